@@ -1,0 +1,1 @@
+"""A planner for PDDL tasks and means-ends difference tables."""

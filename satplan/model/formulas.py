@@ -1,0 +1,131 @@
+"""First-order conditions in negation normal form.
+
+A term is a string: a variable if it starts with `?`, otherwise an object. Negation stands only on
+atoms, so that every later stage handles five shapes and no implications. Within one action, axiom
+or goal no two quantifiers or parameters share a variable name, so substitution never captures.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+EQUALITY = "="
+ANY_OBJECT = "object"
+
+Signature: TypeAlias = tuple[str, int]
+"""A predicate's name and arity. Tables may use one name with several arities."""
+
+
+class Atom(NamedTuple):
+    """A predicate, function, operator or resource name applied to terms."""
+
+    name: str
+    args: tuple[str, ...] = ()
+
+    @property
+    def signature(self) -> Signature:
+        return self.name, len(self.args)
+
+    def bind(self, binding: dict[str, str]) -> "Atom":
+        return Atom(self.name, tuple([binding.get(term, term) for term in self.args]))
+
+
+class Parameter(NamedTuple):
+    """A variable, and the key in `Model.types` of the objects that it ranges over."""
+
+    name: str
+    type: str = ANY_OBJECT
+
+
+@dataclass(frozen=True, slots=True)
+class Not:
+    atom: Atom
+
+
+@dataclass(frozen=True, slots=True)
+class And:
+    parts: tuple["Formula", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Or:
+    parts: tuple["Formula", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Exists:
+    parameters: tuple[Parameter, ...]
+    body: "Formula"
+
+
+@dataclass(frozen=True, slots=True)
+class Forall:
+    parameters: tuple[Parameter, ...]
+    body: "Formula"
+
+
+Formula: TypeAlias = Atom | Not | And | Or | Exists | Forall
+TRUE = And(())
+FALSE = Or(())
+
+
+def is_variable(term: str) -> bool:
+    return term[0] == "?"
+
+
+def negation(formula: Formula) -> Formula:
+    match formula:
+        case Atom():
+            return Not(formula)
+        case Not(atom):
+            return atom
+        case And(parts):
+            return Or(tuple(map(negation, parts)))
+        case Or(parts):
+            return And(tuple(map(negation, parts)))
+        case Exists(parameters, body):
+            return Forall(parameters, negation(body))
+        case Forall(parameters, body):
+            return Exists(parameters, negation(body))
+
+
+def conjuncts(formula: Formula) -> list[Formula]:
+    """The parts that must all hold, with nested conjunctions flattened."""
+    if not isinstance(formula, And):
+        return [formula]
+    flat: list[Formula] = []
+    for part in formula.parts:
+        if isinstance(part, And):
+            flat += conjuncts(part)
+        else:
+            flat.append(part)
+    return flat
+
+
+class Occurrence(NamedTuple):
+    """An atom inside a formula, with its sign and the quantified variables around it."""
+
+    atom: Atom
+    positive: bool
+    scope: tuple[Parameter, ...]
+
+
+def occurrences(formula: Formula, scope: tuple[Parameter, ...] = ()) -> Iterator[Occurrence]:
+    if isinstance(formula, Atom):
+        yield Occurrence(formula, True, scope)
+    elif isinstance(formula, Not):
+        yield Occurrence(formula.atom, False, scope)
+    elif isinstance(formula, And | Or):
+        for part in formula.parts:
+            yield from occurrences(part, scope)
+    else:
+        yield from occurrences(formula.body, scope + formula.parameters)
+
+
+def free_variables(formula: Formula) -> list[str]:
+    """The variables that no quantifier of the formula binds, in order of appearance."""
+    found: dict[str, None] = {}
+    for atom, _, scope in occurrences(formula):
+        bound = {parameter.name for parameter in scope}
+        found.update((term, None) for term in atom.args if is_variable(term) and term not in bound)
+    return list(found)

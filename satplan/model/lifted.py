@@ -1,0 +1,150 @@
+"""The one model that PDDL and difference tables both become."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Literal, NamedTuple, TypeAlias
+
+from satplan.model.formulas import TRUE, Atom, Formula, Parameter, Signature
+from satplan.model.source import Diagnostic
+from satplan.model.table import Row
+
+
+class Effect(NamedTuple):
+    """For all `parameters` for which `condition` holds before the action: add or delete `atom`.
+
+    Deletes apply first, so an add of the same fact wins.
+    """
+
+    atom: Atom
+    adds: bool
+    parameters: tuple[Parameter, ...] = ()
+    condition: Formula = TRUE
+
+
+class Case(NamedTuple):
+    """A sum of numbers and static function terms, over the variables of an action.
+
+    It applies where `condition` holds and every function term has a value.
+    """
+
+    terms: tuple[Fraction | Atom, ...]
+    condition: Formula = TRUE
+    """Over static predicates and equality only."""
+
+
+Quantity: TypeAlias = tuple[Case, ...]
+"""The first case that applies gives the value. An action whose cost has none cannot run."""
+
+ONE: Quantity = (Case((Fraction(1),)),)
+
+
+class Use(NamedTuple):
+    """For all `parameters` that meet the static `condition`, one unit of `resource` is held."""
+
+    resource: Atom
+    parameters: tuple[Parameter, ...] = ()
+    condition: Formula = TRUE
+
+
+class Action(NamedTuple):
+    """An action schema. A table's alternatives are several actions with one name."""
+
+    call: Atom
+    """The name and arguments that plans show. In a table the arguments may be objects, and
+    parameters may be missing from them."""
+    parameters: tuple[Parameter, ...]
+    precondition: Formula
+    effects: tuple[Effect, ...]
+    cost: Quantity = ONE
+    duration: Quantity = ONE
+    uses: tuple[Use, ...] = ()
+
+
+class Axiom(NamedTuple):
+    """`head` holds for all `parameters` for which `body` holds.
+
+    The body negates only derived predicates of lower strata. All axioms of one predicate share
+    a stratum, and predicates share one only if they depend on each other.
+    """
+
+    head: Atom
+    """Its arguments are exactly the names of `parameters`."""
+    parameters: tuple[Parameter, ...]
+    body: Formula
+    stratum: int
+
+
+class Step(NamedTuple):
+    """A ground action: an index into `Model.actions`, and an object for each parameter."""
+
+    action: int
+    objects: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A planning task as written, free of mistakes."""
+
+    name: str
+    syntax: Literal["pddl", "prolog"]
+    types: Mapping[str, tuple[str, ...]]
+    """The objects of each type, in written order. `ANY_OBJECT` lists them all."""
+    actions: tuple[Action, ...]
+    init: tuple[Atom, ...]
+    """Ground, distinct, and in written order."""
+    goal: Formula
+    axioms: tuple[Axiom, ...] = ()
+    functions: Mapping[Atom, Fraction] = field(default_factory=dict)
+    general_cost: bool = False
+    """Whether the task states costs. If not, every action costs `ONE`."""
+    capacities: tuple[tuple[Atom, int], ...] = ()
+    """The first pattern that matches a resource gives its capacity; the default is 1."""
+    rows: tuple[Row, ...] = ()
+    """The written difference table, if there is one."""
+    truncated: bool = False
+    """Whether terms nested past the limit were left out. If so, plans hold but proofs do not."""
+    warnings: tuple[Diagnostic, ...] = ()
+
+    @cached_property
+    def derived(self) -> frozenset[Signature]:
+        return frozenset(axiom.head.signature for axiom in self.axioms)
+
+    @cached_property
+    def fluent(self) -> frozenset[Signature]:
+        """The predicates that some effect names."""
+        return frozenset(
+            effect.atom.signature for action in self.actions for effect in action.effects
+        )
+
+    def is_static(self, atom: Atom) -> bool:
+        """Whether the atom, which may be an equality, has one value in every state."""
+        signature = atom.signature
+        return signature not in self.fluent and signature not in self.derived
+
+    def capacity(self, resource: Atom) -> int:
+        for pattern, capacity in self.capacities:
+            binding = {
+                term: value
+                for term, value in zip(pattern.args, resource.args, strict=False)
+                if term[0] == "?"
+            }
+            if pattern.bind(binding) == resource:
+                return capacity
+        return 1
+
+    def binding(self, step: Step) -> dict[str, str]:
+        names = [parameter.name for parameter in self.actions[step.action].parameters]
+        return dict(zip(names, step.objects, strict=True))
+
+    def show(self, atom: Atom, positive: bool = True) -> str:
+        """A fact, call or resource as the task's own syntax writes it."""
+        if self.syntax == "pddl":
+            text = f"({' '.join((atom.name, *atom.args))})"
+            return text if positive else f"(not {text})"
+        text = f"{atom.name}({','.join(atom.args)})" if atom.args else atom.name
+        return text if positive else f"not({text})"
+
+    def show_step(self, step: Step) -> str:
+        return self.show(self.actions[step.action].call.bind(self.binding(step)))

@@ -1,0 +1,146 @@
+"""Races planners on a suite: whole processes, one at a time, every plan checked by VAL.
+
+    python scripts/benchmark.py SUITE.tsv RESULTS.jsonl --val Validate \\
+        --planner 'satplan=satplan solve {domain} {problem} --plan-file {plan}' \\
+        --planner 'peer=peer {domain} {problem} -o {plan}'
+
+Runs already in RESULTS are kept, so the same command resumes a stopped race. Needs a POSIX system.
+"""
+
+import argparse
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from benchmark_report import Run, cactus_plot, report
+
+MEMORY_SAMPLE_SECONDS = 0.05
+WAIT_SECONDS = 0.002
+ACTION = re.compile(r"\([^()]*\)")
+STEP_LINE = re.compile(r"^\s*(?:STEP\s+)?(\d+)(?:\.\d+)?\s*:(.*)$", re.MULTILINE)
+CALL = re.compile(r"([^\s(),]+)\(([^()]*)\)")
+
+
+def tree_memory(root: int) -> int:
+    total = 0
+    with suppress(psutil.Error):
+        process = psutil.Process(root)
+        for member in (process, *process.children(recursive=True)):
+            total += member.memory_info().rss
+    return total
+
+
+def execute(command: list[str], folder: Path, limit: float) -> tuple[int | None, float, int]:
+    """The exit code (None past the limit), seconds and peak resident bytes of a process tree."""
+    with (folder / "stdout").open("wb") as output:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            command, cwd=folder, stdout=output, stderr=subprocess.DEVNULL, start_new_session=True
+        )
+    peak, sampled = 0, 0.0
+    try:
+        while (code := process.poll()) is None and time.perf_counter() - started < limit:
+            if time.perf_counter() - sampled > MEMORY_SAMPLE_SECONDS:
+                peak, sampled = max(peak, tree_memory(process.pid)), time.perf_counter()
+            time.sleep(WAIT_SECONDS)
+        return code, time.perf_counter() - started, peak
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+def read_plan(text: str) -> tuple[list[str], int | None]:
+    """The actions of a plan file, and its number of steps if it numbers them."""
+    text = re.sub(r";.*", "", text)
+    numbered = STEP_LINE.findall(text)
+    if "STEP" in text:
+        text = CALL.sub(lambda call: f"({call[1]} {call[2].replace(',', ' ')})", text)
+    return ACTION.findall(text), len({step for step, _ in numbered}) or None
+
+
+def printed_steps(output: str) -> list[list[str]] | None:
+    """The parallel steps of a planner that prints them as satplan's JSON does."""
+    try:
+        steps: list[list[str]] = json.loads(output)["steps"]
+    except (ValueError, KeyError, TypeError):
+        return None
+    return steps
+
+
+def accepted(val: str, domain: Path, problem: Path, lines: list[str], folder: Path) -> bool:
+    plan = folder / "checked.plan"
+    plan.write_text("".join(f"{line}\n" for line in lines))
+    verdict = subprocess.run([val, domain, problem, plan], capture_output=True, check=False)
+    # VAL exits with 0 on input that it cannot parse.
+    return b"Plan valid" in verdict.stdout
+
+
+def race(planner: str, template: str, suite: Path, task: str, val: str, limit: float) -> Run:
+    domain, problem = ((suite.parent / name).resolve() for name in task.split("\t"))
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        plan = folder / "plan"
+        command = [
+            word.format(domain=domain, problem=problem, plan=plan) for word in shlex.split(template)
+        ]
+        code, seconds, memory = execute(command, folder, limit)
+        run = Run(planner, task.split("\t")[1], "timeout", round(seconds, 3), memory)
+        if code is None:
+            return run
+        if code != 0 or not plan.exists():
+            return run._replace(status=f"exit {code}")
+        actions, step_count = read_plan(plan.read_text())
+        valid = accepted(val, domain, problem, actions, folder)
+        if steps := printed_steps((folder / "stdout").read_text(errors="replace")):
+            stamped = [f"{at}: {action}" for at, step in enumerate(steps) for action in step]
+            valid = valid and accepted(val, domain, problem, stamped, folder)
+            step_count = len(steps)
+        status = "solved" if valid else "invalid"
+        return run._replace(status=status, actions=len(actions), steps=step_count)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suite", type=Path, help="lines of a domain file, a tab, a problem file")
+    parser.add_argument("results", type=Path, help="JSON Lines, appended to after each run")
+    parser.add_argument("--planner", action="append", required=True, metavar="NAME=COMMAND")
+    parser.add_argument("--val", required=True, help="VAL's Validate program")
+    parser.add_argument("--limit", type=float, default=20, help="seconds for each run")
+    parser.add_argument("--only", default="", help="a regular expression that selects tasks")
+    parser.add_argument("--plot", type=Path, help="where to draw the cactus plot")
+    options = parser.parse_args()
+
+    planners = dict(planner.split("=", 1) for planner in options.planner)
+    lines = options.suite.read_text().splitlines()
+    tasks = [line for line in lines if line.strip() and re.search(options.only, line)]
+    options.results.touch()
+    recorded = (Run(**json.loads(line)) for line in options.results.read_text().splitlines())
+    done = {(run.planner, run.problem): run for run in recorded}
+    runs = []
+    for task in tasks:
+        for planner, template in planners.items():
+            run = done.get((planner, task.split("\t")[1]))
+            if run is None:
+                run = race(planner, template, options.suite, task, options.val, options.limit)
+                with options.results.open("a") as results:
+                    results.write(json.dumps(run._asdict()) + "\n")
+            runs.append(run)
+    print(report(runs, options.limit))
+    if options.plot:
+        cactus_plot(runs, options.limit, options.plot)
+
+
+if __name__ == "__main__":
+    main()
