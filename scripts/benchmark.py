@@ -26,8 +26,7 @@ from benchmark_report import Run, cactus_plot, report
 MEMORY_SAMPLE_SECONDS = 0.05
 WAIT_SECONDS = 0.002
 ACTION = re.compile(r"\([^()]*\)")
-STEP_LINE = re.compile(r"^\s*(?:STEP\s+)?(\d+)(?:\.\d+)?\s*:(.*)$", re.MULTILINE)
-CALL = re.compile(r"([^\s(),]+)\(([^()]*)\)")
+STEPS_FOUND = re.compile(r"PLAN FOUND: (\d+) steps")
 
 
 def tree_memory(root: int) -> int:
@@ -57,15 +56,6 @@ def execute(command: list[str], folder: Path, limit: float) -> tuple[int | None,
         with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()
-
-
-def read_plan(text: str) -> tuple[list[str], int | None]:
-    """The actions of a plan file, and its number of steps if it numbers them."""
-    text = re.sub(r";.*", "", text)
-    numbered = STEP_LINE.findall(text)
-    if "STEP" in text:
-        text = CALL.sub(lambda call: f"({call[1]} {call[2].replace(',', ' ')})", text)
-    return ACTION.findall(text), len({step for step, _ in numbered}) or None
 
 
 def printed_steps(output: str) -> list[list[str]] | None:
@@ -99,9 +89,11 @@ def race(planner: str, template: str, suite: Path, task: str, val: str, limit: f
             return run
         if code != 0 or not plan.exists():
             return run._replace(status=f"exit {code}")
-        actions, step_count = read_plan(plan.read_text())
+        actions = ACTION.findall(re.sub(r";.*", "", plan.read_text()))
+        output = (folder / "stdout").read_text(errors="replace")
+        step_count = int(found[1]) if (found := STEPS_FOUND.search(output)) else None
         valid = accepted(val, domain, problem, actions, folder)
-        if steps := printed_steps((folder / "stdout").read_text(errors="replace")):
+        if steps := printed_steps(output):
             stamped = [f"{at}: {action}" for at, step in enumerate(steps) for action in step]
             valid = valid and accepted(val, domain, problem, stamped, folder)
             step_count = len(steps)
