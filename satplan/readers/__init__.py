@@ -1,0 +1,52 @@
+"""PDDL and difference tables to the lifted model, with every mistake placed and explained."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from satplan.model.lifted import Model
+from satplan.model.source import Diagnostic, InputError, Source
+from satplan.readers.files import read_source
+from satplan.readers.pddl.task import read_pddl
+from satplan.readers.report import Report
+
+__all__ = ["check", "read_model", "read_source"]
+
+_TABLE_SUFFIXES = (".pl", ".pro", ".prolog")
+_OPENS_LIKE_PDDL = re.compile(r"[\s\ufeff]*(?:[(;]|\Z)")
+
+
+def read_model(sources: Sequence[Source], table: Source | None = None) -> Model:
+    """The task in a PDDL domain and problem, or in a difference table and its problem.
+
+    `table` holds rows, costs, durations and resources for a PDDL task.
+    Raises `InputError` with every mistake.
+    """
+    report = Report([*sources, table] if table else sources)
+    model = _read(sources, table, report, needs_problem=True)
+    if model is None or report.failed:
+        raise InputError(report.diagnostics())
+    return replace(model, warnings=report.diagnostics())
+
+
+def check(sources: Sequence[Source], table: Source | None = None) -> tuple[Diagnostic, ...]:
+    """Every mistake and doubt. The problem may be left out."""
+    report = Report([*sources, table] if table else sources)
+    _read(sources, table, report, needs_problem=False)
+    return report.diagnostics()
+
+
+def _read(
+    sources: Sequence[Source], table: Source | None, report: Report, needs_problem: bool
+) -> Model | None:
+    if not sources:
+        report.add("error", "no task was given", hint="give a domain and a problem, or a table")
+        return None
+    return read_pddl(sources, report, needs_problem)
+
+
+def _is_table(source: Source) -> bool:
+    name = source.name.lower()
+    if name.endswith(_TABLE_SUFFIXES):
+        return True
+    return not name.endswith(".pddl") and not _OPENS_LIKE_PDDL.match(source.text)

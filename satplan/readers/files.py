@@ -1,0 +1,43 @@
+"""From a path to a text."""
+
+import os
+
+from satplan.model.source import Diagnostic, InputError, Source
+from satplan.readers.spelling import Speller
+
+MAX_FILE_BYTES = 64 << 20
+"""Several times the largest competition file. Reading takes some 30 times a file's size."""
+
+
+def read_source(path: str | os.PathLike[str]) -> Source:
+    """Bytes that are not UTF-8 are replaced: comments may hold them, and names are refused."""
+    name = os.fspath(path)
+    if os.path.isdir(name):
+        raise _refusal(name, "this is a folder", "name a file inside it")
+    try:
+        with open(name, "rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except FileNotFoundError:
+        raise _refusal(name, "there is no such file", _neighbour_hint(name)) from None
+    except OSError as error:
+        message = f"the file cannot be read: {error.strerror}"
+        raise _refusal(name, message, "check its path and its permissions") from None
+    if len(data) > MAX_FILE_BYTES:
+        message = f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB"
+        raise _refusal(name, message, "state the task with variables, or split it")
+    if b"\0" in data:
+        raise _refusal(name, "the file is not UTF-8 text", "save it as UTF-8, not UTF-16")
+    return Source(name, data.decode("utf-8-sig", errors="replace"))
+
+
+def _refusal(name: str, message: str, hint: str) -> InputError:
+    return InputError([Diagnostic("error", message, name, hint=hint)])
+
+
+def _neighbour_hint(name: str) -> str:
+    folder, base = os.path.split(name)
+    try:
+        nearest = Speller().nearest(base, os.listdir(folder or "."))
+    except OSError:
+        return f"check the folder `{folder}`"
+    return f"did you mean `{os.path.join(folder, nearest)}`?" if nearest else "check the path"

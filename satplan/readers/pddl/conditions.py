@@ -1,0 +1,159 @@
+"""Conditions to negation normal form, with a name of its own for every variable."""
+
+from satplan.model.formulas import (
+    EQUALITY,
+    TRUE,
+    And,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    Parameter,
+)
+from satplan.readers.numbers import number
+from satplan.readers.pddl.hierarchy import typed_list
+from satplan.readers.pddl.syntax import Document, Group, Place, head
+from satplan.readers.pddl.vocabulary import Scope, Vocabulary
+
+MAX_NESTING = 100
+"""Later stages recurse over formulas. Nested `and`s, `or`s and `not`s count as one level."""
+
+_COMPARISONS = frozenset({"<", "<=", ">", ">="})
+_FORMS = {
+    "not": "(not CONDITION)",
+    "imply": "(imply CONDITION CONDITION)",
+    "exists": "(exists (VARIABLES) CONDITION)",
+    "forall": "(forall (VARIABLES) CONDITION)",
+}
+_CONNECTIVES = frozenset({"and", "or", "imply"})
+_SPECIAL = frozenset({EQUALITY, "and", "or", *_FORMS})
+
+
+class ConditionReader:
+    """Reads the conditions of one action, axiom or goal."""
+
+    def __init__(self, vocabulary: Vocabulary, document: Document) -> None:
+        self.vocabulary = vocabulary
+        self.document = document
+        self._taken: set[str] = set()
+
+    def variables(self, group: Group, start: int = 0) -> dict[str, Parameter]:
+        declared: dict[str, Parameter] = {}
+        for typed in typed_list(Place(self.document, group), start):
+            written = typed.name
+            if written[0] != "?" or written == "?":
+                typed.place.expected("a variable", "a variable starts with `?`, a type with `- `")
+                written = f"?{written}"
+            elif written in declared:
+                typed.place.error(f"the variable `{written}` is declared twice", "rename one")
+            name = written
+            while name in self._taken:
+                name = f"{name}-{len(self._taken)}"
+            self._taken.add(name)
+            declared[written] = Parameter(name, self.vocabulary.hierarchy.key(typed))
+        return declared
+
+    def condition(
+        self, parent: Group, index: int, scope: Scope, positive: bool = True, depth: int = 0
+    ) -> Formula:
+        """The item at `index` of `parent`, or its negation."""
+        node = parent[index]
+        while head(node) == "not" and isinstance(node, list) and len(node) == 2:
+            parent, index, node, positive = node, 1, node[1], not positive
+        if isinstance(node, str):
+            Place(self.document, parent, index).expected("a condition", f"write `({node} ...)`")
+            return TRUE
+        keyword = head(node)
+        if keyword not in _SPECIAL and keyword in self.vocabulary.predicates:
+            return self._literal(node, scope, positive)
+        if self.too_deep(node, depth):
+            return TRUE
+        if not node:
+            return And(()) if positive else Or(())
+        if _is_junction(node):
+            return self._junction(node, scope, positive, depth)
+        if keyword in _FORMS:
+            return self._quantifier(node, scope, positive, depth)
+        return TRUE if self._is_refused(node) else self._literal(node, scope, positive)
+
+    def too_deep(self, group: Group, depth: int) -> bool:
+        if depth >= MAX_NESTING:
+            message = f"this is nested deeper than the limit of {MAX_NESTING} levels"
+            Place(self.document, group).error(message, "name inner parts with `:derived`")
+        return depth >= MAX_NESTING
+
+    def _literal(self, group: Group, scope: Scope, positive: bool) -> Formula:
+        atom = self.vocabulary.atom(self.document, group, scope)
+        if atom is None:
+            return TRUE
+        return atom if positive else Not(atom)
+
+    def _junction(self, group: Group, scope: Scope, positive: bool, depth: int) -> Formula:
+        conjunctive = (group[0] == "and") == positive
+        parts = []
+        pending = _operands(group, positive)
+        while pending:
+            parent, index, sign = pending.pop()
+            node = parent[index]
+            if isinstance(node, list) and len(node) == 2 and node[0] == "not":
+                pending.append((node, 1, not sign))
+            elif (
+                isinstance(node, list)
+                and _is_junction(node)
+                and ((node[0] == "and") == sign) == conjunctive
+            ):
+                pending += _operands(node, sign)
+            else:
+                parts.append(self.condition(parent, index, scope, sign, depth + 1))
+        if len(parts) == 1:
+            return parts[0]
+        return And(tuple(parts)) if conjunctive else Or(tuple(parts))
+
+    def _quantifier(self, group: Group, scope: Scope, positive: bool, depth: int) -> Formula:
+        match group:
+            case [("exists" | "forall") as keyword, list(declarations), _]:
+                variables = self.variables(declarations)
+                body = self.condition(group, 2, {**scope, **variables}, positive, depth + 1)
+                quantifier = Forall if (keyword == "forall") == positive else Exists
+                return quantifier(tuple(variables.values()), body) if variables else body
+        form = _FORMS[head(group)]
+        Place(self.document, group).expected(f"`{form}`", "join several parts with `(and ...)`")
+        return TRUE
+
+    def _is_refused(self, group: Group) -> bool:
+        keyword, place = head(group), Place(self.document, group)
+        if keyword in _COMPARISONS or (keyword == EQUALITY and self._has_value(group)):
+            place.unsupported(
+                "numeric conditions and conditions on functions",
+                "numbers may only be action costs; state levels as objects",
+            )
+        elif keyword == "preference":
+            place.unsupported("preferences", "make it a plain condition, or remove it")
+        elif keyword == "when":
+            place.error("`when` belongs in an effect", "in a condition, write `imply`")
+        else:
+            return False
+        return True
+
+    def _has_value(self, equality: Group) -> bool:
+        return any(
+            isinstance(side, list)
+            or (
+                side not in self.vocabulary.hierarchy.objects
+                and (side in self.vocabulary.functions or number(side) is not None)
+            )
+            for side in equality[1:]
+        )
+
+
+def _is_junction(group: Group) -> bool:
+    keyword = head(group)
+    return keyword in _CONNECTIVES and (keyword != "imply" or len(group) == 3)
+
+
+def _operands(group: Group, positive: bool) -> list[tuple[Group, int, bool]]:
+    """Each operand's place and sign, last first."""
+    if group[0] == "imply":
+        return [(group, 2, positive), (group, 1, not positive)]
+    return [(group, index, positive) for index in range(len(group) - 1, 0, -1)]

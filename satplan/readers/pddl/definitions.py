@@ -1,0 +1,102 @@
+"""Finds the domain and the problem in the files, and sorts their sections by keyword."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from satplan.readers.pddl.syntax import Document, Place, head, sketch
+
+_SECTIONS = {
+    "domain": (
+        *(":requirements", ":types", ":constants", ":predicates", ":functions"),
+        *(":action", ":derived"),
+    ),
+    "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
+}
+_UNSUPPORTED_SECTIONS = {
+    ":durative-action": ("durative actions", "state it as an `:action`"),
+    ":constraints": ("trajectory constraints", "state them as preconditions"),
+    ":process": ("processes", "state the change as an `:action`"),
+    ":event": ("events", "state the change as an `:action`"),
+    ":axiom": ("PDDL 1.2 axioms", "state it with `:derived`"),
+    ":timeless": ("timeless facts", "move them to `:init`"),
+    ":extends": ("domains that extend others", "join them into one domain"),
+    ":task": ("hierarchical tasks", "state a `:goal`"),
+    ":method": ("hierarchical methods", "state a `:goal`"),
+    ":htn": ("hierarchical task networks", "state a `:goal`"),
+}
+_ORDER_HINT = "give the domain file first, then the problem file"
+
+
+class Definition(NamedTuple):
+    kind: str
+    name: str
+    place: Place
+    sections: dict[str, list[Place]]
+
+    def all(self, keyword: str) -> list[Place]:
+        return self.sections.get(keyword, [])
+
+    def single(self, keyword: str) -> Place | None:
+        sections = self.all(keyword)
+        for repeated in sections[1:]:
+            repeated.error(f"a second `{keyword}` section", "keep only one")
+        return sections[0] if sections else None
+
+
+def find_definitions(documents: Sequence[Document]) -> dict[str, Definition]:
+    """The definitions by kind: `domain` and `problem`."""
+    found: dict[str, Definition] = {}
+    for document in documents:
+        definitions = _definitions(document)
+        kinds = [definition.kind for definition in definitions]
+        if document is documents[0] and kinds == ["problem"]:
+            message = "this file defines a problem, where a domain was expected"
+            definitions[0].place.error(message, _ORDER_HINT)
+        for definition in definitions:
+            if found.setdefault(definition.kind, definition) is not definition:
+                message = f"a second {definition.kind} is defined here"
+                definition.place.error(message, "give one domain and one problem")
+    return found
+
+
+def _definitions(document: Document) -> list[Definition]:
+    if document.root is None:
+        return []
+    hint = "a PDDL file holds `(define (domain NAME) ...)` or `(define (problem NAME) ...)`"
+    if not document.root:
+        document.page.add("error", 0, "the file defines nothing", hint)
+    found = []
+    in_stray_text = False
+    for index, node in enumerate(document.root):
+        if isinstance(node, list) and head(node) == "define":
+            found.append(_definition(Place(document, node)))
+            in_stray_text = False
+        # Files of the first competitions open with this line of Lisp.
+        elif head(node) != "in-package" and not in_stray_text:
+            Place(document, document.root, index).expected("`(define ...)`", hint)
+            in_stray_text = True
+    return [definition for definition in found if definition]
+
+
+def _definition(place: Place) -> Definition | None:
+    match place.group:
+        case [_, [("domain" | "problem") as kind, str(name)], *_]:
+            return Definition(str(kind), name, place, _sections(place, str(kind)))
+    place.item(1).expected("`(domain NAME)` or `(problem NAME)`", "a name holds no spaces")
+    return None
+
+
+def _sections(place: Place, kind: str) -> dict[str, list[Place]]:
+    sections: dict[str, list[Place]] = {}
+    known = _SECTIONS[kind]
+    for index, node in enumerate(place.group[2:], 2):
+        keyword = head(node)
+        if isinstance(node, list) and keyword in known:
+            sections.setdefault(keyword, []).append(place.at(node))
+        elif keyword in _UNSUPPORTED_SECTIONS:
+            place.item(index).unsupported(*_UNSUPPORTED_SECTIONS[keyword])
+        else:
+            word = keyword or sketch(node)
+            listing = f"a {kind} has the sections {', '.join(known)}, each in brackets"
+            place.item(index).unknown(f"`{word}` is no section of a {kind}", word, known, listing)
+    return sections

@@ -1,0 +1,139 @@
+"""Nested effects to a flat list, and the terms of the action's cost."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from satplan.model.formulas import EQUALITY, TRUE, And, Atom, Formula, Parameter, conjuncts
+from satplan.model.lifted import Effect
+from satplan.readers.numbers import number
+from satplan.readers.pddl.conditions import ConditionReader
+from satplan.readers.pddl.syntax import Group, Place, head
+from satplan.readers.pddl.vocabulary import TOTAL_COST, Scope
+
+_ASSIGNMENTS = frozenset({"increase", "decrease", "assign", "scale-up", "scale-down"})
+_FORMS = {
+    "not": "(not FACT)",
+    "when": "(when CONDITION EFFECT)",
+    "forall": "(forall (VARIABLES) EFFECT)",
+}
+_SPECIAL = frozenset({"and", *_FORMS})
+
+
+class Context(NamedTuple):
+    """What the enclosing `forall`s and `when`s have established."""
+
+    scope: Scope
+    parameters: tuple[Parameter, ...] = ()
+    condition: Formula = TRUE
+    depth: int = 0
+
+
+class EffectReader:
+    """Gathers the effects of one action."""
+
+    def __init__(self, conditions: ConditionReader) -> None:
+        self.effects: list[Effect] = []
+        self.costs: list[tuple[Fraction | Atom, Place]] = []
+        self._conditions = conditions
+        self._vocabulary = conditions.vocabulary
+        self._document = conditions.document
+
+    def read(self, parent: Group, index: int, context: Context) -> None:
+        pending = [(parent, index)]
+        while pending:
+            parent, index = pending.pop()
+            node = parent[index]
+            keyword = head(node)
+            if isinstance(node, str):
+                Place(self._document, parent, index).expected("an effect", f"write `({node} ...)`")
+            elif keyword == "and":
+                pending += [(node, inner) for inner in range(len(node) - 1, 0, -1)]
+            elif keyword in _FORMS:
+                self._compound(node, context)
+            elif keyword in self._vocabulary.predicates:
+                self._literal(node, True, context)
+            elif node:
+                self._other(node, context)
+
+    def _compound(self, group: Group, context: Context) -> None:
+        scope, parameters, condition, depth = context
+        if self._conditions.too_deep(group, depth):
+            return
+        match group:
+            case ["not", list(fact)] if head(fact) not in _SPECIAL:
+                self._literal(fact, False, context)
+            case ["when", _, _]:
+                inner = self._conditions.condition(group, 1, scope, depth=depth + 1)
+                if condition != TRUE:
+                    inner = And((*conjuncts(condition), *conjuncts(inner)))
+                self.read(group, 2, Context(scope, parameters, inner, depth + 1))
+            case ["forall", list(declarations), _]:
+                variables = self._conditions.variables(declarations)
+                parameters += tuple(variables.values())
+                self.read(
+                    group, 2, Context({**scope, **variables}, parameters, condition, depth + 1)
+                )
+            case _:
+                hint = "`not` takes one fact; elsewhere join several parts with `(and ...)`"
+                Place(self._document, group).expected(f"`{_FORMS[head(group)]}`", hint)
+
+    def _literal(self, group: Group, adds: bool, context: Context) -> None:
+        name = head(group)
+        if name == EQUALITY:
+            hint = "equality may only be tested"
+            Place(self._document, group).error("an effect cannot change `=`", hint)
+        elif name in self._vocabulary.derived:
+            message = f"an effect cannot change the derived predicate `{name}`"
+            Place(self._document, group, 0).error(message, "change the facts that define it")
+        elif atom := self._vocabulary.atom(self._document, group, context.scope):
+            self.effects.append(Effect(atom, adds, context.parameters, context.condition))
+
+    def _other(self, group: Group, context: Context) -> None:
+        keyword, place = head(group), Place(self._document, group)
+        if keyword in _ASSIGNMENTS:
+            self._assignment(place, context)
+        elif keyword in ("oneof", "probabilistic"):
+            place.unsupported("uncertain effects", "give each outcome an action of its own")
+        elif keyword in ("or", "exists", "imply"):
+            place.error(f"`{keyword}` belongs in a condition", "effects use and, not, when, forall")
+        else:
+            self._literal(group, True, context)
+
+    def _assignment(self, place: Place, context: Context) -> None:
+        group = place.group
+        if len(group) != 3:
+            place.expected(f"`({group[0]} (FUNCTION) VALUE)`", "give one function and one value")
+        elif group[0] == "increase" and group[1] in ([TOTAL_COST], TOTAL_COST):
+            if context.depth:
+                place.unsupported("costs inside `when` or `forall`", "split the action in cases")
+            else:
+                self._cost(group, context.scope)
+        elif isinstance(group[1], str) or self._vocabulary.function_term(
+            self._document, group[1], context.scope
+        ):
+            hint = "only `(increase (total-cost) ...)` may change a number; state levels as objects"
+            place.unsupported("numeric fluents", hint)
+
+    def _cost(self, increase: Group, scope: Scope) -> None:
+        pending = [(increase, 2)]
+        while pending:
+            parent, index = pending.pop()
+            node, place = parent[index], Place(self._document, parent, index)
+            if isinstance(node, str):
+                self._constant_cost(node, place)
+            elif head(node) == "+":
+                pending += [(node, inner) for inner in range(len(node) - 1, 0, -1)]
+            elif head(node) in ("-", "*", "/", TOTAL_COST):
+                hint = "give the result as a function with values in `:init`"
+                place.unsupported("numeric expressions other than sums of static values", hint)
+            elif term := self._vocabulary.function_term(self._document, node, scope):
+                self.costs.append((term, place))
+
+    def _constant_cost(self, word: str, place: Place) -> None:
+        value = number(word)
+        if value is None:
+            place.expected("a cost", "write a number such as `2.5`, or `(FUNCTION ...)`")
+        elif value < 0:
+            place.error(f"the cost {word} is negative", "costs are zero or more")
+        else:
+            self.costs.append((value, place))

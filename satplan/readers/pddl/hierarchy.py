@@ -1,0 +1,123 @@
+"""Types, their objects, and the typed lists that declare both."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from satplan.model.formulas import ANY_OBJECT
+from satplan.readers.pddl.syntax import Place, head
+
+
+class Typed(NamedTuple):
+    """A name of a typed list, with its type or the several of an `either`."""
+
+    name: str
+    place: Place
+    types: tuple[str, ...]
+    types_place: Place
+
+
+def typed_list(place: Place, start: int) -> Iterator[Typed]:
+    group = place.group
+    waiting: list[tuple[str, Place]] = []
+    indices = iter(range(start, len(group)))
+    for index in indices:
+        word = group[index]
+        if not isinstance(word, str) or word[0] == ":":
+            place.item(index).expected("a name", "write `NAME ... - TYPE`; is a `)` missing?")
+        elif word[0] != "-":
+            waiting.append((word, place.item(index)))
+        else:
+            types_place = place.item(next(indices, len(group)) if word == "-" else index)
+            types = _type_names(types_place) if word == "-" else (word[1:],)
+            yield from (Typed(name, where, types, types_place) for name, where in waiting)
+            waiting = []
+    yield from (Typed(name, where, (ANY_OBJECT,), where) for name, where in waiting)
+
+
+def _type_names(place: Place) -> tuple[str, ...]:
+    for node in place.group[place.position :][:1]:
+        if isinstance(node, str):
+            return (node,)
+        names = [name for name in node[1:] if isinstance(name, str)]
+        if head(node) == "either" and 0 < len(names) == len(node) - 1:
+            return tuple(dict.fromkeys(names))
+    place.expected("a type after `-`", "write `- TYPE` or `- (either TYPE ...)`")
+    return (ANY_OBJECT,)
+
+
+class Hierarchy:
+    """Declare all types, then all objects; only then ask."""
+
+    def __init__(self) -> None:
+        self.objects: dict[str, tuple[str, ...]] = {}
+        self._children: dict[str, list[str]] = {ANY_OBJECT: []}
+        self._unions: dict[str, tuple[str, ...]] = {}
+        self._subtypes: dict[str, frozenset[str]] = {}
+        self._members: dict[str, dict[str, None]] = {}
+
+    def declare_types(self, section: Place) -> None:
+        for name, place, parents, _ in typed_list(section, 1):
+            self._children.setdefault(name, [])
+            for parent in parents:
+                self._children.setdefault(parent, [])
+                if parent in (name, ANY_OBJECT):
+                    continue
+                if parent in self._descend((name,)):
+                    message = f"the types `{name}` and `{parent}` are subtypes of each other"
+                    place.error(message, "remove one of the declarations")
+                self._children[parent].append(name)
+
+    def declare_objects(self, section: Place) -> None:
+        for typed in typed_list(section, 1):
+            if typed.name[0] == "?":
+                typed.place.expected("an object", "only variables start with `?`")
+            else:
+                types = self.objects.get(typed.name, ()) + self._declared(typed)
+                self.objects[typed.name] = types
+
+    def key(self, typed: Typed) -> str:
+        """The name under which the model lists the objects that fit."""
+        types = self._declared(typed)
+        if len(types) == 1:
+            return types[0]
+        key = f"(either {' '.join(types)})"
+        self._unions[key] = types
+        return key
+
+    def members(self, key: str) -> dict[str, None]:
+        if key not in self._members:
+            below = self._below(key)
+            self._members[key] = {
+                name: None for name, types in self.objects.items() if not below.isdisjoint(types)
+            }
+        return self._members[key]
+
+    def overlap(self, first: str, second: str) -> bool:
+        """Whether an object could be of both types."""
+        if not self._below(first).isdisjoint(self._below(second)):
+            return True
+        return not self.members(first).keys().isdisjoint(self.members(second))
+
+    def listing(self) -> dict[str, tuple[str, ...]]:
+        return {key: tuple(self.members(key)) for key in (*self._children, *self._unions)}
+
+    def _declared(self, typed: Typed) -> tuple[str, ...]:
+        unknown = [name for name in typed.types if name not in self._children]
+        for name in unknown:
+            message = f"the type `{name}` is not declared"
+            typed.types_place.unknown(message, name, self._children, "add it to `:types`")
+        return (ANY_OBJECT,) if unknown else typed.types
+
+    def _below(self, key: str) -> frozenset[str]:
+        if key not in self._subtypes:
+            self._subtypes[key] = self._descend(self._unions.get(key, (key,)))
+        return self._subtypes[key]
+
+    def _descend(self, types: tuple[str, ...]) -> frozenset[str]:
+        found = set(types)
+        pending = list(types)
+        for name in pending:
+            fresh = [child for child in self._children[name] if child not in found]
+            found.update(fresh)
+            pending += fresh
+        return frozenset(self._children if ANY_OBJECT in found else found)

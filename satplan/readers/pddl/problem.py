@@ -1,0 +1,139 @@
+"""The initial state, the goal and the metric."""
+
+from fractions import Fraction
+from typing import NamedTuple
+
+from satplan.model.formulas import EQUALITY, TRUE, Atom, Formula
+from satplan.readers.numbers import number
+from satplan.readers.pddl.conditions import ConditionReader
+from satplan.readers.pddl.definitions import Definition
+from satplan.readers.pddl.syntax import Group, Place, head, sketch
+from satplan.readers.pddl.vocabulary import TOTAL_COST, Vocabulary
+
+_UNCERTAIN = ("oneof", "unknown", "or", "probabilistic")
+
+
+class Problem(NamedTuple):
+    init: tuple[Atom, ...]
+    functions: dict[Atom, Fraction]
+    negative_values: dict[str, Place]
+    """For each function that has one, the place of a value below zero."""
+    goal: Formula
+    minimizes_cost: bool
+
+
+def read_problem(problem: Definition, domain_name: str, vocabulary: Vocabulary) -> Problem:
+    vocabulary.in_problem = True
+    _check_domain_name(problem, domain_name)
+    state = _InitialState(vocabulary)
+    for section in problem.all(":init"):
+        state.read(section)
+    state.check_denials()
+    if not problem.all(":init"):
+        problem.place.error("the problem has no `:init`", "write `(:init)` if nothing holds")
+    goal, minimizes_cost = _goal(problem, vocabulary), _minimizes_cost(problem)
+    return Problem(tuple(state.facts), state.values, state.negative_values, goal, minimizes_cost)
+
+
+def _check_domain_name(problem: Definition, domain_name: str) -> None:
+    section = problem.single(":domain")
+    if section and section.group[1:] != [domain_name]:
+        named = " ".join(map(sketch, section.group[1:]))
+        section.item(1).error(
+            f"the problem is for the domain `{named}`, but the domain given is `{domain_name}`",
+            f"give the matching domain file, or write `(:domain {domain_name})`",
+        )
+
+
+def _goal(problem: Definition, vocabulary: Vocabulary) -> Formula:
+    section = problem.single(":goal")
+    if section is None:
+        problem.place.error("the problem has no `:goal`", "add `(:goal CONDITION)`")
+        return TRUE
+    if len(section.group) != 2:
+        section.error("`:goal` takes one condition", "join several parts with `(and ...)`")
+    reader = ConditionReader(vocabulary, section.document)
+    parts = [reader.condition(section.group, index, {}) for index in range(1, len(section.group))]
+    return parts[0] if parts else TRUE
+
+
+def _minimizes_cost(problem: Definition) -> bool:
+    section = problem.single(":metric")
+    match section.group if section else None:
+        case None:
+            return False
+        case [_, "minimize", ["total-cost"] | "total-cost"]:
+            return True
+        case [_, "minimize" | "maximize", _] if section:
+            feature = "metrics other than `minimize (total-cost)`"
+            section.unsupported(feature, "remove the metric, or state it as action costs")
+        case _ if section:
+            section.expected("`(:metric minimize (total-cost))`", "check the spelling")
+    return False
+
+
+class _InitialState:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.facts: dict[Atom, None] = {}
+        self.values: dict[Atom, Fraction] = {}
+        self.negative_values: dict[str, Place] = {}
+        self._denied: list[tuple[Atom, Place]] = []
+        self._vocabulary = vocabulary
+
+    def read(self, section: Place) -> None:
+        document, vocabulary = section.document, self._vocabulary
+        plain = vocabulary.predicates.keys() - vocabulary.derived - {EQUALITY}
+        items = section.group
+        if len(items) == 2 and isinstance(items[1], list) and head(items[1]) == "and":
+            items = items[1]
+        for index, node in enumerate(items[1:], 1):
+            if isinstance(node, str):
+                section.at(items, index).expected("a fact", f"write `({node} ...)`")
+            elif head(node) not in plain or isinstance(node[-1], list):
+                self._special(section.at(node))
+            elif atom := vocabulary.atom(document, node, {}):
+                self.facts[atom] = None
+
+    def check_denials(self) -> None:
+        for atom, place in self._denied:
+            if atom in self.facts:
+                message = f"`{sketch(place.group)}` is stated to be both true and false"
+                place.error(message, "remove one of the two")
+
+    def _special(self, place: Place) -> None:
+        match place.group:
+            case ["=", list(term), str(value)]:
+                self._value(place, term, value)
+            case ["=", str(name), str(value)] if name in self._vocabulary.functions:
+                place.item(1).expected("a function in brackets", f"write `({name})`")
+            case ["=", *_]:
+                place.expected("`(= (FUNCTION ...) NUMBER)`", "give one function and one number")
+            case ["not", list(fact)]:
+                if atom := self._vocabulary.atom(place.document, fact, {}):
+                    self._denied.append((atom, place.at(fact)))
+            case ["at", str(time), list()] if number(time) is not None:
+                place.unsupported("timed initial literals", "let an action make the change")
+            case [str(name), *_] if name in self._vocabulary.derived:
+                message = f"the derived predicate `{name}` cannot be stated in `:init`"
+                place.item(0).error(message, "state the facts that define it")
+            case [str(name), *_] if name in _UNCERTAIN:
+                place.unsupported("uncertain initial states", "list the facts that hold")
+            case _:
+                self._vocabulary.atom(place.document, place.group, {})
+
+    def _value(self, place: Place, term: Group, written: str) -> None:
+        atom, value = self._vocabulary.function_term(place.document, term, {}), number(written)
+        if value is None and written in self._vocabulary.hierarchy.objects:
+            place.unsupported("object fluents", "state the value with a predicate")
+        elif value is None:
+            place.item(2).expected("a number", "write it like `3` or `2.5`")
+        elif atom is None:
+            return
+        elif atom.name == TOTAL_COST:
+            if value:
+                hint = "a plan's cost is the sum over its actions"
+                place.item(2).add("warning", "the initial `total-cost` is ignored", hint)
+        elif self.values.setdefault(atom, value) != value:
+            place.item(2).error(f"`{sketch(term)}` already has another value", "keep only one")
+        elif written[0] == "-" and value:
+            self.negative_values.setdefault(atom.name, place.item(2))

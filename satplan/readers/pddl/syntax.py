@@ -1,0 +1,167 @@
+"""Text to nested lists of lower-case words.
+
+No positions are kept. A place is a list and an index into it, and only the first diagnostic of a
+file makes a second pass that finds the offsets.
+"""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import NamedTuple, TypeAlias
+
+from satplan.model.source import Severity
+from satplan.readers.report import Page
+
+Node: TypeAlias = "str | Group"
+Group: TypeAlias = list[Node]
+
+_COMMENT = re.compile(r";[^\r\n]*")
+_TOKEN = re.compile(r";[^\r\n]*|([()]|\?[^\s();?]*|[^\s();?]+)")
+_FIELDS = frozenset({":parameters", ":precondition", ":effect", ":duration", ":condition"})
+_FIELD_DEPTH = 2
+
+
+class Document:
+    """One parsed file. `root` is None if its brackets do not balance."""
+
+    def __init__(self, page: Page) -> None:
+        self.page = page
+        words = _words(page.text)
+        self.root = _nest(words)
+        if self.root is None:
+            self._explain_imbalance(words)
+        if "\ufffd" in page.text:
+            for word, offset in zip(words, self._token_offsets(), strict=True):
+                if "\ufffd" in word:
+                    page.undecodable(offset, word)
+
+    def offset(self, group: Group, index: int | None) -> int:
+        """Where an item starts; for None or an index past the end, where the group does."""
+        offsets = self._offsets[id(group)]
+        return offsets[index + 1] if index is not None and index < len(group) else offsets[0]
+
+    @cached_property
+    def _offsets(self) -> dict[int, list[int]]:
+        """For each group by identity: the offset of its bracket, then those of its items."""
+        root = self.root or []
+        found = {id(self.root): [0]}
+        tokens = self._token_offsets()
+        pending = [(iter(root), found[id(self.root)])]
+        for offset in tokens:
+            items, offsets = pending[-1]
+            item = next(items, None)
+            if item is None:
+                pending.pop()
+                continue
+            offsets.append(offset)
+            if isinstance(item, list):
+                found[id(item)] = [offset]
+                pending.append((iter(item), found[id(item)]))
+        return found
+
+    def _token_offsets(self) -> Iterator[int]:
+        return (token.start() for token in _TOKEN.finditer(self.page.text) if token.lastindex)
+
+    def _explain_imbalance(self, words: list[str]) -> None:
+        index, keyword = _unmatched_bracket(words)
+        offset = list(self._token_offsets())[index]
+        if words[index] == "(":
+            where = f"before `{keyword}`" if keyword else "where it should end"
+            self.page.add("error", offset, "this `(` is never closed", f"add a `)` {where}")
+        else:
+            hint = "remove it or one before it, or add the missing `(`"
+            self.page.add("error", offset, "this `)` closes too much", hint)
+
+
+class Place(NamedTuple):
+    """An item of a group, or the whole group."""
+
+    document: Document
+    group: Group
+    position: int | None = None
+
+    def add(self, severity: Severity, message: str, hint: str) -> None:
+        offset = self.document.offset(self.group, self.position)
+        self.document.page.add(severity, offset, message, hint)
+
+    def error(self, message: str, hint: str) -> None:
+        self.add("error", message, hint)
+
+    def unsupported(self, feature: str, hint: str) -> None:
+        self.add("unsupported", f"{feature} are not supported", hint)
+
+    def unknown(self, message: str, word: str, known: Collection[str], otherwise: str) -> None:
+        self.error(message, self.document.page.report.speller.hint(word, known, otherwise))
+
+    def expected(self, what: str, hint: str) -> None:
+        if self.position is None:
+            found = f"`{sketch(self.group)}`"
+        elif self.position < len(self.group):
+            found = f"`{sketch(self.group[self.position])}`"
+        else:
+            found = "nothing"
+        self.error(f"expected {what}, but found {found}", hint)
+
+    def item(self, position: int) -> "Place":
+        return Place(self.document, self.group, position)
+
+    def at(self, group: Group, position: int | None = None) -> "Place":
+        return Place(self.document, group, position)
+
+
+def head(node: Node) -> str:
+    """The word that opens a group, or the empty string."""
+    return node[0] if isinstance(node, list) and node and isinstance(node[0], str) else ""
+
+
+def sketch(node: Node) -> str:
+    """Enough of a node to recognise it in a message."""
+    if isinstance(node, str):
+        return node[:60]
+    words = [item[:60] if isinstance(item, str) else "(...)" for item in node[:5]]
+    return f"({' '.join(words)}{' ...' if len(node) > len(words) else ''})"
+
+
+def _words(text: str) -> list[str]:
+    bare = _COMMENT.sub("", text).lower()
+    words = bare.replace("(", " ( ").replace(")", " ) ").replace("?", " ?").split()
+    return words if bare.isascii() else [unicodedata.normalize("NFC", word) for word in words]
+
+
+def _nest(words: list[str]) -> Group | None:
+    current: Group = []
+    outer: list[Group] = []
+    for word in words:
+        if word == "(":
+            outer.append(current)
+            current = []
+        elif word != ")":
+            current.append(word)
+        elif outer:
+            outer[-1].append(current)
+            current = outer.pop()
+        else:
+            return None
+    return None if outer else current
+
+
+def _unmatched_bracket(words: list[str]) -> tuple[int, str | None]:
+    """The likeliest culprit, and the keyword that gave it away by standing at a wrong depth."""
+    opened: list[int] = []
+    last_closing: dict[int, int] = {}
+    for index, word in enumerate(words):
+        following = words[index + 1] if word == "(" and index + 1 < len(words) else ""
+        depth = _FIELD_DEPTH if word in _FIELDS else 1 if following.startswith(":") else None
+        if depth is not None and len(opened) > depth:
+            return opened[-1], following or word
+        if depth is not None and len(opened) < depth and len(opened) in last_closing:
+            return last_closing[len(opened)], following or word
+        if word == "(":
+            opened.append(index)
+        elif word == ")":
+            if not opened:
+                return index, None
+            opened.pop()
+            last_closing[len(opened)] = index
+    return opened[-1], None

@@ -1,0 +1,72 @@
+"""Joins a domain and a problem into one model."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from satplan.model.formulas import TRUE, Atom
+from satplan.model.lifted import Action, Case, Model
+from satplan.model.source import Source
+from satplan.readers.pddl.actions import WrittenAction, read_actions
+from satplan.readers.pddl.axioms import read_axioms
+from satplan.readers.pddl.definitions import find_definitions
+from satplan.readers.pddl.problem import Problem, read_problem
+from satplan.readers.pddl.syntax import Document
+from satplan.readers.pddl.vocabulary import Vocabulary
+from satplan.readers.report import Page, Report
+
+_NO_PROBLEM = Problem((), {}, {}, TRUE, False)
+
+
+def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) -> Model | None:
+    """The model holds only if `report` has not failed."""
+    definitions = find_definitions([Document(Page(source, report)) for source in sources])
+    domain, posed = definitions.get("domain"), definitions.get("problem")
+    if posed is None and needs_problem and not report.failed:
+        hint = "give the domain file first, then the problem file"
+        report.add("error", "no problem is defined", hint, sources[-1].name)
+    if domain is None:
+        if not report.failed:
+            report.add("error", "no domain is defined", "give the domain first", sources[0].name)
+        return None
+    vocabulary = Vocabulary(domain, posed)
+    written = read_actions(domain.all(":action"), vocabulary)
+    axioms = read_axioms(domain.all(":derived"), vocabulary)
+    problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
+    vocabulary.report_mismatches(has_problem=posed is not None)
+    if posed:
+        _check_costs(written, problem)
+    return Model(
+        name=(posed or domain).name,
+        syntax="pddl",
+        types=vocabulary.hierarchy.listing(),
+        actions=tuple(_priced(each) if problem.minimizes_cost else each.action for each in written),
+        init=problem.init,
+        goal=problem.goal,
+        axioms=axioms,
+        functions=problem.functions,
+        general_cost=problem.minimizes_cost,
+    )
+
+
+def _priced(written: WrittenAction) -> Action:
+    terms = tuple(term for term, _ in written.costs)
+    return written.action._replace(cost=(Case(terms or (Fraction(0),)),))
+
+
+def _check_costs(actions: list[WrittenAction], problem: Problem) -> None:
+    costs = [cost for action in actions for cost in action.costs]
+    if not problem.minimizes_cost:
+        for _, place in costs[:1]:
+            message = "the problem has no cost metric, so every action costs 1"
+            place.add("warning", message, "add `(:metric minimize (total-cost))` to the problem")
+        return
+    valued = {term.name for term in problem.functions}
+    for term, place in costs:
+        if not isinstance(term, Atom):
+            continue
+        if term.name in problem.negative_values:
+            message = f"`{term.name}` is a cost, and this value is negative"
+            problem.negative_values[term.name].error(message, "costs are zero or more")
+        elif term.name not in valued:
+            message = f"`{term.name}` has no values, so this action can never run"
+            place.add("warning", message, f"add `(= ({term.name} ...) NUMBER)` to `:init`")

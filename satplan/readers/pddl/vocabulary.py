@@ -1,0 +1,177 @@
+"""The declared names of a task, and atoms checked against them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple, TypeAlias
+
+from satplan.model.formulas import ANY_OBJECT, EQUALITY, Atom, Parameter
+from satplan.readers.pddl.definitions import Definition
+from satplan.readers.pddl.hierarchy import Hierarchy, typed_list
+from satplan.readers.pddl.syntax import Document, Group, Place, head
+from satplan.readers.report import counted
+
+TOTAL_COST = "total-cost"
+
+Scope: TypeAlias = Mapping[str, Parameter]
+"""The variables in force, from their written names."""
+
+
+class Symbol(NamedTuple):
+    """A declared predicate or function."""
+
+    name: str
+    types: tuple[str, ...]
+    members: tuple[Mapping[str, None], ...]
+
+    def __str__(self) -> str:
+        return f"({' '.join((self.name, *self.types))})"
+
+
+class Mismatch(NamedTuple):
+    symbol: Symbol
+    argument: int
+    term: str
+    type: str
+    place: Place
+    in_problem: bool
+
+
+class Vocabulary:
+    def __init__(self, domain: Definition, problem: Definition | None) -> None:
+        self.hierarchy = Hierarchy()
+        for section in domain.all(":types"):
+            self.hierarchy.declare_types(section)
+        for section in domain.all(":constants") + (problem.all(":objects") if problem else []):
+            self.hierarchy.declare_objects(section)
+        self.predicates = {EQUALITY: self._symbol(EQUALITY, (ANY_OBJECT, ANY_OBJECT))}
+        self.functions = {TOTAL_COST: self._symbol(TOTAL_COST, ())}
+        self.derived = {
+            head(section.group[1]) for section in domain.all(":derived") if section.group[1:]
+        }
+        self.in_problem = False
+        self._mismatches: list[Mismatch] = []
+        for section in domain.all(":predicates"):
+            for index in range(1, len(section.group)):
+                self._declare(section.item(index), self.predicates)
+        for section in domain.all(":functions"):
+            self._declare_functions(section)
+
+    def atom(self, document: Document, group: Group, scope: Scope) -> Atom | None:
+        symbol = self.predicates.get(head(group))
+        if symbol is None:
+            self._undeclared(Place(document, group, 0), "predicate", self.predicates)
+            return None
+        return self._apply(symbol, document, group, scope)
+
+    def function_term(self, document: Document, group: Group, scope: Scope) -> Atom | None:
+        symbol = self.functions.get(head(group))
+        if symbol is None:
+            self._undeclared(Place(document, group, 0), "function", self.functions)
+            return None
+        return self._apply(symbol, document, group, scope)
+
+    def check_head(self, place: Place, arity: int) -> None:
+        """The head of an axiom must be a declared predicate."""
+        symbol = self.predicates.get(head(place.group))
+        if symbol is None:
+            self._undeclared(place, "predicate", self.predicates)
+        elif arity != len(symbol.types):
+            _wrong_arity(place, symbol, arity)
+
+    def report_mismatches(self, has_problem: bool) -> None:
+        """If domain and problem stray from a declaration alike, only the declaration is wrong.
+
+        If just one of them does, the two can never meet, and the task would seem unsolvable.
+        """
+        sides = {(each.symbol.name, each.argument, each.in_problem) for each in self._mismatches}
+        for symbol, argument, term, kind, place, in_problem in self._mismatches:
+            harmless = not has_problem or (symbol.name, argument, not in_problem) in sides
+            place.add(
+                "warning" if harmless else "error",
+                f"`{term}` has type `{kind}`, but argument {argument + 1} of `{symbol.name}` "
+                f"has type `{symbol.types[argument]}`",
+                f"check the order of the arguments against the declaration `{symbol}`",
+            )
+
+    def _apply(self, symbol: Symbol, document: Document, group: Group, scope: Scope) -> Atom | None:
+        name, types, members = symbol
+        if len(group) != len(types) + 1:
+            _wrong_arity(Place(document, group, 0), symbol, len(group) - 1)
+            return None
+        args = []
+        for index, term in enumerate(group[1:]):
+            if not isinstance(term, str):
+                self._nested_term(Place(document, group, index + 1), term)
+            elif term in members[index]:
+                args.append(term)
+            elif term in scope:
+                variable, kind = scope[term]
+                args.append(variable)
+                if kind != types[index] and not self.hierarchy.overlap(kind, types[index]):
+                    self._mismatch(symbol, index, term, kind, Place(document, group, index + 1))
+            elif term in self.hierarchy.objects:
+                args.append(term)
+                kind = self.hierarchy.objects[term][0]
+                self._mismatch(symbol, index, term, kind, Place(document, group, index + 1))
+            else:
+                self._undeclared_term(Place(document, group, index + 1), term, scope)
+        return Atom(name, tuple(args)) if len(args) == len(types) else None
+
+    def _mismatch(self, symbol: Symbol, index: int, term: str, kind: str, place: Place) -> None:
+        self._mismatches.append(Mismatch(symbol, index, term, kind, place, self.in_problem))
+
+    def _nested_term(self, place: Place, term: Group) -> None:
+        if head(term) in self.functions:
+            place.unsupported("object fluents", "state the value with a predicate")
+        else:
+            place.expected("an object or a variable", "facts do not nest; is a `)` missing?")
+
+    def _undeclared_term(self, place: Place, term: str, scope: Scope) -> None:
+        if term[0] == "?":
+            advice = "name an object" if self.in_problem else "add it to `:parameters`"
+            place.unknown(f"the variable `{term}` is not declared", term, scope, advice)
+            return
+        known = [f"?{term}"] if f"?{term}" in scope else self.hierarchy.objects
+        advice = f"add it to `{':objects' if self.in_problem else ':constants'}`"
+        place.unknown(f"the object `{term}` is not declared", term, known, advice)
+
+    def _undeclared(self, place: Place, role: str, symbols: dict[str, Symbol]) -> None:
+        name = head(place.group)
+        if not name:
+            place.expected(f"the name of a {role}", "join several parts with `(and ...)`")
+        else:
+            advice = f"add it to `:{role}s`"
+            place.unknown(f"the {role} `{name}` is not declared", name, symbols, advice)
+
+    def _symbol(self, name: str, types: tuple[str, ...]) -> Symbol:
+        return Symbol(name, types, tuple(map(self.hierarchy.members, types)))
+
+    def _declare(self, place: Place, symbols: dict[str, Symbol]) -> None:
+        node = place.group[place.position or 0]
+        name = head(node)
+        if isinstance(node, str) or not name or name[0] in "?:":
+            place.expected("a declaration", "write `(NAME ?variable - TYPE ...)`")
+            return
+        variables = list(typed_list(place.at(node), 1))
+        for variable in variables:
+            if variable.name[0] != "?":
+                variable.place.expected("a variable", f"did you mean `?{variable.name}`?")
+        symbol = self._symbol(name, tuple(map(self.hierarchy.key, variables)))
+        earlier = symbols.setdefault(name, symbol)
+        if earlier.types != symbol.types:
+            place.error(f"`{name}` is already declared as `{earlier}`", "rename one of the two")
+
+    def _declare_functions(self, section: Place) -> None:
+        for index, node in enumerate(section.group[1:], 1):
+            if isinstance(node, list) and head(node) != "either":
+                self._declare(section.item(index), self.functions)
+            elif node in ("-", "number", "-number"):
+                continue
+            elif section.group[index - 1] == "-" or node[0] == "-":
+                section.item(index).unsupported("object fluents", "state it with a predicate")
+            else:
+                section.item(index).expected("a declaration", "write `(NAME ?variable ...)`")
+
+
+def _wrong_arity(place: Place, symbol: Symbol, given: int) -> None:
+    message = f"`{symbol.name}` takes {counted(len(symbol.types), 'argument')}, not {given}"
+    place.error(message, f"it is declared as `{symbol}`")

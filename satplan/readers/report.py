@@ -1,0 +1,74 @@
+"""Collects diagnostics, and turns offsets into lines, columns and excerpts."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import cached_property
+
+from satplan.model.source import Diagnostic, Severity, Source
+from satplan.readers.spelling import Speller
+
+_SEVERITIES = ("error", "unsupported", "warning")
+_EXCERPT_MARGIN = 60
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class Report:
+    """The diagnostics of one reading."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.speller = Speller()
+        self.failed = False
+        self._files: list[str | None] = [None, *(source.name for source in sources)]
+        self._found: dict[Diagnostic, None] = {}
+
+    def add(self, severity: Severity, message: str, hint: str, file: str | None = None) -> None:
+        """Records a fault that has no place within a file."""
+        self.record(Diagnostic(severity, message, file, hint=hint))
+
+    def record(self, diagnostic: Diagnostic) -> None:
+        self._found[diagnostic] = None
+        self.failed |= diagnostic.severity != "warning"
+
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        """The gravest first, and those in the order of the files."""
+        return tuple(sorted(self._found, key=self._rank))
+
+    def _rank(self, found: Diagnostic) -> tuple[int, int, int, int]:
+        severity, file = _SEVERITIES.index(found.severity), self._files.index(found.file)
+        return severity, file, found.line or 0, found.column or 0
+
+
+class Page:
+    """A source text in which faults are reported by offset."""
+
+    def __init__(self, source: Source, report: Report) -> None:
+        self.name = source.name
+        # Joined files keep their byte order marks, and DOS editors end a file with Ctrl-Z.
+        self.text = source.text.removeprefix("\ufeff").replace("\ufeff", " ").rstrip("\x1a")
+        self.report = report
+
+    def add(self, severity: Severity, offset: int, message: str, hint: str) -> None:
+        line = bisect_right(self._line_starts, offset)
+        start = self._line_starts[line - 1]
+        left = max(start, offset - _EXCERPT_MARGIN)
+        before = self.text[left:offset].lstrip()
+        after = _LINE_END.split(self.text[offset : offset + _EXCERPT_MARGIN])[0].rstrip()
+        excerpt = "".join(char if char.isprintable() else " " for char in before + after)
+        column = offset - start + 1
+        self.report.record(
+            Diagnostic(severity, message, self.name, line, column, hint, excerpt, len(before))
+        )
+
+    def undecodable(self, offset: int, name: str) -> None:
+        """Replaced bytes could make two names one, so a name may not hold them."""
+        message = f"`{name}` holds bytes that are not UTF-8"
+        self.add("error", offset, message, "save the file as UTF-8")
+
+    @cached_property
+    def _line_starts(self) -> list[int]:
+        return [0, *(end.end() for end in _LINE_END.finditer(self.text))]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
