@@ -1,0 +1,1 @@
+"""Plans judged against the lifted model alone, so that grounding cannot vouch for itself."""

@@ -1,0 +1,126 @@
+"""De-orders a plan into a procedural net.
+
+Two actions keep their order if they may not share a step. Any others commute in every state, so
+every linearisation of the net does what the plan did, and unordered actions form a legal step.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
+
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model
+from satplan.plans.accesses import ADDS, DELETES, READS, Modes, fact_accesses, held_resources
+from satplan.plans.reduction import Precedence
+from satplan.plans.replay import Link, Trace
+from satplan.plans.resources import depth_after, handovers
+
+Reason: TypeAlias = Literal["enables", "protects", "interferes", "resource"]
+
+
+class Edge(NamedTuple):
+    """Action `source` comes before action `target` because of `fact`, which may be a resource."""
+
+    source: int
+    target: int
+    reason: Reason
+    fact: str
+
+
+@dataclass(frozen=True)
+class Net:
+    """A partial order on a plan's actions, which it names by their indices."""
+
+    edges: tuple[Edge, ...]
+    """Transitively reduced, and sorted by target and then source."""
+    layers: tuple[tuple[int, ...], ...]
+    """Parallel steps, with each action as early as its edges allow."""
+    links: tuple[Link, ...]
+    """Every causal link, whether or not the reduction kept an edge for it."""
+
+
+def deorder(model: Model, trace: Trace) -> Net:
+    accesses = fact_accesses(model, trace.steps)
+    precedence = _conflicts(accesses)
+    predecessors = precedence.direct_predecessors()
+    passed: dict[tuple[int, int], Atom] = {}
+    if any(action.uses for action in model.actions):
+        passed = handovers(model, held_resources(model, trace.steps), predecessors)
+        for giver, taker in passed:
+            precedence.require([giver], [taker])
+        predecessors = precedence.direct_predecessors()
+    reasons = _Reasons(model, trace, accesses, passed)
+    edges = [
+        reasons.edge(source, target)
+        for target, sources in enumerate(predecessors)
+        for source in sources
+    ]
+    return Net(tuple(edges), _layers(predecessors), trace.links)
+
+
+def _conflict(first: int, second: int) -> bool:
+    """Only actions that just read a fact, just add it or just delete it can do so together."""
+    return first != second or first not in (READS, ADDS, DELETES)
+
+
+def _conflicts(accesses: Sequence[Modes]) -> Precedence:
+    """Cuts the users of each fact into runs that can go together, and orders adjacent runs."""
+    runs: defaultdict[Atom, list[list[int]]] = defaultdict(list)
+    for action, touched in enumerate(accesses):
+        for fact, mode in touched.items():
+            users = runs[fact]
+            if not users or _conflict(accesses[users[-1][0]][fact], mode):
+                users.append([action])
+            else:
+                users[-1].append(action)
+    precedence = Precedence(len(accesses))
+    for users in runs.values():
+        for earlier, later in pairwise(users):
+            precedence.require(earlier, later)
+    return precedence
+
+
+def _layers(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
+    depths: list[int] = []
+    layers: defaultdict[int, list[int]] = defaultdict(list)
+    for action, before in enumerate(predecessors):
+        depths.append(depth_after(before, depths))
+        layers[depths[action]].append(action)
+    return tuple(map(tuple, layers.values()))
+
+
+class _Reasons:
+    """Gives each edge the most telling of its reasons."""
+
+    def __init__(
+        self,
+        model: Model,
+        trace: Trace,
+        accesses: Sequence[Modes],
+        passed: dict[tuple[int, int], Atom],
+    ) -> None:
+        self._show = model.show
+        self._changes = trace.changes
+        self._accesses = accesses
+        self._passed = passed
+        supplied = [link for link in trace.links if link.source is not None]
+        self._links = {(link.source, link.target): link for link in reversed(supplied)}
+        self._supplies = {(link.source, link.fact) for link in supplied}
+
+    def edge(self, source: int, target: int) -> Edge:
+        if link := self._links.get((source, target)):
+            return Edge(source, target, "enables", self._show(link.fact, link.positive))
+        earlier = self._accesses[source]
+        for fact, value in self._changes[target]:
+            mode = earlier.get(fact, 0)
+            if mode & READS:
+                return Edge(source, target, "protects", self._show(fact, not value))
+            if mode & (DELETES if value else ADDS) and (target, fact) in self._supplies:
+                return Edge(source, target, "protects", self._show(fact, value))
+        fewer, more = sorted((earlier, self._accesses[target]), key=len)
+        for fact, mode in fewer.items():
+            if fact in more and _conflict(mode, more[fact]):
+                return Edge(source, target, "interferes", self._show(fact))
+        return Edge(source, target, "resource", self._show(self._passed[source, target]))
