@@ -11,6 +11,8 @@ from oracle.task import RandomTask
 UNSOLVABLE_SHARE = 0.2
 UNPLANNED_SHARE = 0.05
 """Goals drawn blindly, which are often true at the start or plainly unreachable."""
+PARALLEL_SHARE = 0.3
+"""Distant goals that must take fewer steps than actions. Many others do so by chance."""
 
 
 def random_task(
@@ -32,11 +34,14 @@ def random_task(
     features = Features(negative, conditional, derived, disjunctive, costs, lifted)
     shares = [UNSOLVABLE_SHARE, UNPLANNED_SHARE, 1 - UNSOLVABLE_SHARE - UNPLANNED_SHARE]
     choose_goal = rng.choices([_clashing_goal, _blind_goal, _distant_goal], shares)[0]
+    wants_parallelism = choose_goal is _distant_goal and rng.random() < PARALLEL_SHARE
     while True:
         draw = Draw(rng, features)
         world = RandomTask(draw.description())
         if goal := choose_goal(draw, world):
-            return RandomTask(replace(world.description, goal=conjunction(goal)))
+            task = RandomTask(replace(world.description, goal=conjunction(goal)))
+            if not wants_parallelism or task.fewest_steps() != task.fewest_actions():
+                return task
 
 
 def _blind_goal(draw, world):
