@@ -1,10 +1,10 @@
 """The ground facts that each action of a plan reads and may write, and the resources it holds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from satplan.model.footprint import Access, footprint
-from satplan.model.formulas import TRUE, And, Atom
+from satplan.model.formulas import TRUE, And, Atom, Signature
 from satplan.model.lifted import Model, Step
 from satplan.plans.queries import Binding, Queries
 from satplan.plans.relations import World
@@ -17,26 +17,33 @@ _Expansion: TypeAlias = Callable[[World, Binding], list[Atom]]
 
 
 def fact_accesses(model: Model, steps: Sequence[Step]) -> list[Modes]:
-    """Reads of facts that no action of the plan writes may be left out: they order nothing."""
+    """Where it can, a pattern is joined to the facts that other accesses name.
+
+    That spares ranging over whole types, and leaves out only facts that order nothing.
+    """
     queries = Queries(model)
+    footprints = {action: footprint(model, model.actions[action]) for action in dict(steps)}
+    read_by_pattern = {
+        read.atom.signature
+        for each in footprints.values()
+        for read in each.reads
+        if read.parameters
+    }
+    naming: dict[int, list[tuple[int, _Expansion]]] = {action: [] for action in footprints}
+    joining: dict[int, list[tuple[int, _Expansion]]] = {action: [] for action in footprints}
+    for action, each in footprints.items():
+        for mode, accesses in (READS, each.reads), (ADDS, each.adds), (DELETES, each.deletes):
+            joined = [access for access in accesses if _may_join(access, mode, read_by_pattern)]
+            named = [access for access in accesses if access not in joined]
+            naming[action].append((mode, _expansion(queries, named)))
+            if joined:
+                joining[action].append((mode, _expansion(queries, map(_among_named, joined))))
     world = _static_world(model)
-    reads: dict[int, _Expansion] = {}
-    writes: dict[int, list[tuple[int, _Expansion]]] = {}
-    for action in {step.action for step in steps}:
-        read, added, deleted = footprint(model, model.actions[action])
-        reads[action] = _expansion(queries, [_among_written(access) for access in read])
-        writes[action] = [
-            (ADDS, _expansion(queries, added)),
-            (DELETES, _expansion(queries, deleted)),
-        ]
     modes: dict[Step, Modes] = {step: {} for step in steps}
-    for step, touched in modes.items():
-        binding = model.binding(step)
-        for mode, expand in writes[step.action]:
-            _note(touched, expand(world, binding), mode)
-    world.update(World({fact: None for touched in modes.values() for fact in touched}))
-    for step, touched in modes.items():
-        _note(touched, reads[step.action](world, model.binding(step)), READS)
+    _note(model, modes, naming, world)
+    if any(joining.values()):
+        world.update(World(fact for touched in modes.values() for fact in touched))
+        _note(model, modes, joining, world)
     return [modes[step] for step in steps]
 
 
@@ -46,7 +53,7 @@ def held_resources(model: Model, steps: Sequence[Step]) -> list[tuple[Atom, ...]
     world = _static_world(model)
     uses = {
         action: _expansion(queries, [Access(*use) for use in model.actions[action].uses])
-        for action in {step.action for step in steps}
+        for action in dict(steps)
     }
     return [tuple(dict.fromkeys(uses[step.action](world, model.binding(step)))) for step in steps]
 
@@ -55,12 +62,18 @@ def _static_world(model: Model) -> World:
     return World(fact for fact in model.init if model.is_static(fact))
 
 
-def _among_written(read: Access) -> Access:
-    """Joins a pattern to the written facts, where it would otherwise range over whole types."""
-    return read._replace(guard=And((read.atom, read.guard))) if read.parameters else read
+def _may_join(access: Access, mode: int, read_by_pattern: set[Signature]) -> bool:
+    """Of two patterns that may conflict, one has to name the facts on which they do."""
+    if mode == ADDS or not access.parameters:
+        return False
+    return mode == READS or access.atom.signature not in read_by_pattern
 
 
-def _expansion(queries: Queries, accesses: Sequence[Access]) -> _Expansion:
+def _among_named(access: Access) -> Access:
+    return access._replace(guard=And((access.atom, access.guard)))
+
+
+def _expansion(queries: Queries, accesses: Iterable[Access]) -> _Expansion:
     plain, patterns = [], []
     for atom, parameters, guard in accesses:
         if parameters or guard != TRUE:
@@ -77,6 +90,14 @@ def _expansion(queries: Queries, accesses: Sequence[Access]) -> _Expansion:
     return expand
 
 
-def _note(touched: Modes, facts: list[Atom], mode: int) -> None:
-    for fact in facts:
-        touched[fact] = touched.get(fact, 0) | mode
+def _note(
+    model: Model,
+    modes: dict[Step, Modes],
+    expansions: dict[int, list[tuple[int, _Expansion]]],
+    world: World,
+) -> None:
+    for step, touched in modes.items():
+        binding = model.binding(step)
+        for mode, expand in expansions[step.action]:
+            for fact in expand(world, binding):
+                touched[fact] = touched.get(fact, 0) | mode

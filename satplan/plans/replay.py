@@ -6,7 +6,7 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, Atom, Formula
+from satplan.model.formulas import TRUE, And, Atom, Formula
 from satplan.model.lifted import Effect, Model, Step
 from satplan.plans.blame import blame
 from satplan.plans.queries import Binding, Queries, Search, Test
@@ -117,7 +117,9 @@ class _Run:
         plain, conditional = [], []
         for effect in action.effects:
             if effect.parameters or effect.condition != TRUE:
-                instances = self._queries.search(effect.parameters, effect.condition)
+                # Only true facts need deleting, and they are far fewer than a product of types.
+                fires = effect.condition if effect.adds else And((effect.condition, effect.atom))
+                instances = self._queries.search(effect.parameters, fires)
                 proof = self._support.proof(effect.condition)
                 conditional.append(_ConditionalEffect(effect, instances, proof))
             else:

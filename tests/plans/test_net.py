@@ -163,3 +163,14 @@ def test_a_quantifier_over_a_vast_product_orders_only_what_is_written(planned):
     problem = f"(:objects {objects}) (:init (tied o7 o7 o7 o7)) (:goal (and))"
     net = net_of(*planned(domain, problem, "untie o7", "sail"))
     assert net.edges == (Edge(0, 1, "enables", "(not (tied o7 o7 o7 o7))"),)
+
+
+def test_deleting_a_vast_product_orders_only_the_facts_that_others_touch(planned):
+    domain = """
+    (:predicates (tied ?a ?b ?c ?d))
+    (:action tie :parameters (?a) :effect (tied ?a ?a ?a ?a))
+    (:action cut :effect (forall (?a ?b ?c ?d) (not (tied ?a ?b ?c ?d))))
+    """
+    objects = " ".join(f"o{number}" for number in range(1000))
+    problem = f"(:objects {objects}) (:init) (:goal (not (tied o7 o7 o7 o7)))"
+    assert net_of(*planned(domain, problem, "tie o7", "cut", "cut")).layers == ((0,), (1, 2))
