@@ -42,7 +42,25 @@ def _read(
     if not sources:
         report.add("error", "no task was given", hint="give a domain and a problem, or a table")
         return None
-    return read_pddl(sources, report, needs_problem)
+    tables = [source for source in sources if _is_table(source)]
+    if tables and len(tables) < len(sources):
+        hint = "give a table for a PDDL task with `--table`"
+        report.add("error", "this is not PDDL, unlike the other files", hint, tables[0].name)
+        return None
+    if tables and table:
+        hint = "give it as a second file of the task"
+        report.add("error", "`--table` is for PDDL tasks", hint, table.name)
+        return None
+    if tables:
+        from satplan.readers.tables.task import read_table
+
+        return read_table(sources, report, needs_problem)
+    task = read_pddl(sources, report, needs_problem)
+    if task and table:
+        from satplan.readers.tables.overlay import with_table
+
+        return with_table(task, table, report)
+    return task.model if task else None
 
 
 def _is_table(source: Source) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Action, Case, Model
@@ -17,7 +18,14 @@ from satplan.readers.report import Page, Report
 _NO_PROBLEM = Problem((), {}, {}, TRUE, False)
 
 
-def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) -> Model | None:
+class PddlTask(NamedTuple):
+    model: Model
+    predicates: dict[str, int]
+    """The arity of each declared predicate."""
+    has_problem: bool
+
+
+def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) -> PddlTask | None:
     """The model holds only if `report` has not failed."""
     definitions = find_definitions([Document(Page(source, report)) for source in sources])
     domain, posed = definitions.get("domain"), definitions.get("problem")
@@ -35,7 +43,7 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
     vocabulary.report_mismatches(has_problem=posed is not None)
     if posed:
         _check_costs(written, problem)
-    return Model(
+    model = Model(
         name=(posed or domain).name,
         syntax="pddl",
         types=vocabulary.hierarchy.listing(),
@@ -46,6 +54,8 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
         functions=problem.functions,
         general_cost=problem.minimizes_cost,
     )
+    arities = {name: len(symbol.types) for name, symbol in vocabulary.predicates.items()}
+    return PddlTask(model, arities, posed is not None)
 
 
 def _priced(written: WrittenAction) -> Action:

@@ -1,0 +1,1 @@
+"""Difference tables in Prolog syntax: clauses, entries, operators, and then the flat model."""

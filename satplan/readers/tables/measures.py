@@ -1,0 +1,189 @@
+"""Costs, durations, resources and capacities. The first entry that matches an action wins."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from fractions import Fraction
+from itertools import groupby
+from typing import NamedTuple
+
+from satplan.model.formulas import (
+    EQUALITY,
+    And,
+    Atom,
+    Formula,
+    Not,
+    Parameter,
+    is_variable,
+    negation,
+)
+from satplan.model.lifted import Action, Case, Model, Quantity, Use
+from satplan.readers.numbers import number
+from satplan.readers.tables.entries import Entry, Table
+from satplan.readers.tables.index import TermIndex
+from satplan.readers.tables.instances import instances_of
+from satplan.readers.tables.terms import (
+    Term,
+    atom_of,
+    term_of,
+    variables,
+)
+
+MEASURES = ("cost", "duration", "uses", "capacity")
+
+
+class _Match(NamedTuple):
+    """An entry as it applies to one action: where `keys` have these objects and `tests` hold."""
+
+    keys: dict[str, str]
+    tests: tuple[Formula, ...]
+    amount: Fraction
+    resources: tuple[Atom, ...]
+
+    @property
+    def always(self) -> bool:
+        return not self.keys and not self.tests
+
+    @property
+    def condition(self) -> And:
+        return And((*(Atom(EQUALITY, pair) for pair in self.keys.items()), *self.tests))
+
+    def columns(self) -> tuple[str, ...]:
+        """The variables by which it can be looked up in a table, if it can."""
+        has_variables = any(is_variable(arg) for each in self.resources for arg in each.args)
+        return () if self.tests or has_variables else tuple(self.keys)
+
+
+def with_measures(
+    model: Model, table: Table, facts: list[Term], objects: Mapping[str, Term]
+) -> Model:
+    """Bodies are solved against `facts`, and nested terms against `objects`."""
+    if not any(table.entries[kind] for kind in MEASURES):
+        return model
+    known = TermIndex((term, None) for term in (*facts, *objects.values()))
+    instances = {
+        kind: [each for entry in table.entries[kind] for each in instances_of(entry, known)]
+        for kind in MEASURES
+    }
+    compiler = _Compiler(instances)
+    actions = tuple(map(compiler.measured, model.actions))
+    return replace(
+        model,
+        actions=actions,
+        init=(*model.init, *compiler.facts),
+        functions={**model.functions, **compiler.functions},
+        general_cost=model.general_cost or bool(table.entries["cost"]),
+        capacities=tuple(_capacities(instances["capacity"], actions)),
+    )
+
+
+def _amount(entry: Entry) -> Fraction:
+    return (entry.amount and number(entry.amount.text)) or Fraction(0)
+
+
+def _capacities(entries: list[Entry], actions: tuple[Action, ...]) -> Iterator[tuple[Atom, int]]:
+    used = dict.fromkeys(use.resource.signature for action in actions for use in action.uses)
+    for entry in entries:
+        resource = entry.subjects[0]
+        if resource.is_variable:
+            for name, arity in used:
+                yield Atom(name, tuple(f"?{index}" for index in range(arity))), int(_amount(entry))
+            continue
+        if resource.signature not in used:
+            speller, names = entry.script.page.report.speller, [name for name, _ in used]
+            hint = speller.hint(resource.name, names, "name it in a `uses` entry")
+            entry.script.warn(entry.term, f"no operator uses `{resource}`", hint)
+        names_by_place = {name: f"?{index}" for index, name in enumerate(variables([resource]))}
+        yield atom_of(resource).bind(names_by_place), int(_amount(entry))
+
+
+class _Compiler:
+    """Runs of entries that differ only in their objects become lookup tables."""
+
+    def __init__(self, instances: dict[str, list[Entry]]) -> None:
+        self.functions: dict[Atom, Fraction] = {}
+        self.facts: dict[Atom, None] = {}
+        self._tables = 0
+        self._indexes = {
+            kind: TermIndex((term_of(atom_of(entry.subjects[0])), entry) for entry in entries)
+            for kind, entries in instances.items()
+        }
+
+    def measured(self, action: Action) -> Action:
+        return action._replace(
+            cost=self._quantity("cost", action.call, action.cost),
+            duration=self._quantity("duration", action.call, action.duration),
+            uses=tuple(self._uses(action.call)),
+        )
+
+    def _quantity(self, kind: str, call: Atom, default: Quantity) -> Quantity:
+        cases = []
+        matches = list(self._matches(kind, call))
+        for columns, run in groupby(matches, _Match.columns):
+            if not columns:
+                cases += [Case((match.amount,), match.condition) for match in run]
+                continue
+            name = self._new_table(kind)
+            for match in run:
+                self.functions.setdefault(Atom(name, tuple(match.keys.values())), match.amount)
+            cases.append(Case((Atom(name, columns),)))
+        is_complete = matches and matches[-1].always
+        return tuple(cases) if is_complete else (*cases, *default)
+
+    def _uses(self, call: Atom) -> Iterator[Use]:
+        missed: list[Formula] = []
+        for columns, run in groupby(self._matches("uses", call), _Match.columns):
+            if columns:
+                listed = Atom(self._new_table("uses"), columns)
+                for resource, holds in self._resource_tables(listed, run):
+                    parameters = tuple(map(Parameter, resource.args))
+                    yield Use(resource, parameters, And((holds, *missed)))
+                missed.append(Not(listed))
+                continue
+            for match in run:
+                condition = And((*match.condition.parts, *missed))
+                yield from (Use(resource, (), condition) for resource in match.resources)
+                missed.append(negation(match.condition))
+
+    def _resource_tables(self, listed: Atom, run: Iterator[_Match]) -> list[tuple[Atom, Atom]]:
+        """For each kind of resource: its pattern, and the fact that says who holds it."""
+        tables = {}
+        for match in run:
+            key = Atom(listed.name, tuple(match.keys.values()))
+            if key in self.facts:
+                continue
+            self.facts[key] = None
+            for name, args in match.resources:
+                table = f"{listed.name} {name}"
+                pattern = Atom(name, tuple(f"?unit {index}" for index in range(len(args))))
+                tables[pattern] = Atom(table, listed.args + pattern.args)
+                self.facts[Atom(table, key.args + args)] = None
+        return list(tables.items())
+
+    def _new_table(self, kind: str) -> str:
+        self._tables += 1
+        return f"{kind} {self._tables}"
+
+    def _matches(self, kind: str, call: Atom) -> Iterator[_Match]:
+        for entry, binding in self._indexes[kind].matches(term_of(call), {}):
+            match = _match(entry, call, {name: term.text for name, term in binding.items()})
+            if match is None:
+                continue
+            yield match
+            if match.always:
+                return
+
+
+def _match(entry: Entry, call: Atom, binding: dict[str, str]) -> _Match | None:
+    narrowed = {arg: binding[arg] for arg in call.args if arg in binding}
+    keys = {name: value for name, value in narrowed.items() if not is_variable(value)}
+    tests: list[Formula] = [
+        Atom(EQUALITY, pair) for pair in narrowed.items() if pair[0] not in keys
+    ]
+    for goal, _ in entry.body:
+        equality = atom_of(goal).bind(binding)
+        if equality.args[0] == equality.args[1]:
+            return None
+        if any(map(is_variable, equality.args)):
+            tests.append(Not(equality))
+    resources = tuple(atom_of(resource).bind(binding) for resource, _ in entry.literals)
+    return _Match(keys, tuple(tests), _amount(entry), resources)

@@ -1,0 +1,86 @@
+"""Joins the precondition, delete and add entries of each operator, as Prolog's lookups would."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from satplan.model.formulas import EQUALITY
+from satplan.readers.tables.entries import ADDS, DELETES, PRECONDITION, Entry, Literal, Table, bound
+from satplan.readers.tables.index import TermIndex
+from satplan.readers.tables.terms import Binding, Term, substitute, variables
+
+_KINDS = (PRECONDITION, DELETES, ADDS)
+
+
+class Operator(NamedTuple):
+    """One way to carry out `call`."""
+
+    call: Term
+    condition: tuple[Literal, ...]
+    deletes: tuple[Term, ...]
+    adds: tuple[Term, ...]
+    origin: Entry
+
+    @property
+    def needs(self) -> list[Term]:
+        return [fact for fact, positive in self.condition if positive]
+
+    def terms(self) -> list[Term]:
+        return [self.call, *(fact for fact, _ in self.condition), *self.deletes, *self.adds]
+
+    def parameters(self) -> dict[str, None]:
+        """Any other variable stands for every match, in a delete or inside `not`."""
+        compared = [fact for fact, _ in self.condition if fact.name == EQUALITY]
+        return variables([self.call, *self.needs, *self.adds, *compared])
+
+
+def join_operators(table: Table) -> list[Operator]:
+    indexes = {
+        kind: TermIndex((entry.subjects[0], entry) for entry in table.entries[kind])
+        for kind in _KINDS
+    }
+    operators = []
+    joined: set[int] = set()
+    for kind in _KINDS:
+        for entry in table.entries[kind]:
+            if id(entry) in joined or entry.subjects[0].is_variable:
+                continue
+            for parts, binding in _combinations(entry, {kind: entry}, {}, indexes):
+                joined.update(id(part) for other, part in parts.items() if other != kind)
+                operators.append(_operator(entry, parts, binding))
+                if table.is_whole:
+                    _warn_of_missing_parts(operators[-1], parts)
+    return operators
+
+
+def _combinations(
+    origin: Entry, parts: dict[str, Entry], binding: Binding, indexes: dict[str, TermIndex[Entry]]
+) -> Iterator[tuple[dict[str, Entry], Binding]]:
+    call = origin.subjects[0]
+    for kind in _KINDS:
+        matches = [] if kind in parts else list(indexes[kind].matches(call, binding))
+        for entry, extended in matches:
+            yield from _combinations(origin, {**parts, kind: entry}, extended, indexes)
+        if matches:
+            return
+    yield parts, binding
+
+
+def _warn_of_missing_parts(operator: Operator, parts: dict[str, Entry]) -> None:
+    call, origin = operator.call, operator.origin
+    for kind in _KINDS:
+        if kind not in parts:
+            hint = f"it counts as empty; write `{kind}({call}, []).` if that is meant"
+            origin.script.warn(origin.subjects[0], f"`{call}` has no `{kind}` entry", hint)
+
+
+def _operator(origin: Entry, parts: dict[str, Entry], binding: Binding) -> Operator:
+    call = substitute(origin.subjects[0], binding)
+    needs, deletes, adds = (
+        bound(parts[kind].literals, binding) if kind in parts else () for kind in _KINDS
+    )
+    bodies = bound([goal for part in parts.values() for goal in part.body], binding)
+    # Deleting `not(F)` is the bookkeeping that goes with adding F, and does nothing by itself.
+    deleted = [fact for fact, positive in deletes if positive]
+    deleted += [fact for fact, positive in adds if not positive]
+    added = tuple(fact for fact, positive in adds if positive)
+    return Operator(call, bodies + needs, tuple(deleted), added, origin)

@@ -1,0 +1,213 @@
+"""Text to Prolog clauses. A fault costs one clause, and reading goes on with the next."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from satplan.model.formulas import EQUALITY
+from satplan.model.source import Severity
+from satplan.readers.numbers import number
+from satplan.readers.report import Page
+from satplan.readers.tables.terms import LIST, MAX_DEPTH, Term, compound, leaf
+
+DISEQUALITY = "\\="
+
+_WORD = r"[\w\u0300-\u036f\ufffd]+"
+_TOKEN = re.compile(
+    rf"""%[^\r\n]* | /\*.*?\*/ | (
+        [(),\[\]] | -?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w-]) | {_WORD}(?:-+{_WORD})*
+        | '(?:[^'\\\r\n]|''|\\[^\r\n])*' | "(?:[^"\\\r\n]|""|\\[^\r\n])*"
+        | /\*.* | [-+*/\\^<>=~:?@\#&$]+ | \S
+    )""",
+    re.VERBOSE | re.DOTALL,
+)
+_BARE_ATOM = re.compile(rf"{_WORD}(?:-+{_WORD})*")
+_ESCAPE = re.compile(r"""\\(['"\\])|'(')""")
+_DECLARATIONS = ("dynamic", "discontiguous", "multifile", "style_check", "encoding")
+_END = "."
+_END_OF_FILE = ""
+_PLAIN_TERMS = "a table holds plain terms: write `pair(X,Y)` for `X-Y`, and lists in full"
+_STRAY_HINTS = {
+    _END: "is a closing bracket missing?",
+    _END_OF_FILE: "close the brackets and end with `.`",
+    ";": "comments start with `%`; write alternatives as separate entries",
+    "#": "comments start with `%`",
+    "//": "comments start with `%`",
+    "!": "a table needs no cuts",
+    **dict.fromkeys(("'", '"'), "close the quote on the same line"),
+    **dict.fromkeys("\u2018\u2019\u201c\u201d", "use the straight quote `'`"),
+    **dict.fromkeys("()[],", "check the brackets and commas"),
+}
+
+
+class Clause(NamedTuple):
+    """A query or directive has no head."""
+
+    head: Term | None
+    body: tuple[Term, ...]
+
+
+class Script:
+    """One file of a table, in which faults are reported by token."""
+
+    def __init__(self, page: Page, order: int) -> None:
+        self.page = page
+        self.order = order
+        self.has_errors = False
+
+    def add(self, severity: Severity, token: int, message: str, hint: str) -> None:
+        self.has_errors |= severity == "error"
+        self.page.add(severity, self.offsets[token], message, hint)
+
+    def error(self, term: Term, message: str, hint: str) -> None:
+        self.add("error", term.token, message, hint)
+
+    def warn(self, term: Term, message: str, hint: str) -> None:
+        self.add("warning", term.token, message, hint)
+
+    @cached_property
+    def offsets(self) -> list[int]:
+        starts = [token.start() for token in _TOKEN.finditer(self.page.text) if token.lastindex]
+        return [*starts, len(self.page.text.rstrip())]
+
+
+class _Unreadable(Exception):
+    """The current clause has been reported, and is skipped."""
+
+
+class Parser:
+    """With `for_pddl`, names lose their quotes and their capitals."""
+
+    def __init__(self, script: Script, for_pddl: bool) -> None:
+        self._script = script
+        self._for_pddl = for_pddl
+        self._tokens: list[str] = [*filter(None, _TOKEN.findall(script.page.text)), _END_OF_FILE]
+        self._next = 0
+        self._clause_start = 0
+        self._names: dict[str, str] = {}
+
+    def clauses(self) -> Iterator[Clause]:
+        while self._tokens[self._next] != _END_OF_FILE:
+            self._clause_start = self._next
+            try:
+                yield from self._clause()
+            except _Unreadable:
+                self._skip_clause()
+
+    def _clause(self) -> Iterator[Clause]:
+        is_query = self._accept("?-") or self._accept(":-")
+        if is_query and self._tokens[self._next] in _DECLARATIONS:
+            self._skip_clause()
+            return
+        head = None if is_query else self._term(0)
+        body = []
+        if is_query or self._accept(":-"):
+            body.append(self._goal())
+            while self._accept(","):
+                body.append(self._goal())
+        if not self._accept(_END):
+            following = self._tokens[self._next]
+            if following != _END_OF_FILE and self._tokens[self._next + 1] != "(":
+                raise self._stray("`.`")
+            self._script.add("error", self._next - 1, "the `.` after this is missing", "add it")
+        yield Clause(head, tuple(body))
+
+    def _goal(self) -> Term:
+        left = self._term(0)
+        for relation in (EQUALITY, DISEQUALITY):
+            if self._accept(relation):
+                return compound(relation, (left, self._term(0)), left.token)
+        return left
+
+    def _term(self, depth: int) -> Term:
+        start = self._next
+        token = self._tokens[start]
+        if depth > MAX_DEPTH:
+            raise self._fault(f"terms may nest only {MAX_DEPTH} deep", "use numbered names")
+        if token == "[":
+            self._next += 1
+            return compound(LIST, () if self._accept("]") else self._arguments("]", depth), start)
+        if token == "\\+":
+            self._next += 1
+            return compound("not", (self._term(depth + 1),), start)
+        name = self._names.get(token) or self._names.setdefault(token, self._name(token))
+        if name[0] == "?":
+            return self._variable(name)
+        self._next += 1
+        if self._tokens[start + 1] != "(":
+            return leaf(name, start)
+        self._next += 1
+        return compound(name, () if self._accept(")") else self._arguments(")", depth), start)
+
+    def _variable(self, name: str) -> Term:
+        """Its name ends in a token's number, so that no two clauses share one."""
+        start = self._next
+        if self._tokens[start + 1] == "(":
+            hint = f"start a name in lower case, or quote it: `'{name[1:]}'`"
+            raise self._fault(f"`{name[1:]}` is a variable, and takes no arguments", hint)
+        self._next += 1
+        owner = start if name == "?_" else self._clause_start
+        return leaf(f"{name} {self._script.order}.{owner}", start)
+
+    def _arguments(self, closing: str, depth: int) -> tuple[Term, ...]:
+        args = [self._term(depth + 1)]
+        while self._tokens[self._next] == ",":
+            self._next += 1
+            args.append(self._term(depth + 1))
+        if not self._accept(closing):
+            raise self._stray(f"`,` or `{closing}`")
+        return tuple(args)
+
+    def _name(self, token: str) -> str:
+        if "\ufffd" in token and not token.startswith("/*"):
+            self._script.page.undecodable(self._script.offsets[self._next], token)
+        token = unicodedata.normalize("NFC", token)
+        if len(token) > 1 and token[0] in "'\"":
+            return self._quoted(_ESCAPE.sub(r"\1\2", token[1:-1]))
+        if not _BARE_ATOM.fullmatch(token) and number(token) is None:
+            raise self._stray("a name, a variable or a list")
+        first, *others = token.split("-")
+        if others and any(map(_is_variable, [first] if self._for_pddl else [first, *others])):
+            raise self._fault(f"`{token}` joins a variable with `-`", f"quote it; {_PLAIN_TERMS}")
+        if _is_variable(token):
+            return f"?{token}"
+        return token.lower() if self._for_pddl else token
+
+    def _quoted(self, name: str) -> str:
+        if self._for_pddl and name[:1] not in ("", "?") and " " not in name:
+            return name.lower()
+        parts = name.split("-")
+        if _BARE_ATOM.fullmatch(name) and name[0].isalpha() and not any(map(_is_variable, parts)):
+            return name
+        return "'{}'".format(name.replace("\\", "\\\\").replace("'", "\\'"))
+
+    def _accept(self, token: str) -> bool:
+        found = self._tokens[self._next] == token
+        self._next += found
+        return found
+
+    def _skip_clause(self) -> None:
+        while self._tokens[self._next] != _END_OF_FILE and not self._accept(_END):
+            self._next += 1
+
+    def _stray(self, expected: str) -> _Unreadable:
+        token = self._tokens[self._next]
+        if token.startswith("/*"):
+            return self._fault("this comment is never closed", "end it with `*/`")
+        found = f"`{token[:60]}`" if token else "the end of the file"
+        usual = "is a comma missing?" if _BARE_ATOM.match(token) else _PLAIN_TERMS
+        if token == "is":
+            usual = "a table does no arithmetic; list the values as facts"
+        return self._fault(
+            f"expected {expected}, but found {found}", _STRAY_HINTS.get(token, usual)
+        )
+
+    def _fault(self, message: str, hint: str) -> _Unreadable:
+        self._script.add("error", self._next, message, hint)
+        return _Unreadable()
+
+
+def _is_variable(word: str) -> bool:
+    return word[:1].isupper() or word[:1] == "_"

@@ -1,0 +1,113 @@
+"""A difference table and its problem to a model."""
+
+import os
+from collections.abc import Sequence
+
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model
+from satplan.model.source import Source
+from satplan.readers.report import Report
+from satplan.readers.tables import doubts
+from satplan.readers.tables.construction import build_terms
+from satplan.readers.tables.entries import Table, plain, read_entries
+from satplan.readers.tables.flattening import Flattener
+from satplan.readers.tables.measures import with_measures
+from satplan.readers.tables.operators import Operator, join_operators
+from satplan.readers.tables.terms import Term, TermTooLarge, atom_of, variables
+from satplan.readers.tables.universe import Universe
+
+
+def read_table(sources: Sequence[Source], report: Report, needs_problem: bool) -> Model | None:
+    """The model holds only if `report` has not failed."""
+    try:
+        return _read(sources, report, needs_problem)
+    except TermTooLarge:
+        report.add("error", *TermTooLarge.EXPLANATION, sources[0].name)
+        return None
+
+
+def _read(sources: Sequence[Source], report: Report, needs_problem: bool) -> Model:
+    table = read_entries(sources, report, for_pddl=False)
+    operators = join_operators(table)
+    if table.is_whole:
+        _check_completeness(table, operators, sources[-1].name, report, needs_problem)
+        doubts.check_plain_facts(table)
+        doubts.check_facts(table, operators)
+        doubts.check_subjects(table, operators)
+    model = _compile(os.path.splitext(os.path.basename(sources[-1].name))[0], table, operators)
+    doubts.check_rows(table, model)
+    if table.is_whole and table.entries["initial"]:
+        _check_ranges(model, operators)
+    return model
+
+
+def _compile(name: str, table: Table, operators: list[Operator]) -> Model:
+    plain_facts = [plain(entry.term) for entry in table.plain_facts]
+    facts = _initial_state(table) + plain_facts
+    universe = _universe(table, operators)
+    truncated = build_terms(operators, facts, universe)
+    flattener = Flattener(universe)
+    actions = tuple(map(flattener.action, operators))
+    rows = tuple(map(flattener.row, table.entries["recommended"]))
+    goal = flattener.goal(table.listed("goal"))
+    init: list[Atom] = [*map(atom_of, facts), *flattener.structure_facts()]
+    model = Model(
+        name=name,
+        syntax="prolog",
+        types=universe.types(),
+        actions=actions,
+        init=tuple(dict.fromkeys(init)),
+        goal=goal,
+        rows=rows,
+        truncated=truncated,
+    )
+    return with_measures(model, table, plain_facts, universe.objects)
+
+
+def _universe(table: Table, operators: list[Operator]) -> Universe:
+    universe = Universe()
+    written = [(entry, entry.terms()) for entry in table]
+    written += [(entry, [plain(entry.term)]) for entry in table.plain_facts]
+    written.sort(key=lambda pair: (pair[0].script.order, pair[0].term.token))
+    for _, terms in written:
+        universe.note(sorted(terms, key=lambda term: term.token))
+    # Joining the entries may have put objects and variables into new places.
+    for operator in operators:
+        universe.note(operator.terms())
+    return universe
+
+
+def _initial_state(table: Table) -> list[Term]:
+    facts = [fact for fact, positive in table.listed("initial") if positive and fact.ground]
+    texts = {fact.text for fact in facts}
+    for entry in table.entries["initial"]:
+        for fact, positive in entry.literals:
+            if positive and not fact.ground:
+                hint = "name an object: start it in lower case, or quote it"
+                entry.script.error(fact, f"the initial fact `{fact}` holds a variable", hint)
+            elif not positive and fact.text in texts:
+                message = f"`{fact}` is stated to be both true and false"
+                entry.script.error(fact, message, "remove one of the two")
+    return facts
+
+
+def _check_completeness(
+    table: Table, operators: list[Operator], file: str, report: Report, needs_problem: bool
+) -> None:
+    missing = [kind for kind in ("initial", "goal") if not table.entries[kind]]
+    if missing and (needs_problem or len(missing) == 1):
+        entries = " and ".join(f"`{kind}([...]).`" for kind in missing)
+        message = f"the problem has no {' and no '.join(f'`{kind}`' for kind in missing)}"
+        report.add("error", message, f"add {entries}, here or in a second file", file)
+    elif not operators:
+        report.add("warning", "the table has no operators", "give the table's file too", file)
+
+
+def _check_ranges(model: Model, operators: list[Operator]) -> None:
+    for action, operator in zip(model.actions, operators, strict=True):
+        needed = variables(operator.needs)
+        for name, (shown, sort) in zip(operator.parameters(), action.parameters, strict=False):
+            if name not in needed and not model.types[sort]:
+                message = f"no object can stand for `{shown[1:]}`, so `{operator.call}` never runs"
+                hint = "bind it in the precondition, or write a name in lower case"
+                operator.origin.script.warn(operator.origin.subjects[0], message, hint)

@@ -1,0 +1,126 @@
+"""Prolog terms and their unification."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from satplan.model.formulas import Atom, Signature
+
+LIST = "[]"
+MAX_DEPTH = 50
+MAX_LENGTH = 10_000
+"""Unification can double a term's text at each of its levels."""
+
+
+class TermTooLarge(Exception):
+    EXPLANATION = (
+        f"a term grows past {MAX_LENGTH:,} characters or {2 * MAX_DEPTH} levels",
+        "give large terms a name",
+    )
+
+
+class Term(NamedTuple):
+    """A variable's name starts with `?`. Two terms are the same if their `text` is."""
+
+    name: str
+    args: tuple["Term", ...]
+    text: str
+    ground: bool
+    depth: int
+    token: int
+    """Which token of its file it starts at."""
+
+    @property
+    def signature(self) -> Signature:
+        return self.name, len(self.args)
+
+    @property
+    def is_variable(self) -> bool:
+        return self.name[0] == "?"
+
+    @property
+    def is_pattern(self) -> bool:
+        """Whether it is a compound term with a variable inside."""
+        return bool(self.args) and not self.ground
+
+    def __str__(self) -> str:
+        """As its author would write it."""
+        if self.ground:
+            return self.text
+        if self.is_variable:
+            return self.name[1:].partition(" ")[0]
+        return _spell(self.name, map(str, self.args))
+
+
+Binding: TypeAlias = dict[str, Term]
+"""No value holds a variable that is bound, so one substitution is enough."""
+
+
+def leaf(name: str, token: int = 0) -> Term:
+    return Term(name, (), name, name[0] != "?", 0, token)
+
+
+def compound(name: str, args: tuple[Term, ...], token: int = 0) -> Term:
+    if not args:
+        return leaf(name, token)
+    _, _, texts, grounds, depths, _ = zip(*args, strict=True)
+    return Term(name, args, _spell(name, texts), all(grounds), max(depths) + 1, token)
+
+
+def term_of(atom: Atom) -> Term:
+    return compound(atom.name, tuple(map(leaf, atom.args)))
+
+
+def atom_of(term: Term) -> Atom:
+    """For a term without patterns among its arguments."""
+    return Atom(term.name, tuple([arg.text for arg in term.args]))
+
+
+def subterms(term: Term) -> Iterator[Term]:
+    yield term
+    for arg in term.args:
+        yield from subterms(arg)
+
+
+def variables(terms: Iterable[Term]) -> dict[str, None]:
+    """In order of appearance."""
+    inner = (part for term in terms if not term.ground for part in subterms(term))
+    return {part.name: None for part in inner if part.is_variable}
+
+
+def substitute(term: Term, binding: Binding) -> Term:
+    if term.ground or not binding:
+        return term
+    if not term.args:
+        return binding.get(term.name, term)
+    result = compound(term.name, tuple([substitute(arg, binding) for arg in term.args]), term.token)
+    if result.depth > 2 * MAX_DEPTH or len(result.text) > MAX_LENGTH:
+        raise TermTooLarge
+    return result
+
+
+def unify(first: Term, second: Term, binding: Binding) -> Binding | None:
+    """Extends a copy of `binding`. Where both sides are variables, that of `first` stays."""
+    pending = [(first, second)]
+    while pending:
+        left, right = pending.pop()
+        if not left.args:
+            left = binding.get(left.name, left)
+        if not right.args:
+            right = binding.get(right.name, right)
+        if left.text == right.text:
+            continue
+        if left.is_variable or right.is_variable:
+            variable, value = (right, left) if right.is_variable else (left, right)
+            step = {variable.name: substitute(value, binding)}
+            if variable.name in variables(step.values()):
+                return None
+            binding = {name: substitute(old, step) for name, old in binding.items()} | step
+        elif (left.ground and right.ground) or left.signature != right.signature:
+            return None
+        else:
+            pending += zip(left.args, right.args, strict=True)
+    return binding
+
+
+def _spell(name: str, args: Iterable[str]) -> str:
+    return f"[{','.join(args)}]" if name == LIST else f"{name}({','.join(args)})"
