@@ -13,6 +13,13 @@ class Source(NamedTuple):
     text: str
 
 
+class TaskText(NamedTuple):
+    """A task that is yet to be read: its domain and problem or its table, and a side table."""
+
+    sources: tuple[Source, ...]
+    table: Source | None = None
+
+
 class Diagnostic(NamedTuple):
     """One mistake or doubt. Lines and columns count from 1, and are None for a whole file."""
 

@@ -1,0 +1,3 @@
+from satplan.cli import main
+
+main()

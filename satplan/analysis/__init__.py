@@ -1,0 +1,1 @@
+"""What holds of a task for its initial state and goal: reachability, relevance, invariants."""

@@ -1,0 +1,72 @@
+"""Removes what no plan needs: unreachable and irrelevant actions, and facts that never change.
+
+Dropping actions never makes a plan longer, dearer or less parallel, so every optimum is kept.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
+from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, marked
+from satplan.grounding.task import Task
+
+
+def pruned(relaxation: Relaxation, distances: Distances) -> Task:
+    """The goal must be reachable."""
+    task = relaxation.task
+    reached = distances.operator_layers < UNREACHED
+    actions = reached[: task.action_count]
+    effects = actions[task.effects.owners]
+    effects[relaxation.effects] &= reached[task.action_count : relaxation.first_rule]
+    rules = reached[relaxation.first_rule :].nonzero()[0]
+    if len(relaxation.effects) or len(task.rule_heads):
+        task = replace(
+            task,
+            effects=task.effects.where(effects),
+            conditions=task.conditions.take(effects.nonzero()[0]),
+            rule_heads=task.rule_heads[rules],
+            rule_bodies=task.rule_bodies.take(rules),
+        )
+    changing = (distances.literal_layers.reshape(-1, 2) < UNREACHED).all(axis=1)
+    actions, facts = _relevant(task, actions, changing)
+    if actions.all() and facts.all():
+        return task
+    return task.projected(actions.nonzero()[0], facts, task.goal, task.init)
+
+
+def _relevant(task: Task, usable: Bools, changing: Bools) -> tuple[Bools, Bools]:
+    """The actions that give a wanted literal, and the facts that they or the goal depend on."""
+    wanted = (~changing).repeat(2)
+    relevant = np.zeros(task.action_count, bool)
+    owners, literals = task.effects.owners, task.effects.values
+    conditional = task.conditional.nonzero()[0]
+    helpers = _helpers(task, usable)
+    fresh = task.goal
+    while len(fresh := task.close_under_rules(wanted, fresh)):
+        actions = helpers.gather(fresh)
+        actions = distinct(actions[~relevant[actions]])
+        relevant[actions] = True
+        facts = literals[conditional] >> 1
+        matter = relevant[owners[conditional]] & changing[facts]
+        matter &= wanted[2 * facts] | wanted[2 * facts + 1]
+        read = task.conditions.gather(conditional[matter])
+        # A condition matters both ways: it may be needed to fire an effect, or to prevent it.
+        fresh = joined([task.preconditions.gather(actions), read, read ^ 1])
+    return relevant, wanted.reshape(-1, 2).any(axis=1) & changing
+
+
+def _helpers(task: Task, usable: Bools) -> Rows:
+    """For each literal, the actions that give it without needing it."""
+    owners, literals = task.effects.owners, task.effects.values
+    helps = usable[owners] & ~task.preconditions.contains(owners, literals)
+    return Rows.grouped(literals[helps], owners[helps], 2 * task.fact_count)
+
+
+def restricted(task: Task, actions: Ints, goal: Ints, init: Bools) -> Task:
+    """These actions alone, in this order, over the facts that they or the goal read."""
+    read = task.conditions.gather(task.effects.places(actions))
+    literals = joined([goal, task.preconditions.gather(actions), read])
+    if len(task.strata):
+        literals = task.close_under_rules(np.zeros(2 * task.fact_count, bool), literals)
+    return task.projected(actions, marked(literals >> 1, task.fact_count), goal, init)

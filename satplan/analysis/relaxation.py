@@ -1,0 +1,124 @@
+"""Reachability and distances when nothing, once true, becomes false again.
+
+Actions, conditional effects and rules are all *operators* here: each needs some literals and
+gives some. A negated derived fact counts as always true.
+"""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.grounding.rows import Bools, Ints, Rows, joined, marked
+from satplan.grounding.task import Task, true_literals
+
+UNREACHED = 1 << 40
+MAX_COST = 1 << 20
+"""Additive costs can double with each layer; capped, they leave room to count in `UNREACHED`s."""
+
+
+class Distances(NamedTuple):
+    """Each is `UNREACHED` or more where the exploration did not get to."""
+
+    literal_layers: Ints
+    """The fewest parallel steps after which each literal may hold."""
+    literal_costs: Ints
+    """An estimate of the actions needed: sums over the cheapest of the earliest achievers."""
+    operator_layers: Ints
+    operator_costs: Ints
+    """The summed costs of what each operator needs."""
+    supporters: Ints
+    """For each literal reached and not true at the start, that cheapest achiever."""
+    work: int
+
+
+class Relaxation:
+    """Operators are numbered: actions first, then conditional effects, then rules."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.effects = task.conditional.nonzero()[0]
+        owners = task.effects.owners[self.effects]
+        self.first_rule = task.action_count + len(owners)
+        self.actions = joined([np.arange(task.action_count), owners])
+        """The action of each operator that is no rule."""
+        self.needs = Rows.stacked(
+            task.preconditions,
+            task.preconditions.take(owners).union(task.conditions.take(self.effects)),
+            task.rule_bodies,
+        )
+        given = joined([task.effects.values[self.effects], 2 * task.rule_heads])
+        self.gives = Rows.stacked(task.sure_effects, Rows(np.ones(len(given), np.int64), given))
+        self._users = self.needs.inverse(2 * task.fact_count)
+        self._unconditional = (self.needs.lengths == 0).nonzero()[0]
+        self._underived = 2 * np.arange(task.state_size, task.fact_count) + 1
+        self._unmet = self.needs.lengths * UNREACHED
+
+    @cached_property
+    def achievers(self) -> Rows:
+        return self.gives.inverse(2 * self.task.fact_count)
+
+    def explore(
+        self, state: Bools, targets: Ints | None = None, enough: int | None = None
+    ) -> Distances:
+        """Layer by layer, until nothing is new or `enough` of the `targets` are reached."""
+        users, gives, literal_count = self._users, self.gives, 2 * self.task.fact_count
+        has_rules = len(self.task.rule_heads) > 0
+        layers, costs = np.full(literal_count, UNREACHED), np.full(literal_count, UNREACHED)
+        supporters = np.full(literal_count, -1)
+        # Each need counts as UNREACHED until its cost is known.
+        sums, operator_layers = self._unmet.copy(), np.full(len(gives), UNREACHED)
+        fresh = joined([true_literals(state), self._underived])
+        layers[fresh] = costs[fresh] = 0
+        is_target = None if targets is None else marked(targets, literal_count)
+        waiting, layer, work = [self._unconditional], 0, len(gives) // 8
+        while True:
+            if is_target is not None and enough is not None:
+                enough -= int(np.count_nonzero(is_target[fresh]))
+            touched = users.gather(fresh)
+            np.add.at(sums, touched, (costs[fresh] - UNREACHED).repeat(users.lengths[fresh]))
+            ready = _without_repeats(touched[sums[touched] < UNREACHED], operator_layers)
+            ready = joined([ready, *waiting])
+            operator_layers[ready] = layer
+            work += len(touched) + WORK_PER_LAYER
+            waiting = []
+            if has_rules and (is_rule := ready >= self.first_rule).any():
+                # Rules take no step, so actions wait until they have all fired.
+                waiting, ready, price = [ready[~is_rule]], ready[is_rule], 0
+            elif len(ready) and (enough is None or enough > 0):
+                layer, price = layer + 1, 1
+            else:
+                return Distances(layers, costs, operator_layers, sums, supporters, work)
+            given, givers = gives.gather(ready), ready.repeat(gives.lengths[ready])
+            new = layers[given] == UNREACHED
+            given, givers = given[new], givers[new]
+            offers = np.minimum(sums[givers] + price, MAX_COST)
+            np.minimum.at(costs, given, offers)
+            best = offers == costs[given]
+            given, givers = given[best], givers[best]
+            supporters[given] = givers
+            fresh = given[supporters[given] == givers]
+            layers[fresh] = layer
+
+    def relaxed_plan(self, distances: Distances, targets: Ints) -> Ints:
+        """The supporters of the targets, and of what those need in turn."""
+        supporters, needs = distances.supporters.data, self.needs.values.data
+        starts, lengths = self.needs.starts.data, self.needs.lengths.data
+        chosen = {-1}
+        pending = targets.tolist()
+        while pending:
+            if (operator := supporters[pending.pop()]) not in chosen:
+                chosen.add(operator)
+                pending += needs[starts[operator] : starts[operator] + lengths[operator]]
+        return np.array(sorted(chosen)[1:], np.int64)
+
+
+WORK_PER_LAYER = 2_000
+"""The fixed cost of a layer's array calls, in array elements."""
+
+
+def _without_repeats(indices: Ints, scratch: Ints) -> Ints:
+    """Overwrites `scratch` at the indices."""
+    places = np.arange(len(indices))
+    scratch[indices] = places
+    return indices[scratch[indices] == places]

@@ -1,0 +1,98 @@
+"""A task together with what is known of it. Each analysis runs when it is first asked for."""
+
+from functools import cached_property
+
+import numpy as np
+
+from satplan.analysis import mutexes as h2
+from satplan.analysis.pruning import pruned, restricted
+from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
+from satplan.grounding.grounder import Grounding
+from satplan.grounding.locks import Locks, find_locks
+from satplan.grounding.rows import Ints
+from satplan.grounding.simulator import Simulator
+from satplan.grounding.task import Task
+
+
+class Unsolvable(Exception):
+    """A proof that no plan exists; the argument says why, in the model's words."""
+
+
+class Scope:
+    def __init__(self, grounding: Grounding, task: Task, mutexes: h2.Mutexes | None = None):
+        self.grounding = grounding
+        self.task = task
+        self.mutexes = mutexes
+
+    @cached_property
+    def relaxation(self) -> Relaxation:
+        return Relaxation(self.task)
+
+    @cached_property
+    def distances(self) -> Distances:
+        return self.relaxation.explore(self.task.init)
+
+    @cached_property
+    def locks(self) -> Locks:
+        return find_locks(self.grounding, self.task)
+
+    @cached_property
+    def simulator(self) -> Simulator:
+        return Simulator(self.task)
+
+    @property
+    def action_layers(self) -> Ints:
+        return self.distances.operator_layers[: self.task.action_count]
+
+    @property
+    def least_steps(self) -> int:
+        """A lower bound on the steps, and so on the actions, of any plan."""
+        return int(self.distances.literal_layers[self.task.goal].max(initial=0))
+
+    def restricted(self, actions: Ints) -> "Scope":
+        """A failure to solve the result proves nothing of this task."""
+        return Scope(self.grounding, restricted(self.task, actions, self.task.goal, self.task.init))
+
+    def pruned(self) -> "Scope":
+        """Without unreachable and irrelevant parts. Raises `Unsolvable`."""
+        task = self.task
+        for literal in task.goal[self.distances.literal_layers[task.goal] >= UNREACHED]:
+            raise Unsolvable(f"{self._goal(literal)} cannot be reached, even if nothing is undone")
+        smaller = pruned(self.relaxation, self.distances)
+        if smaller is task:
+            return self
+        if self.mutexes is None:
+            return Scope(self.grounding, smaller)
+        facts = task.fact_origins[: task.state_size].searchsorted(
+            smaller.fact_origins[: smaller.state_size]
+        )
+        return Scope(self.grounding, smaller, self.mutexes.among(facts))
+
+    def with_mutexes(self, max_work: float) -> "Scope":
+        """With mutexes, and without what they rule out, if they are affordable.
+
+        Raises `Unsolvable`.
+        """
+        task = self.task
+        if self.mutexes or task.state_size > h2.MAX_FACTS or h2.sweep_work(task) > max_work:
+            return self
+        mutexes, usable = h2.find_mutexes(task, self.action_layers)
+        goals = task.goal[(task.goal & 1 == 0) & ~task.is_derived(task.goal)]
+        conflicts = mutexes.conflicts(goals >> 1)[:, goals >> 1]
+        for goal in goals[conflicts.diagonal()]:
+            raise Unsolvable(f"{self._goal(goal)} needs facts that never hold together")
+        for first, second in goals[np.argwhere(conflicts)[:1]]:
+            raise Unsolvable(f"{self._goal(first)} and {self._goal(second)} never hold together")
+        if usable.all():
+            known = Scope(self.grounding, task, mutexes)
+            known.relaxation, known.distances = self.relaxation, self.distances
+            return known
+        facts = np.ones(task.fact_count, bool)
+        possible = task.projected(usable.nonzero()[0], facts, task.goal, task.init)
+        return Scope(self.grounding, possible, mutexes).pruned()
+
+    def _goal(self, literal: int) -> str:
+        atom = self.grounding.fact(self.task.fact_origins[literal >> 1])
+        if atom is None:
+            return "a part of the goal"
+        return f"the goal {self.grounding.model.show(atom, not literal & 1)}"

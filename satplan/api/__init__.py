@@ -1,0 +1,1 @@
+"""The public functions, which `satplan` exports. The command line calls nothing else."""

@@ -1,0 +1,29 @@
+"""Formulas for other solvers."""
+
+from typing import Literal
+
+from satplan.api.loading import PathLike, model_of
+from satplan.encodings.export import write_cpsat, write_dimacs
+from satplan.model.lifted import Model
+from satplan.model.request import EncodingName, Request
+from satplan.model.source import TaskText
+from satplan.render.files import replacing
+
+
+def encode(
+    task: Model | TaskText,
+    path: PathLike,
+    *,
+    horizon: int,
+    engine: Literal["sat", "cpsat"] = "sat",
+    encoding: EncodingName | None = None,
+) -> dict[str, int]:
+    """Writes the formula for a horizon, by default with ∀-steps, and returns its sizes."""
+    # Any encoding can be written for any horizon, so the two are checked apart.
+    Request(horizon=horizon)
+    Request(engine=engine, encoding=encoding)
+    model = model_of(task)
+    with replacing(path) as draft:
+        if engine == "cpsat":
+            return write_cpsat(model, horizon, draft)
+        return write_dimacs(model, horizon, encoding or "forall", draft)

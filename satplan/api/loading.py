@@ -1,0 +1,41 @@
+"""Tasks from files and from text."""
+
+import os
+from typing import TypeAlias
+
+from satplan.model.lifted import Model
+from satplan.model.source import Diagnostic, Source, TaskText
+from satplan.readers import check as check_sources
+from satplan.readers import read_model, read_source
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+def files(*paths: PathLike, table: PathLike | None = None) -> TaskText:
+    """The texts of a task, not yet parsed, so that the limits of `solve` cover that too."""
+    return TaskText(tuple(map(read_source, paths)), None if table is None else read_source(table))
+
+
+def texts(*contents: str, table: str | None = None) -> TaskText:
+    """As `files`, from strings. Messages call them `<text 1>`, `<text 2>` and `<table>`."""
+    sources = tuple(Source(f"<text {place}>", text) for place, text in enumerate(contents, 1))
+    return TaskText(sources, None if table is None else Source("<table>", table))
+
+
+def load(*paths: PathLike, table: PathLike | None = None) -> Model:
+    """Reads a PDDL domain and problem, or a difference table. Raises `InputError`."""
+    return model_of(files(*paths, table=table))
+
+
+def parse(*contents: str, table: str | None = None) -> Model:
+    """As `load`, from strings."""
+    return model_of(texts(*contents, table=table))
+
+
+def check(task: TaskText) -> tuple[Diagnostic, ...]:
+    """Every mistake and doubt, without solving. The problem may be left out."""
+    return check_sources(*task)
+
+
+def model_of(task: Model | TaskText) -> Model:
+    return read_model(*task) if isinstance(task, TaskText) else task

@@ -1,0 +1,39 @@
+"""Finding plans."""
+
+import os
+from collections.abc import Callable
+
+from satplan.driver.result import Result
+from satplan.driver.supervisor import Progress, supervise
+from satplan.model.lifted import Model
+from satplan.model.request import EncodingName, EngineName, Measure, Request
+from satplan.model.source import TaskText
+
+
+def solve(
+    task: Model | TaskText,
+    *,
+    horizon: int | None = None,
+    optimize: Measure | None = None,
+    engine: EngineName = "auto",
+    encoding: EncodingName | None = None,
+    seed: bool = True,
+    jobs: int | None = None,
+    time_limit: float | None = None,
+    memory_limit: int | None = None,
+    progress: Callable[[Progress], None] | None = None,
+) -> Result:
+    """Finds a plan, or proves that there is none, in worker processes.
+
+    Limits are in seconds and bytes. Every outcome is a `Result`, except options that make no
+    sense, which raise `UsageError`, and Ctrl-C, which raises `Interrupted`.
+    """
+    cores = available_cores() if jobs is None else jobs
+    request = Request(horizon, optimize, engine, encoding, seed, cores, time_limit, memory_limit)
+    return supervise(task, request, progress)
+
+
+def available_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1

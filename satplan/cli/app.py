@@ -1,0 +1,39 @@
+"""The table of commands. Each lives in the module of its name."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+COMMANDS = ("solve", "check", "encode")
+
+
+def run() -> None:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_satplan)
+    # Only the command that was asked for is loaded.
+    for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
+        app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
+    app(prog_name="satplan")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        typer.echo(f"satplan {version('satplan')}")
+        raise typer.Exit
+
+
+def _satplan(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
+    ),
+) -> None:
+    """Plans PDDL tasks and means-ends difference tables through SAT and CP-SAT."""

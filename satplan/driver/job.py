@@ -1,0 +1,81 @@
+"""What the engines of one worker share: the task, the ledger, and the way to report."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import cached_property
+from math import ceil
+from typing import TypeAlias
+
+import numpy as np
+
+from satplan.analysis.scope import Scope
+from satplan.analysis.trimming import trimmed
+from satplan.driver.ledger import Activity, Bound, Event, Found, Ledger, Score, Verdict
+from satplan.driver.result import Plan
+from satplan.grounding.rows import Ints
+from satplan.meansends.recommender import Recommender
+from satplan.model.request import Measure, Request
+from satplan.plans.net import deorder
+from satplan.plans.replay import replay
+
+Engine: TypeAlias = Iterator[float]
+"""Reports plans and bounds to its job, and pauses to say how many microseconds it has worked."""
+
+
+class Job:
+    def __init__(self, request: Request, send: Callable[[Event], None]) -> None:
+        self.request = request
+        self.ledger = Ledger(request)
+        self.stats: dict[str, float] = {}
+        self.scope: Scope
+        self.send = send
+
+    @cached_property
+    def recommender(self) -> Recommender:
+        return Recommender(self.scope)
+
+    def weights(self, scope: Scope) -> Ints:
+        """What each action adds to the measure being minimised, in units of `1 / scale`."""
+        if self.request.optimize == "cost":
+            return scope.task.costs
+        return np.ones(scope.task.action_count, np.int64)
+
+    @property
+    def scale(self) -> int:
+        return self.scope.grounding.cost_scale if self.request.optimize == "cost" else 1
+
+    def announce(self, phase: str) -> None:
+        self.send(Activity(phase, self.stats))
+
+    def count(self, name: str, amount: int = 1) -> None:
+        self.stats[name] = self.stats.get(name, 0) + amount
+
+    def bound(self, measure: Measure, value: Fraction | int, within_horizon: bool = False) -> None:
+        bounds = {measure: Fraction(value)}
+        if measure == "steps":
+            bounds["actions"] = bounds["steps"]
+        if not self.scope.grounding.model.general_cost:
+            counted = bounds.get("actions", bounds.get("cost", Fraction(0)))
+            bounds["actions"] = bounds["cost"] = Fraction(ceil(counted))
+        # The bound that may answer the request goes last, so that the others arrive before it.
+        for name in sorted(bounds, key=lambda name: name == measure):
+            if self.ledger.record(event := Bound(name, bounds[name], within_horizon)):
+                self.send(event)
+
+    def conclude(self, verdict: Verdict) -> None:
+        self.ledger.record(verdict)
+        self.send(verdict)
+
+    def offer(self, scope: Scope, actions: Sequence[int], engine: str) -> Score:
+        """Trims a plan of the scope's task, replays it against the model, and reports it."""
+        simulator, grounding, model = scope.simulator, scope.grounding, scope.grounding.model
+        actions = trimmed(simulator, simulator.init, list(actions), simulator.goal)
+        steps = [grounding.step(origin) for origin in scope.task.action_origins[actions].tolist()]
+        trace = replay(model, steps)
+        net = deorder(model, trace)
+        score = Score(len(net.layers), len(steps), trace.cost)
+        if self.ledger.record(score):
+            names = tuple(model.show_step(step) for step in steps)
+            self.announce("checking the plan")
+            self.send(Found(score, Plan(names, net, trace.cost, model.general_cost, engine)))
+        return score

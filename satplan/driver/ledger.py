@@ -1,0 +1,119 @@
+"""What workers report, and the account that says when a request is answered.
+
+The supervisor and each worker keep a `Ledger` of the same events, so they agree on the bounds.
+"""
+
+from fractions import Fraction
+from typing import NamedTuple, TypeAlias
+
+from satplan.driver.result import Plan, Status
+from satplan.model.request import Measure, Request
+from satplan.model.source import Diagnostic, InputError
+
+
+class Score(NamedTuple):
+    """The measures of a checked plan."""
+
+    steps: int
+    actions: int
+    cost: Fraction
+
+
+class Found(NamedTuple):
+    score: Score
+    plan: Plan
+
+
+class Bound(NamedTuple):
+    """No plan has a lower value; or, if `within_horizon`, none that fits the horizon."""
+
+    measure: Measure
+    value: Fraction
+    within_horizon: bool = False
+
+
+class Verdict(NamedTuple):
+    """Ends the run."""
+
+    status: Status
+    reason: str | None = None
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @classmethod
+    def refusing(cls, error: InputError) -> "Verdict":
+        first = error.diagnostics[0]
+        status: Status = "unsupported" if first.severity == "unsupported" else "error"
+        return cls(status, first.message, error.diagnostics)
+
+
+class Read(NamedTuple):
+    warnings: tuple[Diagnostic, ...]
+    truncated: bool
+
+
+class Activity(NamedTuple):
+    phase: str
+    stats: dict[str, float]
+
+
+class Recruit(NamedTuple):
+    """From now on another worker would help."""
+
+
+class Idle(NamedTuple):
+    """The worker has nothing more to do, and can take another job."""
+
+
+Event: TypeAlias = Score | Found | Bound | Verdict | Read | Activity | Recruit | Idle
+
+
+class Ledger:
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self.best: Score | None = None
+        self.verdict: Verdict | None = None
+        self.lower: dict[Measure, Fraction] = {}
+        self.lower_within: dict[Measure, Fraction] = {}
+
+    def record(self, event: Score | Bound | Verdict) -> bool:
+        """Whether it was news."""
+        if isinstance(event, Verdict):
+            self.verdict = self.verdict or event
+        elif isinstance(event, Score):
+            if not self.improves(event):
+                return False
+            self.best = event
+        else:
+            bounds = self.lower_within if event.within_horizon else self.lower
+            if event.value <= bounds.get(event.measure, -1):
+                return False
+            bounds[event.measure] = event.value
+        return True
+
+    def improves(self, score: Score) -> bool:
+        horizon, measure = self.request.horizon, self.request.optimize
+        if horizon is not None and score.steps > horizon:
+            return False
+        if self.best is None or measure is None:
+            return self.best is None
+        return bool((getattr(score, measure), score) < (getattr(self.best, measure), self.best))
+
+    @property
+    def least_steps(self) -> int:
+        return int(self.lower.get("steps", 0))
+
+    @property
+    def horizon_refuted(self) -> bool:
+        return self.request.horizon is not None and self.least_steps > self.request.horizon
+
+    def meets(self, bounds: dict[Measure, Fraction], measure: Measure) -> bool:
+        return self.best is not None and getattr(self.best, measure) <= bounds.get(measure, -1)
+
+    @property
+    def answered(self) -> bool:
+        measure = self.request.optimize
+        if self.verdict or self.horizon_refuted:
+            return True
+        if measure is None:
+            return self.best is not None
+        return self.meets(self.lower, measure) or self.meets(self.lower_within, measure)

@@ -1,0 +1,22 @@
+"""What a worker is asked to do."""
+
+from typing import NamedTuple
+
+from satplan.model.lifted import Model
+from satplan.model.request import Request
+from satplan.model.source import TaskText
+
+MAX_LANES = 2
+"""Each worker holds its own copy of the task, and the portfolio has two kinds of work."""
+
+
+class Order(NamedTuple):
+    task: Model | TaskText
+    request: Request
+    lane: int
+    """Which share of the portfolio's engines this worker runs."""
+
+
+def lane_count(request: Request) -> int:
+    """CP-SAT uses further cores through its own threads."""
+    return 1 if request.engine == "cpsat" else min(request.jobs, MAX_LANES)

@@ -1,0 +1,65 @@
+"""The outcome of solving a task."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import Literal, TypeAlias
+
+from satplan.model.request import Measure
+from satplan.model.source import Diagnostic
+from satplan.plans.net import Net
+
+Status: TypeAlias = Literal[
+    "solved",
+    "unsolvable",
+    "gave_up",
+    "no_plan_within_horizon",
+    "out_of_memory",
+    "timeout",
+    "interrupted",
+    "error",
+    "internal_error",
+    "unsupported",
+]
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A plan that was replayed against the model as written."""
+
+    actions: tuple[str, ...]
+    """In executable order."""
+    net: Net
+    cost: Fraction
+    general_cost: bool
+    """Whether the task states costs. If not, each action costs 1."""
+    engine: str
+
+    @property
+    def steps(self) -> tuple[tuple[str, ...], ...]:
+        """The net's layers. The actions of one step can run in any order or at once."""
+        return tuple(tuple(self.actions[index] for index in layer) for layer in self.net.layers)
+
+
+@dataclass(frozen=True)
+class Result:
+    status: Status
+    plan: Plan | None = None
+    optimal: tuple[Measure, ...] = ()
+    """What is proven least over all plans."""
+    optimal_within_horizon: tuple[Measure, ...] = ()
+    """What is proven least only among the plans that fit the horizon."""
+    lower_bounds: Mapping[Measure, Fraction] = field(default_factory=dict)
+    """Proven of all plans."""
+    reason: str | None = None
+    """Why there is no plan, or why the search for a better one stopped."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+    stats: Mapping[str, float] = field(default_factory=dict)
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during a solve. `result` has the best plan so far, if there was one."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__()
+        self.result = result

@@ -1,0 +1,198 @@
+"""Gives a request to workers, passes their bounds between them, and enforces the limits."""
+
+import signal
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from fractions import Fraction
+from queue import Empty, SimpleQueue
+from typing import NamedTuple, get_args
+
+from satplan.driver import ledger as events
+from satplan.driver.ledger import Event, Ledger, Verdict
+from satplan.driver.orders import Order, lane_count
+from satplan.driver.result import Interrupted, Plan, Result
+from satplan.driver.workers import Inbox, Worker
+from satplan.model.lifted import Model
+from satplan.model.request import Measure, Request
+from satplan.model.source import TaskText
+
+POLL_SECONDS = 0.05
+RECRUIT_DELAY = 0.05
+"""Most small tasks are solved by then, and never pay for a second process."""
+IDLE_WAIT = 0.05
+"""How long a worker that gave the answer has to clear up, if it is to be used again."""
+MACHINE_RESERVE = 0.05
+"""With no memory limit, a run stops when only this share of the machine's memory is free."""
+
+
+class Progress(NamedTuple):
+    seconds: float
+    phase: str
+    measure: Measure
+    lower: Fraction | None
+    upper: Fraction | None
+
+
+def supervise(
+    task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None
+) -> Result:
+    run = _Run(task, request)
+    try:
+        run.until_answered(progress)
+    except KeyboardInterrupt:
+        run.ledger.record(Verdict("interrupted", "interrupted"))
+        raise Interrupted(run.result()) from None
+    finally:
+        run.release_workers()
+    return run.result()
+
+
+class _Run:
+    def __init__(self, task: Model | TaskText, request: Request) -> None:
+        self.ledger = Ledger(request)
+        self._task, self._request = task, request
+        self._started = time.monotonic()
+        self._inbox: Inbox = SimpleQueue()
+        self._workers: list[Worker] = []
+        self._idle: set[Worker] = set()
+        self._recruit_at = float("inf")
+        self._news: list[events.Score | events.Bound] = []
+        self._plan: Plan | None = None
+        self._read = events.Read((), truncated=False)
+        self._phase = "starting"
+        self._stats: dict[Worker, dict[str, float]] = {}
+        self._last_heard: Worker | None = None
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def until_answered(self, progress: Callable[[Progress], None] | None) -> None:
+        self._hire()
+        next_check = POLL_SECONDS
+        while not self.ledger.answered:
+            with suppress(Empty):
+                self._handle(*self._inbox.get(timeout=max(next_check - self._seconds, 0)))
+            if self._seconds >= next_check and not self.ledger.answered:
+                self._check_limits()
+                next_check = self._seconds + POLL_SECONDS
+                while self._seconds >= self._recruit_at and self._vacancy():
+                    self._hire()
+                if progress:
+                    progress(self._progress())
+
+    def release_workers(self) -> None:
+        try:
+            deadline = time.monotonic() + IDLE_WAIT
+            with suppress(Empty):
+                while self._last_heard and self._last_heard not in self._idle:
+                    worker, event = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
+                    if isinstance(event, events.Idle | events.Activity):
+                        self._handle(worker, event)
+        finally:
+            for worker in self._workers:
+                if worker in self._idle:
+                    worker.keep_warm()
+                else:
+                    worker.kill()
+
+    def result(self) -> Result:
+        ledger = self.ledger
+        verdict = ledger.verdict or Verdict("no_plan_within_horizon", self._horizon_reason())
+        diagnostics = verdict.diagnostics or self._read.warnings
+        stats: dict[str, float] = {"seconds": round(self._seconds, 3)}
+        for own in self._stats.values():
+            stats |= {name: max(value, stats.get(name, 0)) for name, value in own.items()}
+        proofs = not self._read.truncated
+        lower = dict(ledger.lower) if proofs else {}
+        if self._plan is None or verdict.status == "internal_error":
+            if not proofs and verdict.status in ("unsolvable", "no_plan_within_horizon"):
+                verdict = Verdict("gave_up", "no plan keeps its terms within the nesting limit")
+            return Result(verdict.status, None, (), (), lower, verdict.reason, diagnostics, stats)
+        measures = get_args(Measure) if proofs else ()
+        optimal = tuple(m for m in measures if ledger.meets(lower, m))
+        within = tuple(m for m in measures if ledger.meets(ledger.lower_within, m))
+        within = tuple(measure for measure in within if measure not in optimal)
+        reason = ledger.verdict.reason if ledger.verdict else None
+        return Result("solved", self._plan, optimal, within, lower, reason, diagnostics, stats)
+
+    def _horizon_reason(self) -> str:
+        return f"every plan has at least {self.ledger.least_steps} parallel steps"
+
+    def _vacancy(self) -> bool:
+        return len(self._workers) < lane_count(self._request)
+
+    def _hire(self) -> None:
+        self._workers.append(worker := Worker.hired(self._inbox))
+        for message in (Order(self._task, self._request, len(self._workers) - 1), *self._news):
+            worker.send(message)
+
+    def _handle(self, worker: Worker, event: Event | None) -> None:
+        self._last_heard = worker if event is not None else None
+        match event:
+            case None:
+                self.ledger.record(_death(worker.exit_code()))
+            case events.Found(score, plan):
+                if self._share(worker, score):
+                    self._plan = plan
+            case events.Bound():
+                self._share(worker, event)
+            case Verdict():
+                self.ledger.record(event)
+            case events.Read():
+                self._read = event
+            case events.Activity(phase, stats):
+                self._phase, self._stats[worker] = phase, stats
+            case events.Recruit():
+                self._recruit_at = self._seconds + RECRUIT_DELAY
+            case events.Idle():
+                self._idle.add(worker)
+                self._recruit_at = 0
+                if not self.ledger.answered and len(self._idle) == lane_count(self._request):
+                    self.ledger.record(Verdict("gave_up", "every engine ran out of choices"))
+
+    def _share(self, source: Worker, news: events.Score | events.Bound) -> bool:
+        if not self.ledger.record(news):
+            return False
+        self._news.append(news)
+        for worker in self._workers:
+            if worker is not source:
+                worker.send(news)
+        return True
+
+    def _check_limits(self) -> None:
+        time_limit = self._request.time_limit
+        if time_limit is not None and self._seconds >= time_limit:
+            self._stop(Verdict("timeout", f"the time limit of {time_limit:g} s was reached"))
+            return
+        # Importing psutil would slow the shortest runs, which end before they could use much.
+        if self._request.memory_limit is None and self._seconds < 0.5:
+            return
+        import psutil
+
+        if self._request.memory_limit is None:
+            machine = psutil.virtual_memory()
+            if machine.available < MACHINE_RESERVE * machine.total:
+                self._stop(Verdict("out_of_memory", "the machine's memory is nearly used up"))
+            return
+        with suppress(psutil.Error):
+            used = sum(psutil.Process(w.pid).memory_info().rss for w in self._workers if w.pid)
+            if used > self._request.memory_limit:
+                self._stop(Verdict("out_of_memory", "the memory limit was reached"))
+
+    def _stop(self, verdict: Verdict) -> None:
+        self.ledger.record(verdict)
+        self._last_heard = None
+
+    def _progress(self) -> Progress:
+        measure, best = self._request.optimize or "steps", self.ledger.best
+        upper = Fraction(getattr(best, measure)) if best else None
+        return Progress(self._seconds, self._phase, measure, self.ledger.lower.get(measure), upper)
+
+
+def _death(exit_code: int | None) -> Verdict:
+    # The system kills a process when memory runs out, and a solver aborts if it is refused some.
+    if exit_code in (-9, -signal.SIGABRT):
+        return Verdict("out_of_memory", "a solver process was killed, most likely for its memory")
+    return Verdict("internal_error", f"a solver process ended with code {exit_code}")

@@ -1,0 +1,55 @@
+"""The program of a worker process: orders come on standard input, events leave on its output."""
+
+import ctypes
+import gc
+import os
+import pickle
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from queue import SimpleQueue
+
+from satplan.driver.ledger import Bound, Event, Idle, Score
+from satplan.driver.orders import Order
+from satplan.driver.execution import carry_out
+
+PR_SET_PDEATHSIG = 1
+
+
+def serve() -> None:
+    if sys.platform == "linux":
+        # Elsewhere `_listen` ends the process, once the solver lets it run.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+    channel = os.fdopen(os.dup(1), "wb")
+    # Nothing that a library prints may reach the channel.
+    os.dup2(2, 1)
+    messages: SimpleQueue[Order | Score | Bound] = SimpleQueue()
+    threading.Thread(target=_listen, args=(messages,), daemon=True).start()
+    # Tasks and models are large and hold few cycles.
+    gc.freeze()
+    gc.set_threshold(200_000, 5, 5)
+
+    def send(event: Event) -> None:
+        pickle.dump(event, channel)
+        channel.flush()
+
+    def news() -> Iterator[Score | Bound]:
+        while not messages.empty():
+            message = messages.get()
+            assert not isinstance(message, Order)
+            yield message
+
+    while True:
+        if isinstance(order := messages.get(), Order):
+            carry_out(order, send, news)
+            gc.collect()
+            send(Idle())
+
+
+def _listen(messages: "SimpleQueue[Order | Score | Bound]") -> None:
+    try:
+        while True:
+            messages.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(1)

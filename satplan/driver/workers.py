@@ -1,0 +1,121 @@
+"""Worker processes as the supervisor sees them: started, spoken to, kept warm or killed.
+
+A worker is a fresh interpreter, never a fork, so it behaves alike on every system and whatever
+threads its parent has.
+"""
+
+import atexit
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import TYPE_CHECKING, TypeAlias
+
+if TYPE_CHECKING:
+    from satplan.driver.ledger import Event
+
+Inbox: TypeAlias = "SimpleQueue[tuple[Worker, Event | None]]"
+"""None says that the worker has died."""
+
+MAX_WARM = 2
+_START = (
+    "import pickle, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "sys.path[:] = pickle.load(sys.stdin.buffer); "
+    "from satplan.driver.worker import serve; serve()"
+)
+_warm: list["Worker"] = []
+
+
+class Worker:
+    def __init__(self, inbox: Inbox) -> None:
+        self.inbox = inbox
+        self._process: subprocess.Popen[bytes] | None = None
+        self._outbox: SimpleQueue[object] = SimpleQueue()
+        self._started = threading.Event()
+        self._outbox.put([os.path.abspath(folder) for folder in sys.path])
+        threading.Thread(target=self._listen, daemon=True).start()
+
+    @classmethod
+    def hired(cls, inbox: Inbox) -> "Worker":
+        """A warm worker if there is one."""
+        with suppress(IndexError):
+            while (worker := _warm.pop()).exit_code() is not None:
+                pass
+            worker.inbox = inbox
+            return worker
+        return cls(inbox)
+
+    @property
+    def pid(self) -> int | None:
+        return self._process.pid if self._process else None
+
+    def exit_code(self) -> int | None:
+        return self._process.poll() if self._process else None
+
+    def send(self, message: object) -> None:
+        """Never waits, although a worker does not read while its solver runs."""
+        self._outbox.put(message)
+
+    def keep_warm(self) -> None:
+        if len(_warm) < MAX_WARM:
+            _warm.append(self)
+        else:
+            self.kill()
+
+    def kill(self) -> None:
+        self._started.wait()
+        if self._process:
+            self._process.kill()
+            self._process.wait()
+
+    def _listen(self) -> None:
+        """Also starts the process: Linux ties a child's life to the thread that made it."""
+        try:
+            self._process = process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                # NumPy would start threads for linear algebra, which satplan does not use.
+                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                # Ctrl-C is for the supervisor alone.
+                start_new_session=True,
+            )
+            self._started.set()
+            threading.Thread(target=self._speak, args=(process,), daemon=True).start()
+            assert process.stdout
+            with process.stdout, suppress(EOFError, pickle.UnpicklingError):
+                while True:
+                    event = pickle.load(process.stdout)
+                    self.inbox.put((self, event))
+            process.wait()
+        finally:
+            self._started.set()
+            self._outbox.put(None)
+            self.inbox.put((self, None))
+
+    def _speak(self, process: "subprocess.Popen[bytes]") -> None:
+        assert process.stdin
+        with suppress(OSError), process.stdin:
+            while (message := self._outbox.get()) is not None:
+                pickle.dump(message, process.stdin)
+                process.stdin.flush()
+
+
+def warm_up() -> None:
+    """Starts a worker ahead of need, so that it loads while the caller does something else."""
+    if not _warm:
+        Worker(SimpleQueue()).keep_warm()
+
+
+@atexit.register
+def _dismiss() -> None:
+    while _warm:
+        _warm.pop().kill()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_warm.clear)

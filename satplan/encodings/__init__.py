@@ -1,0 +1,1 @@
+"""From a `Task` to clauses or a CP-SAT model. `encodings/` at the top has a page on each."""

@@ -1,0 +1,156 @@
+"""The bounded-horizon model in CP-SAT's own idiom, with the same steps as the ∀-step encoding."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+from ortools.sat.python import cp_model
+
+from satplan.analysis.scope import Scope
+from satplan.encodings.derived import cycles
+from satplan.encodings.forall import exclusions, shared_resources
+from satplan.encodings.transition import overriding_adds
+from satplan.grounding.rows import Ints
+from satplan.grounding.task import true_literals
+
+Literal: TypeAlias = cp_model.IntVar | cp_model.NotBooleanVariable
+
+
+class HorizonModel:
+    """Grows a step at a time. A state is a list with a model literal for each task literal."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.task = task = scope.task
+        self.model = cp_model.CpModel()
+        self.actions: list[dict[int, cp_model.IntVar]] = []
+        """For each step, the variables of the actions that may apply by then."""
+        self._states: list[list[Literal]] = []
+        self._true = self.model.new_bool_var("true")
+        self.model.add_bool_or([self._true])
+        self._first_use = scope.action_layers
+        self._first_change = scope.distances.literal_layers[true_literals(task.init) ^ 1].tolist()
+        self._groups = scope.mutexes.cliques.lists() if scope.mutexes else []
+        self._preconditions = task.preconditions.lists()
+        self._conditions = task.conditions.lists()
+        self._rivals = overriding_adds(task).lists()
+        self._exclusions = list(zip(*(r.lists() for r in exclusions(scope.locks)), strict=True))
+        self._resources = shared_resources(scope.locks)
+        self._on_cycle, self._cycle_sizes = cycles(task, task.rule_heads, task.rule_bodies)
+        self._add_state()
+
+    def extend(self) -> None:
+        time = len(self.actions)
+        possible = (self._first_use <= time).nonzero()[0].tolist()
+        actions = {action: self.model.new_bool_var(f"a{action}@{time}") for action in possible}
+        self.actions.append(actions)
+        self._add_state()
+        self._frame_axioms(self._effects(actions))
+        self._interference(actions)
+
+    def finished(self, horizon: int, weights: Ints | None, hinted: Ints) -> cp_model.CpModel:
+        """A copy that asks for the goal at the horizon, at the least total weight if given."""
+        while len(self.actions) < horizon:
+            self.extend()
+        model = self.model.clone()
+        model.add_bool_and([self._states[horizon][literal] for literal in self.task.goal.tolist()])
+        steps = self.actions[:horizon]
+        model.add_bool_and([~variable for step in self.actions[horizon:] for variable in step.values()])
+        for action in hinted.tolist():
+            if (time := self._first_use[action]) < horizon:
+                model.add_hint(steps[time][action], True)
+        if weights is not None:
+            variables = [variable for step in steps for variable in step.values()]
+            prices = [int(weights[action]) for step in steps for action in step]
+            model.minimize(cp_model.LinearExpr.weighted_sum(variables, prices))
+        return model
+
+    def _add_state(self) -> None:
+        time, state = len(self._states), list[Literal]()
+        for fact in range(self.task.fact_count):
+            holds: Literal
+            if fact >= self.task.state_size or self._first_change[fact] <= time:
+                holds = self.model.new_bool_var(f"f{fact}@{time}")
+            else:
+                holds = self._true if self.task.init[fact] else ~self._true
+            state += [holds, ~holds]
+        self._states.append(state)
+        for group in self._groups:
+            self.model.add_at_most_one([state[2 * fact] for fact in group])
+        if len(self.task.strata):
+            self._derive(state)
+
+    def _effects(self, actions: dict[int, cp_model.IntVar]) -> list[list[Literal]]:
+        """a enforces its preconditions and effects. Returns what may give each literal."""
+        model, effects = self.model, self.task.effects
+        before, after = self._states[-2:]
+        causes: list[list[Literal]] = [[] for _ in range(2 * self.task.state_size)]
+        starts, given = [*effects.starts.tolist(), len(effects.values)], effects.values.tolist()
+        for action, chosen in actions.items():
+            own = range(starts[action], starts[action + 1])
+            fires = {effect: self._fires(chosen, self._conditions[effect]) for effect in own}
+            enforced = [before[literal] for literal in self._preconditions[action]]
+            for effect, trigger in fires.items():
+                causes[given[effect]].append(trigger)
+                if trigger is chosen and not self._rivals[effect]:
+                    enforced.append(after[given[effect]])
+                else:
+                    rivals = [fires[rival] for rival in self._rivals[effect]]
+                    model.add_bool_or([after[given[effect]], *rivals]).only_enforce_if(trigger)
+            model.add_bool_and(enforced).only_enforce_if(chosen)
+        return causes
+
+    def _fires(self, chosen: Literal, condition: list[int]) -> Literal:
+        if not condition:
+            return chosen
+        parts = [chosen, *(self._states[-2][literal] for literal in condition)]
+        fires = self.model.new_bool_var("")
+        self.model.add_bool_and(parts).only_enforce_if(fires)
+        self.model.add_bool_or([fires]).only_enforce_if(parts)
+        return fires
+
+    def _frame_axioms(self, causes: list[list[Literal]]) -> None:
+        """l′ enforces l or a cause of l."""
+        before, after = self._states[-2:]
+        for literal, options in enumerate(causes):
+            if before[literal] is not after[literal]:
+                self.model.add_bool_or([~after[literal], before[literal], *options])
+
+    def _interference(self, actions: dict[int, cp_model.IntVar]) -> None:
+        """For each lock, at most one of: its sharers on one side, on the other, a sole holder."""
+
+        def present(members: Iterable[int]) -> list[Literal]:
+            return [actions[member] for member in members if member in actions]
+
+        for left, alone, right in self._exclusions:
+            sides = [side for side in (present(left), present(right)) if side]
+            holders = present(alone)
+            if len(sides) + len(holders) > 1:
+                self.model.add_at_most_one(holders + [self._any(side) for side in sides])
+        for users, capacity in self._resources:
+            self.model.add(cp_model.LinearExpr.sum(present(users.tolist())) <= capacity)
+
+    def _any(self, literals: list[Literal]) -> Literal:
+        if len(literals) == 1:
+            return literals[0]
+        some = self.model.new_bool_var("")
+        self.model.add_bool_and([~literal for literal in literals]).only_enforce_if(~some)
+        return some
+
+    def _derive(self, state: list[Literal]) -> None:
+        """A derived fact holds if a body does, and only by a body of lower rank on any cycle."""
+        task, model, bodies = self.task, self.model, self.task.rule_bodies
+        ranks = {
+            fact: model.new_int_var(0, int(self._cycle_sizes[fact]) - 1, "")
+            for fact in np.unique(bodies.values[self._on_cycle] >> 1).tolist()
+        }
+        options: dict[int, list[Literal]] = {f: [] for f in range(task.state_size, task.fact_count)}
+        looping = bodies.where(self._on_cycle).lists()
+        for head, body, loop in zip(task.rule_heads.tolist(), bodies.lists(), looping, strict=True):
+            parts = [state[literal] for literal in body]
+            model.add_bool_or([state[2 * head]]).only_enforce_if(parts)
+            options[head].append(applies := model.new_bool_var(""))
+            model.add_bool_and(parts).only_enforce_if(applies)
+            for literal in loop:
+                model.add(ranks[literal >> 1] < ranks[head]).only_enforce_if(applies)
+        for head, ways in options.items():
+            model.add_bool_or(ways).only_enforce_if(state[2 * head])

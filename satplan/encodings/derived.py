@@ -1,0 +1,67 @@
+"""Clauses that tie derived facts to the state: they hold exactly in the least fixpoint.
+
+Each direction is stated only where something relies on it. Inside a cycle of rules a fact must
+rest on facts of lower rank, so that no cycle supports itself.
+"""
+
+import numpy as np
+
+from satplan.encodings.clauses import TRUE, Clauses, signed
+from satplan.grounding.rows import Bools, Ints, Rows
+from satplan.grounding.task import Task
+from satplan.model.components import strong_components
+
+
+def derive(clauses: Clauses, task: Task, facts: Ints, wanted: Bools) -> None:
+    heads, bodies = task.rule_heads, task.rule_bodies
+    rules = wanted[2 * heads + 1].nonzero()[0]
+    closure(clauses, facts[heads[rules]], bodies.take(rules), facts)
+
+    rules = wanted[2 * heads].nonzero()[0]
+    heads, bodies = heads[rules], bodies.take(rules)
+    applies = clauses.new(len(rules))
+    clauses.add(-applies[bodies.owners], signed(facts, bodies.values))
+    relied_on = task.state_size + wanted[2 * task.state_size :: 2].nonzero()[0]
+    options = Rows.grouped(heads, applies, task.fact_count).take(relied_on)
+    clauses.add_rows(-facts[relied_on], rest=options)
+
+    inside, sizes = cycles(task, heads, bodies)
+    users = bodies.owners[inside]
+    well_founded(clauses, applies[users], bodies.values[inside] >> 1, heads[users], sizes)
+
+
+def closure(clauses: Clauses, heads: Ints, bodies: Rows, facts: Ints) -> None:
+    """body → head"""
+    clauses.add_rows(heads, rest=bodies.holding(-signed(facts, bodies.values)))
+
+
+def cycles(task: Task, heads: Ints, bodies: Rows) -> tuple[Bools, Ints]:
+    """Which body literals lie on a cycle with their head, and each fact's component size."""
+    recursive = task.is_derived(bodies.values) & (bodies.values & 1 == 0)
+    sources, targets = heads[bodies.owners], bodies.values >> 1
+    graph = Rows.grouped(sources[recursive], targets[recursive], task.fact_count).lists()
+    component = np.zeros(task.fact_count, np.int64)
+    successors = {fact: graph[fact] for fact in range(task.state_size, task.fact_count)}
+    for number, members in enumerate(strong_components(successors), 1):
+        component[members] = number
+    inside = recursive & (component[sources] == component[targets])
+    return inside, np.bincount(component)[component]
+
+
+def well_founded(clauses: Clauses, applies: Ints, lower: Ints, higher: Ints, sizes: Ints) -> None:
+    """applies → rank(lower) < rank(higher), comparing binary ranks from the top bit down."""
+    less = applies
+    for bit in reversed(range(int(sizes[higher].max(initial=1) - 1).bit_length())):
+        digits = np.full(len(sizes), -TRUE)
+        ranked = np.zeros(len(sizes), bool)
+        wide = sizes[higher] > 1 << bit
+        ranked[higher[wide]] = True
+        digits[ranked] = clauses.new(int(np.count_nonzero(ranked)))
+        low, high, here = digits[lower[wide]], digits[higher[wide]], less[wide]
+        below = clauses.new(len(here))
+        clauses.add(-here, -low, high)
+        clauses.add(-here, -low, below)
+        clauses.add(-here, high, below)
+        less = less.copy()
+        less[wide] = below
+    clauses.add(-less)

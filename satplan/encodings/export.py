@@ -1,0 +1,90 @@
+"""Writes the formula for one horizon: DIMACS with a variable map, or a CP-SAT model."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from satplan.analysis.scope import Scope, Unsolvable
+from satplan.encodings.catalogue import STEP_ENCODINGS
+from satplan.encodings.clauses import TRUE
+from satplan.encodings.unrolling import Unrolling
+from satplan.grounding.grounder import ground
+from satplan.grounding.rows import NONE
+from satplan.model.lifted import Model
+from satplan.model.request import EncodingName
+from satplan.model.source import Diagnostic, InputError
+
+MAX_LITERALS = 500_000_000
+"""The task's size times the horizon. A formula this large takes some ten gigabytes as text."""
+MUTEX_WORK = 5e8
+
+
+def write_dimacs(model: Model, horizon: int, encoding: EncodingName, path: Path) -> dict[str, int]:
+    scope = _scope(model, horizon)
+    unrolling = Unrolling(scope, STEP_ENCODINGS[encoding](scope))
+    for _ in range(horizon):
+        unrolling.extend()
+    unrolling.clauses.add(unrolling.goal(horizon))
+    blocks, ragged = unrolling.clauses.parts()
+    variables = unrolling.clauses.variable_count
+    count = sum(block.shape[1] for block in blocks) + sum(map(len, ragged))
+    with path.open("w", encoding="utf-8") as file:
+        file.write(f"c {encoding} encoding, horizon {horizon}\nc {TRUE} true\n")
+        file.writelines(_variable_map(scope, unrolling))
+        file.write(f"p cnf {variables} {count}\n")
+        for block in blocks:
+            line = "%d " * len(block) + "0\n"
+            file.writelines(line % clause for clause in zip(*map(memoryview, block), strict=True))
+        for rows in ragged:
+            file.writelines(" ".join(map(str, (*clause, "0\n"))) for clause in rows.lists())
+    return {"variables": variables, "clauses": count}
+
+
+def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
+    """As text if the file's name ends in `txt`, and otherwise as a binary protocol buffer."""
+    from satplan.encodings.cpsat import HorizonModel
+
+    scope = _scope(model, horizon)
+    horizons = HorizonModel(scope)
+    finished = horizons.finished(horizon, scope.task.costs if model.general_cost else None, NONE)
+    names = _action_names(scope)
+    for time, step in enumerate(horizons.actions):
+        for action, variable in step.items():
+            finished.proto.variables[variable.index].name = f"{names[action]}@{time}"
+    if not finished.export_to_file(str(path)):
+        raise OSError("CP-SAT could not write its model")
+    proto = finished.proto
+    return {"variables": len(proto.variables), "constraints": len(proto.constraints)}
+
+
+def _scope(model: Model, horizon: int) -> Scope:
+    grounding = ground(model)
+    scope = Scope(grounding, grounding.task)
+    # An unsolvable task has a formula too.
+    with suppress(Unsolvable):
+        scope = scope.pruned()
+        scope = scope.with_mutexes(MUTEX_WORK)
+    if (size := scope.task.size * horizon) > MAX_LITERALS:
+        message = f"the formula would have over {size:,} literals; the limit is {MAX_LITERALS:,}"
+        raise InputError([Diagnostic("error", message, hint="use a shorter horizon")])
+    return scope
+
+
+def _action_names(scope: Scope) -> list[str]:
+    grounding = scope.grounding
+    return [grounding.model.show_step(grounding.step(o)) for o in scope.task.action_origins.tolist()]
+
+
+def _variable_map(scope: Scope, unrolling: Unrolling) -> Iterator[str]:
+    """Within a step, actions are listed in an order in which they can run."""
+    model, actions = scope.grounding.model, _action_names(scope)
+    facts = [scope.grounding.fact(origin) for origin in scope.task.fact_origins.tolist()]
+    order = unrolling.step.order.tolist()
+    for time, state in enumerate(unrolling.states):
+        for variable, fact in zip(state.tolist(), facts, strict=True):
+            if variable > TRUE and fact is not None:
+                yield f"c {variable} fact {time} {model.show(fact)}\n"
+        for step in unrolling.actions[time : time + 1]:
+            for action, variable in zip(order, step[order].tolist(), strict=True):
+                if variable > TRUE:
+                    yield f"c {variable} action {time} {actions[action]}\n"

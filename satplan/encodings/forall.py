@@ -1,0 +1,81 @@
+"""The ∀-step encoding: the actions of a step can run in any order. These are satplan's steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.scope import Scope
+from satplan.encodings.transition import Transition
+from satplan.grounding.locks import Locks
+from satplan.grounding.rows import Ints, Rows, joined
+
+
+class Exclusions(NamedTuple):
+    """A row of actions in each, for every lock that keeps actions apart.
+
+    One step may take any number from `left`, or any number from `right`, or one from `alone`.
+    """
+
+    left: Rows
+    alone: Rows
+    right: Rows
+
+
+def forall_step(scope: Scope) -> Transition:
+    step = Transition(scope.task)
+    step.simultaneous()
+    interference(step, exclusions(scope.locks))
+    for users, capacity in shared_resources(scope.locks):
+        step.clauses.at_most(step.actions[users], capacity)
+    return step
+
+
+def interference(step: Transition, apart: Exclusions) -> None:
+    """¬(a ∧ b) for a in left ∪ alone and another b in alone ∪ right, as one chain a lock."""
+    left, alone, right = apart
+    locks = joined([left.owners, alone.owners.repeat(2), right.owners])
+    actions = joined([left.values, alone.values.repeat(2), right.values])
+    blocks = np.concatenate(
+        [
+            np.ones(len(left.values), bool),
+            np.tile([False, True], len(alone.values)),
+            np.zeros(len(right.values), bool),
+        ]
+    )
+    order = locks.argsort(kind="stable")
+    step.clauses.none_after(locks[order], step.actions[actions[order]], blocks[order])
+
+
+def exclusions(locks: Locks) -> Exclusions:
+    """Readers against writers, adders against deleters, and the users of a single resource."""
+    # An action that reads a fact already excludes every other writer of it.
+    adds, deletes = (_without(rows, locks.reads) for rows in (locks.adds, locks.deletes))
+    single = locks.uses.where(locks.capacities[locks.uses.values] == 1)
+    kinds = [
+        _opposed(locks.reads, locks.adds.union(locks.deletes)),
+        _opposed(adds, deletes),
+        _opposed(single, single),
+    ]
+    return Exclusions(*(Rows.stacked(*parts) for parts in zip(*kinds, strict=True)))
+
+
+def shared_resources(locks: Locks) -> list[tuple[Ints, int]]:
+    """The users and capacity of each resource with several units, but too few for all."""
+    users = locks.uses.inverse(len(locks.capacities))
+    scarce = (locks.capacities != 1) & (locks.capacities < users.lengths)
+    return [(users[resource], int(locks.capacities[resource])) for resource in scarce.nonzero()[0]]
+
+
+def _without(rows: Rows, others: Rows) -> Rows:
+    return rows.where(~others.contains(rows.owners, rows.values))
+
+
+def _opposed(first: Rows, second: Rows) -> Exclusions:
+    count = 1 + int(max(first.values.max(initial=0), second.values.max(initial=0)))
+    both = second.contains(first.owners, first.values)
+    left, alone, right = (
+        rows.inverse(count)
+        for rows in (first.where(~both), first.where(both), _without(second, first))
+    )
+    contested = (alone.lengths + (left.lengths > 0) + (right.lengths > 0) > 1).nonzero()[0]
+    return Exclusions(left.take(contested), alone.take(contested), right.take(contested))

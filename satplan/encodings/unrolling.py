@@ -1,0 +1,71 @@
+"""A bounded-horizon formula: copies of one step's template, between states."""
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Scope
+from satplan.encodings.clauses import TRUE, Clauses, signed
+from satplan.encodings.derived import derive
+from satplan.encodings.transition import Transition, read_literals
+from satplan.grounding.rows import Bools, Ints, joined, marked
+from satplan.grounding.task import true_literals
+
+
+class Unrolling:
+    """Facts that cannot have changed yet, and actions that cannot apply yet, are constants."""
+
+    def __init__(self, scope: Scope, step: Transition) -> None:
+        self.task = task = scope.task
+        self.step = step
+        self.clauses = Clauses()
+        self.clauses.add(np.array([TRUE]))
+        self.states: list[Ints] = []
+        """For each time, a literal for each fact."""
+        self.actions: list[Ints] = []
+        """For each step, a literal for each action."""
+        if step.chained:
+            written = marked(task.effects.values >> 1, task.state_size)
+            self._first_change = np.where(written, 1, UNREACHED)
+            self._first_use = np.zeros(task.action_count, np.int64)
+        else:
+            self._first_change = scope.distances.literal_layers[true_literals(task.init) ^ 1]
+            self._first_use = scope.action_layers
+        self._invariants = Clauses()
+        self._facts = self._invariants.new(task.fact_count)
+        if len(task.strata):
+            derive(self._invariants, task, self._facts, read_literals(task))
+        if scope.mutexes:
+            cliques = scope.mutexes.cliques
+            self._invariants.at_most_one(cliques.holding(self._facts[cliques.values]))
+        self._add_state()
+
+    @property
+    def horizon(self) -> int:
+        return len(self.actions)
+
+    def extend(self) -> None:
+        actions = np.full(self.task.action_count, -TRUE)
+        possible = self._first_use <= self.horizon
+        actions[possible] = self.clauses.new(int(np.count_nonzero(possible)))
+        self.actions.append(actions)
+        self._add_state()
+        step, before, after = self.step, self.states[-2], self.states[-1][: self.task.state_size]
+        given = [(step.before, before), (step.after, after), (step.actions, actions)]
+        self.clauses.include(step.clauses, given)
+
+    def goal(self, time: int) -> Ints:
+        return signed(self.states[time], self.task.goal)
+
+    def decode(self, model: Bools, horizon: int) -> list[Ints]:
+        """The actions of each step in executable order, given each variable's value."""
+        order = self.step.order
+        return [order[model[np.maximum(step[order], 0)]] for step in self.actions[:horizon]]
+
+    def _add_state(self) -> None:
+        task = self.task
+        facts = np.where(task.init, TRUE, -TRUE)
+        changing = self._first_change <= len(self.states)
+        facts[changing] = self.clauses.new(int(np.count_nonzero(changing)))
+        self.states.append(joined([facts, self.clauses.new(len(task.strata))]))
+        if self._invariants.parts() != ([], []):
+            self.clauses.include(self._invariants, [(self._facts, self.states[-1])])

@@ -1,0 +1,1 @@
+"""From the lifted `Model` to a `Task` of integer arrays, with the names kept aside."""

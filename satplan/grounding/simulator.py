@@ -1,0 +1,125 @@
+"""The one way to apply a ground action. A state is an integer with a bit for each fact."""
+
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.grounding.rows import Bools, Ints
+from satplan.grounding.task import Task
+
+
+class Masks(NamedTuple):
+    """A conjunction, or a set of effects: the facts that are true in it, and those false."""
+
+    true: int
+    false: int
+
+
+class Operator(NamedTuple):
+    needs: Masks
+    sets: Masks
+    conditional: list[tuple[Masks, Masks]]
+
+
+def masks(literals: Ints) -> Masks:
+    bits = [0, 0]
+    for literal in literals.tolist():
+        bits[literal & 1] |= 1 << (literal >> 1)
+    return Masks(*bits)
+
+
+def to_bits(facts: Bools) -> int:
+    return int.from_bytes(np.packbits(facts, bitorder="little").tobytes(), "little")
+
+
+def to_facts(bits: int, count: int) -> Bools:
+    """The first `count` bits."""
+    raw = (bits & ((1 << count) - 1)).to_bytes((count + 7) // 8, "little")
+    return np.unpackbits(np.frombuffer(raw, np.uint8), count=count, bitorder="little").view(bool)
+
+
+def satisfies(state: int, condition: Masks) -> bool:
+    return state & condition.true == condition.true and not state & condition.false
+
+
+class Simulator:
+    """States hold their derived facts too. Actions are compiled on first use."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self.goal = masks(task.goal)
+        self._operators: dict[int, Operator] = {}
+        self._state_bits = (1 << task.state_size) - 1
+        self._derive = lru_cache(maxsize=4096)(self._least_fixpoint)
+        self.init = self.state(to_bits(task.init))
+
+    def state(self, bits: int) -> int:
+        return self._derive(bits & self._state_bits) if len(self.task.strata) else bits
+
+    def operator(self, action: int) -> Operator:
+        if (operator := self._operators.get(action)) is None:
+            task = self.task
+            effects = task.effects
+            conditional = []
+            if len(task.conditions.values):
+                start = effects.starts[action]
+                for effect in range(start, start + effects.lengths[action]):
+                    if task.conditional[effect]:
+                        result = masks(effects.values[effect : effect + 1])
+                        conditional.append((masks(task.conditions[effect]), result))
+            operator = self._operators[action] = Operator(
+                masks(task.preconditions[action]), masks(task.sure_effects[action]), conditional
+            )
+        return operator
+
+    def apply(self, state: int, action: int) -> int | None:
+        """The next state, or None if the action is not applicable."""
+        (true, false), (adds, deletes), conditional = self.operator(action)
+        if state & true != true or state & false:
+            return None
+        for condition, result in conditional:
+            if satisfies(state, condition):
+                adds |= result.true
+                deletes |= result.false
+        return self.state(state & ~deletes | adds)
+
+    def run(self, state: int, plan: Iterable[int]) -> int:
+        for action in plan:
+            after = self.apply(state, action)
+            assert after is not None, "a decoded plan holds an action that is not applicable"
+            state = after
+        return state
+
+    @cached_property
+    def _strata(self) -> list[list[int]]:
+        """The rules of each stratum."""
+        task = self.task
+        strata = task.strata[task.rule_heads - task.state_size]
+        return [(strata == stratum).nonzero()[0].tolist() for stratum in np.unique(strata)]
+
+    @cached_property
+    def _waiting(self) -> list[list[int]]:
+        """For each literal, the rules that need it."""
+        return self.task.rule_bodies.inverse(2 * self.task.fact_count).lists()
+
+    def _least_fixpoint(self, bits: int) -> int:
+        """Stratum by stratum, counts down the unmet literals of each rule."""
+        task = self.task
+        bodies, heads = task.rule_bodies, task.rule_heads.tolist()
+        facts = to_facts(bits, task.fact_count)
+        for rules in self._strata:
+            unmet = np.full(len(bodies), -1)
+            unmet[rules] = bodies.count(facts[bodies.values >> 1] == bodies.values & 1)[rules]
+            ready, missing = (unmet == 0).nonzero()[0].tolist(), unmet.tolist()
+            derived = set()
+            for rule in ready:
+                if (head := heads[rule]) not in derived:
+                    derived.add(head)
+                    for waiting in self._waiting[2 * head]:
+                        missing[waiting] -= 1
+                        if not missing[waiting]:
+                            ready.append(waiting)
+            facts[list(derived)] = True
+        return to_bits(facts)

@@ -1,0 +1,1 @@
+"""Means-ends analysis: differences, recommended operators, and plans built from them."""

@@ -1,0 +1,79 @@
+"""Recommends operators for differences by chaining back from them.
+
+A written table's rows come first, in their order. Without rows, or past them, the table is
+derived: every operator is recommended for what it gives, the cheapest to enable first.
+"""
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED, Distances
+from satplan.analysis.scope import Scope
+from satplan.grounding.rows import NONE, Ints, distinct, joined, locate, marked, places_in_runs
+from satplan.meansends.table import ground_rows
+
+
+class Recommender:
+    def __init__(self, scope: Scope) -> None:
+        self.scope = scope
+        self.relaxation = relaxation = scope.relaxation
+        self.row_count = len(scope.grounding.model.rows)
+        self.ranks: Ints | None = None
+        """For each entry of `relaxation.achievers`, the first row that recommends it."""
+        if self.row_count:
+            self.ranks = self._written_ranks()
+
+    def recommend(
+        self, distances: Distances, targets: Ints, width: int, kept: Ints = NONE
+    ) -> Ints:
+        """Up to `width` operators for each target that does not hold, and so on for their needs.
+
+        A literal that holds needs no operator, unless it is in `kept` and a chosen one undoes it.
+        """
+        needs, gives = self.relaxation.needs, self.relaxation.gives
+        layers = distances.literal_costs
+        seen = np.zeros(len(layers), bool)
+        wanted = marked(kept, len(layers))
+        undone = np.zeros(len(layers), bool)
+        chosen = [NONE]
+        literals = targets[layers[targets] > 0]
+        while len(literals):
+            seen[literals] = True
+            chosen.append(operators := self._best(distances, literals, width))
+            needed = needs.gather(operators)
+            literals = needed[layers[needed] > 0]
+            if width > 1:
+                wanted[needed] = True
+            undone[gives.gather(operators) ^ 1] = True
+            literals = distinct(literals[~seen[literals]])
+            if not len(literals):
+                literals = (wanted & undone & ~seen).nonzero()[0]
+        return distinct(joined(chosen))
+
+    def actions(self, operators: Ints) -> Ints:
+        relaxation = self.relaxation
+        return distinct(relaxation.actions[operators[operators < relaxation.first_rule]])
+
+    def seeds(self, width: int = 1) -> Ints:
+        """The actions recommended for the whole goal, from the initial state."""
+        goal = self.scope.task.goal
+        return self.actions(self.recommend(self.scope.distances, goal, width, goal))
+
+    def _best(self, distances: Distances, literals: Ints, width: int) -> Ints:
+        achievers = self.relaxation.achievers
+        places = achievers.places(literals)
+        places = places[distances.operator_costs[achievers.values[places]] < UNREACHED]
+        owners, operators = achievers.owners[places], achievers.values[places]
+        keys = [distances.operator_costs[operators], owners]
+        if self.ranks is not None:
+            keys.insert(1, self.ranks[places])
+        order = np.lexsort(keys)
+        return operators[order[places_in_runs(owners[order]) < width]]
+
+    def _written_ranks(self) -> Ints:
+        relaxation, achievers = self.relaxation, self.relaxation.achievers
+        literals, actions, rows = ground_rows(self.scope.grounding, self.scope.task)
+        pairs, inverse = np.unique(literals << 32 | actions, return_inverse=True)
+        first_rows = np.full(len(pairs) + 1, self.row_count)
+        np.minimum.at(first_rows, inverse, rows)
+        owners = np.append(relaxation.actions, np.full(len(self.scope.task.rule_heads), 2**31))
+        return first_rows[locate(pairs, achievers.owners << 32 | owners[achievers.values])]

@@ -1,0 +1,53 @@
+"""Results as the plain data that `--json` prints."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from typing import Any
+
+from satplan.driver.result import Plan, Result
+from satplan.model.source import Diagnostic
+
+
+def number_data(value: Fraction) -> int | float:
+    """Rounded once, at the end, so 0.1 + 0.2 prints as 0.3."""
+    return value.numerator if value.denominator == 1 else float(value)
+
+
+def diagnostic_data(diagnostic: Diagnostic) -> dict[str, Any]:
+    data = diagnostic._asdict()
+    del data["caret"]
+    return data
+
+
+def diagnostics_data(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
+    errors = [diagnostic_data(d) for d in diagnostics if d.severity != "warning"]
+    warnings = [diagnostic_data(d) for d in diagnostics if d.severity == "warning"]
+    return ({"error": errors[0]} if errors else {}) | {"errors": errors, "warnings": warnings}
+
+
+def plan_data(plan: Plan) -> dict[str, Any]:
+    edges = [
+        {"from": edge.source, "to": edge.target, "reason": edge.reason, "fact": edge.fact}
+        for edge in plan.net.edges
+    ]
+    return {
+        "plan": list(plan.actions),
+        "steps": [list(step) for step in plan.steps],
+        "step_count": len(plan.net.layers),
+        "cost": number_data(plan.cost),
+        "net": {"edges": edges},
+        "engine": plan.engine,
+    }
+
+
+def result_data(result: Result) -> dict[str, Any]:
+    return {
+        "status": result.status,
+        **(plan_data(result.plan) if result.plan else {}),
+        "optimal": list(result.optimal),
+        "optimal_within_horizon": list(result.optimal_within_horizon),
+        "lower_bounds": {name: number_data(value) for name, value in result.lower_bounds.items()},
+        **({"reason": result.reason} if result.reason else {}),
+        **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
+        "stats": dict(result.stats),
+    }

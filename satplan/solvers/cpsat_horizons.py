@@ -1,0 +1,63 @@
+"""Bounded-horizon questions put to CP-SAT."""
+
+from ortools.sat.python import cp_model
+
+from satplan.encodings.cpsat import HorizonModel
+from satplan.grounding.rows import Ints
+from satplan.model.source import Diagnostic, InputError
+from satplan.solvers.horizons import Attempt
+
+FIRST_BUDGET = 8.0
+BUDGET_GROWTH = 4
+"""In CP-SAT's deterministic seconds. It cannot resume, so each pause starts it afresh."""
+MAX_OBJECTIVE = 2**53
+"""CP-SAT compares objective values as doubles."""
+
+
+class CpSatHorizons:
+    def __init__(self, model: HorizonModel, hinted: Ints, threads: int) -> None:
+        self.conflicts = 0
+        self._model = model
+        self._hinted = hinted
+        self._threads = threads
+
+    def plan_within(self, horizon: int) -> Attempt:
+        return self._solve(horizon, None)
+
+    def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
+        if sum(weights.tolist()) * horizon >= MAX_OBJECTIVE:
+            message = "the costs have too many digits for CP-SAT to add them exactly"
+            raise InputError([Diagnostic("error", message, hint="use the sat engine")])
+        return self._solve(horizon, weights)
+
+    def _solve(self, horizon: int, weights: Ints | None) -> Attempt:
+        model = self._model.finished(horizon, weights, self._hinted)
+        yield 10.0 * len(model.proto.variables)
+        budget = FIRST_BUDGET
+        while True:
+            solver = self._solver(budget, optimizing=weights is not None)
+            status = solver.solve(model)
+            assert status != cp_model.MODEL_INVALID, model.validate()
+            self.conflicts += solver.num_conflicts
+            if status == cp_model.INFEASIBLE:
+                return None
+            if status == cp_model.OPTIMAL:
+                steps = self._model.actions[:horizon]
+                return [a for step in steps for a, chosen in step.items() if solver.value(chosen)]
+            yield 1e6 * budget
+            budget *= BUDGET_GROWTH
+
+    def _solver(self, budget: float, optimizing: bool) -> cp_model.CpSolver:
+        solver = cp_model.CpSolver()
+        settings = solver.parameters
+        settings.num_workers = self._threads
+        settings.max_deterministic_time = budget
+        settings.catch_sigint_signal = False
+        settings.absolute_gap_limit = 0
+        settings.optimize_with_core = optimizing
+        # Presolve, probing and the linear relaxation cost more here than they save.
+        settings.cp_model_presolve = False
+        settings.cp_model_probing_level = 0
+        settings.symmetry_level = 0
+        settings.linearization_level = 0
+        return solver
