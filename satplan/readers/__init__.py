@@ -1,7 +1,9 @@
 """PDDL and difference tables to the lifted model, with every mistake placed and explained."""
 
+import gc
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from satplan.model.lifted import Model
@@ -36,6 +38,19 @@ def check(sources: Sequence[Source], table: Source | None = None) -> tuple[Diagn
     return report.diagnostics()
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Reading makes many small objects and few cycles; scanning them would double its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def _read(
     sources: Sequence[Source], table: Source | None, report: Report, needs_problem: bool
 ) -> Model | None:

@@ -12,13 +12,13 @@ class Speller:
     def __init__(self) -> None:
         self._comparisons = 0
 
-    def nearest(self, word: str, names: Collection[str], cutoff: float = 0.6) -> str | None:
+    def nearest(self, word: str, names: Collection[str]) -> str | None:
         if self._comparisons > MAX_COMPARISONS or len(word) > _LONGEST_NAME:
             return None
         from difflib import get_close_matches
 
         self._comparisons += len(names)
-        matches = get_close_matches(word, [name for name in names if name != word], 5, cutoff)
+        matches = get_close_matches(word, [name for name in names if name != word], n=5)
         # difflib underrates swapped letters, the commonest slip.
         swapped = [name for name in matches if sorted(name) == sorted(word)]
         return next(iter(swapped + matches), None)

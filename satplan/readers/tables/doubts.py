@@ -1,17 +1,24 @@
 """Warnings. A table declares nothing, so slips show only as parts that never meet."""
 
 from collections.abc import Collection, Iterable
+from functools import cached_property
 
-from satplan.model.formulas import Atom, Signature
-from satplan.model.lifted import Model
+from satplan.model.formulas import And, Occurrence, Signature, occurrences
+from satplan.model.lifted import Action, Model
 from satplan.readers.report import counted
 from satplan.readers.tables.entries import ADDS, DELETES, FORMS, PLAIN, PRECONDITION, Entry, Table
 from satplan.readers.tables.index import TermIndex
 from satplan.readers.tables.operators import Operator
-from satplan.readers.tables.terms import Term, leaf, substitute, subterms, term_of, unify, variables
-
-_NEAR_MISS = 0.8
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+from satplan.readers.tables.terms import (
+    Binding,
+    Term,
+    leaf,
+    substitute,
+    subterms,
+    term_of,
+    unify,
+    variables,
+)
 
 
 class Known:
@@ -19,11 +26,17 @@ class Known:
 
     def __init__(self, terms: Iterable[Term]) -> None:
         self._terms = {term.text: term for term in terms}
-        self._index = TermIndex((_apart(term), None) for term in self._terms.values())
         self._arities = {term.name: len(term.args) for term in self._terms.values()}
         self._signatures = {term.signature for term in self._terms.values()}
+
+    @cached_property
+    def _index(self) -> TermIndex[None]:
+        return TermIndex((_apart(term), None) for term in self._terms.values())
+
+    @cached_property
+    def _words(self) -> dict[str, None]:
         parts = (part for term in self._terms.values() for part in subterms(term))
-        self._words = {part.name: None for part in parts if not part.is_variable}
+        return {part.name: None for part in parts if not part.is_variable}
 
     def __contains__(self, term: Term) -> bool:
         return term.text in self._terms or self._index.holds(term)
@@ -34,11 +47,7 @@ class Known:
             return f"elsewhere `{term.name}` has {counted(self._arities[term.name], 'argument')}"
         speller = entry.script.page.report.speller
         for word in (part.name for part in subterms(term) if not part.is_variable):
-            nearest = (
-                None if word in self._words else speller.nearest(word, self._words, _NEAR_MISS)
-            )
-            # Numbered names resemble each other on purpose.
-            if nearest and nearest.translate(_NO_DIGITS) != word.translate(_NO_DIGITS):
+            if word not in self._words and (nearest := speller.nearest(word, self._words)):
                 return f"did you mean `{nearest}`?"
         return None
 
@@ -57,29 +66,34 @@ def check_plain_facts(table: Table, borrowed: Collection[Signature] = ()) -> Non
                 )
                 names = [other for other, _ in (*stated, *borrowed)]
                 otherwise = "a body holds only the table's plain facts, `=` and `\\=`"
-                hint = entry.script.page.report.speller.hint(name, names, otherwise)
+                hint = entry.script.hint(name, names, otherwise)
                 entry.script.error(goal, message, hint)
     for signature, entry in stated.items():
         if signature not in asked:
             _unused_fact(entry)
 
 
-def check_facts(table: Table, operators: list[Operator]) -> None:
-    has_problem = bool(table.entries["initial"])
+def check_needs(table: Table, operators: list[Operator]) -> None:
+    """Each fact of a precondition or the goal should hold at the start or be within reach."""
     stated = [fact for fact, positive in table.listed("initial") if positive]
     added = [fact for operator in operators for fact in operator.adds]
     initial, possible = Known(stated), Known(stated + added)
     recommended = Known(fact for fact, positive in table.listed("recommended") if positive)
-    for kind in (PRECONDITION, "goal", DELETES, ADDS):
-        for entry in table.entries[kind]:
-            for fact, positive in entry.literals:
-                is_needed = positive and has_problem and kind in (PRECONDITION, "goal")
-                if fact not in possible:
-                    _impossible_fact(fact, entry, possible.slip(fact, entry), is_needed)
-                elif is_needed and table.entries["recommended"]:
-                    if fact not in initial and fact not in recommended:
-                        hint = "the recursive solver needs a `recommended` row for it"
-                        entry.script.warn(fact, f"no row recommends a way to get `{fact}`", hint)
+    for entry in table.entries[PRECONDITION] + table.entries["goal"]:
+        for fact in (fact for fact, positive in entry.literals if positive):
+            if fact not in possible:
+                message = f"`{fact}` is needed, but nothing adds it and it is not in `initial`"
+                hint = possible.slip(fact, entry) or f"put it there, or in an `{ADDS}` entry"
+                entry.script.warn(fact, message, hint)
+            elif table.entries["recommended"] and fact not in recommended and fact not in initial:
+                hint = "the recursive solver needs a `recommended` row for it"
+                entry.script.warn(fact, f"no row recommends a way to get `{fact}`", hint)
+    deleted = Known(fact for operator in operators for fact in operator.deletes)
+    for entry in table.entries["goal"]:
+        for fact, positive in entry.literals:
+            if not positive and fact in initial and fact not in deleted:
+                message = f"`{fact}` must end up false, but nothing deletes it"
+                entry.script.warn(fact, message, f"put it in a `{DELETES}` entry")
 
 
 def check_subjects(table: Table, operators: list[Operator]) -> None:
@@ -96,31 +110,27 @@ def check_rows(table: Table, model: Model) -> None:
     """Some operator of a row should add one of its differences, or delete a negated one."""
     actions = TermIndex((_apart(term_of(action.call)), action) for action in model.actions)
     for entry, row in zip(table.entries["recommended"], model.rows, strict=True):
-        wanted = [
-            (each, True) if isinstance(each, Atom) else (each.atom, False)
-            for each in row.differences
-        ]
-        if not wanted or any(atom.signature in model.derived for atom, _ in wanted):
+        wanted = list(occurrences(And(row.differences)))
+        if not wanted or any(each.atom.signature in model.derived for each in wanted):
             continue
-        matches = [each for call in row.operators for each in actions.matches(term_of(call), {})]
-        if matches and not any(
-            unify(term_of(atom), _apart(term_of(effect.atom)), binding) is not None
-            for action, binding in matches
-            for effect in action.effects
-            for atom, positive in wanted
-            if effect.adds == positive and effect.atom.name == atom.name
-        ):
+        reductions = (
+            any(_achieves(action, each, binding) for each in wanted)
+            for call in row.operators
+            for action, binding in actions.matches(term_of(call), {})
+        )
+        # An operator that matches no action has a message of its own.
+        if not next(reductions, True) and not any(reductions):
             call, difference = entry.subjects[0], entry.term.args[0]
             message = f"`{call}` does not reduce the difference `{difference}`"
             entry.script.warn(call, message, "compare the row with what the operator adds")
 
 
-def _impossible_fact(fact: Term, entry: Entry, slip: str | None, is_needed: bool) -> None:
-    if is_needed:
-        message = f"`{fact}` is needed, but nothing adds it and it does not hold at the start"
-        entry.script.warn(fact, message, slip or f"put it in `initial` or an `{ADDS}` entry")
-    elif slip:
-        entry.script.warn(fact, f"nothing adds `{fact}`", slip)
+def _achieves(action: Action, wanted: Occurrence, binding: Binding) -> bool:
+    return any(
+        unify(term_of(wanted.atom), _apart(term_of(effect.atom)), binding) is not None
+        for effect in action.effects
+        if effect.adds == wanted.positive and effect.atom.name == wanted.atom.name
+    )
 
 
 def _unused_fact(entry: Entry) -> None:
@@ -130,10 +140,12 @@ def _unused_fact(entry: Entry) -> None:
         entry.script.error(fact, message, f"write `{FORMS[fact.name]}.`")
         return
     otherwise = "facts of the starting state belong in `initial([...])`"
-    hint = entry.script.page.report.speller.hint(fact.name, FORMS, otherwise)
+    hint = entry.script.hint(fact.name, FORMS, otherwise)
     entry.script.warn(fact, f"`{fact.name}` is no entry of a table, and no body uses it", hint)
 
 
 def _apart(term: Term) -> Term:
     """With variables that no query has."""
+    if term.ground:
+        return term
     return substitute(term, {name: leaf(f"{name} apart") for name in variables([term])})

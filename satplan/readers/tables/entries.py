@@ -115,11 +115,11 @@ class _EntryReader:
         elif goals:
             message = f"`{head}` is defined by a rule, which a table cannot run"
             otherwise = "list its facts instead; satplan needs no Prolog program"
-            hint = self._script.page.report.speller.hint(head.name, FORMS, otherwise)
+            hint = self._script.hint(head.name, FORMS, otherwise)
             self._script.error(head, message, hint)
         elif not head.ground or head.name == LIST:
             message = f"`{head}` is neither an entry nor a plain fact without variables"
-            hint = self._script.page.report.speller.hint(head.name, FORMS, "list each fact")
+            hint = self._script.hint(head.name, FORMS, "list each fact")
             self._script.error(head, message, FORMS.get(head.name, hint))
         else:
             self._table.plain_facts.append(Entry(self._script, head))

@@ -1,5 +1,6 @@
 """Solves the body of a cost, duration, resource or capacity entry, and checks each solution."""
 
+from collections.abc import Collection
 from itertools import islice
 
 from satplan.readers.numbers import number
@@ -10,7 +11,7 @@ from satplan.readers.tables.terms import Binding, substitute, variables
 MAX_INSTANCES = 200_000
 
 
-def instances_of(entry: Entry, known: TermIndex[None]) -> list[Entry]:
+def instances_of(entry: Entry, known: TermIndex[None], objects: Collection[str]) -> list[Entry]:
     """Copies of the entry without patterns, whose bodies hold only negated equalities."""
     queries = [fact for fact, positive in entry.body if positive]
     queries += [arg for arg in entry.subjects[0].args if arg.is_pattern]
@@ -19,7 +20,8 @@ def instances_of(entry: Entry, known: TermIndex[None]) -> list[Entry]:
         message = f"the body has more solutions than the limit of {MAX_INSTANCES:,}"
         entry.script.error(entry.term, message, "leave out the facts that decide nothing")
         return []
-    return list(filter(_is_sound, (_instance(entry, binding) for binding in bindings)))
+    instances = (_instance(entry, binding) for binding in bindings)
+    return [instance for instance in instances if _is_sound(instance, objects)]
 
 
 def _instance(entry: Entry, binding: Binding) -> Entry:
@@ -31,7 +33,10 @@ def _instance(entry: Entry, binding: Binding) -> Entry:
     )
 
 
-def _is_sound(entry: Entry) -> bool:
+def _is_sound(entry: Entry, objects: Collection[str]) -> bool:
+    for arg in (arg for term in entry.terms() for arg in term.args):
+        if arg.ground and arg.text not in objects:
+            entry.script.unknown_object(arg, objects)
     fault = _amount_fault(entry) or _variable_fault(entry)
     if fault:
         entry.script.error(entry.term, *fault)

@@ -61,7 +61,9 @@ def with_measures(
         return model
     known = TermIndex((term, None) for term in (*facts, *objects.values()))
     instances = {
-        kind: [each for entry in table.entries[kind] for each in instances_of(entry, known)]
+        kind: [
+            each for entry in table.entries[kind] for each in instances_of(entry, known, objects)
+        ]
         for kind in MEASURES
     }
     compiler = _Compiler(instances)
@@ -89,8 +91,9 @@ def _capacities(entries: list[Entry], actions: tuple[Action, ...]) -> Iterator[t
                 yield Atom(name, tuple(f"?{index}" for index in range(arity))), int(_amount(entry))
             continue
         if resource.signature not in used:
-            speller, names = entry.script.page.report.speller, [name for name, _ in used]
-            hint = speller.hint(resource.name, names, "name it in a `uses` entry")
+            hint = entry.script.hint(
+                resource.name, [name for name, _ in used], "name it in a `uses` entry"
+            )
             entry.script.warn(entry.term, f"no operator uses `{resource}`", hint)
         names_by_place = {name: f"?{index}" for index, name in enumerate(variables([resource]))}
         yield atom_of(resource).bind(names_by_place), int(_amount(entry))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from satplan.model.formulas import EQUALITY
 from satplan.readers.tables.entries import ADDS, DELETES, PRECONDITION, Entry, Literal, Table, bound
 from satplan.readers.tables.index import TermIndex
-from satplan.readers.tables.terms import Binding, Term, substitute, variables
+from satplan.readers.tables.terms import Binding, Term, leaf, substitute, variables
 
 _KINDS = (PRECONDITION, DELETES, ADDS)
 
@@ -49,6 +49,7 @@ def join_operators(table: Table) -> list[Operator]:
                 operators.append(_operator(entry, parts, binding))
                 if table.is_whole:
                     _warn_of_missing_parts(operators[-1], parts)
+                    _warn_of_namesakes(operators[-1])
     return operators
 
 
@@ -71,6 +72,18 @@ def _warn_of_missing_parts(operator: Operator, parts: dict[str, Entry]) -> None:
         if kind not in parts:
             hint = f"it counts as empty; write `{kind}({call}, []).` if that is meant"
             origin.script.warn(origin.subjects[0], f"`{call}` has no `{kind}` entry", hint)
+
+
+def _warn_of_namesakes(operator: Operator) -> None:
+    """Entries share a variable only through the operator's arguments, whatever its name."""
+    changed = variables((*operator.deletes, *operator.adds))
+    tested = variables(operator.needs) if changed else {}
+    written = {str(leaf(name)) for name in tested} - {"_"}
+    for name in changed:
+        if name not in tested and str(leaf(name)) in written:
+            call, origin = operator.call, operator.origin
+            message = f"`{leaf(name)}` is another variable in each entry of `{call}`"
+            origin.script.warn(origin.subjects[0], message, "make it an argument of the operator")
 
 
 def _operator(origin: Entry, parts: dict[str, Entry], binding: Binding) -> Operator:

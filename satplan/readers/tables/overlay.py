@@ -22,7 +22,7 @@ from satplan.readers.tables.entries import (
 )
 from satplan.readers.tables.flattening import Flattener
 from satplan.readers.tables.measures import with_measures
-from satplan.readers.tables.terms import Term, atom_of, term_of
+from satplan.readers.tables.terms import Term, atom_of, leaf, term_of
 from satplan.readers.tables.universe import Universe
 
 _STATED_IN_PDDL = (PRECONDITION, DELETES, ADDS, "initial", "goal")
@@ -40,7 +40,11 @@ def with_table(task: PddlTask, source: Source, report: Report) -> Model:
     rows = tuple(_untyped(flattener.row(entry)) for entry in table.entries["recommended"])
     model = replace(model, rows=rows, init=(*model.init, *_row_facts(table, facts)))
     doubts.check_rows(table, model)
-    return with_measures(model, table, facts, {})
+    if not task.has_problem:
+        return model
+    return with_measures(
+        model, table, facts, {name: leaf(name) for name in model.types[ANY_OBJECT]}
+    )
 
 
 def _blank(signature: Signature) -> Atom:
@@ -54,7 +58,8 @@ def _untyped(row: Row) -> Row:
 def _body_facts(table: Table, model: Model) -> list[Term]:
     """The table's plain facts, and the task's static facts that bodies ask for."""
     asked = {goal.name for entry in table for goal, _ in entry.body}
-    borrowed = [term_of(atom) for atom in model.init if PLAIN + atom.name in asked]
+    static = filter(model.is_static, model.init) if asked else ()
+    borrowed = [term_of(atom) for atom in static if PLAIN + atom.name in asked]
     return [plain(fact) for fact in (*(entry.term for entry in table.plain_facts), *borrowed)]
 
 
@@ -101,8 +106,7 @@ class _NameCheck:
 
     def _term(self, term: Term, entry: Entry, role: str, arities: Mapping[str, int]) -> None:
         if term.name not in arities:
-            speller = entry.script.page.report.speller
-            hint = speller.hint(term.name, arities, "use the names of the PDDL domain")
+            hint = entry.script.hint(term.name, arities, "use the names of the PDDL domain")
             entry.script.error(term, f"the domain has no {role} `{term.name}`", hint)
         elif arities[term.name] != len(term.args):
             takes = counted(arities[term.name], "argument")
@@ -115,6 +119,4 @@ class _NameCheck:
             if arg.args:
                 entry.script.error(arg, f"`{arg}` is nested", "PDDL objects are plain names")
             elif arg.ground and self._task.has_problem and arg.text not in self._objects:
-                speller = entry.script.page.report.speller
-                hint = speller.hint(arg.text, self._objects, "a variable starts with a capital")
-                entry.script.error(arg, f"the task has no object `{arg}`", hint)
+                entry.script.unknown_object(arg, self._objects)

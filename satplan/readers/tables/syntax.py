@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -66,6 +66,13 @@ class Script:
 
     def warn(self, term: Term, message: str, hint: str) -> None:
         self.add("warning", term.token, message, hint)
+
+    def hint(self, word: str, names: Collection[str], otherwise: str) -> str:
+        return self.page.report.speller.hint(word, names, otherwise)
+
+    def unknown_object(self, term: Term, objects: Collection[str]) -> None:
+        hint = self.hint(term.text, objects, "declare it in the problem, or write a variable")
+        self.error(term, f"the task has no object `{term}`", hint)
 
     @cached_property
     def offsets(self) -> list[int]:

@@ -12,6 +12,7 @@ from satplan.readers.tables.construction import build_terms
 from satplan.readers.tables.entries import Table, plain, read_entries
 from satplan.readers.tables.flattening import Flattener
 from satplan.readers.tables.measures import with_measures
+from satplan.readers.tables.near_misses import check_near_misses
 from satplan.readers.tables.operators import Operator, join_operators
 from satplan.readers.tables.terms import Term, TermTooLarge, atom_of, variables
 from satplan.readers.tables.universe import Universe
@@ -32,11 +33,12 @@ def _read(sources: Sequence[Source], report: Report, needs_problem: bool) -> Mod
     if table.is_whole:
         _check_completeness(table, operators, sources[-1].name, report, needs_problem)
         doubts.check_plain_facts(table)
-        doubts.check_facts(table, operators)
+        check_near_misses(table)
         doubts.check_subjects(table, operators)
     model = _compile(os.path.splitext(os.path.basename(sources[-1].name))[0], table, operators)
     doubts.check_rows(table, model)
     if table.is_whole and table.entries["initial"]:
+        doubts.check_needs(table, operators)
         _check_ranges(model, operators)
     return model
 

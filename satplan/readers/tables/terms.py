@@ -83,8 +83,11 @@ def subterms(term: Term) -> Iterator[Term]:
 
 def variables(terms: Iterable[Term]) -> dict[str, None]:
     """In order of appearance."""
-    inner = (part for term in terms if not term.ground for part in subterms(term))
-    return {part.name: None for part in inner if part.is_variable}
+    found: dict[str, None] = {}
+    for term in terms:
+        if not term.ground:
+            found |= variables(term.args) if term.args else {term.name: None}
+    return found
 
 
 def substitute(term: Term, binding: Binding) -> Term:
@@ -100,6 +103,8 @@ def substitute(term: Term, binding: Binding) -> Term:
 
 def unify(first: Term, second: Term, binding: Binding) -> Binding | None:
     """Extends a copy of `binding`. Where both sides are variables, that of `first` stays."""
+    if first.text == second.text:
+        return binding
     pending = [(first, second)]
     while pending:
         left, right = pending.pop()
