@@ -97,7 +97,9 @@ def find_mutexes(task: Task, action_layers: Ints) -> tuple[Mutexes, Bools]:
     together = _packed(task.init[None, :]) * np.append(task.init, True)[:, None]
     order = action_layers.argsort(kind="stable")
     pieces = 1 + len(order) * together.shape[1] // BLOCK_WORDS
-    pieces = max(pieces, min(int(action_layers[order[-1]]) + 1, MAX_LAYER_BLOCKS)) if len(order) else 1
+    pieces = (
+        max(pieces, min(int(action_layers[order[-1]]) + 1, MAX_LAYER_BLOCKS)) if len(order) else 1
+    )
     blocks = [_Block(part, needs, adds, deletes) for part in np.array_split(order, pieces)]
     usable = np.zeros(task.action_count, bool)
     changed = np.ones(count + 1, bool)

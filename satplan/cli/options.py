@@ -42,7 +42,9 @@ Table = Annotated[
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Encoding = Annotated[EncodingName | None, typer.Option(help="Use this SAT encoding alone.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Cores to use. With 1, runs repeat.")]
-TimeLimit = Annotated[float | None, typer.Option(metavar="SECONDS", help="For all phases together.")]
+TimeLimit = Annotated[
+    float | None, typer.Option(metavar="SECONDS", help="For all phases together.")
+]
 MemoryLimit = Annotated[
     int | None, typer.Option(metavar="SIZE", parser=_size, help="Such as 500M or 4G.")
 ]

@@ -3,18 +3,13 @@
 import traceback
 from collections.abc import Callable, Iterable
 
-from satplan.analysis.scope import Scope, Unsolvable
+from satplan.analysis.scope import Unsolvable
 from satplan.driver.job import Job
-from satplan.driver.ledger import Bound, Event, Read, Recruit, Score, Verdict
+from satplan.driver.ledger import Answer, Bound, Event, Read, Score, Verdict
 from satplan.driver.orders import Order
 from satplan.driver.portfolio import portfolio
-from satplan.grounding.grounder import ground
 from satplan.model.source import InputError, TaskText
 from satplan.readers import read_model
-
-MUTEX_WORK_FOR_A_PLAN = 3e7
-MUTEX_WORK_FOR_A_PROOF = 5e8
-"""Refuting a horizon depends on mutexes far more than finding a plan does."""
 
 
 def carry_out(
@@ -22,8 +17,15 @@ def carry_out(
 ) -> None:
     job = Job(order.request, send)
     try:
-        _prepare(job, order)
-        engines = portfolio(job, order.lane)
+        job.announce("reading")
+        model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
+        send(Read(model.warnings, model.truncated))
+        if order.errand:
+            for answer in order.errand(model):
+                send(Answer(answer))
+            send(Verdict("solved"))
+            return
+        engines = portfolio(job, model, order.lane)
         while not job.ledger.answered and next(engines, None) is not None:
             for event in news():
                 job.ledger.record(event)
@@ -39,22 +41,3 @@ def carry_out(
         send(Verdict("internal_error", f"{type(fault).__name__}: {fault} (in {where})"))
     else:
         job.announce("done")
-
-
-def _prepare(job: Job, order: Order) -> None:
-    request = order.request
-    job.announce("reading")
-    model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
-    job.send(Read(model.warnings, model.truncated))
-    if not (model.rows and request.seed):
-        job.send(Recruit())
-    job.announce("grounding")
-    grounding = ground(model)
-    scope = Scope(grounding, grounding.task).pruned()
-    job.announce("finding mutexes")
-    proving = request.bounds_steps or request.optimize
-    job.scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else MUTEX_WORK_FOR_A_PLAN)
-    task = job.scope.task
-    job.stats |= {"ground_actions": task.action_count, "ground_facts": task.fact_count}
-    job.bound("cost", 0)
-    job.bound("steps", job.scope.least_steps)

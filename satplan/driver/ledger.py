@@ -60,11 +60,17 @@ class Recruit(NamedTuple):
     """From now on another worker would help."""
 
 
+class Answer(NamedTuple):
+    """The best that an errand has so far."""
+
+    value: object
+
+
 class Idle(NamedTuple):
     """The worker has nothing more to do, and can take another job."""
 
 
-Event: TypeAlias = Score | Found | Bound | Verdict | Read | Activity | Recruit | Idle
+Event: TypeAlias = Score | Found | Bound | Verdict | Read | Activity | Recruit | Answer | Idle
 
 
 class Ledger:

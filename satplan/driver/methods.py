@@ -1,6 +1,5 @@
 """The ways to put a bounded-horizon question, by name."""
 
-from collections.abc import Callable
 from functools import cache
 
 from satplan.analysis.scope import Scope

@@ -1,5 +1,6 @@
 """What a worker is asked to do."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from satplan.model.lifted import Model
@@ -15,6 +16,8 @@ class Order(NamedTuple):
     request: Request
     lane: int
     """Which share of the portfolio's engines this worker runs."""
+    errand: Callable[[Model], Iterable[object]] | None = None
+    """What to do with the model, if not to solve it."""
 
 
 def lane_count(request: Request) -> int:

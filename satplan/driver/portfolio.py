@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from satplan.analysis.scope import Scope
 from satplan.driver.deepening import cheapen, deepen, descend
 from satplan.driver.engines import exhaust, means_ends, recommended_first
 from satplan.driver.horizon_race import race_horizons
@@ -10,24 +11,49 @@ from satplan.driver.ledger import Recruit
 from satplan.driver.methods import cpsat_method, sat_method
 from satplan.driver.orders import lane_count
 from satplan.driver.scheduling import interleaved, limited, until
+from satplan.grounding.grounder import ground
+from satplan.model.lifted import Model
 
 TABLE_HEAD_START = 2_000_000
 """Microseconds in which a written table's choices run alone, so that its order decides."""
+MUTEX_WORK_FOR_A_PLAN = 3e7
+MUTEX_WORK_FOR_A_PROOF = 5e8
+"""Refuting a horizon depends on mutexes far more than finding a plan does."""
 SMALL_STATE = 128
 """With up to this many facts, exhaustion has a real chance."""
 
 Share = tuple[Engine, float]
 
 
-def portfolio(job: Job, lane: int) -> Engine:
+def analyse(job: Job, model: Model) -> None:
+    """Gives the job its scope. Raises `Unsolvable`."""
+    request = job.request
+    job.announce("grounding")
+    grounding = ground(model)
+    scope = Scope(grounding, grounding.task).pruned()
+    job.announce("finding mutexes")
+    proving = request.bounds_steps or request.optimize
+    job.scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else MUTEX_WORK_FOR_A_PLAN)
+    task = job.scope.task
+    job.stats |= {"ground_actions": task.action_count, "ground_facts": task.fact_count}
+    job.bound("cost", 0)
+    job.bound("steps", job.scope.least_steps)
+
+
+def portfolio(job: Job, model: Model, lane: int) -> Engine:
+    """Everything that one worker does for a request, from grounding on."""
     request, ledger = job.request, job.ledger
+    written = bool(model.rows) and request.seed
+    if not written:
+        job.send(Recruit())
+    analyse(job, model)
+    yield 0
     if request.engine == "cpsat":
         method = cpsat_method(job)
     else:
         method = sat_method(job, request.encoding or "forall")
     chains = request.seed and request.engine != "cpsat" and not request.encoding
     segments = until(lambda: ledger.best, means_ends(job) if chains else iter(()))
-    written = bool(job.scope.grounding.model.rows)
     if lane == 0 and request.seed and (written or not chains):
         yield from limited(segments, TABLE_HEAD_START)
         yield from recommended_first(job, method)

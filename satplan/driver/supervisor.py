@@ -2,11 +2,11 @@
 
 import signal
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from fractions import Fraction
 from queue import Empty, SimpleQueue
-from typing import NamedTuple, get_args
+from typing import Any, NamedTuple, TypeVar, get_args
 
 from satplan.driver import ledger as events
 from satplan.driver.ledger import Event, Ledger, Verdict
@@ -16,6 +16,8 @@ from satplan.driver.workers import Inbox, Worker
 from satplan.model.lifted import Model
 from satplan.model.request import Measure, Request
 from satplan.model.source import TaskText
+
+Answer = TypeVar("Answer")
 
 POLL_SECONDS = 0.05
 RECRUIT_DELAY = 0.05
@@ -37,7 +39,26 @@ class Progress(NamedTuple):
 def supervise(
     task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None
 ) -> Result:
-    run = _Run(task, request)
+    return _completed(_Run(Order(task, request, 0)), progress).result()
+
+
+def run_errand(
+    task: Model | TaskText,
+    errand: Callable[[Model], Iterable[Answer]],
+    time_limit: float | None = None,
+    memory_limit: int | None = None,
+) -> tuple[Answer | None, Result]:
+    """Runs a picklable function in a worker, under the same limits as a solve.
+
+    It yields ever better answers, and the last one is returned. The result has no plan: its
+    status is `solved` if the errand came to its end, and otherwise says what stopped it.
+    """
+    request = Request(time_limit=time_limit, memory_limit=memory_limit)
+    run = _completed(_Run(Order(task, request, 0, errand)), None)
+    return run.answer, run.result()
+
+
+def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Run":
     try:
         run.until_answered(progress)
     except KeyboardInterrupt:
@@ -45,13 +66,14 @@ def supervise(
         raise Interrupted(run.result()) from None
     finally:
         run.release_workers()
-    return run.result()
+    return run
 
 
 class _Run:
-    def __init__(self, task: Model | TaskText, request: Request) -> None:
-        self.ledger = Ledger(request)
-        self._task, self._request = task, request
+    def __init__(self, order: Order) -> None:
+        self.ledger = Ledger(order.request)
+        self.answer: Any = None
+        self._order, self._request = order, order.request
         self._started = time.monotonic()
         self._inbox: Inbox = SimpleQueue()
         self._workers: list[Worker] = []
@@ -60,7 +82,7 @@ class _Run:
         self._news: list[events.Score | events.Bound] = []
         self._plan: Plan | None = None
         self._read = events.Read((), truncated=False)
-        self._phase = "starting"
+        self._phases: dict[Worker, str] = {}
         self._stats: dict[Worker, dict[str, float]] = {}
         self._last_heard: Worker | None = None
 
@@ -125,7 +147,7 @@ class _Run:
 
     def _hire(self) -> None:
         self._workers.append(worker := Worker.hired(self._inbox))
-        for message in (Order(self._task, self._request, len(self._workers) - 1), *self._news):
+        for message in (self._order._replace(lane=len(self._workers) - 1), *self._news):
             worker.send(message)
 
     def _handle(self, worker: Worker, event: Event | None) -> None:
@@ -140,10 +162,12 @@ class _Run:
                 self._share(worker, event)
             case Verdict():
                 self.ledger.record(event)
+            case events.Answer(value):
+                self.answer = value
             case events.Read():
                 self._read = event
             case events.Activity(phase, stats):
-                self._phase, self._stats[worker] = phase, stats
+                self._phases[worker], self._stats[worker] = phase, stats
             case events.Recruit():
                 self._recruit_at = self._seconds + RECRUIT_DELAY
             case events.Idle():
@@ -188,7 +212,8 @@ class _Run:
     def _progress(self) -> Progress:
         measure, best = self._request.optimize or "steps", self.ledger.best
         upper = Fraction(getattr(best, measure)) if best else None
-        return Progress(self._seconds, self._phase, measure, self.ledger.lower.get(measure), upper)
+        phase = ", ".join(dict.fromkeys(self._phases.values())) or "starting"
+        return Progress(self._seconds, phase, measure, self.ledger.lower.get(measure), upper)
 
 
 def _death(exit_code: int | None) -> Verdict:

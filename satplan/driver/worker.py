@@ -10,9 +10,9 @@ import threading
 from collections.abc import Iterator
 from queue import SimpleQueue
 
+from satplan.driver.execution import carry_out
 from satplan.driver.ledger import Bound, Event, Idle, Score
 from satplan.driver.orders import Order
-from satplan.driver.execution import carry_out
 
 PR_SET_PDEATHSIG = 1
 

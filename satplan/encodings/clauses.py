@@ -70,7 +70,7 @@ class Clauses:
         used = np.zeros(2 * count + 1, bool)
         for values in (*blocks, *(rows.values for rows in ragged)):
             used[values] = True
-        unnamed = ((used[1 : count + 1] | used[:count:-1]) & (literals[1 : count + 1] == 0))
+        unnamed = (used[1 : count + 1] | used[:count:-1]) & (literals[1 : count + 1] == 0)
         variables = unnamed.nonzero()[0] + 1
         literals[variables] = self.new(len(variables))
         literals[-variables] = -literals[variables]

@@ -54,7 +54,9 @@ class HorizonModel:
         model = self.model.clone()
         model.add_bool_and([self._states[horizon][literal] for literal in self.task.goal.tolist()])
         steps = self.actions[:horizon]
-        model.add_bool_and([~variable for step in self.actions[horizon:] for variable in step.values()])
+        model.add_bool_and(
+            [~variable for step in self.actions[horizon:] for variable in step.values()]
+        )
         for action in hinted.tolist():
             if (time := self._first_use[action]) < horizon:
                 model.add_hint(steps[time][action], True)

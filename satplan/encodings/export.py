@@ -72,7 +72,9 @@ def _scope(model: Model, horizon: int) -> Scope:
 
 def _action_names(scope: Scope) -> list[str]:
     grounding = scope.grounding
-    return [grounding.model.show_step(grounding.step(o)) for o in scope.task.action_origins.tolist()]
+    return [
+        grounding.model.show_step(grounding.step(o)) for o in scope.task.action_origins.tolist()
+    ]
 
 
 def _variable_map(scope: Scope, unrolling: Unrolling) -> Iterator[str]:

@@ -37,7 +37,9 @@ class Transition:
             fires, actions = self.fires[effects], self.actions[task.effects.owners[effects]]
             clauses.add(-fires, actions)
             clauses.add(-self.fires[task.conditions.owners], literals)
-            clauses.add_rows(fires, -actions, rest=Rows(task.conditions.lengths[effects], -literals))
+            clauses.add_rows(
+                fires, -actions, rest=Rows(task.conditions.lengths[effects], -literals)
+            )
 
     def effects(self) -> None:
         """e → f′ for an add; e → ¬f′ ∨ (an add of f by the same action) for a delete."""
@@ -95,7 +97,9 @@ def conditions_by_action(task: Task) -> Rows:
     if not len(task.conditions.values):
         return task.preconditions
     owners, literals = task.effects.owners[task.conditions.owners], task.conditions.values
-    both = Rows.grouped(joined([owners, owners]), joined([literals, literals ^ 1]), task.action_count)
+    both = Rows.grouped(
+        joined([owners, owners]), joined([literals, literals ^ 1]), task.action_count
+    )
     return task.preconditions.union(both)
 
 

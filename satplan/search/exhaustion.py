@@ -21,7 +21,9 @@ class Frontier(NamedTuple):
     work: float
 
 
-def uniform_cost(simulator: Simulator, weights: Ints) -> Generator[Frontier, None, list[int] | None]:
+def uniform_cost(
+    simulator: Simulator, weights: Ints
+) -> Generator[Frontier, None, list[int] | None]:
     """Ends with a cheapest plan, or None once every reachable state has been seen."""
     always, by_fact = _candidates(simulator)
     watched = sum(1 << fact for fact, actions in enumerate(by_fact) if actions)

@@ -98,7 +98,9 @@ def is_exists_step(task, state, actions):
 
     fired, results = set(), set()
     for action in actions:
-        if not holds(task.preconditions[action]) or {g ^ 1 for g in fired} & relied_on(task, action):
+        if not holds(task.preconditions[action]) or {g ^ 1 for g in fired} & relied_on(
+            task, action
+        ):
             return False
         effects = task.effects.places(np.array([action]))
         own = {int(task.effects.values[e]) for e in effects if holds(task.conditions[e])}
@@ -118,7 +120,8 @@ def test_exists_has_exactly_the_steps_that_run_in_its_order(seed):
         if is_exists_step(task, simulator.init, first)
         for middle in [simulator.run(simulator.init, first)]
         for second in options
-        if truth.is_plan([names[a] for a in first + second]) and is_exists_step(task, middle, second)
+        if truth.is_plan([names[a] for a in first + second])
+        and is_exists_step(task, middle, second)
     }
     assert encoded_plans(scope, step, 2) == expected >= set(truth.parallel_plans(2))
 

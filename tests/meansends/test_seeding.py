@@ -42,7 +42,9 @@ def test_earlier_rows_win_where_nothing_demands_otherwise(engine, options):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
-@pytest.mark.parametrize("options", [{"horizon": 2}, {"optimize": "actions"}, {"optimize": "steps"}])
+@pytest.mark.parametrize(
+    "options", [{"horizon": 2}, {"optimize": "actions"}, {"optimize": "steps"}]
+)
 def test_a_demand_for_the_shorter_way_overrides_the_rows(engine, options):
     plan = satplan.solve(only_the_light(), engine=engine, **options).plan
     assert plan.actions == ("smash_case", "replace_light")
