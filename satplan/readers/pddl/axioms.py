@@ -1,7 +1,6 @@
 """The `:derived` sections of a domain, in strata."""
 
-from collections.abc import Iterable, Mapping
-
+from satplan.model.components import strong_components
 from satplan.model.formulas import EQUALITY, Atom, occurrences
 from satplan.model.lifted import Axiom
 from satplan.readers.pddl.conditions import ConditionReader
@@ -15,7 +14,7 @@ def read_axioms(sections: list[Place], vocabulary: Vocabulary) -> tuple[Axiom, .
     for axiom, _ in written:
         names = (found.atom.name for found in occurrences(axiom.body))
         needs[axiom.head.name] += [name for name in names if name in needs]
-    strata = _components(needs)
+    strata = {name: rank for rank, names in enumerate(strong_components(needs)) for name in names}
     for axiom, place in written:
         for atom, positive, _ in occurrences(axiom.body):
             if not positive and strata.get(atom.name) == strata[axiom.head.name]:
@@ -39,30 +38,3 @@ def _axiom(section: Place, vocabulary: Vocabulary) -> Axiom | None:
     form = "`(:derived (NAME VARIABLES) CONDITION)`"
     section.expected(form, "join several conditions with `(and ...)`")
     return None
-
-
-def _components(needs: Mapping[str, list[str]]) -> dict[str, int]:
-    """Numbers the strongly connected components, each after those it needs (Kosaraju)."""
-    needed_by: dict[str, list[str]] = {name: [] for name in needs}
-    for name, needed in needs.items():
-        for other in needed:
-            needed_by[other].append(name)
-    seen: set[str] = set()
-    components = [
-        _postorder(needs, [name], seen) for name in reversed(_postorder(needed_by, needs, set()))
-    ]
-    return {name: rank for rank, names in enumerate(filter(None, components)) for name in names}
-
-
-def _postorder(edges: Mapping[str, list[str]], roots: Iterable[str], seen: set[str]) -> list[str]:
-    """The names that `roots` reach outside `seen`, which gains them."""
-    order = []
-    path = [("", iter(roots))]
-    while path:
-        name = next((other for other in path[-1][1] if other not in seen), None)
-        if name is None:
-            order.append(path.pop()[0])
-        else:
-            seen.add(name)
-            path.append((name, iter(edges[name])))
-    return order[:-1]
