@@ -21,15 +21,20 @@ def solve(
     jobs: int | None = None,
     time_limit: float | None = None,
     memory_limit: int | None = None,
+    breadth_first: bool = False,
+    solutions: int = 1,
+    trace: bool = False,
     progress: Callable[[Progress], None] | None = None,
 ) -> Result:
     """Finds a plan, or proves that there is none, in worker processes.
 
     Limits are in seconds and bytes. Every outcome is a `Result`, except options that make no
-    sense, which raise `UsageError`, and Ctrl-C, which raises `Interrupted`.
+    sense, which raise `UsageError`, and Ctrl-C, which raises `Interrupted`. `breadth_first`,
+    `solutions` and `trace` are for the means-ends engine.
     """
     cores = available_cores() if jobs is None else jobs
-    request = Request(horizon, optimize, engine, encoding, seed, cores, time_limit, memory_limit)
+    limits, recursion = (cores, time_limit, memory_limit), (breadth_first, solutions, trace)
+    request = Request(horizon, optimize, engine, encoding, seed, *limits, *recursion)
     return supervise(task, request, progress)
 
 

@@ -37,7 +37,7 @@ TaskFiles = Annotated[
 ]
 Table = Annotated[
     str | None,
-    typer.Option(metavar="FILE", help="Recommendations, durations and resources for a PDDL task."),
+    typer.Option(metavar="FILE", help="Rows to use, and durations and resources."),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Encoding = Annotated[EncodingName | None, typer.Option(help="Use this SAT encoding alone.")]

@@ -26,6 +26,18 @@ def solve(
     encoding: options.Encoding = None,
     table: options.Table = None,
     no_seed: Annotated[bool, typer.Option("--no-seed", help="No means-ends seeding.")] = False,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Also show what each action is for.")
+    ] = False,
+    trace: Annotated[
+        bool, typer.Option("--trace", help="Means-ends: show each choice made and taken back.")
+    ] = False,
+    breadth_first: Annotated[
+        bool, typer.Option("--breadth-first", help="Means-ends: shorter plans first.")
+    ] = False,
+    solutions: Annotated[
+        int, typer.Option(metavar="N", help="Means-ends: list up to N plans.")
+    ] = 1,
     jobs: options.Jobs = None,
     time_limit: options.TimeLimit = None,
     memory_limit: options.MemoryLimit = None,
@@ -49,6 +61,9 @@ def solve(
                 jobs=jobs,
                 time_limit=time_limit,
                 memory_limit=memory_limit,
+                breadth_first=breadth_first,
+                solutions=solutions,
+                trace=trace,
                 progress=progress,
             )
         except satplan.Interrupted as interruption:
@@ -62,4 +77,4 @@ def solve(
             tell([satplan.Diagnostic("error", f"cannot write: {error.strerror}", str(plan_file))])
             code = EXIT_CODES["error"]
     refused = result.status in ("error", "unsupported")
-    finish(result_data(result), "" if refused else result_text(result), as_json, code)
+    finish(result_data(result), "" if refused else result_text(result, explain), as_json, code)

@@ -25,7 +25,12 @@ def carry_out(
                 send(Answer(answer))
             send(Verdict("solved"))
             return
-        engines = portfolio(job, model, order.lane)
+        if order.request.engine == "means-ends":
+            from satplan.driver.recursion import recurse
+
+            engines = recurse(job, model)
+        else:
+            engines = portfolio(job, model, order.lane)
         while not job.ledger.answered and next(engines, None) is not None:
             for event in news():
                 job.ledger.record(event)

@@ -14,7 +14,9 @@ from satplan.driver.ledger import Activity, Bound, Event, Found, Ledger, Score, 
 from satplan.driver.result import Plan
 from satplan.grounding.rows import Ints
 from satplan.meansends.recommender import Recommender
+from satplan.model.lifted import Model, Step
 from satplan.model.request import Measure, Request
+from satplan.plans.chunks import Chunk, causal_chunks
 from satplan.plans.net import deorder
 from satplan.plans.replay import replay
 
@@ -71,11 +73,22 @@ class Job:
         simulator, grounding, model = scope.simulator, scope.grounding, scope.grounding.model
         actions = trimmed(simulator, simulator.init, list(actions), simulator.goal)
         steps = [grounding.step(origin) for origin in scope.task.action_origins[actions].tolist()]
-        trace = replay(model, steps)
-        net = deorder(model, trace)
-        score = Score(len(net.layers), len(steps), trace.cost)
+        return self.report(checked_plan(model, steps, engine))
+
+    def report(self, plan: Plan) -> Score:
+        """Reports the plan as it is, if it is the best so far."""
+        score = Score(len(plan.net.layers), len(plan.actions), plan.cost)
         if self.ledger.record(score):
-            names = tuple(model.show_step(step) for step in steps)
             self.announce("checking the plan")
-            self.send(Found(score, Plan(names, net, trace.cost, model.general_cost, engine)))
+            self.send(Found(score, plan))
         return score
+
+
+def checked_plan(
+    model: Model, steps: Sequence[Step], engine: str, chunks: tuple[Chunk, ...] = ()
+) -> Plan:
+    """Replays the steps against the model. Without `chunks`, the causal links give them."""
+    trace = replay(model, steps)
+    names = tuple(model.show_step(step) for step in steps)
+    net, chunks = deorder(model, trace), chunks or causal_chunks(model, trace)
+    return Plan(names, net, trace.cost, model.general_cost, engine, chunks, trace.steps)

@@ -7,6 +7,7 @@ from fractions import Fraction
 from typing import NamedTuple, TypeAlias
 
 from satplan.driver.result import Plan, Status
+from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.request import Measure, Request
 from satplan.model.source import Diagnostic, InputError
 
@@ -22,6 +23,19 @@ class Score(NamedTuple):
 class Found(NamedTuple):
     score: Score
     plan: Plan
+
+
+class Further(NamedTuple):
+    """A solution after the first."""
+
+    plan: Plan
+
+
+class Reasoning(NamedTuple):
+    """The recursive solver's new lines of trace, and its deepest dead end so far."""
+
+    trace: tuple[TraceLine, ...]
+    dead_end: DeadEnd | None
 
 
 class Bound(NamedTuple):
@@ -70,7 +84,8 @@ class Idle(NamedTuple):
     """The worker has nothing more to do, and can take another job."""
 
 
-Event: TypeAlias = Score | Found | Bound | Verdict | Read | Activity | Recruit | Answer | Idle
+Finding: TypeAlias = Score | Found | Further | Reasoning | Bound | Verdict | Answer
+Event: TypeAlias = Finding | Read | Activity | Recruit | Idle
 
 
 class Ledger:
@@ -121,5 +136,5 @@ class Ledger:
         if self.verdict or self.horizon_refuted:
             return True
         if measure is None:
-            return self.best is not None
+            return self.best is not None and self.request.solutions == 1
         return self.meets(self.lower, measure) or self.meets(self.lower_within, measure)

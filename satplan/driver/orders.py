@@ -21,5 +21,5 @@ class Order(NamedTuple):
 
 
 def lane_count(request: Request) -> int:
-    """CP-SAT uses further cores through its own threads."""
-    return 1 if request.engine == "cpsat" else min(request.jobs, MAX_LANES)
+    """CP-SAT uses further cores through its own threads, and the recursive solver needs one."""
+    return 1 if request.engine in ("cpsat", "means-ends") else min(request.jobs, MAX_LANES)

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
+from satplan.meansends.reasoning import DeadEnd, TraceLine
+from satplan.model.lifted import Step
 from satplan.model.request import Measure
 from satplan.model.source import Diagnostic
+from satplan.plans.chunks import Chunk
 from satplan.plans.net import Net
 
 Status: TypeAlias = Literal[
@@ -34,6 +37,10 @@ class Plan:
     general_cost: bool
     """Whether the task states costs. If not, each action costs 1."""
     engine: str
+    chunks: tuple[Chunk, ...] = ()
+    """What each action is for."""
+    instances: tuple[Step, ...] = ()
+    """The actions, as instances of the model's."""
 
     @property
     def steps(self) -> tuple[tuple[str, ...], ...]:
@@ -55,6 +62,11 @@ class Result:
     """Why there is no plan, or why the search for a better one stopped."""
     diagnostics: tuple[Diagnostic, ...] = ()
     stats: Mapping[str, float] = field(default_factory=dict)
+    first_plan_seconds: float | None = field(default=None, compare=False)
+    further_plans: tuple[Plan, ...] = ()
+    """This and the rest come only from the means-ends engine."""
+    trace: tuple[TraceLine, ...] = ()
+    dead_end: DeadEnd | None = None
 
 
 class Interrupted(KeyboardInterrupt):

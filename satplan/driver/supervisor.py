@@ -4,6 +4,7 @@ import signal
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple, TypeVar, get_args
@@ -13,6 +14,7 @@ from satplan.driver.ledger import Event, Ledger, Verdict
 from satplan.driver.orders import Order, lane_count
 from satplan.driver.result import Interrupted, Plan, Result
 from satplan.driver.workers import Inbox, Worker
+from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.lifted import Model
 from satplan.model.request import Measure, Request
 from satplan.model.source import TaskText
@@ -81,6 +83,10 @@ class _Run:
         self._recruit_at = float("inf")
         self._news: list[events.Score | events.Bound] = []
         self._plan: Plan | None = None
+        self._first_plan_seconds: float | None = None
+        self._further: list[Plan] = []
+        self._trace: list[TraceLine] = []
+        self._dead_end: DeadEnd | None = None
         self._read = events.Read((), truncated=False)
         self._phases: dict[Worker, str] = {}
         self._stats: dict[Worker, dict[str, float]] = {}
@@ -120,6 +126,13 @@ class _Run:
                     worker.kill()
 
     def result(self) -> Result:
+        outcome = replace(self._outcome(), trace=tuple(self._trace))
+        if outcome.plan is None:
+            return replace(outcome, dead_end=self._dead_end)
+        seconds, further = self._first_plan_seconds, tuple(self._further)
+        return replace(outcome, first_plan_seconds=seconds, further_plans=further)
+
+    def _outcome(self) -> Result:
         ledger = self.ledger
         verdict = ledger.verdict or Verdict("no_plan_within_horizon", self._horizon_reason())
         diagnostics = verdict.diagnostics or self._read.warnings
@@ -158,6 +171,12 @@ class _Run:
             case events.Found(score, plan):
                 if self._share(worker, score):
                     self._plan = plan
+                    self._first_plan_seconds = self._first_plan_seconds or self._seconds
+            case events.Further(plan):
+                self._further.append(plan)
+            case events.Reasoning(lines, dead_end):
+                self._trace += lines
+                self._dead_end = dead_end
             case events.Bound():
                 self._share(worker, event)
             case Verdict():

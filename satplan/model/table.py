@@ -4,6 +4,11 @@ from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, Atom, Formula, Not, Parameter
 
+PLAIN = "fact "
+"""Starts the name of a plain Prolog fact. No name that a user writes has a space outside quotes."""
+STRUCTURE = "term "
+"""The static fact `term f(T, X, Y)` holds where the object T is `f(X,Y)`."""
+
 
 class Row(NamedTuple):
     """`recommended(differences, operator) :- condition`. Earlier rows are preferred."""

@@ -21,7 +21,8 @@ _OPENS_LIKE_PDDL = re.compile(r"[\s\ufeff]*(?:[(;]|\Z)")
 def read_model(sources: Sequence[Source], table: Source | None = None) -> Model:
     """The task in a PDDL domain and problem, or in a difference table and its problem.
 
-    `table` holds rows, costs, durations and resources for a PDDL task.
+    `table` holds rows, costs, durations and resources for a PDDL task. For a task that is a
+    table itself, its rows replace the task's.
     Raises `InputError` with every mistake.
     """
     report = Report([*sources, table] if table else sources)
@@ -62,14 +63,10 @@ def _read(
         hint = "give a table for a PDDL task with `--table`"
         report.add("error", "this is not PDDL, unlike the other files", hint, tables[0].name)
         return None
-    if tables and table:
-        hint = "give it as a second file of the task"
-        report.add("error", "`--table` is for PDDL tasks", hint, table.name)
-        return None
     if tables:
         from satplan.readers.tables.task import read_table
 
-        return read_table(sources, report, needs_problem)
+        return read_table(sources, table, report, needs_problem)
     task = read_pddl(sources, report, needs_problem)
     if task and table:
         from satplan.readers.tables.overlay import with_table

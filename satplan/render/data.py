@@ -5,6 +5,7 @@ from fractions import Fraction
 from typing import Any
 
 from satplan.driver.result import Plan, Result
+from satplan.meansends.reasoning import DeadEnd
 from satplan.model.source import Diagnostic
 
 
@@ -37,10 +38,17 @@ def plan_data(plan: Plan) -> dict[str, Any]:
         "cost": number_data(plan.cost),
         "net": {"edges": edges},
         "engine": plan.engine,
+        "chunks": [{"to_get": list(facts), "parent": parent} for facts, parent in plan.chunks],
     }
 
 
+def _dead_end_data(dead_end: DeadEnd) -> dict[str, Any]:
+    chain = [{"action": action, "to_get": list(facts)} for action, facts in dead_end.needed_by]
+    return {"difference": dead_end.difference, "why": dead_end.why, "needed_by": chain}
+
+
 def result_data(result: Result) -> dict[str, Any]:
+    further = [plan_data(plan) for plan in result.further_plans]
     return {
         "status": result.status,
         **(plan_data(result.plan) if result.plan else {}),
@@ -49,5 +57,8 @@ def result_data(result: Result) -> dict[str, Any]:
         "lower_bounds": {name: number_data(value) for name, value in result.lower_bounds.items()},
         **({"reason": result.reason} if result.reason else {}),
         **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
+        **({"further_plans": further} if further else {}),
+        **({"trace": [line._asdict() for line in result.trace]} if result.trace else {}),
+        **({"dead_end": _dead_end_data(result.dead_end)} if result.dead_end else {}),
         "stats": dict(result.stats),
     }

@@ -1,9 +1,12 @@
 """Results as people read them, and the plan file that other tools read."""
 
+from collections.abc import Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from satplan.driver.result import Plan, Result
+from satplan.model.request import Measure
+from satplan.render.reasoning import chunk_lines, dead_end_lines, trace_lines
 
 _HEADLINES = {
     "unsolvable": "Unsolvable",
@@ -32,20 +35,32 @@ def plan_file(plan: Plan) -> str:
     return "\n".join([*plan.actions, f"; cost = {number(plan.cost)} ({kind} cost)\n"])
 
 
-def result_text(result: Result) -> str:
+def result_text(result: Result, explain: bool = False) -> str:
+    lines = ["Trace:", *trace_lines(result.trace), ""] if result.trace else []
     plan = result.plan
     if plan is None:
-        return f"{_HEADLINES.get(result.status, 'Error')}: {result.reason}."
-    steps = plan.steps
-    lines = [
-        f"Solved: {counted(len(plan.actions), 'action')} in "
-        f"{counted(len(steps), 'parallel step')}, cost {number(plan.cost)}.",
-        *_proofs(result, plan),
-    ]
+        lines.append(f"{_HEADLINES.get(result.status, 'Error')}: {result.reason}.")
+        return "\n".join(lines + (dead_end_lines(result.dead_end) if result.dead_end else []))
+    lines += [f"Solved: {_size(plan)}.", *_proofs(result, plan)]
     if plan.actions:
         lines += ["", "In order:", *_numbered(list(plan.actions))]
-        lines += ["", "In parallel:", *_numbered([" | ".join(step) for step in steps])]
+        lines += ["", "In parallel:", *_numbered([" | ".join(step) for step in plan.steps])]
+        lines += ["", "In chunks:", *chunk_lines(plan)] if explain else []
+    for place, further in enumerate(result.further_plans, 2):
+        lines += ["", f"Solution {place}: {_size(further)}.", *_numbered(list(further.actions))]
+        lines += ["", "In chunks:", *chunk_lines(further)] if explain else []
     return "\n".join(lines)
+
+
+def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
+    """Without stated costs, the least cost is only the fewest actions again."""
+    return [_LEAST[measure] for measure in measures if measure != "cost" or plan.general_cost]
+
+
+def _size(plan: Plan) -> str:
+    actions, steps = len(plan.actions), len(plan.net.layers)
+    cost = number(plan.cost)
+    return f"{counted(actions, 'action')} in {counted(steps, 'parallel step')}, cost {cost}"
 
 
 def _proofs(result: Result, plan: Plan) -> list[str]:
@@ -54,9 +69,11 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
         ("Proven", result.optimal),
         ("Proven among plans within the horizon", result.optimal_within_horizon),
     ):
-        if shown := [_LEAST[m] for m in measures if m != "cost" or plan.general_cost]:
+        if shown := proven(measures, plan):
             lines.append(f"{lead}: {', '.join(shown)}.")
-    if result.reason:
+    if result.reason and plan.engine == "means-ends":
+        lines.append(f"Listed {counted(len(result.further_plans) + 1, 'plan')}: {result.reason}.")
+    elif result.reason:
         bounds = ", ".join(f"{name} {number(value)}" for name, value in result.lower_bounds.items())
         lines.append(f"Stopped before a proof: {result.reason}. Lower bounds: {bounds or 'none'}.")
     return lines

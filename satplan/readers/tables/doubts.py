@@ -5,8 +5,9 @@ from functools import cached_property
 
 from satplan.model.formulas import And, Occurrence, Signature, occurrences
 from satplan.model.lifted import Action, Model
+from satplan.model.table import PLAIN
 from satplan.readers.report import counted
-from satplan.readers.tables.entries import ADDS, DELETES, FORMS, PLAIN, PRECONDITION, Entry, Table
+from satplan.readers.tables.entries import ADDS, DELETES, FORMS, PRECONDITION, Entry, Table
 from satplan.readers.tables.index import TermIndex
 from satplan.readers.tables.operators import Operator
 from satplan.readers.tables.terms import (

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
 from satplan.model.source import Source
+from satplan.model.table import PLAIN
 from satplan.readers.report import Page, Report
 from satplan.readers.tables.syntax import DISEQUALITY, Clause, Parser, Script
 from satplan.readers.tables.terms import (
@@ -31,8 +32,6 @@ FORMS = {
     "initial": "initial([Fact, ...])",
     "goal": "goal([Fact, ...])",
 }
-PLAIN = "fact "
-"""Starts the name of a plain Prolog fact. No name that a user writes has a space outside quotes."""
 
 _PROBLEM_KINDS = ("initial", "goal")
 _QUERY = "?- means_ends(State, Goal, Operators, Final)."

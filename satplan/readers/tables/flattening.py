@@ -19,13 +19,11 @@ from satplan.model.formulas import (
     Signature,
 )
 from satplan.model.lifted import Action, Effect
-from satplan.model.table import Row
+from satplan.model.table import STRUCTURE, Row
 from satplan.readers.tables.entries import Entry, Literal
 from satplan.readers.tables.operators import Operator
 from satplan.readers.tables.terms import Term, atom_of, variables
 from satplan.readers.tables.universe import Slot, Universe
-
-_STRUCTURE = "term "
 
 
 class _Scope:
@@ -69,7 +67,7 @@ class Flattener:
     def structure_facts(self) -> list[Atom]:
         """The facts that the ties made so far refer to."""
         return [
-            Atom(_STRUCTURE + term.name, (text, *(arg.text for arg in term.args)))
+            Atom(STRUCTURE + term.name, (text, *(arg.text for arg in term.args)))
             for text, term in self._universe.objects.items()
             if term.signature in self._functors
         ]
@@ -117,7 +115,7 @@ class Flattener:
         parts = self._atom(term, scope).args
         name = self._declare(term.text, "?Term", slot, scope)
         self._functors.add(term.signature)
-        scope.ties.append(Atom(_STRUCTURE + term.name, (name, *parts)))
+        scope.ties.append(Atom(STRUCTURE + term.name, (name, *parts)))
         return name
 
     def _declare(self, text: str, variable: str, slot: Slot, scope: _Scope) -> str:

@@ -6,14 +6,13 @@ from dataclasses import replace
 from satplan.model.formulas import ANY_OBJECT, Atom, Parameter, Signature
 from satplan.model.lifted import Model
 from satplan.model.source import Source
-from satplan.model.table import Row
+from satplan.model.table import PLAIN, Row
 from satplan.readers.pddl.task import PddlTask
 from satplan.readers.report import Report, counted
 from satplan.readers.tables import doubts
 from satplan.readers.tables.entries import (
     ADDS,
     DELETES,
-    PLAIN,
     PRECONDITION,
     Entry,
     Table,

@@ -18,17 +18,23 @@ from satplan.readers.tables.terms import Term, TermTooLarge, atom_of, variables
 from satplan.readers.tables.universe import Universe
 
 
-def read_table(sources: Sequence[Source], report: Report, needs_problem: bool) -> Model | None:
-    """The model holds only if `report` has not failed."""
+def read_table(
+    sources: Sequence[Source], side: Source | None, report: Report, needs_problem: bool
+) -> Model | None:
+    """The model holds only if `report` has not failed. Rows in `side` replace the others."""
     try:
-        return _read(sources, report, needs_problem)
+        return _read(sources, side, report, needs_problem)
     except TermTooLarge:
         report.add("error", *TermTooLarge.EXPLANATION, sources[0].name)
         return None
 
 
-def _read(sources: Sequence[Source], report: Report, needs_problem: bool) -> Model:
-    table = read_entries(sources, report, for_pddl=False)
+def _read(
+    sources: Sequence[Source], side: Source | None, report: Report, needs_problem: bool
+) -> Model:
+    table = read_entries([*sources, side] if side else sources, report, for_pddl=False)
+    if rows := [row for row in table.entries["recommended"] if row.script.order == len(sources)]:
+        table.entries["recommended"] = rows
     operators = join_operators(table)
     if table.is_whole:
         _check_completeness(table, operators, sources[-1].name, report, needs_problem)

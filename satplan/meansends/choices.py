@@ -1,0 +1,173 @@
+"""What the table recommends for a set of differences, in the order in which it is tried."""
+
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from satplan.meansends.derivation import rows_of
+from satplan.meansends.goals import Goal, Goals, is_state_fact
+from satplan.meansends.patterns import Difference, PatternIndex, is_ground, matched, signed
+from satplan.meansends.situation import Situation
+from satplan.model.formulas import (
+    TRUE,
+    And,
+    Atom,
+    Formula,
+    Signature,
+    conjuncts,
+    free_variables,
+)
+from satplan.model.lifted import ONE, Action, Step
+from satplan.model.table import Row
+from satplan.plans.queries import Binding, Search
+
+
+class Advice(NamedTuple):
+    """A row that applies, with the operators that are still to be run."""
+
+    differences: tuple[Difference, ...]
+    operators: tuple[Atom, ...]
+
+
+class Choice(NamedTuple):
+    step: Step
+    needs: Goal
+    differences: tuple[Difference, ...]
+    later: tuple[Atom, ...]
+    """The rest of a sequence of major operators."""
+
+
+class _Instance(NamedTuple):
+    step: Step
+    call: Atom
+    needs: Goal
+    tests: tuple[Atom, ...]
+    """The precondition's facts, as written."""
+
+
+class Chooser:
+    def __init__(self, situation: Situation, goals: Goals) -> None:
+        self._situation, self._goals = situation, goals
+        self._model = model = situation.model
+        self._rows = rows_of(model)
+        numbered = list(enumerate(self._rows))
+        self._general_rows = {number for number, row in numbered if not row.differences}
+        self._rows_for = PatternIndex(
+            (row.differences[0], number) for number, row in numbered if row.differences
+        )
+        self._called = PatternIndex((action.call, at) for at, action in enumerate(model.actions))
+        self._named: dict[Signature, list[int]] = {}
+        for at, action in enumerate(model.actions):
+            self._named.setdefault(action.call.signature, []).append(at)
+        self._bodies: dict[int, Search] = {}
+        self._completions: dict[tuple[int, frozenset[str]], Search] = {}
+        self._instances: dict[tuple[int, Atom, tuple[Difference, ...]], list[_Instance]] = {}
+
+    def advice(self, differences: Collection[Difference]) -> Iterator[Advice]:
+        """Each row, for each binding under which all of its facts are among the differences."""
+        lookup = self._rows_for.__getitem__
+        for number in sorted(self._general_rows.union(*map(lookup, differences))):
+            row = self._rows[number]
+            if row.parameters or row.condition != TRUE:
+                yield from self._bound_advice(number, row, differences)
+            elif all(fact in differences for fact in row.differences):
+                yield Advice(row.differences or tuple(differences), row.operators)
+
+    def choices(self, advice: Advice, state: int) -> Iterator[Choice]:
+        """The ways to run its next operator, with the state's own bindings before the others."""
+        pattern, later = advice.operators[0], advice.operators[1:]
+        ground = is_ground(pattern)
+        actions = sorted(self._called[pattern]) if ground else self._named.get(pattern.signature)
+        for action in actions or ():
+            key = action, pattern, advice.differences
+            instances = self._instances.get(key)
+            if instances is None:
+                instances = self._instances[key] = list(self._instantiate(*key))
+            if len(instances) > 1:
+                self._situation.enter(state)
+                instances = sorted(instances, key=self._unmet)
+            for step, call, needs, _ in instances:
+                binding = matched(pattern, call, {}) if later else None
+                rest = tuple(each.bind(binding) for each in later) if binding else later
+                yield Choice(step, needs, advice.differences, rest)
+
+    def _unmet(self, instance: _Instance) -> list[bool]:
+        return [not self._situation.holds(fact) for fact in instance.tests]
+
+    def _bound_advice(
+        self, number: int, row: Row, differences: Collection[Difference]
+    ) -> Iterator[Advice]:
+        seen = set()
+        for facts, binding in _subsets(row.differences, differences, {}):
+            if number not in self._bodies:
+                asked = set(free_variables(row.condition)) - binding.keys()
+                unbound = [each for each in row.parameters if each.name in asked]
+                self._bodies[number] = self._situation.queries.search(unbound, row.condition)
+            for _ in self._bodies[number](self._situation.world, binding):
+                operators = tuple(operator.bind(binding) for operator in row.operators)
+                if (advice := Advice(facts or tuple(differences), operators)) not in seen:
+                    seen.add(advice)
+                    yield advice
+
+    def _instantiate(
+        self, index: int, pattern: Atom, differences: tuple[Difference, ...]
+    ) -> Iterator[_Instance]:
+        action = self._model.actions[index]
+        conditional = any(e.condition is not TRUE and e.condition != TRUE for e in action.effects)
+        for binding in self._bindings(index, pattern):
+            call = action.call.bind(binding) if binding else action.call
+            if call != pattern and matched(pattern, call, {}) is None:
+                continue
+            wanted: Formula = action.precondition
+            if conditional:
+                extras = (self._goals.enabling(action, binding, each) for each in differences)
+                wanted = And((wanted, *extras))
+            needs = self._goals.goal(wanted, binding)
+            if needs is not None and (action.cost == ONE or self._has_cost(action, binding)):
+                step = Step(index, tuple([binding[name] for name, _ in action.parameters]))
+                parts = conjuncts(action.precondition) if binding else ()
+                tests = tuple(part.bind(binding) for part in parts if isinstance(part, Atom))
+                yield _Instance(step, call, needs, tests)
+
+    def _bindings(self, index: int, pattern: Atom) -> Iterator[Binding]:
+        """Static facts narrow the variables that the row leaves open."""
+        action, queries = self._model.actions[index], self._situation.queries
+        if not action.parameters:
+            yield {}
+            return
+        binding = matched(action.call, pattern, {})
+        if binding is None:
+            return
+        fixed = [each for each in action.parameters if each.name in binding]
+        if queries.misfit(fixed, tuple(binding[name] for name, _ in fixed)) is not None:
+            return
+        if (key := (index, frozenset(binding))) not in self._completions:
+            guards = tuple(
+                literal
+                for literal in self._goals.static_literals(action.precondition)
+                if set(free_variables(literal)) - binding.keys()
+                or not is_state_fact(signed(literal)[0])
+            )
+            unbound = [each for each in action.parameters if each not in fixed]
+            self._completions[key] = queries.search(unbound, And(guards))
+        for _ in self._completions[key](self._situation.world, binding):
+            yield dict(binding)
+
+    def _has_cost(self, action: Action, binding: Binding) -> bool:
+        functions, situation = self._model.functions, self._situation
+        return any(
+            all(term.bind(binding) in functions for term in terms if isinstance(term, Atom))
+            and situation.queries.test(condition)(situation.world, dict(binding))
+            for terms, condition in action.cost
+        )
+
+
+def _subsets(
+    patterns: tuple[Difference, ...], differences: Collection[Difference], binding: Binding
+) -> Iterator[tuple[tuple[Difference, ...], Binding]]:
+    if not patterns:
+        yield (), binding
+        return
+    for difference in differences:
+        if (extended := matched(patterns[0], difference, binding)) is not None:
+            for others, complete in _subsets(patterns[1:], differences, extended):
+                yield (difference, *others), complete

@@ -1,0 +1,168 @@
+"""Partial goals, and their differences from a state.
+
+A goal is ground when it is set: quantifiers are expanded, and static facts settled. Where it has
+alternatives, the missing facts of each are differences, and any one alternative meets it.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from satplan.meansends.patterns import Difference, PatternIndex, given_by, matched, signed
+from satplan.meansends.situation import Situation
+from satplan.model.formulas import (
+    EQUALITY,
+    FALSE,
+    TRUE,
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    conjuncts,
+    negation,
+)
+from satplan.model.lifted import Action
+from satplan.model.table import PLAIN, STRUCTURE
+from satplan.plans.queries import Binding, Search
+
+
+class Goal(NamedTuple):
+    number: int
+    """Equal goals have one number."""
+    parts: tuple[Formula, ...]
+
+
+class Goals:
+    def __init__(self, situation: Situation) -> None:
+        self._situation = situation
+        self._model = model = situation.model
+        self._givers = PatternIndex(
+            (given_by(effect), True) for action in model.actions for effect in action.effects
+        )
+        self._numbers: dict[tuple[Formula, ...], int] = {}
+        self._witnesses: dict[Exists, Search] = {}
+        self._definitions: dict[Difference, Formula] = {}
+
+    def goal(self, formula: Formula, binding: Binding) -> Goal | None:
+        """None if it can never hold, unless a missing static fact can be named as the cause."""
+        parts: list[Formula] = []
+        for part in conjuncts(formula):
+            ground = self._ground(part, binding)
+            if isinstance(ground, Atom):
+                parts.append(ground)
+            elif ground != FALSE:
+                parts += conjuncts(ground)
+            elif isinstance(part, Atom | Not) and is_state_fact(signed(part)[0]):
+                parts.append(_bound(part, binding))
+            else:
+                return None
+        return Goal(self._numbers.setdefault(tuple(parts), len(self._numbers)), tuple(parts))
+
+    def differences(self, goal: Goal) -> dict[Difference, bool]:
+        """What the present state lacks, in written order, and whether there is no way round it."""
+        holds, derived = self._situation.holds, self._model.derived
+        found: dict[Difference, bool] = {}
+        options: list[Formula] = []
+        for part in goal.parts:
+            if holds(part):
+                continue
+            if isinstance(part, Atom | Not):
+                found[part] = True
+                if derived:
+                    options += self._definition(part)
+            else:
+                options.append(part)
+        for option in options:
+            if isinstance(option, And | Or):
+                options += [part for part in option.parts if not holds(part)]
+            elif isinstance(option, Atom | Not) and option not in found:
+                found[option] = False
+                options += self._definition(option)
+        return found
+
+    def is_hopeless(self, difference: Difference) -> bool:
+        return not self._givers[difference] and (
+            signed(difference)[0].signature not in self._model.derived
+        )
+
+    def enabling(self, action: Action, binding: Binding, difference: Difference) -> Formula:
+        """What must hold for one of the action's effects to give the difference, if any can."""
+        ways: list[Formula] = []
+        for effect in action.effects:
+            fixed = matched(given_by(effect), difference, binding)
+            if fixed is not None:
+                same = [
+                    Atom(EQUALITY, (name, fixed[name]))
+                    for name, _ in effect.parameters
+                    if name in fixed
+                ]
+                ways.append(Exists(effect.parameters, And((*same, effect.condition))))
+        return Or(tuple(ways)) if ways else TRUE
+
+    def _definition(self, literal: Difference) -> list[Formula]:
+        """For a derived fact, what gives it or takes it away."""
+        atom, positive = signed(literal)
+        if atom.signature not in self._model.derived:
+            return []
+        if literal not in self._definitions:
+            bodies = [
+                self._ground(body, dict(zip(head.args, atom.args, strict=True)))
+                for head, parameters, body, _ in self._model.axioms
+                if head.signature == atom.signature
+                and self._situation.queries.misfit(parameters, atom.args) is None
+            ]
+            either = _joined(Or, bodies)
+            self._definitions[literal] = either if positive else negation(either)
+        return [self._definitions[literal]]
+
+    def _ground(self, formula: Formula, binding: Binding) -> Formula:
+        match formula:
+            case Atom():
+                fact = formula.bind(binding) if binding else formula
+                if not self._model.is_static(fact):
+                    return fact
+                if fact.name == EQUALITY:
+                    return TRUE if fact.args[0] == fact.args[1] else FALSE
+                return TRUE if self._situation.holds(fact) else FALSE
+            case Not(atom):
+                return negation(self._ground(atom, binding))
+            case And(parts) | Or(parts):
+                return _joined(type(formula), (self._ground(part, binding) for part in parts))
+            case Exists(_, body):
+                cases = self._cases(formula, binding)
+                return _joined(Or, (self._ground(body, case) for case in cases))
+            case Forall():
+                return negation(self._ground(negation(formula), binding))
+
+    def _cases(self, formula: Exists, binding: Binding) -> list[Binding]:
+        if formula not in self._witnesses:
+            guard = And(tuple(self.static_literals(formula.body)))
+            self._witnesses[formula] = self._situation.queries.search(formula.parameters, guard)
+        case = dict(binding)
+        return [dict(case) for _ in self._witnesses[formula](self._situation.world, case)]
+
+    def static_literals(self, formula: Formula) -> list[Difference]:
+        literals = (part for part in conjuncts(formula) if isinstance(part, Atom | Not))
+        return [each for each in literals if self._model.is_static(signed(each)[0])]
+
+
+def is_state_fact(atom: Atom) -> bool:
+    """Equalities are not, nor what a table's bodies and nested terms are compiled to."""
+    return atom.name != EQUALITY and not atom.name.startswith((PLAIN, STRUCTURE))
+
+
+def _bound(literal: Difference, binding: Binding) -> Difference:
+    return literal.bind(binding) if isinstance(literal, Atom) else Not(literal.atom.bind(binding))
+
+
+def _joined(junction: type[And] | type[Or], parts: Iterable[Formula]) -> Formula:
+    neutral, decisive = (TRUE, FALSE) if junction is And else (FALSE, TRUE)
+    kept = []
+    for part in parts:
+        if part == decisive:
+            return decisive
+        if part != neutral:
+            kept.append(part)
+    return kept[0] if len(kept) == 1 else junction(tuple(kept))

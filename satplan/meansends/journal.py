@@ -1,0 +1,123 @@
+"""The recursive solver's places in its work, and the record that explains that work."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from satplan.meansends.choices import Choice
+from satplan.meansends.goals import Goal
+from satplan.meansends.patterns import Difference, signed
+from satplan.meansends.reasoning import MAX_TRACE_LINES, DeadEnd, Move, TraceLine
+from satplan.model.lifted import Model, Step
+from satplan.plans.chunks import Chunk
+
+NO_OPERATOR = "no operator gives it"
+NO_ROW = "no row offers an operator for it"
+CIRCULAR = "it is needed in order to get itself"
+UNDONE = "getting it undoes what came before, round and round"
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Frame:
+    """One goal being worked on: the task's, or the preconditions of `choice`."""
+
+    goal: Goal
+    caller: "Visit | None" = None
+    choice: Choice | None = None
+    depth: int = 0
+    pursued: int = 0
+    """A bit for each difference that the frames above are reducing."""
+    states: set[int] = field(default_factory=set)
+    ends: set[int] = field(default_factory=set)
+    """The states in which the goal was met."""
+
+    def callers(self) -> Iterator[tuple["Visit", Choice]]:
+        frame = self
+        while frame.caller and frame.choice:
+            yield frame.caller, frame.choice
+            frame = frame.caller.frame
+
+
+class Done(NamedTuple):
+    """The operators applied so far, last first."""
+
+    choice: Choice
+    depth: int
+    before: "Done | None"
+
+
+class Visit(NamedTuple):
+    """One call of the textbook's `means_ends`."""
+
+    frame: Frame
+    state: int
+    done: Done | None = None
+    earlier: "Visit | None" = None
+    """The call in this frame of which this one is the rest."""
+
+
+class Solution(NamedTuple):
+    steps: tuple[Step, ...]
+    chunks: tuple[Chunk, ...]
+
+
+class Journal:
+    def __init__(self, model: Model, tracing: bool) -> None:
+        self.tracing = tracing
+        self._model = model
+        self._lines: list[TraceLine] = []
+        self._room = MAX_TRACE_LINES
+        self._deepest: tuple[Frame, Difference, str] | None = None
+        self._rank = (False, -1)
+
+    def note_choice(self, depth: int, move: Move, choice: Choice) -> None:
+        text = self._model.show_step(choice.step)
+        if move == "try":
+            text += f" to get {', '.join(self._shown(choice))}"
+        self.note(depth, move, text)
+
+    def note_dead_end(self, frame: Frame, difference: Difference, why: str) -> None:
+        # A loop is usually the symptom, and a missing row or operator the cause.
+        rank = why in (NO_OPERATOR, NO_ROW), frame.depth
+        if rank > self._rank:
+            self._rank, self._deepest = rank, (frame, difference, why)
+        if self.tracing:
+            self.note(frame.depth, "dead_end", f"at {self._show(difference)}: {why}")
+
+    def note(self, depth: int, move: Move, text: str) -> None:
+        if not self.tracing:
+            return
+        self._room -= 1
+        self.tracing = self._room > 0
+        last = TraceLine(0, "cut_short", f"at {MAX_TRACE_LINES:,} lines")
+        self._lines.append(TraceLine(depth, move, text) if self.tracing else last)
+
+    def new_lines(self) -> tuple[TraceLine, ...]:
+        lines, self._lines = self._lines, []
+        return tuple(lines)
+
+    def dead_end(self) -> DeadEnd | None:
+        if self._deepest is None:
+            return None
+        frame, difference, why = self._deepest
+        chain = ((self._model.show_step(c.step), self._shown(c)) for _, c in frame.callers())
+        return DeadEnd(self._show(difference), why, tuple(chain))
+
+    def solution(self, done: Done | None) -> Solution:
+        backwards = []
+        while done:
+            backwards.append(done)
+            done = done.before
+        chunks = []
+        last_at_depth: dict[int, int] = {}
+        for place, (choice, depth, _) in enumerate(backwards):
+            last_at_depth[depth] = len(backwards) - 1 - place
+            chunks.append(Chunk(self._shown(choice), last_at_depth.get(depth - 1)))
+        steps = tuple(each.choice.step for each in reversed(backwards))
+        return Solution(steps, tuple(reversed(chunks)))
+
+    def _shown(self, choice: Choice) -> tuple[str, ...]:
+        return tuple(map(self._show, choice.differences))
+
+    def _show(self, difference: Difference) -> str:
+        return self._model.show(*signed(difference))
