@@ -1,0 +1,66 @@
+"""Deterministic rules: making, saving and loading them."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import get_args
+
+from satplan.api.loading import PathLike
+from satplan.driver.result import Status
+from satplan.driver.supervisor import run_errand
+from satplan.model.lifted import Model
+from satplan.model.request import UsageError
+from satplan.model.source import TaskText
+from satplan.readers import read_source
+from satplan.render.files import write_text
+from satplan.rules.outcome import RulesResult
+from satplan.rules.ruleset import MAX_RULES, Coverage, RuleSet
+from satplan.rules.stored import read_ruleset, ruleset_data
+
+
+def compile_rules(
+    task: Model | TaskText,
+    *,
+    cover: Coverage = "reachable",
+    max_rules: int = MAX_RULES,
+    time_limit: float | None = None,
+    memory_limit: int | None = None,
+) -> RulesResult:
+    """Rules of which at most one applies, and which reach the goal in the fewest actions.
+
+    Every outcome is a `RulesResult`, except `UsageError` and `Interrupted`, as for `solve`.
+    """
+    if cover not in get_args(Coverage):
+        raise UsageError(f"cover must be one of {', '.join(get_args(Coverage))}")
+    if max_rules < 1:
+        raise UsageError("the limit on rules must be above 0")
+    errand = partial(_in_worker, cover=cover, max_rules=max_rules)
+    answer, run = run_errand(task, errand, time_limit, memory_limit)
+    if answer is None:
+        return RulesResult(run.status, None, None, False, run.reason, run.diagnostics, run.stats)
+    rules, plan, truncated = answer
+    status: Status = "solved"
+    reason = None
+    if plan is None and truncated:
+        status, reason = "gave_up", "no plan keeps its terms within the nesting limit"
+    elif plan is None:
+        status, reason = "unsolvable", "no rule applies in the initial state"
+    return RulesResult(status, rules, plan, not truncated, reason, run.diagnostics, run.stats)
+
+
+def save_rules(rules: RuleSet, path: PathLike) -> None:
+    write_text(path, json.dumps(ruleset_data(rules)) + "\n")
+
+
+def load_rules(path: PathLike) -> RuleSet:
+    """Reads what `save_rules` or `satplan rules --json` wrote. Raises `InputError`."""
+    return read_ruleset(read_source(path))
+
+
+def _in_worker(
+    model: Model, cover: Coverage, max_rules: int
+) -> Iterator[tuple[RuleSet, tuple[str, ...] | None, bool]]:
+    # Imported here, so that loading rules needs neither NumPy nor a solver.
+    from satplan.rules import compiler
+
+    yield *compiler.compile_rules(model, cover, max_rules), model.truncated

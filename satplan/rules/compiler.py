@@ -1,0 +1,80 @@
+"""From a model to verified rules."""
+
+from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.pairs import forward_pairs
+from satplan.analysis.scope import Scope
+from satplan.grounding.grounder import ground
+from satplan.grounding.simulator import Masks, Simulator, satisfies
+from satplan.model.lifted import Model
+from satplan.model.source import Diagnostic, InputError
+from satplan.plans.replay import replay
+from satplan.rules.determinism import is_deterministic
+from satplan.rules.layers import HALT, BitRule, regress
+from satplan.rules.merging import merged
+from satplan.rules.ruleset import Coverage, RuleSet
+from satplan.rules.wording import worded
+from satplan.search.conditions import without
+from satplan.search.invariants import Invariants, state_variables
+
+MAX_FACTS = 2_000
+MAX_ACTIONS = 50_000
+
+
+def compile_rules(
+    model: Model, cover: Coverage, max_rules: int
+) -> tuple[RuleSet, tuple[str, ...] | None]:
+    """The rules, and the replayed plan that they give from the initial state, if they give one."""
+    grounding = ground(model)
+    # Nothing is pruned: what is irrelevant at the start may matter in another state.
+    scope = Scope(grounding, grounding.task)
+    _check_size(scope)
+    simulator, invariants = scope.simulator, _invariants(scope, cover)
+    rules = []
+    for rule in regress(simulator, invariants, max_rules):
+        rules.append(rule)
+        if cover == "initial" and satisfies(simulator.init, rule.region.stated):
+            break
+    rules = merged(rules, invariants, lambda action: _plain_needs(simulator, action))
+    if not is_deterministic([rule.region.stated for rule in rules], invariants):
+        raise AssertionError("two rules apply in one state")
+    if (actions := _followed(simulator, rules)) is None:
+        return worded(grounding, rules, cover), None
+    trace = replay(model, [grounding.step(action) for action in actions])
+    return worded(grounding, rules, cover), tuple(map(model.show_step, trace.steps))
+
+
+def _check_size(scope: Scope) -> None:
+    task = scope.task
+    for count, limit, noun in (
+        (task.state_size, MAX_FACTS, "facts"),
+        (task.action_count, MAX_ACTIONS, "actions"),
+    ):
+        if count > limit:
+            message = f"the task has {count:,} ground {noun}, and the limit for rules is {limit:,}"
+            hint = "use fewer objects, or `satplan solve` for one plan"
+            raise InputError([Diagnostic("error", message, hint=hint)])
+
+
+def _invariants(scope: Scope, cover: Coverage) -> Invariants:
+    """Mutexes depend on what can be reached, so conceivable states need not keep them."""
+    mutexes = None
+    if cover != "all" and scope.task.state_size:
+        mutexes = Mutexes(forward_pairs(scope.task, scope.action_layers)[0])
+    return Invariants(scope.task.state_size, state_variables(scope.simulator), mutexes)
+
+
+def _plain_needs(simulator: Simulator, action: int) -> Masks:
+    derived = -1 << simulator.task.state_size
+    needs = simulator.goal if action == HALT else simulator.operator(action).needs
+    return without(needs, Masks(derived, derived))
+
+
+def _followed(simulator: Simulator, rules: list[BitRule]) -> list[int] | None:
+    state, actions = simulator.init, []
+    while rule := next((r for r in rules if satisfies(state, r.region.stated)), None):
+        if rule.action == HALT:
+            return actions
+        actions.append(rule.action)
+        state = simulator.run(state, [rule.action])
+    assert not actions, "the rules lead to a state that has none"
+    return None

@@ -1,0 +1,69 @@
+"""Regression from HALT, one layer of distance at a time.
+
+Each subgoal of layer n gives rules for those of its states that no earlier rule has. So a state's
+rule leads to a state one action nearer, and a state with no plan gets none.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from satplan.grounding.simulator import Masks, Simulator
+from satplan.model.source import Diagnostic, InputError
+from satplan.rules.cover import Cover, Region
+from satplan.search.invariants import Invariants
+from satplan.search.regression import Regression
+
+HALT = -1
+WORK_PER_RULE = 60
+"""Regressions and comparisons that the limit allows for each rule, so that a refusal comes soon."""
+
+
+class BitRule(NamedTuple):
+    action: int
+    region: Region
+    distance: int
+    """The fewest actions that any of its states needs."""
+
+
+def regress(simulator: Simulator, invariants: Invariants, max_rules: int) -> Iterator[BitRule]:
+    """The rules, nearest first. Raises `InputError` past the limit."""
+    regression, cover = Regression(simulator, invariants), Cover(invariants)
+    layer, distance = [(HALT, goal) for goal in regression.goals], 0
+    seen: set[Masks] = set()
+
+    def check_size() -> None:
+        if len(cover.regions) > max_rules:
+            raise _refusal(f"more than the limit of {max_rules:,} rules", distance)
+        if regression.tried + cover.comparisons > WORK_PER_RULE * max_rules:
+            raise _refusal(f"more work than the limit of {max_rules:,} rules allows", distance)
+
+    while layer:
+        useful = []
+        for action, subgoal in sorted(layer, key=_precedence):
+            if not (implied := invariants.closure(subgoal)) or implied in seen:
+                continue
+            seen.add(implied)
+            known = len(cover.regions)
+            for piece in cover.outside(Region(subgoal, implied)):
+                cover.add(piece)
+                check_size()
+                yield BitRule(action, piece, distance)
+            if len(cover.regions) > known:
+                useful.append(subgoal)
+            check_size()
+        layer, distance = [], distance + 1
+        for subgoal in useful:
+            layer += regression.predecessors(subgoal)
+            check_size()
+
+
+def _precedence(candidate: tuple[int, Masks]) -> tuple[int, int]:
+    """Where several actions are as good, the same one always wins, so that its rules can merge."""
+    action, (true, false) = candidate
+    return action, (true | false).bit_count()
+
+
+def _refusal(excess: str, distance: int) -> InputError:
+    message = f"the task needs {excess}; regression had come {distance} actions from the goal"
+    hint = "try `--cover initial`, a higher `--max-rules`, or `satplan solve` for one plan"
+    return InputError([Diagnostic("error", message, hint=hint)])

@@ -1,0 +1,168 @@
+"""Rules with variables, each verified by listing its instances.
+
+Some objects of a ground rule become variables. Inequalities must then rule out every binding that
+is not a ground rule, so the general rules stand for exactly the ground ones, each once.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations, product
+from math import prod
+from typing import NamedTuple, TypeAlias
+
+from satplan.model.formulas import Atom, Parameter
+from satplan.model.lifted import Model
+
+VARIABLES = ("?x", "?y", "?z", "?w")
+MAX_EXCEPTIONS = 3
+"""Inequalities with an object. More would only be a list of the other objects."""
+BASE_EFFORT = 300_000
+EFFORT_PER_RULE = 20
+"""Atoms instantiated in all. Rules that are left when these are spent stay ground."""
+
+Objects: TypeAlias = tuple[str, ...]
+
+
+class Pattern(NamedTuple):
+    true: frozenset[Atom]
+    false: frozenset[Atom]
+    do: Atom | None
+
+    @property
+    def atoms(self) -> list[Atom]:
+        return [*([self.do] if self.do else []), *sorted(self.true), *sorted(self.false)]
+
+    def bind(self, binding: dict[str, str]) -> "Pattern":
+        return Pattern(
+            frozenset([atom.bind(binding) for atom in self.true]),
+            frozenset([atom.bind(binding) for atom in self.false]),
+            self.do.bind(binding) if self.do else None,
+        )
+
+
+class Lifted(NamedTuple):
+    pattern: Pattern
+    variables: tuple[Parameter, ...]
+    static: tuple[Atom, ...]
+    distinct: tuple[tuple[str, str], ...]
+    instances: frozenset[Pattern]
+
+
+def generalise(model: Model, rules: dict[Pattern, tuple[Atom, ...]]) -> list[Lifted]:
+    """`rules` gives each ground rule the static facts that its action needs. Keeps their order."""
+    lifter, found = _Lifter(model, rules), []
+    for rule, static in rules.items():
+        if rule in lifter.uncovered:
+            found.append(lifter.widest(rule, static))
+    return found
+
+
+class _Lifter:
+    def __init__(self, model: Model, rules: dict[Pattern, tuple[Atom, ...]]) -> None:
+        self.uncovered = set(rules)
+        self._types, self._facts = model.types, frozenset(model.init)
+        widest_first = sorted(model.types, key=lambda kind: -len(model.types[kind]))
+        self._type_of = {name: kind for kind in widest_first for name in model.types[kind]}
+        self._alike = Counter(map(_shape, rules))
+        self._effort = BASE_EFFORT + EFFORT_PER_RULE * len(rules)
+
+    def widest(self, rule: Pattern, static: tuple[Atom, ...]) -> Lifted:
+        best = Lifted(rule, (), (), (), frozenset([rule]))
+        alike = self._alike[_shape(rule)]
+        for objects in self._choices(rule, static):
+            # Objects that can only swap places become variables in pairs, or not at all.
+            further = 0 if len(best.instances) == alike else 2
+            if len(objects) > len(best.variables) + further:
+                break
+            if lifted := self._lifted(rule, objects, static):
+                plainer = self._lifted(rule, objects, ()) if lifted.static else None
+                best = max(best, lifted, plainer or best, key=_merit)
+        self.uncovered -= best.instances
+        self._alike[_shape(rule)] -= len(best.instances)
+        return best
+
+    def _choices(self, rule: Pattern, static: tuple[Atom, ...]) -> Iterator[Objects]:
+        objects = dict.fromkeys(name for atom in (*rule.atoms, *static) for name in atom.args)
+        known = [name for name in objects if name in self._type_of]
+        for count in range(1, len(VARIABLES) + 1):
+            for chosen in combinations(known, count):
+                if self._effort <= 0:
+                    return
+                yield chosen
+
+    def _lifted(self, rule: Pattern, objects: Objects, static: tuple[Atom, ...]) -> Lifted | None:
+        names, kinds = VARIABLES[: len(objects)], [self._type_of[name] for name in objects]
+        abstraction = dict(zip(objects, names, strict=True))
+        pattern = rule.bind(abstraction)
+        static = tuple(a.bind(abstraction) for a in static if abstraction.keys() & a.args)
+        instances = self._instances(pattern, dict(zip(names, kinds, strict=True)), static)
+        good = {values for values, instance in instances.items() if instance in self.uncovered}
+        bad = [values for values in instances if values not in good]
+        if len(good) < 2 or (found := _inequalities(objects, good, bad)) is None:
+            return None
+        distinct, good = found
+        variables = tuple(map(Parameter, names, kinds))
+        return Lifted(
+            pattern, variables, static, distinct, frozenset(map(instances.__getitem__, good))
+        )
+
+    def _instances(
+        self, pattern: Pattern, kinds: dict[str, str], static: tuple[Atom, ...]
+    ) -> dict[Objects, Pattern]:
+        """One for each binding that meets the static facts; none if they are too many to list."""
+        domains = [self._domain(name, kind, static) for name, kind in kinds.items()]
+        size = len(pattern.atoms) + len(static)
+        effort = prod(map(len, domains)) * size
+        self._effort -= size + sum(len(self._types[kind]) for kind in kinds.values())
+        if effort > self._effort:
+            return {}
+        self._effort -= effort
+        bindings = {values: dict(zip(kinds, values, strict=True)) for values in product(*domains)}
+        return {
+            values: pattern.bind(binding)
+            for values, binding in bindings.items()
+            if self._hold(static, binding)
+        }
+
+    def _domain(self, name: str, kind: str, static: tuple[Atom, ...]) -> list[str]:
+        own = [atom for atom in static if set(atom.args).intersection(VARIABLES) == {name}]
+        return [value for value in self._types[kind] if self._hold(own, {name: value})]
+
+    def _hold(self, static: Sequence[Atom], binding: dict[str, str]) -> bool:
+        return all(atom.bind(binding) in self._facts for atom in static)
+
+
+def _inequalities(
+    seed: Objects, good: set[Objects], bad: list[Objects]
+) -> tuple[tuple[tuple[str, str], ...], set[Objects]] | None:
+    """Inequalities that keep the seed and no bad binding, with the good bindings that they keep."""
+    allowed_by_seed = set(_equalities(seed))
+    losses = Counter(equality for values in good for equality in _equalities(values))
+    chosen: list[tuple[str, str]] = []
+    while bad:
+        gains = Counter(
+            e for values in bad for e in _equalities(values) if e not in allowed_by_seed
+        )
+        if not gains:
+            return None
+        chosen.append(best := max(gains, key=lambda e: gains[e] / (1 + losses[e])))
+        if sum(other not in VARIABLES for _, other in chosen) > MAX_EXCEPTIONS:
+            return None
+        bad = [values for values in bad if best not in _equalities(values)]
+    return tuple(sorted(chosen)), {v for v in good if set(chosen).isdisjoint(_equalities(v))}
+
+
+def _equalities(values: Sequence[str]) -> list[tuple[str, str]]:
+    """What a binding makes equal: two variables, or a variable and its object."""
+    bound = list(zip(VARIABLES, values, strict=False))
+    return [(one, other) for (one, a), (other, b) in combinations(bound, 2) if a == b] + bound
+
+
+def _merit(rule: Lifted) -> tuple[int, int]:
+    return len(rule.instances), -len(rule.variables) - len(rule.distinct) - len(rule.static)
+
+
+def _shape(rule: Pattern) -> tuple[frozenset[str], frozenset[str], str | None]:
+    """What all instances of a general rule have in common."""
+    true, false = (frozenset(atom.name for atom in atoms) for atoms in (rule.true, rule.false))
+    return true, false, rule.do.name if rule.do else None

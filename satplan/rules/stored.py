@@ -1,0 +1,87 @@
+"""The JSON form of a rule set."""
+
+import json
+from typing import Any, get_args
+
+from satplan.model.source import Diagnostic, InputError, Source
+from satplan.rules.ruleset import Coverage, GeneralRule, Rule, RuleSet
+
+FORMAT = "satplan-rules"
+VERSION = 1
+
+
+def ruleset_data(rules: RuleSet) -> dict[str, Any]:
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "task": rules.task,
+        "syntax": rules.syntax,
+        "cover": rules.cover,
+        "rules": [rule._asdict() for rule in rules.rules],
+        "general_rules": [rule._asdict() for rule in rules.general_rules],
+        "types": rules.types,
+    }
+
+
+def read_ruleset(source: Source) -> RuleSet:
+    """Raises `InputError`."""
+    hint = "write the file with `satplan rules TASK -o FILE`"
+    line = column = None
+    try:
+        return _ruleset(json.loads(source.text))
+    except json.JSONDecodeError as error:
+        message, line, column = f"this is not JSON: {error.msg}", error.lineno, error.colno
+    except RecursionError:
+        message = "the file is nested too deeply"
+    except ValueError as error:
+        message = str(error)
+    raise InputError([Diagnostic("error", message, source.name, line, column, hint)])
+
+
+def _ruleset(data: Any) -> RuleSet:
+    if not isinstance(data, dict) or data.get("format") != FORMAT:
+        raise ValueError("this is not a file of satplan's rules")
+    if (version := data.get("version")) != VERSION:
+        raise ValueError(f"the file has version {version!r}, and this satplan reads {VERSION}")
+    for key, allowed in (("syntax", ("pddl", "prolog")), ("cover", get_args(Coverage))):
+        if data.get(key) not in allowed:
+            raise ValueError(f"`{key}` must be one of {', '.join(allowed)}")
+    types = _field(data, "types", dict)
+    return RuleSet(
+        _field(data, "task", str),
+        data["syntax"],
+        data["cover"],
+        tuple(map(_rule, _field(data, "rules", list))),
+        tuple(map(_general_rule, _field(data, "general_rules", list))),
+        {kind: _strings(types, kind) for kind in types},
+    )
+
+
+def _rule(data: Any) -> Rule:
+    return Rule(_strings(data, "true"), _strings(data, "false"), _field(data, "do", str | None))
+
+
+def _general_rule(data: Any) -> GeneralRule:
+    pairs = _field(data, "distinct", list)
+    if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+        raise ValueError(f"`distinct` must be a list of pairs in {_excerpt(data)}")
+    variables, static = _field(data, "variables", dict), _strings(data, "static")
+    return GeneralRule(*_rule(data), variables, static, tuple(map(tuple, pairs)))
+
+
+def _strings(data: Any, key: str) -> tuple[str, ...]:
+    values = tuple(_field(data, key, list))
+    if not all(isinstance(value, str) for value in values):
+        raise ValueError(f"`{key}` must be a list of strings in {_excerpt(data)}")
+    return values
+
+
+def _field(data: Any, key: str, kind: Any) -> Any:
+    if not isinstance(data, dict) or key not in data or not isinstance(data[key], kind):
+        raise ValueError(f"`{key}` is missing or of the wrong kind in {_excerpt(data)}")
+    return data[key]
+
+
+def _excerpt(data: Any) -> str:
+    text = json.dumps(data)
+    return text if len(text) <= 80 else f"{text[:77]}..."

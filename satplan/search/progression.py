@@ -1,0 +1,75 @@
+"""A planning task as a forward search problem."""
+
+from math import inf
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
+from satplan.grounding.rows import Ints, Rows, distinct, run_starts
+from satplan.grounding.simulator import Simulator, satisfies, to_facts
+from satplan.search.problem import Problem
+
+MICROSECONDS_PER_TRIAL = 0.8
+MICROSECONDS_PER_ELEMENT = 0.012
+
+
+class Progression:
+    def __init__(self, simulator: Simulator, weights: Ints) -> None:
+        self.work = 0.0
+        """An estimate of the microseconds used, which is the same in every run."""
+        self._simulator, self._weights = simulator, weights
+        self._always, self._by_fact = _candidates(simulator)
+        self._watched = sum(1 << fact for fact, actions in enumerate(self._by_fact) if actions)
+        self._trials_per_successor = 2 + len(simulator.task.rule_heads)
+        self._least_weight = int(weights.min()) if len(weights) else 0
+
+    def problem(self) -> Problem[int]:
+        goal, prices = self._simulator.goal, self._weights.tolist()
+        unit = bool((self._weights == 1).all())
+        return Problem(
+            self._simulator.init,
+            self.successors,
+            is_goal=lambda state: satisfies(state, goal),
+            cost=None if unit else lambda _, action, __: prices[action],
+        )
+
+    def successors(self, state: int) -> list[tuple[int, int]]:
+        by_fact, apply = self._by_fact, self._simulator.apply
+        actions, rest = self._always.copy(), state & self._watched
+        while rest:
+            actions += by_fact[fact := rest.bit_length() - 1]
+            rest ^= 1 << fact
+        found = [(a, after) for a in actions if (after := apply(state, a)) is not None]
+        trials = 5 + len(actions) + len(found) * self._trials_per_successor
+        self.work += trials * MICROSECONDS_PER_TRIAL
+        return found
+
+    def cost_of_layers(self, layers: int) -> float:
+        """Admissible: each relaxed layer takes an action, at the least weight of any."""
+        return inf if layers >= UNREACHED else layers * self._least_weight
+
+    def least_cost(self, relaxation: Relaxation, state: int) -> float:
+        return self.cost_of_layers(self._explore(relaxation, state)[0])
+
+    def relaxed_plan_length(self, relaxation: Relaxation, state: int) -> float:
+        layers, distances = self._explore(relaxation, state)
+        if layers >= UNREACHED:
+            return inf
+        plan = relaxation.relaxed_plan(distances, relaxation.task.goal)
+        return len(distinct(relaxation.actions[plan[plan < relaxation.first_rule]]))
+
+    def _explore(self, relaxation: Relaxation, state: int) -> tuple[int, Distances]:
+        task = relaxation.task
+        distances = relaxation.explore(to_facts(state, task.state_size), to_goal=True)
+        self.work += distances.work * MICROSECONDS_PER_ELEMENT
+        return int(distances.literal_layers[task.goal].max(initial=0)), distances
+
+
+def _candidates(simulator: Simulator) -> tuple[list[int], list[list[int]]]:
+    """Files each action under its least common positive precondition, if it has one."""
+    task = simulator.task
+    needs = task.preconditions.where(task.preconditions.values & 1 == 0)
+    order = np.lexsort((np.bincount(needs.values)[needs.values], needs.owners))
+    rarest = order[run_starts(needs.owners[order])]
+    by_fact = Rows.grouped(needs.values[rarest] >> 1, needs.owners[rarest], task.fact_count)
+    return (needs.lengths == 0).nonzero()[0].tolist(), by_fact.lists()
