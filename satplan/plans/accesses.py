@@ -16,6 +16,24 @@ Modes: TypeAlias = dict[Atom, int]
 _Expansion: TypeAlias = Callable[[World, Binding], list[Atom]]
 
 
+def conflict(first: int, second: int) -> bool:
+    """Only actions that just read a fact, just add it or just delete it can do so together."""
+    return first != second or first not in (READS, ADDS, DELETES)
+
+
+def users_by_fact(accesses: Iterable[tuple[int, Modes]]) -> list[dict[int, int]]:
+    """For each fact on which some of these actions conflict, the mode of each that touches it."""
+    users: dict[Atom, dict[int, int]] = {}
+    for action, touched in accesses:
+        for fact, mode in touched.items():
+            users.setdefault(fact, {})[action] = mode
+    return [modes for modes in users.values() if _contested(list(modes.values()))]
+
+
+def _contested(modes: list[int]) -> bool:
+    return any(conflict(modes[0], mode) for mode in modes[1:])
+
+
 def fact_accesses(model: Model, steps: Sequence[Step]) -> list[Modes]:
     """Where it can, a pattern is joined to the facts that other accesses name.
 
@@ -38,7 +56,7 @@ def fact_accesses(model: Model, steps: Sequence[Step]) -> list[Modes]:
             naming[action].append((mode, _expansion(queries, named)))
             if joined:
                 joining[action].append((mode, _expansion(queries, map(_among_named, joined))))
-    world = _static_world(model)
+    world = static_world(model)
     modes: dict[Step, Modes] = {step: {} for step in steps}
     _note(model, modes, naming, world)
     if any(joining.values()):
@@ -49,8 +67,10 @@ def fact_accesses(model: Model, steps: Sequence[Step]) -> list[Modes]:
 
 def held_resources(model: Model, steps: Sequence[Step]) -> list[tuple[Atom, ...]]:
     """For each action, the distinct resources of which it holds one unit."""
+    if not any(action.uses for action in model.actions):
+        return [()] * len(steps)
     queries = Queries(model)
-    world = _static_world(model)
+    world = static_world(model)
     uses = {
         action: _expansion(queries, [Access(*use) for use in model.actions[action].uses])
         for action in dict(steps)
@@ -58,7 +78,7 @@ def held_resources(model: Model, steps: Sequence[Step]) -> list[tuple[Atom, ...]
     return [tuple(dict.fromkeys(uses[step.action](world, model.binding(step)))) for step in steps]
 
 
-def _static_world(model: Model) -> World:
+def static_world(model: Model) -> World:
     return World(fact for fact in model.init if model.is_static(fact))
 
 

@@ -7,15 +7,25 @@ every linearisation of the net does what the plan did, and unordered actions for
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
-from satplan.plans.accesses import ADDS, DELETES, READS, Modes, fact_accesses, held_resources
+from satplan.plans.accesses import (
+    ADDS,
+    DELETES,
+    READS,
+    Modes,
+    conflict,
+    fact_accesses,
+    held_resources,
+)
+from satplan.plans.quantities import ticks
 from satplan.plans.reduction import Precedence
 from satplan.plans.replay import Link, Trace
-from satplan.plans.resources import depth_after, handovers
+from satplan.plans.resources import handovers
 
 Reason: TypeAlias = Literal["enables", "protects", "interferes", "resource"]
 
@@ -41,13 +51,15 @@ class Net:
     """Every causal link, whether or not the reduction kept an edge for it."""
 
 
-def deorder(model: Model, trace: Trace) -> Net:
+def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = None) -> Net:
+    """With `durations`, resources are handed out for an early end rather than for few layers."""
     accesses = fact_accesses(model, trace.steps)
     precedence = _conflicts(accesses)
     predecessors = precedence.direct_predecessors()
     passed: dict[tuple[int, int], Atom] = {}
     if any(action.uses for action in model.actions):
-        passed = handovers(model, held_resources(model, trace.steps), predecessors)
+        lengths = ticks(durations)[0] if durations else [1] * len(accesses)
+        passed = handovers(model, held_resources(model, trace.steps), predecessors, lengths)
         for giver, taker in passed:
             precedence.require([giver], [taker])
         predecessors = precedence.direct_predecessors()
@@ -57,12 +69,7 @@ def deorder(model: Model, trace: Trace) -> Net:
         for target, sources in enumerate(predecessors)
         for source in sources
     ]
-    return Net(tuple(edges), _layers(predecessors), trace.links)
-
-
-def _conflict(first: int, second: int) -> bool:
-    """Only actions that just read a fact, just add it or just delete it can do so together."""
-    return first != second or first not in (READS, ADDS, DELETES)
+    return Net(tuple(edges), layers_of(predecessors), trace.links)
 
 
 def _conflicts(accesses: Sequence[Modes]) -> Precedence:
@@ -71,7 +78,7 @@ def _conflicts(accesses: Sequence[Modes]) -> Precedence:
     for action, touched in enumerate(accesses):
         for fact, mode in touched.items():
             users = runs[fact]
-            if not users or _conflict(accesses[users[-1][0]][fact], mode):
+            if not users or conflict(accesses[users[-1][0]][fact], mode):
                 users.append([action])
             else:
                 users[-1].append(action)
@@ -82,11 +89,11 @@ def _conflicts(accesses: Sequence[Modes]) -> Precedence:
     return precedence
 
 
-def _layers(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
+def layers_of(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
     depths: list[int] = []
     layers: defaultdict[int, list[int]] = defaultdict(list)
     for action, before in enumerate(predecessors):
-        depths.append(depth_after(before, depths))
+        depths.append(max([depths[other] for other in before], default=-1) + 1)
         layers[depths[action]].append(action)
     return tuple(map(tuple, layers.values()))
 
@@ -121,6 +128,6 @@ class _Reasons:
                 return Edge(source, target, "protects", self._show(fact, value))
         fewer, more = sorted((earlier, self._accesses[target]), key=len)
         for fact, mode in fewer.items():
-            if fact in more and _conflict(mode, more[fact]):
+            if fact in more and conflict(mode, more[fact]):
                 return Edge(source, target, "interferes", self._show(fact))
         return Edge(source, target, "resource", self._show(self._passed[source, target]))

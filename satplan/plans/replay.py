@@ -6,10 +6,11 @@ from fractions import Fraction
 from math import inf
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, And, Atom, Formula
-from satplan.model.lifted import Effect, Model, Step
-from satplan.plans.blame import blame
-from satplan.plans.queries import Binding, Queries, Search, Test
+from satplan.model.formulas import TRUE, And, Atom, Formula, negation
+from satplan.model.lifted import Action, Effect, Model, Step
+from satplan.plans.blame import blame, show_formula
+from satplan.plans.quantities import Meter
+from satplan.plans.queries import Binding, Queries, Search
 from satplan.plans.state import State
 from satplan.plans.support import Literal, Proof, Support
 
@@ -37,14 +38,28 @@ class Trace:
     links: tuple[Link, ...]
 
 
-class InvalidPlan(Exception):
-    """The action at `index`, or the goal if that is None, needs `fact` and does not have it."""
+class Change(NamedTuple):
+    """The action at `position` made `fact`, which may be a negation, hold."""
 
-    def __init__(self, index: int | None, action: str | None, fact: str) -> None:
-        super().__init__(index, action, fact)
+    position: int
+    action: str
+    fact: str
+
+
+class InvalidPlan(Exception):
+    """The action at `index`, or the goal if that is None, needs `fact` and does not have it.
+
+    `cause` is the last change among the facts that make it false, unless they never changed.
+    """
+
+    def __init__(
+        self, index: int | None, action: str | None, fact: str, cause: Change | None = None
+    ) -> None:
+        super().__init__(index, action, fact, cause)
         self.index = index
         self.action = action
         self.fact = fact
+        self.cause = cause
 
     def __str__(self) -> str:
         who = "the goal" if self.index is None else f"action {self.index + 1}, {self.action},"
@@ -53,7 +68,7 @@ class InvalidPlan(Exception):
 
 def replay(model: Model, steps: Sequence[Step]) -> Trace:
     """The trace of a plan that reaches the goal. Raises `InvalidPlan` for any other."""
-    run = _Run(model, tuple(steps))
+    run = _Replay(model, tuple(steps))
     costs, changes = [], []
     for index in range(len(steps)):
         cost, changed = run.perform(index)
@@ -75,103 +90,137 @@ class _Schema(NamedTuple):
     precondition: Proof
     plain_effects: list[Effect]
     conditional_effects: list[_ConditionalEffect]
-    cost_conditions: list[Test]
+    cost: Meter
 
 
-class _Run:
-    def __init__(self, model: Model, steps: tuple[Step, ...]) -> None:
-        self.steps = steps
-        self.links: list[Link] = []
-        self._model = model
-        self._queries = Queries(model)
-        self._support = Support(model, self._queries)
-        self._state = State(model, self._queries)
-        self._schemas = {action: self._compile(action) for action in {a for a, _ in steps}}
-        self._last_changed_by: dict[Atom, int] = {}
+class Run:
+    """A state in which actions are tried, and taken back."""
 
-    def perform(self, index: int) -> tuple[Fraction, tuple[Literal, ...]]:
-        """Applies one action, and gives its cost and the facts that it changed."""
-        step = self.steps[index]
-        action, schema = self._model.actions[step.action], self._schemas[step.action]
-        if (misfit := self._queries.misfit(action.parameters, step.objects)) is not None:
-            kind = action.parameters[misfit].type
-            raise self._failure(index, f"{step.objects[misfit]} to be of type {kind}")
-        binding = self._model.binding(step)
-        needs = self._require(index, action.precondition, schema.precondition, binding)
-        cost = self._cost(index, schema, binding)
-        values: dict[Atom, bool] = {}
-        for fact, adds in self._effects(schema, binding, needs):
-            values[fact] = adds or values.get(fact, False)
-        self._link(needs, index)
-        changed = tuple([literal for literal in values.items() if self._state.assign(*literal)])
-        for fact, _ in changed:
-            self._last_changed_by[fact] = index
-        return cost, changed
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.queries = Queries(model)
+        self.state = State(model, self.queries)
+        self._support = Support(model, self.queries)
+        self._goal = self._support.proof(model.goal)
+        self._schemas: dict[int, _Schema] = {}
 
-    def reach_goal(self) -> None:
-        goal = self._model.goal
-        self._link(self._require(None, goal, self._support.proof(goal), {}), None)
+    def attempt(self, step: Step) -> tuple[Literal, ...] | None:
+        """Applies an action if it can run, and gives the facts that it changed."""
+        schema, binding = self._schema(step.action), self.model.binding(step)
+        if (
+            self.queries.misfit(self.model.actions[step.action].parameters, step.objects) is None
+            and schema.precondition(self.state, dict(binding), inf) is not None
+            and isinstance(schema.cost.read(self.state, binding), Fraction)
+        ):
+            return self._apply(schema, binding, [])
+        return None
 
-    def _compile(self, index: int) -> _Schema:
-        action = self._model.actions[index]
+    def undo(self, changes: Sequence[Literal]) -> None:
+        for fact, value in changes:
+            self.state.assign(fact, not value)
+
+    def at_goal(self) -> bool:
+        return self._goal(self.state, {}, inf) is not None
+
+    def _schema(self, index: int) -> _Schema:
+        if index not in self._schemas:
+            self._schemas[index] = self._compile(self.model.actions[index])
+        return self._schemas[index]
+
+    def _compile(self, action: Action) -> _Schema:
         plain, conditional = [], []
         for effect in action.effects:
             if effect.parameters or effect.condition != TRUE:
                 # Only true facts need deleting, and they are far fewer than a product of types.
                 fires = effect.condition if effect.adds else And((effect.condition, effect.atom))
-                instances = self._queries.search(effect.parameters, fires)
+                instances = self.queries.search(effect.parameters, fires)
                 proof = self._support.proof(effect.condition)
                 conditional.append(_ConditionalEffect(effect, instances, proof))
             else:
                 plain.append(effect)
-        cases = [self._queries.test(case.condition) for case in action.cost]
-        return _Schema(self._support.proof(action.precondition), plain, conditional, cases)
+        cost = Meter(self.model, self.queries, action.cost)
+        return _Schema(self._support.proof(action.precondition), plain, conditional, cost)
 
-    def _require(
-        self, index: int | None, condition: Formula, prove: Proof, binding: Binding
-    ) -> list[Literal]:
-        needs = prove(self._state, dict(binding), inf)
-        if needs is None:
-            fact = blame(self._model, self._queries, condition, self._state, binding)
-            raise self._failure(index, fact)
-        return needs
-
-    def _cost(self, index: int, schema: _Schema, binding: Binding) -> Fraction:
-        cases = self._model.actions[self.steps[index].action].cost
-        lacking = "its cost"
-        for case, applies in zip(cases, schema.cost_conditions, strict=True):
-            if applies(self._state, binding):
-                try:
-                    values = [
-                        self._model.functions[term.bind(binding)]
-                        if isinstance(term, Atom)
-                        else term
-                        for term in case.terms
-                    ]
-                except KeyError as undefined:
-                    lacking = self._model.show(undefined.args[0])
-                else:
-                    return values[0] if len(values) == 1 else sum(values, Fraction(0))
-        raise self._failure(index, f"a value for {lacking}")
+    def _apply(
+        self, schema: _Schema, binding: Binding, needs: list[Literal]
+    ) -> tuple[Literal, ...]:
+        """`needs` gains what the effects that fire rely on, and ends up as basic facts."""
+        values: dict[Atom, bool] = {}
+        for fact, adds in self._effects(schema, binding, needs):
+            values[fact] = adds or values.get(fact, False)
+        needs[:] = self._support.basic(needs, self.state)
+        return tuple([literal for literal in values.items() if self.state.assign(*literal)])
 
     def _effects(
         self, schema: _Schema, binding: Binding, needs: list[Literal]
     ) -> Iterator[Literal]:
-        """The effects that fire. What their conditions rely on is added to `needs`."""
         for effect in schema.plain_effects:
             yield effect.atom.bind(binding), effect.adds
         for effect, instances, prove in schema.conditional_effects:
-            for _ in instances(self._state, binding):
-                needs += prove(self._state, dict(binding), inf) or ()
+            for _ in instances(self.state, binding):
+                needs += prove(self.state, dict(binding), inf) or ()
                 yield effect.atom.bind(binding), effect.adds
+
+
+class _Replay(Run):
+    """A run that records causal links, and explains a failure."""
+
+    def __init__(self, model: Model, steps: tuple[Step, ...]) -> None:
+        super().__init__(model)
+        self.steps = steps
+        self.links: list[Link] = []
+        self._last_changed_by: dict[Atom, int] = {}
+
+    def perform(self, index: int) -> tuple[Fraction, tuple[Literal, ...]]:
+        """Applies one action, and gives its cost and the facts that it changed."""
+        step = self.steps[index]
+        action, schema = self.model.actions[step.action], self._schema(step.action)
+        if (misfit := self.queries.misfit(action.parameters, step.objects)) is not None:
+            kind = action.parameters[misfit].type
+            raise self._failure(index, f"{step.objects[misfit]} to be of type {kind}")
+        binding = self.model.binding(step)
+        needs = self._require(index, action.precondition, schema.precondition, binding)
+        cost = schema.cost.read(self.state, binding)
+        if not isinstance(cost, Fraction):
+            raise self._failure(
+                index, f"a value for {self.model.show(cost) if cost else 'its cost'}"
+            )
+        changed = self._apply(schema, binding, needs)
+        self._link(needs, index)
+        for fact, _ in changed:
+            self._last_changed_by[fact] = index
+        return cost, changed
+
+    def reach_goal(self) -> None:
+        needs = self._require(None, self.model.goal, self._goal, {})
+        self._link(self._support.basic(needs, self.state), None)
+
+    def _require(
+        self, index: int | None, condition: Formula, prove: Proof, binding: Binding
+    ) -> list[Literal]:
+        needs = prove(self.state, dict(binding), inf)
+        if needs is None:
+            part, binding = blame(self.queries, condition, self.state, binding)
+            fact = show_formula(self.model, part, binding)
+            raise self._failure(index, fact, self._cause(part, binding))
+        return needs
+
+    def _cause(self, false: Formula, binding: Binding) -> Change | None:
+        against = self._support.proof(negation(false))(self.state, dict(binding), inf) or []
+        changes = [
+            (self._last_changed_by[fact], self.model.show(fact, value))
+            for fact, value in self._support.basic(against, self.state)
+            if fact in self._last_changed_by
+        ]
+        if not changes:
+            return None
+        index, shown = max(changes)
+        return Change(index, self.model.show_step(self.steps[index]), shown)
 
     def _link(self, needs: list[Literal], target: int | None) -> None:
         source = self._last_changed_by.get
-        self.links += [
-            Link(source(fact), target, fact, positive)
-            for fact, positive in self._support.basic(needs, self._state)
-        ]
+        self.links += [Link(source(fact), target, fact, positive) for fact, positive in needs]
 
-    def _failure(self, index: int | None, fact: str) -> InvalidPlan:
-        action = None if index is None else self._model.show_step(self.steps[index])
-        return InvalidPlan(index, action, fact)
+    def _failure(self, index: int | None, fact: str, cause: Change | None = None) -> InvalidPlan:
+        action = None if index is None else self.model.show_step(self.steps[index])
+        return InvalidPlan(index, action, fact, cause)

@@ -1,0 +1,57 @@
+"""Checking any planner's plan, and mending its conflicts."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal
+
+from satplan.api.loading import model_of
+from satplan.api.nets import TIME_LIMIT, PlanLike, ProceduralNet, plan_source, shortened_net
+from satplan.driver.shortening import Shortened, mended
+from satplan.driver.supervisor import run_errand
+from satplan.model.lifted import Model
+from satplan.model.request import Request
+from satplan.model.source import TaskText
+from satplan.plans.validation import Findings, WrittenPlan
+from satplan.readers import _collector_paused
+
+
+@dataclass(frozen=True)
+class Validation:
+    status: Literal["valid", "invalid", "fixed", "internal_error"]
+    findings: Findings
+    """Of the plan as it was given."""
+    fixed: ProceduralNet | None = None
+    fixable: bool | None = None
+    """Whether some order of the concurrent actions holds. None if that is not known."""
+    reason: str | None = None
+    """Why the plan was not fixed."""
+
+
+@_collector_paused()
+def validate(
+    task: Model | TaskText, plan: PlanLike, *, fix: bool = False, time_limit: float = TIME_LIMIT
+) -> Validation:
+    """Replays an ordered, parallel or timed plan, and lists its conflicts.
+
+    `fix` also sequences conflicting actions and regroups the plan, within `time_limit` seconds.
+    Raises `InputError` for bad input.
+    """
+    Request(time_limit=time_limit)
+    model, source = model_of(task), plan_source(plan)
+    findings, _ = WrittenPlan(model, source).judge()
+    status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
+    if not fix:
+        return Validation(status, findings)
+    best, run = run_errand(model, partial(mended, source), time_limit)
+    if run.status == "internal_error":
+        return Validation("internal_error", findings, reason=run.reason)
+    if isinstance(best, Shortened):
+        fixed = shortened_net(best, run)
+        return Validation("valid" if findings.valid else "fixed", findings, fixed, fixable=True)
+    if best == "impossible":
+        reason = "no order of the concurrent actions makes the plan hold"
+        return Validation(status, findings, fixable=False, reason=reason)
+    reason = (
+        f"no order was found, though one may exist: {run.reason or 'there are too many to try'}"
+    )
+    return Validation(status, findings, reason=reason)

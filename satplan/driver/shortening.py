@@ -1,0 +1,96 @@
+"""Errands for a worker: the shortest net of a plan, and the least sequencing that mends one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
+
+from satplan.model.lifted import Model
+from satplan.model.source import Source
+from satplan.plans.ordering import ordering_terms
+from satplan.plans.quantities import ticks
+from satplan.plans.replay import Trace, replay
+from satplan.plans.schedule import Schedule, net_schedule
+from satplan.plans.timing import Span
+from satplan.plans.validation import WrittenPlan
+
+Proof: TypeAlias = Literal["shortest", "shortest_with_same_support", "unfinished", "too_large"]
+"""The second is all that can be said of disjunctions, conditional effects and derived facts."""
+
+
+@dataclass(frozen=True)
+class Effort:
+    """What is known of a re-ordering. Lengths are makespans, or else numbers of steps."""
+
+    proof: Proof
+    first_length: Fraction
+    """Of the net that CP-SAT started from."""
+    lower_bound: Fraction | None = None
+    stopped: str | None = None
+    """What ended the search early."""
+    faulty: bool = False
+    """Whether that was a fault of satplan's own."""
+
+
+class Shortened(NamedTuple):
+    schedule: Schedule
+    effort: Effort
+
+
+def reordered(plan: Source, model: Model) -> Iterator[Shortened]:
+    """For a plan that is known to be valid."""
+    written = WrittenPlan(model, plan)
+    _, trace = written.judge()
+    assert trace
+    yield from _shortened(written, trace, written.durations, None)
+
+
+def mended(plan: Source, model: Model) -> Iterator[Shortened | Literal["impossible"]]:
+    """A timed plan is made to end soonest, and any other to take the fewest steps."""
+    written = WrittenPlan(model, plan)
+    moves, holds, decided = written.sequenced()
+    if not holds:
+        if decided:
+            yield "impossible"
+        return
+    order = [line for line, _ in moves]
+    durations = _picked(written.durations, order) if written.form == "timed" else None
+    trace = replay(model, [step for _, step in moves])
+    yield from _shortened(written, trace, durations, [written.spans[line] for line in order])
+
+
+def _picked(durations: Sequence[Fraction] | None, order: list[int]) -> list[Fraction] | None:
+    return None if durations is None else [durations[action] for action in order]
+
+
+def _shortened(
+    written: WrittenPlan,
+    trace: Trace,
+    durations: Sequence[Fraction] | None,
+    spans: Sequence[Span] | None,
+) -> Iterator[Shortened]:
+    def length(schedule: Schedule) -> Fraction:
+        return schedule.makespan if durations else Fraction(len(schedule.layers))
+
+    model = written.model
+    best = net_schedule(model, trace, durations)
+    first = length(best)
+    yield Shortened(best, Effort("unfinished", first))
+    from satplan.solvers.reordering import is_within_reach, reorderings
+
+    terms = ordering_terms(model, trace)
+    lengths, scale = ticks(durations) if durations else ([1] * len(trace.steps), 1)
+    if not is_within_reach(terms, lengths):
+        yield Shortened(best, Effort("too_large", first))
+        return
+    exact = terms.exact and written.is_unambiguous
+    for order, lower in reorderings(terms, lengths, spans):
+        replayed = replay(model, [trace.steps[action] for action in order])
+        found = net_schedule(model, replayed, _picked(durations, order))
+        best, bound = min(best, found, key=length), Fraction(lower, scale)
+        proof: Proof = "shortest" if exact else "shortest_with_same_support"
+        if length(best) > bound:
+            proof = "unfinished"
+        yield Shortened(best, Effort(proof, first, bound if exact else None))
+        if proof != "unfinished":
+            return

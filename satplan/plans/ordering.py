@@ -1,0 +1,103 @@
+"""What any order of a valid plan's actions must meet to be valid too.
+
+With conjunctions of literals as conditions and no conditional effects, these terms are exact.
+Otherwise they are sufficient: an action keeps the witnesses that it had, and one with conditional
+effects finds every fact that it reads as it found it before.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from satplan.model.formulas import Atom, Formula, Not, conjuncts
+from satplan.model.lifted import Action, Model
+from satplan.plans.accesses import (
+    ADDS,
+    DELETES,
+    READS,
+    Modes,
+    fact_accesses,
+    held_resources,
+    users_by_fact,
+)
+from satplan.plans.replay import Trace
+from satplan.plans.support import Literal
+
+
+class Need(NamedTuple):
+    """Of the suppliers and threats before `action` (None: the goal), the last must supply."""
+
+    action: int | None
+    initially: bool
+    """Whether it is met if none of them comes before."""
+    suppliers: list[int]
+    threats: list[int]
+
+
+class OrderingTerms(NamedTuple):
+    needs: list[Need]
+    contests: list[dict[int, int]]
+    """For each contested fact, the mode of each action that touches it."""
+    resources: list[tuple[int, list[int]]]
+    """Each capacity with its users."""
+    exact: bool
+
+
+def ordering_terms(model: Model, trace: Trace) -> OrderingTerms:
+    accesses = fact_accesses(model, trace.steps)
+    schemas = {index: model.actions[index] for index in dict(trace.steps)}
+    conditional = {at for at, action in schemas.items() if _has_conditional_effects(model, action)}
+    intricate = {at for at, action in schemas.items() if not _is_plain(model, action.precondition)}
+    users: defaultdict[Atom, list[int]] = defaultdict(list)
+    for action, resources in enumerate(held_resources(model, trace.steps)):
+        for resource in resources:
+            users[resource].append(action)
+    return OrderingTerms(
+        _needs(model, trace, accesses, conditional, intricate),
+        users_by_fact(enumerate(accesses)),
+        [(model.capacity(resource), actions) for resource, actions in users.items()],
+        not conditional and not intricate and _is_plain(model, model.goal),
+    )
+
+
+def _needs(
+    model: Model, trace: Trace, accesses: list[Modes], conditional: set[int], intricate: set[int]
+) -> list[Need]:
+    wanted = dict.fromkeys((link.target, link.fact, link.positive) for link in trace.links)
+    suppliers: defaultdict[Literal, list[int]] = defaultdict(list)
+    threats: defaultdict[Literal, list[int]] = defaultdict(list)
+    initial, state, history = frozenset(model.init), set(model.init), set(model.init)
+    for action, ((schema, _), changes) in enumerate(zip(trace.steps, trace.changes, strict=True)):
+        for fact, mode in accesses[action].items():
+            # A universal has no links to facts that have not been true yet.
+            unlinked = schema in intricate and fact not in history
+            if mode & READS and (schema in conditional or unlinked):
+                wanted[action, fact, fact in state] = None
+        changed = dict(changes)
+        state.symmetric_difference_update(changed)
+        history.update(changed)
+        for fact in accesses[action] | changed:
+            value = fact in state
+            if fact in changed or accesses[action][fact] & (ADDS if value else DELETES):
+                threats[fact, not value].append(action)
+                if fact in changed or schema not in conditional:
+                    suppliers[fact, value].append(action)
+    return [
+        Need(target, (fact in initial) == value, suppliers[fact, value], threats[fact, value])
+        for target, fact, value in wanted
+        if threats[fact, value] or (fact in initial) != value
+    ]
+
+
+def _atoms(condition: Formula) -> list[Atom | None]:
+    """The atom of each conjunct, or None where it is not a literal."""
+    parts = [part.atom if isinstance(part, Not) else part for part in conjuncts(condition)]
+    return [part if isinstance(part, Atom) else None for part in parts]
+
+
+def _has_conditional_effects(model: Model, action: Action) -> bool:
+    atoms = [atom for effect in action.effects for atom in _atoms(effect.condition)]
+    return not all(atom and model.is_static(atom) for atom in atoms)
+
+
+def _is_plain(model: Model, condition: Formula) -> bool:
+    return all(atom and atom.signature not in model.derived for atom in _atoms(condition))

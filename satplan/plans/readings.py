@@ -1,0 +1,90 @@
+"""The ground actions that a line of a plan can stand for.
+
+In PDDL there is one. In a table, alternatives share a name, and a call may leave out parameters.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from satplan.model.formulas import And, Atom, Not, Parameter, Signature, conjuncts, is_variable
+from satplan.model.lifted import Model, Step
+from satplan.plans.queries import Binding, Search
+from satplan.plans.replay import Run
+
+
+class _Match(NamedTuple):
+    action: int
+    binding: Binding
+    hidden: list[Parameter]
+
+
+class Readings:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._schemas: dict[Signature, list[int]] = {}
+        for index, action in enumerate(model.actions):
+            self._schemas.setdefault(action.call.signature, []).append(index)
+        self._spelled_out = {
+            signature: first
+            for signature, (first, *others) in self._schemas.items()
+            if not others and self._names(first) == model.actions[first].call.args
+        }
+        self._searches: dict[int, Search] = {}
+
+    def only(self, call: Atom) -> Step | None:
+        """The one reading, if it does not depend on the state."""
+        if (action := self._spelled_out.get(call.signature)) is not None:
+            return Step(action, call.args)
+        match list(self._matches(call)):
+            case [(action, binding, [])]:
+                return self._step(action, binding)
+        return None
+
+    def applicable(self, call: Atom, run: Run) -> list[Step]:
+        """Those whose precondition holds, in written order."""
+        found: dict[Step, None] = {}
+        for action, binding, hidden in self._matches(call):
+            if action not in self._searches:
+                precondition = self._model.actions[action].precondition
+                self._searches[action] = run.queries.search(hidden, precondition)
+            for _ in self._searches[action](run.state, binding):
+                found[self._step(action, binding)] = None
+        return list(found)
+
+    def nearest(self, call: Atom, run: Run) -> Step | None:
+        """The reading that lacks least, whose failure is the one worth reporting."""
+        scored = [found for match in self._matches(call) for found in self._approach(match, run)]
+        return min(scored, default=(0, None))[1]
+
+    def _approach(self, match: _Match, run: Run) -> Iterator[tuple[int, Step]]:
+        """Meets the static conditions first, and then each other one that it still can."""
+        parts = conjuncts(self._model.actions[match.action].precondition)
+        parts.sort(key=lambda part: not self._is_static(part))
+        met = And(())
+        for part in parts:
+            wider = And((*met.parts, part))
+            search = run.queries.search(match.hidden, wider)
+            if any(True for _ in search(run.state, dict(match.binding))):
+                met = wider
+        for _ in run.queries.search(match.hidden, met)(run.state, match.binding):
+            yield len(parts) - len(met.parts), self._step(match.action, match.binding)
+            return
+
+    def _is_static(self, part: object) -> bool:
+        atom = part.atom if isinstance(part, Not) else part
+        return isinstance(atom, Atom) and self._model.is_static(atom)
+
+    def _matches(self, call: Atom) -> Iterator[_Match]:
+        for index in self._schemas.get(call.signature, ()):
+            action = self._model.actions[index]
+            pairs = zip(action.call.args, call.args, strict=True)
+            binding = {term: value for term, value in pairs if is_variable(term)}
+            if action.call.bind(binding) == call:
+                hidden = [each for each in action.parameters if each.name not in binding]
+                yield _Match(index, binding, hidden)
+
+    def _names(self, action: int) -> tuple[str, ...]:
+        return tuple([name for name, _ in self._model.actions[action].parameters])
+
+    def _step(self, action: int, binding: Binding) -> Step:
+        return Step(action, tuple([binding[name] for name in self._names(action)]))

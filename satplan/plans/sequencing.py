@@ -1,0 +1,140 @@
+"""Depth-first search for a reading of each line, and an order, under which a plan holds.
+
+The plan is cut into blocks, which run one after another. Inside a block, an action may go before
+any that it overlaps. No state is explored twice with the same actions left.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from random import Random
+from typing import NamedTuple, TypeAlias
+
+from satplan.model.components import strong_components
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step
+from satplan.plans.accesses import DELETES, READS, Modes, users_by_fact
+from satplan.plans.conflicts import clashes
+from satplan.plans.readings import Readings
+from satplan.plans.replay import Run
+from satplan.plans.support import Literal
+from satplan.plans.timing import Span, clusters
+
+MAX_DEAD_ENDS = 100_000
+"""Some seconds of search. Whether any order helps is NP-complete."""
+MAX_BLOCK = 2_000
+"""Memory grows with the square of a block's size, so a larger one is tried in one order only."""
+
+Move: TypeAlias = tuple[int, Step]
+"""A line of the plan, by its place in running order, and its reading."""
+
+
+class Outcome(NamedTuple):
+    moves: list[Move]
+    """The whole plan if it holds, and otherwise the longest start that could run."""
+    holds: bool
+    decided: bool = True
+
+
+class _Frame(NamedTuple):
+    block: int
+    left: tuple[int, ...]
+    digest: int
+    changes: tuple[Literal, ...]
+    untried: Iterator[Move]
+
+
+def independent_blocks(spans: Sequence[Span], accesses: Sequence[Modes]) -> list[list[int]]:
+    """Overlapping actions that no chain of conflicts joins commute, so one order of them will do.
+
+    In a block, those that may delete least of what the others read are tried first.
+    """
+    blocks = []
+    for cluster in clusters(spans):
+        rivals: dict[int, list[int]] = {action: [] for action in cluster}
+        harm = dict.fromkeys(cluster, 0)
+        for modes in users_by_fact((action, accesses[action]) for action in cluster):
+            first, readers = min(modes), sum(mode & READS for mode in modes.values())
+            for action, mode in modes.items():
+                rivals[first].append(action)
+                rivals[action].append(first)
+                harm[action] += readers - (mode & READS) if mode & DELETES else 0
+        for block in sorted(strong_components(rivals), key=min):
+            blocks.append(sorted(block, key=lambda at: (spans[at].begin, harm[at], at)))
+    return blocks
+
+
+class Sequencer:
+    """With `harmonious`, readings that conflict with an overlapping action are passed over."""
+
+    def __init__(
+        self, model: Model, calls: Sequence[Atom], spans: Sequence[Span], harmonious: bool = False
+    ) -> None:
+        self._calls, self._spans, self._harmonious = calls, spans, harmonious
+        self._run, self._readings = Run(model), Readings(model)
+        self._moves: list[Move] = []
+        self._cluster_starts = {at: cluster[0] for cluster in clusters(spans) for at in cluster}
+        draw: Callable[[int], int] = Random(0).getrandbits
+        self._keys: defaultdict[Atom, int] = defaultdict(lambda: draw(128))
+
+    def search(self, blocks: Sequence[Sequence[int]]) -> Outcome:
+        if all(len(block) <= MAX_BLOCK for block in blocks):
+            return self._search([*blocks, ()])
+        cut = [[block] if len(block) <= MAX_BLOCK else [[at] for at in block] for block in blocks]
+        return self._search([*chain.from_iterable(cut), ()])._replace(decided=False)
+
+    def _search(self, blocks: Sequence[Sequence[int]]) -> Outcome:
+        path = [self._frame(0, tuple(blocks[0]), 0, ())]
+        explored: set[object] = set()
+        longest: list[Move] = []
+        dead_ends = 0
+        while path and dead_ends < MAX_DEAD_ENDS:
+            block, left, digest, entered_by, untried = path[-1]
+            if not left and self._run.at_goal():
+                return Outcome(self._moves, holds=True)
+            if (move := next(untried, None)) is None:
+                if len(self._moves) > len(longest):
+                    longest = list(self._moves)
+                self._run.undo(entered_by)
+                del path[-1], self._moves[-1:]
+                dead_ends += 1
+            elif (changes := self._run.attempt(move[1])) is not None:
+                self._moves.append(move)
+                for fact, _ in changes:
+                    digest ^= self._keys[fact]
+                left = tuple([line for line in left if line != move[0]])
+                if not left:
+                    block, left = block + 1, tuple(blocks[block + 1])
+                key = left, digest, self._under_way(left[0]) if left else ()
+                frame = self._frame(block, left, digest, changes)
+                path.append(frame._replace(untried=iter(())) if key in explored else frame)
+                explored.add(key)
+        return Outcome(longest, holds=False, decided=not path)
+
+    def _frame(
+        self, block: int, left: tuple[int, ...], digest: int, changes: tuple[Literal, ...]
+    ) -> _Frame:
+        return _Frame(block, left, digest, changes, self._choices(left))
+
+    def _choices(self, left: tuple[int, ...]) -> Iterator[Move]:
+        if not left:
+            return
+        first, due = min(left), min(self._spans[line].end for line in left)
+        for line in left:
+            if line == first or self._spans[line].begin < due:
+                call = self._calls[line]
+                only = self._readings.only(call)
+                for step in [only] if only else self._readings.applicable(call, self._run):
+                    if not self._clashes(line, step):
+                        yield line, step
+
+    def _under_way(self, line: int) -> tuple[Move, ...]:
+        if not self._harmonious:
+            return ()
+        earlier = self._moves[self._cluster_starts[line] :]
+        return tuple([move for move in earlier if self._spans[move[0]].overlaps(self._spans[line])])
+
+    def _clashes(self, line: int, step: Step) -> bool:
+        steps = [*(other for _, other in self._under_way(line)), step]
+        together = [Span(0, 1)] * len(steps)
+        return len(steps) > 1 and any(clashes(self._run.model, steps, together))

@@ -1,0 +1,84 @@
+"""A net that was saved as JSON, checked for its version and its shape."""
+
+import json
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from satplan.model.source import Diagnostic, InputError, Source
+from satplan.readers.numbers import number
+from satplan.readers.report import Page, Report
+
+FORMAT, VERSION = "satplan-net", 1
+REASONS = ("enables", "protects", "interferes", "resource")
+
+_Check = Callable[[Any], bool]
+
+
+def json_object(source: Source) -> dict[str, Any]:
+    """Decimal numbers are read exactly."""
+    try:
+        data = json.loads(source.text, parse_float=number)
+    except json.JSONDecodeError as error:
+        report = Report([source])
+        hint = "is the file complete?"
+        Page(source, report).add("error", error.pos, f"this is not JSON: {error.msg}", hint)
+        raise InputError(report.diagnostics()) from None
+    except (RecursionError, ValueError):
+        raise damaged(source, "its nesting or its numbers are too large") from None
+    return data if isinstance(data, dict) else {}
+
+
+def read_net(source: Source) -> dict[str, Any]:
+    """Only what was given is checked. Times and steps are worked out again."""
+    data = json_object(source) if source.text.lstrip().startswith("{") else {}
+    if data.get("format") != FORMAT:
+        hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"
+        raise InputError([Diagnostic("error", "this is not a saved net", source.name, hint=hint)])
+    if data.get("version") != VERSION:
+        message = f"the net has format version {data.get('version')}, and satplan reads {VERSION}"
+        raise InputError([Diagnostic("error", message, source.name, hint="upgrade satplan")])
+    whole = {"title": str, "timed": bool, "capacities": dict}
+    whole |= {"actions": list, "edges": list, "links": list}
+    for name, kind in whole.items():
+        if not isinstance(data.get(name), kind):
+            raise damaged(source, f"`{name}` is missing or of the wrong type")
+    if not all(type(units) is int and units > 0 for units in data["capacities"].values()):
+        raise damaged(source, "a capacity is not a whole number above 0")
+    for name, checks in _entry_checks(data).items():
+        for place, entry in enumerate(data[name]):
+            for field, holds in checks.items():
+                if not (isinstance(entry, dict) and field in entry and holds(entry[field])):
+                    raise damaged(source, f"`{name}[{place}].{field}` is missing or not allowed")
+    for place, edge in enumerate(data["edges"]):
+        if edge["from"] >= edge["to"]:
+            raise damaged(source, f"`edges[{place}]` does not lead to a later action")
+    return data
+
+
+def damaged(source: Source, why: str) -> InputError:
+    hint = "write it again from the task and the plan"
+    return InputError([Diagnostic("error", f"the file is damaged: {why}", source.name, hint=hint)])
+
+
+def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
+    def text(value: Any) -> bool:
+        return isinstance(value, str) and value.encode(errors="replace").decode() == value
+
+    def action(value: Any) -> bool:
+        return type(value) is int and 0 <= value < len(data["actions"])
+
+    def link_end(value: Any) -> bool:
+        return value is None or action(value)
+
+    def duration(value: Any) -> bool:
+        return type(value) in (int, Fraction) and 0 <= value < 10**150
+
+    def resources(value: Any) -> bool:
+        return isinstance(value, list) and all(text(r) and r in data["capacities"] for r in value)
+
+    return {
+        "actions": {"name": text, "duration": duration, "uses": resources},
+        "edges": {"from": action, "to": action, "reason": REASONS.__contains__, "fact": text},
+        "links": {"from": link_end, "to": link_end, "fact": text},
+    }

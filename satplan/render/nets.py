@@ -1,0 +1,144 @@
+"""A scheduled net as data, as text for the terminal, and as a plan file."""
+
+from fractions import Fraction
+from functools import cache
+from math import ceil, floor
+from typing import Any
+
+from satplan.driver.shortening import Effort
+from satplan.plans.net import Edge
+from satplan.plans.schedule import Schedule, Times
+from satplan.readers.net import FORMAT, VERSION
+from satplan.render.data import number_data
+from satplan.render.text import counted, number
+
+BAR_WIDTH = 32
+NAME_WIDTH = 44
+"""A longer name pushes the rest of its own row to the right."""
+
+
+def net_data(schedule: Schedule) -> dict[str, Any]:
+    """The stored format. `from`, `to` and `critical_path` index `plan` and `actions`."""
+    names = [action.name for action in schedule.actions]
+    actions = [
+        {
+            "name": name,
+            "duration": number_data(duration),
+            "uses": list(uses),
+            "earliest_start": number_data(times.earliest),
+            "latest_start": number_data(times.latest),
+            "slack": number_data(times.slack),
+        }
+        for (name, duration, uses), times in zip(schedule.actions, schedule.times, strict=True)
+    ]
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "title": schedule.title,
+        "timed": schedule.timed,
+        "makespan": number_data(schedule.makespan),
+        "critical_path": list(schedule.critical_path),
+        "plan": names,
+        "steps": [[names[action] for action in layer] for layer in schedule.layers],
+        "step_count": len(schedule.layers),
+        "actions": actions,
+        "capacities": dict(schedule.capacities),
+        "edges": [
+            {"from": source, "to": target, "reason": reason, "fact": fact}
+            for source, target, reason, fact in schedule.edges
+        ],
+        "links": [
+            {"from": source, "to": target, "fact": fact} for source, target, fact in schedule.links
+        ],
+    }
+
+
+def summary(schedule: Schedule, with_makespan: bool = True) -> str:
+    size = f"{counted(len(schedule.actions), 'action')} in "
+    size += counted(len(schedule.layers), "parallel step")
+    if with_makespan and schedule.timed:
+        return f"{size}, makespan {number(schedule.makespan)}"
+    return size
+
+
+def reason(edge: Edge) -> str:
+    wording = {
+        "enables": "enables: {}",
+        "protects": "protects: {}",
+        "interferes": "interferes: both touch {}",
+        "resource": "resource: hands over {}",
+    }
+    return wording[edge.reason].format(edge.fact)
+
+
+def net_text(schedule: Schedule) -> str:
+    lines = [f"{summary(schedule)}."]
+    if schedule.actions:
+        path = " -> ".join(str(action + 1) for action in schedule.critical_path)
+        lines += [f"Critical path: {path}", "", timeline(schedule)]
+    if schedule.edges:
+        width = len(str(len(schedule.actions)))
+        lines += ["", "Orders:"]
+        lines += [
+            f"  {edge.source + 1:>{width}} -> {edge.target + 1:<{width}}  {reason(edge)}"
+            for edge in schedule.edges
+        ]
+    return "\n".join(lines)
+
+
+def timeline(schedule: Schedule) -> str:
+    """One row for each action, in the order of their starts."""
+    rows = [["", "action", "start", "end", "latest", "slack", "# critical  = other  . slack"]]
+    shown = cache(number)
+    for action in schedule.by_start:
+        times = schedule.times[action]
+        name, bar = schedule.actions[action].name, _bar(times, schedule.makespan)
+        rows.append([str(action + 1), name, *map(shown, times), bar])
+    widths = [min(max(len(row[column]) for row in rows), NAME_WIDTH) for column in range(6)]
+    columns = [f"{{:{side}{width}}}" for side, width in zip("><>>>>", widths, strict=True)]
+    layout = "  ".join(["", *columns, "{}"])
+    return "\n".join(layout.format(*row) for row in rows)
+
+
+def _bar(times: Times, makespan: Fraction) -> str:
+    span = float(makespan) or 1.0
+    # Where they fit, whole times take whole cells.
+    cell = BAR_WIDTH // span or BAR_WIDTH / span
+    left = min(floor(float(times.earliest) * cell + 0.5), BAR_WIDTH - 1)
+    right = max(floor(float(times.finish) * cell + 0.5), left + 1)
+    spare = min(ceil(float(times.slack) * cell - 0.5), BAR_WIDTH - right)
+    bar = " " * left + ("=" if times.slack else "#") * (right - left) + "." * spare
+    return f"|{bar:<{max(round(span * cell), 1)}}|"
+
+
+def plan_lines(schedule: Schedule, timed: bool) -> list[str]:
+    """The lines of a timed plan, or else of a parallel one."""
+    if not timed:
+        steps = enumerate(schedule.layers)
+        return [f"{step}: {schedule.actions[at].name}" for step, layer in steps for at in layer]
+    rows = [(schedule.times[at].earliest, schedule.actions[at]) for at in schedule.by_start]
+    return [f"{number(start)}: {each.name} [{number(each.duration)}]" for start, each in rows]
+
+
+def effort_data(effort: Effort | None) -> dict[str, Any]:
+    if effort is None:
+        return {}
+    bound = None if effort.lower_bound is None else number_data(effort.lower_bound)
+    first = number_data(effort.first_length)
+    details = {"first_length": first, "lower_bound": bound, "stopped": effort.stopped}
+    return {"reordering": {"proof": effort.proof, **details}}
+
+
+def effort_lines(effort: Effort | None, among: str) -> list[str]:
+    """`among` names what was searched, such as `order of these actions`."""
+    if effort is None:
+        return []
+    bound = f" None is shorter than {number(effort.lower_bound)}." if effort.lower_bound else ""
+    claims = {
+        "shortest": f"Proven: no {among} is shorter.",
+        "shortest_with_same_support": f"Proven: no {among} is shorter, "
+        "of those in which every condition holds for the same reasons.",
+        "unfinished": f"The best order found; {effort.stopped}.{bound}",
+        "too_large": "Other orders were not searched: too many actions contend for the same facts.",
+    }
+    return [claims[effort.proof]]

@@ -1,0 +1,1 @@
+"""Pictures of a scheduled net. None needs a program, a font or a network."""

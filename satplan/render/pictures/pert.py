@@ -1,0 +1,147 @@
+"""The PERT chart: a box for each action, a column for each step, and an arrow for each order."""
+
+import re
+from collections import defaultdict
+from itertools import pairwise
+
+from satplan.plans.net import Edge
+from satplan.plans.schedule import Schedule
+from satplan.render.nets import reason
+from satplan.render.pictures import canvas
+from satplan.render.pictures.canvas import CELL, width_of
+from satplan.render.pictures.layout import Layout, Place, lay_out
+from satplan.render.text import number
+
+WRAP = 26 * CELL
+LINE, PADDING = 15, 8
+NEIGHBOUR_GAP, LAYER_GAP, WIDEST_GAP = 18, 44, 220
+HEAD = 8
+SCREEN = 1400
+"""A chart that would be longer than this, and is not broad, runs down the page instead."""
+KEY = "red: critical | arrows: solid enables, dashed protects or interferes, dotted resource"
+
+_WORD = re.compile(r"[^ ,(]{1,24}[ ,(]?|.", re.DOTALL)
+
+
+def pert_svg(schedule: Schedule) -> str:
+    canvas.check_size(len(schedule.actions))
+    chart = _Chart(schedule, lay_out(schedule))
+    edges = sorted(schedule.edges, key=schedule.is_critical)
+    parts = [*map(chart.arrow, edges), *map(chart.box, range(len(schedule.actions)))]
+    return canvas.picture(schedule, KEY, *chart.size(), parts)
+
+
+def _wrapped(text: str) -> list[str]:
+    lines = [""]
+    for word in _WORD.findall(text):
+        if lines[-1] and width_of(lines[-1] + word.rstrip()) > WRAP:
+            lines.append("")
+        lines[-1] += word
+    return [line.rstrip() for line in lines]
+
+
+def _notes(schedule: Schedule, action: int) -> list[str]:
+    earliest, _, latest, slack = schedule.times[action]
+    start = f"{number(earliest)}..{number(latest)}" if slack else number(earliest)
+    if not schedule.timed:
+        return [f"start {start}  slack {number(slack)}"]
+    return [
+        f"start {start}",
+        f"takes {number(schedule.actions[action].duration)}  slack {number(slack)}",
+    ]
+
+
+class _Chart:
+    """Positions are worked out along the flow and across it, and turned into x and y last."""
+
+    def __init__(self, schedule: Schedule, layout: Layout) -> None:
+        self._schedule, self._layout = schedule, layout
+        actions = range(len(schedule.actions))
+        self._names = [_wrapped(canvas.numbered(schedule, action)) for action in actions]
+        self._notes = [_notes(schedule, action) for action in actions]
+        texts = [name + notes for name, notes in zip(self._names, self._notes, strict=True)]
+        self._width = max((width_of(line) for text in texts for line in text), default=0)
+        self._width += 2 * PADDING
+        self._height = LINE * max(map(len, texts), default=0) + 1.5 * PADDING
+        places = [*layout.actions, *(place for route in layout.routes.values() for place in route)]
+        self._breadth = max((place.offset for place in places), default=0)
+        length = len(schedule.layers) * (self._width + LAYER_GAP)
+        self._downward = length > SCREEN >= (self._breadth + 1) * (self._width + NEIGHBOUR_GAP)
+        self._deep, self._broad = self._turned(self._width, self._height)
+        self._pitch = self._broad + NEIGHBOUR_GAP
+        self._fronts = self._layer_fronts()
+        self._entries, self._exits = self._ports(end=-1), self._ports(end=0)
+
+    def size(self) -> tuple[float, float]:
+        along = self._fronts[-1] + self._deep
+        return self._turned(along, self._breadth * self._pitch + self._broad)
+
+    def box(self, action: int) -> str:
+        layer, offset = self._layout.actions[action]
+        x, y = self._turned(self._fronts[layer], offset * self._pitch)
+        parts = [canvas.rectangle(x, y, self._width, self._height)]
+        for row, line in enumerate(self._names[action], 1):
+            parts.append(canvas.label(x + PADDING, y + 2 + LINE * row, line, "name"))
+        for row, line in enumerate(reversed(self._notes[action])):
+            parts.append(
+                canvas.label(x + PADDING, y + self._height - PADDING - LINE * row, line, "note")
+            )
+        return canvas.action_group(self._schedule, action, parts)
+
+    def arrow(self, edge: Edge) -> str:
+        """It runs straight past the boxes of a layer, and curves only between layers."""
+        ends = edge.source, edge.target
+        route = self._layout.routes[ends]
+        across = [self._centre(place) for place in route]
+        across[0] += self._exits[ends]
+        across[-1] += self._entries[ends]
+        path = f"M{self._point(self._fronts[route[0].layer] + self._deep, across[0])}"
+        for layer, (before, after) in enumerate(pairwise(across), route[0].layer):
+            leave, arrive = self._fronts[layer] + self._deep, self._fronts[layer + 1] - HEAD
+            if before != after:
+                middle = (leave + arrive) / 2
+                controls = f"{self._point(middle, before)} {self._point(middle, after)}"
+                path += f"L{self._point(leave, before)}C{controls} {self._point(arrive, after)}"
+        tip, side = self._fronts[route[-1].layer], across[-1]
+        path += f"L{self._point(tip - HEAD, side)}"
+        corners = (tip, side), (tip - HEAD, side - 4), (tip - HEAD, side + 4)
+        parts = [
+            f'<path class="reach" d="{path}"/><path class="line" d="{path}"/>',
+            f'<polygon class="head" points="{" ".join(self._point(*at) for at in corners)}"/>',
+        ]
+        source, target = (canvas.numbered(self._schedule, end) for end in ends)
+        kind = f"edge {edge.reason}" + (" critical" if self._schedule.is_critical(edge) else "")
+        return canvas.group(kind, f"{source} before {target}; {reason(edge)}", parts)
+
+    def _layer_fronts(self) -> list[float]:
+        """Steep arrows get a wider gap, in which they can be told apart."""
+        rises = [0.0] * (len(self._schedule.layers) - 1)
+        for route in self._layout.routes.values():
+            for one, other in pairwise(route):
+                rises[one.layer] = max(rises[one.layer], abs(one.offset - other.offset))
+        fronts = [0.0]
+        for rise in rises:
+            gap = min(max(LAYER_GAP, rise * self._pitch / 6), WIDEST_GAP)
+            fronts.append(fronts[-1] + self._deep + gap)
+        return fronts
+
+    def _ports(self, end: int) -> dict[tuple[int, int], float]:
+        """Spreads the arrows at one side of each box, in the order in which they fan out."""
+        routes = self._layout.routes
+        sharing: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        for ends in sorted(routes, key=lambda ends: routes[ends][-2 if end else 1].offset):
+            sharing[ends[end]].append(ends)
+        return {
+            ends: (rank - (len(fan) - 1) / 2) * min(12, self._broad / (len(fan) + 1))
+            for fan in sharing.values()
+            for rank, ends in enumerate(fan)
+        }
+
+    def _centre(self, place: Place) -> float:
+        return place.offset * self._pitch + self._broad / 2
+
+    def _turned(self, along: float, across: float) -> tuple[float, float]:
+        return (across, along) if self._downward else (along, across)
+
+    def _point(self, along: float, across: float) -> str:
+        return "{:.1f},{:.1f}".format(*self._turned(along, across))

@@ -1,0 +1,161 @@
+"""The order of a plan's actions that ends soonest, by CP-SAT.
+
+Each action is an interval, and each pair that conflicts has a literal for which comes first. A need
+picks one supplier, and every threat falls before that supplier or after the action in need. The
+model grows with the square of the number of actions that touch one fact.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from math import ceil
+from typing import NamedTuple
+
+from ortools.sat.python import cp_model
+
+from satplan.plans.accesses import conflict
+from satplan.plans.ordering import Need, OrderingTerms
+from satplan.plans.timing import Span
+
+MAX_PAIRS = 150_000
+"""Past this the model takes longer to build than people wait, and is rarely improved."""
+MAX_TICKS = 2**40
+FIRST_BUDGET, BUDGET_GROWTH = 0.25, 3
+"""In CP-SAT's deterministic seconds. Each round starts from the best order so far."""
+
+
+class Reordered(NamedTuple):
+    order: list[int]
+    lower: int
+    """No order that meets the terms ends sooner."""
+
+
+def is_within_reach(terms: OrderingTerms, lengths: Sequence[int]) -> bool:
+    pairs = sum(len(modes) * (len(modes) - 1) // 2 for modes in terms.contests)
+    return pairs <= MAX_PAIRS and sum(lengths) * (len(lengths) + 1) <= MAX_TICKS
+
+
+def reorderings(
+    terms: OrderingTerms, lengths: Sequence[int], spans: Sequence[Span] | None = None
+) -> Iterator[Reordered]:
+    """Ever better answers, up to the best. With `spans`, only overlapping actions change places."""
+    # What takes no time still needs a place in the order: it gets a sliver, too thin to add up.
+    stretch = lengths.count(0) + 1
+    problem = _Problem(terms, [length * stretch or 1 for length in lengths], spans)
+    starts, budget = problem.first_starts(), FIRST_BUDGET
+    while True:
+        solver = cp_model.CpSolver()
+        solver.parameters.num_workers = 1
+        solver.parameters.max_deterministic_time = budget
+        solver.parameters.catch_sigint_signal = False
+        solver.parameters.absolute_gap_limit = 0
+        solver.parameters.linearization_level = 0
+        solver.parameters.cp_model_probing_level = 0
+        solver.parameters.keep_all_feasible_solutions_in_presolve = True
+        status = solver.solve(problem.starting_from(starts))
+        assert status not in (cp_model.MODEL_INVALID, cp_model.INFEASIBLE), solver.status_name()
+        if status != cp_model.UNKNOWN:
+            starts = [solver.value(start) for start in problem.starts]
+        order = sorted(range(len(starts)), key=starts.__getitem__)
+        yield Reordered(order, ceil(solver.best_objective_bound) // stretch)
+        if status == cp_model.OPTIMAL:
+            return
+        budget *= BUDGET_GROWTH
+
+
+class _Problem:
+    def __init__(
+        self, terms: OrderingTerms, lengths: list[int], spans: Sequence[Span] | None
+    ) -> None:
+        self._model = model = cp_model.CpModel()
+        self._terms, self._lengths, self._spans = terms, lengths, spans
+        self._horizon = sum(lengths)
+        self.starts = [model.new_int_var(0, self._horizon - length, "") for length in lengths]
+        self._intervals = [
+            model.new_fixed_size_interval_var(start, length, "")
+            for start, length in zip(self.starts, lengths, strict=True)
+        ]
+        self._before: dict[tuple[int, int], cp_model.LiteralT] = {}
+        self._free: dict[tuple[int, int], cp_model.IntVar] = {}
+        for modes in terms.contests:
+            self._keep_apart(modes)
+        for need in terms.needs:
+            self._supply(need)
+        for capacity, users in terms.resources:
+            if len(users) > capacity:
+                model.add_cumulative(
+                    [self._intervals[a] for a in users], [1] * len(users), capacity
+                )
+        self._end = model.new_int_var(0, self._horizon, "")
+        for start, length in zip(self.starts, lengths, strict=True):
+            model.add(start + length <= self._end)
+        model.minimize(self._end)
+
+    def first_starts(self) -> list[int]:
+        """The given order, with each action as early as conflicts and resources allow."""
+        earlier: list[list[int]] = [[] for _ in self._lengths]
+        for first, second in self._before:
+            if first < second:
+                earlier[second].append(first)
+        for capacity, users in self._terms.resources:
+            for giver, taker in zip(users, users[capacity:], strict=False):
+                earlier[taker].append(giver)
+        ends: list[int] = []
+        for before, length in zip(earlier, self._lengths, strict=True):
+            ends.append(max([ends[other] for other in before], default=0) + length)
+        return [end - length for end, length in zip(ends, self._lengths, strict=True)]
+
+    def starting_from(self, starts: list[int]) -> cp_model.CpModel:
+        model = self._model
+        model.clear_hints()  # type: ignore[no-untyped-call]
+        for variable, start in zip(self.starts, starts, strict=True):
+            model.add_hint(variable, start)
+        for (first, second), literal in self._free.items():
+            model.add_hint(literal, starts[first] < starts[second])
+        model.add(self._end <= max(map(sum, zip(starts, self._lengths, strict=True)), default=0))
+        return model
+
+    def _keep_apart(self, modes: dict[int, int]) -> None:
+        for pair in combinations(modes, 2):
+            if pair not in self._before and conflict(modes[pair[0]], modes[pair[1]]):
+                self._order(*pair)
+        # Implied by the pairs, but it gives bounds that they cannot.
+        alone = [self._intervals[a] for a, mode in modes.items() if conflict(mode, mode)]
+        if len(alone) > 2:
+            self._model.add_no_overlap(alone)
+
+    def _order(self, first: int, second: int) -> None:
+        """before(a, b) → end(a) ≤ start(b), and before(b, a) = ¬before(a, b)."""
+        model, starts, lengths = self._model, self.starts, self._lengths
+        kept = model.add(starts[first] + lengths[first] <= starts[second])
+        if self._spans and not self._spans[first].overlaps(self._spans[second]):
+            self._before[first, second], self._before[second, first] = True, False
+            return
+        literal = self._free[first, second] = model.new_bool_var("")
+        kept.only_enforce_if(literal)
+        model.add(starts[second] + lengths[second] <= starts[first]).only_enforce_if(~literal)
+        self._before[first, second], self._before[second, first] = literal, ~literal
+
+    def _possibly_before(
+        self, actions: list[int], target: int | None
+    ) -> list[tuple[int, cp_model.LiteralT]]:
+        if target is None:
+            return [(action, True) for action in actions]
+        pairs = [(action, self._before[action, target]) for action in actions if action != target]
+        return [(action, literal) for action, literal in pairs if literal is not False]
+
+    def _supply(self, need: Need) -> None:
+        """chosen(s) → before(s, a) ∧ since ≤ start(s); before(t, a) → start(t) < since."""
+        model = self._model
+        since = model.new_int_var(0, self._horizon, "")
+        choices = []
+        for supplier, precedes in self._possibly_before(need.suppliers, need.action):
+            choices.append(chosen := model.new_bool_var(""))
+            model.add_implication(chosen, precedes)
+            model.add(since <= self.starts[supplier]).only_enforce_if(chosen)
+        threats = self._possibly_before(need.threats, need.action)
+        for threat, precedes in threats:
+            model.add(self.starts[threat] < since).only_enforce_if(precedes)
+        if need.initially:
+            choices.append(chosen := model.new_bool_var(""))
+            model.add(since == 0).only_enforce_if(chosen)
+        model.add_exactly_one(choices)

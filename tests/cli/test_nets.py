@@ -1,0 +1,73 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+import satplan
+from compare_with_val import verdicts
+from crew_jobs import CREW, crew_job
+from satplan.api.nets import load_net, net
+from tasks import LOGISTICS
+
+TASK = (CREW / "domain.pddl", CREW / "problem.pddl", "--table", CREW / "crew.pl")
+
+
+def run(*arguments):
+    command = [sys.executable, "-m", "satplan", *map(str, arguments), "--json"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    return done.returncode, json.loads(done.stdout or "null")
+
+
+def test_a_plan_with_conflicts_has_no_net_until_it_is_fixed(tmp_path):
+    code, found = run("net", *TASK, CREW / "hasty.plan")
+    assert (code, found["status"], found["failure"]["fact"]) == (1, "invalid", "(sealed sump)")
+    assert found["conflicts"][1] == {
+        "step": 2,
+        "actions": ["(lift ben feed)", "(lift cho booster)"],
+        "lines": [8, 9],
+        "fact": "(hoist)",
+        "kind": "resource",
+    }
+    code, fixed = run("validate", *TASK, CREW / "hasty.plan", "--fix", "-o", tmp_path / "plan")
+    assert (code, fixed["status"], fixed["step_count"]) == (0, "fixed", 9)
+    assert run("validate", *TASK, tmp_path / "plan")[1]["status"] == "valid"
+
+
+def test_a_reordered_net_is_saved_and_loads_again(tmp_path):
+    saved = tmp_path / "net.json"
+    code, made = run("net", *TASK, CREW / "one-by-one.plan", "--reorder", "-o", saved)
+    effort = made.pop("reordering")
+    assert (code, effort["proof"], made["version"]) == (0, "shortest", 1)
+    assert made["makespan"] == effort["lower_bound"] < effort["first_length"]
+    assert run("net", saved, "-o", tmp_path / "net.mmd") == (0, made | {"status": "loaded"})
+    assert (tmp_path / "net.mmd").read_text().startswith("flowchart")
+    assert run("net", saved, "-o", tmp_path / "net.png") == (2, None)
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"version": 2}, "format version 2"),
+        ({"format": None}, "not a saved net"),
+        ({"edges": []}, "exceed the capacity"),
+        ({"edges": [{"from": 1, "to": 99}]}, r"edges\[0\].to"),
+        ({"edges": [{"from": 1, "to": 0, "reason": "enables", "fact": ""}]}, "later action"),
+        ({"actions": 3}, "`actions` is missing"),
+    ],
+)
+def test_a_damaged_net_is_refused(tmp_path, change, words):
+    data = json.loads(net(*crew_job(7)).render("json"))
+    (tmp_path / "net.json").write_text(json.dumps(data | change))
+    with pytest.raises(satplan.InputError, match=words):
+        load_net(tmp_path / "net.json")
+
+
+@pytest.mark.skipif("SATPLAN_VAL" not in os.environ, reason="SATPLAN_VAL does not name VAL")
+def test_val_agrees_on_whole_and_damaged_plans(tmp_path):
+    plan = satplan.solve(satplan.load(*LOGISTICS), jobs=1).plan
+    (tmp_path / "plan").write_text("\n".join(plan.actions))
+    files = [*map(str, LOGISTICS), str(tmp_path / "plan")]
+    found = verdicts(os.environ["SATPLAN_VAL"], files, rounds=3)
+    assert {(ours, theirs) for _, _, ours, theirs in found} == {(True, True), (False, False)}
