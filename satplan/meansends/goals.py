@@ -7,7 +7,7 @@ alternatives, the missing facts of each are differences, and any one alternative
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from satplan.meansends.patterns import Difference, PatternIndex, given_by, matched, signed
+from satplan.meansends.patterns import Difference, given_by, matched, signed
 from satplan.meansends.situation import Situation
 from satplan.model.formulas import (
     EQUALITY,
@@ -37,10 +37,7 @@ class Goal(NamedTuple):
 class Goals:
     def __init__(self, situation: Situation) -> None:
         self._situation = situation
-        self._model = model = situation.model
-        self._givers = PatternIndex(
-            (given_by(effect), True) for action in model.actions for effect in action.effects
-        )
+        self._model = situation.model
         self._numbers: dict[tuple[Formula, ...], int] = {}
         self._witnesses: dict[Exists, Search] = {}
         self._definitions: dict[Difference, Formula] = {}
@@ -81,11 +78,6 @@ class Goals:
                 found[option] = False
                 options += self._definition(option)
         return found
-
-    def is_hopeless(self, difference: Difference) -> bool:
-        return not self._givers[difference] and (
-            signed(difference)[0].signature not in self._model.derived
-        )
 
     def enabling(self, action: Action, binding: Binding, difference: Difference) -> Formula:
         """What must hold for one of the action's effects to give the difference, if any can."""

@@ -13,6 +13,7 @@ from satplan.plans.chunks import Chunk
 
 NO_OPERATOR = "no operator gives it"
 NO_ROW = "no row offers an operator for it"
+OUT_OF_REACH = "no sequence of operators leads to it"
 CIRCULAR = "it is needed in order to get itself"
 UNDONE = "getting it undoes what came before, round and round"
 

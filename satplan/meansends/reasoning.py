@@ -4,7 +4,9 @@ from typing import Literal, NamedTuple, TypeAlias
 
 MAX_TRACE_LINES = 20_000
 
-Move: TypeAlias = Literal["try", "apply", "dead_end", "take_back", "solved", "cut_short"]
+Move: TypeAlias = Literal[
+    "try", "apply", "dead_end", "take_back", "start_again", "solved", "cut_short"
+]
 
 
 class TraceLine(NamedTuple):

@@ -4,8 +4,9 @@ The double recursion is kept as linked frames, so it has no depth limit, and one
 open choices depth-first or breadth-first.
 
 Only work that must fail is skipped, so the plans are those of the textbook's Prolog program, in
-its order, until a call comes round to itself. That program never returns from there. From then on
-this one also refuses to need a fact in order to get that same fact, which ends most wandering.
+its order, until a call comes round to itself. That program never returns from there. This one
+starts again, and now refuses to need a fact in order to get that same fact, which ends most
+wandering. If that fails, it takes up the choices that it had left open.
 """
 
 from collections import deque
@@ -18,6 +19,7 @@ from satplan.meansends.journal import (
     CIRCULAR,
     NO_OPERATOR,
     NO_ROW,
+    OUT_OF_REACH,
     UNDONE,
     Done,
     Frame,
@@ -26,12 +28,15 @@ from satplan.meansends.journal import (
     Visit,
 )
 from satplan.meansends.patterns import Difference
+from satplan.meansends.prospects import Prospects
 from satplan.meansends.reasoning import DeadEnd
 from satplan.meansends.situation import INITIAL, Situation
+from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
-from satplan.plans.blame import blame
+from satplan.plans.blame import blame, show_formula
 
-CHOICES_BETWEEN_PAUSES = 4096
+FIRST_PAUSE = 64
+MOST_CHOICES_BETWEEN_PAUSES = 4096
 
 _Branches: TypeAlias = Iterator[Visit | Solution]
 
@@ -48,8 +53,10 @@ class RecursiveSolver:
         self._situation = Situation(model)
         self._goals = Goals(self._situation)
         self._chooser = Chooser(self._situation, self._goals)
+        self._prospects = Prospects(model)
+        self._diagnosed: set[Difference] = set()
         self._goal = self._goals.goal(model.goal, {})
-        self._numbers: dict[Difference, int] = {}
+        self._numbers: dict[Formula, int] = {}
         self._has_looped = False
         self._fruitless: set[int] = set()
         """The goals tried in `_fruitless_state` since an operator was last applied."""
@@ -61,7 +68,13 @@ class RecursiveSolver:
             return
         frontier = deque([self._branches(Visit(Frame(self._goal), INITIAL))])
         end, drop = (0, frontier.popleft) if self._breadth_first else (-1, frontier.pop)
+        may_start_again, next_pause = not self._breadth_first, FIRST_PAUSE
         while frontier:
+            if may_start_again and self._has_looped:
+                may_start_again = False
+                self._fruitless.clear()
+                self.journal.note(0, "start_again", "without circular goals")
+                frontier.append(self._branches(Visit(Frame(self._goal), INITIAL)))
             branch = next(frontier[end], None)
             if branch is None:
                 drop()
@@ -70,14 +83,16 @@ class RecursiveSolver:
             else:
                 frontier.append(self._branches(branch))
                 self.choices += 1
-                if self.choices % CHOICES_BETWEEN_PAUSES == 0:
+                if self.choices == next_pause:
+                    next_pause += min(next_pause, MOST_CHOICES_BETWEEN_PAUSES)
                     yield None
 
     def dead_end(self) -> DeadEnd | None:
         if self._goal is not None:
             return self.journal.dead_end()
         model, situation = self._model, self._situation
-        return DeadEnd(blame(model, situation.queries, model.goal, situation.world, {}), NO_OPERATOR)
+        culprit = blame(situation.queries, model.goal, situation.world, {})
+        return DeadEnd(show_formula(model, *culprit), NO_OPERATOR)
 
     def _branches(self, visit: Visit) -> _Branches:
         """Applies the operators whose preconditions are met, up to the next choice."""
@@ -110,23 +125,67 @@ class RecursiveSolver:
 
     def _reductions(self, visit: Visit, differences: dict[Difference, bool]) -> _Branches:
         frame = visit.frame
-        for difference, required in differences.items():
-            if required and self._goals.is_hopeless(difference):
-                return self._give_up(frame, difference, NO_OPERATOR)
-        if circular := self._circular(visit, differences):
-            for difference in circular:
-                if differences.pop(difference) or not differences:
-                    return self._give_up(frame, difference, CIRCULAR)
+        required = [difference for difference, needed in differences.items() if needed]
+        suspects = required if self._has_looped else ()
+        doomed = next(filter(self._prospects.is_out_of_reach, suspects), None)
+        if obstacle := self._obstacle(visit, differences, required, doomed):
+            self._give_up(frame, *obstacle)
+            return
         if self._was_fruitless(visit):
-            return self.journal.note(frame.depth, "dead_end", "that was met before")
+            self.journal.note(frame.depth, "dead_end", "that was met before")
+            return
+        advised = self._chooser.advice(differences)
+        if doomed:
+            # The frame must fail. Its cause is followed down once, to find the deepest one.
+            self._diagnosed.add(doomed)
+            advised = (advice for advice in advised if doomed in advice.differences)
         offered = False
-        for advice in self._chooser.advice(differences):
+        for advice in advised:
             for branch in self._tries(visit, advice):
                 offered = True
                 yield branch
         if not offered:
-            self._give_up(frame, next(iter(differences)), NO_ROW)
+            self._give_up(frame, doomed or next(iter(differences)), NO_ROW)
+
+    def _obstacle(
+        self,
+        visit: Visit,
+        differences: dict[Difference, bool],
+        required: list[Difference],
+        doomed: Difference | None,
+    ) -> tuple[Difference, str] | None:
+        """Why no row need be tried. Circular differences with a way round them are dropped."""
+        if lacking := next(filter(self._prospects.has_no_operator, required), None):
+            return lacking, NO_OPERATOR
+        for difference in self._circular(visit, differences):
+            if differences.pop(difference) or not differences:
+                return difference, CIRCULAR
+        if doomed:
+            return (doomed, OUT_OF_REACH) if doomed in self._diagnosed else None
+        if self._has_looped and visit.frame.pursued and len(differences) > 1:
+            return self._cornered(visit, differences, required)
         return None
+
+    def _cornered(
+        self, visit: Visit, differences: dict[Difference, bool], required: list[Difference]
+    ) -> tuple[Difference, str] | None:
+        """A difference whose every operator is circular, before work is spent on the others."""
+        closed: dict[Difference, bool] = {}
+        for advice in self._chooser.advice(differences):
+            choices = self._chooser.choices(advice, visit.state)
+            circular = all(self._needs_pursued(visit.frame, choice) for choice in choices)
+            for difference in advice.differences:
+                closed[difference] = circular and closed.get(difference, True)
+        return next(((each, CIRCULAR) for each in required if closed.get(each)), None)
+
+    def _needs_pursued(self, frame: Frame, choice: Choice) -> bool:
+        return any(
+            self._is_pursued(frame, part) and not self._situation.holds(part)
+            for part in choice.needs.parts
+        )
+
+    def _is_pursued(self, frame: Frame, fact: Formula) -> bool:
+        return fact in self._numbers and bool(frame.pursued >> self._numbers[fact] & 1)
 
     def _tries(self, visit: Visit, advice: Advice) -> Iterator[Visit]:
         frame, journal = visit.frame, self.journal
@@ -162,10 +221,9 @@ class RecursiveSolver:
 
     def _circular(self, visit: Visit, differences: dict[Difference, bool]) -> list[Difference]:
         """The differences that are being reduced further up, once it is known that they loop."""
-        pursued, numbers = visit.frame.pursued, self._numbers
-        if not pursued:
+        if not visit.frame.pursued:
             return []
-        again = [each for each in differences if each in numbers and pursued >> numbers[each] & 1]
+        again = [each for each in differences if self._is_pursued(visit.frame, each)]
         if again and not self._has_looped:
             self._has_looped = _calls_itself(visit)
         return again if self._has_looped else []

@@ -1,0 +1,13 @@
+"""Difference tables, to read or to edit."""
+
+from satplan.api.loading import model_of
+from satplan.meansends.derivation import rows_of
+from satplan.model.lifted import Model
+from satplan.model.source import TaskText
+from satplan.render.tables import DifferenceTable, written_table
+
+
+def table(task: Model | TaskText) -> DifferenceTable:
+    """The rows that the recursive solver follows: those written, or else the derived ones."""
+    model = model_of(task)
+    return written_table(model, rows_of(model))

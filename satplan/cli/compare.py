@@ -1,0 +1,45 @@
+"""`satplan compare`"""
+
+from typing import Annotated
+
+import typer
+
+import satplan
+from satplan.api import comparing
+from satplan.cli import options
+from satplan.cli.output import finish, reported_failures, tell
+from satplan.cli.progress import progress_line
+from satplan.driver.comparison import SECONDS_EACH, ComparisonInterrupted
+from satplan.model.request import Measure
+from satplan.render.comparison import comparison_data, comparison_text
+
+
+def compare(
+    task: options.TaskFiles,
+    optimize: Annotated[
+        Measure, typer.Option(help="What the methods that can prove an optimum minimise.")
+    ] = "actions",
+    table: options.Table = None,
+    jobs: Annotated[int, typer.Option(metavar="N", help="Cores for each method.")] = 1,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="For each method.")
+    ] = SECONDS_EACH,
+    memory_limit: options.MemoryLimit = None,
+    as_json: options.Json = False,
+) -> None:
+    """Run recursive means-ends beside SAT and CP-SAT, and show what each gains."""
+    status = "compared"
+    with reported_failures(as_json), progress_line() as progress:
+        try:
+            comparison = comparing.compare(
+                satplan.files(*task, table=table),
+                optimize=optimize,
+                jobs=jobs,
+                time_limit=time_limit,
+                memory_limit=memory_limit,
+                progress=progress,
+            )
+        except ComparisonInterrupted as interruption:
+            comparison, status = interruption.comparison, "interrupted"
+    tell([*dict.fromkeys(d for each in comparison.attempts for d in each.result.diagnostics)])
+    finish({"status": status, **comparison_data(comparison)}, comparison_text(comparison), as_json)

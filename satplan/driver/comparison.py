@@ -1,0 +1,107 @@
+"""Gives one task to several methods in turn, each with the same limits."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple
+
+from satplan.driver.result import Interrupted, Result
+from satplan.driver.supervisor import Progress, run_errand, supervise
+from satplan.model.lifted import Model, Step
+from satplan.model.request import EngineName, Measure, Request
+from satplan.model.source import InputError, TaskText
+
+SECONDS_EACH = 10.0
+
+
+class Method(NamedTuple):
+    name: str
+    engine: EngineName
+    seed: bool = True
+    optimizes: bool = True
+    modules: tuple[str, ...] = ()
+    """Loaded before its clock starts."""
+
+
+METHODS = (
+    Method("means-ends", "means-ends", optimizes=False, modules=("satplan.driver.recursion",)),
+    Method("sat", "sat"),
+    Method("sat-no-seed", "sat", seed=False),
+    Method("cpsat", "cpsat", modules=("satplan.solvers.cpsat_horizons",)),
+)
+
+
+class Attempt(NamedTuple):
+    method: str
+    result: Result
+    wasted: tuple[int, ...] | None = ()
+    """The places of actions that the plan can do without. None if a limit ended that check."""
+
+
+@dataclass(frozen=True)
+class Comparison:
+    measure: Measure
+    attempts: tuple[Attempt, ...]
+
+
+class ComparisonInterrupted(KeyboardInterrupt):
+    """Ctrl-C during a comparison. `comparison` has the methods that were started."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self.comparison = comparison
+
+
+def run_methods(
+    task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None
+) -> Comparison:
+    assert request.optimize
+    attempts: list[Attempt] = []
+    limits = request.time_limit, request.memory_limit
+    try:
+        for method in METHODS:
+            _, reading = run_errand(task, partial(_load, method.modules), *limits)
+            if reading.status in ("error", "unsupported"):
+                raise InputError(reading.diagnostics)
+            result = _attempt(task, request, method, progress)
+            attempts.append(Attempt(method.name, result, () if method.optimizes else None))
+            if result.reason == "interrupted":
+                raise KeyboardInterrupt
+            if result.plan and not method.optimizes:
+                wasted, _ = run_errand(task, partial(_wasted, result.plan.instances), *limits)
+                attempts[-1] = Attempt(method.name, result, wasted)
+    except KeyboardInterrupt:
+        raise ComparisonInterrupted(Comparison(request.optimize, tuple(attempts))) from None
+    return Comparison(request.optimize, tuple(attempts))
+
+
+def _attempt(
+    task: Model | TaskText,
+    request: Request,
+    method: Method,
+    progress: Callable[[Progress], None] | None,
+) -> Result:
+    def named(now: Progress) -> None:
+        if progress:
+            progress(now._replace(phase=f"{method.name}: {now.phase}"))
+
+    optimize = request.optimize if method.optimizes else None
+    own = replace(request, engine=method.engine, seed=method.seed, optimize=optimize)
+    try:
+        return supervise(task, own, named)
+    except Interrupted as interruption:
+        return interruption.result
+
+
+def _load(modules: tuple[str, ...], model: Model) -> Iterator[None]:
+    for module in modules:
+        import_module(module)
+    yield None
+
+
+def _wasted(steps: tuple[Step, ...], model: Model) -> Iterator[tuple[int, ...]]:
+    # Only the worker should load NumPy.
+    from satplan.driver.waste import wasted
+
+    yield wasted(model, steps)

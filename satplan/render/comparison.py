@@ -1,0 +1,128 @@
+"""A comparison as a table of methods, with their plans side by side."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import zip_longest
+from typing import Any
+
+from satplan.driver.comparison import Attempt, Comparison
+from satplan.driver.result import Plan, Result
+from satplan.model.request import Measure
+from satplan.render.data import result_data
+from satplan.render.reasoning import dead_end_lines
+from satplan.render.text import counted, number, proven
+
+_HEADINGS = (
+    "method",
+    "outcome",
+    "actions",
+    "steps",
+    "cost",
+    "first plan",
+    "time",
+    "effort",
+    "proven",
+)
+_FIGURES = range(2, 7)
+_EFFORTS = {"choices": "choice", "conflicts": "conflict", "horizons": "horizon", "states": "state"}
+
+
+def comparison_data(comparison: Comparison) -> dict[str, Any]:
+    results = [
+        {
+            "method": method,
+            "seconds": result.stats["seconds"],
+            "first_plan_seconds": result.first_plan_seconds and round(result.first_plan_seconds, 3),
+            **result_data(result),
+            **({"wasted": wasted} if result.plan else {}),
+        }
+        for method, result, wasted in comparison.attempts
+    ]
+    return {"optimize": comparison.measure, "results": results}
+
+
+def comparison_text(comparison: Comparison) -> str:
+    rows = [_row(attempt, comparison.measure) for attempt in comparison.attempts]
+    notes = [line for attempt in comparison.attempts for line in _notes(attempt)]
+    parts = _aligned([_HEADINGS, *rows], _FIGURES), notes + _gaps(comparison), _plans(comparison)
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def _row(attempt: Attempt, measure: Measure) -> tuple[str, ...]:
+    result, plan, stats = attempt.result, attempt.result.plan, attempt.result.stats
+    sizes = map(number, _measures(plan).values()) if plan else ["-"] * 3
+    times = (result.first_plan_seconds, stats["seconds"])
+    efforts = [counted(int(stats[key]), noun) for key, noun in _EFFORTS.items() if key in stats]
+    return (
+        attempt.method,
+        result.status.replace("_", " "),
+        *sizes,
+        *("-" if seconds is None else f"{seconds:.3f} s" for seconds in times),
+        ", ".join(efforts) or "-",
+        ", ".join(_proofs(result, measure)) or "nothing",
+    )
+
+
+def _measures(plan: Plan) -> dict[Measure, Fraction]:
+    actions, steps = Fraction(len(plan.actions)), Fraction(len(plan.net.layers))
+    return {"actions": actions, "steps": steps, "cost": plan.cost}
+
+
+def _proofs(result: Result, measure: Measure) -> list[str]:
+    if result.status == "unsolvable":
+        return ["no plan exists"]
+    proofs = proven(result.optimal, result.plan) if result.plan else []
+    if measure not in result.optimal and (bound := result.lower_bounds.get(measure)):
+        proofs.append(f"{measure} at least {number(bound)}")
+    return proofs
+
+
+def _notes(attempt: Attempt) -> list[str]:
+    method, result, wasted = attempt
+    lead = "stopped before a proof: " if result.plan else ""
+    notes = [f"{method}: {lead}{result.reason}."] if result.reason else []
+    if result.plan and wasted is None:
+        notes.append(f"{method}: the check for wasted actions did not finish.")
+    if result.dead_end and result.status == "gave_up":
+        notes += [f"  {line}" for line in dead_end_lines(result.dead_end)]
+    return notes
+
+
+def _gaps(comparison: Comparison) -> list[str]:
+    measure, attempts = comparison.measure, comparison.attempts
+    values = {name: _measures(each.plan)[measure] for name, each, _ in attempts if each.plan}
+    least = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
+    shape = "cost {}" if measure == "cost" else f"{{}} {measure}"
+    return [
+        f"{name}: {shape.format(number(value))} against a proven {number(least)}."
+        for name, value in values.items()
+        if least is not None and value > least
+    ]
+
+
+def _plans(comparison: Comparison) -> list[str]:
+    """Methods with the same plan share a column."""
+    columns: dict[tuple[str, ...], list[str]] = {}
+    for method, result, wasted in comparison.attempts:
+        if result.plan and result.plan.actions:
+            marks = dict.fromkeys(wasted or (), " *")
+            cells = (name + marks.get(at, "") for at, name in enumerate(result.plan.actions))
+            columns.setdefault(tuple(cells), []).append(method)
+    if not columns:
+        return []
+    rows = [(str(at), *row) for at, row in enumerate(zip_longest(*columns, fillvalue=""), 1)]
+    lines = _aligned([("", *map(", ".join, columns.values())), *rows], range(1))
+    if any(attempt.wasted for attempt in comparison.attempts):
+        lines += ["", "* wasted: the plan still works with all of these left out"]
+    return lines
+
+
+def _aligned(rows: Sequence[Sequence[str]], to_the_right: range) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "  ".join(
+            cell.rjust(widths[at]) if at in to_the_right else cell.ljust(widths[at])
+            for at, cell in enumerate(row)
+        ).rstrip()
+        for row in rows
+    ]
