@@ -70,7 +70,8 @@ def _plain_needs(simulator: Simulator, action: int) -> Masks:
 
 
 def _followed(simulator: Simulator, rules: list[BitRule]) -> list[int] | None:
-    state, actions = simulator.init, []
+    actions: list[int] = []
+    state = simulator.init
     while rule := next((r for r in rules if satisfies(state, r.region.stated)), None):
         if rule.action == HALT:
             return actions

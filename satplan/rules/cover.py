@@ -22,6 +22,17 @@ class _Block:
         self.present = 0
         self.needing: dict[int, int] = {}
         self.forbidding: dict[int, int] = {}
+        self._last = Masks(0, 0)
+
+    def add(self, implied: Masks, bit: int) -> None:
+        """Each bit set assumes that later regions are like the last, so only changes cost time."""
+        self.present |= bit
+        for index, now, last in zip(
+            (self.needing, self.forbidding), implied, self._last, strict=True
+        ):
+            for fact in members(now ^ last):
+                index[fact] = index.get(fact, 0) ^ -bit
+        self._last = implied
 
 
 class Cover:
@@ -36,11 +47,7 @@ class Cover:
         number, self._added = self._added, self._added + 1
         if not number % BLOCK:
             self._blocks.append(_Block())
-        block, bit = self._blocks[-1], 1 << number % BLOCK
-        block.present |= bit
-        for index, facts in zip((block.needing, block.forbidding), region.implied, strict=True):
-            for fact in members(facts):
-                index[fact] = index.get(fact, 0) | bit
+        self._blocks[-1].add(region.implied, 1 << number % BLOCK)
         self.regions[number] = region
         return number
 

@@ -4,7 +4,7 @@ Each subgoal of layer n gives rules for those of its states that no earlier rule
 rule leads to a state one action nearer, and a state with no plan gets none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks, Simulator
@@ -14,7 +14,7 @@ from satplan.search.invariants import Invariants
 from satplan.search.regression import Regression
 
 HALT = -1
-WORK_PER_RULE = 60
+WORK_PER_RULE = 30
 """Regressions and comparisons that the limit allows for each rule, so that a refusal comes soon."""
 
 
@@ -28,7 +28,8 @@ class BitRule(NamedTuple):
 def regress(simulator: Simulator, invariants: Invariants, max_rules: int) -> Iterator[BitRule]:
     """The rules, nearest first. Raises `InputError` past the limit."""
     regression, cover = Regression(simulator, invariants), Cover(invariants)
-    layer, distance = [(HALT, goal) for goal in regression.goals], 0
+    layer: Iterable[tuple[int, Masks]] = [(HALT, goal) for goal in regression.goals]
+    distance = 0
     seen: set[Masks] = set()
 
     def check_size() -> None:
@@ -37,9 +38,10 @@ def regress(simulator: Simulator, invariants: Invariants, max_rules: int) -> Ite
         if regression.tried + cover.comparisons > WORK_PER_RULE * max_rules:
             raise _refusal(f"more work than the limit of {max_rules:,} rules allows", distance)
 
-    while layer:
+    while True:
         useful = []
-        for action, subgoal in sorted(layer, key=_precedence):
+        for action, subgoal in layer:
+            check_size()
             if not (implied := invariants.closure(subgoal)) or implied in seen:
                 continue
             seen.add(implied)
@@ -50,17 +52,21 @@ def regress(simulator: Simulator, invariants: Invariants, max_rules: int) -> Ite
                 yield BitRule(action, piece, distance)
             if len(cover.regions) > known:
                 useful.append(subgoal)
-            check_size()
-        layer, distance = [], distance + 1
-        for subgoal in useful:
-            layer += regression.predecessors(subgoal)
-            check_size()
+        if not useful:
+            return
+        layer, distance = _next_layer(regression, useful), distance + 1
 
 
-def _precedence(candidate: tuple[int, Masks]) -> tuple[int, int]:
-    """Where several actions are as good, the same one always wins, so that its rules can merge."""
-    action, (true, false) = candidate
-    return action, (true | false).bit_count()
+def _next_layer(regression: Regression, subgoals: list[Masks]) -> Iterator[tuple[int, Masks]]:
+    """Action by action, so that ties always go the same way and the rules can merge."""
+    helped: dict[int, list[Masks]] = {}
+    for subgoal in subgoals:
+        for action in regression.helpers(subgoal):
+            helped.setdefault(action, []).append(subgoal)
+    for action in sorted(helped):
+        cases = [case for subgoal in helped[action] for case in regression.before(subgoal, action)]
+        for case in sorted(cases, key=lambda case: (case.true | case.false).bit_count()):
+            yield action, case
 
 
 def _refusal(excess: str, distance: int) -> InputError:

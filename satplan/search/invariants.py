@@ -1,6 +1,7 @@
 """What no action can break, as a way to complete conditions and to reject impossible ones."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,8 +28,9 @@ class Invariants:
             for fact in members(variable):
                 self.excluded[fact] |= variable & ~(1 << fact)
         self._never = sum(row & 1 << fact for fact, row in enumerate(self.excluded))
+        self.closure = lru_cache(maxsize=1 << 17)(self._propagated)
 
-    def closure(self, condition: Masks) -> Masks | None:
+    def _propagated(self, condition: Masks) -> Masks | None:
         """With all that unit propagation adds; None if that is a contradiction."""
         true, false, excluded = condition.true, condition.false | self._never, self.excluded
         fresh = true

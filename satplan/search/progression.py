@@ -1,5 +1,6 @@
 """A planning task as a forward search problem."""
 
+from functools import cache
 from math import inf
 
 import numpy as np
@@ -18,8 +19,10 @@ class Progression:
         self.work = 0.0
         """An estimate of the microseconds used, which is the same in every run."""
         self._simulator, self._weights = simulator, weights
-        self._always, self._by_fact = _candidates(simulator)
-        self._watched = sum(1 << fact for fact, actions in enumerate(self._by_fact) if actions)
+        always, by_fact = _candidates(simulator)
+        self._always = _with_needs(simulator, always)
+        self._by_fact = cache(lambda fact: _with_needs(simulator, by_fact[fact]))
+        self._watched = sum(1 << fact for fact, actions in enumerate(by_fact) if actions)
         self._trials_per_successor = 2 + len(simulator.task.rule_heads)
         self._least_weight = int(weights.min()) if len(weights) else 0
 
@@ -37,9 +40,13 @@ class Progression:
         by_fact, apply = self._by_fact, self._simulator.apply
         actions, rest = self._always.copy(), state & self._watched
         while rest:
-            actions += by_fact[fact := rest.bit_length() - 1]
+            actions += by_fact(fact := rest.bit_length() - 1)
             rest ^= 1 << fact
-        found = [(a, after) for a in actions if (after := apply(state, a)) is not None]
+        found = [
+            (a, after)
+            for a, needs in actions
+            if state & needs == needs and (after := apply(state, a)) is not None
+        ]
         trials = 5 + len(actions) + len(found) * self._trials_per_successor
         self.work += trials * MICROSECONDS_PER_TRIAL
         return found
@@ -63,6 +70,11 @@ class Progression:
         distances = relaxation.explore(to_facts(state, task.state_size), to_goal=True)
         self.work += distances.work * MICROSECONDS_PER_ELEMENT
         return int(distances.literal_layers[task.goal].max(initial=0)), distances
+
+
+def _with_needs(simulator: Simulator, actions: list[int]) -> list[tuple[int, int]]:
+    """Testing the positive preconditions first spares most calls of `apply`."""
+    return [(action, simulator.operator(action).needs.true) for action in actions]
 
 
 def _candidates(simulator: Simulator) -> tuple[list[int], list[list[int]]]:

@@ -27,22 +27,23 @@ class Regression:
         self.goals = list(filter(invariants.closure, self._unfolding.holds(simulator.goal)))
 
     def predecessors(self, subgoal: Masks) -> list[tuple[int, Masks]]:
-        """For each action that may give a part of the subgoal, the cases in which all holds."""
-        closure, achievers = self._invariants.closure, self._achievers
-        actions = {a for fact in members(subgoal.true) for a in achievers[2 * fact]}
-        actions.update(a for fact in members(subgoal.false) for a in achievers[2 * fact + 1])
-        self.tried += 1 + len(actions)
-        implied = closure(subgoal) or subgoal
-        return [
-            (action, case)
-            for action in sorted(actions)
-            for case in self._before(subgoal, implied, action)
-            if closure(case)
-        ]
+        actions = sorted(self.helpers(subgoal))
+        return [(action, case) for action in actions for case in self.before(subgoal, action)]
 
-    def _before(self, subgoal: Masks, implied: Masks, action: int) -> list[Masks]:
+    def helpers(self, subgoal: Masks) -> set[int]:
+        """The actions that may give a part of the subgoal."""
+        achievers = self._achievers
+        actions = {a for fact in members(subgoal.true) for a in achievers[2 * fact]}
+        return actions.union(*(achievers[2 * fact + 1] for fact in members(subgoal.false)))
+
+    def before(self, subgoal: Masks, action: int) -> Iterator[Masks]:
+        """The cases in which the action applies and leaves all of the subgoal true."""
+        self.tried += 1
+        return filter(self._invariants.closure, self._regressed(subgoal, action))
+
+    def _regressed(self, subgoal: Masks, action: int) -> list[Masks]:
         needs, sure, unsure = self._prepared(action)
-        if clash(implied, sure):
+        if clash(self._invariants.closure(subgoal) or subgoal, sure):
             return []
         rest = without(subgoal, sure)
         if not unsure:

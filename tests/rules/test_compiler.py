@@ -173,3 +173,9 @@ def test_the_sat_check_finds_just_the_real_overlaps(seed, monkeypatch):
         for one, other in combinations(conditions, 2)
     )
     assert determinism.is_deterministic(conditions, Invariants(7, [variable], None)) != overlap
+
+
+def test_the_size_of_the_index_blocks_changes_nothing(monkeypatch):
+    expected = rules_for(*lamps(6, wanted=6))
+    monkeypatch.setattr("satplan.rules.cover.BLOCK", 5)
+    assert rules_for(*lamps(6, wanted=6)) == expected
