@@ -49,7 +49,7 @@ class Relaxation:
         )
         given = joined([task.effects.values[self.effects], 2 * task.rule_heads])
         self.gives = Rows.stacked(task.sure_effects, Rows(np.ones(len(given), np.int64), given))
-        self._users = self.needs.inverse(2 * task.fact_count)
+        self.users = self.needs.inverse(2 * task.fact_count)
         self._unconditional = (self.needs.lengths == 0).nonzero()[0]
         self._underived = 2 * np.arange(task.state_size, task.fact_count) + 1
         self._unmet = self.needs.lengths * UNREACHED
@@ -58,11 +58,22 @@ class Relaxation:
     def achievers(self) -> Rows:
         return self.gives.inverse(2 * self.task.fact_count)
 
-    def explore(
-        self, state: Bools, targets: Ints | None = None, enough: int | None = None
-    ) -> Distances:
-        """Layer by layer, until nothing is new or `enough` of the `targets` are reached."""
-        users, gives, literal_count = self._users, self.gives, 2 * self.task.fact_count
+    @cached_property
+    def watched(self) -> Bools:
+        """The literals that an operator or the goal needs."""
+        return (self.users.lengths > 0) | marked(self.task.goal, len(self.users))
+
+    @cached_property
+    def _gives_watched(self) -> Rows:
+        return self.gives.where(self.watched[self.gives.values])
+
+    def explore(self, state: Bools, to_goal: bool = False) -> Distances:
+        """Layer by layer, until nothing is new.
+
+        With `to_goal` it is quicker: it ends at the goal, and leaves out what nothing needs.
+        """
+        users, literal_count = self.users, 2 * self.task.fact_count
+        gives = self._gives_watched if to_goal else self.gives
         has_rules = len(self.task.rule_heads) > 0
         layers, costs = np.full(literal_count, UNREACHED), np.full(literal_count, UNREACHED)
         supporters = np.full(literal_count, -1)
@@ -70,11 +81,8 @@ class Relaxation:
         sums, operator_layers = self._unmet.copy(), np.full(len(gives), UNREACHED)
         fresh = joined([true_literals(state), self._underived])
         layers[fresh] = costs[fresh] = 0
-        is_target = None if targets is None else marked(targets, literal_count)
         waiting, layer, work = [self._unconditional], 0, len(gives) // 8
         while True:
-            if is_target is not None and enough is not None:
-                enough -= int(np.count_nonzero(is_target[fresh]))
             touched = users.gather(fresh)
             np.add.at(sums, touched, (costs[fresh] - UNREACHED).repeat(users.lengths[fresh]))
             ready = _without_repeats(touched[sums[touched] < UNREACHED], operator_layers)
@@ -85,7 +93,7 @@ class Relaxation:
             if has_rules and (is_rule := ready >= self.first_rule).any():
                 # Rules take no step, so actions wait until they have all fired.
                 waiting, ready, price = [ready[~is_rule]], ready[is_rule], 0
-            elif len(ready) and (enough is None or enough > 0):
+            elif len(ready) and not (to_goal and layers[self.task.goal].max(initial=0) < UNREACHED):
                 layer, price = layer + 1, 1
             else:
                 return Distances(layers, costs, operator_layers, sums, supporters, work)
@@ -111,6 +119,13 @@ class Relaxation:
                 chosen.add(operator)
                 pending += needs[starts[operator] : starts[operator] + lengths[operator]]
         return np.array(sorted(chosen)[1:], np.int64)
+
+    def subgoals(self, distances: Distances, operators: Ints) -> Ints:
+        """The literals that these operators support, and that they or the goal need."""
+        given = self.gives.take(operators)
+        supported = given.values[distances.supporters[given.values] == operators[given.owners]]
+        needed = marked(joined([self.needs.gather(operators), self.task.goal]), len(self.users))
+        return supported[needed[supported]]
 
 
 WORK_PER_LAYER = 2_000

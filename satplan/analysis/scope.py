@@ -4,14 +4,19 @@ from functools import cached_property
 
 import numpy as np
 
-from satplan.analysis import mutexes as h2
+from satplan.analysis import pairs
+from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.pruning import pruned, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
+from satplan.analysis.symmetry import Swaps, find_swaps
 from satplan.grounding.grounder import Grounding
 from satplan.grounding.locks import Locks, find_locks
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task
+
+BACKWARD_PRICE = int(__import__("os").environ.get("BP", 20))
+"""Backward mutexes pay in fewer tasks than forward ones, so they get less room."""
 
 
 class Unsolvable(Exception):
@@ -19,7 +24,7 @@ class Unsolvable(Exception):
 
 
 class Scope:
-    def __init__(self, grounding: Grounding, task: Task, mutexes: h2.Mutexes | None = None):
+    def __init__(self, grounding: Grounding, task: Task, mutexes: Mutexes | None = None):
         self.grounding = grounding
         self.task = task
         self.mutexes = mutexes
@@ -35,6 +40,10 @@ class Scope:
     @cached_property
     def locks(self) -> Locks:
         return find_locks(self.grounding, self.task)
+
+    @cached_property
+    def swaps(self) -> Swaps:
+        return find_swaps(self.grounding, self.task)
 
     @cached_property
     def simulator(self) -> Simulator:
@@ -57,7 +66,8 @@ class Scope:
         """Without unreachable and irrelevant parts. Raises `Unsolvable`."""
         task = self.task
         for literal in task.goal[self.distances.literal_layers[task.goal] >= UNREACHED]:
-            raise Unsolvable(f"{self._goal(literal)} cannot be reached, even if nothing is undone")
+            how = "by actions that a plan could use" if self.mutexes else "even if nothing is undone"
+            raise Unsolvable(f"{self._goal(literal)} cannot be reached, {how}")
         smaller = pruned(self.relaxation, self.distances)
         if smaller is task:
             return self
@@ -74,22 +84,32 @@ class Scope:
         Raises `Unsolvable`.
         """
         task = self.task
-        if self.mutexes or task.state_size > h2.MAX_FACTS or h2.sweep_work(task) > max_work:
+        work = pairs.sweep_work(task)
+        if self.mutexes or task.state_size > pairs.MAX_FACTS or work > max_work:
             return self
-        mutexes, usable = h2.find_mutexes(task, self.action_layers)
+        together, usable = pairs.forward_pairs(task, self.action_layers)
+        self._check_goals(Mutexes(together))
+        if work * BACKWARD_PRICE <= max_work:
+            together, useful = pairs.backward_pairs(task, self.action_layers, together)
+            usable &= useful
+            if not Mutexes(together).allow(task.init):
+                raise Unsolvable("the initial state holds facts from which no way leads to the goal")
+        if usable.all():
+            known = Scope(self.grounding, task, Mutexes(together))
+            known.relaxation, known.distances = self.relaxation, self.distances
+            return known
+        facts = np.ones(task.fact_count, bool)
+        possible = task.projected(usable.nonzero()[0], facts, task.goal, task.init)
+        return Scope(self.grounding, possible, Mutexes(together)).pruned()
+
+    def _check_goals(self, mutexes: Mutexes) -> None:
+        task = self.task
         goals = task.goal[(task.goal & 1 == 0) & ~task.is_derived(task.goal)]
         conflicts = mutexes.conflicts(goals >> 1)[:, goals >> 1]
         for goal in goals[conflicts.diagonal()]:
             raise Unsolvable(f"{self._goal(goal)} needs facts that never hold together")
         for first, second in goals[np.argwhere(conflicts)[:1]]:
             raise Unsolvable(f"{self._goal(first)} and {self._goal(second)} never hold together")
-        if usable.all():
-            known = Scope(self.grounding, task, mutexes)
-            known.relaxation, known.distances = self.relaxation, self.distances
-            return known
-        facts = np.ones(task.fact_count, bool)
-        possible = task.projected(usable.nonzero()[0], facts, task.goal, task.init)
-        return Scope(self.grounding, possible, mutexes).pruned()
 
     def _goal(self, literal: int) -> str:
         atom = self.grounding.fact(self.task.fact_origins[literal >> 1])

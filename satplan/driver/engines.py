@@ -11,7 +11,7 @@ from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Verdict
 from satplan.driver.scheduling import limited
 from satplan.grounding.rows import distinct
-from satplan.meansends.segments import Segments
+from satplan.meansends.segments import string_segments
 from satplan.model.request import Measure
 from satplan.search.exhaustion import uniform_cost
 
@@ -24,9 +24,8 @@ BYTES_PER_STATE = 250
 
 def means_ends(job: Job) -> Engine:
     job.announce("means-ends segments")
-    plan = yield from Segments(job.recommender).run()
-    if plan is not None:
-        job.offer(job.scope, plan, "sat")
+    plan = yield from string_segments(job.recommender, job.stats)
+    job.offer(job.scope, plan, "sat")
 
 
 def recommended_first(job: Job, method: Method) -> Engine:

@@ -1,5 +1,6 @@
 """The ways to put a bounded-horizon question, by name."""
 
+import os
 from functools import cache
 
 from satplan.analysis.scope import Scope
@@ -14,10 +15,13 @@ from satplan.solvers.sat_horizons import SatHorizons
 
 
 def sat_method(job: Job, encoding: EncodingName) -> Method:
-    step = cache(STEP_ENCODINGS[encoding])
+    from satplan.encodings.chained import chained_step
+    step = cache(STEP_ENCODINGS.get(encoding) or chained_step)
 
     def model(scope: Scope) -> Horizons:
-        return SatHorizons(Unrolling(scope, step(scope)))
+        # The ∃-step order is not symmetric, and neither is a part of the task.
+        symmetric = scope is job.scope and encoding in ("forall", "sequential") and os.environ.get("SYM") != "0"
+        return SatHorizons(Unrolling(scope, step(scope), scope.swaps if symmetric else None))
 
     return Method("sat", model, refutes_steps=encoding != "sequential")
 

@@ -4,8 +4,10 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
+from satplan.analysis.symmetry import Swaps
 from satplan.encodings.clauses import TRUE, Clauses, signed
 from satplan.encodings.derived import derive
+from satplan.encodings.leaders import Leaders
 from satplan.encodings.transition import Transition, read_literals
 from satplan.grounding.rows import Bools, Ints, joined, marked
 from satplan.grounding.task import true_literals
@@ -14,7 +16,7 @@ from satplan.grounding.task import true_literals
 class Unrolling:
     """Facts that cannot have changed yet, and actions that cannot apply yet, are constants."""
 
-    def __init__(self, scope: Scope, step: Transition) -> None:
+    def __init__(self, scope: Scope, step: Transition, swaps: Swaps | None = None) -> None:
         self.task = task = scope.task
         self.step = step
         self.clauses = Clauses()
@@ -37,6 +39,7 @@ class Unrolling:
         if scope.mutexes:
             cliques = scope.mutexes.cliques
             self._invariants.at_most_one(cliques.holding(self._facts[cliques.values]))
+        self._leaders = Leaders(swaps) if swaps else None
         self._add_state()
 
     @property
@@ -67,5 +70,7 @@ class Unrolling:
         changing = self._first_change <= len(self.states)
         facts[changing] = self.clauses.new(int(np.count_nonzero(changing)))
         self.states.append(joined([facts, self.clauses.new(len(task.strata))]))
+        if self._leaders:
+            self._leaders.constrain(self.clauses, self.states[-1])
         if self._invariants.parts() != ([], []):
             self.clauses.include(self._invariants, [(self._facts, self.states[-1])])

@@ -25,7 +25,7 @@ def joined(parts: Sequence[Ints]) -> Ints:
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """`range(start, start + length)` for each pair, end to end."""
     ends = lengths.cumsum()
-    shifts = (starts - ends + lengths).repeat(lengths)
+    shifts: Ints = (starts - ends + lengths).repeat(lengths)
     shifts += np.arange(len(shifts))
     return shifts
 
@@ -94,19 +94,27 @@ class Rows:
 
     @cached_property
     def starts(self) -> Ints:
-        return self.lengths.cumsum() - self.lengths
+        return np.subtract(self.lengths.cumsum(), self.lengths, dtype=np.int64)
 
     @cached_property
     def owners(self) -> Ints:
         """The row of each value."""
         return np.arange(len(self)).repeat(self.lengths)
 
+    @cached_property
+    def _width(self) -> int | None:
+        """The length of every row, if a large table has only one: that spares most indexing."""
+        uniform = len(self) > 1000 and self.lengths.min() == self.lengths.max()
+        return int(self.lengths[0]) if uniform else None
+
     def places(self, rows: Ints) -> Ints:
         """Where in `values` these rows are."""
         return spans(self.starts[rows], self.lengths[rows])
 
     def gather(self, rows: Ints) -> Ints:
-        return self.values[self.places(rows)]
+        if self._width is not None:
+            return self.values.reshape(len(self), self._width).take(rows, axis=0).ravel()
+        return self.values[self.places(rows)] if len(self.values) else NONE
 
     def take(self, rows: Ints) -> "Rows":
         return Rows(self.lengths[rows], self.gather(rows))
@@ -116,7 +124,7 @@ class Rows:
         return np.bincount(self.owners[mask], minlength=len(self))
 
     def where(self, mask: Bools) -> "Rows":
-        return self if mask.all() else Rows(self.count(mask), self.values[mask])
+        return self if np.count_nonzero(mask) == len(mask) else Rows(self.count(mask), self.values[mask])
 
     def holding(self, values: Ints) -> "Rows":
         """The same shape with other values."""

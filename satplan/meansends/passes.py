@@ -1,6 +1,7 @@
 """A small formula: a few chained passes over recommended actions, from one state."""
 
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -8,79 +9,99 @@ from satplan.analysis.ordering import disabling_depths
 from satplan.analysis.pruning import restricted
 from satplan.analysis.scope import Scope
 from satplan.encodings.chained import chained_step
-from satplan.encodings.clauses import TRUE
+from satplan.encodings.clauses import TRUE, one_row
 from satplan.encodings.unrolling import Unrolling
-from satplan.grounding.rows import Bools, Ints, joined
+from satplan.grounding.rows import Bools, Ints, joined, locate
 from satplan.solvers.sat import SatSolver
 
-MICROSECONDS_TO_BUILD = 800
-MICROSECONDS_PER_PASS = 200
+MICROSECONDS_TO_BUILD = 1200
+MICROSECONDS_PER_PASS = 150
+FP = int(__import__("os").environ.get("FP", 1))
+
+
+class Meter(Protocol):
+    work: float
 
 
 class Passes:
-    """Literals to be asked for are named beforehand, and known by their place in `watched`."""
-
-    def __init__(self, scope: Scope, state: Bools, actions: Ints, layers: Ints, watched: Ints):
+    def __init__(
+        self, scope: Scope, state: Bools, actions: Ints, layers: Ints, watched: Ints, meter: Meter
+    ) -> None:
+        """`actions` and `watched`, the literals that can be asked for, are sorted."""
         task = scope.task
-        depths = disabling_depths(task, task.preconditions.take(actions), task.effects.take(actions))
-        self.actions = actions[np.lexsort((depths, layers[actions]))]
-        part = Scope(scope.grounding, restricted(task, self.actions, watched, state))
+        needs, effects = task.preconditions.take(actions), task.effects.take(actions)
+        order = np.lexsort((disabling_depths(task, needs, effects), layers[actions]))
+        part = Scope(scope.grounding, restricted(task, actions[order], watched, state))
+        self.actions = actions
+        self._order, self._places, self._watched = order, order.argsort(), watched
         self._unrolling = Unrolling(part, chained_step(part))
-        self.solver = SatSolver(self._unrolling.clauses)
-        self.solver.work += MICROSECONDS_TO_BUILD
+        self._clauses = self._unrolling.clauses
+        # Deciding against every action, whatever the last model had, keeps segments lean.
+        self._solver = SatSolver(self._clauses, forcephase=FP)
         self._model: Bools = np.zeros(0, bool)
-
-    @property
-    def count(self) -> int:
-        return self._unrolling.horizon
+        self._meter = meter
+        meter.work += MICROSECONDS_TO_BUILD + 3 * len(actions)
 
     def extend(self, count: int) -> None:
-        while self.count < count:
+        while self._unrolling.horizon < count:
             self._unrolling.extend()
-            self.solver.work += MICROSECONDS_PER_PASS
+            self._meter.work += MICROSECONDS_PER_PASS
 
-    @property
-    def at_end(self) -> Ints:
-        """For each watched literal, the assumption that it holds after the last pass."""
-        return self._unrolling.goal(self.count)
+    def at_end(self, literals: Ints) -> Ints:
+        """For each literal, the assumption that it holds after the last pass."""
+        return self._unrolling.goal(self._unrolling.horizon)[self._watched.searchsorted(literals)]
 
-    def any_of(self, literals: Ints) -> int:
-        clauses = self._unrolling.clauses
-        flag = clauses.new(1)
-        clauses.add(*joined([-flag, literals])[:, None])
+    def any_of(self, assumptions: Ints) -> int:
+        flag = self._clauses.new(1)
+        self._clauses.add_rows(-flag, rest=one_row(assumptions))
         return int(flag[0])
 
-    def uses(self, places: Ints) -> Ints:
-        """For each of these `actions`, an assumption that some pass takes it."""
-        clauses = self._unrolling.clauses
-        flags = clauses.new(len(places))
-        clauses.add(-flags, *(step[places] for step in self._unrolling.actions))
+    def uses(self, actions: Ints) -> Ints:
+        """For each action, an assumption that some pass takes it."""
+        found = locate(self.actions, actions)
+        flags = np.full(len(actions), -TRUE)
+        flags[found >= 0] = new = self._clauses.new(int(np.count_nonzero(found >= 0)))
+        places = self._places[found[found >= 0]]
+        self._clauses.add(-new, *(step[places] for step in self._unrolling.actions))
         return flags
 
-    def avoids(self, places: Ints) -> int:
-        """An assumption that no pass takes any of these `actions`."""
-        clauses = self._unrolling.clauses
-        flag = clauses.new(1)
+    def avoids(self, actions: Ints) -> int:
+        """An assumption that no pass takes any of these actions."""
+        flag, places = self._clauses.new(1), self._places[self.actions.searchsorted(actions)]
         for step in self._unrolling.actions:
-            clauses.add(-flag.repeat(len(places)), -step[places])
+            self._clauses.add(-flag.repeat(len(places)), -step[places])
         return int(flag[0])
 
     def solve(self, assumptions: Sequence[int], conflicts: int) -> bool | None:
-        if outcome := self.solver.solve(assumptions, conflicts):
-            self._model = self.solver.model()
+        if outcome := self._solver.solve(assumptions, conflicts):
+            self._model = self._solver.model()
+        self._meter.work += self._solver.spent()
         return outcome
 
-    def gather(self, assumptions: list[int], wishes: Ints, conflicts: int, patience: int) -> None:
-        """Adds to the assumptions each wish that can be met too, until `patience` have failed."""
+    def gather(
+        self, assumptions: list[int], wishes: Ints, conflicts: int, patience: int
+    ) -> list[int] | None:
+        """The assumptions and each wish that can be met too, until `patience` have failed.
+
+        The last model meets all that are returned. None if the assumptions cannot be met.
+        """
+        if not (all(map(self._met, assumptions)) and len(self._model)):
+            if not self.solve(assumptions, conflicts):
+                return None
+        met = assumptions.copy()
         for wish in wishes[wishes != -TRUE].tolist():
-            met = abs(wish) < len(self._model) and self._model[abs(wish)] == (wish > 0)
-            if met or self.solve([*assumptions, wish], conflicts):
-                assumptions.append(wish)
+            if self._met(wish) or self.solve([*met, wish], conflicts):
+                met.append(wish)
             elif not (patience := patience - 1):
-                return
+                break
+        return met
 
     def segment(self) -> list[int]:
         """The actions of the last model, in order."""
-        places = joined(self._unrolling.decode(self._model, self.count))
-        segment: list[int] = self.actions[places].tolist()
+        places = joined(self._unrolling.decode(self._model, self._unrolling.horizon))
+        segment: list[int] = self.actions[self._order[places]].tolist()
         return segment
+
+    def _met(self, assumption: int) -> bool:
+        known = abs(assumption) < len(self._model)
+        return known and bool(self._model[abs(assumption)]) == (assumption > 0)

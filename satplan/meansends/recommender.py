@@ -4,6 +4,8 @@ A written table's rows come first, in their order. Without rows, or past them, t
 derived: every operator is recommended for what it gives, the cheapest to enable first.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances
@@ -11,16 +13,14 @@ from satplan.analysis.scope import Scope
 from satplan.grounding.rows import NONE, Ints, distinct, joined, locate, marked, places_in_runs
 from satplan.meansends.table import ground_rows
 
+RESTORE = int(__import__('os').environ.get('RES', 1))
 
 class Recommender:
     def __init__(self, scope: Scope) -> None:
         self.scope = scope
-        self.relaxation = relaxation = scope.relaxation
-        self.row_count = len(scope.grounding.model.rows)
-        self.ranks: Ints | None = None
-        """For each entry of `relaxation.achievers`, the first row that recommends it."""
-        if self.row_count:
-            self.ranks = self._written_ranks()
+        self.relaxation = scope.relaxation
+        self._row_count = len(scope.grounding.model.rows)
+        self.written = self._row_count > 0
 
     def recommend(
         self, distances: Distances, targets: Ints, width: int, kept: Ints = NONE
@@ -41,7 +41,7 @@ class Recommender:
             chosen.append(operators := self._best(distances, literals, width))
             needed = needs.gather(operators)
             literals = needed[layers[needed] > 0]
-            if width > 1:
+            if width > 1 or RESTORE:
                 wanted[needed] = True
             undone[gives.gather(operators) ^ 1] = True
             literals = distinct(literals[~seen[literals]])
@@ -64,16 +64,31 @@ class Recommender:
         places = places[distances.operator_costs[achievers.values[places]] < UNREACHED]
         owners, operators = achievers.owners[places], achievers.values[places]
         keys = [distances.operator_costs[operators], owners]
-        if self.ranks is not None:
-            keys.insert(1, self.ranks[places])
+        if self.written:
+            keys.insert(1, self._ranks[places])
         order = np.lexsort(keys)
         return operators[order[places_in_runs(owners[order]) < width]]
 
-    def _written_ranks(self) -> Ints:
+    @cached_property
+    def action_ranks(self) -> Ints:
+        """How far down its best recommendation stands among those for the same literal."""
+        relaxation, achievers = self.relaxation, self.relaxation.achievers
+        first = np.full(len(achievers), self._row_count)
+        np.minimum.at(first, achievers.owners, self._ranks)
+        behind = np.where(self._ranks < self._row_count, self._ranks - first[achievers.owners], 2**31)
+        ranks = np.full(len(relaxation.needs), 2**31)
+        np.minimum.at(ranks, achievers.values, behind)
+        ranks_of_actions = np.full(self.scope.task.action_count, 2**31)
+        np.minimum.at(ranks_of_actions, relaxation.actions, ranks[: relaxation.first_rule])
+        return ranks_of_actions
+
+    @cached_property
+    def _ranks(self) -> Ints:
+        """For each entry of `relaxation.achievers`, the first row that recommends it."""
         relaxation, achievers = self.relaxation, self.relaxation.achievers
         literals, actions, rows = ground_rows(self.scope.grounding, self.scope.task)
         pairs, inverse = np.unique(literals << 32 | actions, return_inverse=True)
-        first_rows = np.full(len(pairs) + 1, self.row_count)
+        first_rows = np.full(len(pairs) + 1, self._row_count)
         np.minimum.at(first_rows, inverse, rows)
         owners = np.append(relaxation.actions, np.full(len(self.scope.task.rule_heads), 2**31))
         return first_rows[locate(pairs, achievers.owners << 32 | owners[achievers.values])]

@@ -10,7 +10,8 @@ Attempt: TypeAlias = Generator[float, None, list[int] | None]
 
 
 class Horizons(Protocol):
-    conflicts: int
+    @property
+    def conflicts(self) -> int: ...
 
     def plan_within(self, horizon: int) -> Attempt: ...
 

@@ -13,6 +13,7 @@ from satplan.encodings.clauses import Clauses
 from satplan.grounding.rows import Bools
 
 NAME = os.environ.get("SOLVER", "cadical195")
+OPT = eval("dict(" + os.environ.get("OPT", "") + ")")
 MICROSECONDS_PER_CLAUSE = 0.35
 MICROSECONDS_PER_PROPAGATION = 0.12
 MICROSECONDS_PER_CONFLICT = 20
@@ -29,7 +30,7 @@ class SatSolver:
         self._propagations = 0
         # Most actions and facts are false in a plan, and no plan is a lucky assignment.
         if name.startswith("cadical"):
-            self._solver.configure({"phase": 0, "lucky": 0} | options)
+            self._solver.configure({"phase": 0, "lucky": 0} | OPT | options)
             self._handle = self._solver.solver.cadical
         else:
             self._handle = getattr(self._solver.solver, name.rstrip("0123456789"))

@@ -5,22 +5,37 @@ import pytest
 
 import satplan
 from oracle import random_task
-from satplan.analysis.mutexes import find_mutexes
+from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.pairs import backward_pairs, forward_pairs
 from satplan.analysis.trimming import trimmed
 from tasks import LOGISTICS, action_names, fact_names, whole_scope
 
 
-@pytest.mark.parametrize("seed", range(120))
-def test_every_reachable_state_respects_the_mutexes(seed):
-    truth = random_task(seed, lifted=seed % 2 == 0)
+def leading_to_the_goal(truth):
+    states = truth.reachable_states()
+    alive = {state for state in states if truth.is_goal(state)}
+    while more := {
+        s for s in states if s not in alive and alive & {truth.apply(s, a) for a in truth.actions}
+    }:
+        alive |= more
+    return alive
+
+
+@pytest.mark.parametrize("backward", [False, True])
+@pytest.mark.parametrize("seed", range(80))
+def test_every_state_on_a_plan_respects_the_mutexes(seed, backward):
+    truth = random_task(seed, lifted=seed % 2 == 0, conditional=seed % 3 == 0)
     scope = whole_scope(truth.domain, truth.problem)
-    mutexes, usable = find_mutexes(scope.task, scope.action_layers)
-    names, actions = fact_names(scope), action_names(scope)
+    together, usable = forward_pairs(scope.task, scope.action_layers)
+    states = set(truth.reachable_states())
+    if backward:
+        together, usable = backward_pairs(scope.task, scope.action_layers, together)
+        states = leading_to_the_goal(truth)
+    mutexes, names, actions = Mutexes(together), fact_names(scope), action_names(scope)
     conflicts = mutexes.conflicts(np.arange(len(names)))
-    for state in truth.reachable_states():
-        holding = [fact for fact, name in enumerate(names) if name in state]
-        assert not conflicts[np.ix_(holding, holding)].any()
-        assert all(truth.apply(state, actions[a]) is None for a in (~usable).nonzero()[0])
+    for state in states:
+        assert mutexes.allow(np.array([name in state for name in names], bool))
+        assert all(truth.apply(state, actions[a]) not in states for a in (~usable).nonzero()[0])
     for clique in mutexes.cliques.lists():
         assert all(conflicts[pair] for pair in combinations(clique, 2))
 

@@ -8,7 +8,8 @@ from ortools.sat.python import cp_model
 from pysat.solvers import Solver
 
 from oracle import random_task
-from satplan.analysis.mutexes import find_mutexes
+from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.pairs import forward_pairs
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.chained import chained_step
 from satplan.encodings.clauses import Clauses, one_row
@@ -28,7 +29,7 @@ def small(seed, **features):
         scope = whole_scope(truth.domain, truth.problem)
         if scope.task.action_count <= MAX_ACTIONS and truth.fewest_steps() in (1, 2):
             if seed % 2:
-                scope.mutexes = find_mutexes(scope.task, scope.action_layers)[0]
+                scope.mutexes = Mutexes(forward_pairs(scope.task, scope.action_layers).together)
             return truth, scope, action_names(scope)
     raise AssertionError("no small task")
 

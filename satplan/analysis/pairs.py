@@ -1,0 +1,160 @@
+"""The pairs of facts that can hold together, by h² over bit rows (Haslum and Geffner).
+
+Forwards these are the pairs reachable from the start. Backwards they are those, of these, that
+can lead on to the goal (after Alcázar and Torralba). Conditional effects may or may not fire, and
+negative and derived conditions may hold. That only admits more pairs, so every mutex is true.
+"""
+
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from satplan.grounding.rows import Bools, Ints, Rows, run_starts
+from satplan.grounding.task import Task
+
+Words: TypeAlias = NDArray[np.uint64]
+
+MAX_FACTS = 20_000
+"""The matrix of pairs takes 50 MB at this size."""
+BLOCK_WORDS = 1 << 17
+"""Actions are handled in blocks whose rows fit the processor's cache."""
+MAX_LAYER_BLOCKS = 30
+"""Deep tasks get further blocks, so that one sweep carries pairs through many layers."""
+
+
+class Pairs(NamedTuple):
+    together: Words
+    """A row of bits for each fact. A fact's own bit says that it can hold at all."""
+    usable: Bools
+    """The actions that the pairs allow."""
+
+
+class _Moves(NamedTuple):
+    """From a state with `needs`, an action leads to one with `gains` and without `losses`."""
+
+    needs: Rows
+    gains: Rows
+    losses: Rows
+    beside: Rows
+    """Backwards: the facts that every fact of the earlier state must be able to hold with."""
+
+
+def sweep_work(task: Task) -> int:
+    """The machine words that one sweep over all actions touches."""
+    return (task.size + 64 * task.state_size) * (task.state_size // 64 + 1)
+
+
+def forward_pairs(task: Task, action_layers: Ints) -> Pairs:
+    nothing = Rows.empty(task.action_count)
+    needs, adds = _facts(task, task.preconditions, 0), _facts(task, task.effects, 0)
+    moves = _Moves(needs, adds, _facts(task, task.sure_effects, 1), nothing)
+    start = packed(task.init[None, :]) * np.append(task.init, True)[:, None]
+    return _saturated(start, moves, action_layers, None)
+
+
+def backward_pairs(task: Task, action_layers: Ints, forward: Words) -> Pairs:
+    """A fact before an action is deleted by it, or holds after it beside all that it leaves."""
+    needs, deletes = _facts(task, task.preconditions, 0), _facts(task, task.effects, 1)
+    prevailing = needs.where(~deletes.contains(needs.owners, needs.values))
+    left = prevailing.union(_facts(task, task.sure_effects, 0))
+    goal = task.goal[~task.is_derived(task.goal)]
+    final = np.logical_and.reduce(unpacked(forward[goal[goal & 1 == 0] >> 1], task.state_size))
+    final[goal[goal & 1 == 1] >> 1] = False
+    start = packed(final[None, :]) * np.append(final, True)[:, None]
+    start[:-1] &= forward
+    moves = _Moves(left, deletes, Rows.empty(task.action_count), needs)
+    return _saturated(start, moves, action_layers.max(initial=0) - action_layers, forward)
+
+
+def _facts(task: Task, literals: Rows, sign: int) -> Rows:
+    kept = literals.where((literals.values & 1 == sign) & ~task.is_derived(literals.values))
+    return Rows.grouped(kept.owners, kept.values >> 1, len(kept))
+
+
+def _saturated(together: Words, moves: _Moves, layers: Ints, bound: Words | None) -> Pairs:
+    """Sweeps the actions in the order of their layers until no pair is new.
+
+    A last row of `together` holds the facts reached at all. Every action starts from it.
+    """
+    order = layers.argsort(kind="stable")
+    pieces = 1 + len(order) * together.shape[1] // BLOCK_WORDS
+    pieces = max(pieces, min(int(layers.max(initial=0)) + 1, MAX_LAYER_BLOCKS))
+    blocks = [
+        (actions, _Moves(*(rows.take(actions) for rows in moves)))
+        for actions in np.array_split(order, pieces)
+        if len(actions)
+    ]
+    usable = np.zeros(len(order), bool)
+    changed = np.ones(len(together), bool)
+    while changed.any():
+        before = together.copy()
+        for actions, block in blocks:
+            needs = block.needs
+            if changed[needs.values].any() or (changed[-1] and not needs.lengths.all()):
+                usable[actions] = _apply(block, together, bound, changed)
+        changed = np.logical_or.reduce(together != before, axis=1)
+    return Pairs(together[:-1], usable)
+
+
+def _apply(moves: _Moves, together: Words, bound: Words | None, changed: Bools) -> Bools:
+    """What holds beside all needs and is not lost holds beside each gain. Tells which apply."""
+    needs, gains, losses, beside = moves
+    rows = np.tile(together[-1], (len(needs), 1))
+    _intersect(rows, needs, together)
+    applies = needs.count(~_has(rows, needs)) == 0
+    gains = gains.where(applies[gains.owners])
+    # Distinct bits are cleared and set by arithmetic, for which `at` has a fast path.
+    flat = rows.ravel()
+    words = losses.owners * rows.shape[1] + (losses.values >> 6)
+    np.subtract.at(flat, words, flat[words] & _bit(losses.values))
+    words = gains.owners * rows.shape[1] + (gains.values >> 6)
+    np.add.at(flat, words, ~flat[words] & _bit(gains.values))
+    if bound is not None:
+        _intersect(rows, beside, bound)
+        gains = gains.where(_has(rows, gains))
+    if len(gains.values):
+        order = gains.values.argsort()
+        starts = run_starts(gains.values[order]).nonzero()[0]
+        facts = gains.values[order[starts]]
+        gained = np.bitwise_or.reduceat(rows[gains.owners[order]], starts) & ~together[facts]
+        _add_pairs(together, facts, gained if bound is None else gained & bound[facts], changed)
+    return applies
+
+
+def _intersect(rows: Words, facts: Rows, matrix: Words) -> None:
+    for place in range(int(facts.lengths.max())):
+        longer = (facts.lengths > place).nonzero()[0]
+        which = slice(None) if len(longer) == len(rows) else longer
+        rows[which] &= matrix[facts.values[facts.starts[which] + place]]
+
+
+def _has(rows: Words, facts: Rows) -> Bools:
+    return np.not_equal(rows[facts.owners, facts.values >> 6] & _bit(facts.values), 0).astype(bool)
+
+
+def _add_pairs(together: Words, facts: Ints, gained: Words, changed: Bools) -> None:
+    """Adds new pairs to the rows of `facts`, and their mirror images."""
+    rows, words = gained.nonzero()
+    if not len(rows):
+        return
+    places = np.flatnonzero(unpacked(gained[rows, words][None, :], 64 * len(rows)))
+    owners, partners = facts[rows][places >> 6], 64 * words[places >> 6] + (places & 63)
+    np.add.at(together.ravel(), partners * together.shape[1] + (owners >> 6), _bit(owners))
+    together[facts] |= gained
+    together[-1] |= np.bitwise_or.reduce(gained)
+    changed[facts[rows]] = changed[partners] = True
+
+
+def _bit(facts: Ints) -> Words:
+    return np.uint64(1) << (facts & 63).astype(np.uint64)
+
+
+def packed(bits: Bools) -> Words:
+    padded = np.zeros((len(bits), -(-bits.shape[1] // 64) * 64), bool)
+    padded[:, : bits.shape[1]] = bits
+    return np.packbits(padded, axis=1, bitorder="little").view(np.uint64)
+
+
+def unpacked(words: Words, count: int) -> Bools:
+    return np.unpackbits(words.view(np.uint8), axis=1, count=count, bitorder="little").view(bool)

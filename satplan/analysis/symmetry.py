@@ -1,0 +1,89 @@
+"""Objects that can trade places in every plan, and the facts that such a swap exchanges."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.grounding.grounder import Grounding
+from satplan.grounding.rows import Rows
+from satplan.grounding.task import Task
+from satplan.model.formulas import ANY_OBJECT, Atom, Formula, Not, conjuncts, occurrences
+from satplan.model.lifted import Model
+
+
+class Swaps(NamedTuple):
+    """A row in each for every swap: the facts that it moves up, ascending, and their images."""
+
+    facts: Rows
+    images: Rows
+
+
+def interchangeable(model: Model) -> list[list[str]]:
+    """Classes of objects that no operator names, and that the problem describes alike."""
+    roles: dict[str, set[object]] = {name: set() for name in model.types[ANY_OBJECT]}
+    for kind, members in model.types.items():
+        for name in members:
+            roles[name].add(kind)
+    statements: list[tuple[Atom, object]] = [(atom, "init") for atom in model.init]
+    statements += model.functions.items()
+    named = set(_operator_terms(model))
+    for part in conjuncts(model.goal):
+        if isinstance(part, Atom | Not):
+            statements.append((part, "goal") if isinstance(part, Atom) else (part.atom, "not"))
+        else:
+            named.update(_terms(part))
+    for (predicate, terms), context in statements:
+        for name in terms:
+            roles[name].add((context, predicate, *[None if t == name else t for t in terms]))
+    classes = defaultdict(list)
+    for name, role in roles.items():
+        if name not in named:
+            classes[frozenset(role)].append(name)
+    return [members for members in classes.values() if len(members) > 1]
+
+
+def find_swaps(grounding: Grounding, task: Task) -> Swaps:
+    """Swaps of neighbours in each class. The task must have all the actions that plans can use."""
+    classes = interchangeable(grounding.model)
+    numbers: dict[Atom, int] = {}
+    mentions = defaultdict(list)
+    for fact, origin in enumerate(task.fact_origins[: task.state_size if classes else 0].tolist()):
+        atom = grounding.fact(origin)
+        assert atom is not None
+        numbers[atom] = fact
+        for name in set(atom.args):
+            mentions[name].append(atom)
+    swaps = []
+    for members in classes:
+        for first, second in pairwise(members):
+            swap = {first: second, second: first}
+            moved = mentions[first] + mentions[second]
+            pairs = {(numbers[atom], numbers[atom.bind(swap)]) for atom in moved}
+            if moved:
+                swaps.append(sorted((fact, image) for fact, image in pairs if fact < image))
+    lengths = np.array([len(pairs) for pairs in swaps], np.int64)
+    facts, images = np.array([p for pairs in swaps for p in pairs], np.int64).reshape(-1, 2).T
+    return Swaps(Rows(lengths, facts), Rows(lengths, images))
+
+
+def _terms(formula: Formula) -> Iterator[str]:
+    for occurrence in occurrences(formula):
+        yield from occurrence.atom.args
+
+
+def _operator_terms(model: Model) -> Iterator[str]:
+    formulas: list[Formula] = [axiom.body for axiom in model.axioms]
+    formulas += [pattern for pattern, _ in model.capacities]
+    for action in model.actions:
+        formulas.append(action.precondition)
+        for effect in action.effects:
+            formulas += [effect.atom, effect.condition]
+        for use in action.uses:
+            formulas += [use.resource, use.condition]
+        for terms, condition in action.cost + action.duration:
+            formulas += [condition, *(term for term in terms if isinstance(term, Atom))]
+    for formula in formulas:
+        yield from _terms(formula)

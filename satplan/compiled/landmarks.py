@@ -1,0 +1,96 @@
+"""Literals that every plan makes true, and a count of those still ahead of a state."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
+from satplan.compiled.layout import Array, Ground, Lists, as_lists, kernel
+from satplan.grounding.rows import Ints, Rows
+
+MAX_LABEL_WORK = 4e8
+MAX_LABELS = 30_000
+"""Past either limit, the goals are the only landmarks."""
+
+
+class Landmarks(NamedTuple):
+    literals: Array
+    needed_for: Lists
+    """For each landmark, the landmarks that no operator gives without it."""
+
+
+def find_landmarks(relaxation: Relaxation, distances: Distances, ground: Ground) -> Landmarks:
+    """Labels each literal with what every way to it passes through (Zhu and Givan)."""
+    task, needs = relaxation.task, relaxation.needs
+    candidates = ground.watched[distances.literal_costs[ground.watched] > 0].astype(np.int64)
+    words = len(candidates) // 64 + 1
+    literals = task.goal
+    if len(candidates) <= MAX_LABELS and len(needs.values) * words <= MAX_LABEL_WORK:
+        numbers = np.full(2 * task.fact_count, -1)
+        numbers[candidates] = np.arange(len(candidates))
+        labels = np.full((len(candidates) + 1, words), -1)
+        reached = (distances.operator_layers < UNREACHED).nonzero()[0]
+        order = reached[distances.operator_layers[reached].argsort(kind="stable")]
+        while narrow_labels(ground, order, numbers, labels):
+            pass
+        goals = numbers[task.goal]
+        passed = np.bitwise_or.reduce(labels[goals[goals >= 0]], axis=0).view(np.uint8)
+        found = np.unpackbits(passed, count=len(candidates), bitorder="little").view(bool)
+        literals = np.union1d(candidates[found], task.goal)
+    return Landmarks(literals, as_lists(_shared_needs(relaxation, literals)))
+
+
+def _shared_needs(relaxation: Relaxation, literals: Ints) -> Rows:
+    numbers = np.full(2 * relaxation.task.fact_count, -1)
+    numbers[literals] = np.arange(len(literals))
+    achievers = relaxation.achievers.take(literals)
+    needs = relaxation.needs.take(achievers.values)
+    needs = needs.where(numbers[needs.values] >= 0)
+    pairs = achievers.owners[needs.owners] << 32 | numbers[needs.values]
+    pairs, counts = np.unique(pairs, return_counts=True)
+    pairs = pairs[counts == achievers.lengths[pairs >> 32]]
+    return Rows.grouped(pairs & 0xFFFFFFFF, pairs >> 32, len(literals))
+
+
+@kernel
+def narrow_labels(ground: Ground, order: Array, numbers: Array, labels: Array) -> bool:
+    """One sweep over the operators. The last row of `labels` is scratch space."""
+    needs, gives, passed = ground.needs, ground.gives, labels[-1]
+    changed = False
+    for operator in order:
+        for word in range(len(passed)):
+            passed[word] = 0
+        for need in needs.values[needs.at[operator] : needs.at[operator + 1]]:
+            number = numbers[need]
+            if number >= 0:
+                for word in range(len(passed)):
+                    passed[word] |= labels[number, word]
+        for given in gives.values[gives.at[operator] : gives.at[operator + 1]]:
+            number = numbers[given]
+            if number >= 0:
+                passed[number >> 6] |= 1 << (number & 63)
+        for given in gives.values[gives.at[operator] : gives.at[operator + 1]]:
+            number = numbers[given]
+            if number >= 0:
+                for word in range(len(passed)):
+                    changed |= (labels[number, word] & ~passed[word]) != 0
+                    labels[number, word] &= passed[word]
+    return changed
+
+
+@kernel
+def count_landmarks(ground: Ground, landmarks: Landmarks, truth: Array, accepted: Array) -> int:
+    """Those never true on the way here, and those false now but needed again.
+
+    `accepted` has a bit for each that was true, and gains the ones that are true now.
+    """
+    later, count = landmarks.needed_for, 0
+    for number, literal in enumerate(landmarks.literals):
+        accepted[number >> 6] |= np.int64(truth[literal]) << (number & 63)
+    for number, literal in enumerate(landmarks.literals):
+        if not truth[literal]:
+            ahead = ground.is_goal[literal] != 0 or not accepted[number >> 6] >> (number & 63) & 1
+            for other in later.values[later.at[number] : later.at[number + 1]]:
+                ahead |= not accepted[other >> 6] >> (other & 63) & 1
+            count += ahead
+    return count

@@ -1,0 +1,134 @@
+"""The task as kernels see it, and the way they are compiled."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+
+import numba
+import numpy as np
+from numpy.typing import NDArray
+
+from satplan.analysis.relaxation import UNREACHED, Relaxation
+from satplan.grounding.rows import Ints, Rows, joined
+
+Array: TypeAlias = NDArray[Any]
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def kernel(function: Function) -> Function:
+    """Counting references to the arrays of a tuple would cost more than most calls do."""
+    options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    return cast(Function, numba.njit(cache=True, **options)(function))
+
+
+class Lists(NamedTuple):
+    """List `i` is `values[at[i] : at[i + 1]]`. Unsigned indices need no test for wrapping."""
+
+    at: Array
+    values: Array
+
+
+class Ground(NamedTuple):
+    """Operators are those of `Relaxation`."""
+
+    state_size: int
+    words: int
+    action_count: int
+    first_rule: int
+    goal: Array
+    effects: Lists
+    conditions: Lists
+    rules: Lists
+    """The operators of each stratum."""
+    needs: Lists
+    gives: Lists
+    users: Lists
+    achievers: Lists
+    actions: Array
+    """The action of each operator. Rules have the number after the last action."""
+    unmet: Array
+    free: Array
+    """The operators that need nothing."""
+    watched: Array
+    """The literals that an operator or the goal needs."""
+    is_goal: Array
+
+
+class Scratch(NamedTuple):
+    """What is known of the state in hand."""
+
+    truth: Array
+    costs: Array
+    supporters: Array
+    marks: Array
+    """These four have an entry for each literal."""
+    sums: Array
+    chosen: Array
+    """These two have an entry for each operator."""
+    stack: Array
+    heap: Array
+    applicable: Array
+    counters: Array
+
+
+APPLICABLE, WORK, STAMP = range(3)
+"""Places in `Scratch.counters`. A mark counts only while it equals the stamp."""
+WORK_PER_PAUSE = 10_000_000
+MICROSECONDS_PER_WORK = 0.002
+PAUSED, EXHAUSTED = -1, -2
+"""What a search kernel returns, if not the number of a goal state."""
+
+
+def lay_out(relaxation: Relaxation) -> tuple[Ground, Scratch]:
+    task, needs = relaxation.task, relaxation.needs
+    literals, operators = 2 * task.fact_count, len(needs)
+    is_goal = np.zeros(literals, np.uint8)
+    is_goal[task.goal] = 1
+    strata = task.strata[task.rule_heads - task.state_size]
+    rules = np.arange(relaxation.first_rule, operators)
+    ground = Ground(
+        state_size=task.state_size,
+        words=task.state_size // 64 + 1,
+        action_count=task.action_count,
+        first_rule=relaxation.first_rule,
+        goal=_indices(task.goal),
+        effects=as_lists(task.effects),
+        conditions=as_lists(task.conditions),
+        rules=as_lists(Rows.grouped(strata, rules, int(strata.max(initial=-1)) + 1)),
+        needs=as_lists(needs),
+        gives=as_lists(relaxation.gives),
+        users=as_lists(relaxation.users),
+        achievers=as_lists(relaxation.achievers),
+        actions=_indices(joined([relaxation.actions, np.full(len(rules), task.action_count)])),
+        unmet=needs.lengths * UNREACHED,
+        free=_indices((needs.lengths == 0).nonzero()[0]),
+        watched=_indices(relaxation.watched.nonzero()[0]),
+        is_goal=is_goal,
+    )
+    room = literals + len(relaxation.gives.values) + len(needs.values) + 2
+    scratch = Scratch(
+        truth=np.zeros(literals, np.uint8),
+        costs=np.zeros(literals, np.int64),
+        supporters=np.zeros(literals, np.int64),
+        marks=np.zeros(literals, np.int64),
+        sums=np.zeros(operators, np.int64),
+        chosen=np.zeros(operators + 1, np.int64),
+        stack=np.zeros(room, np.uint32),
+        heap=np.zeros((room, 2), np.int64),
+        applicable=np.zeros(task.action_count, np.uint32),
+        counters=np.zeros(3, np.int64),
+    )
+    return ground, scratch
+
+
+def as_lists(rows: Rows) -> Lists:
+    return Lists(_indices(np.append(rows.starts, len(rows.values))), _indices(rows.values))
+
+
+def enlarged(array: Array, rows: int) -> Array:
+    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
+    larger[: len(array)] = array
+    return larger
+
+
+def _indices(values: Ints) -> Array:
+    return values.astype(np.uint32)

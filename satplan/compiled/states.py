@@ -1,0 +1,144 @@
+"""Packed states: unpacking, applying actions, and a register that knows each state once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.compiled.layout import APPLICABLE, Array, Ground, Scratch, enlarged, kernel
+from satplan.grounding.rows import Bools
+
+FIRST_CAPACITY = 1 << 10
+SCRAMBLE = 0x2545F4914F6CDD1D
+"""An odd multiplier that spreads low bits over the word."""
+
+
+class Register(NamedTuple):
+    """States are numbered as they come. The row after the last is where the next one is built."""
+
+    count: Array
+    packed: Array
+    """A bit for each fact in the first `Ground.words` words; a search may keep more after them."""
+    parents: Array
+    actions: Array
+    slots: Array
+    """A hash table of state numbers plus one."""
+
+    @classmethod
+    def starting(cls, init: Bools, words: int) -> "Register":
+        """With the initial state built, but not yet entered."""
+        packed = np.zeros((FIRST_CAPACITY, words), np.int64)
+        bits = np.packbits(init, bitorder="little")
+        packed.view(np.uint8)[0, : len(bits)] = bits
+        parents, actions = np.zeros((2, FIRST_CAPACITY), np.int32)
+        slots = np.zeros(2 * FIRST_CAPACITY, np.int32)
+        return cls(np.zeros(1, np.int64), packed, parents, actions, slots)
+
+    def doubled(self, words: int) -> "Register":
+        rows = 2 * len(self.packed)
+        arrays = (enlarged(array, rows) for array in (self.packed, self.parents, self.actions))
+        larger = Register(np.zeros(1, np.int64), *arrays, np.zeros(2 * rows, np.int32))
+        reenter(larger, words, self.count[0])
+        return larger
+
+    def path(self, state: int) -> list[int]:
+        plan = []
+        while state:
+            plan.append(int(self.actions[state]))
+            state = self.parents[state]
+        return plan[::-1]
+
+
+@kernel
+def enter(register: Register, words: int) -> int:
+    """The number of the state just built, which is `count - 1` afterwards if it is new."""
+    packed, slots, new = register.packed, register.slots, register.count[0]
+    code = 0
+    for word in range(words):
+        code = (code ^ packed[new, word]) * SCRAMBLE
+        code ^= (code >> 32) & 0xFFFFFFFF
+    slot = (code * SCRAMBLE >> 30) & (len(slots) - 1)
+    while slots[slot]:
+        known, word = slots[slot] - 1, 0
+        while word < words and packed[known, word] == packed[new, word]:
+            word += 1
+        if word == words:
+            return int(known)
+        slot = (slot + 1) & (len(slots) - 1)
+    slots[slot] = new + 1
+    register.count[0] = new + 1
+    return int(new)
+
+
+@kernel
+def reenter(register: Register, words: int, count: int) -> None:
+    for _ in range(count):
+        enter(register, words)
+
+
+@kernel
+def unpack(ground: Ground, scratch: Scratch, state: Array) -> None:
+    """Sets `truth`, with the derived facts at their least fixpoint, stratum by stratum."""
+    truth, missing, ready = scratch.truth, scratch.sums, scratch.stack
+    needs, users, rules, gives = ground.needs, ground.users, ground.rules, ground.gives
+    for fact in range(len(truth) // 2):
+        holds = (state[fact >> 6] >> (fact & 63)) & 1 if fact < ground.state_size else 0
+        truth[2 * fact], truth[2 * fact + 1] = holds, 1 - holds
+    for rule in rules.values:
+        missing[rule] = -1
+    for stratum in range(len(rules.at) - 1):
+        top = 0
+        for rule in rules.values[rules.at[stratum] : rules.at[stratum + 1]]:
+            missing[rule] = 0
+            for literal in needs.values[needs.at[rule] : needs.at[rule + 1]]:
+                missing[rule] += truth[literal] == 0
+            if missing[rule] == 0:
+                ready[top] = rule
+                top += 1
+        while top:
+            top -= 1
+            for head in gives.values[gives.at[ready[top]] : gives.at[ready[top] + 1]]:
+                if not truth[head]:
+                    truth[head], truth[head + 1] = 1, 0
+                    for user in users.values[users.at[head] : users.at[head + 1]]:
+                        missing[user] -= 1
+                        if user >= ground.first_rule and missing[user] == 0:
+                            ready[top] = user
+                            top += 1
+
+
+@kernel
+def all_hold(truth: Array, literals: Array) -> bool:
+    for literal in literals:  # noqa: SIM110 - Numba compiles no generators
+        if not truth[literal]:
+            return False
+    return True
+
+
+@kernel
+def build_successor(
+    ground: Ground, truth: Array, register: Register, parent: int, action: int
+) -> None:
+    """Deletes, then adds. `truth` must be the parent's, if the action has conditional effects."""
+    effects, conditions = ground.effects, ground.conditions
+    packed, new = register.packed, register.count[0]
+    for word in range(packed.shape[1]):
+        packed[new, word] = packed[parent, word]
+    for deleting in (1, 0):
+        for effect in range(effects.at[action], effects.at[action + 1]):
+            literal = np.int64(effects.values[effect])
+            condition = conditions.values[conditions.at[effect] : conditions.at[effect + 1]]
+            if literal & 1 == deleting and all_hold(truth, condition):
+                bit = 1 << ((literal >> 1) & 63)
+                packed[new, literal >> 7] |= bit
+                packed[new, literal >> 7] ^= bit * deleting
+    register.parents[new], register.actions[new] = parent, action
+
+
+@kernel
+def list_applicable(ground: Ground, scratch: Scratch) -> None:
+    needs, count = ground.needs, 0
+    for action in range(ground.action_count):
+        if all_hold(scratch.truth, needs.values[needs.at[action] : needs.at[action + 1]]):
+            scratch.applicable[count] = action
+            count += 1
+    scratch.counters[APPLICABLE] = count

@@ -1,0 +1,125 @@
+"""One attempt to string segments together from the start to the goal."""
+
+from collections import deque
+from dataclasses import dataclass, field
+from heapq import heappop, heappush
+from itertools import count
+
+from satplan.grounding.rows import Ints
+from satplan.meansends.moves import K, Mover, Moves
+from satplan.meansends.stations import Station, Surveyor
+
+LIVE_FORMULAS = 40
+LEVELS_PER_GOAL = K("LG", 3)
+"""A station is widened this many times before one with a goal fewer gets its turn."""
+HEAD_START = K("HS", 3000)
+"""Microseconds after each new goal in which the first queue runs alone."""
+NOV = K("NOV", 1)
+
+
+@dataclass
+class _Visit:
+    """A station's moves of one kind, which are worked out when they are first asked for."""
+
+    station: Station
+    moves: Moves
+    level: int = 0
+    started: bool = False
+
+
+@dataclass
+class _Queue:
+    share: float
+    work: float = 0
+    entries: list[tuple[tuple[int, ...], int, _Visit]] = field(default_factory=list)
+
+
+class Episode:
+    """Four queues of stations take turns, each for its share of the work since the last new goal.
+
+    While segments keep adding goals, only the first runs, and the episode commits to each. Where
+    they stop, the others pursue one goal through several segments, take back goals for a shorter
+    relaxed plan, and widen the choice of operators.
+    """
+
+    def __init__(self, surveyor: Surveyor, mover: Mover, urgency: Ints) -> None:
+        self.stalled = 0.0
+        """The work since the last station that was better than all before it."""
+        self._surveyor, self._mover, self._urgency = surveyor, mover, urgency
+        self._queues = [_Queue(1), _Queue(K("SF", 1.0)), _Queue(K("SL", 1.0)), _Queue(K("SW", 0.3))]
+        self._most_goals, self._pursuing, self._nearest, self._widening = self._queues
+        self._tickets = count()
+        self._live: deque[_Visit] = deque()
+        self._facts_seen: dict[int, int] = {}
+        start = surveyor.scope.simulator.init
+        self._seen = {start}
+        first = surveyor.station(start, None, [], urgency)
+        assert first, "pruning leaves only tasks whose goal seems reachable"
+        self.best = first
+        self._enqueue(first)
+
+    @property
+    def solved(self) -> bool:
+        return bool(self.best.done.all())
+
+    def step(self) -> float:
+        """Looks at one more segment, and returns the work that this took."""
+        queue = min((q for q in self._queues if q.entries), key=lambda q: q.work / q.share)
+        visit = queue.entries[0][2]
+        if not visit.started:
+            self._start(visit)
+        segment = next(visit.moves, None)
+        if segment is None:
+            heappop(queue.entries)
+            if queue is self._widening:
+                self._widen(visit.station, visit.level + 1)
+        station = self._arrive(visit.station, segment) if segment else None
+        work, self._surveyor.work = self._surveyor.work + 10, 0
+        queue.work += work
+        self.stalled += work
+        if station and (station.score, -station.distance) > (self.best.score, -self.best.distance):
+            if station.score > self.best.score:
+                for other in self._queues:
+                    other.work = 0 if other is self._most_goals else HEAD_START
+                self._surveyor.lost[:] = False
+            self.best, self.stalled = station, 0
+        return work
+
+    def _arrive(self, parent: Station, segment: list[int]) -> Station | None:
+        state = self._surveyor.scope.simulator.run(parent.state, segment)
+        if state in self._seen:
+            return None
+        self._seen.add(state)
+        if station := self._surveyor.station(state, parent, segment, self._urgency):
+            self._enqueue(station)
+        return station
+
+    def _enqueue(self, station: Station) -> None:
+        score, distance, pursuit = station.score, station.distance, station.pursuit
+        seen = self._facts_seen.get(score, 0)
+        self._facts_seen[score] = seen | station.state
+        familiar = not station.state & ~seen
+        aims = station.differences if self._urgency.any() else self._surveyor.scope.task.goal
+        onward = _Visit(station, self._mover.follow(station, station.differences, aims))
+        self._push(self._most_goals, (familiar * NOV, -score, distance), onward)
+        self._push(self._nearest, (distance, -score), onward)
+        open_goals = pursuit.goals[~self._surveyor.holding(station.state, pursuit.goals)]
+        narrow = _Visit(station, self._mover.follow(station, open_goals, open_goals))
+        progress = -pursuit.score, -station.passed.bit_count(), station.remaining, distance
+        self._push(self._pursuing, progress, narrow)
+        self._widen(station, 0)
+
+    def _widen(self, station: Station, level: int) -> None:
+        visit = _Visit(station, self._mover.widen(station, level), level)
+        key = level - LEVELS_PER_GOAL * station.score, -level, station.distance
+        self._push(self._widening, key, visit)
+
+    def _push(self, queue: _Queue, key: tuple[int, ...], visit: _Visit) -> None:
+        heappush(queue.entries, (key, next(self._tickets), visit))
+
+    def _start(self, visit: _Visit) -> None:
+        """A started visit holds a solver, so the oldest is given up to bound the memory."""
+        visit.started = True
+        self._live.append(visit)
+        if len(self._live) > LIVE_FORMULAS:
+            self._live.popleft().moves = iter(())

@@ -1,0 +1,135 @@
+"""The segments that a SAT solver can find from a station."""
+
+import os
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+
+from satplan.analysis.trimming import trimmed
+from satplan.grounding.rows import NONE, Ints, distinct, joined
+from satplan.grounding.simulator import masks
+from satplan.meansends.passes import Passes
+from satplan.meansends.recommender import Recommender
+from satplan.meansends.stations import Station, Surveyor
+
+def K(name, default):
+    return type(default)(os.environ.get(name, default))
+
+Moves: TypeAlias = Iterator[list[int]]
+"""An empty segment is only a pause."""
+
+MAX_DIFFERENCES = K("NT", 256)
+MAX_RELAXED_OPERATORS = K("RN", 200)
+FOLLOWING_PASSES = K("AP", 2)
+SUBGOAL_MOVES = K("NS", 3)
+DETOURS = K("ANY", 4)
+QUICK_CONFLICTS = 30
+CONFLICTS_PER_PAUSE = 500
+MAX_PASS_ACTIONS = 200_000
+"""Actions times passes in one formula. Anything larger is work for the whole-task engine."""
+WIDENINGS = [(3, 4, 1), (10, 6, 4), (30, 8, 20), (2**31, 12, 100)]
+"""Operators for each fact, passes, and pauses' worth of conflicts."""
+MICROSECONDS_PER_ACTION = 25
+PAT = K("PAT", 20); UP = K("UP", 30); ANYG = K("ANYG", 5); AW = K("AW", 1)
+
+
+class Mover:
+    def __init__(self, recommender: Recommender, surveyor: Surveyor) -> None:
+        self.formulas = 0
+        self._recommender, self._surveyor = recommender, surveyor
+        self._scope = recommender.scope
+        self._random = np.random.default_rng(0)
+
+    def follow(self, station: Station, differences: Ints, aims: Ints) -> Moves:
+        """Over the first choices: remove a difference, or else get on with the way to `aims`."""
+        relaxation, distances = self._scope.relaxation, self._surveyor.distances(station.state)
+        relaxed = relaxation.relaxed_plan(distances, aims)
+        relaxed = relaxed[distances.operator_layers[relaxed].argsort(kind="stable")]
+        relaxed = relaxed[:MAX_RELAXED_OPERATORS]
+        subgoals = relaxation.subgoals(distances, relaxed)
+        subgoals = subgoals[distances.literal_costs[subgoals].argsort(kind="stable")[::-1]]
+        applicable = (distances.operator_costs[: self._scope.task.action_count] == 0).nonzero()[0]
+        detours = self._random.permutation(applicable)[:DETOURS]
+        differences = differences[:MAX_DIFFERENCES]
+        passes = self._formula(station, differences, AW, subgoals, detours)
+        del distances
+        passes.extend(FOLLOWING_PASSES)
+        if self._reach(station, passes, differences, 3 * QUICK_CONFLICTS):
+            yield self._segment(station, passes, NONE)
+
+        keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
+        steps = passes.uses(relaxation.actions[relaxed[relaxed < relaxation.first_rule]])
+        for assumptions in (keep, []) if keep else ([],):
+            if passes.gather(assumptions, steps, QUICK_CONFLICTS, UP):
+                yield self._segment(station, passes, subgoals)
+        found = 0
+        for place, subgoal in enumerate(passes.at_end(subgoals).tolist()):
+            if found < SUBGOAL_MOVES and (
+                passes.solve([*keep, subgoal], QUICK_CONFLICTS)
+                or (keep and passes.solve([subgoal], QUICK_CONFLICTS))
+            ):
+                found += 1
+                yield self._segment(station, passes, subgoals[place : place + 1])
+        for action, detour in zip(detours.tolist(), passes.uses(detours).tolist(), strict=True):
+            if passes.gather([detour], steps, QUICK_CONFLICTS, ANYG):
+                given = self._scope.task.effects[action]
+                yield self._segment(station, passes, joined([subgoals, given]))
+
+    def widen(self, station: Station, level: int) -> Moves:
+        """Remove a difference, with more operators, passes and conflicts at each level."""
+        width, most, pauses = WIDENINGS[min(level, len(WIDENINGS) - 1)]
+        beyond = max(level + 1 - len(WIDENINGS), 0)
+        differences = station.differences[: max(MAX_DIFFERENCES // width**2, 3)]
+        passes = self._formula(station, differences, width, NONE, NONE)
+        for count in sorted({2, most // 2, most + 4 * beyond}):
+            if count * len(passes.actions) > MAX_PASS_ACTIONS:
+                return
+            passes.extend(count)
+            for _ in range(pauses * (1 + beyond)):
+                outcome = self._reach(station, passes, differences, CONFLICTS_PER_PAUSE)
+                yield self._segment(station, passes, NONE) if outcome else []
+                if outcome is not None:
+                    break
+            if outcome is not False:
+                return
+
+    def _formula(
+        self, station: Station, differences: Ints, width: int, subgoals: Ints, detours: Ints
+    ) -> Passes:
+        surveyor, recommender = self._surveyor, self._recommender
+        distances, kept = surveyor.distances(station.state), self._scope.task.goal[station.done]
+        targets = joined([differences, subgoals])
+        actions = recommender.actions(recommender.recommend(distances, targets, width, kept))
+        self.formulas += 1
+        return Passes(
+            self._scope,
+            surveyor.facts(station.state),
+            distinct(joined([actions, detours])),
+            distances.operator_layers,
+            distinct(joined([targets, kept])),
+            surveyor,
+        )
+
+    def _reach(
+        self, station: Station, passes: Passes, differences: Ints, conflicts: int
+    ) -> bool | None:
+        """Asks for the goals done and one more, and then for as many more as fit."""
+        keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
+        wishes = passes.at_end(differences)
+        if outcome := passes.solve([*keep, passes.any_of(wishes)], conflicts):
+            met = passes.gather(keep, wishes, QUICK_CONFLICTS, PAT)
+            if self._recommender.written and met:
+                ranks = self._recommender.action_ranks[passes.actions]
+                shunned = [passes.avoids(passes.actions[ranks == rank]) for rank in distinct(ranks)]
+                passes.gather(met, np.array(shunned[::-1], np.int64), QUICK_CONFLICTS, len(shunned))
+        return outcome
+
+    def _segment(self, station: Station, passes: Passes, prizes: Ints) -> list[int]:
+        """The last model's actions, less those not needed for the goals and prizes it reached."""
+        simulator, segment = self._scope.simulator, passes.segment()
+        end = simulator.run(station.state, segment)
+        wanted = joined([self._scope.task.goal[station.done], station.differences, prizes])
+        reached = masks(wanted[self._surveyor.holding(end, wanted)])
+        self._surveyor.work += MICROSECONDS_PER_ACTION * (len(segment) + 4)
+        return trimmed(simulator, station.state, segment, reached)

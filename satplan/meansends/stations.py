@@ -1,0 +1,112 @@
+"""The states at which segments end, and how far each seems from the goal."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED, Distances
+from satplan.analysis.scope import Scope
+from satplan.grounding.rows import Bools, Ints
+from satplan.grounding.simulator import masks, to_facts
+from satplan.meansends.agenda import Agenda
+
+MICROSECONDS_PER_ELEMENT = 0.015
+MICROSECONDS_PER_STATION = 150
+KEPT_EXPLORATIONS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Pursuit:
+    """One more goal, taken up at a station and followed through the segments after it."""
+
+    score: int
+    goals: Ints
+    """The new goal, and then those that were done."""
+    subgoals: int
+    """A bit for each fact that the relaxed plan for the new goal gives on its way."""
+
+
+@dataclass(frozen=True, eq=False)
+class Station:
+    state: int
+    parent: "Station | None"
+    segment: list[int]
+    """The actions that lead here from the parent."""
+    done: Bools
+    score: int
+    """The number of goals done."""
+    differences: Ints
+    """The goals to go for next, the nearest first."""
+    distance: int
+    """The size of a relaxed plan for the whole goal."""
+    pursuit: Pursuit
+    passed: int
+    """The pursuit's subgoals that have been reached since it began."""
+    remaining: int
+    """The estimated cost of the pursuit's goals."""
+
+    def plan(self) -> list[int]:
+        return [action for station in reversed(list(self._way())) for action in station.segment]
+
+    def _way(self) -> Iterator["Station"]:
+        station: Station | None = self
+        while station:
+            yield station
+            station = station.parent
+
+
+class Surveyor:
+    def __init__(self, scope: Scope, exhaustive: bool) -> None:
+        """`exhaustive` also measures operators that lie beyond the goal's relaxed layer."""
+        self.scope = scope
+        self.work = 0.0
+        self.lost = np.zeros(len(scope.task.goal), bool)
+        """The goals that some dead end had put out of reach."""
+        self._agenda = Agenda(scope)
+        self._exhaustive = exhaustive
+        self.distances = lru_cache(KEPT_EXPLORATIONS)(self._explore)
+
+    def facts(self, state: int) -> Bools:
+        return to_facts(state, self.scope.task.state_size)
+
+    def holding(self, state: int, literals: Ints) -> Bools:
+        holds: Bools = to_facts(state, self.scope.task.fact_count)[literals >> 1] != literals & 1
+        return holds
+
+    def station(
+        self, state: int, parent: Station | None, segment: list[int], urgency: Ints
+    ) -> Station | None:
+        """None at a dead end. Of the goals whose turn it is, the most urgent come first."""
+        scope, goal = self.scope, self.scope.task.goal
+        if scope.mutexes and not scope.mutexes.allow(self.facts(state)):
+            return None
+        distances = self.distances(state)
+        costs = distances.literal_costs
+        if (lost := costs[goal] >= UNREACHED).any():
+            self.lost |= lost
+            return None
+        done, due = self._agenda.split(self.holding(state, goal))
+        differences = goal[due & (urgency == urgency[due].max(initial=0))]
+        differences = differences[costs[differences].argsort(kind="stable")]
+        score = int(np.count_nonzero(done))
+        if parent and score <= parent.pursuit.score:
+            pursuit, passed = parent.pursuit, parent.passed
+            for action in segment:
+                passed |= scope.simulator.operator(action).sets.true & pursuit.subgoals
+        else:
+            relaxed = scope.relaxation.relaxed_plan(distances, differences[:1])
+            subgoals = masks(scope.relaxation.subgoals(distances, relaxed)).true
+            pursuit, passed = Pursuit(score, np.append(differences[:1], goal[done]), subgoals), 0
+        distance = len(scope.relaxation.relaxed_plan(distances, goal))
+        self.work += MICROSECONDS_PER_STATION + distance
+        remaining = int(costs[pursuit.goals].sum())
+        return Station(
+            state, parent, segment, done, score, differences, distance, pursuit, passed, remaining
+        )
+
+    def _explore(self, state: int) -> Distances:
+        distances = self.scope.relaxation.explore(self.facts(state), not self._exhaustive)
+        self.work += MICROSECONDS_PER_ELEMENT * distances.work
+        return distances
