@@ -89,12 +89,17 @@ def _conflicts(accesses: Sequence[Modes]) -> Precedence:
     return precedence
 
 
+def earliest_ends(predecessors: Sequence[Sequence[int]], lengths: Sequence[int]) -> list[int]:
+    ends: list[int] = []
+    for before, length in zip(predecessors, lengths, strict=True):
+        ends.append(max([ends[other] for other in before], default=0) + length)
+    return ends
+
+
 def layers_of(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
-    depths: list[int] = []
     layers: defaultdict[int, list[int]] = defaultdict(list)
-    for action, before in enumerate(predecessors):
-        depths.append(max([depths[other] for other in before], default=-1) + 1)
-        layers[depths[action]].append(action)
+    for action, depth in enumerate(earliest_ends(predecessors, [1] * len(predecessors))):
+        layers[depth].append(action)
     return tuple(map(tuple, layers.values()))
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.accesses import held_resources
-from satplan.plans.net import Edge, Net, deorder, layers_of
+from satplan.plans.net import Edge, Net, deorder, earliest_ends, layers_of
 from satplan.plans.quantities import durations_of, states_durations, ticks
 from satplan.plans.replay import Trace
 
@@ -64,9 +64,7 @@ class Schedule:
     @cached_property
     def times(self) -> tuple[Times, ...]:
         lengths, scale = ticks([action.duration for action in self.actions])
-        ends: list[int] = []
-        for before, length in zip(self.predecessors, lengths, strict=True):
-            ends.append(max([ends[other] for other in before], default=0) + length)
+        ends = earliest_ends(self.predecessors, lengths)
         deadlines = [max(ends, default=0)] * len(ends)
         for action in reversed(range(len(ends))):
             for other in self.predecessors[action]:

@@ -38,7 +38,9 @@ def spans_of(lines: Sequence[PlanLine], durations: Sequence[Fraction] | None) ->
 
 def running_order(spans: Sequence[Span]) -> list[int]:
     """By start and then as written, except that what takes no time comes first."""
-    return sorted(range(len(spans)), key=lambda at: (spans[at].begin, spans[at].end > spans[at][0]))
+    return sorted(
+        range(len(spans)), key=lambda at: (spans[at].begin, spans[at].end > spans[at].begin)
+    )
 
 
 def clusters(spans: Sequence[Span]) -> list[list[int]]:

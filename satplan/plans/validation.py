@@ -83,9 +83,11 @@ class WrittenPlan:
         lines = read_plan(source, model)
         only = [self._readings.only(line.call) for line in lines]
         run = Run(model)
-        guesses = [step or self._guess(line, run) for line, step in zip(lines, only, strict=True)]
+        unsure = {line.call: line for line, step in zip(lines, only, strict=True) if not step}
+        guesses = {call: self._guess(line, run) for call, line in unsure.items()}
         # A duration depends on the call alone, so any reading gives it.
-        durations = durations_of(model, guesses) if states_durations(model) else None
+        steps = [step or guesses[line.call] for line, step in zip(lines, only, strict=True)]
+        durations = durations_of(model, steps) if states_durations(model) else None
         self.form = form_of(lines, durations)
         if self.form == "timed" and durations is None:
             durations = [Fraction(1) if line.duration is None else line.duration for line in lines]

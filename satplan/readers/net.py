@@ -18,15 +18,20 @@ _Check = Callable[[Any], bool]
 def json_object(source: Source) -> dict[str, Any]:
     """Decimal numbers are read exactly."""
     try:
-        data = json.loads(source.text, parse_float=number)
+        data = json.loads(source.text, parse_float=_exact)
     except json.JSONDecodeError as error:
         report = Report([source])
-        hint = "is the file complete?"
+        hint = "is the file cut short, or was it edited?"
         Page(source, report).add("error", error.pos, f"this is not JSON: {error.msg}", hint)
         raise InputError(report.diagnostics()) from None
     except (RecursionError, ValueError):
         raise damaged(source, "its nesting or its numbers are too large") from None
     return data if isinstance(data, dict) else {}
+
+
+def _exact(text: str) -> int | Fraction | None:
+    value = number(text)
+    return int(value) if value is not None and value.denominator == 1 else value
 
 
 def read_net(source: Source) -> dict[str, Any]:
@@ -36,8 +41,9 @@ def read_net(source: Source) -> dict[str, Any]:
         hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"
         raise InputError([Diagnostic("error", "this is not a saved net", source.name, hint=hint)])
     if data.get("version") != VERSION:
-        message = f"the net has format version {data.get('version')}, and satplan reads {VERSION}"
-        raise InputError([Diagnostic("error", message, source.name, hint="upgrade satplan")])
+        hint = "upgrade satplan, or write the net again"
+        message = f"the net has format version {data.get('version')!r}, and satplan reads {VERSION}"
+        raise InputError([Diagnostic("error", message, source.name, hint=hint)])
     whole = {"title": str, "timed": bool, "capacities": dict}
     whole |= {"actions": list, "edges": list, "links": list}
     for name, kind in whole.items():

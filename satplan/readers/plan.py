@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
+from unicodedata import normalize
 
 from satplan.model.formulas import ANY_OBJECT, Atom
 from satplan.model.lifted import Model
@@ -140,9 +141,9 @@ class _Scanner:
         if not words:
             self._fault(offset, "this is not an action", _FORMS)
             return Atom("")
-        name = self._names.get(words[0]) or self._names.get(words[0].lower())
+        name = self._names.get(words[0]) or self._names.get(_folded(words[0]))
         known = self._objects.get
-        args = tuple([known(word) or known(word.lower(), "") for word in words[1:]])
+        args = tuple([known(word) or known(_folded(word), "") for word in words[1:]])
         if name is None:
             self._unknown("action", words[0], self._names, offset)
         elif len(args) not in self._arities[name]:
@@ -163,9 +164,13 @@ class _Scanner:
         self._page.add("error", offset, message, hint)
 
 
+def _folded(word: str) -> str:
+    return normalize("NFC", word).lower()
+
+
 def _spellings(names: list[str]) -> dict[str, str]:
     """Letter case matters only between names that differ in nothing else."""
-    return {name.lower(): name for name in names} | {name: name for name in names}
+    return {_folded(name): name for name in names} | {name: name for name in names}
 
 
 def _term_words(text: str, for_pddl: bool) -> list[str]:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ortools.sat.python import cp_model
 
 from satplan.plans.accesses import conflict
+from satplan.plans.net import earliest_ends
 from satplan.plans.ordering import Need, OrderingTerms
 from satplan.plans.timing import Span
 
@@ -41,7 +42,7 @@ def reorderings(
     # What takes no time still needs a place in the order: it gets a sliver, too thin to add up.
     stretch = lengths.count(0) + 1
     problem = _Problem(terms, [length * stretch or 1 for length in lengths], spans)
-    starts, budget = problem.first_starts(), FIRST_BUDGET
+    starts, budget, lower = problem.first_starts, FIRST_BUDGET, 0
     while True:
         solver = cp_model.CpSolver()
         solver.parameters.num_workers = 1
@@ -50,16 +51,38 @@ def reorderings(
         solver.parameters.absolute_gap_limit = 0
         solver.parameters.linearization_level = 0
         solver.parameters.cp_model_probing_level = 0
-        solver.parameters.keep_all_feasible_solutions_in_presolve = True
+        solver.parameters.cp_model_presolve = False
+        solver.parameters.symmetry_level = 0
         status = solver.solve(problem.starting_from(starts))
         assert status not in (cp_model.MODEL_INVALID, cp_model.INFEASIBLE), solver.status_name()
         if status != cp_model.UNKNOWN:
             starts = [solver.value(start) for start in problem.starts]
         order = sorted(range(len(starts)), key=starts.__getitem__)
-        yield Reordered(order, ceil(solver.best_objective_bound) // stretch)
+        lower = max(lower, ceil(solver.best_objective_bound) // stretch)
+        yield Reordered(order, lower)
         if status == cp_model.OPTIMAL:
             return
         budget *= BUDGET_GROWTH
+
+
+def _first_starts(terms: OrderingTerms, lengths: list[int]) -> list[int]:
+    """The given order, with each action as early as conflicts and resources allow."""
+    earlier: list[list[int]] = [[] for _ in lengths]
+    for modes in terms.contests:
+        for first, second in _rivals(modes):
+            earlier[second].append(first)
+    for capacity, users in terms.resources:
+        for giver, taker in zip(users, users[capacity:], strict=False):
+            earlier[taker].append(giver)
+    return [
+        end - length for end, length in zip(earliest_ends(earlier, lengths), lengths, strict=True)
+    ]
+
+
+def _rivals(modes: dict[int, int]) -> Iterator[tuple[int, int]]:
+    return (
+        (one, other) for one, other in combinations(modes, 2) if conflict(modes[one], modes[other])
+    )
 
 
 class _Problem:
@@ -68,7 +91,13 @@ class _Problem:
     ) -> None:
         self._model = model = cp_model.CpModel()
         self._terms, self._lengths, self._spans = terms, lengths, spans
-        self._horizon = sum(lengths)
+        self.first_starts = _first_starts(terms, lengths)
+        self._horizon = max(map(sum, zip(self.first_starts, lengths, strict=True)), default=0)
+        self._end = model.new_int_var(0, self._horizon, "")
+        # With everything busy from the end onwards, a crowded fact or resource bounds the end.
+        self._afterwards = model.new_interval_var(
+            self._end, self._horizon + 1 - self._end, self._horizon + 1, ""
+        )
         self.starts = [model.new_int_var(0, self._horizon - length, "") for length in lengths]
         self._intervals = [
             model.new_fixed_size_interval_var(start, length, "")
@@ -82,27 +111,11 @@ class _Problem:
             self._supply(need)
         for capacity, users in terms.resources:
             if len(users) > capacity:
-                model.add_cumulative(
-                    [self._intervals[a] for a in users], [1] * len(users), capacity
-                )
-        self._end = model.new_int_var(0, self._horizon, "")
+                held = [*(self._intervals[action] for action in users), self._afterwards]
+                model.add_cumulative(held, [*[1] * len(users), capacity], capacity)
         for start, length in zip(self.starts, lengths, strict=True):
             model.add(start + length <= self._end)
         model.minimize(self._end)
-
-    def first_starts(self) -> list[int]:
-        """The given order, with each action as early as conflicts and resources allow."""
-        earlier: list[list[int]] = [[] for _ in self._lengths]
-        for first, second in self._before:
-            if first < second:
-                earlier[second].append(first)
-        for capacity, users in self._terms.resources:
-            for giver, taker in zip(users, users[capacity:], strict=False):
-                earlier[taker].append(giver)
-        ends: list[int] = []
-        for before, length in zip(earlier, self._lengths, strict=True):
-            ends.append(max([ends[other] for other in before], default=0) + length)
-        return [end - length for end, length in zip(ends, self._lengths, strict=True)]
 
     def starting_from(self, starts: list[int]) -> cp_model.CpModel:
         model = self._model
@@ -115,13 +128,13 @@ class _Problem:
         return model
 
     def _keep_apart(self, modes: dict[int, int]) -> None:
-        for pair in combinations(modes, 2):
-            if pair not in self._before and conflict(modes[pair[0]], modes[pair[1]]):
+        for pair in _rivals(modes):
+            if pair not in self._before:
                 self._order(*pair)
         # Implied by the pairs, but it gives bounds that they cannot.
         alone = [self._intervals[a] for a, mode in modes.items() if conflict(mode, mode)]
         if len(alone) > 2:
-            self._model.add_no_overlap(alone)
+            self._model.add_no_overlap([*alone, self._afterwards])
 
     def _order(self, first: int, second: int) -> None:
         """before(a, b) → end(a) ≤ start(b), and before(b, a) = ¬before(a, b)."""

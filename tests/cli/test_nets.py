@@ -35,6 +35,17 @@ def test_a_plan_with_conflicts_has_no_net_until_it_is_fixed(tmp_path):
     assert run("validate", *TASK, tmp_path / "plan")[1]["status"] == "valid"
 
 
+def test_the_steps_of_a_solve_respect_capacities_within_a_horizon():
+    model = satplan.load(*TASK[:2], table=TASK[3])
+    steps = satplan.solve(model, horizon=12, jobs=1).plan.steps
+    assert len(steps) <= 12
+    for step in steps:
+        calls = [action.strip("()").split() for action in step]
+        assert len({technician for _, technician, _ in calls}) == len(calls)
+        assert sum(name in ("lift", "refit") for name, _, _ in calls) <= 1
+        assert sum(name in ("rewire", "reseal") for name, _, _ in calls) <= 2
+
+
 def test_a_reordered_net_is_saved_and_loads_again(tmp_path):
     saved = tmp_path / "net.json"
     code, made = run("net", *TASK, CREW / "one-by-one.plan", "--reorder", "-o", saved)

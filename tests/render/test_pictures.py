@@ -24,7 +24,9 @@ FAULTS = """() => {
   const within = (a, b) => a.left >= b.left - 0.5 && a.right <= b.right + 0.5
     && a.top >= b.top - 0.5 && a.bottom <= b.bottom + 0.5;
   for (const svg of document.querySelectorAll("svg")) {
-    const all = query => [...svg.querySelectorAll(query)].map(e => [e, e.getBoundingClientRect()]);
+    const placed = part => [part, part.getBoundingClientRect().toJSON()];
+    const all = query => [...svg.querySelectorAll(query)].map(placed);
+    const isPert = svg.closest("#pert") !== null;
     const boxes = all(".box"), texts = all("text"), frame = svg.getBoundingClientRect();
     for (const parts of [boxes, texts]) parts.forEach(([part, place], at) => {
       if (!within(place, frame)) faults.push("clipped: " + part.parentNode.textContent);
@@ -33,7 +35,7 @@ FAULTS = """() => {
     });
     for (const [text, place] of texts) for (const [box, around] of boxes) {
       const own = box.parentNode === text.parentNode;
-      const belongs = meet(place, around) || (own && svg.querySelector(".edge"));
+      const belongs = meet(place, around) || (own && isPert);
       if (belongs && !(own && within(place, around))) faults.push("spills: " + text.textContent);
     }
   }
