@@ -7,24 +7,46 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 _HOMES = {
+    "api.comparing": ["compare"],
     "api.encoding": ["encode"],
     "api.loading": ["check", "files", "load", "parse", "texts"],
+    "api.nets": ["PlanRejected", "ProceduralNet", "load_net", "net"],
+    "api.rules": ["compile_rules", "load_rules", "save_rules"],
     "api.solving": ["solve"],
+    "api.tables": ["table"],
+    "api.validating": ["Validation", "validate"],
+    "driver.comparison": ["Comparison", "ComparisonInterrupted"],
     "driver.result": ["Interrupted", "Plan", "Result"],
     "driver.supervisor": ["Progress"],
     "model.lifted": ["Model"],
     "model.request": ["UsageError"],
     "model.source": ["Diagnostic", "InputError", "TaskText"],
+    "render.tables": ["DifferenceTable"],
+    "rules.outcome": ["RulesResult"],
+    "rules.ruleset": ["NoRule", "RuleSet"],
 }
 
 if TYPE_CHECKING:
+    from satplan.api.comparing import compare as compare
     from satplan.api.encoding import encode as encode
     from satplan.api.loading import check as check
     from satplan.api.loading import files as files
     from satplan.api.loading import load as load
     from satplan.api.loading import parse as parse
     from satplan.api.loading import texts as texts
+    from satplan.api.nets import PlanRejected as PlanRejected
+    from satplan.api.nets import ProceduralNet as ProceduralNet
+    from satplan.api.nets import load_net as load_net
+    from satplan.api.nets import net as net
+    from satplan.api.rules import compile_rules as compile_rules
+    from satplan.api.rules import load_rules as load_rules
+    from satplan.api.rules import save_rules as save_rules
     from satplan.api.solving import solve as solve
+    from satplan.api.tables import table as table
+    from satplan.api.validating import Validation as Validation
+    from satplan.api.validating import validate as validate
+    from satplan.driver.comparison import Comparison as Comparison
+    from satplan.driver.comparison import ComparisonInterrupted as ComparisonInterrupted
     from satplan.driver.result import Interrupted as Interrupted
     from satplan.driver.result import Plan as Plan
     from satplan.driver.result import Result as Result
@@ -34,6 +56,10 @@ if TYPE_CHECKING:
     from satplan.model.source import Diagnostic as Diagnostic
     from satplan.model.source import InputError as InputError
     from satplan.model.source import TaskText as TaskText
+    from satplan.render.tables import DifferenceTable as DifferenceTable
+    from satplan.rules.outcome import RulesResult as RulesResult
+    from satplan.rules.ruleset import NoRule as NoRule
+    from satplan.rules.ruleset import RuleSet as RuleSet
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -17,7 +17,7 @@ from satplan.model.source import Source, TaskText
 from satplan.plans.net import Edge
 from satplan.plans.schedule import Activity, CausalLink, Schedule, net_schedule
 from satplan.plans.validation import Findings, WrittenPlan
-from satplan.readers import _collector_paused, read_source
+from satplan.readers import collector_paused, read_source
 from satplan.readers.net import damaged, read_net
 from satplan.render.nets import net_text
 from satplan.render.pictures.formats import Chart, Format, net_as, write_net
@@ -74,7 +74,7 @@ class PlanRejected(ValueError):
         return findings_text(self.findings)
 
 
-@_collector_paused()
+@collector_paused()
 def net(
     task: Model | TaskText, plan: PlanLike, *, reorder: bool = False, time_limit: float = TIME_LIMIT
 ) -> ProceduralNet:

@@ -12,7 +12,7 @@ from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import TaskText
 from satplan.plans.validation import Findings, WrittenPlan
-from satplan.readers import _collector_paused
+from satplan.readers import collector_paused
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Validation:
     """Why the plan was not fixed."""
 
 
-@_collector_paused()
+@collector_paused()
 def validate(
     task: Model | TaskText, plan: PlanLike, *, fix: bool = False, time_limit: float = TIME_LIMIT
 ) -> Validation:

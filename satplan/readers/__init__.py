@@ -40,7 +40,7 @@ def check(sources: Sequence[Source], table: Source | None = None) -> tuple[Diagn
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """Reading makes many small objects and few cycles; scanning them would double its time."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -51,7 +51,7 @@ def _collector_paused() -> Iterator[None]:
             gc.enable()
 
 
-@_collector_paused()
+@collector_paused()
 def _read(
     sources: Sequence[Source], table: Source | None, report: Report, needs_problem: bool
 ) -> Model | None:

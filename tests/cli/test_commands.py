@@ -89,8 +89,10 @@ def test_another_solver_can_read_the_plan_out_of_the_dimacs_file(encoding, tmp_p
         entries = [comment.split() for comment in formula.comments]
         return [entry[4] for entry in entries if entry[2] == "action" and int(entry[1]) in model]
 
-    assert plan(3) == []
-    assert plan(4) == ["disassemble_case", "turn_over_case", "replace_batteries", "assemble_case"]
+    # One ∃-step can replace the batteries and then close the case.
+    least = 3 if encoding == "exists" else 4
+    assert plan(least - 1) == []
+    assert plan(least) == ["disassemble_case", "turn_over_case", "replace_batteries", "assemble_case"]
 
 
 def test_the_written_cpsat_model_can_be_solved(tmp_path):
