@@ -6,7 +6,7 @@ from collections.abc import Callable
 from satplan.driver.result import Result
 from satplan.driver.supervisor import Progress, supervise
 from satplan.model.lifted import Model
-from satplan.model.request import EncodingName, EngineName, Measure, Request
+from satplan.model.request import EncodingName, EngineName, Measure, Request, SearchName
 from satplan.model.source import TaskText
 
 
@@ -16,6 +16,7 @@ def solve(
     horizon: int | None = None,
     optimize: Measure | None = None,
     engine: EngineName = "auto",
+    search: SearchName | None = None,
     encoding: EncodingName | None = None,
     seed: bool = True,
     jobs: int | None = None,
@@ -29,12 +30,14 @@ def solve(
     """Finds a plan, or proves that there is none, in worker processes.
 
     Limits are in seconds and bytes. Every outcome is a `Result`, except options that make no
-    sense, which raise `UsageError`, and Ctrl-C, which raises `Interrupted`. `breadth_first`,
-    `solutions` and `trace` are for the means-ends engine.
+    sense, which raise `UsageError`, and Ctrl-C, which raises `Interrupted`. `solutions` asks for up
+    to that many plans with different actions. `search` names a method, and so chooses the search
+    engine. `breadth_first` and `trace` are for the means-ends engine.
     """
     cores = available_cores() if jobs is None else jobs
+    engine = "search" if search and engine == "auto" else engine
     limits, recursion = (cores, time_limit, memory_limit), (breadth_first, solutions, trace)
-    request = Request(horizon, optimize, engine, encoding, seed, *limits, *recursion)
+    request = Request(horizon, optimize, engine, encoding, seed, *limits, *recursion, search)
     return supervise(task, request, progress)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from satplan.model.request import EncodingName
+from satplan.model.request import EncodingName, UsageError
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
 
@@ -26,6 +26,17 @@ def writable(path: Path | None) -> Path | None:
     if path is not None and path.is_dir():
         raise typer.BadParameter(f"{str(path)!r} is a folder")
     return path
+
+
+def net_file(path: Path | None) -> Path | None:
+    if path is not None:
+        from satplan.render.pictures.formats import format_of
+
+        try:
+            format_of(path)
+        except UsageError as error:
+            raise typer.BadParameter(str(error)) from None
+    return writable(path)
 
 
 TaskFiles = Annotated[

@@ -1,5 +1,6 @@
 """`satplan solve`"""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +10,8 @@ import satplan
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, finish, reported_failures, tell
 from satplan.cli.progress import progress_line
-from satplan.model.request import EngineName, Measure
+from satplan.driver.result import Plan
+from satplan.model.request import EngineName, Measure, SearchName, UsageError
 from satplan.render.data import result_data
 from satplan.render.files import write_text
 from satplan.render.text import plan_file as plan_file_text
@@ -23,11 +25,18 @@ def solve(
     ] = None,
     optimize: Annotated[Measure | None, typer.Option(help="Find a proven optimum.")] = None,
     engine: Annotated[EngineName, typer.Option(help="What finds the plan.")] = "auto",
+    search: Annotated[
+        SearchName | None,
+        typer.Option(metavar="METHOD", help="Search by astar, greedy, breadth-first, backward..."),
+    ] = None,
     encoding: options.Encoding = None,
     table: options.Table = None,
     no_seed: Annotated[bool, typer.Option("--no-seed", help="No means-ends seeding.")] = False,
     explain: Annotated[
         bool, typer.Option("--explain", help="Also show what each action is for.")
+    ] = False,
+    timeline: Annotated[
+        bool, typer.Option("--timeline", help="Show times and slack, even without durations.")
     ] = False,
     trace: Annotated[
         bool, typer.Option("--trace", help="Means-ends: show each choice made and taken back.")
@@ -36,7 +45,7 @@ def solve(
         bool, typer.Option("--breadth-first", help="Means-ends: shorter plans first.")
     ] = False,
     solutions: Annotated[
-        int, typer.Option(metavar="N", help="Means-ends: list up to N plans.")
+        int, typer.Option(metavar="N", help="List up to N plans that differ in their actions.")
     ] = 1,
     jobs: options.Jobs = None,
     time_limit: options.TimeLimit = None,
@@ -44,6 +53,14 @@ def solve(
     plan_file: Annotated[
         Path | None,
         typer.Option(metavar="FILE", callback=options.writable, help="Write the plan here."),
+    ] = None,
+    net: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            callback=options.net_file,
+            help="Write the net as .svg, .html, .dot, .mmd or .json.",
+        ),
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -56,6 +73,7 @@ def solve(
                 horizon=horizon,
                 optimize=optimize,
                 engine=engine,
+                search=search,
                 encoding=encoding,
                 seed=not no_seed,
                 jobs=jobs,
@@ -69,12 +87,30 @@ def solve(
         except satplan.Interrupted as interruption:
             result, code = interruption.result, EXIT_CODES["interrupted"]
     tell(result.diagnostics)
-    if plan_file and result.plan:
-        try:
-            write_text(plan_file, plan_file_text(result.plan))
-        except OSError as error:
-            # The plan is still printed, so that the work is not lost.
-            tell([satplan.Diagnostic("error", f"cannot write: {error.strerror}", str(plan_file))])
+    for path, write in ((plan_file, _write_plan), (net, _write_net)):
+        if path and result.plan and not _written(path, result.plan, write):
             code = EXIT_CODES["error"]
     refused = result.status in ("error", "unsupported")
-    finish(result_data(result), "" if refused else result_text(result, explain), as_json, code)
+    text = "" if refused or as_json else result_text(result, explain, timeline)
+    finish(result_data(result), text, as_json, code)
+
+
+def _written(path: Path, plan: Plan, write: Callable[[Path, Plan], None]) -> bool:
+    """After a failure the plan is still printed, so that the work is not lost."""
+    try:
+        write(path, plan)
+    except (OSError, UsageError) as error:
+        cause = error.strerror if isinstance(error, OSError) else error
+        tell([satplan.Diagnostic("error", f"cannot write: {cause}", str(path))])
+        return False
+    return True
+
+
+def _write_plan(path: Path, plan: Plan) -> None:
+    write_text(path, plan_file_text(plan))
+
+
+def _write_net(path: Path, plan: Plan) -> None:
+    from satplan.render.pictures.formats import write_net
+
+    write_net(plan.schedule, path)

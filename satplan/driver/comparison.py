@@ -1,6 +1,6 @@
 """Gives one task to several methods in turn, each with the same limits."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from importlib import import_module
@@ -9,7 +9,14 @@ from typing import NamedTuple
 from satplan.driver.result import Interrupted, Result
 from satplan.driver.supervisor import Progress, run_errand, supervise
 from satplan.model.lifted import Model, Step
-from satplan.model.request import EngineName, Measure, Request
+from satplan.model.request import (
+    EngineName,
+    Measure,
+    Request,
+    SearchName,
+    UsageError,
+    search_minimises,
+)
 from satplan.model.source import InputError, TaskText
 
 SECONDS_EACH = 10.0
@@ -22,6 +29,7 @@ class Method(NamedTuple):
     optimizes: bool = True
     modules: tuple[str, ...] = ()
     """Loaded before its clock starts."""
+    search: SearchName | None = None
 
 
 METHODS = (
@@ -54,13 +62,21 @@ class ComparisonInterrupted(KeyboardInterrupt):
 
 
 def run_methods(
-    task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None
+    task: Model | TaskText,
+    request: Request,
+    progress: Callable[[Progress], None] | None,
+    searches: Sequence[SearchName] = (),
 ) -> Comparison:
+    """After the standing methods come the default search, and then each of `searches`."""
     assert request.optimize
+    if request.optimize == "makespan":
+        raise UsageError("only CP-SAT minimises the makespan; compare steps, actions or cost")
+    names = [None, *dict.fromkeys(searches)]
+    methods = [*METHODS, *(_search_method(name, request.optimize) for name in names)]
     attempts: list[Attempt] = []
     limits = request.time_limit, request.memory_limit
     try:
-        for method in METHODS:
+        for method in methods:
             _, reading = run_errand(task, partial(_load, method.modules), *limits)
             if reading.status in ("error", "unsupported"):
                 raise InputError(reading.diagnostics)
@@ -76,6 +92,14 @@ def run_methods(
     return Comparison(request.optimize, tuple(attempts))
 
 
+def _search_method(search: SearchName | None, measure: Measure) -> Method:
+    # An unknown name is refused before any method runs.
+    Request(engine="search", search=search)
+    optimizes = measure in search_minimises(search)
+    modules = ("satplan.driver.searching",) if search else ()
+    return Method(search or "search", "search", True, optimizes, modules, search)
+
+
 def _attempt(
     task: Model | TaskText,
     request: Request,
@@ -87,7 +111,9 @@ def _attempt(
             progress(now._replace(phase=f"{method.name}: {now.phase}"))
 
     optimize = request.optimize if method.optimizes else None
-    own = replace(request, engine=method.engine, seed=method.seed, optimize=optimize)
+    own = replace(
+        request, engine=method.engine, seed=method.seed, optimize=optimize, search=method.search
+    )
     try:
         return supervise(task, own, named)
     except Interrupted as interruption:

@@ -2,13 +2,16 @@
 
 import traceback
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 
 from satplan.analysis.scope import Unsolvable
-from satplan.driver.job import Job
+from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Answer, Bound, Event, Read, Score, Verdict
 from satplan.driver.orders import Order
-from satplan.driver.portfolio import portfolio
+from satplan.driver.portfolio import analyse, portfolio
+from satplan.model.lifted import Model
 from satplan.model.source import InputError, TaskText
+from satplan.plans.quantities import states_durations
 from satplan.readers import read_model
 
 
@@ -25,12 +28,7 @@ def carry_out(
                 send(Answer(answer))
             send(Verdict("solved"))
             return
-        if order.request.engine == "means-ends":
-            from satplan.driver.recursion import recurse
-
-            engines = recurse(job, model)
-        else:
-            engines = portfolio(job, model, order.lane)
+        engines = _engines(job, model, order.lane)
         while not job.ledger.answered and next(engines, None) is not None:
             for event in news():
                 job.ledger.record(event)
@@ -46,3 +44,34 @@ def carry_out(
         send(Verdict("internal_error", f"{type(fault).__name__}: {fault} (in {where})"))
     else:
         job.announce("done")
+
+
+def _engines(job: Job, model: Model, lane: int) -> Engine:
+    if job.request.engine == "means-ends":
+        from satplan.driver.recursion import recurse
+
+        return recurse(job, model)
+    if job.request.solutions > 1:
+        from satplan.driver.alternatives import several_plans
+
+        return several_plans(job, model, _one_plan)
+    return _one_plan(job, model, lane)
+
+
+def _one_plan(job: Job, model: Model, lane: int = 0) -> Engine:
+    request = job.request
+    if request.search:
+        from satplan.driver.searching import search_engine
+
+        analyse(job, model)
+        yield from search_engine(job, request.search)
+    elif request.optimize != "makespan":
+        yield from portfolio(job, model, lane)
+    elif states_durations(model):
+        from satplan.driver.makespan import shortest_makespan
+
+        yield from shortest_makespan(job, model)
+    else:
+        # Every action takes 1, so the makespan is the number of steps.
+        job.request = replace(request, optimize="steps", jobs=1)
+        yield from portfolio(job, model, lane)

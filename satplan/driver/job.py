@@ -17,8 +17,10 @@ from satplan.meansends.recommender import Recommender
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Measure, Request
 from satplan.plans.chunks import Chunk, causal_chunks
-from satplan.plans.net import deorder
-from satplan.plans.replay import replay
+from satplan.plans.net import Net, deorder
+from satplan.plans.quantities import durations_of, states_durations
+from satplan.plans.replay import Trace, replay
+from satplan.plans.schedule import Schedule, schedule_of
 
 Engine: TypeAlias = Iterator[float]
 """Reports plans and bounds to its job, and pauses to say how many microseconds it has worked."""
@@ -27,9 +29,12 @@ Engine: TypeAlias = Iterator[float]
 class Job:
     def __init__(self, request: Request, send: Callable[[Event], None]) -> None:
         self.request = request
+        """What the engines work on now. The ledger keeps what was asked."""
         self.ledger = Ledger(request)
         self.stats: dict[str, float] = {}
         self.scope: Scope
+        self.plan: Plan | None = None
+        """The best that this job reported."""
         self.send = send
 
     @cached_property
@@ -53,14 +58,17 @@ class Job:
         self.stats[name] = self.stats.get(name, 0) + amount
 
     def bound(self, measure: Measure, value: Fraction | int, within_horizon: bool = False) -> None:
-        bounds = {measure: Fraction(value)}
+        bounds, asked = {measure: Fraction(value)}, self.ledger.request.optimize
+        model = self.scope.grounding.model
         if measure == "steps":
             bounds["actions"] = bounds["steps"]
-        if not self.scope.grounding.model.general_cost:
+            if asked == "makespan" and not states_durations(model):
+                bounds["makespan"] = bounds["steps"]
+        if not model.general_cost:
             counted = bounds.get("actions", bounds.get("cost", Fraction(0)))
             bounds["actions"] = bounds["cost"] = Fraction(ceil(counted))
         # The bound that may answer the request goes last, so that the others arrive before it.
-        for name in sorted(bounds, key=lambda name: name == measure):
+        for name in sorted(bounds, key=lambda name: (name == asked, name == measure)):
             if self.ledger.record(event := Bound(name, bounds[name], within_horizon)):
                 self.send(event)
 
@@ -73,22 +81,42 @@ class Job:
         simulator, grounding, model = scope.simulator, scope.grounding, scope.grounding.model
         actions = trimmed(simulator, simulator.init, list(actions), simulator.goal)
         steps = [grounding.step(origin) for origin in scope.task.action_origins[actions].tolist()]
-        return self.report(checked_plan(model, steps, engine))
+        return self.report(checked_plan(model, steps, engine, (), self.ledger.request))
 
     def report(self, plan: Plan) -> Score:
         """Reports the plan as it is, if it is the best so far."""
-        score = Score(len(plan.net.layers), len(plan.actions), plan.cost)
-        if self.ledger.record(score):
+        steps = len(plan.net.layers)
+        makespan = plan.schedule.makespan if plan.schedule.timed else Fraction(steps)
+        if self.ledger.record(score := Score(steps, len(plan.actions), plan.cost, makespan)):
+            self.plan = plan
             self.announce("checking the plan")
             self.send(Found(score, plan))
         return score
 
 
 def checked_plan(
-    model: Model, steps: Sequence[Step], engine: str, chunks: tuple[Chunk, ...] = ()
+    model: Model,
+    steps: Sequence[Step],
+    engine: str,
+    chunks: tuple[Chunk, ...] = (),
+    request: Request | None = None,
 ) -> Plan:
     """Replays the steps against the model. Without `chunks`, the causal links give them."""
     trace = replay(model, steps)
-    names = tuple(model.show_step(step) for step in steps)
-    net, chunks = deorder(model, trace), chunks or causal_chunks(model, trace)
-    return Plan(names, net, trace.cost, model.general_cost, engine, chunks, trace.steps)
+    net, schedule = _best_net(model, trace, request or Request())
+    names = tuple(action.name for action in schedule.actions)
+    chunks = chunks or causal_chunks(model, trace)
+    return Plan(names, net, trace.cost, model.general_cost, engine, schedule, chunks, trace.steps)
+
+
+def _best_net(model: Model, trace: Trace, request: Request) -> tuple[Net, Schedule]:
+    """Where a resource has several units, they go out for few steps or for an early end."""
+    layered = deorder(model, trace)
+    options = [(layered, schedule_of(model, trace.steps, layered))]
+    if not states_durations(model) or all(units == 1 for _, units in model.capacities):
+        return options[0]
+    early = deorder(model, trace, durations_of(model, trace.steps))
+    most = request.horizon if request.optimize == "makespan" else len(layered.layers)
+    if most is None or len(early.layers) <= most:
+        options.append((early, schedule_of(model, trace.steps, early)))
+    return min(options, key=lambda option: option[1].makespan)

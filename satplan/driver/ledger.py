@@ -18,6 +18,7 @@ class Score(NamedTuple):
     steps: int
     actions: int
     cost: Fraction
+    makespan: Fraction
 
 
 class Found(NamedTuple):
@@ -131,10 +132,22 @@ class Ledger:
         return self.best is not None and getattr(self.best, measure) <= bounds.get(measure, -1)
 
     @property
+    def refuted(self) -> bool:
+        """Whether it is proven that no plan meets the request."""
+        return self.horizon_refuted or bool(self.verdict and self.verdict.status == "unsolvable")
+
+    @property
     def answered(self) -> bool:
+        if self.request.solutions == 1:
+            return self.settled
+        return bool(self.verdict) or self.horizon_refuted
+
+    @property
+    def settled(self) -> bool:
+        """Whether the search for the first plan is over."""
         measure = self.request.optimize
         if self.verdict or self.horizon_refuted:
             return True
         if measure is None:
-            return self.best is not None and self.request.solutions == 1
+            return self.best is not None
         return self.meets(self.lower, measure) or self.meets(self.lower_within, measure)

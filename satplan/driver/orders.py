@@ -21,5 +21,6 @@ class Order(NamedTuple):
 
 
 def lane_count(request: Request) -> int:
-    """CP-SAT uses further cores through its own threads, and the recursive solver needs one."""
-    return 1 if request.engine in ("cpsat", "means-ends") else min(request.jobs, MAX_LANES)
+    """Only the SAT portfolio is split. CP-SAT uses further cores through its own threads."""
+    split = request.engine in ("auto", "sat") and request.optimize != "makespan"
+    return min(request.jobs, MAX_LANES) if split and request.solutions == 1 else 1

@@ -11,6 +11,7 @@ from satplan.model.request import Measure
 from satplan.model.source import Diagnostic
 from satplan.plans.chunks import Chunk
 from satplan.plans.net import Net
+from satplan.plans.schedule import Schedule
 
 Status: TypeAlias = Literal[
     "solved",
@@ -37,6 +38,8 @@ class Plan:
     general_cost: bool
     """Whether the task states costs. If not, each action costs 1."""
     engine: str
+    schedule: Schedule = field(compare=False, repr=False)
+    """The net with its times. Without stated durations, each action takes 1."""
     chunks: tuple[Chunk, ...] = ()
     """What each action is for."""
     instances: tuple[Step, ...] = ()
@@ -59,13 +62,14 @@ class Result:
     lower_bounds: Mapping[Measure, Fraction] = field(default_factory=dict)
     """Proven of all plans."""
     reason: str | None = None
-    """Why there is no plan, or why the search for a better one stopped."""
+    """Why there is no plan, or why the search for a better or a further one stopped."""
     diagnostics: tuple[Diagnostic, ...] = ()
     stats: Mapping[str, float] = field(default_factory=dict)
     first_plan_seconds: float | None = field(default=None, compare=False)
     further_plans: tuple[Plan, ...] = ()
-    """This and the rest come only from the means-ends engine."""
+    plans_wanted: int = 1
     trace: tuple[TraceLine, ...] = ()
+    """This and the dead end come only from the means-ends engine."""
     dead_end: DeadEnd | None = None
 
 

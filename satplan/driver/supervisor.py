@@ -127,6 +127,7 @@ class _Run:
 
     def result(self) -> Result:
         outcome = replace(self._outcome(), trace=tuple(self._trace))
+        outcome = replace(outcome, plans_wanted=self._request.solutions)
         if outcome.plan is None:
             return replace(outcome, dead_end=self._dead_end)
         seconds, further = self._first_plan_seconds, tuple(self._further)

@@ -7,6 +7,7 @@ from typing import Any
 from satplan.driver.result import Plan, Result
 from satplan.meansends.reasoning import DeadEnd
 from satplan.model.source import Diagnostic
+from satplan.plans.schedule import Schedule
 
 
 def number_data(value: Fraction) -> int | float:
@@ -36,9 +37,19 @@ def plan_data(plan: Plan) -> dict[str, Any]:
         "steps": [list(step) for step in plan.steps],
         "step_count": len(plan.net.layers),
         "cost": number_data(plan.cost),
+        **(_times_data(plan.schedule) if plan.schedule.timed else {}),
         "net": {"edges": edges},
         "engine": plan.engine,
         "chunks": [{"to_get": list(facts), "parent": parent} for facts, parent in plan.chunks],
+    }
+
+
+def _times_data(schedule: Schedule) -> dict[str, Any]:
+    return {
+        "makespan": number_data(schedule.makespan),
+        "starts": [number_data(times.earliest) for times in schedule.times],
+        "durations": [number_data(action.duration) for action in schedule.actions],
+        "critical_path": list(schedule.critical_path),
     }
 
 
@@ -48,16 +59,17 @@ def _dead_end_data(dead_end: DeadEnd) -> dict[str, Any]:
 
 
 def result_data(result: Result) -> dict[str, Any]:
-    further = [plan_data(plan) for plan in result.further_plans]
+    plan, further = result.plan, [plan_data(each) for each in result.further_plans]
     return {
         "status": result.status,
-        **(plan_data(result.plan) if result.plan else {}),
+        **(plan_data(plan) if plan else {}),
+        **(_times_data(plan.schedule) if plan and "makespan" in result.lower_bounds else {}),
         "optimal": list(result.optimal),
         "optimal_within_horizon": list(result.optimal_within_horizon),
         "lower_bounds": {name: number_data(value) for name, value in result.lower_bounds.items()},
         **({"reason": result.reason} if result.reason else {}),
         **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
-        **({"further_plans": further} if further else {}),
+        **({"further_plans": further} if result.plans_wanted > 1 else {}),
         **({"trace": [line._asdict() for line in result.trace]} if result.trace else {}),
         **({"dead_end": _dead_end_data(result.dead_end)} if result.dead_end else {}),
         "stats": dict(result.stats),

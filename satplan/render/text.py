@@ -17,7 +17,12 @@ _HEADLINES = {
     "interrupted": "No plan found",
     "internal_error": "Internal error",
 }
-_LEAST = {"steps": "fewest steps", "actions": "fewest actions", "cost": "least cost"}
+_LEAST = {
+    "steps": "fewest steps",
+    "actions": "fewest actions",
+    "cost": "least cost",
+    "makespan": "least makespan",
+}
 
 
 def number(value: Fraction) -> str:
@@ -35,7 +40,7 @@ def plan_file(plan: Plan) -> str:
     return "\n".join([*plan.actions, f"; cost = {number(plan.cost)} ({kind} cost)\n"])
 
 
-def result_text(result: Result, explain: bool = False) -> str:
+def result_text(result: Result, explain: bool = False, timeline: bool = False) -> str:
     lines = ["Trace:", *trace_lines(result.trace), ""] if result.trace else []
     plan = result.plan
     if plan is None:
@@ -45,10 +50,10 @@ def result_text(result: Result, explain: bool = False) -> str:
     if plan.actions:
         lines += ["", "In order:", *_numbered(list(plan.actions))]
         lines += ["", "In parallel:", *_numbered([" | ".join(step) for step in plan.steps])]
-        lines += ["", "In chunks:", *chunk_lines(plan)] if explain else []
+        lines += _details(plan, explain, timeline)
     for place, further in enumerate(result.further_plans, 2):
         lines += ["", f"Solution {place}: {_size(further)}.", *_numbered(list(further.actions))]
-        lines += ["", "In chunks:", *chunk_lines(further)] if explain else []
+        lines += _details(further, explain, timeline)
     return "\n".join(lines)
 
 
@@ -57,10 +62,21 @@ def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
     return [_LEAST[measure] for measure in measures if measure != "cost" or plan.general_cost]
 
 
+def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
+    lines = []
+    if timed or plan.schedule.timed:
+        # That module builds on this one, and most runs do not need it.
+        from satplan.render.nets import timeline
+
+        lines += ["", "In time:", timeline(plan.schedule)]
+    return lines + (["", "In chunks:", *chunk_lines(plan)] if explain else [])
+
+
 def _size(plan: Plan) -> str:
     actions, steps = len(plan.actions), len(plan.net.layers)
     cost = number(plan.cost)
-    return f"{counted(actions, 'action')} in {counted(steps, 'parallel step')}, cost {cost}"
+    end = f", makespan {number(plan.schedule.makespan)}" if plan.schedule.timed else ""
+    return f"{counted(actions, 'action')} in {counted(steps, 'parallel step')}, cost {cost}{end}"
 
 
 def _proofs(result: Result, plan: Plan) -> list[str]:
@@ -71,10 +87,11 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
     ):
         if shown := proven(measures, plan):
             lines.append(f"{lead}: {', '.join(shown)}.")
-    if result.reason and plan.engine == "means-ends":
+    if result.reason and result.plans_wanted > 1:
         lines.append(f"Listed {counted(len(result.further_plans) + 1, 'plan')}: {result.reason}.")
     elif result.reason:
-        bounds = ", ".join(f"{name} {number(value)}" for name, value in result.lower_bounds.items())
+        known = result.lower_bounds.items()
+        bounds = ", ".join(f"{name} {number(value)}" for name, value in known if value)
         lines.append(f"Stopped before a proof: {result.reason}. Lower bounds: {bounds or 'none'}.")
     return lines
 

@@ -1,0 +1,56 @@
+"""A ground task with what decides its times: whole durations, locks and resources."""
+
+from fractions import Fraction
+from functools import cached_property
+from math import gcd
+
+import numpy as np
+
+from satplan.analysis.scope import Scope
+from satplan.encodings.forall import exclusions, shared_resources
+from satplan.grounding.rows import Ints, integer_type
+from satplan.plans.quantities import durations_of, ticks
+
+
+class TimedTask:
+    """Times count ticks: the longest span that divides every duration, and so every makespan."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, grounding = scope, scope.grounding
+        self.steps = [grounding.step(origin) for origin in scope.task.action_origins.tolist()]
+        lengths, scale = ticks(durations_of(grounding.model, self.steps))
+        common = gcd(*lengths) or 1
+        self.lengths = [length // common for length in lengths]
+        self.tick = Fraction(common, scale)
+
+    @cached_property
+    def earliest(self) -> Ints:
+        """For each literal, a tick before which it cannot hold: its critical path, if relaxed."""
+        relaxation, never = (
+            self.scope.relaxation,
+            sum(self.lengths) * self.scope.task.fact_count + 1,
+        )
+        needs, gives = relaxation.needs, relaxation.gives
+        lengths = np.zeros(len(needs), integer_type(2 * never))
+        lengths[: relaxation.first_rule] = np.array(self.lengths, lengths.dtype)[relaxation.actions]
+        times: Ints = (self.scope.distances.literal_layers > 0).astype(lengths.dtype) * never
+        while True:
+            starts, sooner = np.zeros_like(lengths), times.copy()
+            np.maximum.at(starts, needs.owners, times[needs.values])
+            np.minimum.at(sooner, gives.values, (starts + lengths)[gives.owners])
+            if (sooner == times).all():
+                return times
+            times = sooner
+
+    @cached_property
+    def locks(self) -> list[tuple[list[int], list[int]]]:
+        """Two sides for each lock. No action overlaps another action of the opposite side."""
+        rows = zip(*(side.lists() for side in exclusions(self.scope.locks)), strict=True)
+        return [(left + alone, right + alone) for left, alone, right in rows]
+
+    @cached_property
+    def pools(self) -> list[tuple[list[int], int]]:
+        """Actions, and how many of them can run at once."""
+        sole = {tuple(sorted({*one} & {*other})) for one, other in self.locks}
+        shared = [(users.tolist(), units) for users, units in shared_resources(self.scope.locks)]
+        return [(list(holders), 1) for holders in sorted(sole) if len(holders) > 1] + shared

@@ -1,0 +1,60 @@
+"""One round of CP-SAT on a model of actions and times."""
+
+from collections.abc import Callable
+from math import ceil
+from typing import NamedTuple
+
+from ortools.sat.python import cp_model
+
+from satplan.encodings.makespan import MakespanModel
+
+SETTINGS = """
+    catch_sigint_signal: false  absolute_gap_limit: 0
+    cp_model_presolve: false  cp_model_probing_level: 0  symmetry_level: 0
+"""
+MICROSECONDS_PER_SECOND = 3e6
+"""On these models CP-SAT's deterministic clock runs slow."""
+MICROSECONDS_PER_CONSTRAINT = 15
+
+
+class Round(NamedTuple):
+    lower: int
+    """No solution of the model takes fewer ticks."""
+    finished: bool
+    work: float
+    conflicts: int
+
+
+class _Listener(cp_model.CpSolverSolutionCallback):
+    def __init__(self, problem: MakespanModel, found: Callable[[list[int]], None]) -> None:
+        super().__init__()
+        self._problem, self._found = problem, found
+
+    def on_solution_callback(self) -> None:
+        for order in self._problem.orders(self.value):
+            self._found(order)
+
+
+def minimise(
+    problem: MakespanModel,
+    budget: float,
+    threads: int,
+    linear: bool,
+    found: Callable[[list[int]], None],
+) -> Round:
+    """The model must have a solution. Each is passed on at once, as a limit may end the round.
+
+    A `linear` relaxation raises the bound, but slows the search for solutions.
+    """
+    solver = cp_model.CpSolver()
+    solver.parameters.merge_text_format(SETTINGS)
+    solver.parameters.num_workers, solver.parameters.max_deterministic_time = threads, budget
+    solver.parameters.linearization_level = 2 if linear else 0
+    if threads > 1:
+        solver.parameters.subsolvers.append("max_lp" if linear else "no_lp")
+    status = solver.solve(problem.model, _Listener(problem, found))
+    assert status not in (cp_model.MODEL_INVALID, cp_model.INFEASIBLE), solver.status_name(status)
+    lower = ceil(solver.best_objective_bound) // problem.stretch
+    work = MICROSECONDS_PER_SECOND * solver.deterministic_time
+    work += MICROSECONDS_PER_CONSTRAINT * len(problem.model.proto.constraints)
+    return Round(lower, status == cp_model.OPTIMAL, work, solver.num_conflicts)
