@@ -27,6 +27,8 @@ RELAXED_BUDGET, EXACT_BUDGET, BUDGET_GROWTH = 0.05, 0.5, 2
 """In CP-SAT's deterministic seconds. It cannot resume, so each round is longer than the last."""
 MICROSECONDS_PER_LITERAL = 10
 """Charged before a model is built, so that in a large task the cheaper engines go first."""
+RELAXED_HEAD_START = 400_000
+"""Microseconds. The first bound should not wait for a long round of the exact model."""
 BYTES_PER_TIMETABLE = 500
 
 
@@ -68,7 +70,7 @@ class _Engines:
         for turn in count():
             budget = RELAXED_BUDGET * BUDGET_GROWTH**turn
             self._job.announce("bounding the makespan")
-            done = self._round(FirstTimes(self._timed, self.best_ticks), budget, turn % 3 == 1)
+            done = self._round(FirstTimes(self._timed, self.best_ticks), budget, turn % 3 == 0)
             self._bound(done.lower)
             yield done.work
             if done.finished:
@@ -101,7 +103,7 @@ class _Engines:
         """
         job, limit = self._job, self._job.request.horizon
         shortest, horizon, budget = min(self._timed.lengths), len(self._best.steps), EXACT_BUDGET
-        yield MICROSECONDS_PER_LITERAL * self._scope.task.size * horizon
+        yield RELAXED_HEAD_START + MICROSECONDS_PER_LITERAL * self._scope.task.size * horizon
         steps = HorizonModel(self._scope)
         while True:
             if shortest:
