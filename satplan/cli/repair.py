@@ -1,0 +1,77 @@
+"""`satplan repair`"""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import satplan
+from satplan.api import repairing
+from satplan.cli import options
+from satplan.cli.output import finish, reported_failures, tell
+from satplan.render.files import write_text
+from satplan.render.pictures.formats import format_of
+from satplan.render.repairs import repair_data, repair_text
+from satplan.render.text import plan_file as plan_file_text
+
+
+def _repeatable(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=f"{meaning}; repeatable.")
+
+
+def _file(meaning: str) -> Any:
+    return typer.Option(metavar="FILE", callback=options.writable, help=meaning)
+
+
+def repair(
+    files: Annotated[
+        list[str], typer.Argument(metavar="TASK PLAN", help="The task's files and then the plan.")
+    ],
+    done: Annotated[int, typer.Option(metavar="N", help="The first N actions have run.")] = 0,
+    finished: Annotated[list[str] | None, _repeatable("ACTION", "This one has run too")] = None,
+    pin: Annotated[list[str] | None, _repeatable("ACTION", "This one is under way")] = None,
+    observe: Annotated[list[str] | None, _repeatable("FACT", "A fact, or its negation")] = None,
+    goal: Annotated[list[str] | None, _repeatable("FACT", "A new goal")] = None,
+    drop_goal: Annotated[list[str] | None, _repeatable("FACT", "A goal given up")] = None,
+    forbid: Annotated[
+        list[str] | None, _repeatable("ACTION", "An action, or a name, that may not be used")
+    ] = None,
+    table: options.Table = None,
+    time_limit: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS", help="Go on until the least change is proven, or this long."
+        ),
+    ] = None,
+    memory_limit: options.MemoryLimit = None,
+    plan_file: Annotated[Path | None, _file("Write the new plan here.")] = None,
+    net: Annotated[Path | None, _file("Write its net: .svg, .html, .dot, .mmd or .json.")] = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say whether the rest of a plan still works, and if not, change it as little as possible."""
+    *task, plan = files
+    if not task:
+        raise typer.BadParameter("give the task's files and then the plan")
+    with reported_failures(as_json):
+        if net:
+            format_of(net)
+        found = repairing.repair(
+            satplan.files(*task, table=table),
+            plan,
+            done=done,
+            finished=finished or (),
+            pin=pin or (),
+            observe=observe or (),
+            goals=goal or (),
+            drop_goals=drop_goal or (),
+            forbid=forbid or (),
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+        )
+        if plan_file and found.plan:
+            write_text(plan_file, plan_file_text(found.plan))
+        if net and found.plan:
+            repairing.repaired_net(found).save(net)
+    tell(found.result.diagnostics)
+    refused = found.status in ("error", "unsupported")
+    finish(repair_data(found), "" if refused else repair_text(found), as_json)

@@ -1,0 +1,68 @@
+"""A repair as data, and as a diff against the old plan."""
+
+from collections import Counter
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from typing import Any
+
+from satplan.repair.outcome import Repair
+from satplan.render.data import result_data
+from satplan.render.text import counted, result_text
+
+
+def repair_data(repair: Repair) -> dict[str, Any]:
+    data = result_data(repair.result)
+    if repair.plan or repair.breach:
+        data["still_works"] = repair.still_works
+        data["breach"] = repair.breach and repair.breach._asdict()
+    if repair.plan:
+        data |= {"kept": repair.kept, "added": repair.added, "dropped": repair.dropped}
+        data |= {"change": repair.change, "least_change": repair.least}
+        data["lower_bounds"] = {"change": repair.lower_bound}
+    return data
+
+
+def repair_text(repair: Repair) -> str:
+    lines = [f"The plan is broken: {repair.breach}."] if repair.breach else []
+    plan = repair.plan
+    if plan is None:
+        return "\n".join([*lines, result_text(repair.result)])
+    if repair.still_works:
+        left = f"{counted(len(plan.actions), 'action')} left"
+        lines.append(f"The plan still works: {left if plan.actions else 'the goal is reached'}.")
+    else:
+        kept, added, dropped = map(len, (repair.kept, repair.added, repair.dropped))
+        lines += [f"Repaired: {kept} kept, {added} added, {dropped} dropped.", _proof(repair)]
+    if diff := list(_diff(repair, plan.actions)):
+        lines += ["", "In order:", *diff]
+    if plan.actions:
+        width = len(str(len(plan.steps)))
+        steps = (f"  {at:>{width}}. {' | '.join(step)}" for at, step in enumerate(plan.steps, 1))
+        lines += ["", "In parallel:", *steps]
+    return "\n".join(lines)
+
+
+def _proof(repair: Repair) -> str:
+    if repair.least:
+        return "Proven: least change."
+    advice = repair.result.reason or "a time limit lets the search go on"
+    bound = f"every plan changes at least {counted(repair.lower_bound, 'action')}"
+    return f"Not proven least: {bound}; {advice}."
+
+
+def _diff(repair: Repair, new: tuple[str, ...]) -> Iterator[str]:
+    """`+` is added, `-` dropped, and `~` kept but moved."""
+    added, dropped = Counter(repair.added), Counter(repair.dropped)
+    for kind, first, last, start, end in SequenceMatcher(
+        None, repair.old, new, False
+    ).get_opcodes():
+        if kind == "equal":
+            yield from (f"    {action}" for action in new[start:end])
+            continue
+        for action in repair.old[first:last]:
+            dropped[action] -= 1
+            if dropped[action] >= 0:
+                yield f"  - {action}"
+        for action in new[start:end]:
+            added[action] -= 1
+            yield f"  {'+' if added[action] >= 0 else '~'} {action}"

@@ -1,0 +1,245 @@
+"""A plan that is being carried out, and the state of the world as far as it is known."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+
+from satplan.model.formulas import And, Atom, Formula, Not, conjuncts, negation
+from satplan.model.lifted import Model, Step
+from satplan.model.source import Source
+from satplan.plans.net import Edge, deorder
+from satplan.plans.quantities import durations_of, states_durations
+from satplan.plans.readings import Readings
+from satplan.plans.replay import InvalidPlan, Run, Trace, replay
+from satplan.plans.validation import WrittenPlan
+from satplan.repair.names import Names, refusal
+from satplan.repair.outcome import Breach, Remainder, call_of
+
+
+class _Frontier:
+    """The unfinished actions that wait for no other."""
+
+    def __init__(self, edges: Iterable[Edge], pending: dict[int, Step]) -> None:
+        self.awaited: dict[int, set[int]] = {position: set() for position in pending}
+        self._followers: defaultdict[int, list[int]] = defaultdict(list)
+        for source, target, _, _ in edges:
+            if source in pending:
+                self.awaited[target].add(source)
+                self._followers[source].append(target)
+        self.free = {position for position, others in self.awaited.items() if not others}
+
+    def release(self, position: int) -> None:
+        self.free.remove(position)
+        for follower in self._followers[position]:
+            self.awaited[follower].remove(position)
+            if not self.awaited[follower]:
+                self.free.add(follower)
+
+
+class Execution:
+    """The plan need not be valid. A method that raises `InputError` has changed nothing."""
+
+    def __init__(self, model: Model, plan: Source) -> None:
+        self._task, self._names = model, Names(model)
+        self._facts = dict.fromkeys(model.init)
+        self._suppliers: dict[str, str] = {}
+        self._forbidden: dict[Atom, None] = {}
+        self.adopt(_steps_of(model, plan), 0)
+
+    def adopt(self, steps: Sequence[Step], pinned: int) -> None:
+        """Follows these actions from now on. The first `pinned` are under way."""
+        self._run = Run(self.model)
+        self._steps = tuple(steps)
+        self._pending = dict(enumerate(steps))
+        self._started = dict.fromkeys(range(pinned))
+        vars(self).pop("_frontier", None)
+
+    @property
+    def model(self) -> Model:
+        """The task that remains."""
+        return replace(self._task, init=tuple(self._facts))
+
+    @property
+    def remaining(self) -> tuple[str, ...]:
+        return self._shown(self._order())
+
+    @property
+    def is_over(self) -> bool:
+        return not self._pending
+
+    @property
+    def under_way(self) -> tuple[str, ...]:
+        return self._shown(self._started)
+
+    @property
+    def ready(self) -> tuple[str, ...]:
+        return self._shown(filter(self._can_run, sorted(self._frontier.free - set(self._started))))
+
+    def advance(self, count: int) -> None:
+        """Finishes the first actions of a plan that has not begun."""
+        if count > len(self._steps):
+            message = f"{count} actions cannot be done: the plan has {len(self._steps)}"
+            raise refusal(message, "give the whole plan, with the actions that are done")
+        for position in range(count):
+            self._perform(position)
+
+    def in_plan_order(self, actions: Iterable[str]) -> list[str]:
+        """An action that is given twice stands for its first two occurrences."""
+        places: defaultdict[Atom, list[int]] = defaultdict(list)
+        for position, step in reversed(self._pending.items()):
+            places[call_of(self._task, step)].append(position)
+        found = [((places[self._names.call(text)] or [-1]).pop(), text) for text in actions]
+        return [text for _, text in sorted(found)]
+
+    def start(self, action: str) -> None:
+        position = self._locate(action, sorted(self._frontier.free - set(self._started)))
+        if not self._can_run(position):
+            raise self._impossible(position)
+        self._started[position] = None
+
+    def finish(self, action: str) -> None:
+        position = self._locate(action, [*self._started, *sorted(self._frontier.free)])
+        self._perform(position)
+        self._frontier.release(position)
+
+    def observe(self, facts: Iterable[str]) -> bool:
+        """Whether any of them was news."""
+        observed: dict[Atom, bool] = {}
+        for fact, value in map(self._names.literal, facts):
+            shown = self._task.show(fact)
+            if fact.signature in self._task.derived:
+                raise refusal(f"{shown} is derived", "observe the facts that it follows from")
+            if observed.setdefault(fact, value) != value:
+                raise refusal(f"{shown} is observed to be both true and false", "remove one")
+        news = [(fact, value) for fact, value in observed.items() if value != (fact in self._facts)]
+        types = self._task.types
+        for fact, value in news:
+            self._run.state.assign(fact, value)
+            self._assign(fact, value)
+            if value:
+                self._task = self._names.admitting(self._task, fact)
+        # Static facts and types decide what each action touches, and so the net.
+        if types != self._task.types or any(self._task.is_static(fact) for fact, _ in news):
+            self.adopt([self._pending[at] for at in self._order()], len(self._started))
+        return bool(news)
+
+    def change_goals(self, add: Sequence[str], drop: Sequence[str]) -> None:
+        """A new goal replaces its own negation."""
+        goals = conjuncts(self._task.goal)
+        dropped, added = list(map(self._goal, drop)), list(map(self._goal, add))
+        for text, goal in zip(drop, dropped, strict=True):
+            if goal not in goals:
+                raise refusal(f"`{text}` is not a goal", "only a fact listed in the goal can go")
+        gone = {*dropped, *added, *map(negation, added)}
+        goal = And((*[goal for goal in goals if goal not in gone], *added))
+        self._task = replace(self._task, goal=goal)
+
+    def forbid(self, actions: Iterable[str]) -> None:
+        self._forbidden |= dict.fromkeys(map(self._names.call_or_name, actions))
+
+    def remainder(self) -> Remainder:
+        """Replays the rest: links alone miss facts that a universal condition never met."""
+        model, steps = self.model, [self._pending[position] for position in self._order()]
+        breach = self._breach(model, steps)
+        if breach and not all(map(Readings(model).only, (call_of(model, s) for s in steps))):
+            # Another of a table's alternatives may fit the new state.
+            steps = _steps_of(model, Source("", "\n".join(self.remaining)))
+            if (breach := self._breach(model, steps)) is None:
+                self.adopt(steps, len(self._started))
+        return Remainder(tuple(steps), len(self._started), tuple(self._forbidden), breach)
+
+    def _breach(self, model: Model, steps: list[Step]) -> Breach | None:
+        for step in filter(self._is_forbidden, steps[len(self._started) :]):
+            return Breach(model.show_step(step), None)
+        try:
+            replay(model, steps)
+        except InvalidPlan as invalid:
+            supplier = None if invalid.cause else self._suppliers.get(invalid.fact)
+            return Breach(invalid.action, invalid.fact, supplier)
+        return None
+
+    @cached_property
+    def _frontier(self) -> _Frontier:
+        model, steps = self._run.model, self._steps
+        # The order does not depend on what the actions changed, so a broken plan has one too.
+        bare = Trace(steps, Fraction(0), ((),) * len(steps), ())
+        durations = durations_of(model, steps) if states_durations(model) else None
+        return _Frontier(deorder(model, bare, durations).edges, self._pending)
+
+    def _order(self) -> list[int]:
+        return list(self._started | dict.fromkeys(self._pending))
+
+    def _shown(self, positions: Iterable[int]) -> tuple[str, ...]:
+        return tuple(self._task.show_step(self._steps[position]) for position in positions)
+
+    def _goal(self, text: str) -> Formula:
+        fact, value = self._names.literal(text)
+        return fact if value else Not(fact)
+
+    def _is_forbidden(self, step: Step) -> bool:
+        call = call_of(self._task, step)
+        return call in self._forbidden or Atom(call.name) in self._forbidden
+
+    def _can_run(self, position: int) -> bool:
+        step = self._steps[position]
+        changes = None if self._is_forbidden(step) else self._run.attempt(step)
+        self._run.undo(changes or ())
+        return changes is not None
+
+    def _locate(self, action: str, positions: list[int]) -> int:
+        for position in positions:
+            if self._task.show_step(self._steps[position]) == action:
+                return position
+        shown = self._task.show(self._names.call(action))
+        if shown != action:
+            return self._locate(shown, positions)
+        for position, awaited in self._frontier.awaited.items():
+            if awaited and self._shown([position]) == (shown,):
+                first = ", ".join(self._shown(sorted(awaited)))
+                raise refusal(f"{shown} has to wait for {first}", "give those as done too")
+        hint = "to report what happened outside the plan, observe the facts that changed"
+        raise refusal(f"{shown} is not among the actions still to come", hint)
+
+    def _perform(self, position: int) -> None:
+        step = self._steps[position]
+        if (changes := self._run.attempt(step)) is None:
+            raise self._impossible(position)
+        for fact, value in changes:
+            self._assign(fact, value)
+            self._suppliers[self._task.show(fact, value)] = self._task.show_step(step)
+        del self._pending[position]
+        self._started.pop(position, None)
+
+    def _assign(self, fact: Atom, value: bool) -> None:
+        if value:
+            self._facts[fact] = None
+        else:
+            del self._facts[fact]
+
+    def _impossible(self, position: int) -> Exception:
+        step = self._steps[position]
+        try:
+            replay(replace(self.model, goal=And(())), [step])
+            why = "it is forbidden"
+        except InvalidPlan as invalid:
+            why = f"it needs {invalid.fact}"
+        message = f"{self._task.show_step(step)} cannot run: {why}"
+        return refusal(message, "is this the plan of this task, and was the action really done?")
+
+
+def _steps_of(model: Model, plan: Source) -> list[Step]:
+    """Where a line has several readings: those that make the plan valid, or else the nearest."""
+    written, readings = WrittenPlan(model, plan), Readings(model)
+    if written.is_unambiguous:
+        return [step for line in written.lines if (step := readings.only(line.call))]
+    if trace := written.judge()[1]:
+        return list(trace.steps)
+    run, steps = Run(model), []
+    for line in written.lines:
+        step = readings.nearest(line.call, run)
+        assert step, "the plan was read, so each line has a reading"
+        run.attempt(step)
+        steps.append(step)
+    return steps

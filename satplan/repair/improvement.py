@@ -1,0 +1,148 @@
+"""Looks for ever smaller changes to a broken plan, and for a proof that none is smaller."""
+
+from collections.abc import Generator, Iterator, Sequence
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Unsolvable
+from satplan.driver.inline import solve_inline
+from satplan.grounding.grounder import ground
+from satplan.grounding.rows import NONE
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step
+from satplan.model.request import Request
+from satplan.repair.baseline import Baseline, Change
+from satplan.repair.exhaustion import UNIT, least_changed
+from satplan.repair.formula import ScriptFormula
+from satplan.repair.scripts import Breadth, Weaver
+from satplan.repair.selection import Selection
+from satplan.search.exhaustion import Frontier
+
+QUICK_TRIALS = [(Breadth(2, 2, 800), 500), (Breadth(5, 3, 3_000), 1_500)]
+"""Each script, and its conflicts, before the task is solved afresh."""
+QUICK_PROOF = 3_000
+"""Microseconds of exhaustive search without a time limit: enough for a textbook task."""
+QUICK_PROOF_TASK_SIZE = 2_000
+MAX_SCRIPT = 200_000
+MAX_STATES = 3_000_000
+MAX_REPEATS = 2
+MICROSECONDS_PER_CONFLICT = 100
+"""What exhaustive search gets for each conflict that a script may use."""
+
+
+class Improver:
+    """Its methods pause whenever `steps` or `lower_bound` has improved."""
+
+    def __init__(self, model: Model, calls: Sequence[Atom]) -> None:
+        self._model = model
+        self._baseline = Baseline(ground(model), calls)
+        self._best: list[int] = []
+        self._change = Change(UNREACHED, 0)
+        self._hints: list[int] = []
+        self._exhausted = False
+        self.lower_bound = 0
+        self.engine: str | None = None
+        """What found the best plan, once there is one."""
+
+    @property
+    def steps(self) -> list[Step]:
+        return list(map(self._baseline.scope.grounding.step, self._best))
+
+    def quickly(self) -> Iterator[None]:
+        """Raises `Unsolvable`."""
+        scope = self._baseline.scope
+        if (scope.distances.literal_layers[scope.task.goal] < UNREACHED).all():
+            self.lower_bound = self._baseline.least_change()
+            for breadth, conflicts in QUICK_TRIALS:
+                if not self.engine:
+                    yield from self._select(breadth, conflicts, MAX_REPEATS)
+        if not self.engine:
+            yield from self._solve_afresh()
+            if self.engine:
+                yield from self._select(*QUICK_TRIALS[0], MAX_REPEATS)
+        if self.engine and scope.task.size <= QUICK_PROOF_TASK_SIZE:
+            yield from self._exhaust(QUICK_PROOF)
+
+    def thoroughly(self) -> Iterator[None]:
+        """Goes on until the proof, or until nothing larger fits in memory."""
+        for level in count():
+            if self._proven or not self.engine:
+                return
+            breadth = Breadth(3 << level, 3 + level, 5_000 << level)
+            conflicts = 3_000 << level
+            if breadth.size > MAX_SCRIPT and self._exhausted:
+                return
+            if level == 0:
+                yield from self._exhaust(10 * QUICK_PROOF)
+                yield from self._count()
+            if breadth.size <= MAX_SCRIPT and not self._proven:
+                yield from self._select(breadth, conflicts, MAX_REPEATS + level)
+            if not self._proven:
+                yield from self._exhaust(MICROSECONDS_PER_CONFLICT * conflicts)
+
+    @property
+    def _proven(self) -> bool:
+        return self._change.total <= self.lower_bound
+
+    def _offer(self, actions: list[int], engine: str) -> bool:
+        if (change := self._baseline.change(actions)) >= self._change:
+            return False
+        self._best, self._change, self.engine = actions, change, engine
+        return True
+
+    @cached_property
+    def _weaver(self) -> Weaver:
+        return Weaver(self._baseline)
+
+    def _select(self, breadth: Breadth, conflicts: int, repeats: int) -> Iterator[None]:
+        """The best plan so far ends the script, so that parts of it can be used."""
+        baseline, best = self._baseline, np.array(self._best, np.int64)
+        new = best[baseline.counts[baseline.labels[best]] == 0].tolist()
+        script = self._weaver.script(breadth, [*new, *self._hints])
+        script += [*best[:, None]] or [NONE]
+        selection = Selection(ScriptFormula(baseline, script, repeats), conflicts)
+        plans = selection.plans(self._change.total - baseline.lost)
+        if sum(self._offer(plan, "sat") for plan in plans):
+            yield
+
+    def _solve_afresh(self) -> Iterator[None]:
+        outcome = solve_inline(self._model, Request())
+        if outcome.status == "unsolvable":
+            raise Unsolvable(outcome.reason)
+        if outcome.plan:
+            self._offer(self._baseline.numbers(outcome.plan.instances), outcome.plan.engine)
+            yield
+
+    def _count(self) -> Iterator[None]:
+        if not self._proven:
+            from satplan.repair.counting import count_actions
+
+            bound, self._hints = count_actions(self._baseline, self._change.total)
+            yield from self._raise_bound(bound)
+
+    def _raise_bound(self, bound: int) -> Iterator[None]:
+        if bound > self.lower_bound:
+            self.lower_bound = bound
+            yield
+
+    def _exhaust(self, allowance: float) -> Iterator[None]:
+        lost = self._baseline.lost
+        while allowance > 0 and not self._exhausted:
+            try:
+                cost, states, work = next(self._search)
+            except StopIteration as end:
+                assert end.value is not None, "the search missed a known plan"
+                self._offer(end.value, "search")
+                self.lower_bound, self._exhausted = self._change.total, True
+                yield
+                return
+            allowance -= work
+            self._exhausted = states > MAX_STATES
+            yield from self._raise_bound(lost + cost // UNIT)
+
+    @cached_property
+    def _search(self) -> Generator[Frontier, None, list[int] | None]:
+        return least_changed(self._baseline)

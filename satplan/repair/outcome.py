@@ -1,0 +1,97 @@
+"""What is left of a plan, and what a repair makes of it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from satplan.driver.result import Plan, Result, Status
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step
+
+
+class Breach(NamedTuple):
+    """The first broken causal link: `action`, or the goal if that is None, lacks `fact`."""
+
+    action: str | None
+    fact: str | None
+    """None if the action is forbidden."""
+    supplier: str | None = None
+    """The finished action that had given the fact."""
+
+    def __str__(self) -> str:
+        if self.fact is None:
+            return f"{self.action} is forbidden"
+        given = f", which {self.supplier} had given" if self.supplier else ""
+        return f"{self.action or 'the goal'} needs {self.fact}{given}"
+
+
+class Remainder(NamedTuple):
+    """The unfinished actions in executable order. The first `pinned` are under way."""
+
+    steps: tuple[Step, ...]
+    pinned: int
+    forbidden: tuple[Atom, ...]
+    """Calls. One without arguments stands for every action of its name."""
+    breach: Breach | None
+
+
+@dataclass(frozen=True)
+class Repair:
+    result: Result
+    """As from `solve`, for the rest of the job."""
+    old: tuple[str, ...] = ()
+    """What was left of the old plan."""
+    breach: Breach | None = None
+    """Why that no longer works."""
+    lower_bound: int = 0
+    """No plan at all has a smaller change."""
+    model: Model | None = None
+    """The task as it now stands."""
+
+    @property
+    def status(self) -> Status:
+        return self.result.status
+
+    @property
+    def plan(self) -> Plan | None:
+        return self.result.plan
+
+    @property
+    def still_works(self) -> bool:
+        return self.plan is not None and self.breach is None
+
+    @property
+    def added(self) -> tuple[str, ...]:
+        return surplus(self.plan.actions, self.old) if self.plan else ()
+
+    @property
+    def dropped(self) -> tuple[str, ...]:
+        return surplus(self.old, self.plan.actions) if self.plan else ()
+
+    @property
+    def kept(self) -> tuple[str, ...]:
+        return surplus(self.plan.actions, self.added) if self.plan else ()
+
+    @property
+    def change(self) -> int:
+        return len(self.added) + len(self.dropped)
+
+    @property
+    def least(self) -> bool:
+        """Whether it is proven that no plan has a smaller change."""
+        return self.plan is not None and self.change <= self.lower_bound
+
+
+def surplus(actions: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
+    """The difference of two multisets, in the order of the first."""
+    unmatched, left = Counter(others), []
+    for action in actions:
+        unmatched[action] -= 1
+        if unmatched[action] < 0:
+            left.append(action)
+    return tuple(left)
+
+
+def call_of(model: Model, step: Step) -> Atom:
+    return model.actions[step.action].call.bind(model.binding(step))

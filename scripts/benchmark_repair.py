@@ -1,0 +1,119 @@
+"""Disturbs a plan for each task of a suite, and compares `repair` with solving afresh.
+
+    python scripts/benchmark_repair.py SUITE.tsv [--time-limit SECONDS]
+
+A third of the way through the plan, somebody else takes three random actions. The first seeded
+draw counts that breaks the rest of the plan and leaves a task that `solve` can solve in time.
+"""
+
+import argparse
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from random import Random
+from statistics import median
+from typing import NamedTuple, TypeVar
+
+import satplan
+from satplan.api.repairing import Monitor, repair
+from satplan.grounding.grounder import ground
+from satplan.grounding.simulator import Simulator
+from satplan.model.formulas import TRUE
+from satplan.plans.replay import replay
+from satplan.repair.outcome import surplus
+from satplan.search.progression import Progression
+
+STRAY_ACTIONS = 3
+DRAWS = 20
+SOLVE_LIMIT = 5
+
+Value = TypeVar("Value")
+
+
+class Row(NamedTuple):
+    left: int
+    repair_change: int
+    fresh_change: int
+    repair_seconds: float
+    fresh_seconds: float
+    lower_bound: int
+
+
+def timed(call: Callable[[], Value]) -> tuple[Value, float]:
+    """Both sides find a worker that has started, whatever became of the last one."""
+    satplan.solve(satplan.texts("initial([]). goal([])."), jobs=1)
+    started = time.perf_counter()
+    return call(), time.perf_counter() - started
+
+
+def disturbances(model: satplan.Model) -> Iterator[list[str]]:
+    """The facts that a few random actions change."""
+    grounding, random = ground(model), Random(0)
+    simulator = Simulator(grounding.task)
+    forward = Progression(simulator, grounding.task.costs)
+    for _ in range(DRAWS):
+        state, steps = simulator.init, []
+        while len(steps) < STRAY_ACTIONS and (moves := forward.successors(state)):
+            action, state = random.choice(moves)
+            steps.append(grounding.step(action))
+        changes = replay(replace(model, goal=TRUE), steps).changes
+        values = dict(literal for changed in changes for literal in changed)
+        yield [model.show(fact, value) for fact, value in values.items()]
+
+
+def monitor_after(model: satplan.Model, done: tuple[str, ...], plan: satplan.Plan) -> Monitor:
+    monitor = Monitor(model, plan)
+    for action in done:
+        monitor.finish(action)
+    return monitor
+
+
+def compare(model: satplan.Model, time_limit: float | None) -> Row | None:
+    plan = satplan.solve(model, jobs=1, time_limit=SOLVE_LIMIT).plan
+    if plan is None:
+        return None
+    done = plan.actions[: len(plan.actions) // 3]
+    for facts in disturbances(monitor_after(model, done, plan).model):
+        monitor = monitor_after(model, done, plan)
+        if not monitor.observe(*facts):
+            continue
+        now, old = monitor.model, monitor.remaining
+        fresh, fresh_seconds = timed(lambda: satplan.solve(now, time_limit=SOLVE_LIMIT).plan)
+        if fresh:
+            found, seconds = timed(
+                lambda: repair(model, plan, done=len(done), observe=facts, time_limit=time_limit)
+            )
+            assert found.plan, found.result
+            change = len(surplus(fresh.actions, old)) + len(surplus(old, fresh.actions))
+            return Row(len(old), found.change, change, seconds, fresh_seconds, found.lower_bound)
+    return None
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("suite", type=Path, help="lines of a domain file, a tab, a problem file")
+    parser.add_argument("--time-limit", type=float, help="for each repair")
+    options = parser.parse_args()
+    print("| Task | Left | Change: repair | afresh | Seconds: repair | afresh | Lower bound |")
+    print("|---" * 7 + "|")
+    rows = []
+    for line in filter(str.strip, options.suite.read_text().splitlines()):
+        domain, problem = (options.suite.parent / name for name in line.split("\t"))
+        name = f"{problem.parent.name} {problem.stem}"
+        if row := compare(satplan.load(domain, problem), options.time_limit):
+            rows.append(row)
+        cells = [f"{round(value, 3):g}" for value in row] if row else ["no usable draw"]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+    medians = (f"{round(median(column), 3):g}" for column in zip(*rows, strict=True))
+    print(f"| Median of {len(rows)} | {' | '.join(medians)} |")
+    changes = median(row.repair_change / max(row.fresh_change, 1) for row in rows)
+    times = median(row.repair_seconds / row.fresh_seconds for row in rows)
+    proven = sum(row.repair_change == row.lower_bound for row in rows)
+    print(f"\nMedian ratios: change {changes:.2f}, time {times:.2f}. Proven least: {proven}.")
+
+
+if __name__ == "__main__":
+    main()
