@@ -1,0 +1,70 @@
+"""Why there is no plan, what would give one, and what the actions of a plan are for."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+from satplan.api.loading import model_of
+from satplan.api.nets import PlanLike, plan_source
+from satplan.driver.supervisor import run_errand
+from satplan.explain.inquiry import Inquiry, read_call, read_steps
+from satplan.explain.outcome import Chain, Explanation
+from satplan.model.lifted import Model
+from satplan.model.request import Request
+from satplan.model.source import TaskText
+
+TIME_LIMIT = 10.0
+"""Seconds. There is no end to the fixes that could be tried, so there is always a limit."""
+ROOT_CAUSE_LIMIT = 1.0
+
+
+def explain(
+    task: Model | TaskText,
+    *,
+    horizon: int | None = None,
+    plan: PlanLike | None = None,
+    why: str | None = None,
+    why_not: str | None = None,
+    time_limit: float = TIME_LIMIT,
+    memory_limit: int | None = None,
+) -> Explanation:
+    """Says why the task has no plan, and gives the smallest fixes, each checked by solving.
+
+    `why` and `why_not` name an action, and ask about `plan` or else about the first plan found.
+    They raise `InputError` if they or the plan do not fit the task. Any other outcome is an
+    `Explanation`, except `UsageError` and `Interrupted`, as for `solve`.
+    """
+    Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
+    inquiry = Inquiry(time_limit, horizon)
+    if (plan, why, why_not) != (None, None, None):
+        task = model_of(task)
+        inquiry = inquiry._replace(
+            steps=None if plan is None else read_steps(task, plan_source(plan)),
+            why=None if why is None else read_call(task, "--why", why),
+            why_not=None if why_not is None else read_call(task, "--why-not", why_not),
+        )
+    found, run = run_errand(task, partial(_explanations, inquiry), time_limit, memory_limit)
+    if found is None or run.status == "internal_error":
+        return Explanation(run.status, run.reason, diagnostics=run.diagnostics)
+    return replace(found, stopped=run.reason, diagnostics=run.diagnostics)
+
+
+def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | None:
+    """The chain from a goal that is out of reach to its likeliest cause. It solves nothing.
+
+    None if there is no such goal, or if none is found in the time given.
+    """
+    return run_errand(task, _chain, time_limit)[0]
+
+
+# Only a worker imports these, so that the caller need load neither NumPy nor a solver.
+def _explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
+    from satplan.explain.explainer import explanations
+
+    return explanations(inquiry, model)
+
+
+def _chain(model: Model) -> Iterator[Chain | None]:
+    from satplan.explain.roots import Roots
+
+    yield None if model.truncated else Roots(model).chain()

@@ -1,0 +1,53 @@
+"""`satplan explain`"""
+
+from typing import Annotated
+
+import typer
+
+import satplan
+from satplan.api import explaining
+from satplan.cli import options
+from satplan.cli.output import EXIT_CODES, finish, reported_failures, tell
+from satplan.render.explanations import explanation_data, explanation_text
+
+
+def explain(
+    task: options.TaskFiles,
+    horizon: Annotated[
+        int | None, typer.Option(metavar="N", help="Ask about plans of at most N parallel steps.")
+    ] = None,
+    why: Annotated[
+        str | None, typer.Option(metavar="ACTION", help="What is this action of the plan for?")
+    ] = None,
+    why_not: Annotated[
+        str | None, typer.Option(metavar="ACTION", help="Find the best plan that uses this action.")
+    ] = None,
+    plan: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The plan to ask about, if not a new one.")
+    ] = None,
+    table: options.Table = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="What is known by then is printed.")
+    ] = explaining.TIME_LIMIT,
+    memory_limit: options.MemoryLimit = None,
+    as_json: options.Json = False,
+) -> None:
+    """Say why there is no plan and what smallest change would give one, or why a plan acts so."""
+    with reported_failures(as_json):
+        found = explaining.explain(
+            satplan.files(*task, table=table),
+            horizon=horizon,
+            plan=plan,
+            why=why,
+            why_not=why_not,
+            time_limit=time_limit,
+            memory_limit=memory_limit,
+        )
+    tell(found.diagnostics)
+    refused = found.status in ("error", "unsupported")
+    code = None
+    if found.status in ("unsolvable", "no_plan_within_horizon"):
+        code = 0
+    elif found.alternative and found.alternative.status == "not_found":
+        code = EXIT_CODES["timeout"]
+    finish(explanation_data(found), "" if refused else explanation_text(found), as_json, code)

@@ -1,0 +1,158 @@
+"""The fewest facts to add to the initial state.
+
+Likely sets are tried first, for an early answer. Then all sets are tried by size, as far as that
+is affordable: an added fact can also forbid actions, so no set speaks for another.
+"""
+
+from collections.abc import Iterator
+from itertools import combinations, islice
+
+from satplan.driver.inline import Outcome
+from satplan.driver.result import Plan
+from satplan.explain.outcome import Fix
+from satplan.explain.roots import Roots
+from satplan.explain.suspects import absent_facts
+from satplan.explain.trials import Trials, extended, is_refuted
+from satplan.model.formulas import Atom
+
+MAX_FIXES = 3
+LIKELY_SUSPECTS = 12
+SECOND_CHANCES = 3
+QUICK_SHARE = 0.25
+"""Of the allowance, for a first try, so that a hard wrong guess leaves time for the right one."""
+MAX_GREEDY_FACTS = 30
+TRIAL_WORK = 3_000
+TRIAL_WORK_PER_LITERAL = 1
+"""Microseconds that grounding and analysis take, which a solve does not count."""
+MAX_RANKED_FACTS = 50_000
+
+Facts = tuple[Atom, ...]
+
+
+class Additions:
+    def __init__(self, trials: Trials, roots: Roots) -> None:
+        self._trials, self._roots, self._model = trials, roots, roots.model
+        self._outcomes: dict[frozenset[Atom], Outcome] = {}
+        self._best: dict[Facts, Plan] = {}
+        self._refuted_below = 0
+        """Every set with fewer facts than this, besides the forced ones, is proven to fail."""
+        graph = roots.graph
+        atoms = [goal for goal in roots.goals if isinstance(goal, Atom) and graph.is_addable(goal)]
+        initial = set(self._model.init)
+        self._goals = [goal for goal in atoms if goal not in initial]
+        self._forced = tuple(goal for goal in self._goals if not graph.has_givers(goal))
+        """Goals that nothing gives are in every fix."""
+
+    @property
+    def facts(self) -> Facts:
+        """Of the first fix."""
+        return next(iter(self._best), ())
+
+    def fixes(self, refuted: bool) -> Iterator[tuple[Fix, ...]]:
+        """Ever better ones. `refuted` says whether the task is proven to have no plan."""
+        self._outcomes[frozenset()] = Outcome("unsolvable" if refuted else "not_found")
+        self._refuted_below = int(refuted and not self._forced)
+        graph = self._roots.graph
+        if not all(graph.has_givers(gap) or graph.is_addable(gap) for gap in self._roots.targets):
+            return
+        for _ in self._search():
+            yield self._found()
+        yield self._found()
+
+    def _found(self) -> tuple[Fix, ...]:
+        show = self._model.show
+        return tuple(
+            Fix(
+                "add",
+                tuple(map(show, self._forced + facts)),
+                plan,
+                len(facts) <= self._refuted_below,
+            )
+            for facts, plan in self._best.items()
+        )
+
+    def _search(self) -> Iterator[None]:
+        roots = self._roots
+        if self._forced:
+            if self._try(()):
+                return
+            roots = Roots(extended(self._model, self._forced))
+        yield from self._try_likely(roots.remedies(roots.targets)[:LIKELY_SUSPECTS])
+        if not self._best:
+            yield from self._try_greedily(roots, with_goals=False)
+        if self._best and len(self.facts) <= self._refuted_below:
+            return
+        absent, complete = self._absent(roots)
+        yield from self._try_by_size(absent, complete)
+        if not self._best:
+            self._refuted_below = min(self._refuted_below, 1)
+            yield from self._try_greedily(roots, with_goals=True)
+            goals = [goal for goal in self._goals if goal not in self._forced]
+            yield from self._try_by_size(goals + absent, complete)
+
+    def _try(self, facts: Facts, share: float = QUICK_SHARE) -> bool:
+        """Keeps the set if it works and no smaller one is known."""
+        key = frozenset(self._forced + facts)
+        known = self._outcomes.get(key)
+        if known is None or (known.status == "not_found" and share > QUICK_SHARE):
+            known = self._outcomes[key] = self._trials.with_facts(self._forced + facts, share)
+        if known.plan is None:
+            return False
+        if self._best and len(facts) < len(self.facts):
+            self._best.clear()
+        if not any(len(other) < len(facts) or {*other} == {*facts} for other in self._best):
+            self._best[facts] = known.plan
+        return True
+
+    def _try_likely(self, facts: list[Atom]) -> Iterator[None]:
+        for share, chosen in ((QUICK_SHARE, facts), (1, facts[:SECOND_CHANCES])):
+            for place, fact in enumerate(chosen):
+                if self._try((fact,), share):
+                    yield None
+                    for other in facts[place + 1 : place + MAX_FIXES]:
+                        self._try((other,))
+                        yield None
+                    return
+
+    def _try_greedily(self, roots: Roots, with_goals: bool) -> Iterator[None]:
+        """Adds root causes until nothing is out of reach, and then takes out what it can."""
+        facts: Facts = ()
+        while roots.targets and len(facts) < MAX_GREEDY_FACTS:
+            stated = [goal for goal in self._goals if with_goals and goal in roots.targets]
+            fact = stated[0] if stated else roots.likeliest() or next(iter(roots.suspects), None)
+            if fact is None:
+                return
+            facts += (fact,)
+            roots = Roots(extended(roots.model, [fact]))
+        if facts and self._try(facts, 1):
+            yield None
+            for fact in facts:
+                if self._try(tuple(other for other in self.facts if other != fact)):
+                    yield None
+
+    def _absent(self, roots: Roots) -> tuple[list[Atom], bool]:
+        """The facts that are no goals, likeliest first, and whether those are all."""
+        listed = list(islice(absent_facts(self._model), MAX_RANKED_FACTS))
+        listed.sort(
+            key=lambda fact: roots.likeness.rank(fact, fact.signature in self._model.fluent)
+        )
+        goals = set(self._goals)
+        ordered = [fact for fact in dict.fromkeys(roots.suspects + listed) if fact not in goals]
+        return ordered, len(listed) < MAX_RANKED_FACTS
+
+    def _try_by_size(self, absent: list[Atom], complete: bool) -> Iterator[None]:
+        left = self._trials.allowance
+        price = TRIAL_WORK + TRIAL_WORK_PER_LITERAL * self._roots.reach.scope.task.size
+        for size in range(len(absent) + 1):
+            if self._best and size >= len(self.facts):
+                return
+            for facts in combinations(absent, size):
+                if (left := left - price) < 0:
+                    return
+                if self._try(facts):
+                    yield None
+                    return
+                if not is_refuted(self._outcomes[frozenset(self._forced + facts)]):
+                    left, complete = left - QUICK_SHARE * self._trials.allowance, False
+            if complete:
+                self._refuted_below = size + 1

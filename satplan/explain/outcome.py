@@ -1,0 +1,112 @@
+"""What `explain` has found out. Facts, goals and actions are as the task writes them."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+from satplan.driver.result import Plan, Status
+from satplan.model.source import Diagnostic
+
+
+class Need(NamedTuple):
+    """`fact` could come from `action`, or from its own definition, but for `needs`."""
+
+    fact: str
+    action: str | None
+    needs: str
+
+
+class Chain(NamedTuple):
+    """From something out of reach down to the cause. No fact on the way can ever hold."""
+
+    links: tuple[Need, ...]
+    root: str
+    has_givers: bool
+    """Whether some action or definition would give the root, if it could ever apply."""
+
+
+class Shortage(NamedTuple):
+    """There would be a plan if facts of `predicate` were never deleted.
+
+    In that plan `used_by` deletes `fact`, which `needed_by`, or the goal if None, needs later.
+    """
+
+    predicate: str
+    fact: str
+    used_by: str
+    needed_by: str | None
+    renewable: bool
+
+
+class Fix(NamedTuple):
+    kind: Literal["add", "drop"]
+    items: tuple[str, ...]
+    """Facts to add to the initial state, or goals to drop."""
+    plan: Plan
+    """Of the changed task."""
+    smallest: bool
+    """Whether every smaller change of this kind is proven to fail."""
+
+
+class LeastHorizon(NamedTuple):
+    plan: Plan
+    proven: bool
+
+
+class Service(NamedTuple):
+    """Actions are counted from 0. A `user` of None is the goal."""
+
+    facts: tuple[str, ...]
+    user: int | None
+
+
+class Purpose(NamedTuple):
+    """What one action of the plan is for: each service is given by the user of the one before."""
+
+    position: int
+    services: tuple[Service, ...]
+    without: str | None
+    """What fails if only this action is left out. None if the plan still holds."""
+
+
+class Alternative(NamedTuple):
+    """The best plan found that uses `action`."""
+
+    action: str
+    status: Literal["solved", "unsolvable", "no_plan_within_horizon", "not_found"]
+    plan: Plan | None = None
+    cheapest: bool = False
+    chain: Chain | None = None
+    """Why the action can never run."""
+
+
+@dataclass(frozen=True)
+class Explanation:
+    status: Status
+    """Of the task as it stands, as `solve` would give it."""
+    reason: str | None = None
+    plan: Plan | None = None
+    unreachable_goals: tuple[str, ...] = ()
+    chain: Chain | None = None
+    conflicting_goals: tuple[str, ...] = ()
+    """Proven never to hold together, or not within the horizon if that is the status."""
+    conflict_minimal: bool = False
+    """Whether any fewer of them were shown to have a plan."""
+    invariant: tuple[str, ...] = ()
+    """At most one of these facts holds in any reachable state."""
+    shortage: Shortage | None = None
+    horizon: int | None = None
+    least_horizon: LeastHorizon | None = None
+    fixes: tuple[Fix, ...] = ()
+    purposes: tuple[Purpose, ...] = ()
+    alternative: Alternative | None = None
+    stopped: str | None = None
+    """The limit that cut the work short. All that is given still holds."""
+    diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def cost_difference(self) -> Fraction | None:
+        """What the alternative costs more than the plan."""
+        if self.plan and self.alternative and self.alternative.plan:
+            return self.alternative.plan.cost - self.plan.cost
+        return None

@@ -1,0 +1,83 @@
+"""Questions about a plan: why this action, and why not that one?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from satplan.driver.inline import solve_inline
+from satplan.driver.job import checked_plan
+from satplan.driver.result import Plan
+from satplan.explain.outcome import Alternative, Chain, Purpose, Service
+from satplan.explain.roots import Roots
+from satplan.model.formulas import EQUALITY, And, Atom, is_variable
+from satplan.model.lifted import Effect, Model, Step
+from satplan.model.request import Request
+from satplan.plans.replay import InvalidPlan, replay
+
+USED = Atom("action used")
+"""No name that a user writes has a space outside quotes."""
+
+
+def purposes(model: Model, plan: Plan, call: Atom) -> tuple[Purpose, ...]:
+    """One for each time that the plan takes the action."""
+    name = model.show(call)
+    return tuple(
+        Purpose(position, tuple(_services(plan, position)), _failure_without(model, plan, position))
+        for position, action in enumerate(plan.actions)
+        if action == name
+    )
+
+
+def _services(plan: Plan, position: int | None) -> Iterator[Service]:
+    while position is not None and plan.chunks[position].to_get:
+        facts, position = plan.chunks[position]
+        yield Service(facts, position)
+
+
+def _failure_without(model: Model, plan: Plan, position: int) -> str | None:
+    try:
+        replay(model, plan.instances[:position] + plan.instances[position + 1 :])
+    except InvalidPlan as failure:
+        return f"{failure.action or 'the goal'} lacks {failure.fact}"
+    return None
+
+
+def alternatives(
+    model: Model, call: Atom, horizon: int | None, allowance: float
+) -> Iterator[Alternative]:
+    """Any plan that takes the action, and then the cheapest that is found."""
+    forcing, originals = _forcing(model, call)
+    name = model.show(call)
+    for request in (Request(horizon), Request(horizon, "cost")):
+        outcome = solve_inline(forcing, request, allowance)
+        if outcome.plan:
+            steps = [Step(originals[step.action], step.objects) for step in outcome.plan.instances]
+            plan = checked_plan(model, steps, outcome.plan.engine)
+            yield Alternative(name, "solved", plan, outcome.optimal)
+        elif request.optimize is None:
+            chain = _obstacle(forcing, name) if outcome.status == "unsolvable" else None
+            yield Alternative(name, outcome.status, chain=chain)
+            return
+
+
+def _forcing(model: Model, call: Atom) -> tuple[Model, list[int]]:
+    """A task whose plans all take the action, and the original of each of its schemas."""
+    actions, originals = list(model.actions), list(range(len(model.actions)))
+    for index, action in enumerate(model.actions):
+        pairs = list(zip(action.call.args, call.args, strict=False))
+        binding = {term: value for term, value in pairs if is_variable(term)}
+        if action.call.bind(binding) == call:
+            same = (Atom(EQUALITY, pair) for pair in binding.items())
+            needs, effects = (
+                And((*same, action.precondition)),
+                (*action.effects, Effect(USED, True)),
+            )
+            actions.append(action._replace(precondition=needs, effects=effects))
+            originals.append(index)
+    return replace(model, actions=tuple(actions), goal=And((model.goal, USED))), originals
+
+
+def _obstacle(forcing: Model, name: str) -> Chain | None:
+    chain = Roots(replace(forcing, goal=USED)).chain()
+    if chain is None or not chain.links:
+        return None
+    return chain._replace(links=(chain.links[0]._replace(fact=name, action=None), *chain.links[1:]))

@@ -1,0 +1,111 @@
+"""The root causes of goals that are out of reach, and the chains that lead down to them."""
+
+from functools import cached_property, reduce
+from operator import and_
+
+from satplan.explain.outcome import Chain, Need
+from satplan.explain.reach import Reach
+from satplan.explain.regression import Regression, Way
+from satplan.explain.suspects import Likeness
+from satplan.explain.wording import separate_goals, shown
+from satplan.model.formulas import Atom, Formula
+from satplan.model.lifted import Model
+
+_Link = tuple[Formula, Way, Formula]
+
+
+class Roots:
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.reach = Reach(model)
+        self.goals = separate_goals(model, model.goal)
+        gaps = {goal: self.reach.gaps(goal, {}) for goal in self.goals}
+        self.unreachable = [goal for goal in self.goals if gaps[goal]]
+        self.targets = [gap for goal in self.unreachable for gap in gaps[goal]]
+        self.graph = Regression(self.reach, self.targets)
+        self.likeness = Likeness(model)
+
+    @cached_property
+    def suspects(self) -> list[Atom]:
+        """The facts met on the way down that are no goals, likeliest first."""
+        graph, goals = self.graph, set(self.goals)
+        facts = [f for f in graph.depths if isinstance(f, Atom) and graph.is_addable(f)]
+        return sorted(
+            (fact for fact in facts if fact not in goals),
+            key=lambda fact: (
+                self.likeness.rank(fact, graph.has_givers(fact)),
+                -graph.depths[fact],
+            ),
+        )
+
+    def remedies(self, targets: list[Formula]) -> list[Atom]:
+        """The suspects of which any one would bring all the targets within reach."""
+        common = reduce(and_, map(self._remedies.__getitem__, targets), -1)
+        return [fact for place, fact in enumerate(self.suspects) if common >> place & 1]
+
+    def likeliest(self) -> Atom | None:
+        """The suspect that would do for all goals, or else for the first."""
+        return next(iter(self.remedies(self.targets) or self.remedies(self.targets[:1])), None)
+
+    def chain(self, towards: Atom | None = None) -> Chain | None:
+        """From the first goal out of reach to the given suspect, or else to the likeliest."""
+        if not self.targets:
+            return None
+        if towards not in self.remedies(self.targets[:1]):
+            towards = self.likeliest()
+        links = self._path(self.targets[0], towards) if towards else []
+        end = towards or self.targets[0]
+        if not (towards and self.likeness.is_typical(towards)):
+            links += self._descent(end, {fact for fact, _, _ in links})
+        root = links[-1][2] if links else end
+        model = self.model
+        needs = tuple(
+            Need(shown(model, fact), way.call and model.show(way.call), shown(model, gap))
+            for fact, way, gap in links
+        )
+        return Chain(needs, shown(model, root), self.graph.has_givers(root))
+
+    @cached_property
+    def _remedies(self) -> dict[Formula, int]:
+        """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(gap) for each way to c."""
+        bits = dict.fromkeys(self.graph.depths, 0)
+        bits |= {fact: 1 << place for place, fact in enumerate(self.suspects)}
+        changed = True
+        while changed:
+            changed = False
+            for condition, ways in reversed(self.graph.ways.items()):
+                before = bits[condition]
+                for way in ways:
+                    bits[condition] |= reduce(and_, map(bits.__getitem__, way.gaps))
+                changed |= bits[condition] != before
+        return bits
+
+    def _path(self, start: Formula, remedy: Atom) -> list[_Link]:
+        """The shortest, along ways for which the remedy is enough."""
+        bit = 1 << self.suspects.index(remedy)
+        arrivals: dict[Formula, _Link] = {}
+        pending = [start]
+        for condition in pending:
+            for way in self.graph.ways.get(condition, ()):
+                if all(self._remedies[gap] & bit for gap in way.gaps):
+                    fresh = [gap for gap in way.gaps if gap not in arrivals and gap != start]
+                    arrivals |= {gap: (condition, way, gap) for gap in fresh}
+                    pending += fresh
+        links: list[_Link] = []
+        at: Formula = remedy
+        while at != start:
+            links.append(arrivals[at])
+            at = links[-1][0]
+        return links[::-1]
+
+    def _descent(self, start: Formula, seen: set[Formula]) -> list[_Link]:
+        """By the nearest ways to something that nothing gives. Empty if that goes in a circle."""
+        links: list[_Link] = []
+        while ways := self.graph.ways.get(start):
+            seen.add(start)
+            gap = min(ways[0].gaps, key=self.graph.has_givers)
+            if gap in seen:
+                return []
+            links.append((start, ways[0], gap))
+            start = gap
+        return links

@@ -1,0 +1,36 @@
+"""Solves changed copies of a task. Each answer is a checked plan, a proof, or neither."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from satplan.driver.inline import Outcome, solve_inline
+from satplan.model.formulas import And, Atom, Formula
+from satplan.model.lifted import Model
+from satplan.model.request import Request
+
+
+def is_refuted(outcome: Outcome) -> bool:
+    return outcome.status in ("unsolvable", "no_plan_within_horizon")
+
+
+class Trials:
+    def __init__(self, model: Model, horizon: int | None, allowance: float) -> None:
+        self.model, self.allowance = model, allowance
+        self._request = Request(horizon)
+        self._by_goals: dict[frozenset[Formula], Outcome] = {}
+
+    def solve(self, model: Model, share: float = 1) -> Outcome:
+        return solve_inline(model, self._request, self.allowance * share)
+
+    def with_goals(self, goals: Iterable[Formula], share: float = 1) -> Outcome:
+        listed = tuple(goals)
+        if (key := frozenset(listed)) not in self._by_goals:
+            self._by_goals[key] = self.solve(replace(self.model, goal=And(listed)), share)
+        return self._by_goals[key]
+
+    def with_facts(self, facts: Iterable[Atom], share: float = 1) -> Outcome:
+        return self.solve(extended(self.model, facts), share)
+
+
+def extended(model: Model, facts: Iterable[Atom]) -> Model:
+    return replace(model, init=(*model.init, *facts))

@@ -1,0 +1,80 @@
+"""Ground conditions, and how to show them without the names that a reader made up."""
+
+from itertools import product
+
+from satplan.model.formulas import (
+    EQUALITY,
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    conjuncts,
+    is_variable,
+    occurrences,
+)
+from satplan.model.lifted import Model
+from satplan.model.table import PLAIN, STRUCTURE
+from satplan.plans.blame import show_formula
+from satplan.plans.queries import Binding
+
+
+def is_built_in(formula: Formula) -> bool:
+    """Whether it is a literal that no initial state can change: equality, or a made-up name."""
+    atom = formula.atom if isinstance(formula, Not) else formula
+    return isinstance(atom, Atom) and (
+        atom.name == EQUALITY or atom.name.startswith((PLAIN, STRUCTURE))
+    )
+
+
+def substituted(formula: Formula, binding: Binding) -> Formula:
+    match formula:
+        case Atom():
+            return formula.bind(binding)
+        case Not(atom):
+            return Not(atom.bind(binding))
+        case And(parts) | Or(parts):
+            return type(formula)(tuple(substituted(part, binding) for part in parts))
+        case Exists(parameters, body) | Forall(parameters, body):
+            bound = dict(parameters)
+            free = {name: value for name, value in binding.items() if name not in bound}
+            return type(formula)(parameters, substituted(body, free))
+
+
+def separate_goals(model: Model, goal: Formula) -> list[Formula]:
+    """The parts that can be dropped one by one. PDDL's `forall` gives one for each instance."""
+    goals: list[Formula] = []
+    for part in conjuncts(goal):
+        if isinstance(part, Forall) and model.syntax == "pddl":
+            names = [name for name, _ in part.parameters]
+            for objects in product(*(model.types[kind] for _, kind in part.parameters)):
+                instance = substituted(part.body, dict(zip(names, objects, strict=True)))
+                goals += separate_goals(model, instance)
+        else:
+            goals.append(part)
+    return list(dict.fromkeys(goals))
+
+
+def shown(model: Model, formula: Formula) -> str:
+    if model.syntax == "pddl":
+        return show_formula(model, formula, {})
+    # A table's conditions are lists of literals, whose variables need no quantifier.
+    literals = list(occurrences(formula))
+    ties = {atom.args[0]: atom for atom, _, _ in literals if atom.name.startswith(STRUCTURE)}
+
+    def term(name: str) -> str:
+        if not is_variable(name):
+            return name
+        if tie := ties.get(name):
+            return model.show(
+                Atom(tie.name.removeprefix(STRUCTURE), tuple(map(term, tie.args[1:])))
+            )
+        return name[1:]
+
+    return ", ".join(
+        model.show(Atom(atom.name.removeprefix(PLAIN), tuple(map(term, atom.args))), positive)
+        for atom, positive, _ in literals
+        if not atom.name.startswith(STRUCTURE)
+    )

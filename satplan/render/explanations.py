@@ -1,0 +1,196 @@
+"""What `explain` found, as text and as plain data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from satplan.driver.result import Plan
+from satplan.explain.outcome import Alternative, Chain, Explanation, Fix, Purpose, Shortage
+from satplan.render.data import diagnostics_data, number_data, plan_data
+from satplan.render.text import _HEADLINES, _numbered, _size, counted, number
+
+MAX_LISTED = 8
+
+
+def explanation_text(found: Explanation) -> str:
+    parts = [
+        [_headline(found)],
+        _obstacle_lines(found),
+        _horizon_lines(found),
+        *_fix_parts(found),
+        *(_purpose_lines(found.plan, purpose) for purpose in found.purposes if found.plan),
+        _alternative_lines(found, found.alternative) if found.alternative else [],
+    ]
+    if found.plan and not (found.purposes or found.alternative):
+        parts.append(_numbered(list(found.plan.actions)))
+        parts.append(["Ask about it with --why ACTION or --why-not ACTION."])
+    if found.stopped:
+        parts.append(
+            [f"Stopped early: {found.stopped}. All of the above holds; there may be more."]
+        )
+    return "\n\n".join("\n".join(part) for part in parts if part)
+
+
+def chain_lines(chain: Chain) -> list[str]:
+    lines = [
+        f"{fact} needs {f'{action}, which needs ' if action else ''}{needs};"
+        for fact, action, needs in chain.links
+    ]
+    if chain.has_givers:
+        lines.append(f"{chain.root} is false at the start, and nothing that can happen gives it.")
+    else:
+        lines.append(f"nothing gives {chain.root}.")
+    return [f"  {line}" for line in lines]
+
+
+def _headline(found: Explanation) -> str:
+    if found.plan:
+        return f"The task has a plan: {_size(found.plan)}."
+    proof = " (proven)" if found.status in ("unsolvable", "no_plan_within_horizon") else ""
+    return f"{_HEADLINES.get(found.status, 'Error')}{proof}: {found.reason}."
+
+
+def _listed(items: Sequence[str]) -> str:
+    more = len(items) - MAX_LISTED
+    return ", ".join(items) if more < 2 else f"{', '.join(items[:MAX_LISTED])} and {more} more"
+
+
+def _obstacle_lines(found: Explanation) -> list[str]:
+    if found.chain:
+        return [f"Out of reach: {_listed(found.unreachable_goals)}.", *chain_lines(found.chain)]
+    if not (goals := found.conflicting_goals):
+        return []
+    subject = "This goal cannot be reached" if len(goals) == 1 else "These cannot hold together"
+    if found.status == "no_plan_within_horizon":
+        subject += f" within {counted(found.horizon or 0, 'step')}"
+    if len(goals) > 1:
+        subject += ", though any fewer can" if found.conflict_minimal else " (fewer may fail too)"
+    lines = [f"{subject}:", *(f"  {goal}" for goal in goals)]
+    if found.invariant:
+        lines.append(f"At most one of these holds at any time: {_listed(found.invariant)}.")
+    return lines + ([_shortage_line(found.shortage)] if found.shortage else [])
+
+
+def _shortage_line(shortage: Shortage) -> str:
+    predicate, fact, used_by, needed_by, renewable = shortage
+    ending = "" if renewable else ", and nothing gives it back"
+    return (
+        f"There would be a plan if `{predicate}` were never used up: {used_by} takes {fact}, "
+        f"which {needed_by or 'the goal'} needs{ending}."
+    )
+
+
+def _horizon_lines(found: Explanation) -> list[str]:
+    if found.least_horizon is None:
+        return []
+    plan, proven = found.least_horizon
+    if proven:
+        return [f"The least horizon with a plan is {len(plan.steps)} (proven)."]
+    return [f"Horizon {len(plan.steps)} has a plan; a shorter one was not ruled out in time."]
+
+
+def _fix_parts(found: Explanation) -> list[list[str]]:
+    if not found.fixes:
+        return [["No fix was found."]] if found.conflicting_goals else []
+    lines = ["Fixes, each checked by solving:", *_numbered(list(map(_fix_line, found.fixes)))]
+    firsts = {fix.kind: place for place, fix in reversed(list(enumerate(found.fixes, 1)))}
+    plans = [(place, found.fixes[place - 1].plan) for place in sorted(firsts.values())]
+    return [lines] + [
+        [f"The plan after fix {place}:", *_numbered(list(plan.actions))]
+        for place, plan in plans
+        if plan.actions
+    ]
+
+
+def _fix_line(fix: Fix) -> str:
+    change = f"Add {', '.join(fix.items)} to the initial state"
+    if fix.kind == "drop":
+        change = f"Drop the goal{'s' * (len(fix.items) > 1)} {_listed(fix.items)}"
+    doubt = "" if fix.smallest or len(fix.items) == 1 else " A smaller change was not ruled out."
+    return f"{change}: {counted(len(fix.plan.actions), 'action')}.{doubt}"
+
+
+def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
+    def named(position: int | None) -> str:
+        return (
+            "the goal" if position is None else f"action {position + 1}, {plan.actions[position]}"
+        )
+
+    lines = [f"Why {named(purpose.position)}?"]
+    for place, (facts, user) in enumerate(purpose.services):
+        lines.append(f"  {'That' if place else 'It'} gives {', '.join(facts)} to {named(user)}.")
+    if not purpose.services or purpose.services[-1].user is not None:
+        lines.append(f"  Nothing uses what {'that' if purpose.services else 'it'} gives.")
+    if purpose.without:
+        return [*lines, f"Without it, {purpose.without}."]
+    return [*lines, "The plan holds without it."]
+
+
+def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str]:
+    action, status, plan, cheapest, chain = alternative
+    taken = found.plan is not None and action in found.plan.actions
+    lines = [f"The plan does take {action}." if taken else f"Why not {action}?"]
+    if chain:
+        return [*lines, "It can never run (proven):", *chain_lines(chain)]
+    if plan is None:
+        answers = {
+            "unsolvable": "No plan takes it (proven).",
+            "no_plan_within_horizon": "No plan within the horizon takes it (proven).",
+            "not_found": "No plan that takes it was found in the time given; there may be one.",
+        }
+        return [*lines, answers[status]]
+    extra = found.cost_difference or 0
+    compared = f"{number(abs(extra))} {'more' if extra > 0 else 'less'}" if extra else "the same"
+    which = "The cheapest plan that takes it" if cheapest else "The best plan found that takes it"
+    proof = "proven" if cheapest else "a cheaper one was not ruled out"
+    lines.append(f"{which} costs {number(plan.cost)}, which is {compared} ({proof}):")
+    return lines + _numbered(list(plan.actions))
+
+
+def explanation_data(found: Explanation) -> dict[str, Any]:
+    least = found.least_horizon
+    optional = {
+        "reason": found.reason,
+        "chain": found.chain and _chain_data(found.chain),
+        "invariant": found.invariant and {"at_most_one": list(found.invariant)},
+        "shortage": found.shortage and found.shortage._asdict(),
+        "why": [_purpose_data(purpose) for purpose in found.purposes],
+        "why_not": found.alternative and _alternative_data(found, found.alternative),
+        "stopped": found.stopped,
+    }
+    return {
+        "status": found.status,
+        **(plan_data(found.plan) if found.plan else {}),
+        "unreachable_goals": list(found.unreachable_goals),
+        "conflicting_goals": list(found.conflicting_goals),
+        "conflict_minimal": found.conflict_minimal,
+        **({"least_horizon": len(least.plan.steps)} if least and least.proven else {}),
+        **({"sufficient_horizon": len(least.plan.steps)} if least else {}),
+        "fixes": [_fix_data(fix) for fix in found.fixes],
+        **{name: value for name, value in optional.items() if value},
+        **(diagnostics_data(found.diagnostics) if found.diagnostics else {}),
+    }
+
+
+def _fix_data(fix: Fix) -> dict[str, Any]:
+    return {fix.kind: list(fix.items), "smallest": fix.smallest, "plan": list(fix.plan.actions)}
+
+
+def _chain_data(chain: Chain) -> dict[str, Any]:
+    return chain._asdict() | {"links": [link._asdict() for link in chain.links]}
+
+
+def _purpose_data(purpose: Purpose) -> dict[str, Any]:
+    services = [{"facts": list(facts), "user": user} for facts, user in purpose.services]
+    return purpose._asdict() | {"services": services}
+
+
+def _alternative_data(found: Explanation, alternative: Alternative) -> dict[str, Any]:
+    action, status, plan, cheapest, chain = alternative
+    extra = found.cost_difference
+    return {
+        "action": action,
+        "status": status,
+        **(plan_data(plan) | {"cheapest": cheapest} if plan else {}),
+        **({"extra_cost": number_data(extra)} if extra is not None else {}),
+        **({"chain": _chain_data(chain)} if chain else {}),
+    }
