@@ -44,9 +44,14 @@ class TimedTask:
 
     @cached_property
     def locks(self) -> list[tuple[list[int], list[int]]]:
-        """Two sides for each lock. No action overlaps another action of the opposite side."""
+        """Two sides for each lock. No action overlaps one of the opposite side.
+
+        Nor does any overlap itself: two such runs conflict, or else the second changes nothing.
+        """
         rows = zip(*(side.lists() for side in exclusions(self.scope.locks)), strict=True)
-        return [(left + alone, right + alone) for left, alone, right in rows]
+        locks = [(left + alone, right + alone) for left, alone, right in rows]
+        covered = {action for one, other in locks for action in {*one} & {*other}}
+        return locks + [([a], [a]) for a in range(len(self.lengths)) if a not in covered]
 
     @cached_property
     def pools(self) -> list[tuple[list[int], int]]:

@@ -135,6 +135,16 @@ def test_a_long_action_spans_short_ones_and_more_steps_can_end_sooner(engine):
     assert "makespan" in short.optimal_within_horizon
 
 
+def test_an_action_that_runs_twice_waits_for_itself():
+    domain = """(define (domain d) (:predicates (primed) (painted))
+      (:action coat :effect (and (primed) (when (primed) (painted)))))"""
+    problem = "(define (problem p) (:domain d) (:init) (:goal (painted)))"
+    grounding = ground(satplan.parse(domain, problem, table="duration(coat, 3)."))
+    task = timed.TimedTask(scope := Scope(grounding, grounding.task))
+    steps = makespan.TimedSteps(task, HorizonModel(scope), 2, 9)
+    assert minimise(steps, 10, 1, False, [].append).lower * task.tick == 6
+
+
 def test_without_durations_the_makespan_is_the_number_of_steps():
     task = satplan.files(FLASHLIGHT, FLASHLIGHT.with_name("both-faults.pl"))
     result = satplan.solve(task, optimize="makespan")
