@@ -15,6 +15,7 @@ _HOMES = {
     "api.solving": ["solve"],
     "api.tables": ["table"],
     "api.validating": ["Validation", "validate"],
+    "api.warming": ["warm"],
     "driver.comparison": ["Comparison", "ComparisonInterrupted"],
     "driver.result": ["Interrupted", "Plan", "Result"],
     "driver.supervisor": ["Progress"],
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from satplan.api.tables import table as table
     from satplan.api.validating import Validation as Validation
     from satplan.api.validating import validate as validate
+    from satplan.api.warming import warm as warm
     from satplan.driver.comparison import Comparison as Comparison
     from satplan.driver.comparison import ComparisonInterrupted as ComparisonInterrupted
     from satplan.driver.result import Interrupted as Interrupted

@@ -5,8 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from satplan.analysis.pairs import Words, packed, unpacked
-from satplan.grounding.rows import Bools, Ints, Rows
+from satplan.grounding.rows import Bools, Ints, Rows, locate
+from satplan.grounding.task import Task
 
+MAX_GROUP_EFFECTS = 20_000_000
 MAX_COVER_WORK = 400_000
 """Bit-set operations spent on cliques. Mutexes left uncovered only make a formula weaker."""
 
@@ -63,3 +65,20 @@ class Mutexes:
                 work += len(clique)
         lengths = np.array([len(clique) for clique in cliques], np.int64)
         return Rows(lengths, np.array([f for clique in cliques for f in clique], np.int64))
+
+
+def never_empty(task: Task, groups: Rows) -> Bools:
+    """The groups that start with a true fact, and regain one whenever they may lose one."""
+    held = groups.count(task.init[groups.values]) > 0
+    memberships = groups.where(held[groups.owners]).inverse(task.state_size)
+
+    def touched(effects: Rows, sign: int) -> Ints:
+        signed = effects.values & 1 == sign
+        members = memberships.take(effects.values[signed] >> 1)
+        return effects.owners[signed][members.owners] << 32 | members.values
+
+    if memberships.lengths[task.effects.values >> 1].sum() > MAX_GROUP_EFFECTS:
+        return np.zeros(len(groups), bool)
+    losses, gains = touched(task.effects, 1), np.sort(touched(task.sure_effects, 0))
+    held[losses[locate(gains, losses) < 0] & 0xFFFFFFFF] = False
+    return held

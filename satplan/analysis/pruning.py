@@ -28,32 +28,36 @@ def pruned(relaxation: Relaxation, distances: Distances) -> Task:
             rule_heads=task.rule_heads[rules],
             rule_bodies=task.rule_bodies.take(rules),
         )
-    changing = (distances.literal_layers.reshape(-1, 2) < UNREACHED).all(axis=1)
-    actions, facts = _relevant(task, actions, changing)
+    changing = np.logical_and.reduce(distances.literal_layers.reshape(-1, 2) < UNREACHED, axis=1)
+    leads, facts = relevance(task, actions, changing)
+    actions = leads < UNREACHED
     if actions.all() and facts.all():
         return task
     return task.projected(actions.nonzero()[0], facts, task.goal, task.init)
 
 
-def _relevant(task: Task, usable: Bools, changing: Bools) -> tuple[Bools, Bools]:
-    """The actions that give a wanted literal, and the facts that they or the goal depend on."""
+def relevance(task: Task, usable: Bools, changing: Bools) -> tuple[Ints, Bools]:
+    """For each action, how many steps must follow it if it is to serve the goal, or `UNREACHED`.
+
+    Also gives the facts that the goal and those actions depend on.
+    """
     wanted = (~changing).repeat(2)
-    relevant = np.zeros(task.action_count, bool)
+    leads, lead = np.full(task.action_count, UNREACHED), 0
     owners, literals = task.effects.owners, task.effects.values
     conditional = task.conditional.nonzero()[0]
     helpers = _helpers(task, usable)
     fresh = task.goal
     while len(fresh := task.close_under_rules(wanted, fresh)):
         actions = helpers.gather(fresh)
-        actions = distinct(actions[~relevant[actions]])
-        relevant[actions] = True
+        actions = distinct(actions[leads[actions] == UNREACHED])
+        leads[actions], lead = lead, lead + 1
         facts = literals[conditional] >> 1
-        matter = relevant[owners[conditional]] & changing[facts]
+        matter = (leads[owners[conditional]] < UNREACHED) & changing[facts]
         matter &= wanted[2 * facts] | wanted[2 * facts + 1]
         read = task.conditions.gather(conditional[matter])
         # A condition matters both ways: it may be needed to fire an effect, or to prevent it.
         fresh = joined([task.preconditions.gather(actions), read, read ^ 1])
-    return relevant, wanted.reshape(-1, 2).any(axis=1) & changing
+    return leads, wanted.reshape(-1, 2).any(axis=1) & changing
 
 
 def _helpers(task: Task, usable: Bools) -> Rows:

@@ -6,7 +6,7 @@ import numpy as np
 
 from satplan.analysis import pairs
 from satplan.analysis.mutexes import Mutexes
-from satplan.analysis.pruning import pruned, restricted
+from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps
 from satplan.grounding.grounder import Grounding
@@ -15,7 +15,7 @@ from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task
 
-BACKWARD_PRICE = int(__import__("os").environ.get("BP", 20))
+BACKWARD_PRICE = 10
 """Backward mutexes pay in fewer tasks than forward ones, so they get less room."""
 
 
@@ -42,6 +42,12 @@ class Scope:
         return find_locks(self.grounding, self.task)
 
     @cached_property
+    def leads(self) -> Ints:
+        """For each action, how many steps must follow it if it is to serve the goal."""
+        task = self.task
+        return relevance(task, np.ones(task.action_count, bool), np.ones(task.fact_count, bool))[0]
+
+    @cached_property
     def swaps(self) -> Swaps:
         return find_swaps(self.grounding, self.task)
 
@@ -66,7 +72,9 @@ class Scope:
         """Without unreachable and irrelevant parts. Raises `Unsolvable`."""
         task = self.task
         for literal in task.goal[self.distances.literal_layers[task.goal] >= UNREACHED]:
-            how = "by actions that a plan could use" if self.mutexes else "even if nothing is undone"
+            how = (
+                "by actions that a plan could use" if self.mutexes else "even if nothing is undone"
+            )
             raise Unsolvable(f"{self._goal(literal)} cannot be reached, {how}")
         smaller = pruned(self.relaxation, self.distances)
         if smaller is task:
@@ -93,7 +101,9 @@ class Scope:
             together, useful = pairs.backward_pairs(task, self.action_layers, together)
             usable &= useful
             if not Mutexes(together).allow(task.init):
-                raise Unsolvable("the initial state holds facts from which no way leads to the goal")
+                raise Unsolvable(
+                    "the initial state holds facts from which no way leads to the goal"
+                )
         if usable.all():
             known = Scope(self.grounding, task, Mutexes(together))
             known.relaxation, known.distances = self.relaxation, self.distances

@@ -5,7 +5,19 @@ from importlib import import_module
 
 import typer
 
-COMMANDS = ("solve", "check", "encode")
+COMMANDS = (
+    "solve",
+    "compare",
+    "check",
+    "table",
+    "encode",
+    "validate",
+    "net",
+    "rules",
+    "explain",
+    "repair",
+    "warm",
+)
 
 
 def run() -> None:

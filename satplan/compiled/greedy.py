@@ -4,7 +4,6 @@ A queue holds states, not their successors: a state lists its applicable actions
 recommended ones first, and every queue that holds it takes them from there.
 """
 
-import os
 from collections.abc import Generator
 from typing import NamedTuple
 
@@ -19,8 +18,8 @@ from satplan.compiled.layout import (
     MICROSECONDS_PER_WORK,
     PAUSED,
     STAMP,
-    WORK_PER_PAUSE,
     WORK,
+    WORK_PER_PAUSE,
     Array,
     Ground,
     Scratch,
@@ -34,6 +33,7 @@ from satplan.compiled.states import SCRAMBLE, Register, all_hold, build_successo
 from satplan.search.exhaustion import Frontier
 
 RELAXED, LANDMARKS, NOVEL, TYPES, RELAXED_PREFERRED, LANDMARKS_PREFERRED = range(QUEUES := 6)
+ROTA = (-1, NOVEL, -1, NOVEL, -1, NOVEL, -1, TYPES)
 BOOST = 1000
 """Turns that the preferred queues gain whenever an estimate reaches a new low."""
 TYPE_SLOTS = 1 << 16
@@ -51,7 +51,6 @@ class Open(NamedTuple):
     lows: Array
     seen: Array
     types: Array
-    knobs: Array
 
 
 def greedy_search(scope: Scope) -> Generator[Frontier, None, list[int] | None]:
@@ -68,7 +67,6 @@ def greedy_search(scope: Scope) -> Generator[Frontier, None, list[int] | None]:
         lows=np.full(2, 2**62),
         seen=np.zeros(TABLE_WORDS, np.int64),
         types=np.zeros(TYPE_SLOTS, np.int64),
-        knobs=np.array([int(x) for x in os.environ.get("KN", "1000,0,1,1,1,1,1,1").split(",")]),
     )
     state = enter(register, ground.words)
     if evaluate(ground, scratch, landmarks, register, queues, state):
@@ -104,7 +102,7 @@ def evaluate(
         return False
     relaxed = relaxed_plan_size(ground, scratch)
     ahead = count_landmarks(ground, landmarks, scratch.truth, row[ground.words :])
-    novelty = width(ground, scratch, queues.seen, ahead + queues.knobs[1] * relaxed * 4096, register.packed[parent])
+    novelty = width(ground, scratch, queues.seen, ahead << 24 | relaxed, register.packed[parent])
     edges, actions, end = queues.edges[state], queues.actions, np.int64(queues.actions[0])
     edges[NEXT], edges[DEPTH] = end, queues.edges[parent, DEPTH] + 1
     for preferred in (True, False):
@@ -128,9 +126,22 @@ def evaluate(
         push(queues.heaps[queue], keys[queue], state)
     if relaxed < queues.lows[0] or ahead < queues.lows[1]:
         queues.lows[0], queues.lows[1] = min(relaxed, queues.lows[0]), min(ahead, queues.lows[1])
-        queues.turns[RELAXED_PREFERRED] -= queues.knobs[0]
-        queues.turns[LANDMARKS_PREFERRED] -= queues.knobs[0]
+        queues.turns[RELAXED_PREFERRED] -= BOOST
+        queues.turns[LANDMARKS_PREFERRED] -= BOOST
     return False
+
+
+@kernel
+def next_queue(queues: Open, tick: int) -> int:
+    """-1 if all are empty. The exploring queues have turns of their own that no boost can take."""
+    queue = ROTA[tick % len(ROTA)]
+    if queue >= 0 and queues.heaps[queue, 0, 0]:
+        return queue
+    queue = -1
+    for other in (RELAXED, LANDMARKS, RELAXED_PREFERRED, LANDMARKS_PREFERRED):
+        if queues.heaps[other, 0, 0] and (queue < 0 or queues.turns[other] < queues.turns[queue]):
+            queue = other
+    return queue
 
 
 @kernel
@@ -144,14 +155,14 @@ def advance(
         and register.count[0] + 2 < len(register.packed)
         and queues.actions[0] + ground.action_count < len(queues.actions)
     ):
-        queue = -1
-        for other in range(QUEUES):
-            if queues.knobs[2 + other] and heaps[other, 0, 0] and (queue < 0 or turns[other] < turns[queue]):
-                queue = other
+        queue = next_queue(queues, register.count[0])
         if queue < 0:
             return EXHAUSTED
         parent = heaps[queue, 1, 1]
-        if edges[parent, NEXT] >= edges[parent, PREFERRED_END if queue >= RELAXED_PREFERRED else END]:
+        if (
+            edges[parent, NEXT]
+            >= edges[parent, PREFERRED_END if queue >= RELAXED_PREFERRED else END]
+        ):
             drop_least(heaps[queue])
             continue
         action = np.int64(queues.actions[edges[parent, NEXT]])
@@ -162,7 +173,7 @@ def advance(
         scratch.counters[WORK] += 100
         new = register.count[0]
         if enter(register, ground.words) == new:
-            turns[queue] += queues.knobs[2 + queue]
+            turns[queue] += 1
             scratch.counters[WORK] += 2 * len(scratch.truth) + 300
             if evaluate(ground, scratch, landmarks, register, queues, new):
                 return int(new)

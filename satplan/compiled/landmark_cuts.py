@@ -80,7 +80,11 @@ def next_cut(ground: Ground, scratch: Scratch, cuts: Cuts, goal: int) -> int:
     while place < size:
         for operator in achievers.values[achievers.at[zone[place]] : achievers.at[zone[place] + 1]]:
             need = cuts.dearest[operator]
-            if need >= 0 and cuts.left[ground.actions[operator]] == 0 and scratch.marks[need] != stamp:
+            if (
+                need >= 0
+                and cuts.left[ground.actions[operator]] == 0
+                and scratch.marks[need] != stamp
+            ):
                 zone[size], scratch.marks[need] = need, stamp
                 size += 1
         place += 1

@@ -13,11 +13,14 @@ from satplan.grounding.rows import Ints, Rows, joined
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+KERNELS: list[Any] = []
+
 
 def kernel(function: Function) -> Function:
     """Counting references to the arrays of a tuple would cost more than most calls do."""
     options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    return cast(Function, numba.njit(cache=True, **options)(function))
+    KERNELS.append(numba.njit(cache=True, **options)(function))
+    return cast(Function, KERNELS[-1])
 
 
 class Lists(NamedTuple):

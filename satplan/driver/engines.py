@@ -1,5 +1,6 @@
-"""Means-ends SAT and exhaustive search as engines of a job."""
+"""Means-ends SAT and the state-space searches as engines of a job."""
 
+from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
 
@@ -9,22 +10,28 @@ from satplan.analysis.scope import Unsolvable
 from satplan.driver.deepening import Method, cheapen, deepen
 from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Verdict
-from satplan.driver.scheduling import limited
+from satplan.driver.scheduling import limited, until
 from satplan.grounding.rows import distinct
 from satplan.meansends.segments import string_segments
+from satplan.meansends.shortcuts import with_shortcuts
 from satplan.model.request import Measure
-from satplan.search.exhaustion import uniform_cost
+from satplan.search.exhaustion import Frontier, uniform_cost
 
 SEED_WIDTHS = (1, 3)
 SEED_ALLOWANCE = 200_000
 """Microseconds for each width: a plan among the recommended operators is found soon or never."""
+SHORTCUT_ALLOWANCE = 200_000
 MAX_STATE_BYTES = 2**30
 BYTES_PER_STATE = 250
+SMALL_SEARCH = 100_000
+"""Microseconds of plain search, which settle a small task before Numba would have loaded."""
+
+Search = Generator[Frontier, None, list[int] | None]
 
 
 def means_ends(job: Job) -> Engine:
     job.announce("means-ends segments")
-    plan = yield from string_segments(job.recommender, job.stats)
+    plan = yield from string_segments(job.recommender, job.count)
     job.offer(job.scope, plan, "sat")
 
 
@@ -37,31 +44,72 @@ def recommended_first(job: Job, method: Method) -> Engine:
                 yield from limited(deepen(job, scope, method), SEED_ALLOWANCE)
 
 
+def greedy(job: Job) -> Engine:
+    """The compiled search for any plan. Under `auto`, SAT then looks for shortcuts in it."""
+    from satplan.compiled.greedy import greedy_search
+    from satplan.driver.compilation import compiling
+
+    yield from compiling(optimal=False)
+    job.announce("greedy search")
+    plan = yield from watched(job, greedy_search(job.scope), "actions", 1)
+    if plan is not None:
+        if job.request.engine == "auto":
+            plan = yield from with_shortcuts(job.recommender, plan, SHORTCUT_ALLOWANCE)
+        job.offer(job.scope, plan, "search")
+
+
 def exhaust(job: Job, method: Method) -> Engine:
     """Bounds the cost from below, and proves that there is no plan if the states run out."""
     scope, request = job.scope, job.request
     measure: Measure = "cost" if request.optimize == "cost" else "actions"
-    room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)
-    yield 0.1 * scope.task.size
     weights = job.weights(scope)
-    search = uniform_cost(scope.simulator, weights)
+
+    def settle(search: Search) -> Engine:
+        if (plan := (yield from watched(job, search, measure, job.scale))) is None:
+            return
+        job.bound(measure, Fraction(sum(weights[plan].tolist()), job.scale))
+        settled.append(plan)
+
+    settled: list[list[int]] = []
+    yield 0.1 * scope.task.size
+    plain = settle(uniform_cost(scope.simulator, weights))
+    if request.optimize != measure:
+        room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)
+        yield from until(lambda: job.stats.get("states", 0) > room, plain)
+    elif weights.dtype == object:
+        yield from plain
+    else:
+        yield from limited(plain, SMALL_SEARCH)
+        if not settled:
+            from satplan.compiled.astar import astar_search
+            from satplan.driver.compilation import compiling
+
+            yield from compiling(optimal=True)
+            job.announce("A* search")
+            yield from settle(astar_search(scope, weights))
+    for plan in settled:
+        if request.engine in ("auto", "search") and not request.encoding:
+            job.offer(scope, plan, "search")
+        elif request.optimize == measure and not job.ledger.answered:
+            # The plan has to come from the solver that was asked for, so it only seeds that.
+            yield from cheapen(job, scope.restricted(distinct(np.array(plan, np.int64))), method)
+
+
+def watched(
+    job: Job, search: Search, measure: Measure, scale: int
+) -> Generator[float, None, list[int] | None]:
+    """Runs a complete search of the whole task, and reports the bounds and the proof it gives."""
+    counted = 0
     while True:
         try:
             cost, states, work = next(search)
         except StopIteration as end:
-            plan = end.value
-            break
-        job.stats["states"] = states
-        job.bound(measure, Fraction(cost, job.scale))
-        if states > room and request.optimize != measure:
-            return
+            plan: list[int] | None = end.value
+            if plan is None:
+                job.announce("no state is left to search")
+                job.conclude(Verdict("unsolvable", "no reachable state meets the goal"))
+            return plan
+        job.count("states", states - counted)
+        counted = states
+        job.bound(measure, Fraction(cost, scale))
         yield work
-    if plan is None:
-        job.conclude(Verdict("unsolvable", "no reachable state meets the goal"))
-        return
-    job.bound(measure, Fraction(sum(weights[plan].tolist()), job.scale))
-    if request.engine == "auto" and not request.encoding:
-        job.offer(scope, plan, "search")
-    elif request.optimize == measure and not job.ledger.answered:
-        # The plan has to come from the solver that was asked for, so it only seeds that.
-        yield from cheapen(job, scope.restricted(distinct(np.array(plan, np.int64))), method)

@@ -4,14 +4,12 @@ The horizon just below the shortest plan is the hardest to refute, and a somewha
 often easy to satisfy (Rintanen's algorithms B and C).
 """
 
-import os
-
 from satplan.analysis.scope import Scope
 from satplan.driver.deepening import Method, pursue
 from satplan.driver.job import Engine, Job
 
-GROWTH = float(os.environ.get("GROWTH", 1.4))
-DECAY = float(os.environ.get("DECAY", 0.75))
+GROWTH = 1.4
+DECAY = 0.75
 """Each horizon gets this share of the work of the next shorter one."""
 MAX_ALIVE = 6
 MAX_LITERALS = 15_000_000

@@ -1,29 +1,37 @@
 """The ways to put a bounded-horizon question, by name."""
 
-import os
 from functools import cache
 
 from satplan.analysis.scope import Scope
 from satplan.driver.deepening import Method
 from satplan.driver.job import Job
 from satplan.encodings.catalogue import STEP_ENCODINGS
+from satplan.encodings.forall import forall_step
 from satplan.encodings.unrolling import Unrolling
 from satplan.grounding.rows import NONE, Ints
 from satplan.model.request import EncodingName
 from satplan.solvers.horizons import Horizons
-from satplan.solvers.sat_horizons import SatHorizons
+from satplan.solvers.sat_horizons import SatHorizons, TailoredHorizons
 
 
 def sat_method(job: Job, encoding: EncodingName) -> Method:
-    from satplan.encodings.chained import chained_step
-    step = cache(STEP_ENCODINGS.get(encoding) or chained_step)
+    step = cache(STEP_ENCODINGS[encoding])
 
     def model(scope: Scope) -> Horizons:
-        # The ∃-step order is not symmetric, and neither is a part of the task.
-        symmetric = scope is job.scope and encoding in ("forall", "sequential") and os.environ.get("SYM") != "0"
-        return SatHorizons(Unrolling(scope, step(scope), scope.swaps if symmetric else None))
+        if encoding == "exists":
+            return TailoredHorizons(scope, step(scope), None)
+        # A part of the task need not be symmetric.
+        swaps = scope.swaps if scope is job.scope else None
+        return SatHorizons(Unrolling(scope, step(scope), swaps))
 
     return Method("sat", model, refutes_steps=encoding != "sequential")
+
+
+def tailored_method() -> Method:
+    def model(scope: Scope) -> Horizons:
+        return TailoredHorizons(scope, forall_step(scope), scope.swaps)
+
+    return Method("sat", model, refutes_steps=True)
 
 
 def cpsat_method(job: Job) -> Method:

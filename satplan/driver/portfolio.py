@@ -3,14 +3,14 @@
 from itertools import chain
 
 from satplan.analysis.scope import Scope
-from satplan.driver.deepening import cheapen, deepen, descend
-from satplan.driver.engines import exhaust, means_ends, recommended_first
+from satplan.driver.deepening import Method, cheapen, deepen, descend
+from satplan.driver.engines import SMALL_SEARCH, exhaust, greedy, means_ends, recommended_first
 from satplan.driver.horizon_race import race_horizons
 from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Recruit
-from satplan.driver.methods import cpsat_method, sat_method
+from satplan.driver.methods import cpsat_method, sat_method, tailored_method
 from satplan.driver.orders import lane_count
-from satplan.driver.scheduling import interleaved, limited, until
+from satplan.driver.scheduling import delayed, interleaved, limited, until
 from satplan.grounding.grounder import ground
 from satplan.model.lifted import Model
 
@@ -19,6 +19,8 @@ TABLE_HEAD_START = 2_000_000
 MUTEX_WORK_FOR_A_PLAN = 3e7
 MUTEX_WORK_FOR_A_PROOF = 5e8
 """Refuting a horizon depends on mutexes far more than finding a plan does."""
+SEARCH_DELAY = 150_000
+"""Microseconds that SAT has before a shared core stops to load Numba."""
 SMALL_STATE = 128
 """With up to this many facts, exhaustion has a real chance."""
 
@@ -52,28 +54,45 @@ def portfolio(job: Job, model: Model, lane: int) -> Engine:
         method = cpsat_method(job)
     else:
         method = sat_method(job, request.encoding or "forall")
-    chains = request.seed and request.engine != "cpsat" and not request.encoding
+    solving = request.seed and request.engine != "search"
+    chains = solving and request.engine != "cpsat" and not request.encoding
     segments = until(lambda: ledger.best, means_ends(job) if chains else iter(()))
-    if lane == 0 and request.seed and (written or not chains):
+    if lane == 0 and solving and (written or not chains):
         yield from limited(segments, TABLE_HEAD_START)
         yield from recommended_first(job, method)
         job.send(Recruit())
 
-    upward = deepen(job, job.scope, method)
-    first: list[Share]
-    second: list[Share]
-    if request.engine == "cpsat":
-        first, second = [(upward, 1)], []
-    elif request.bounds_steps:
-        downward = descend(job, job.scope, method)
-        first, second = [(upward, 1)], [(segments, 0.1), (downward, 0.3)]
-    else:
-        whole = race_horizons(job, job.scope, sat_method(job, request.encoding or "exists"))
-        first, second = [(segments, 1)], [(until(lambda: ledger.best, whole), 0.5)]
     proof = exhaust(job, method)
+    first, second = _finders(job, method, segments)
     if request.optimize in ("actions", "cost"):
         finding = until(lambda: ledger.best, interleaved(*first, *second))
-        first, second = [(chain(finding, cheapen(job, job.scope, method)), 1)], [(proof, 1)]
+        if request.engine != "search":
+            finding = chain(finding, cheapen(job, job.scope, method))
+        first, second = [(finding, 1)], [(proof, 1)]
+    elif request.engine == "search":
+        yield from limited(proof, SMALL_SEARCH // 4)
     else:
-        second.append((proof, 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01))
+        first.append((proof, 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01))
     yield from interleaved(*(first + second if lane_count(request) == 1 else (first, second)[lane]))
+
+
+def _finders(job: Job, method: Method, segments: Engine) -> tuple[list[Share], list[Share]]:
+    """The engines that look for a plan, in two halves for two cores. Shares are of the work."""
+    request, ledger, scope = job.request, job.ledger, job.scope
+    search = until(lambda: ledger.best, greedy(job))
+    searching = request.engine == "auto" and not request.encoding
+    alone = lane_count(request) == 1 or request.optimize in ("actions", "cost")
+    if request.engine == "search":
+        return [(delayed(SMALL_SEARCH, search), 1)], []
+    if request.engine == "cpsat":
+        return [(deepen(job, scope, method), 1)], []
+    if request.bounds_steps:
+        downward = descend(job, scope, tailored_method())
+        second = [(segments, 0.05), (downward, 0.4)]
+        late_search = [(delayed(SEARCH_DELAY, search), 0.05)] if searching else []
+        return [(deepen(job, scope, method), 1)], second + late_search
+    racing = race_horizons(job, scope, sat_method(job, request.encoding or "exists"))
+    whole = delayed(scope.task.size, until(lambda: ledger.best, racing))
+    if not searching:
+        return [(segments, 1)], [(whole, 0.5)]
+    return [(segments, 1), (whole, 0.4)], [(delayed(SEARCH_DELAY, search) if alone else search, 1)]

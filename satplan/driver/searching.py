@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from satplan.analysis.scope import Scope
+from satplan.driver.engines import watched
 from satplan.driver.job import Engine, Job
-from satplan.driver.ledger import Verdict
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Masks, satisfies
 from satplan.model.request import Measure
@@ -46,20 +46,9 @@ def search_engine(job: Job, method: str) -> Engine:
     weights = scope.task.costs if priced else np.ones(scope.task.action_count, np.int64)
     scale = scope.grounding.cost_scale if priced else 1
     search, work = _prepared(scope, strategy, weights)
-    slices = in_slices(search, work)
-    while True:
-        try:
-            cost, _, spent = next(slices)
-        except StopIteration as end:
-            plan = end.value
-            break
-        finally:
-            job.stats |= {"states": search.stats.stored, "expanded": search.stats.expanded}
-        job.bound(measure, Fraction(cost, scale))
-        yield spent
+    plan = yield from watched(job, in_slices(search, work), measure, scale)
+    job.stats |= {"states": search.stats.stored, "expanded": search.stats.expanded}
     if plan is None:
-        job.announce("no state is left to search")
-        job.conclude(Verdict("unsolvable", "no reachable state meets the goal"))
         return
     if strategy.method not in ("depth-first", "greedy"):
         job.bound(measure, Fraction(sum(weights[plan].tolist()), scale))

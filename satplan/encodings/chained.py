@@ -51,7 +51,7 @@ class _Versions:
             latest = self._keys.searchsorted(facts << 32 | 2 * actions) - 1
             written = (latest >= 0) & (self._keys[latest] >> 32 == facts)
             variables[written] = self._new[latest[written]]
-        return variables * (1 - 2 * (literals & 1))
+        return np.where(literals & 1, -variables, variables)
 
     def updates(self) -> None:
         """For an effect e that gives l: l′ → l ∨ e; ¬l′ → ¬l ∧ ¬e.

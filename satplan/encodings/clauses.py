@@ -129,7 +129,7 @@ class Clauses:
 
 def signed(variables: Ints, literals: Ints) -> Ints:
     """Literals of a task as literals of a formula, given a variable for each fact."""
-    return variables[literals >> 1] * (1 - 2 * (literals & 1))
+    return np.where(literals & 1, -variables[literals >> 1], variables[literals >> 1])
 
 
 def one_row(*parts: Ints) -> Rows:

@@ -34,7 +34,7 @@ def write_dimacs(model: Model, horizon: int, encoding: EncodingName, path: Path)
         file.write(f"p cnf {variables} {count}\n")
         for block in blocks:
             line = "%d " * len(block) + "0\n"
-            file.writelines(line % clause for clause in zip(*map(memoryview, block), strict=True))
+            file.writelines(line % clause for clause in zip(*(c.data for c in block), strict=True))
         for rows in ragged:
             file.writelines(" ".join(map(str, (*clause, "0\n"))) for clause in rows.lists())
     return {"variables": variables, "clauses": count}

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from satplan.analysis.mutexes import never_empty
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
 from satplan.analysis.symmetry import Swaps
@@ -38,7 +39,9 @@ class Unrolling:
             derive(self._invariants, task, self._facts, read_literals(task))
         if scope.mutexes:
             cliques = scope.mutexes.cliques
-            self._invariants.at_most_one(cliques.holding(self._facts[cliques.values]))
+            groups = cliques.holding(self._facts[cliques.values])
+            self._invariants.at_most_one(groups)
+            self._invariants.add_rows(rest=groups.take(never_empty(task, cliques).nonzero()[0]))
         self._leaders = Leaders(swaps) if swaps else None
         self._add_state()
 
@@ -46,9 +49,10 @@ class Unrolling:
     def horizon(self) -> int:
         return len(self.actions)
 
-    def extend(self) -> None:
+    def extend(self, useful: Bools | bool = True) -> None:
+        """Adds a step in which only the `useful` actions can be taken."""
         actions = np.full(self.task.action_count, -TRUE)
-        possible = self._first_use <= self.horizon
+        possible = (self._first_use <= self.horizon) & useful
         actions[possible] = self.clauses.new(int(np.count_nonzero(possible)))
         self.actions.append(actions)
         self._add_state()

@@ -141,7 +141,7 @@ class Database:
         while start.size and all(table.size for table in tables):
             if decided := [atom for atom in excluded if _is_bound(atom, start)]:
                 excluded = [atom for atom in excluded if atom not in decided]
-                start = start.where(~self.holds(decided, start).any(axis=0))
+                start = start.where(~np.logical_or.reduce(self.holds(decided, start)))
             if not tables:
                 return start
             tables.remove(table := min(tables, key=growth))

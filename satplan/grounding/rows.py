@@ -124,7 +124,11 @@ class Rows:
         return np.bincount(self.owners[mask], minlength=len(self))
 
     def where(self, mask: Bools) -> "Rows":
-        return self if np.count_nonzero(mask) == len(mask) else Rows(self.count(mask), self.values[mask])
+        return (
+            self
+            if np.count_nonzero(mask) == len(mask)
+            else Rows(self.count(mask), self.values[mask])
+        )
 
     def holding(self, values: Ints) -> "Rows":
         """The same shape with other values."""

@@ -49,7 +49,7 @@ def _orderings(scope: Scope) -> tuple[Ints, Ints]:
             rows, columns = clashes[needs.values >> 1].nonzero()
             spoils[needs.owners[rows], plain[columns]] = True
         spoils[:, first] = False
-        later.append(spoils[:, :-1].all(axis=0).nonzero()[0])
+        later.append(np.flatnonzero(spoils[:, :-1].all(axis=0)))
         earlier.append(np.full(len(later[-1]), first))
     firsts, seconds = joined(earlier), joined(later)
     one_way = ~Rows.grouped(firsts, seconds, len(goal)).contains(seconds, firsts)

@@ -6,15 +6,14 @@ from heapq import heappop, heappush
 from itertools import count
 
 from satplan.grounding.rows import Ints
-from satplan.meansends.moves import K, Mover, Moves
+from satplan.meansends.moves import Mover, Moves
 from satplan.meansends.stations import Station, Surveyor
 
 LIVE_FORMULAS = 40
-LEVELS_PER_GOAL = K("LG", 3)
+LEVELS_PER_GOAL = 3
 """A station is widened this many times before one with a goal fewer gets its turn."""
-HEAD_START = K("HS", 3000)
-"""Microseconds after each new goal in which the first queue runs alone."""
-NOV = K("NOV", 1)
+HEAD_START = 5
+"""After a new goal, the first queue and the one that found it get this many steps' work alone."""
 
 
 @dataclass
@@ -27,7 +26,7 @@ class _Visit:
     started: bool = False
 
 
-@dataclass
+@dataclass(eq=False)
 class _Queue:
     share: float
     work: float = 0
@@ -46,7 +45,7 @@ class Episode:
         self.stalled = 0.0
         """The work since the last station that was better than all before it."""
         self._surveyor, self._mover, self._urgency = surveyor, mover, urgency
-        self._queues = [_Queue(1), _Queue(K("SF", 1.0)), _Queue(K("SL", 1.0)), _Queue(K("SW", 0.3))]
+        self._queues = [_Queue(1), _Queue(1.0), _Queue(1.0), _Queue(0.3)]
         self._most_goals, self._pursuing, self._nearest, self._widening = self._queues
         self._tickets = count()
         self._live: deque[_Visit] = deque()
@@ -80,7 +79,7 @@ class Episode:
         if station and (station.score, -station.distance) > (self.best.score, -self.best.distance):
             if station.score > self.best.score:
                 for other in self._queues:
-                    other.work = 0 if other is self._most_goals else HEAD_START
+                    other.work = 0 if other in (self._most_goals, queue) else HEAD_START * work
                 self._surveyor.lost[:] = False
             self.best, self.stalled = station, 0
         return work
@@ -100,11 +99,13 @@ class Episode:
         self._facts_seen[score] = seen | station.state
         familiar = not station.state & ~seen
         aims = station.differences if self._urgency.any() else self._surveyor.scope.task.goal
-        onward = _Visit(station, self._mover.follow(station, station.differences, aims))
-        self._push(self._most_goals, (familiar * NOV, -score, distance), onward)
+        onward = _Visit(
+            station, self._mover.follow(station, station.differences, aims, single=False)
+        )
+        self._push(self._most_goals, (familiar, -score, distance), onward)
         self._push(self._nearest, (distance, -score), onward)
         open_goals = pursuit.goals[~self._surveyor.holding(station.state, pursuit.goals)]
-        narrow = _Visit(station, self._mover.follow(station, open_goals, open_goals))
+        narrow = _Visit(station, self._mover.follow(station, open_goals, open_goals, single=True))
         progress = -pursuit.score, -station.passed.bit_count(), station.remaining, distance
         self._push(self._pursuing, progress, narrow)
         self._widen(station, 0)

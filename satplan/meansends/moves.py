@@ -1,7 +1,7 @@
 """The segments that a SAT solver can find from a station."""
 
-import os
 from collections.abc import Iterator
+from itertools import chain, islice
 from typing import TypeAlias
 
 import numpy as np
@@ -13,17 +13,16 @@ from satplan.meansends.passes import Passes
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Station, Surveyor
 
-def K(name, default):
-    return type(default)(os.environ.get(name, default))
-
 Moves: TypeAlias = Iterator[list[int]]
 """An empty segment is only a pause."""
 
-MAX_DIFFERENCES = K("NT", 256)
-MAX_RELAXED_OPERATORS = K("RN", 200)
-FOLLOWING_PASSES = K("AP", 2)
-SUBGOAL_MOVES = K("NS", 3)
-DETOURS = K("ANY", 4)
+MAX_DIFFERENCES = 256
+MAX_RELAXED_OPERATORS = 200
+FOLLOWING_PASSES = 2
+SUBGOAL_MOVES = 3
+DETOURS = 4
+GOAL_REFUSALS, STEP_REFUSALS, DETOUR_REFUSALS = 8, 30, 5
+"""How many wishes may fail before the rest of a list is given up."""
 QUICK_CONFLICTS = 30
 CONFLICTS_PER_PAUSE = 500
 MAX_PASS_ACTIONS = 200_000
@@ -31,48 +30,43 @@ MAX_PASS_ACTIONS = 200_000
 WIDENINGS = [(3, 4, 1), (10, 6, 4), (30, 8, 20), (2**31, 12, 100)]
 """Operators for each fact, passes, and pauses' worth of conflicts."""
 MICROSECONDS_PER_ACTION = 25
-PAT = K("PAT", 20); UP = K("UP", 30); ANYG = K("ANYG", 5); AW = K("AW", 1)
 
 
 class Mover:
     def __init__(self, recommender: Recommender, surveyor: Surveyor) -> None:
-        self.formulas = 0
         self._recommender, self._surveyor = recommender, surveyor
         self._scope = recommender.scope
         self._random = np.random.default_rng(0)
 
-    def follow(self, station: Station, differences: Ints, aims: Ints) -> Moves:
-        """Over the first choices: remove a difference, or else get on with the way to `aims`."""
-        relaxation, distances = self._scope.relaxation, self._surveyor.distances(station.state)
-        relaxed = relaxation.relaxed_plan(distances, aims)
-        relaxed = relaxed[distances.operator_layers[relaxed].argsort(kind="stable")]
-        relaxed = relaxed[:MAX_RELAXED_OPERATORS]
-        subgoals = relaxation.subgoals(distances, relaxed)
-        subgoals = subgoals[distances.literal_costs[subgoals].argsort(kind="stable")[::-1]]
-        applicable = (distances.operator_costs[: self._scope.task.action_count] == 0).nonzero()[0]
-        detours = self._random.permutation(applicable)[:DETOURS]
-        differences = differences[:MAX_DIFFERENCES]
-        passes = self._formula(station, differences, AW, subgoals, detours)
-        del distances
+    def follow(self, station: Station, differences: Ints, aims: Ints, single: bool) -> Moves:
+        """Over the first choices: remove a difference, or else get on with the way to `aims`.
+
+        For a `single` goal its subgoals are tried first; for many, as much of the way as fits.
+        """
+        way, subgoals = self._way(station, aims)
+        differences, detours = differences[:MAX_DIFFERENCES], self._detours(station)
+        passes = self._formula(station, differences, 1, subgoals, detours)
         passes.extend(FOLLOWING_PASSES)
         if self._reach(station, passes, differences, 3 * QUICK_CONFLICTS):
             yield self._segment(station, passes, NONE)
-
         keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
-        steps = passes.uses(relaxation.actions[relaxed[relaxed < relaxation.first_rule]])
-        for assumptions in (keep, []) if keep else ([],):
-            if passes.gather(assumptions, steps, QUICK_CONFLICTS, UP):
-                yield self._segment(station, passes, subgoals)
-        found = 0
-        for place, subgoal in enumerate(passes.at_end(subgoals).tolist()):
-            if found < SUBGOAL_MOVES and (
-                passes.solve([*keep, subgoal], QUICK_CONFLICTS)
-                or (keep and passes.solve([subgoal], QUICK_CONFLICTS))
-            ):
-                found += 1
-                yield self._segment(station, passes, subgoals[place : place + 1])
+        # Where the goals done stand in the way, they are given up.
+        options = [keep, []] if keep else [keep]
+        steps = passes.uses(way)
+        along = (
+            self._segment(station, passes, subgoals)
+            for kept in options
+            if passes.gather(kept, steps, QUICK_CONFLICTS, STEP_REFUSALS)
+        )
+        each = (
+            self._segment(station, passes, subgoals[place : place + 1])
+            for place, subgoal in enumerate(passes.at_end(subgoals).tolist())
+            if any(passes.solve([*kept, subgoal], QUICK_CONFLICTS) for kept in options)
+        )
+        singly = islice(each, SUBGOAL_MOVES)
+        yield from chain(singly, along) if single else chain(along, singly)
         for action, detour in zip(detours.tolist(), passes.uses(detours).tolist(), strict=True):
-            if passes.gather([detour], steps, QUICK_CONFLICTS, ANYG):
+            if passes.gather([detour], steps, QUICK_CONFLICTS, DETOUR_REFUSALS):
                 given = self._scope.task.effects[action]
                 yield self._segment(station, passes, joined([subgoals, given]))
 
@@ -94,6 +88,32 @@ class Mover:
             if outcome is not False:
                 return
 
+    def _way(self, station: Station, aims: Ints) -> tuple[Ints, Ints]:
+        """The actions of a relaxed plan in order, and its subgoals, the far and lasting first."""
+        relaxation, distances = self._scope.relaxation, self._surveyor.distances(station.state)
+        relaxed = relaxation.relaxed_plan(distances, aims)
+        relaxed = relaxed[distances.operator_layers[relaxed].argsort(kind="stable")]
+        relaxed = relaxed[:MAX_RELAXED_OPERATORS]
+        subgoals = relaxation.subgoals(distances, relaxed)
+        promise = distances.literal_costs[subgoals] - self._clashes(subgoals)
+        actions = relaxation.actions[relaxed[relaxed < relaxation.first_rule]]
+        return actions, subgoals[promise.argsort(kind="stable")[::-1]]
+
+    def _detours(self, station: Station) -> Ints:
+        """A few applicable actions at random, which lead off a plateau that misleads the rest."""
+        costs = self._surveyor.distances(station.state).operator_costs
+        applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
+        return self._random.permutation(applicable)[:DETOURS]
+
+    def _clashes(self, literals: Ints) -> Ints:
+        """With how many of the others each literal cannot hold: they would undo it."""
+        clashes = np.zeros(len(literals), np.int64)
+        if mutexes := self._scope.mutexes:
+            plain = (literals & 1 == 0) & ~self._scope.task.is_derived(literals)
+            facts = literals[plain] >> 1
+            clashes[plain] = mutexes.conflicts(facts)[:, facts].sum(axis=1)
+        return clashes
+
     def _formula(
         self, station: Station, differences: Ints, width: int, subgoals: Ints, detours: Ints
     ) -> Passes:
@@ -101,7 +121,6 @@ class Mover:
         distances, kept = surveyor.distances(station.state), self._scope.task.goal[station.done]
         targets = joined([differences, subgoals])
         actions = recommender.actions(recommender.recommend(distances, targets, width, kept))
-        self.formulas += 1
         return Passes(
             self._scope,
             surveyor.facts(station.state),
@@ -118,7 +137,9 @@ class Mover:
         keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
         wishes = passes.at_end(differences)
         if outcome := passes.solve([*keep, passes.any_of(wishes)], conflicts):
-            met = passes.gather(keep, wishes, QUICK_CONFLICTS, PAT)
+            met = passes.gather(keep, wishes, QUICK_CONFLICTS, GOAL_REFUSALS)
+            while met and (more := passes.gather_any(met, wishes, QUICK_CONFLICTS)):
+                met = more
             if self._recommender.written and met:
                 ranks = self._recommender.action_ranks[passes.actions]
                 shunned = [passes.avoids(passes.actions[ranks == rank]) for rank in distinct(ranks)]

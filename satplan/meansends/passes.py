@@ -16,11 +16,11 @@ from satplan.solvers.sat import SatSolver
 
 MICROSECONDS_TO_BUILD = 1200
 MICROSECONDS_PER_PASS = 150
-FP = int(__import__("os").environ.get("FP", 1))
 
 
 class Meter(Protocol):
     work: float
+    conflicts: int
 
 
 class Passes:
@@ -36,8 +36,7 @@ class Passes:
         self._order, self._places, self._watched = order, order.argsort(), watched
         self._unrolling = Unrolling(part, chained_step(part))
         self._clauses = self._unrolling.clauses
-        # Deciding against every action, whatever the last model had, keeps segments lean.
-        self._solver = SatSolver(self._clauses, forcephase=FP)
+        self._solver = SatSolver(self._clauses, always_false=True)
         self._model: Bools = np.zeros(0, bool)
         self._meter = meter
         meter.work += MICROSECONDS_TO_BUILD + 3 * len(actions)
@@ -73,8 +72,10 @@ class Passes:
         return int(flag[0])
 
     def solve(self, assumptions: Sequence[int], conflicts: int) -> bool | None:
+        before = self._solver.conflicts
         if outcome := self._solver.solve(assumptions, conflicts):
             self._model = self._solver.model()
+        self._meter.conflicts += self._solver.conflicts - before
         self._meter.work += self._solver.spent()
         return outcome
 
@@ -85,9 +86,9 @@ class Passes:
 
         The last model meets all that are returned. None if the assumptions cannot be met.
         """
-        if not (all(map(self._met, assumptions)) and len(self._model)):
-            if not self.solve(assumptions, conflicts):
-                return None
+        known = len(self._model) and all(map(self._met, assumptions))
+        if not known and not self.solve(assumptions, conflicts):
+            return None
         met = assumptions.copy()
         for wish in wishes[wishes != -TRUE].tolist():
             if self._met(wish) or self.solve([*met, wish], conflicts):
@@ -95,6 +96,12 @@ class Passes:
             elif not (patience := patience - 1):
                 break
         return met
+
+    def gather_any(self, met: list[int], wishes: Ints, conflicts: int) -> list[int] | None:
+        """What `gather` returned, and at least one wish more; or None."""
+        unmet = wishes[self._model[np.abs(wishes)] != (wishes > 0)]
+        met = [*dict.fromkeys([*met, *np.setdiff1d(wishes, unmet).tolist()])]
+        return met if len(unmet) and self.solve([*met, self.any_of(unmet)], conflicts) else None
 
     def segment(self) -> list[int]:
         """The actions of the last model, in order."""

@@ -13,7 +13,6 @@ from satplan.analysis.scope import Scope
 from satplan.grounding.rows import NONE, Ints, distinct, joined, locate, marked, places_in_runs
 from satplan.meansends.table import ground_rows
 
-RESTORE = int(__import__('os').environ.get('RES', 1))
 
 class Recommender:
     def __init__(self, scope: Scope) -> None:
@@ -22,12 +21,11 @@ class Recommender:
         self._row_count = len(scope.grounding.model.rows)
         self.written = self._row_count > 0
 
-    def recommend(
-        self, distances: Distances, targets: Ints, width: int, kept: Ints = NONE
-    ) -> Ints:
+    def recommend(self, distances: Distances, targets: Ints, width: int, kept: Ints = NONE) -> Ints:
         """Up to `width` operators for each target that does not hold, and so on for their needs.
 
-        A literal that holds needs no operator, unless it is in `kept` and a chosen one undoes it.
+        A literal that holds needs no operator, unless a chosen one undoes it while it is still
+        wanted: by another, or by being in `kept`.
         """
         needs, gives = self.relaxation.needs, self.relaxation.gives
         layers = distances.literal_costs
@@ -41,8 +39,7 @@ class Recommender:
             chosen.append(operators := self._best(distances, literals, width))
             needed = needs.gather(operators)
             literals = needed[layers[needed] > 0]
-            if width > 1 or RESTORE:
-                wanted[needed] = True
+            wanted[needed] = True
             undone[gives.gather(operators) ^ 1] = True
             literals = distinct(literals[~seen[literals]])
             if not len(literals):
@@ -75,7 +72,9 @@ class Recommender:
         relaxation, achievers = self.relaxation, self.relaxation.achievers
         first = np.full(len(achievers), self._row_count)
         np.minimum.at(first, achievers.owners, self._ranks)
-        behind = np.where(self._ranks < self._row_count, self._ranks - first[achievers.owners], 2**31)
+        behind = np.where(
+            self._ranks < self._row_count, self._ranks - first[achievers.owners], 2**31
+        )
         ranks = np.full(len(relaxation.needs), 2**31)
         np.minimum.at(ranks, achievers.values, behind)
         ranks_of_actions = np.full(self.scope.task.action_count, 2**31)

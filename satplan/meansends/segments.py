@@ -4,22 +4,24 @@ The first episode never ends. While it makes no headway, half of the work goes t
 that take back every segment and start with the goals that got lost, or else were left over.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import numpy as np
 
 from satplan.meansends.episodes import Episode
-from satplan.meansends.moves import K, Mover
+from satplan.meansends.moves import Mover
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
 
-PATIENCE = K("PATIENCE", 100_000)
+PATIENCE = 100_000
 """Microseconds without headway. Fresh episodes get 1, 2, 1, 4, 1, 2, 1, 8, ... halves of this."""
-RESTART_SHARE = K("SR", 0.5)
+HEADWAY_DISCOUNT = 0.15
+"""While segments succeed they report less work than they do, so that other engines wait."""
+RESTART_SHARE = 0.5
 
 
 def string_segments(
-    recommender: Recommender, stats: dict[str, float]
+    recommender: Recommender, count: Callable[[str, int], None]
 ) -> Generator[float, None, list[int]]:
     surveyor = Surveyor(recommender.scope, exhaustive=recommender.written)
     mover = Mover(recommender, surveyor)
@@ -42,7 +44,7 @@ def string_segments(
             credit -= work
         elif first.stalled > patience:
             credit += RESTART_SHARE * work
-        stats["segment_formulas"] = mover.formulas
-        if K("V", 0) and not episode.stalled: print(restarts if episode is not first else "-", mover.formulas, episode.best.score, episode.best.distance)
-        yield work
+        count("conflicts", surveyor.conflicts)
+        surveyor.conflicts = 0
+        yield work * (1 if first.stalled > patience / 2 else HEADWAY_DISCOUNT)
     return episode.best.plan()

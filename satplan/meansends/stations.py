@@ -62,6 +62,7 @@ class Surveyor:
         """`exhaustive` also measures operators that lie beyond the goal's relaxed layer."""
         self.scope = scope
         self.work = 0.0
+        self.conflicts = 0
         self.lost = np.zeros(len(scope.task.goal), bool)
         """The goals that some dead end had put out of reach."""
         self._agenda = Agenda(scope)

@@ -1,46 +1,39 @@
 """An incremental CaDiCaL that is fed from `Clauses` and runs for budgets of conflicts."""
 
-import os
 from collections import deque
 from collections.abc import Iterable, Sequence
 from itertools import repeat
 
 import numpy as np
 import pysolvers
-from pysat.solvers import Solver
+from pysat.solvers import Cadical195
 
 from satplan.encodings.clauses import Clauses
 from satplan.grounding.rows import Bools
 
-NAME = os.environ.get("SOLVER", "cadical195")
-OPT = eval("dict(" + os.environ.get("OPT", "") + ")")
 MICROSECONDS_PER_CLAUSE = 0.35
 MICROSECONDS_PER_PROPAGATION = 0.12
 MICROSECONDS_PER_CONFLICT = 20
 
 
 class SatSolver:
-    def __init__(self, clauses: Clauses, name: str = NAME, **options: int) -> None:
+    def __init__(self, clauses: Clauses, always_false: bool = False) -> None:
+        """With `always_false` decisions ignore earlier models, which keeps plans lean."""
         self.clauses = clauses
         self.clause_count = 0
         self.conflicts = 0
         self.work = 0.0
         """An estimate of the microseconds used, which is the same in every run."""
-        self._solver = Solver(name=name)
+        self._solver = Cadical195()
         self._propagations = 0
         # Most actions and facts are false in a plan, and no plan is a lucky assignment.
-        if name.startswith("cadical"):
-            self._solver.configure({"phase": 0, "lucky": 0} | OPT | options)
-            self._handle = self._solver.solver.cadical
-        else:
-            self._handle = getattr(self._solver.solver, name.rstrip("0123456789"))
-        self._add = getattr(pysolvers, f"{name}_add_cl")
+        self._solver.configure({"phase": 0, "lucky": 0, "forcephase": int(always_false)})
 
     def load(self) -> None:
         """Passes on the clauses added since the last call."""
         blocks, ragged = self.clauses.drain()
         for block in blocks:
-            self._add_all(zip(*map(memoryview, block), strict=True), block.shape[1])
+            self._add_all(zip(*(column.data for column in block), strict=True), block.shape[1])
         for rows in ragged:
             self._add_all(rows.lists(), len(rows))
 
@@ -72,13 +65,8 @@ class SatSolver:
         """Assumptions that cannot all hold; none if the clauses alone cannot."""
         return self._solver.get_core() or []
 
-    def prefer(self, literals: Sequence[int]) -> None:
-        """Decisions on these variables take these values."""
-        self.load()
-        self._solver.set_phases(literals)
-
     def _add_all(self, clauses: Iterable[Sequence[int]], count: int) -> None:
         # PySAT has no bulk call, and its `add_clause` wrappers triple the cost of this one.
-        deque(map(self._add, repeat(self._handle), clauses), maxlen=0)
+        deque(map(pysolvers.cadical195_add_cl, repeat(self._solver.cadical), clauses), maxlen=0)
         self.clause_count += count
         self.work += MICROSECONDS_PER_CLAUSE * count

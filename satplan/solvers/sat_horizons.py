@@ -1,8 +1,11 @@
-"""Bounded-horizon questions put to one incremental SAT solver, with the goal as assumptions."""
+"""Bounded-horizon questions put to a SAT solver."""
 
 from collections.abc import Generator, Iterator, Sequence
 
+from satplan.analysis.scope import Scope
+from satplan.analysis.symmetry import Swaps
 from satplan.encodings.clauses import TRUE
+from satplan.encodings.transition import Transition
 from satplan.encodings.unrolling import Unrolling
 from satplan.grounding.rows import Ints, joined
 from satplan.solvers.cores import Cores
@@ -15,11 +18,11 @@ FIRST_BUDGET, LAST_BUDGET = 500, 20_000
 
 
 class SatHorizons:
-    def __init__(self, unrolling: Unrolling, preferred: Ints | None = None) -> None:
-        """The solver's decisions take the `preferred` actions, and leave out all others."""
+    """One solver for all horizons, so that what it learns at one serves the next."""
+
+    def __init__(self, unrolling: Unrolling, always_false: bool = False) -> None:
         self.unrolling = unrolling
-        self.solver = SatSolver(unrolling.clauses)
-        self._preferred = preferred
+        self.solver = SatSolver(unrolling.clauses, always_false)
         self._budget = FIRST_BUDGET
 
     @property
@@ -54,9 +57,6 @@ class SatHorizons:
         while self.unrolling.horizon < horizon:
             self.unrolling.extend()
             self.solver.load()
-            if self._preferred is not None:
-                actions = self.unrolling.actions[-1][self._preferred]
-                self.solver.prefer(actions[actions > 0].tolist())
             yield MICROSECONDS_PER_STEP + self.solver.spent()
 
     def _decide(self, assumptions: Sequence[int]) -> Generator[float, None, bool]:
@@ -68,3 +68,38 @@ class SatHorizons:
     def _plan(self, horizon: int) -> list[int]:
         plan: list[int] = joined(self.unrolling.decode(self.solver.model(), horizon)).tolist()
         return plan
+
+
+class TailoredHorizons:
+    """A new formula for each horizon, which gains from knowing where the plan must end.
+
+    The goal is stated outright, and an action too late to serve it is left out.
+    """
+
+    def __init__(self, scope: Scope, step: Transition, swaps: Swaps | None) -> None:
+        self._scope, self._step, self._swaps = scope, step, swaps
+        self._current: SatHorizons | None = None
+        self._earlier_conflicts = 0
+
+    @property
+    def conflicts(self) -> int:
+        return self._earlier_conflicts + (self._current.conflicts if self._current else 0)
+
+    def plan_within(self, horizon: int) -> Attempt:
+        formula = yield from self._built(horizon)
+        return (yield from formula.plan_within(horizon))
+
+    def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
+        formula = yield from self._built(horizon)
+        return (yield from formula.cheapest_within(horizon, weights))
+
+    def _built(self, horizon: int) -> Generator[float, None, SatHorizons]:
+        unrolling = Unrolling(self._scope, self._step, self._swaps)
+        self._earlier_conflicts = self.conflicts
+        self._current = formula = SatHorizons(unrolling, always_false=True)
+        for left in range(horizon, 0, -1):
+            unrolling.extend(self._scope.leads < left)
+            formula.solver.load()
+            yield MICROSECONDS_PER_STEP + formula.solver.spent()
+        unrolling.clauses.add(unrolling.goal(horizon))
+        return formula

@@ -1,0 +1,40 @@
+"""Gets the compiled search ready, without holding up the other engines of a first run."""
+
+from concurrent.futures import ThreadPoolExecutor, wait
+
+from satplan.analysis.scope import Scope
+from satplan.driver.job import Engine
+from satplan.grounding.grounder import ground
+from satplan.model.source import Source
+from satplan.readers import read_model
+
+MICROSECONDS_TO_LOAD = 400_000
+WAIT_SECONDS = 0.02
+_SAMPLE = """(define (domain d) (:predicates (p) (q))
+  (:action a :effect (p)) (:action b :precondition (p) :effect (q)))
+(define (problem p) (:domain d) (:init) (:goal (q)))"""
+
+
+def compile_search(optimal: bool) -> None:
+    """Solves a tiny task, so that Numba loads each kernel, or compiles and caches it."""
+    from satplan.compiled.astar import astar_search
+    from satplan.compiled.greedy import greedy_search
+
+    grounding = ground(read_model([Source("sample.pddl", _SAMPLE)]))
+    scope = Scope(grounding, grounding.task)
+    for _ in astar_search(scope, scope.task.costs) if optimal else greedy_search(scope):
+        pass
+
+
+def compiling(optimal: bool) -> Engine:
+    """Ends when the search is ready. With a warm cache it pauses once, so that runs repeat."""
+    from satplan.compiled.layout import KERNELS
+
+    pool = ThreadPoolExecutor(1)
+    ready = pool.submit(compile_search, optimal)
+    pool.shutdown(wait=False)
+    while wait([ready], WAIT_SECONDS).not_done:
+        if any(kernel.stats.cache_misses for kernel in KERNELS):
+            yield 1e6 * WAIT_SECONDS
+    ready.result()
+    yield MICROSECONDS_TO_LOAD

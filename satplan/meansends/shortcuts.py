@@ -1,0 +1,77 @@
+"""Shortens a plan, stretch by stretch: SAT is asked to do in fewer actions what the rest needs."""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from satplan.analysis.trimming import trimmed
+from satplan.grounding.rows import Ints, distinct, joined
+from satplan.grounding.simulator import Masks, Simulator, satisfies, to_facts
+from satplan.meansends.passes import Passes
+from satplan.meansends.recommender import Recommender
+from satplan.meansends.stations import Surveyor
+
+STRETCH = 16
+WIDTH = 2
+PASSES = 3
+CONFLICTS = 100
+
+
+def with_shortcuts(
+    recommender: Recommender, plan: list[int], allowance: float
+) -> Generator[float, None, list[int]]:
+    """Works for about `allowance` microseconds. The result is no longer and no dearer."""
+    scope = recommender.scope
+    simulator, costs = scope.simulator, scope.task.costs
+    surveyor = Surveyor(scope, exhaustive=True)
+    plan = trimmed(simulator, simulator.init, plan, simulator.goal)
+    state, start = simulator.init, 0
+    while allowance > 0 and start + STRETCH // 2 < len(plan):
+        stretch, rest = plan[start : start + STRETCH], plan[start + STRETCH :]
+        needed = _needed(simulator, simulator.run(state, stretch), rest)
+        other = _redone(recommender, surveyor, state, stretch, needed)
+        shorter = len(other) < len(stretch) and costs[other].sum() <= costs[stretch].sum()
+        if shorter and _works(simulator, state, other + rest):
+            plan[start:] = other + rest
+        state = simulator.run(state, plan[start : start + STRETCH // 2])
+        start += STRETCH // 2
+        work, surveyor.work = surveyor.work + len(rest), 0
+        allowance -= work
+        yield work
+    return plan
+
+
+def _needed(simulator: Simulator, state: int, rest: list[int]) -> Masks:
+    """The facts that the rest of the plan reads before it sets them, as the state has them."""
+    read = simulator.goal.true | simulator.goal.false
+    for action in reversed(rest):
+        needs, sets, conditional = simulator.operator(action)
+        read = read & ~(sets.true | sets.false) | needs.true | needs.false
+        for condition, _ in conditional:
+            read |= condition.true | condition.false
+    return Masks(read & state, read & ~state)
+
+
+def _redone(
+    recommender: Recommender, surveyor: Surveyor, state: int, stretch: list[int], needed: Masks
+) -> list[int]:
+    scope, distances = recommender.scope, surveyor.distances(state)
+    true, false = (to_facts(bits, scope.task.fact_count).nonzero()[0] for bits in needed)
+    targets: Ints = distinct(joined([2 * true, 2 * false + 1]))
+    recommended = recommender.actions(recommender.recommend(distances, targets, WIDTH, targets))
+    actions = distinct(joined([recommended, np.array(stretch)]))
+    facts = surveyor.facts(state)
+    passes = Passes(scope, facts, actions, distances.operator_layers, targets, surveyor)
+    passes.extend(PASSES)
+    if not passes.solve(passes.at_end(targets).tolist(), CONFLICTS):
+        return stretch
+    return trimmed(scope.simulator, state, passes.segment(), needed)
+
+
+def _works(simulator: Simulator, start: int, plan: list[int]) -> bool:
+    """`_needed` does not follow derived facts or effects that may not fire, so it can be wrong."""
+    state: int | None = start
+    for action in plan:
+        if state is not None:
+            state = simulator.apply(state, action)
+    return state is not None and satisfies(state, simulator.goal)
