@@ -13,20 +13,22 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import median
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import satplan
 from satplan.api.repairing import Monitor, repair
 from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Simulator
 from satplan.model.formulas import TRUE
+from satplan.model.lifted import Step
 from satplan.plans.replay import replay
-from satplan.repair.outcome import surplus
+from satplan.repair.outcome import Repair
 from satplan.search.progression import Progression
 
 STRAY_ACTIONS = 3
 DRAWS = 20
-SOLVE_LIMIT = 5
+SOLVE_LIMIT = 3
+WARM_UP = Path(__file__).resolve().parents[1] / "domains" / "flashlight" / "flashlight.pl"
 
 Value = TypeVar("Value")
 
@@ -40,11 +42,13 @@ class Row(NamedTuple):
     lower_bound: int
 
 
-def timed(call: Callable[[], Value]) -> tuple[Value, float]:
+def timed(call: Callable[..., Value], *args: Any, **options: Any) -> tuple[Value, float]:
     """Both sides find a worker that has started, whatever became of the last one."""
-    satplan.solve(satplan.texts("initial([]). goal([])."), jobs=1)
+    warm = satplan.load(WARM_UP)
+    satplan.solve(warm, jobs=1)
+    repair(warm, [])
     started = time.perf_counter()
-    return call(), time.perf_counter() - started
+    return call(*args, **options), time.perf_counter() - started
 
 
 def disturbances(model: satplan.Model) -> Iterator[list[str]]:
@@ -53,7 +57,7 @@ def disturbances(model: satplan.Model) -> Iterator[list[str]]:
     simulator = Simulator(grounding.task)
     forward = Progression(simulator, grounding.task.costs)
     for _ in range(DRAWS):
-        state, steps = simulator.init, []
+        state, steps = simulator.init, list[Step]()
         while len(steps) < STRAY_ACTIONS and (moves := forward.successors(state)):
             action, state = random.choice(moves)
             steps.append(grounding.step(action))
@@ -79,13 +83,13 @@ def compare(model: satplan.Model, time_limit: float | None) -> Row | None:
         if not monitor.observe(*facts):
             continue
         now, old = monitor.model, monitor.remaining
-        fresh, fresh_seconds = timed(lambda: satplan.solve(now, time_limit=SOLVE_LIMIT).plan)
-        if fresh:
+        fresh, fresh_seconds = timed(satplan.solve, now, time_limit=SOLVE_LIMIT)
+        if fresh.plan:
             found, seconds = timed(
-                lambda: repair(model, plan, done=len(done), observe=facts, time_limit=time_limit)
+                repair, model, plan, done=len(done), observe=facts, time_limit=time_limit
             )
             assert found.plan, found.result
-            change = len(surplus(fresh.actions, old)) + len(surplus(old, fresh.actions))
+            change = Repair(fresh, old).change
             return Row(len(old), found.change, change, seconds, fresh_seconds, found.lower_bound)
     return None
 

@@ -5,12 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from satplan.api.loading import model_of
-from satplan.api.nets import PlanLike, ProceduralNet, plan_source
+from satplan.api.nets import PlanLike, plan_source
 from satplan.driver.supervisor import run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.model.source import TaskText
-from satplan.plans.schedule import schedule_of
 from satplan.repair.execution import Execution
 from satplan.repair.mending import Events, repairs, repairs_after
 from satplan.repair.outcome import Breach, Repair
@@ -41,13 +40,6 @@ def repair(
     events = Events(done, *map(_listed, (finished, pin, observe, goals, drop_goals, forbid)))
     errand = partial(repairs_after, plan_source(plan), events, time_limit is not None)
     return _best(task, errand, time_limit, memory_limit)
-
-
-def repaired_net(found: Repair) -> ProceduralNet:
-    """The net of a repair's plan, which prints, draws and saves itself."""
-    if found.plan is None or found.model is None:
-        raise UsageError(f"this repair has no plan: its status is {found.status}")
-    return ProceduralNet.of(schedule_of(found.model, found.plan.instances, found.plan.net))
 
 
 class Monitor:
@@ -92,6 +84,11 @@ class Monitor:
     def start(self, action: str) -> None:
         """Pins a ready action: any repair begins with it."""
         self._execution.start(action)
+
+    def abandon(self, action: str) -> Breach | None:
+        """Takes back `start`. Observe whatever the action changed before it stopped."""
+        self._execution.abandon(action)
+        return self._check()
 
     def finish(self, action: str) -> None:
         """Applies the effects of an action that is ready or under way."""

@@ -10,7 +10,7 @@ from satplan.api import repairing
 from satplan.cli import options
 from satplan.cli.output import finish, reported_failures, tell
 from satplan.render.files import write_text
-from satplan.render.pictures.formats import format_of
+from satplan.render.pictures.formats import format_of, write_net
 from satplan.render.repairs import repair_data, repair_text
 from satplan.render.text import plan_file as plan_file_text
 
@@ -71,7 +71,7 @@ def repair(
         if plan_file and found.plan:
             write_text(plan_file, plan_file_text(found.plan))
         if net and found.plan:
-            repairing.repaired_net(found).save(net)
+            write_net(found.plan.schedule, net)
     tell(found.result.diagnostics)
     refused = found.status in ("error", "unsupported")
     finish(repair_data(found), "" if refused else repair_text(found), as_json)

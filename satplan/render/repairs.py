@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-from satplan.repair.outcome import Repair
 from satplan.render.data import result_data
 from satplan.render.text import counted, result_text
+from satplan.repair.outcome import Repair
 
 
 def repair_data(repair: Repair) -> dict[str, Any]:

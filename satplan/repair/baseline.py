@@ -60,7 +60,7 @@ class Baseline:
         return [numbers[step] for step in steps]
 
     def least_change(self) -> int:
-        """The lost actions; and one more if the others cannot do the job even if nothing is undone."""
+        """The lost actions; and one more if the others fall short even if nothing is undone."""
         task = self.scope.task
         part = restricted(task, self.old_actions, task.goal, task.init)
         distances = Relaxation(part).explore(part.init)

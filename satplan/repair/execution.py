@@ -94,10 +94,16 @@ class Execution:
         return [text for _, text in sorted(found)]
 
     def start(self, action: str) -> None:
-        position = self._locate(action, sorted(self._frontier.free - set(self._started)))
-        if not self._can_run(position):
+        free = sorted(self._frontier.free, key=lambda at: (at in self._started, at))
+        if not self._can_run(position := self._locate(action, free)):
             raise self._impossible(position)
         self._started[position] = None
+
+    def abandon(self, action: str) -> None:
+        shown = self._task.show(self._names.call(action))
+        if shown not in self.under_way:
+            raise refusal(f"{shown} is not under way", "only a started action can be abandoned")
+        del self._started[self._locate(shown, list(self._started))]
 
     def finish(self, action: str) -> None:
         position = self._locate(action, [*self._started, *sorted(self._frontier.free)])

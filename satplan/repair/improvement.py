@@ -10,7 +10,6 @@ from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.inline import solve_inline
 from satplan.grounding.grounder import ground
-from satplan.grounding.rows import NONE
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
@@ -21,8 +20,8 @@ from satplan.repair.scripts import Breadth, Weaver
 from satplan.repair.selection import Selection
 from satplan.search.exhaustion import Frontier
 
-QUICK_TRIALS = [(Breadth(2, 2, 800), 500), (Breadth(5, 3, 3_000), 1_500)]
-"""Each script, and its conflicts, before the task is solved afresh."""
+QUICK_TRIALS = [(Breadth(1, 3, 300), 300), (Breadth(3, 3, 1_500), 1_000)]
+"""Scripts and their conflicts, tried before solving afresh. Narrow ones are decided soonest."""
 QUICK_PROOF = 3_000
 """Microseconds of exhaustive search without a time limit: enough for a textbook task."""
 QUICK_PROOF_TASK_SIZE = 2_000
@@ -68,17 +67,16 @@ class Improver:
 
     def thoroughly(self) -> Iterator[None]:
         """Goes on until the proof, or until nothing larger fits in memory."""
+        if not self.engine or self._proven:
+            return
+        yield from self._exhaust(10 * QUICK_PROOF)
+        yield from self._count()
         for level in count():
-            if self._proven or not self.engine:
+            breadth, conflicts = Breadth(2 << level, 3 + level, 2_500 << level), 2_000 << level
+            fits = breadth.size <= MAX_SCRIPT
+            if self._proven or (self._exhausted and not fits):
                 return
-            breadth = Breadth(3 << level, 3 + level, 5_000 << level)
-            conflicts = 3_000 << level
-            if breadth.size > MAX_SCRIPT and self._exhausted:
-                return
-            if level == 0:
-                yield from self._exhaust(10 * QUICK_PROOF)
-                yield from self._count()
-            if breadth.size <= MAX_SCRIPT and not self._proven:
+            if fits:
                 yield from self._select(breadth, conflicts, MAX_REPEATS + level)
             if not self._proven:
                 yield from self._exhaust(MICROSECONDS_PER_CONFLICT * conflicts)
@@ -102,11 +100,11 @@ class Improver:
         baseline, best = self._baseline, np.array(self._best, np.int64)
         new = best[baseline.counts[baseline.labels[best]] == 0].tolist()
         script = self._weaver.script(breadth, [*new, *self._hints])
-        script += [*best[:, None]] or [NONE]
+        script += list(best[:, None])
         selection = Selection(ScriptFormula(baseline, script, repeats), conflicts)
-        plans = selection.plans(self._change.total - baseline.lost)
-        if sum(self._offer(plan, "sat") for plan in plans):
-            yield
+        for plan in selection.plans(self._change.total - baseline.lost):
+            if self._offer(plan, "sat"):
+                yield
 
     def _solve_afresh(self) -> Iterator[None]:
         outcome = solve_inline(self._model, Request())

@@ -51,9 +51,7 @@ def repairs(remainder: Remainder, thorough: bool, model: Model) -> Iterator[Repa
     steps, pinned, forbidden, breach = remainder
     known = Repair(Result("gave_up"), tuple(map(model.show_step, steps)), breach)
     if breach is None:
-        yield replace(
-            known, result=Result("solved", checked_plan(model, steps, "given")), model=model
-        )
+        yield replace(known, result=Result("solved", checked_plan(model, steps, "given")))
         return
     yield known
     try:
@@ -64,7 +62,7 @@ def repairs(remainder: Remainder, thorough: bool, model: Model) -> Iterator[Repa
                 found = (*steps[:pinned], *improver.steps)
                 if improver.engine and (not known.plan or known.plan.instances != found):
                     result = Result("solved", checked_plan(model, found, improver.engine))
-                    known = replace(known, result=result, model=model)
+                    known = replace(known, result=result)
                 yield replace(known, lower_bound=0 if model.truncated else improver.lower_bound)
     except InvalidPlan as invalid:
         if invalid.index is None or invalid.index >= pinned:

@@ -60,7 +60,7 @@ class Names:
         return fact, not negation
 
     def admitting(self, model: Model, fact: Atom) -> Model:
-        """A table's variables range over the objects seen in their places, so a fact may add one."""
+        """A table's variables range over the objects seen in their places; a fact may add one."""
         if model.syntax == "pddl":
             return model
         types = dict(model.types)
@@ -81,8 +81,9 @@ class Names:
         except InputError as error:
             fault = error.diagnostics[0]
             message = fault.message.replace("no action", f"no {noun}")
-            guessed = fault.hint is not None and fault.hint.endswith("`?")
-            raise refusal(f"in `{text[:200]}`: {message}", guessed and fault.hint or hint) from None
+            if fault.hint and fault.hint.startswith("did you mean"):
+                hint = fault.hint
+            raise refusal(f"in `{text[:200]}`: {message}", hint) from None
         if len(lines) != 1:
             raise refusal(f"`{text[:200]}` is not one {noun}", hint)
         return lines[0].call

@@ -46,8 +46,6 @@ class Repair:
     """Why that no longer works."""
     lower_bound: int = 0
     """No plan at all has a smaller change."""
-    model: Model | None = None
-    """The task as it now stands."""
 
     @property
     def status(self) -> Status:

@@ -47,18 +47,23 @@ class Weaver:
         """Stretches of actions. `hints` are offered wherever the recommended ones are."""
         extras = joined([*self._recommended(breadth.width), np.array(hints, np.int64)])
         extras = extras[np.sort(np.unique(extras, return_index=True)[1])]
-        places = np.array([flaw.place for flaw in self._flaws] or [0])
-        rounds = np.zeros(len(self._old) + 1, np.int64)
-        gaps = np.abs(np.arange(len(rounds))[:, None] - places).min(axis=1).argsort(kind="stable")
-        room = max(breadth.size // max(len(extras), 1) - breadth.rounds * len(places), 0)
-        rounds[gaps[: room // 2]] = 1
-        rounds[np.linspace(0, len(self._old), min(room // 2 + 2, len(rounds))).astype(int)] = 1
-        rounds[gaps[: room * (room >= len(rounds))]] = 1
-        rounds[places] = breadth.rounds
+        rounds = self._rounds(breadth, breadth.size // max(len(extras), 1))
         script = []
         for count, old in zip(rounds.tolist(), [*self._old, NONE], strict=True):
             script += [*[extras] * count, old]
         return [stretch for stretch in script if len(stretch)]
+
+    def _rounds(self, breadth: Breadth, room: int) -> Ints:
+        """For each gap. Half of the room goes next to the flaws, and half is spread evenly."""
+        places = np.array([flaw.place for flaw in self._flaws] or [0])
+        room = max(room - breadth.rounds * len(places), 0)
+        gaps = np.arange(len(self._old) + 1)
+        rounds = np.full(len(gaps), int(room >= len(gaps)))
+        nearest = np.abs(gaps[:, None] - places).min(axis=1).argsort(kind="stable")
+        rounds[nearest[: room // 2]] = 1
+        rounds[np.linspace(0, gaps[-1], room // 2 + 2).astype(int)] = 1
+        rounds[places] = breadth.rounds
+        return rounds
 
     def _recommended(self, width: int) -> list[Ints]:
         task, recommender = self._scope.task, self._recommender

@@ -14,7 +14,7 @@ class Selection:
         self._solver = SatSolver(formula.clauses)
 
     def plans(self, most: int) -> Iterator[list[int]]:
-        """The last fails the fewest wishes, and of those adds least; unless it would fail over `most`."""
+        """The last fails the fewest wishes and then adds least, if it fails at most `most`."""
         formula = self._formula
         least = yield from self._minimise([*formula.keeping, *formula.sparing], [], most)
         if least is not None:

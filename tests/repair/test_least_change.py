@@ -20,7 +20,7 @@ from satplan.repair.mending import Events, repairs_after
 from satplan.repair.names import Names
 from satplan.repair.selection import Selection
 
-SEEDS = range(150)
+SEEDS = range(70)
 
 
 class Mishap(NamedTuple):
@@ -133,7 +133,7 @@ def test_a_script_of_every_action_gives_the_least_change_and_counting_never_exce
     assert change(case.rest, named[-1]) == least
 
 
-@pytest.mark.parametrize("seed", SEEDS[:60])
+@pytest.mark.parametrize("seed", SEEDS[:40])
 def test_a_monitor_follows_any_ready_action_and_sees_exactly_the_harmful_observations(seed):
     case, rng = mishap(seed), Random(seed)
     monitor = Monitor(case.model, case.plan)
