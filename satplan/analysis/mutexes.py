@@ -75,7 +75,8 @@ def never_empty(task: Task, groups: Rows) -> Bools:
     def touched(effects: Rows, sign: int) -> Ints:
         signed = effects.values & 1 == sign
         members = memberships.take(effects.values[signed] >> 1)
-        return effects.owners[signed][members.owners] << 32 | members.values
+        pairs: Ints = effects.owners[signed][members.owners] << 32 | members.values
+        return pairs
 
     if memberships.lengths[task.effects.values >> 1].sum() > MAX_GROUP_EFFECTS:
         return np.zeros(len(groups), bool)

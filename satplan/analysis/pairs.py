@@ -102,7 +102,7 @@ def _apply(moves: _Moves, together: Words, bound: Words | None, changed: Bools) 
     needs, gains, losses, beside = moves
     rows = np.tile(together[-1], (len(needs), 1))
     _intersect(rows, needs, together)
-    applies = needs.count(~_has(rows, needs)) == 0
+    applies: Bools = needs.count(~_has(rows, needs)) == 0
     gains = gains.where(applies[gains.owners])
     # Distinct bits are cleared and set by arithmetic, for which `at` has a fast path.
     flat = rows.ravel()
@@ -130,7 +130,8 @@ def _intersect(rows: Words, facts: Rows, matrix: Words) -> None:
 
 
 def _has(rows: Words, facts: Rows) -> Bools:
-    return np.not_equal(rows[facts.owners, facts.values >> 6] & _bit(facts.values), 0).astype(bool)
+    present: Bools = rows[facts.owners, facts.values >> 6] & _bit(facts.values) != 0
+    return present
 
 
 def _add_pairs(together: Words, facts: Ints, gained: Words, changed: Bools) -> None:

@@ -1,11 +1,11 @@
 """The recursive solver beside the compiled ones."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from satplan.driver.comparison import SECONDS_EACH, Comparison, run_methods
 from satplan.driver.supervisor import Progress
 from satplan.model.lifted import Model
-from satplan.model.request import Measure, Request
+from satplan.model.request import Measure, Request, SearchName
 from satplan.model.source import TaskText
 
 
@@ -13,6 +13,7 @@ def compare(
     task: Model | TaskText,
     *,
     optimize: Measure = "actions",
+    search: Sequence[SearchName] = (),
     jobs: int = 1,
     time_limit: float | None = SECONDS_EACH,
     memory_limit: int | None = None,
@@ -20,10 +21,12 @@ def compare(
 ) -> Comparison:
     """Runs each method in turn, with the limits to itself. Those that can, prove an optimum.
 
+    Each name in `search` adds a row for that search method.
+
     A method's failure is its result. A task that cannot be read raises `InputError`, and Ctrl-C
     raises `ComparisonInterrupted`.
     """
     request = Request(
         optimize=optimize, jobs=jobs, time_limit=time_limit, memory_limit=memory_limit
     )
-    return run_methods(task, request, progress)
+    return run_methods(task, request, progress, search)

@@ -1,6 +1,6 @@
 """`satplan compare`"""
 
-from typing import Annotated
+from typing import Annotated, Literal, cast
 
 import typer
 
@@ -10,15 +10,20 @@ from satplan.cli import options
 from satplan.cli.output import finish, reported_failures, tell
 from satplan.cli.progress import progress_line
 from satplan.driver.comparison import SECONDS_EACH, ComparisonInterrupted
-from satplan.model.request import Measure
+from satplan.model.request import SearchName
 from satplan.render.comparison import comparison_data, comparison_text
 
 
 def compare(
     task: options.TaskFiles,
     optimize: Annotated[
-        Measure, typer.Option(help="What the methods that can prove an optimum minimise.")
+        Literal["steps", "actions", "cost"],
+        typer.Option(help="What the methods that can prove an optimum minimise."),
     ] = "actions",
+    search: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METHOD", help="Add a row for this search method; repeatable."),
+    ] = None,
     table: options.Table = None,
     jobs: Annotated[int, typer.Option(metavar="N", help="Cores for each method.")] = 1,
     time_limit: Annotated[
@@ -27,13 +32,14 @@ def compare(
     memory_limit: options.MemoryLimit = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run recursive means-ends beside SAT and CP-SAT, and show what each gains."""
+    """Run recursive means-ends beside SAT, CP-SAT and search, and show what each gains."""
     status = "compared"
     with reported_failures(as_json), progress_line() as progress:
         try:
             comparison = comparing.compare(
                 satplan.files(*task, table=table),
                 optimize=optimize,
+                search=cast(list[SearchName], search or []),
                 jobs=jobs,
                 time_limit=time_limit,
                 memory_limit=memory_limit,

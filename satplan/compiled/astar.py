@@ -13,6 +13,7 @@ from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.landmark_cuts import DEAD_END, Cuts, landmark_cut
 from satplan.compiled.layout import (
+    index,
     APPLICABLE,
     EXHAUSTED,
     MICROSECONDS_PER_WORK,
@@ -58,7 +59,7 @@ def astar_search(scope: Scope, weights: Ints) -> Generator[Frontier, None, list[
     queue = Open(np.zeros((2, 2), np.int64), np.array([[0, -1, -1]]))
     push(queue.heap, 0, enter(register, ground.words))
     while True:
-        while register.count[0] + ground.action_count + 2 >= len(register.packed):
+        while register.size[0] + ground.action_count + 2 >= len(register.packed):
             register = register.doubled(ground.words)
         if len(queue.values) < len(register.packed):
             queue = queue._replace(values=enlarged(queue.values, len(register.packed)))
@@ -67,7 +68,7 @@ def astar_search(scope: Scope, weights: Ints) -> Generator[Frontier, None, list[
         if (outcome := advance(ground, scratch, cuts, register, queue)) != PAUSED:
             return None if outcome == EXHAUSTED else register.path(outcome)
         work = MICROSECONDS_PER_WORK * scratch.counters[WORK]
-        yield Frontier(int(queue.heap[1, 0]), int(register.count[0]), work)
+        yield Frontier(int(queue.heap[1, 0]), int(register.size[0]), work)
         scratch.counters[WORK] = 0
 
 
@@ -76,7 +77,7 @@ def advance(ground: Ground, scratch: Scratch, cuts: Cuts, register: Register, qu
     """The number of a goal state, or `PAUSED` for a rest or for more room, or `EXHAUSTED`."""
     heap, values = queue
     while heap[0, 0]:
-        room = min(len(register.packed) - register.count[0], len(heap) - heap[0, 0])
+        room = min(len(register.packed) - register.size[0], len(heap) - heap[0, 0])
         if scratch.counters[WORK] >= WORK_PER_PAUSE or room <= ground.action_count + 2:
             return PAUSED
         bound, state = heap[1, 0], heap[1, 1] & ((1 << STATE_BITS) - 1)
@@ -98,9 +99,9 @@ def advance(ground: Ground, scratch: Scratch, cuts: Cuts, register: Register, qu
         values[state, EXPANDED_AT] = cost
         list_applicable(ground, scratch)
         for place in range(scratch.counters[APPLICABLE]):
-            action = np.int64(scratch.applicable[place])
+            action = index(scratch.applicable[place])
             build_successor(ground, scratch.truth, register, state, action)
-            new, total = register.count[0], cost + cuts.prices[action]
+            new, total = register.size[0], cost + cuts.prices[action]
             child = enter(register, ground.words)
             if child == new:
                 values[child, ESTIMATE] = values[child, EXPANDED_AT] = -1

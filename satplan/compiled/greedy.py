@@ -13,6 +13,7 @@ from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.landmarks import Landmarks, count_landmarks, find_landmarks
 from satplan.compiled.layout import (
+    index,
     APPLICABLE,
     EXHAUSTED,
     MICROSECONDS_PER_WORK,
@@ -72,9 +73,9 @@ def greedy_search(scope: Scope) -> Generator[Frontier, None, list[int] | None]:
     if evaluate(ground, scratch, landmarks, register, queues, state):
         return []
     while (outcome := advance(ground, scratch, landmarks, register, queues)) == PAUSED:
-        yield Frontier(0, int(register.count[0]), MICROSECONDS_PER_WORK * scratch.counters[WORK])
+        yield Frontier(0, int(register.size[0]), MICROSECONDS_PER_WORK * scratch.counters[WORK])
         scratch.counters[WORK] = 0
-        if register.count[0] + 2 >= len(register.packed):
+        if register.size[0] + 2 >= len(register.packed):
             register = register.doubled(ground.words)
             rows = len(register.packed)
             heaps = np.array([enlarged(heap, rows) for heap in queues.heaps])
@@ -103,7 +104,7 @@ def evaluate(
     relaxed = relaxed_plan_size(ground, scratch)
     ahead = count_landmarks(ground, landmarks, scratch.truth, row[ground.words :])
     novelty = width(ground, scratch, queues.seen, ahead << 24 | relaxed, register.packed[parent])
-    edges, actions, end = queues.edges[state], queues.actions, np.int64(queues.actions[0])
+    edges, actions, end = queues.edges[state], queues.actions, index(queues.actions[0])
     edges[NEXT], edges[DEPTH] = end, queues.edges[parent, DEPTH] + 1
     for preferred in (True, False):
         edges[PREFERRED_END] = end
@@ -152,10 +153,10 @@ def advance(
     heaps, turns, edges = queues.heaps, queues.turns, queues.edges
     while (
         scratch.counters[WORK] < WORK_PER_PAUSE
-        and register.count[0] + 2 < len(register.packed)
+        and register.size[0] + 2 < len(register.packed)
         and queues.actions[0] + ground.action_count < len(queues.actions)
     ):
-        queue = next_queue(queues, register.count[0])
+        queue = next_queue(queues, register.size[0])
         if queue < 0:
             return EXHAUSTED
         parent = heaps[queue, 1, 1]
@@ -165,13 +166,13 @@ def advance(
         ):
             drop_least(heaps[queue])
             continue
-        action = np.int64(queues.actions[edges[parent, NEXT]])
+        action = index(queues.actions[edges[parent, NEXT]])
         edges[parent, NEXT] += 1
         if len(ground.conditions.values):
             unpack(ground, scratch, register.packed[parent])
         build_successor(ground, scratch.truth, register, parent, action)
         scratch.counters[WORK] += 100
-        new = register.count[0]
+        new = register.size[0]
         if enter(register, ground.words) == new:
             turns[queue] += 1
             scratch.counters[WORK] += 2 * len(scratch.truth) + 300

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import STAMP, WORK, Array, Ground, Scratch, kernel
+from satplan.compiled.layout import index, STAMP, WORK, Array, Ground, Scratch, kernel
 
 DEAD_END = 1 << 62
 NOTHING, UNMET = -1, -2
@@ -40,9 +40,9 @@ def max_costs(ground: Ground, scratch: Scratch, cuts: Cuts) -> None:
     heap[0, 0] = 0
     for literal in ground.watched:
         costs[literal] = DEAD_END
-        if is_given(ground, scratch.truth, np.int64(literal)):
+        if is_given(ground, scratch.truth, index(literal)):
             costs[literal] = 0
-            push(heap, np.int64(0), np.int64(literal))
+            push(heap, index(0), index(literal))
     top, cost, reached = len(ground.free), 0, NOTHING
     for place in range(top):
         ready[place] = ground.free[place]
@@ -53,7 +53,7 @@ def max_costs(ground: Ground, scratch: Scratch, cuts: Cuts) -> None:
             for given in gives.values[gives.at[operator] : gives.at[operator + 1]]:
                 if offer < costs[given]:
                     costs[given] = offer
-                    push(heap, offer, np.int64(given))
+                    push(heap, offer, index(given))
         top = 0
         if heap[0, 0] == 0:
             return
@@ -109,7 +109,7 @@ def landmark_cut(ground: Ground, scratch: Scratch, cuts: Cuts) -> int:
         goal, distance = 0, 0
         for literal in ground.goal:
             if scratch.costs[literal] > distance:
-                goal, distance = np.int64(literal), scratch.costs[literal]
+                goal, distance = index(literal), scratch.costs[literal]
         if distance in (0, DEAD_END):
             return total if distance == 0 else DEAD_END
         cut, price = cuts.cut[: next_cut(ground, scratch, cuts, goal)], DEAD_END

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
-from satplan.compiled.layout import Array, Ground, Lists, as_lists, kernel
+from satplan.compiled.layout import index, Array, Ground, Lists, as_lists, kernel
 from satplan.grounding.rows import Ints, Rows
 
 MAX_LABEL_WORK = 4e8
@@ -86,7 +86,7 @@ def count_landmarks(ground: Ground, landmarks: Landmarks, truth: Array, accepted
     """
     later, count = landmarks.needed_for, 0
     for number, literal in enumerate(landmarks.literals):
-        accepted[number >> 6] |= np.int64(truth[literal]) << (number & 63)
+        accepted[number >> 6] |= index(truth[literal]) << (number & 63)
     for number, literal in enumerate(landmarks.literals):
         if not truth[literal]:
             ahead = ground.is_goal[literal] != 0 or not accepted[number >> 6] >> (number & 63) & 1

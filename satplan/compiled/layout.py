@@ -14,11 +14,13 @@ Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list[Any] = []
+index = cast(Callable[[Any], int], np.int64)
+"""Widens a narrow integer, so that Numba compiles each kernel for one signature only."""
 
 
 def kernel(function: Function) -> Function:
     """Counting references to the arrays of a tuple would cost more than most calls do."""
-    options = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+    options: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
     KERNELS.append(numba.njit(cache=True, **options)(function))
     return cast(Function, KERNELS[-1])
 

@@ -5,7 +5,7 @@ Facts and pairs are remembered in a hashed bit table. A collision only makes a s
 
 import numpy as np
 
-from satplan.compiled.layout import Array, Ground, Scratch, kernel
+from satplan.compiled.layout import index, Array, Ground, Scratch, kernel
 from satplan.compiled.states import SCRAMBLE
 
 TABLE_WORDS = 1 << 20
@@ -34,10 +34,10 @@ def width(ground: Ground, scratch: Scratch, table: Array, group: int, parent: Ar
                 result = 0
     pairs = 0
     for place in range(count):
-        fact = np.int64(facts[place])
+        fact = index(facts[place])
         if pairs < MAX_PAIRS and not parent[fact >> 6] >> (fact & 63) & 1:
             pairs += count
             for other in facts[:count]:
-                if first_sight(table, group, fact, np.int64(other)):
+                if first_sight(table, group, fact, index(other)):
                     result = min(result, 1)
     return result

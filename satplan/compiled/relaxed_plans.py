@@ -7,7 +7,7 @@ import numpy as np
 
 from satplan.analysis.relaxation import MAX_COST, UNREACHED
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Ground, Scratch, kernel
+from satplan.compiled.layout import index, APPLICABLE, STAMP, WORK, Ground, Scratch, kernel
 
 
 @kernel
@@ -23,7 +23,7 @@ def additive_costs(ground: Ground, scratch: Scratch) -> bool:
         # A derived fact that is true is taken to be one action away from being false.
         if truth[literal] or (literal & 1 and literal >= 2 * ground.state_size):
             costs[literal] = truth[literal] == 0
-            push(heap, costs[literal], np.int64(literal))
+            push(heap, costs[literal], index(literal))
     top = len(ground.free)
     for place in range(top):
         ready[place] = ground.free[place]
@@ -37,7 +37,7 @@ def additive_costs(ground: Ground, scratch: Scratch) -> bool:
             for given in gives.values[gives.at[operator] : gives.at[operator + 1]]:
                 if offer < costs[given]:
                     costs[given], scratch.supporters[given] = offer, operator
-                    push(heap, offer, np.int64(given))
+                    push(heap, offer, index(given))
         work += 4 * top
         top = 0
         if heap[0, 0] == 0 or (goals == 0 and heap[1, 0] > 0):

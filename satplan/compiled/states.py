@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.compiled.layout import APPLICABLE, Array, Ground, Scratch, enlarged, kernel
+from satplan.compiled.layout import index, APPLICABLE, Array, Ground, Scratch, enlarged, kernel
 from satplan.grounding.rows import Bools
 
 FIRST_CAPACITY = 1 << 10
@@ -15,7 +15,7 @@ SCRAMBLE = 0x2545F4914F6CDD1D
 class Register(NamedTuple):
     """States are numbered as they come. The row after the last is where the next one is built."""
 
-    count: Array
+    size: Array
     packed: Array
     """A bit for each fact in the first `Ground.words` words; a search may keep more after them."""
     parents: Array
@@ -37,7 +37,7 @@ class Register(NamedTuple):
         rows = 2 * len(self.packed)
         arrays = (enlarged(array, rows) for array in (self.packed, self.parents, self.actions))
         larger = Register(np.zeros(1, np.int64), *arrays, np.zeros(2 * rows, np.int32))
-        reenter(larger, words, self.count[0])
+        reenter(larger, words, self.size[0])
         return larger
 
     def path(self, state: int) -> list[int]:
@@ -50,8 +50,8 @@ class Register(NamedTuple):
 
 @kernel
 def enter(register: Register, words: int) -> int:
-    """The number of the state just built, which is `count - 1` afterwards if it is new."""
-    packed, slots, new = register.packed, register.slots, register.count[0]
+    """The number of the state just built, which is `size - 1` afterwards if it is new."""
+    packed, slots, new = register.packed, register.slots, register.size[0]
     code = 0
     for word in range(words):
         code = (code ^ packed[new, word]) * SCRAMBLE
@@ -65,7 +65,7 @@ def enter(register: Register, words: int) -> int:
             return int(known)
         slot = (slot + 1) & (len(slots) - 1)
     slots[slot] = new + 1
-    register.count[0] = new + 1
+    register.size[0] = new + 1
     return int(new)
 
 
@@ -120,12 +120,12 @@ def build_successor(
 ) -> None:
     """Deletes, then adds. `truth` must be the parent's, if the action has conditional effects."""
     effects, conditions = ground.effects, ground.conditions
-    packed, new = register.packed, register.count[0]
+    packed, new = register.packed, register.size[0]
     for word in range(packed.shape[1]):
         packed[new, word] = packed[parent, word]
     for deleting in (1, 0):
         for effect in range(effects.at[action], effects.at[action + 1]):
-            literal = np.int64(effects.values[effect])
+            literal = index(effects.values[effect])
             condition = conditions.values[conditions.at[effect] : conditions.at[effect + 1]]
             if literal & 1 == deleting and all_hold(truth, condition):
                 bit = 1 << ((literal >> 1) & 63)

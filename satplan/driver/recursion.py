@@ -22,12 +22,12 @@ def recurse(job: Job, model: Model) -> Engine:
     for solution in solver.solutions():
         account()
         plan = solution and checked_plan(model, solution.steps, request.engine, solution.chunks)
-        if plan and plan.actions not in listed:
+        if plan and (actions := tuple(sorted(plan.actions))) not in listed:
             if listed:
                 job.send(Further(plan))
             else:
                 job.report(plan)
-            listed.add(plan.actions)
+            listed.add(actions)
         if len(listed) == request.solutions:
             job.conclude(Verdict("solved"))
         yield 0

@@ -43,8 +43,9 @@ def serve() -> None:
     while True:
         if isinstance(order := messages.get(), Order):
             carry_out(order, send, news)
-            gc.collect()
             send(Idle())
+            # What an order leaves is young, and a full collection would delay the next one.
+            gc.collect(1)
 
 
 def _listen(messages: "SimpleQueue[Order | Score | Bound]") -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from satplan.analysis.scope import Scope
 from satplan.analysis.support import derived_support
+from satplan.encodings.clauses import with_signs
 from satplan.encodings.transition import Transition, conditions_by_action, read_literals
 from satplan.grounding.rows import Ints, run_starts
 
@@ -51,7 +52,7 @@ class _Versions:
             latest = self._keys.searchsorted(facts << 32 | 2 * actions) - 1
             written = (latest >= 0) & (self._keys[latest] >> 32 == facts)
             variables[written] = self._new[latest[written]]
-        return np.where(literals & 1, -variables, variables)
+        return with_signs(variables, literals)
 
     def updates(self) -> None:
         """For an effect e that gives l: l′ → l ∨ e; ¬l′ → ¬l ∧ ¬e.
@@ -60,8 +61,8 @@ class _Versions:
         """
         step = self._step
         given = step.task.effects.values[self._order]
-        signs = 1 - 2 * (given & 1)
-        old, new, fires = self._old * signs, self._new * signs, step.fires[self._order]
+        old, new = with_signs(self._old, given), with_signs(self._new, given)
+        fires = step.fires[self._order]
         wanted = read_literals(step.task)
         helps, harms = wanted[given], wanted[given ^ 1]
         step.clauses.add(-new[helps], old[helps], fires[helps])

@@ -129,7 +129,13 @@ class Clauses:
 
 def signed(variables: Ints, literals: Ints) -> Ints:
     """Literals of a task as literals of a formula, given a variable for each fact."""
-    return np.where(literals & 1, -variables[literals >> 1], variables[literals >> 1])
+    return with_signs(variables[literals >> 1], literals)
+
+
+def with_signs(variables: Ints, literals: Ints) -> Ints:
+    """Each variable, negated if the task's literal in its place is."""
+    result: Ints = np.where(literals & 1, -variables, variables)
+    return result
 
 
 def one_row(*parts: Ints) -> Rows:

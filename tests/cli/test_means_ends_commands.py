@@ -22,7 +22,7 @@ def test_chunks_read_from_the_purpose_down():
 def test_further_solutions_are_distinct_and_shortest_first():
     done = run("solve", OFFICE, *RECURSIVE, "--breadth-first", "--solutions", 99, "--json")
     result = json.loads(done.stdout)
-    plans = [tuple(each["plan"]) for each in (result, *result["further_plans"])]
+    plans = [tuple(sorted(each["plan"])) for each in (result, *result["further_plans"])]
     assert 3 < len(set(plans)) == len(plans) < 99
     assert plans == sorted(plans, key=len)
     assert "no more" in result["reason"]
@@ -46,6 +46,14 @@ def test_compare_marks_the_wasted_moves():
     text = run("compare", *SUSSMAN).stdout
     assert "5 actions against a proven 3" in text
     assert text.count(") *") == 2
+
+
+def test_named_search_methods_get_rows_after_the_default_search():
+    done = run("compare", *SUSSMAN, "--search", "astar", "--search", "greedy", "--json")
+    rows = {each["method"]: each for each in json.loads(done.stdout)["results"]}
+    assert list(rows)[4:] == ["search", "astar", "greedy"]
+    assert ("actions" in rows["astar"]["optimal"], len(rows["astar"]["plan"])) == (True, 3)
+    assert run("compare", *SUSSMAN, "--search", "sideways").returncode == 2
 
 
 def test_a_method_that_fails_is_only_a_row(tmp_path):
