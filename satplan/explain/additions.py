@@ -1,9 +1,10 @@
 """The fewest facts to add to the initial state.
 
 Likely sets are tried first, for an early answer. Then all sets are tried by size, as far as that
-is affordable: an added fact can also forbid actions, so no set speaks for another.
+is affordable: an added fact can also forbid actions, so few sets speak for others.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice
 
@@ -11,19 +12,24 @@ from satplan.driver.inline import Outcome
 from satplan.driver.result import Plan
 from satplan.explain.outcome import Fix
 from satplan.explain.roots import Roots
-from satplan.explain.suspects import absent_facts
-from satplan.explain.trials import Trials, extended, is_refuted
+from satplan.explain.suspects import absent_facts, may_hinder
+from satplan.explain.trials import QUICK_SHARE, Trials, extended, is_refuted
 from satplan.model.formulas import Atom
 
 MAX_FIXES = 3
-LIKELY_SUSPECTS = 12
-SECOND_CHANCES = 3
-QUICK_SHARE = 0.25
-"""Of the allowance, for a first try, so that a hard wrong guess leaves time for the right one."""
+LIKELY_SUSPECTS = 9
+LIKELY_PER_PREDICATE = 3
+"""Facts of one predicate tend to fail for one reason."""
+LIKELIEST_SHARE = 2
+"""Of the allowance: with the right fact, the task is as hard as it was meant to be."""
 MAX_GREEDY_FACTS = 30
+MAX_SET_SIZE = 3
+"""Of the sets that are all tried before a goal itself is added."""
 TRIAL_WORK = 3_000
-TRIAL_WORK_PER_LITERAL = 1
-"""Microseconds that grounding and analysis take, which a solve does not count."""
+"""Microseconds that grounding and analysis take, besides one for each literal of the task."""
+WORK_PER_SET = 20
+MAX_HARMLESS_FACTS = 100
+"""More, added all at once, could make the task far larger."""
 MAX_RANKED_FACTS = 50_000
 
 Facts = tuple[Atom, ...]
@@ -34,6 +40,7 @@ class Additions:
         self._trials, self._roots, self._model = trials, roots, roots.model
         self._outcomes: dict[frozenset[Atom], Outcome] = {}
         self._best: dict[Facts, Plan] = {}
+        self._work = 0.0
         self._refuted_below = 0
         """Every set with fewer facts than this, besides the forced ones, is proven to fail."""
         graph = roots.graph
@@ -77,25 +84,32 @@ class Additions:
             if self._try(()):
                 return
             roots = Roots(extended(self._model, self._forced))
-        yield from self._try_likely(roots.remedies(roots.targets)[:LIKELY_SUSPECTS])
+        yield from self._try_likely(_varied(roots.remedies(roots.targets))[:LIKELY_SUSPECTS])
         if not self._best:
             yield from self._try_greedily(roots, with_goals=False)
         if self._best and len(self.facts) <= self._refuted_below:
             return
         absent, complete = self._absent(roots)
-        yield from self._try_by_size(absent, complete)
+        yield from self._try_by_size(absent, MAX_SET_SIZE, complete)
         if not self._best:
             self._refuted_below = min(self._refuted_below, 1)
             yield from self._try_greedily(roots, with_goals=True)
             goals = [goal for goal in self._goals if goal not in self._forced]
-            yield from self._try_by_size(goals + absent, complete)
+            yield from self._try_by_size(goals + absent, len(goals) + MAX_SET_SIZE, complete)
 
-    def _try(self, facts: Facts, share: float = QUICK_SHARE) -> bool:
-        """Keeps the set if it works and no smaller one is known."""
+    def _outcome(self, facts: Facts, share: float = QUICK_SHARE) -> Outcome:
         key = frozenset(self._forced + facts)
         known = self._outcomes.get(key)
         if known is None or (known.status == "not_found" and share > QUICK_SHARE):
             known = self._outcomes[key] = self._trials.with_facts(self._forced + facts, share)
+            self._work += TRIAL_WORK + self._roots.reach.scope.task.size
+            if known.status == "not_found":
+                self._work += share * self._trials.allowance
+        return known
+
+    def _try(self, facts: Facts, share: float = QUICK_SHARE) -> bool:
+        """Keeps the set if it works and no smaller one is known."""
+        known = self._outcome(facts, share)
         if known.plan is None:
             return False
         if self._best and len(facts) < len(self.facts):
@@ -105,11 +119,11 @@ class Additions:
         return True
 
     def _try_likely(self, facts: list[Atom]) -> Iterator[None]:
-        for share, chosen in ((QUICK_SHARE, facts), (1, facts[:SECOND_CHANCES])):
-            for place, fact in enumerate(chosen):
+        for share, chosen in ((LIKELIEST_SHARE, facts[:1]), (QUICK_SHARE, facts), (1, facts[1:])):
+            for fact in chosen:
                 if self._try((fact,), share):
                     yield None
-                    for other in facts[place + 1 : place + MAX_FIXES]:
+                    for other in facts[facts.index(fact) + 1 :][: MAX_FIXES - 1]:
                         self._try((other,))
                         yield None
                     return
@@ -140,19 +154,38 @@ class Additions:
         ordered = [fact for fact in dict.fromkeys(roots.suspects + listed) if fact not in goals]
         return ordered, len(listed) < MAX_RANKED_FACTS
 
-    def _try_by_size(self, absent: list[Atom], complete: bool) -> Iterator[None]:
-        left = self._trials.allowance
-        price = TRIAL_WORK + TRIAL_WORK_PER_LITERAL * self._roots.reach.scope.task.size
-        for size in range(len(absent) + 1):
+    def _try_by_size(self, absent: list[Atom], most: int, complete: bool) -> Iterator[None]:
+        """`complete` says that no fact which could matter is left out."""
+        deadline = self._work + self._trials.allowance
+        harmless = self._harmless(absent)
+        for size in range(most + 1):
             if self._best and size >= len(self.facts):
                 return
             for facts in combinations(absent, size):
-                if (left := left - price) < 0:
+                self._work += WORK_PER_SET
+                if self._work > deadline:
                     return
+                if is_refuted(self._outcome(tuple(dict.fromkeys(harmless + facts)))):
+                    continue
                 if self._try(facts):
                     yield None
                     return
-                if not is_refuted(self._outcomes[frozenset(self._forced + facts)]):
-                    left, complete = left - QUICK_SHARE * self._trials.allowance, False
+                complete &= is_refuted(self._outcome(facts))
             if complete:
                 self._refuted_below = size + 1
+
+    def _harmless(self, absent: list[Atom]) -> Facts:
+        """Facts that spoil no plan: a set that fails even with all of them fails without."""
+        risky = may_hinder(self._model)
+        facts = tuple(f for f in absent if f.signature not in risky and f not in self._goals)
+        return facts if len(facts) <= MAX_HARMLESS_FACTS else ()
+
+
+def _varied(facts: list[Atom]) -> list[Atom]:
+    """In order, but for those of a predicate that has had its turns, which go last."""
+    turns: Counter[str] = Counter()
+    late = {}
+    for fact in facts:
+        turns[fact.name] += 1
+        late[fact] = turns[fact.name] > LIKELY_PER_PREDICATE
+    return sorted(facts, key=late.__getitem__)

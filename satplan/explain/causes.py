@@ -9,35 +9,49 @@ from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.scope import Scope
 from satplan.driver.portfolio import MUTEX_WORK_FOR_A_PROOF
 from satplan.explain.outcome import Shortage
-from satplan.explain.trials import Trials
+from satplan.explain.trials import QUICK_SHARE, Trials
+from satplan.grounding.rows import Bools
 from satplan.model.formulas import And, Formula, Signature
 from satplan.model.lifted import Model
 from satplan.plans.replay import InvalidPlan, replay
 
-SHORTAGE_SHARE = 0.2
-"""Of the allowance, for each predicate: a task that has lost its bottleneck is easy."""
 
+class Invariants:
+    """Facts that never hold together in a reachable state, where those are affordable to find."""
 
-def invariant(scope: Scope, goals: list[Formula]) -> tuple[str, ...]:
-    """Two goals and further facts, of which at most one ever holds. Empty if none is found."""
-    task, grounding = scope.task, scope.grounding
-    too_large = task.state_size > pairs.MAX_FACTS or pairs.sweep_work(task) > MUTEX_WORK_FOR_A_PROOF
-    if len(goals) != 2 or too_large:
-        return ()
-    atoms = [grounding.fact(origin) for origin in task.fact_origins[: task.state_size].tolist()]
-    members = [number for number, atom in enumerate(atoms) if atom in goals]
-    if len(members) != 2:
-        return ()
-    mutexes = Mutexes(pairs.forward_pairs(task, scope.action_layers)[0])
-    first, second = mutexes.conflicts(np.array(members))
-    if not first[members[1]]:
-        return ()
-    candidates = first & second
-    for fact in candidates.nonzero()[0].tolist():
-        if candidates[fact] and not (row := mutexes.conflicts(np.array([fact]))[0])[fact]:
-            members.append(fact)
-            candidates &= row
-    return tuple(grounding.model.show(atom) for fact in members if (atom := atoms[fact]))
+    def __init__(self, scope: Scope) -> None:
+        task, grounding = scope.task, scope.grounding
+        self._numbers: dict[Formula, int] = {}
+        if task.state_size <= pairs.MAX_FACTS and pairs.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
+            self._mutexes = Mutexes(pairs.forward_pairs(task, scope.action_layers)[0])
+            atoms = map(grounding.fact, task.fact_origins[: task.state_size].tolist())
+            self._numbers = {atom: number for number, atom in enumerate(atoms) if atom}
+
+    def clashes(self, goals: list[Formula]) -> list[list[Formula]]:
+        """The goals that never hold, and the pairs of others that never hold together."""
+        known = [goal for goal in goals if goal in self._numbers]
+        if not known:
+            return []
+        facts = np.array([self._numbers[goal] for goal in known])
+        clash = self._mutexes.conflicts(facts)[:, facts]
+        never = clash.diagonal()
+        couples = np.argwhere(np.triu(clash & ~never & ~never[:, None]))
+        return [[known[at] for at in places] for places in (*np.argwhere(never), *couples)]
+
+    def group(self, goals: list[Formula]) -> list[Formula]:
+        """Two goals and further facts, of which at most one ever holds. Empty if there is none."""
+        if len(goals) != 2 or self.clashes(goals) != [goals]:
+            return []
+        members = list(goals)
+        candidates = self._rivals(goals[0]) & self._rivals(goals[1])
+        for fact, number in self._numbers.items():
+            if candidates[number] and not (rivals := self._rivals(fact))[number]:
+                members.append(fact)
+                candidates &= rivals
+        return members
+
+    def _rivals(self, fact: Formula) -> Bools:
+        return self._mutexes.conflicts(np.array([self._numbers[fact]])).ravel()
 
 
 def shortage(trials: Trials, goals: list[Formula], renewable_too: bool) -> Shortage | None:
@@ -49,7 +63,7 @@ def shortage(trials: Trials, goals: list[Formula], renewable_too: bool) -> Short
     for signature in sorted(deleted, key=added.__contains__):
         if signature in added and not renewable_too:
             break
-        if plan := trials.solve(_never_deleting(model, signature), SHORTAGE_SHARE).plan:
+        if plan := trials.solve(_never_deleting(model, signature), QUICK_SHARE).plan:
             try:
                 replay(model, plan.instances)
             except InvalidPlan as failure:

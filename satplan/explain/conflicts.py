@@ -9,7 +9,7 @@ from itertools import count
 from typing import NamedTuple
 
 from satplan.explain.outcome import Fix
-from satplan.explain.trials import Trials, is_refuted
+from satplan.explain.trials import QUICK_SHARE, Trials, is_refuted
 from satplan.explain.wording import shown
 from satplan.model.formulas import Formula
 
@@ -55,7 +55,7 @@ def fewest_to_drop(
     smallest = outcome.plan is not None
     while outcome.plan is None and len(rest) > 1:
         rest = rest[: len(rest) // 2]
-        outcome = trials.with_goals(rest)
+        outcome = trials.with_goals(rest, QUICK_SHARE)
     if outcome.plan is None or len(rest) == len(goals):
         return None
     kept = set(rest)

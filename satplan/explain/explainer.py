@@ -7,7 +7,7 @@ from satplan.driver.inline import Outcome, solve_inline
 from satplan.driver.job import checked_plan
 from satplan.driver.result import Plan, Status
 from satplan.explain.additions import Additions
-from satplan.explain.causes import invariant, shortage
+from satplan.explain.causes import Invariants, shortage
 from satplan.explain.conflicts import fewest_to_drop, minimal_conflict
 from satplan.explain.inquiry import Inquiry
 from satplan.explain.outcome import Explanation, LeastHorizon
@@ -23,6 +23,8 @@ MAIN_SHARE = 0.4
 """Of the time limit, for the task as it stands."""
 TRIAL_SHARE = 0.2
 """Of the time limit, for one changed copy."""
+OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
+NO_STATE = "no reachable state meets the goal"
 
 
 def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
@@ -89,17 +91,18 @@ class _Diagnosis:
         proven = self._found.status != "timeout"
         if self._roots.unreachable:
             yield self._out_of_reach()
-            yield from self._additions(proven)
-            yield self._drops()
-        else:
-            yield from self._conflict() if proven else ()
-            yield self._drops()
+        elif proven:
+            yield from self._conflict()
+        yield self._drops()
+        # Where only the horizon may be at fault, nothing says that a fact is missing.
+        if self._found.status != "no_plan_within_horizon":
             yield from self._additions(proven)
 
     def _out_of_reach(self) -> Explanation:
         goals = self._shown(self._roots.unreachable)
         self._found = replace(
             self._found,
+            reason=OUT_OF_REACH,
             unreachable_goals=goals,
             chain=self._roots.chain(),
             conflicting_goals=goals[:1],
@@ -108,12 +111,15 @@ class _Diagnosis:
         return self._found
 
     def _conflict(self) -> Iterator[Explanation]:
-        goals, minimal = minimal_conflict(self._trials, self._roots.goals)
-        self._conflicts.append(goals)
-        found = replace(self._found, conflicting_goals=self._shown(goals), conflict_minimal=minimal)
+        found, invariants = self._found, Invariants(self._roots.reach.scope)
+        clashes = invariants.clashes(self._roots.goals)
+        goals, minimal = minimal_conflict(self._trials, next(iter(clashes), self._roots.goals))
+        self._conflicts += [goals, *clashes]
+        found = replace(found, conflicting_goals=self._shown(goals), conflict_minimal=minimal)
         yield found
         if found.status == "unsolvable":
-            yield (found := replace(found, invariant=invariant(self._roots.reach.scope, goals)))
+            group = self._shown(invariants.group(goals))
+            yield (found := replace(found, invariant=group, reason=NO_STATE))
             found = replace(found, shortage=shortage(self._trials, goals, not found.invariant))
             yield found
         self._found = found

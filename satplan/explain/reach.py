@@ -4,7 +4,7 @@ from functools import cache
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.explain.wording import substituted
+from satplan.explain.wording import is_built_in, substituted
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
     TRUE,
@@ -53,6 +53,10 @@ class Reach:
             return [gap for part in formula.parts for gap in self.gaps(part, binding)]
         if self._test(formula)(self.world, dict(binding)):
             return []
+        if isinstance(formula, Or) and (real := [p for p in formula.parts if not is_built_in(p)]):
+            formula = Or(tuple(real))
+            if len(real) == 1:
+                return self.gaps(real[0], binding)
         if not isinstance(formula, Forall):
             return [substituted(formula, binding)]
         failures = self.queries.search(formula.parameters, negation(self._relaxed(formula.body)))

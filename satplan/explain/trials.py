@@ -8,6 +8,9 @@ from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 
+QUICK_SHARE = 0.25
+"""Of the allowance, for a guess, so that a hard wrong one leaves time for the right one."""
+
 
 def is_refuted(outcome: Outcome) -> bool:
     return outcome.status in ("unsolvable", "no_plan_within_horizon")
