@@ -18,7 +18,7 @@ TIME_LIMIT = 10.0
 ROOT_CAUSE_LIMIT = 1.0
 
 
-def explain(
+def explain_task(
     task: Model | TaskText,
     *,
     horizon: int | None = None,
