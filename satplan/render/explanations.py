@@ -6,7 +6,7 @@ from typing import Any
 from satplan.driver.result import Plan
 from satplan.explain.outcome import Alternative, Chain, Explanation, Fix, Purpose, Shortage
 from satplan.render.data import diagnostics_data, number_data, plan_data
-from satplan.render.text import _HEADLINES, _numbered, _size, counted, number
+from satplan.render.text import HEADLINES, counted, number, numbered, plan_size
 
 MAX_LISTED = 8
 
@@ -21,7 +21,7 @@ def explanation_text(found: Explanation) -> str:
         _alternative_lines(found, found.alternative) if found.alternative else [],
     ]
     if found.plan and not (found.purposes or found.alternative):
-        parts.append(_numbered(list(found.plan.actions)))
+        parts.append(numbered(list(found.plan.actions)))
         parts.append(["Ask about it with --why ACTION or --why-not ACTION."])
     if found.stopped:
         parts.append(
@@ -44,9 +44,9 @@ def chain_lines(chain: Chain) -> list[str]:
 
 def _headline(found: Explanation) -> str:
     if found.plan:
-        return f"The task has a plan: {_size(found.plan)}."
+        return f"The task has a plan: {plan_size(found.plan)}."
     proof = " (proven)" if found.status in ("unsolvable", "no_plan_within_horizon") else ""
-    return f"{_HEADLINES.get(found.status, 'Error')}{proof}: {found.reason}."
+    return f"{HEADLINES.get(found.status, 'Error')}{proof}: {found.reason}."
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -91,11 +91,11 @@ def _horizon_lines(found: Explanation) -> list[str]:
 def _fix_parts(found: Explanation) -> list[list[str]]:
     if not found.fixes:
         return [["No fix was found."]] if found.conflicting_goals else []
-    lines = ["Fixes, each checked by solving:", *_numbered(list(map(_fix_line, found.fixes)))]
+    lines = ["Fixes, each checked by solving:", *numbered(list(map(_fix_line, found.fixes)))]
     firsts = {fix.kind: place for place, fix in reversed(list(enumerate(found.fixes, 1)))}
     plans = [(place, found.fixes[place - 1].plan) for place in sorted(firsts.values())]
     return [lines] + [
-        [f"The plan after fix {place}:", *_numbered(list(plan.actions))]
+        [f"The plan after fix {place}:", *numbered(list(plan.actions))]
         for place, plan in plans
         if plan.actions
     ]
@@ -143,7 +143,7 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
     which = "The cheapest plan that takes it" if cheapest else "The best plan found that takes it"
     proof = "proven" if cheapest else "a cheaper one was not ruled out"
     lines.append(f"{which} costs {number(plan.cost)}, which is {compared} ({proof}):")
-    return lines + _numbered(list(plan.actions))
+    return lines + numbered(list(plan.actions))
 
 
 def explanation_data(found: Explanation) -> dict[str, Any]:

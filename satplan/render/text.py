@@ -8,7 +8,7 @@ from satplan.driver.result import Plan, Result
 from satplan.model.request import Measure
 from satplan.render.reasoning import chunk_lines, dead_end_lines, trace_lines
 
-_HEADLINES = {
+HEADLINES = {
     "unsolvable": "Unsolvable",
     "gave_up": "Gave up",
     "no_plan_within_horizon": "No plan within the horizon",
@@ -44,15 +44,18 @@ def result_text(result: Result, explain: bool = False, timeline: bool = False) -
     lines = ["Trace:", *trace_lines(result.trace), ""] if result.trace else []
     plan = result.plan
     if plan is None:
-        lines.append(f"{_HEADLINES.get(result.status, 'Error')}: {result.reason}.")
-        return "\n".join(lines + (dead_end_lines(result.dead_end) if result.dead_end else []))
-    lines += [f"Solved: {_size(plan)}.", *_proofs(result, plan)]
+        lines.append(f"{HEADLINES.get(result.status, 'Error')}: {result.reason}.")
+        lines += dead_end_lines(result.dead_end) if result.dead_end else []
+        if result.status in ("unsolvable", "no_plan_within_horizon"):
+            lines.append("`satplan explain` says why a task has no plan, and how to get one.")
+        return "\n".join(lines)
+    lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
     if plan.actions:
-        lines += ["", "In order:", *_numbered(list(plan.actions))]
-        lines += ["", "In parallel:", *_numbered([" | ".join(step) for step in plan.steps])]
+        lines += ["", "In order:", *numbered(list(plan.actions))]
+        lines += ["", "In parallel:", *numbered([" | ".join(step) for step in plan.steps])]
         lines += _details(plan, explain, timeline)
     for place, further in enumerate(result.further_plans, 2):
-        lines += ["", f"Solution {place}: {_size(further)}.", *_numbered(list(further.actions))]
+        lines += ["", f"Solution {place}: {plan_size(further)}.", *numbered(list(further.actions))]
         lines += _details(further, explain, timeline)
     return "\n".join(lines)
 
@@ -72,7 +75,7 @@ def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
     return lines + (["", "In chunks:", *chunk_lines(plan)] if explain else [])
 
 
-def _size(plan: Plan) -> str:
+def plan_size(plan: Plan) -> str:
     actions, steps = len(plan.actions), len(plan.net.layers)
     cost = number(plan.cost)
     end = f", makespan {number(plan.schedule.makespan)}" if plan.schedule.timed else ""
@@ -96,6 +99,6 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
     return lines
 
 
-def _numbered(items: list[str]) -> list[str]:
+def numbered(items: list[str]) -> list[str]:
     width = len(str(len(items)))
     return [f"  {place:>{width}}. {item}" for place, item in enumerate(items, 1)]
