@@ -4,13 +4,17 @@ Names are imported on first use, so that a command loads only what it runs.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+
+# Type checkers know this name; importing `typing` for it would delay the first worker.
+TYPE_CHECKING = False
 
 _HOMES = {
     "api.comparing": ["compare"],
     "api.encoding": ["encode"],
+    "api.explaining": ["explain", "root_cause"],
     "api.loading": ["check", "files", "load", "parse", "texts"],
     "api.nets": ["PlanRejected", "ProceduralNet", "load_net", "net"],
+    "api.repairing": ["Monitor", "repair"],
     "api.rules": ["compile_rules", "load_rules", "save_rules"],
     "api.solving": ["solve"],
     "api.tables": ["table"],
@@ -19,10 +23,12 @@ _HOMES = {
     "driver.comparison": ["Comparison", "ComparisonInterrupted"],
     "driver.result": ["Interrupted", "Plan", "Result"],
     "driver.supervisor": ["Progress"],
+    "explaining.outcome": ["Explanation"],
     "model.lifted": ["Model"],
     "model.request": ["UsageError"],
     "model.source": ["Diagnostic", "InputError", "TaskText"],
     "render.tables": ["DifferenceTable"],
+    "repairing.outcome": ["Breach", "Repair"],
     "rules.outcome": ["RulesResult"],
     "rules.ruleset": ["NoRule", "RuleSet"],
 }
@@ -30,6 +36,8 @@ _HOMES = {
 if TYPE_CHECKING:
     from satplan.api.comparing import compare as compare
     from satplan.api.encoding import encode as encode
+    from satplan.api.explaining import explain as explain
+    from satplan.api.explaining import root_cause as root_cause
     from satplan.api.loading import check as check
     from satplan.api.loading import files as files
     from satplan.api.loading import load as load
@@ -39,6 +47,8 @@ if TYPE_CHECKING:
     from satplan.api.nets import ProceduralNet as ProceduralNet
     from satplan.api.nets import load_net as load_net
     from satplan.api.nets import net as net
+    from satplan.api.repairing import Monitor as Monitor
+    from satplan.api.repairing import repair as repair
     from satplan.api.rules import compile_rules as compile_rules
     from satplan.api.rules import load_rules as load_rules
     from satplan.api.rules import save_rules as save_rules
@@ -53,12 +63,15 @@ if TYPE_CHECKING:
     from satplan.driver.result import Plan as Plan
     from satplan.driver.result import Result as Result
     from satplan.driver.supervisor import Progress as Progress
+    from satplan.explaining.outcome import Explanation as Explanation
     from satplan.model.lifted import Model as Model
     from satplan.model.request import UsageError as UsageError
     from satplan.model.source import Diagnostic as Diagnostic
     from satplan.model.source import InputError as InputError
     from satplan.model.source import TaskText as TaskText
     from satplan.render.tables import DifferenceTable as DifferenceTable
+    from satplan.repairing.outcome import Breach as Breach
+    from satplan.repairing.outcome import Repair as Repair
     from satplan.rules.outcome import RulesResult as RulesResult
     from satplan.rules.ruleset import NoRule as NoRule
     from satplan.rules.ruleset import RuleSet as RuleSet

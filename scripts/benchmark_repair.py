@@ -22,7 +22,7 @@ from satplan.grounding.simulator import Simulator
 from satplan.model.formulas import TRUE
 from satplan.model.lifted import Step
 from satplan.plans.replay import replay
-from satplan.repair.outcome import Repair
+from satplan.repairing.outcome import Repair
 from satplan.search.progression import Progression
 
 STRAY_ACTIONS = 3

@@ -15,7 +15,10 @@ from satplan.model.lifted import Model
 
 
 class Swaps(NamedTuple):
-    """A row in each for every swap: the facts that it moves up, ascending, and their images."""
+    """A row in each for every swap: the facts that it moves up, ascending, and their images.
+
+    A swap that moves goal facts lists only those.
+    """
 
     facts: Rows
     images: Rows
@@ -56,14 +59,15 @@ def find_swaps(grounding: Grounding, task: Task) -> Swaps:
         numbers[atom] = fact
         for name in set(atom.args):
             mentions[name].append(atom)
-    swaps = []
+    swaps, goals = [], set((task.goal >> 1).tolist())
     for members in classes:
         for first, second in pairwise(members):
             swap = {first: second, second: first}
             moved = mentions[first] + mentions[second]
             pairs = {(numbers[atom], numbers[atom.bind(swap)]) for atom in moved}
-            if moved:
-                swaps.append(sorted((fact, image) for fact, image in pairs if fact < image))
+            ascending = sorted((fact, image) for fact, image in pairs if fact < image)
+            if compared := [pair for pair in ascending if pair[0] in goals] or ascending:
+                swaps.append(compared)
     lengths = np.array([len(pairs) for pairs in swaps], np.int64)
     facts, images = np.array([p for pairs in swaps for p in pairs], np.int64).reshape(-1, 2).T
     return Swaps(Rows(lengths, facts), Rows(lengths, images))

@@ -7,8 +7,8 @@ from functools import partial
 from satplan.api.loading import model_of
 from satplan.api.nets import PlanLike, plan_source
 from satplan.driver.supervisor import run_errand
-from satplan.explain.inquiry import Inquiry, read_call, read_steps
-from satplan.explain.outcome import Chain, Explanation
+from satplan.explaining.inquiry import Inquiry, read_call, read_steps
+from satplan.explaining.outcome import Chain, Explanation
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import TaskText
@@ -18,7 +18,7 @@ TIME_LIMIT = 10.0
 ROOT_CAUSE_LIMIT = 1.0
 
 
-def explain_task(
+def explain(
     task: Model | TaskText,
     *,
     horizon: int | None = None,
@@ -59,12 +59,12 @@ def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> 
 
 # Only a worker imports these, so that the caller need load neither NumPy nor a solver.
 def _explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
-    from satplan.explain.explainer import explanations
+    from satplan.explaining.explainer import explanations
 
     return explanations(inquiry, model)
 
 
 def _chain(model: Model) -> Iterator[Chain | None]:
-    from satplan.explain.roots import Roots
+    from satplan.explaining.roots import Roots
 
     yield None if model.truncated else Roots(model).chain()

@@ -6,13 +6,14 @@ from functools import partial
 
 from satplan.api.loading import model_of
 from satplan.api.nets import PlanLike, plan_source
+from satplan.driver.result import Interrupted, Result
 from satplan.driver.supervisor import run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.model.source import TaskText
-from satplan.repair.execution import Execution
-from satplan.repair.mending import Events, repairs, repairs_after
-from satplan.repair.outcome import Breach, Repair
+from satplan.repairing.execution import Execution
+from satplan.repairing.mending import Events, repairs, repairs_after
+from satplan.repairing.outcome import Breach, Repair
 
 
 def repair(
@@ -134,7 +135,14 @@ def _best(
     time_limit: float | None,
     memory_limit: int | None,
 ) -> Repair:
-    best, run = run_errand(task, errand, time_limit, memory_limit)
+    try:
+        return _outcome(*run_errand(task, errand, time_limit, memory_limit))
+    except Interrupted as stop:
+        best = _outcome(stop.answer, stop.result)
+        raise Interrupted(best.result, best) from None
+
+
+def _outcome(best: Repair | None, run: Result) -> Repair:
     if best is None:
         return Repair(run)
     if run.status == "internal_error" or (run.status != "solved" and best.plan is None):

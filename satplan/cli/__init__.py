@@ -1,11 +1,14 @@
 """The command line: options in, one public function called, its result rendered."""
 
+import gc
 import sys
 
 
 def main() -> None:
+    # Start-up and shut-down would spend a tenth of a small run collecting what is all in use.
+    gc.set_threshold(200_000)
     try:
-        if sys.argv[1:2] == ["solve"]:
+        if set(sys.argv[1:2]) & {"solve", "compare", "rules", "explain", "repair"}:
             # The worker loads NumPy and the solver while this process loads Typer.
             from satplan.driver.workers import warm_up
 
@@ -15,3 +18,5 @@ def main() -> None:
         run()
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()

@@ -34,7 +34,7 @@ def explain(
 ) -> None:
     """Say why there is no plan and what smallest change would give one, or why a plan acts so."""
     with reported_failures(as_json):
-        found = explaining.explain_task(
+        found = explaining.explain(
             satplan.files(*task, table=table),
             horizon=horizon,
             plan=plan,

@@ -6,9 +6,8 @@ from typing import Annotated, Any
 import typer
 
 import satplan
-from satplan.api import repairing
 from satplan.cli import options
-from satplan.cli.output import finish, reported_failures, tell
+from satplan.cli.output import EXIT_CODES, finish, reported_failures, tell
 from satplan.render.files import write_text
 from satplan.render.pictures.formats import format_of, write_net
 from satplan.render.repairs import repair_data, repair_text
@@ -52,26 +51,30 @@ def repair(
     *task, plan = files
     if not task:
         raise typer.BadParameter("give the task's files and then the plan")
+    code = None
     with reported_failures(as_json):
         if net:
             format_of(net)
-        found = repairing.repair(
-            satplan.files(*task, table=table),
-            plan,
-            done=done,
-            finished=finished or (),
-            pin=pin or (),
-            observe=observe or (),
-            goals=goal or (),
-            drop_goals=drop_goal or (),
-            forbid=forbid or (),
-            time_limit=time_limit,
-            memory_limit=memory_limit,
-        )
+        try:
+            found = satplan.repair(
+                satplan.files(*task, table=table),
+                plan,
+                done=done,
+                finished=finished or (),
+                pin=pin or (),
+                observe=observe or (),
+                goals=goal or (),
+                drop_goals=drop_goal or (),
+                forbid=forbid or (),
+                time_limit=time_limit,
+                memory_limit=memory_limit,
+            )
+        except satplan.Interrupted as interruption:
+            found, code = interruption.answer, EXIT_CODES["interrupted"]
         if plan_file and found.plan:
             write_text(plan_file, plan_file_text(found.plan))
         if net and found.plan:
             write_net(found.plan.schedule, net)
     tell(found.result.diagnostics)
     refused = found.status in ("error", "unsupported")
-    finish(repair_data(found), "" if refused else repair_text(found), as_json)
+    finish(repair_data(found), "" if refused else repair_text(found), as_json, code)

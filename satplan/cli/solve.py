@@ -67,9 +67,10 @@ def solve(
     """Find a plan, and print it in order and as parallel steps."""
     code = None
     with reported_failures(as_json), progress_line() as progress:
+        source = satplan.files(*task, table=table)
         try:
             result = satplan.solve(
-                satplan.files(*task, table=table),
+                source,
                 horizon=horizon,
                 optimize=optimize,
                 engine=engine,
@@ -92,7 +93,17 @@ def solve(
             code = EXIT_CODES["error"]
     refused = result.status in ("error", "unsupported")
     text = "" if refused or as_json else result_text(result, explain, timeline)
+    if text and result.status == "unsolvable":
+        text = _with_root_cause(text, source)
     finish(result_data(result), text, as_json, code)
+
+
+def _with_root_cause(text: str, source: satplan.TaskText) -> str:
+    from satplan.render.explanations import chain_lines
+
+    reason, *rest = text.split("\n")
+    chain = satplan.root_cause(source)
+    return "\n".join([reason, *(chain_lines(chain) if chain else ()), *rest])
 
 
 def _written(path: Path, plan: Plan, write: Callable[[Path, Plan], None]) -> bool:

@@ -13,7 +13,6 @@ from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.landmark_cuts import DEAD_END, Cuts, landmark_cut
 from satplan.compiled.layout import (
-    index,
     APPLICABLE,
     EXHAUSTED,
     MICROSECONDS_PER_WORK,
@@ -24,6 +23,7 @@ from satplan.compiled.layout import (
     Ground,
     Scratch,
     enlarged,
+    index,
     kernel,
     lay_out,
 )

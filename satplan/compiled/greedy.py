@@ -13,7 +13,6 @@ from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.landmarks import Landmarks, count_landmarks, find_landmarks
 from satplan.compiled.layout import (
-    index,
     APPLICABLE,
     EXHAUSTED,
     MICROSECONDS_PER_WORK,
@@ -25,6 +24,7 @@ from satplan.compiled.layout import (
     Ground,
     Scratch,
     enlarged,
+    index,
     kernel,
     lay_out,
 )

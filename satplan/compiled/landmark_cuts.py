@@ -5,10 +5,8 @@ All operators of one action share its price, so a cut charges a conditional acti
 
 from typing import NamedTuple
 
-import numpy as np
-
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import index, STAMP, WORK, Array, Ground, Scratch, kernel
+from satplan.compiled.layout import STAMP, WORK, Array, Ground, Scratch, index, kernel
 
 DEAD_END = 1 << 62
 NOTHING, UNMET = -1, -2

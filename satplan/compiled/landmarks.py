@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
-from satplan.compiled.layout import index, Array, Ground, Lists, as_lists, kernel
+from satplan.compiled.layout import Array, Ground, Lists, as_lists, index, kernel
 from satplan.grounding.rows import Ints, Rows
 
 MAX_LABEL_WORK = 4e8

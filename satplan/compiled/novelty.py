@@ -3,9 +3,8 @@
 Facts and pairs are remembered in a hashed bit table. A collision only makes a state look older.
 """
 
-import numpy as np
 
-from satplan.compiled.layout import index, Array, Ground, Scratch, kernel
+from satplan.compiled.layout import Array, Ground, Scratch, index, kernel
 from satplan.compiled.states import SCRAMBLE
 
 TABLE_WORDS = 1 << 20

@@ -3,11 +3,10 @@
 Its operators are the ones that means-ends analysis recommends for the state.
 """
 
-import numpy as np
 
 from satplan.analysis.relaxation import MAX_COST, UNREACHED
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import index, APPLICABLE, STAMP, WORK, Ground, Scratch, kernel
+from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Ground, Scratch, index, kernel
 
 
 @kernel

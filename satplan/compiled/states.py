@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.compiled.layout import index, APPLICABLE, Array, Ground, Scratch, enlarged, kernel
+from satplan.compiled.layout import APPLICABLE, Array, Ground, Scratch, enlarged, index, kernel
 from satplan.grounding.rows import Bools
 
 FIRST_CAPACITY = 1 << 10

@@ -1,5 +1,6 @@
-"""Engines that move the horizon of one model: up from the lower bound, or down from a plan."""
+"""Engines that move the horizon: up from the lower bound, down from a plan, or for cost."""
 
+import sys
 from collections.abc import Callable, Generator
 from fractions import Fraction
 from typing import NamedTuple
@@ -10,6 +11,9 @@ from satplan.solvers.horizons import Attempt, Horizons
 
 COST_HORIZON_GROWTH = 1.5
 
+Pursuit = Generator[float, None, tuple[bool, list[int] | None]]
+"""Ends with whether the question was decided, and the plan if there is one."""
+
 
 class Method(NamedTuple):
     engine: str
@@ -18,57 +22,52 @@ class Method(NamedTuple):
     """Whether every plan of `h` parallel steps fits horizon `h`."""
 
 
-def deepen(job: Job, scope: Scope, method: Method) -> Engine:
+def deepen(job: Job, scope: Scope, method: Method, parity: int | None = None) -> Engine:
     """Raises the horizon a step at a time until a plan fits.
 
-    A part of the task may have no plan, so it gets two steps for each action at the most.
+    With a `parity` it leaves every other horizon to another core, as long as two are open. A part
+    of the task may have no plan, so it gets two steps for each action at the most.
     """
-    ledger, limit = job.ledger, job.request.horizon
-    if scope is not job.scope and limit is None:
-        limit = 2 * scope.task.action_count
-    model = method.model(scope)
-    horizon = scope.least_steps
-
-    def undecided() -> bool:
-        return ledger.least_steps <= horizon < (ledger.best.steps if ledger.best else horizon + 1)
-
-    while True:
-        horizon = max(horizon, ledger.least_steps)
-        if (limit is not None and horizon > limit) or not undecided():
+    whole, model, least = scope is job.scope, method.model(scope), scope.least_steps
+    while (least := max(least, job.ledger.least_steps)) <= (most := _most_steps(job)):
+        if not whole and least > 2 * scope.task.action_count:
             return
+        horizon = least if parity in (None, least % 2) else min(least + 1, most)
         job.announce(f"horizon {horizon}")
-        decided, plan = yield from pursue(job, model, model.plan_within(horizon), undecided)
-        if plan is not None:
-            job.offer(scope, plan, method.engine)
+        decided, plan = yield from _settle(job, scope, method, model, horizon)
+        if plan is not None and horizon == least:
             return
-        if decided:
-            horizon += 1
-            if scope is job.scope:
-                job.bound("steps" if method.refutes_steps else "actions", horizon)
+        if decided and plan is None:
+            least = horizon + 1
 
 
 def descend(job: Job, scope: Scope, method: Method) -> Engine:
-    """Asks for plans of fewer steps than the best, or than the horizon allows."""
-    ledger, limit = job.ledger, job.request.horizon
+    """Aims above the lower bound, where plans come more easily, to bring the upper one down."""
     model = method.model(scope)
-    horizon = 0
+    while (least := job.ledger.least_steps) + 1 < (most := _most_steps(job)):
+        horizon = min((least + most + 1) // 2, least + least // 2 + 2)
+        yield from _settle(job, scope, method, model, horizon)
+
+
+def _most_steps(job: Job) -> int:
+    """The longest horizon that could improve on the best plan."""
+    if job.ledger.best:
+        return job.ledger.best.steps - 1
+    return sys.maxsize if job.request.horizon is None else job.request.horizon
+
+
+def _settle(job: Job, scope: Scope, method: Method, model: Horizons, horizon: int) -> Pursuit:
+    """Reports a plan or a bound for the horizon, unless another engine settles it first."""
 
     def undecided() -> bool:
-        return ledger.least_steps <= horizon < (ledger.best.steps if ledger.best else horizon + 1)
+        return job.ledger.least_steps <= horizon <= _most_steps(job)
 
-    while True:
-        least = ledger.least_steps
-        most = ledger.best.steps - 1 if ledger.best else 3 * least + 2 if limit is None else limit
-        if most < least:
-            return
-        horizon = min((least + most + 1) // 2, least + least // 2 + 1)
-        decided, plan = yield from pursue(job, model, model.plan_within(horizon), undecided)
-        if plan is not None:
-            job.offer(scope, plan, method.engine)
-            if job.request.optimize != "steps":
-                return
-        elif decided:
-            job.bound("steps", horizon + 1)
+    decided, plan = yield from pursue(job, model, model.plan_within(horizon), undecided)
+    if plan is not None:
+        job.offer(scope, plan, method.engine)
+    elif decided and scope is job.scope:
+        job.bound("steps" if method.refutes_steps else "actions", horizon + 1)
+    return decided, plan
 
 
 def cheapen(job: Job, scope: Scope, method: Method) -> Engine:
@@ -107,8 +106,8 @@ def cheapen(job: Job, scope: Scope, method: Method) -> Engine:
 
 def pursue(
     job: Job, model: Horizons, attempt: Attempt, wanted: Callable[[], bool] = lambda: True
-) -> Generator[float, None, tuple[bool, list[int] | None]]:
-    """Runs the attempt while its answer is wanted. Returns whether it ended, and its plan."""
+) -> Pursuit:
+    """Runs the attempt while its answer is wanted."""
     job.count("horizons")
     while wanted():
         conflicts = model.conflicts

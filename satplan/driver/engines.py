@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from satplan.driver.ledger import Verdict
 from satplan.driver.scheduling import limited, until
 from satplan.grounding.rows import distinct
 from satplan.meansends.segments import string_segments
-from satplan.meansends.shortcuts import with_shortcuts
 from satplan.model.request import Measure
-from satplan.search.exhaustion import Frontier, uniform_cost
+
+if TYPE_CHECKING:
+    from satplan.search.exhaustion import Frontier
 
 SEED_WIDTHS = (1, 3)
 SEED_ALLOWANCE = 200_000
@@ -26,7 +28,7 @@ BYTES_PER_STATE = 250
 SMALL_SEARCH = 100_000
 """Microseconds of plain search, which settle a small task before Numba would have loaded."""
 
-Search = Generator[Frontier, None, list[int] | None]
+Search = Generator["Frontier", None, list[int] | None]
 
 
 def means_ends(job: Job) -> Engine:
@@ -48,6 +50,7 @@ def greedy(job: Job) -> Engine:
     """The compiled search for any plan. Under `auto`, SAT then looks for shortcuts in it."""
     from satplan.compiled.greedy import greedy_search
     from satplan.driver.compilation import compiling
+    from satplan.meansends.shortcuts import with_shortcuts
 
     yield from compiling(optimal=False)
     job.announce("greedy search")
@@ -60,6 +63,8 @@ def greedy(job: Job) -> Engine:
 
 def exhaust(job: Job, method: Method) -> Engine:
     """Bounds the cost from below, and proves that there is no plan if the states run out."""
+    from satplan.search.exhaustion import uniform_cost
+
     scope, request = job.scope, job.request
     measure: Measure = "cost" if request.optimize == "cost" else "actions"
     weights = job.weights(scope)
@@ -71,7 +76,6 @@ def exhaust(job: Job, method: Method) -> Engine:
         settled.append(plan)
 
     settled: list[list[int]] = []
-    yield 0.1 * scope.task.size
     plain = settle(uniform_cost(scope.simulator, weights))
     if request.optimize != measure:
         room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)

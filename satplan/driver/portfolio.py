@@ -16,9 +16,12 @@ from satplan.model.lifted import Model
 
 TABLE_HEAD_START = 2_000_000
 """Microseconds in which a written table's choices run alone, so that its order decides."""
+MUTEX_WORK_FOR_SEARCH = 5e5
 MUTEX_WORK_FOR_A_PLAN = 3e7
 MUTEX_WORK_FOR_A_PROOF = 5e8
 """Refuting a horizon depends on mutexes far more than finding a plan does."""
+START_PRICE = 1_000
+"""Microseconds that an engine takes to start on any task. A tiny one is solved by then."""
 SEARCH_DELAY = 150_000
 """Microseconds that SAT has before a shared core stops to load Numba."""
 SMALL_STATE = 128
@@ -27,7 +30,7 @@ SMALL_STATE = 128
 Share = tuple[Engine, float]
 
 
-def analyse(job: Job, model: Model) -> None:
+def analyse(job: Job, model: Model, only_search: bool = False) -> None:
     """Gives the job its scope. Raises `Unsolvable`."""
     request = job.request
     job.announce("grounding")
@@ -35,7 +38,8 @@ def analyse(job: Job, model: Model) -> None:
     scope = Scope(grounding, grounding.task).pruned()
     job.announce("finding mutexes")
     proving = request.bounds_steps or request.optimize
-    job.scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else MUTEX_WORK_FOR_A_PLAN)
+    modest = MUTEX_WORK_FOR_SEARCH if only_search else MUTEX_WORK_FOR_A_PLAN
+    job.scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else modest)
     task = job.scope.task
     job.stats |= {"ground_actions": task.action_count, "ground_facts": task.fact_count}
     job.bound("cost", 0)
@@ -48,7 +52,7 @@ def portfolio(job: Job, model: Model, lane: int) -> Engine:
     written = bool(model.rows) and request.seed
     if not written:
         job.send(Recruit())
-    analyse(job, model)
+    analyse(job, model, request.engine == "search" or (request.engine == "auto" and lane == 1))
     yield 0
     if request.engine == "cpsat":
         method = cpsat_method(job)
@@ -62,7 +66,7 @@ def portfolio(job: Job, model: Model, lane: int) -> Engine:
         yield from recommended_first(job, method)
         job.send(Recruit())
 
-    proof = exhaust(job, method)
+    proof = delayed(START_PRICE + 0.1 * job.scope.task.size, exhaust(job, method))
     first, second = _finders(job, method, segments)
     if request.optimize in ("actions", "cost"):
         finding = until(lambda: ledger.best, interleaved(*first, *second))
@@ -87,12 +91,14 @@ def _finders(job: Job, method: Method, segments: Engine) -> tuple[list[Share], l
     if request.engine == "cpsat":
         return [(deepen(job, scope, method), 1)], []
     if request.bounds_steps:
-        downward = descend(job, scope, tailored_method())
-        second = [(segments, 0.05), (downward, 0.4)]
-        late_search = [(delayed(SEARCH_DELAY, search), 0.05)] if searching else []
-        return [(deepen(job, scope, method), 1)], second + late_search
+        quick = [(segments, 0.05), (descend(job, scope, tailored_method()), 0.1)]
+        quick += [(delayed(SEARCH_DELAY, search), 0.03)] if searching else []
+        if alone:
+            return [(deepen(job, scope, method), 1)], quick
+        odd = deepen(job, scope, tailored_method(), parity=1)
+        return [(deepen(job, scope, method, parity=0), 1)], [(odd, 1), *quick]
     racing = race_horizons(job, scope, sat_method(job, request.encoding or "exists"))
-    whole = delayed(scope.task.size, until(lambda: ledger.best, racing))
+    whole = delayed(START_PRICE + scope.task.size, until(lambda: ledger.best, racing))
     if not searching:
         return [(segments, 1)], [(whole, 0.5)]
     return [(segments, 1), (whole, 0.4)], [(delayed(SEARCH_DELAY, search) if alone else search, 1)]

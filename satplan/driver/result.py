@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.lifted import Step
@@ -76,6 +76,8 @@ class Result:
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a solve. `result` has the best plan so far, if there was one."""
 
-    def __init__(self, result: Result) -> None:
+    def __init__(self, result: Result, answer: Any = None) -> None:
         super().__init__()
         self.result = result
+        self.answer = answer
+        """The best that an errand had by then."""

@@ -65,7 +65,7 @@ def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Ru
         run.until_answered(progress)
     except KeyboardInterrupt:
         run.ledger.record(Verdict("interrupted", "interrupted"))
-        raise Interrupted(run.result()) from None
+        raise Interrupted(run.result(), run.answer) from None
     finally:
         run.release_workers()
     return run

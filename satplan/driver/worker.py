@@ -29,6 +29,7 @@ def serve() -> None:
     # Tasks and models are large and hold few cycles.
     gc.freeze()
     gc.set_threshold(200_000, 5, 5)
+    gc.enable()
 
     def send(event: Event) -> None:
         pickle.dump(event, channel)

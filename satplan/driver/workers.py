@@ -12,17 +12,18 @@ import sys
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, TypeAlias
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from satplan.driver.ledger import Event
+    from typing import TypeAlias
 
-Inbox: TypeAlias = "SimpleQueue[tuple[Worker, Event | None]]"
+
+Inbox: "TypeAlias" = "SimpleQueue[tuple[Worker, Event | None]]"
 """None says that the worker has died."""
 
 MAX_WARM = 2
 _START = (
-    "import pickle, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "import gc, pickle, signal, sys; gc.disable(); signal.signal(signal.SIGINT, signal.SIG_IGN); "
     "sys.path[:] = pickle.load(sys.stdin.buffer); "
     "from satplan.driver.worker import serve; serve()"
 )

@@ -4,16 +4,17 @@ from collections.abc import Iterable
 from typing import TypeAlias
 
 import numpy as np
-from ortools.sat.python import cp_model
+from ortools.sat.python import cp_model, cp_model_helper
 
 from satplan.analysis.scope import Scope
 from satplan.encodings.derived import cycles
-from satplan.encodings.forall import exclusions, shared_resources
+from satplan.encodings.forall import shared_resources, unimplied_exclusions
+from satplan.encodings.implied import prevailing
 from satplan.encodings.transition import overriding_adds
 from satplan.grounding.rows import Ints
 from satplan.grounding.task import true_literals
 
-Literal: TypeAlias = cp_model.IntVar | cp_model.NotBooleanVariable
+Literal: TypeAlias = cp_model_helper.Literal
 
 
 class HorizonModel:
@@ -31,9 +32,11 @@ class HorizonModel:
         self._first_change = scope.distances.literal_layers[true_literals(task.init) ^ 1].tolist()
         self._groups = scope.mutexes.cliques.lists() if scope.mutexes else []
         self._preconditions = task.preconditions.lists()
+        self._prevailing = prevailing(task).lists()
         self._conditions = task.conditions.lists()
         self._rivals = overriding_adds(task).lists()
-        self._exclusions = list(zip(*(r.lists() for r in exclusions(scope.locks)), strict=True))
+        sides = (side.lists() for side in unimplied_exclusions(scope))
+        self._exclusions = list(zip(*sides, strict=True))
         self._resources = shared_resources(scope.locks)
         self._on_cycle, self._cycle_sizes = cycles(task, task.rule_heads, task.rule_bodies)
         self._add_state()
@@ -91,6 +94,7 @@ class HorizonModel:
             own = range(starts[action], starts[action + 1])
             fires = {effect: self._fires(chosen, self._conditions[effect]) for effect in own}
             enforced = [before[literal] for literal in self._preconditions[action]]
+            enforced += [after[literal] for literal in self._prevailing[action]]
             for effect, trigger in fires.items():
                 causes[given[effect]].append(trigger)
                 if trigger is chosen and not self._rivals[effect]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.scope import Scope
+from satplan.encodings.clauses import signed
+from satplan.encodings.implied import ROUNDS, assignments, prevailing, split
 from satplan.encodings.transition import Transition
 from satplan.grounding.locks import Locks
 from satplan.grounding.rows import Ints, Rows, joined
@@ -24,7 +26,9 @@ class Exclusions(NamedTuple):
 def forall_step(scope: Scope) -> Transition:
     step = Transition(scope.task)
     step.simultaneous()
-    interference(step, exclusions(scope.locks))
+    kept = prevailing(scope.task)
+    step.clauses.add(-step.actions[kept.owners], signed(step.after, kept.values))
+    interference(step, unimplied_exclusions(scope))
     for users, capacity in shared_resources(scope.locks):
         step.clauses.at_most(step.actions[users], capacity)
     return step
@@ -59,6 +63,19 @@ def exclusions(locks: Locks) -> Exclusions:
     return Exclusions(*(Rows.stacked(*parts) for parts in zip(*kinds, strict=True)))
 
 
+def unimplied_exclusions(scope: Scope) -> Exclusions:
+    """Those still needed in a formula that states the mutex groups and prevailing conditions."""
+    apart = exclusions(scope.locks)
+    variables, values = assignments(scope)
+    for _ in range(ROUNDS):
+        actions = joined([side.values for side in apart])
+        pieces = split(joined([side.owners for side in apart]), actions, variables, values)
+        cuts = np.cumsum([len(side.values) for side in apart])[:-1]
+        sides = zip(np.split(pieces, cuts), np.split(actions, cuts), strict=True)
+        apart = _contested(*(Rows.grouped(*side, pieces.max(initial=0) + 1) for side in sides))
+    return apart
+
+
 def shared_resources(locks: Locks) -> list[tuple[Ints, int]]:
     """The users and capacity of each resource with several units, but too few for all."""
     users = locks.uses.inverse(len(locks.capacities))
@@ -73,9 +90,10 @@ def _without(rows: Rows, others: Rows) -> Rows:
 def _opposed(first: Rows, second: Rows) -> Exclusions:
     count = 1 + int(max(first.values.max(initial=0), second.values.max(initial=0)))
     both = second.contains(first.owners, first.values)
-    left, alone, right = (
-        rows.inverse(count)
-        for rows in (first.where(~both), first.where(both), _without(second, first))
-    )
+    sides = first.where(~both), first.where(both), _without(second, first)
+    return _contested(*(rows.inverse(count) for rows in sides))
+
+
+def _contested(left: Rows, alone: Rows, right: Rows) -> Exclusions:
     contested = (alone.lengths + (left.lengths > 0) + (right.lengths > 0) > 1).nonzero()[0]
     return Exclusions(left.take(contested), alone.take(contested), right.take(contested))

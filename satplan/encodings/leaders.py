@@ -1,7 +1,8 @@
 """Symmetry breaking: of the runs that swaps map to each other, only the least is allowed.
 
-Runs are compared as words: state after state, and fact after fact within a state. Every set of
-symmetric runs has a least one, which no single swap makes smaller (Crawford et al.).
+Runs are compared as words: the goal facts state after state, and then the other facts likewise.
+Every set of symmetric runs has a least one, which no single swap makes smaller (Crawford et al.).
+With goal facts first, objects reach their goals in a known order, which spares a pigeonhole proof.
 """
 
 import numpy as np

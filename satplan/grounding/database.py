@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.bindings import MAX_JOIN_ROWS, UNIT, Bindings
+from satplan.grounding.bindings import MAX_JOIN_ROWS, UNIT, Bindings, JoinTooLarge
 from satplan.grounding.rows import Bools, Ints, distinct, joined, locate, marked
 from satplan.grounding.vocabulary import Vocabulary
 from satplan.model.formulas import (
@@ -15,14 +15,18 @@ from satplan.model.formulas import (
     Atom,
     Formula,
     Not,
+    Or,
     Parameter,
     Signature,
     conjuncts,
+    free_variables,
     is_variable,
     occurrences,
 )
 from satplan.model.lifted import Model
 
+MAX_ALTERNATIVES = 500_000
+"""A larger table for a disjunction is unlikely to be smaller than the join that it narrows."""
 PARENT = "#parent"
 """The column in which `extend` gives the row that each new row came from."""
 
@@ -109,6 +113,8 @@ class Database:
                     query.static.append(table)
             elif isinstance(part, Not) and is_static(part.atom):
                 query.excluded.append(part.atom)
+            elif isinstance(part, Or):
+                query.static.extend(self._alternatives(parameters, part))
         query.static[:] = [within(table, query.domains) for table in query.static]
         return query
 
@@ -147,6 +153,22 @@ class Database:
             tables.remove(table := min(tables, key=growth))
             start = start.join(table, radix, limit)
         return Bindings.stacked([*start.columns, *query.domains], [])
+
+    def _alternatives(self, parameters: Sequence[Parameter], formula: Or) -> list[Bindings]:
+        """A table of where static facts leave some alternative open, if that narrows a join."""
+        names = free_variables(formula)
+        own = [parameter for parameter in parameters if parameter.name in names]
+        if not formula.parts or len(own) < max(len(names), 2):
+            return []
+        queries = [self.query(own, part) for part in formula.parts]
+        if not all(query.static for query in queries):
+            return []
+        try:
+            tables = [self.answer(query, UNIT, [], MAX_ALTERNATIVES) for query in queries]
+        except JoinTooLarge:
+            return []
+        table = Bindings.stacked(names, tables)
+        return [table.take(np.unique(table.keys(names, self.vocabulary.radix), True)[1])]
 
     def _of_type(self, kind: str) -> Bools:
         if kind not in self._members:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.rows import Bools, Ints
+from satplan.grounding.rows import Bools, Ints, distinct
 from satplan.grounding.task import Task
 
 
@@ -97,7 +97,7 @@ class Simulator:
         """The rules of each stratum."""
         task = self.task
         strata = task.strata[task.rule_heads - task.state_size]
-        return [(strata == stratum).nonzero()[0].tolist() for stratum in np.unique(strata)]
+        return [(strata == stratum).nonzero()[0].tolist() for stratum in distinct(strata)]
 
     @cached_property
     def _waiting(self) -> list[list[int]]:

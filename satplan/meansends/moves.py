@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
+from random import Random
 from typing import TypeAlias
 
 import numpy as np
@@ -36,7 +37,7 @@ class Mover:
     def __init__(self, recommender: Recommender, surveyor: Surveyor) -> None:
         self._recommender, self._surveyor = recommender, surveyor
         self._scope = recommender.scope
-        self._random = np.random.default_rng(0)
+        self._random = Random(0)
 
     def follow(self, station: Station, differences: Ints, aims: Ints, single: bool) -> Moves:
         """Over the first choices: remove a difference, or else get on with the way to `aims`.
@@ -103,7 +104,8 @@ class Mover:
         """A few applicable actions at random, which lead off a plateau that misleads the rest."""
         costs = self._surveyor.distances(station.state).operator_costs
         applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
-        return self._random.permutation(applicable)[:DETOURS]
+        count = len(applicable)
+        return applicable[self._random.sample(range(count), min(DETOURS, count))]
 
     def _clashes(self, literals: Ints) -> Ints:
         """With how many of the others each literal cannot hold: they would undo it."""

@@ -99,8 +99,8 @@ class Passes:
 
     def gather_any(self, met: list[int], wishes: Ints, conflicts: int) -> list[int] | None:
         """What `gather` returned, and at least one wish more; or None."""
-        unmet = wishes[self._model[np.abs(wishes)] != (wishes > 0)]
-        met = [*dict.fromkeys([*met, *np.setdiff1d(wishes, unmet).tolist()])]
+        holds = self._model[np.abs(wishes)] == (wishes > 0)
+        met, unmet = [*dict.fromkeys([*met, *wishes[holds].tolist()])], wishes[~holds]
         return met if len(unmet) and self.solve([*met, self.any_of(unmet)], conflicts) else None
 
     def segment(self) -> list[int]:

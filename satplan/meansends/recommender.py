@@ -10,7 +10,16 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances
 from satplan.analysis.scope import Scope
-from satplan.grounding.rows import NONE, Ints, distinct, joined, locate, marked, places_in_runs
+from satplan.grounding.rows import (
+    NONE,
+    Ints,
+    distinct,
+    joined,
+    locate,
+    marked,
+    places_in_runs,
+    run_starts,
+)
 from satplan.meansends.table import ground_rows
 
 
@@ -60,10 +69,16 @@ class Recommender:
         places = achievers.places(literals)
         places = places[distances.operator_costs[achievers.values[places]] < UNREACHED]
         owners, operators = achievers.owners[places], achievers.values[places]
-        keys = [distances.operator_costs[operators], owners]
+        keys = np.minimum(distances.operator_costs[operators], 2**32 - 1)
         if self.written:
-            keys.insert(1, self._ranks[places])
-        order = np.lexsort(keys)
+            keys |= self._ranks[places] << 32
+        if width == 1 and len(keys):
+            # Some literals have thousands of achievers, which are not worth sorting for one.
+            opens = run_starts(owners)
+            least = np.minimum.reduceat(keys, opens.nonzero()[0])[opens.cumsum() - 1]
+            order = (keys == least).nonzero()[0]
+        else:
+            order = np.lexsort((keys, owners))
         return operators[order[places_in_runs(owners[order]) < width]]
 
     @cached_property

@@ -63,7 +63,10 @@ def _redone(
     facts = surveyor.facts(state)
     passes = Passes(scope, facts, actions, distances.operator_layers, targets, surveyor)
     passes.extend(PASSES)
-    if not passes.solve(passes.at_end(targets).tolist(), CONFLICTS):
+    # The old actions are there to fall back on, but the solver must not just repeat them.
+    old = sorted(set(stretch) - set(recommended.tolist()))
+    shunned = np.array([passes.avoids(np.array([action])) for action in old], np.int64)
+    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, STRETCH) is None:
         return stretch
     return trimmed(scope.simulator, state, passes.segment(), needed)
 

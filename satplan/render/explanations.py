@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from satplan.driver.result import Plan
-from satplan.explain.outcome import Alternative, Chain, Explanation, Fix, Purpose, Shortage
+from satplan.explaining.outcome import Alternative, Chain, Explanation, Fix, Purpose, Shortage
 from satplan.render.data import diagnostics_data, number_data, plan_data
 from satplan.render.text import HEADLINES, counted, number, numbered, plan_size
 

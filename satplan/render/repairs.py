@@ -7,7 +7,7 @@ from typing import Any
 
 from satplan.render.data import result_data
 from satplan.render.text import counted, result_text
-from satplan.repair.outcome import Repair
+from satplan.repairing.outcome import Repair
 
 
 def repair_data(repair: Repair) -> dict[str, Any]:

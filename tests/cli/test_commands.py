@@ -70,6 +70,12 @@ def test_senseless_options_are_usage_errors(options):
     assert (done.returncode, done.stdout) == (2, "")
 
 
+def test_an_unreachable_goal_comes_with_its_root_cause_and_a_pointer():
+    output = run("solve", *case("unsolvable-missing-init-fact")).stdout
+    assert "(near p2 p3)" in output
+    assert "satplan explain" in output
+
+
 def test_check_points_at_the_mistake():
     done = run("check", *case("error-undeclared-predicate-in-action"))
     assert done.returncode == 31
@@ -92,7 +98,12 @@ def test_another_solver_can_read_the_plan_out_of_the_dimacs_file(encoding, tmp_p
     # One ∃-step can replace the batteries and then close the case.
     least = 3 if encoding == "exists" else 4
     assert plan(least - 1) == []
-    assert plan(least) == ["disassemble_case", "turn_over_case", "replace_batteries", "assemble_case"]
+    assert plan(least) == [
+        "disassemble_case",
+        "turn_over_case",
+        "replace_batteries",
+        "assemble_case",
+    ]
 
 
 def test_the_written_cpsat_model_can_be_solved(tmp_path):

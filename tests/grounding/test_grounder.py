@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 
 import satplan
@@ -41,6 +43,18 @@ def test_keys_wider_than_a_machine_word_stay_distinct():
     problem = f"""(define (problem p) (:domain wide) (:objects {objects})
       (:init (link {same} o1) (link {other} o1)) (:goal (at {other} o1)))"""
     assert satplan.solve(satplan.texts(domain, problem)).plan.actions == (f"(mark {other} o1)",)
+
+
+def test_a_static_disjunction_narrows_the_join_that_it_guards():
+    cells = [f"c{number}" for number in range(100)]
+    domain = """(define (domain grid) (:predicates (next ?a ?b) (at ?x ?y))
+      (:action move :parameters (?x ?y ?u ?v)
+        :precondition (or (and (= ?x ?u) (next ?y ?v)) (and (= ?y ?v) (next ?x ?u)))
+        :effect (and (not (at ?x ?y)) (at ?u ?v))))"""
+    links = " ".join(f"(next {a} {b})" for a, b in pairwise(cells))
+    problem = f"""(define (problem p) (:domain grid) (:objects {" ".join(cells)})
+      (:init {links}) (:goal (at c1 c1)))"""
+    assert ground(satplan.parse(domain, problem)).task.action_count == 2 * 100 * 99
 
 
 def test_a_join_past_the_limit_is_refused_before_it_is_built():

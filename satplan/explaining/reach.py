@@ -4,7 +4,7 @@ from functools import cache
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.explain.wording import is_built_in, substituted
+from satplan.explaining.wording import is_built_in, substituted
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
     TRUE,

@@ -10,10 +10,10 @@ from itertools import combinations, islice
 
 from satplan.driver.inline import Outcome
 from satplan.driver.result import Plan
-from satplan.explain.outcome import Fix
-from satplan.explain.roots import Roots
-from satplan.explain.suspects import absent_facts, may_hinder
-from satplan.explain.trials import QUICK_SHARE, Trials, extended, is_refuted
+from satplan.explaining.outcome import Fix
+from satplan.explaining.roots import Roots
+from satplan.explaining.suspects import absent_facts, may_hinder
+from satplan.explaining.trials import QUICK_SHARE, Trials, extended, is_refuted
 from satplan.model.formulas import Atom
 
 MAX_FIXES = 3

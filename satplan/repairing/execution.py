@@ -14,8 +14,8 @@ from satplan.plans.quantities import durations_of, states_durations
 from satplan.plans.readings import Readings
 from satplan.plans.replay import InvalidPlan, Run, Trace, replay
 from satplan.plans.validation import WrittenPlan
-from satplan.repair.names import Names, refusal
-from satplan.repair.outcome import Breach, Remainder, call_of
+from satplan.repairing.names import Names, refusal
+from satplan.repairing.outcome import Breach, Remainder, call_of
 
 
 class _Frontier:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from satplan.driver.inline import solve_inline
 from satplan.driver.job import checked_plan
 from satplan.driver.result import Plan
-from satplan.explain.outcome import Alternative, Chain, Purpose, Service
-from satplan.explain.roots import Roots
+from satplan.explaining.outcome import Alternative, Chain, Purpose, Service
+from satplan.explaining.roots import Roots
 from satplan.model.formulas import EQUALITY, And, Atom, is_variable
 from satplan.model.lifted import Effect, Model, Step
 from satplan.model.request import Request

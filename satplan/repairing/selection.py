@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 
-from satplan.repair.formula import ScriptFormula
+from satplan.repairing.formula import ScriptFormula
 from satplan.solvers.cores import Cores
 from satplan.solvers.sat import SatSolver
 

@@ -13,11 +13,11 @@ from satplan.grounding.grounder import ground
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
-from satplan.repair.baseline import Baseline, Change
-from satplan.repair.exhaustion import UNIT, least_changed
-from satplan.repair.formula import ScriptFormula
-from satplan.repair.scripts import Breadth, Weaver
-from satplan.repair.selection import Selection
+from satplan.repairing.baseline import Baseline, Change
+from satplan.repairing.exhaustion import UNIT, least_changed
+from satplan.repairing.formula import ScriptFormula
+from satplan.repairing.scripts import Breadth, Weaver
+from satplan.repairing.selection import Selection
 from satplan.search.exhaustion import Frontier
 
 QUICK_TRIALS = [(Breadth(1, 3, 300), 300), (Breadth(3, 3, 1_500), 1_000)]
@@ -116,7 +116,7 @@ class Improver:
 
     def _count(self) -> Iterator[None]:
         if not self._proven:
-            from satplan.repair.counting import count_actions
+            from satplan.repairing.counting import count_actions
 
             bound, self._hints = count_actions(self._baseline, self._change.total)
             yield from self._raise_bound(bound)

@@ -6,15 +6,15 @@ from dataclasses import replace
 from satplan.driver.inline import Outcome, solve_inline
 from satplan.driver.job import checked_plan
 from satplan.driver.result import Plan, Status
-from satplan.explain.additions import Additions
-from satplan.explain.causes import Invariants, shortage
-from satplan.explain.conflicts import fewest_to_drop, minimal_conflict
-from satplan.explain.inquiry import Inquiry
-from satplan.explain.outcome import Explanation, LeastHorizon
-from satplan.explain.questions import alternatives, purposes
-from satplan.explain.roots import Roots
-from satplan.explain.trials import Trials, is_refuted
-from satplan.explain.wording import shown
+from satplan.explaining.additions import Additions
+from satplan.explaining.causes import Invariants, shortage
+from satplan.explaining.conflicts import fewest_to_drop, minimal_conflict
+from satplan.explaining.inquiry import Inquiry
+from satplan.explaining.outcome import Explanation, LeastHorizon
+from satplan.explaining.questions import alternatives, purposes
+from satplan.explaining.roots import Roots
+from satplan.explaining.trials import Trials, is_refuted
+from satplan.explaining.wording import shown
 from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request

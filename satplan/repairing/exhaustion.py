@@ -3,7 +3,7 @@
 from collections.abc import Generator
 
 from satplan.grounding.simulator import satisfies
-from satplan.repair.baseline import Baseline
+from satplan.repairing.baseline import Baseline
 from satplan.search.exhaustion import Frontier, in_slices
 from satplan.search.methods import Search
 from satplan.search.problem import Problem

@@ -14,7 +14,7 @@ from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Ints, Rows
 from satplan.model.formulas import Atom, is_variable
 from satplan.model.lifted import Step
-from satplan.repair.outcome import call_of
+from satplan.repairing.outcome import call_of
 
 
 class Change(NamedTuple):

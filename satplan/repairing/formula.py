@@ -10,7 +10,7 @@ from satplan.encodings.derived import derive
 from satplan.encodings.transition import conditions_by_action, read_literals
 from satplan.grounding.rows import Ints, Rows, distinct, joined, places_in_runs
 from satplan.grounding.task import Task
-from satplan.repair.baseline import Baseline
+from satplan.repairing.baseline import Baseline
 
 
 class ScriptFormula:

@@ -9,8 +9,8 @@ from itertools import islice
 from math import prod
 from typing import NamedTuple
 
-from satplan.explain.reach import Reach
-from satplan.explain.wording import is_built_in
+from satplan.explaining.reach import Reach
+from satplan.explaining.wording import is_built_in
 from satplan.model.formulas import (
     And,
     Atom,

@@ -3,11 +3,11 @@
 from functools import cached_property, reduce
 from operator import and_
 
-from satplan.explain.outcome import Chain, Need
-from satplan.explain.reach import Reach
-from satplan.explain.regression import Regression, Way
-from satplan.explain.suspects import Likeness
-from satplan.explain.wording import separate_goals, shown
+from satplan.explaining.outcome import Chain, Need
+from satplan.explaining.reach import Reach
+from satplan.explaining.regression import Regression, Way
+from satplan.explaining.suspects import Likeness
+from satplan.explaining.wording import separate_goals, shown
 from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
 

@@ -9,8 +9,8 @@ from satplan.model.formulas import FALSE, TRUE, And, Atom, Not
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Source
 from satplan.plans.replay import InvalidPlan, replay
-from satplan.repair.execution import Execution
-from satplan.repair.outcome import Remainder, Repair, call_of
+from satplan.repairing.execution import Execution
+from satplan.repairing.outcome import Remainder, Repair, call_of
 
 _FORBIDDEN = "forbidden "
 """No task can name a predicate so."""
@@ -46,7 +46,7 @@ def repairs(remainder: Remainder, thorough: bool, model: Model) -> Iterator[Repa
     # Only a worker needs NumPy and the solvers.
     from satplan.analysis.scope import Unsolvable
     from satplan.driver.job import checked_plan
-    from satplan.repair.improvement import Improver
+    from satplan.repairing.improvement import Improver
 
     steps, pinned, forbidden, breach = remainder
     known = Repair(Result("gave_up"), tuple(map(model.show_step, steps)), breach)

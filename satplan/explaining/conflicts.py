@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from satplan.explain.outcome import Fix
-from satplan.explain.trials import QUICK_SHARE, Trials, is_refuted
-from satplan.explain.wording import shown
+from satplan.explaining.outcome import Fix
+from satplan.explaining.trials import QUICK_SHARE, Trials, is_refuted
+from satplan.explaining.wording import shown
 from satplan.model.formulas import Formula
 
 

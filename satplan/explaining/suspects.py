@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import product
 
-from satplan.explain.wording import is_built_in
+from satplan.explaining.wording import is_built_in
 from satplan.model.formulas import ANY_OBJECT, Atom, Occurrence, Signature, is_variable, occurrences
 from satplan.model.lifted import Model
 

@@ -7,8 +7,8 @@ import pytest
 import satplan
 from oracle import RandomTask, random_task
 from oracle.syntax import Literal, conjunction, conjuncts
-from satplan.explain.explainer import explanations
-from satplan.explain.inquiry import Inquiry, read_call
+from satplan.explaining.explainer import explanations
+from satplan.explaining.inquiry import Inquiry, read_call
 
 
 def drawn(seed):

@@ -14,7 +14,7 @@ from satplan.analysis.relaxation import Distances
 from satplan.grounding.rows import NONE, Ints, distinct, joined
 from satplan.grounding.simulator import satisfies, to_facts
 from satplan.meansends.recommender import Recommender
-from satplan.repair.baseline import Baseline
+from satplan.repairing.baseline import Baseline
 
 MAX_FLAWS = 4
 """Each costs a relaxed exploration. The last one stands in for all that follow."""

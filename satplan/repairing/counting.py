@@ -11,7 +11,7 @@ from ortools.sat.python import cp_model
 
 from satplan.grounding.rows import Rows, marked
 from satplan.grounding.task import true_literals
-from satplan.repair.baseline import Baseline
+from satplan.repairing.baseline import Baseline
 
 MAX_TASK_SIZE = 400_000
 """Literals. The model is built term by term."""

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 import satplan
-from satplan.api.explaining import explain_task, root_cause
+from satplan.api.explaining import explain, root_cause
 from satplan.render.explanations import explanation_data, explanation_text
 from satplan.render.text import result_text
 from tasks import cups
@@ -41,7 +41,7 @@ def test_the_chain_ends_at_the_missing_static_fact():
         "  (at p4) needs (hop p3 p4), which needs (at p3);\n"
         "  (at p3) needs (hop p2 p3), which needs (near p2 p3);\n"
         "  nothing gives (near p2 p3).\n"
-    ) in explanation_text(explain_task(hops("(at p4)")))
+    ) in explanation_text(explain(hops("(at p4)")))
 
 
 def test_the_root_cause_alone_is_given_only_for_a_goal_out_of_reach():
@@ -59,24 +59,24 @@ def test_an_answer_exits_with_0_and_has_the_promised_fields(tmp_path):
 
 
 def test_a_conflict_names_its_invariant():
-    found = explain_task(hops("(at p4) (has p1) (at p2)", BRIDGE))
+    found = explain(hops("(at p4) (has p1) (at p2)", BRIDGE))
     assert found.conflicting_goals == ("(at p4)", "(at p2)")
     assert set(found.invariant) == {"(at p1)", "(at p2)", "(at p3)", "(at p4)"}
 
 
 def test_a_conflict_names_what_is_used_up():
-    found = explain_task(hops("(has p2) (has p4)", BRIDGE))
+    found = explain(hops("(has p2) (has p4)", BRIDGE))
     assert found.shortage == ("coin", "(coin)", "(buy p2)", "(buy p4)", False)
 
 
 def test_the_instances_of_a_universal_goal_are_dropped_one_by_one():
-    found = explain_task(hops("(forall (?p) (has ?p))", BRIDGE))
+    found = explain(hops("(forall (?p) (has ?p))", BRIDGE))
     assert len(found.conflicting_goals) == 2
     assert len(found.fixes[-1].items) == 3
 
 
 def test_what_is_not_proven_is_not_called_unsolvable():
-    found = explain_task(satplan.texts(*cups(41)), time_limit=1)
+    found = explain(satplan.texts(*cups(41)), time_limit=1)
     assert (found.status, found.conflicting_goals) == ("timeout", ())
     assert "proven" not in explanation_text(found)
 
@@ -86,7 +86,7 @@ def test_a_table_is_explained_in_its_own_terms():
       precondition(pack(X), [have(lid(X)), not(wet(box(_)))]).
       deletepostcondition(pack(_), []). addpostcondition(pack(X), [in(box(X))]).
       initial([have(lid(a)), wet(box(b))]). goal([in(box(Y))])."""
-    found = explain_task(satplan.texts(table))
+    found = explain(satplan.texts(table))
     assert found.conflicting_goals == ("in(box(Y))",)
     assert found.chain.root == "not(wet(box(b)))"
     assert "term " not in json.dumps(explanation_data(found))
@@ -94,20 +94,20 @@ def test_a_table_is_explained_in_its_own_terms():
 
 def test_why_follows_the_action_to_the_goal_and_sees_a_needless_one():
     task, plan = hops("(at p3)", BRIDGE), ["(buy p1)", "(hop p1 p2)", "(hop p2 p3)"]
-    (needed,) = explain_task(task, plan=plan, why="HOP p1 p2").purposes
+    (needed,) = explain(task, plan=plan, why="HOP p1 p2").purposes
     assert needed == (1, ((("(at p2)",), 2), (("(at p3)",), None)), "(hop p2 p3) lacks (at p2)")
-    assert explain_task(task, plan=plan, why="(buy p1)").purposes == ((0, (), None),)
+    assert explain(task, plan=plan, why="(buy p1)").purposes == ((0, (), None),)
 
 
 def test_why_not_gives_the_extra_cost_or_the_obstacle():
     task = hops("(at p3)", BRIDGE)
-    assert explanation_data(explain_task(task, why_not="(buy p2)"))["why_not"]["extra_cost"] == 1
-    assert explain_task(task, why_not="(hop p4 p1)").alternative.chain.root == "(near p4 p1)"
+    assert explanation_data(explain(task, why_not="(buy p2)"))["why_not"]["extra_cost"] == 1
+    assert explain(task, why_not="(hop p4 p1)").alternative.chain.root == "(near p4 p1)"
 
 
 def test_a_plan_that_fails_is_refused_with_its_line():
     with pytest.raises(satplan.InputError) as refusal:
-        explain_task(hops("(at p4)"), plan=["(hop p1 p2)", "(hop p2 p3)"], why="(hop p1 p2)")
+        explain(hops("(at p4)"), plan=["(hop p1 p2)", "(hop p2 p3)"], why="(hop p1 p2)")
     (diagnostic,) = refusal.value.diagnostics
     assert diagnostic.line == 2 and BRIDGE in diagnostic.message
 
@@ -118,10 +118,10 @@ def test_a_mistyped_action_gets_a_hint(tmp_path):
 
 
 def test_a_short_horizon_is_told_apart_from_no_plan_at_all():
-    found = explain_task(hops("(at p3) (has p1)", BRIDGE), horizon=2)
+    found = explain(hops("(at p3) (has p1)", BRIDGE), horizon=2)
     assert explanation_data(found)["least_horizon"] == 3
     assert "cannot hold together within 2 steps" in explanation_text(found)
-    assert explain_task(hops("(at p3) (at p1)", BRIDGE), horizon=2).status == "unsolvable"
+    assert explain(hops("(at p3) (at p1)", BRIDGE), horizon=2).status == "unsolvable"
 
 
 def test_solve_points_to_explain_only_where_there_is_no_plan():

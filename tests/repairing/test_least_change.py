@@ -13,12 +13,12 @@ from oracle import RandomTask, random_task
 from satplan.api.nets import plan_source
 from satplan.api.repairing import Monitor
 from satplan.grounding.grounder import ground
-from satplan.repair.baseline import Baseline
-from satplan.repair.counting import count_actions
-from satplan.repair.formula import ScriptFormula
-from satplan.repair.mending import Events, repairs_after
-from satplan.repair.names import Names
-from satplan.repair.selection import Selection
+from satplan.repairing.baseline import Baseline
+from satplan.repairing.counting import count_actions
+from satplan.repairing.formula import ScriptFormula
+from satplan.repairing.mending import Events, repairs_after
+from satplan.repairing.names import Names
+from satplan.repairing.selection import Selection
 
 SEEDS = range(70)
 

@@ -8,8 +8,8 @@ from satplan.analysis import pairs
 from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.scope import Scope
 from satplan.driver.portfolio import MUTEX_WORK_FOR_A_PROOF
-from satplan.explain.outcome import Shortage
-from satplan.explain.trials import QUICK_SHARE, Trials
+from satplan.explaining.outcome import Shortage
+from satplan.explaining.trials import QUICK_SHARE, Trials
 from satplan.grounding.rows import Bools
 from satplan.model.formulas import And, Formula, Signature
 from satplan.model.lifted import Model
