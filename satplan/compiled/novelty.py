@@ -3,7 +3,6 @@
 Facts and pairs are remembered in a hashed bit table. A collision only makes a state look older.
 """
 
-
 from satplan.compiled.layout import Array, Ground, Scratch, index, kernel
 from satplan.compiled.states import SCRAMBLE
 

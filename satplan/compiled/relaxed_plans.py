@@ -3,7 +3,6 @@
 Its operators are the ones that means-ends analysis recommends for the state.
 """
 
-
 from satplan.analysis.relaxation import MAX_COST, UNREACHED
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Ground, Scratch, index, kernel

@@ -35,8 +35,9 @@ class Register(NamedTuple):
 
     def doubled(self, words: int) -> "Register":
         rows = 2 * len(self.packed)
-        arrays = (enlarged(array, rows) for array in (self.packed, self.parents, self.actions))
-        larger = Register(np.zeros(1, np.int64), *arrays, np.zeros(2 * rows, np.int32))
+        packed, parents, actions = (enlarged(array, rows) for array in self[1:4])
+        slots = np.zeros(2 * rows, np.int32)
+        larger = Register(np.zeros(1, np.int64), packed, parents, actions, slots)
         reenter(larger, words, self.size[0])
         return larger
 

@@ -2,6 +2,7 @@
 
 from itertools import chain
 
+from satplan.analysis.bottlenecks import bottleneck_steps
 from satplan.analysis.scope import Scope
 from satplan.driver.deepening import Method, cheapen, deepen, descend
 from satplan.driver.engines import SMALL_SEARCH, exhaust, greedy, means_ends, recommended_first
@@ -44,6 +45,8 @@ def analyse(job: Job, model: Model, only_search: bool = False) -> None:
     job.stats |= {"ground_actions": task.action_count, "ground_facts": task.fact_count}
     job.bound("cost", 0)
     job.bound("steps", job.scope.least_steps)
+    if request.bounds_steps:
+        job.bound("steps", bottleneck_steps(job.scope))
 
 
 def portfolio(job: Job, model: Model, lane: int) -> Engine:

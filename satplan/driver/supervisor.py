@@ -13,7 +13,7 @@ from satplan.driver import ledger as events
 from satplan.driver.ledger import Event, Ledger, Verdict
 from satplan.driver.orders import Order, lane_count
 from satplan.driver.result import Interrupted, Plan, Result
-from satplan.driver.workers import Inbox, Worker
+from satplan.driver.workers import Worker
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.lifted import Model
 from satplan.model.request import Measure, Request
@@ -77,7 +77,7 @@ class _Run:
         self.answer: Any = None
         self._order, self._request = order, order.request
         self._started = time.monotonic()
-        self._inbox: Inbox = SimpleQueue()
+        self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
         self._workers: list[Worker] = []
         self._idle: set[Worker] = set()
         self._recruit_at = float("inf")

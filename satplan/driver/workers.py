@@ -15,11 +15,10 @@ from queue import SimpleQueue
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import TypeAlias
+    from satplan.driver.ledger import Event
 
-
-Inbox: "TypeAlias" = "SimpleQueue[tuple[Worker, Event | None]]"
-"""None says that the worker has died."""
+    Inbox = SimpleQueue[tuple["Worker", Event | None]]
+    """None says that the worker has died."""
 
 MAX_WARM = 2
 _START = (
@@ -31,7 +30,7 @@ _warm: list["Worker"] = []
 
 
 class Worker:
-    def __init__(self, inbox: Inbox) -> None:
+    def __init__(self, inbox: "Inbox") -> None:
         self.inbox = inbox
         self._process: subprocess.Popen[bytes] | None = None
         self._outbox: SimpleQueue[object] = SimpleQueue()
@@ -40,7 +39,7 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
 
     @classmethod
-    def hired(cls, inbox: Inbox) -> "Worker":
+    def hired(cls, inbox: "Inbox") -> "Worker":
         """A warm worker if there is one."""
         with suppress(IndexError):
             while (worker := _warm.pop()).exit_code() is not None:

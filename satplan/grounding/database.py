@@ -168,7 +168,8 @@ class Database:
         except JoinTooLarge:
             return []
         table = Bindings.stacked(names, tables)
-        return [table.take(np.unique(table.keys(names, self.vocabulary.radix), True)[1])]
+        _, firsts = np.unique(table.keys(names, self.vocabulary.radix), return_index=True)
+        return [table.take(firsts)]
 
     def _of_type(self, kind: str) -> Bools:
         if kind not in self._members:

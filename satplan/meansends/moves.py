@@ -105,7 +105,8 @@ class Mover:
         costs = self._surveyor.distances(station.state).operator_costs
         applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
         count = len(applicable)
-        return applicable[self._random.sample(range(count), min(DETOURS, count))]
+        places: Ints = np.array(self._random.sample(range(count), min(DETOURS, count)), np.int64)
+        return applicable[places]
 
     def _clashes(self, literals: Ints) -> Ints:
         """With how many of the others each literal cannot hold: they would undo it."""

@@ -79,7 +79,8 @@ class Recommender:
             order = (keys == least).nonzero()[0]
         else:
             order = np.lexsort((keys, owners))
-        return operators[order[places_in_runs(owners[order]) < width]]
+        best: Ints = operators[order[places_in_runs(owners[order]) < width]]
+        return best
 
     @cached_property
     def action_ranks(self) -> Ints:

@@ -1,6 +1,7 @@
 """What `explain` found, as text and as plain data."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 from satplan.driver.result import Plan
@@ -138,7 +139,7 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
             "not_found": "No plan that takes it was found in the time given; there may be one.",
         }
         return [*lines, answers[status]]
-    extra = found.cost_difference or 0
+    extra = found.cost_difference or Fraction(0)
     compared = f"{number(abs(extra))} {'more' if extra > 0 else 'less'}" if extra else "the same"
     which = "The cheapest plan that takes it" if cheapest else "The best plan found that takes it"
     proof = "proven" if cheapest else "a cheaper one was not ruled out"

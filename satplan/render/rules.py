@@ -1,5 +1,6 @@
 """Deterministic rules as people read them, and as `--json` prints them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from satplan.render.data import diagnostics_data
@@ -31,7 +32,7 @@ def rules_data(result: RulesResult) -> dict[str, Any]:
 def rules_text(result: RulesResult, ground: bool) -> str:
     if (rules := result.rules) is None:
         return f"No rules: {result.reason}."
-    shown = rules.rules if ground else rules.general_rules
+    shown: Sequence[Rule | GeneralRule] = rules.rules if ground else rules.general_rules
     count = counted(len(shown), "rule")
     if len(shown) < len(rules.rules):
         count += f" ({len(rules.rules)} when ground)"

@@ -5,6 +5,7 @@ import pytest
 
 import satplan
 from oracle import random_task
+from satplan.analysis.bottlenecks import bottleneck_steps
 from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.pairs import backward_pairs, forward_pairs
 from satplan.analysis.trimming import trimmed
@@ -38,6 +39,26 @@ def test_every_state_on_a_plan_respects_the_mutexes(seed, backward):
         assert all(truth.apply(state, actions[a]) not in states for a in (~usable).nonzero()[0])
     for clique in mutexes.cliques.lists():
         assert all(conflicts[pair] for pair in combinations(clique, 2))
+
+
+def test_goals_that_take_turns_at_a_lock_need_a_step_each():
+    scope = whole_scope(
+        """(define (domain d) (:predicates (line) (ready ?m) (sent ?m))
+          (:action draft :parameters (?m) :effect (ready ?m))
+          (:action send :parameters (?m) :precondition (and (line) (ready ?m))
+            :effect (and (not (line)) (line) (sent ?m))))
+        (define (problem p) (:domain d) (:objects a b c d) (:init (line))
+          (:goal (and (sent a) (sent b) (sent c) (sent d))))"""
+    ).pruned()
+    assert (scope.least_steps, bottleneck_steps(scope)) == (2, 5)
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_no_plan_has_fewer_steps_than_the_bounds(seed):
+    truth = random_task(seed, lifted=seed % 2 == 0, derived=False, disjunctive=False)
+    if (fewest := truth.fewest_steps()) is not None:
+        scope = whole_scope(truth.domain, truth.problem).pruned()
+        assert max(scope.least_steps, bottleneck_steps(scope)) <= fewest
 
 
 def test_a_parcel_is_found_to_be_in_one_place_at_a_time():
