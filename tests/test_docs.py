@@ -7,8 +7,9 @@ import pytest
 from tasks import FLASHLIGHT, ROOT
 
 PAGES = sorted(
-    [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("encodings/*.md")]
-    + list(ROOT.glob("domains/*/*.md"))
+    page
+    for pattern in ("*.md", "docs/*.md", "encodings/*.md", "domains/*/*.md")
+    for page in ROOT.glob(pattern)
 )
 
 

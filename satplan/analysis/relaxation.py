@@ -136,5 +136,5 @@ def _without_repeats(indices: Ints, scratch: Ints) -> Ints:
     """Overwrites `scratch` at the indices."""
     places = np.arange(len(indices))
     scratch[indices] = places
-    last: Bools = scratch[indices] == places
-    return indices[last]
+    kept: Ints = indices[scratch[indices] == places]
+    return kept

@@ -79,7 +79,8 @@ def portfolio(job: Job, model: Model, lane: int) -> Engine:
     elif request.engine == "search":
         yield from limited(proof, SMALL_SEARCH // 4)
     else:
-        first.append((proof, 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01))
+        share = 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01
+        first.append((until(lambda: ledger.best, proof), share))
     yield from interleaved(*(first + second if lane_count(request) == 1 else (first, second)[lane]))
 
 

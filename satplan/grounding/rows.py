@@ -94,7 +94,8 @@ class Rows:
 
     @cached_property
     def starts(self) -> Ints:
-        return np.subtract(self.lengths.cumsum(), self.lengths, dtype=np.int64)
+        starts: Ints = self.lengths.cumsum() - self.lengths
+        return starts
 
     @cached_property
     def owners(self) -> Ints:

@@ -105,8 +105,8 @@ class Mover:
         costs = self._surveyor.distances(station.state).operator_costs
         applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
         count = len(applicable)
-        places: Ints = np.array(self._random.sample(range(count), min(DETOURS, count)), np.int64)
-        return applicable[places]
+        detours: Ints = applicable[self._random.sample(range(count), min(DETOURS, count))]
+        return detours
 
     def _clashes(self, literals: Ints) -> Ints:
         """With how many of the others each literal cannot hold: they would undo it."""
