@@ -15,6 +15,8 @@ from satplan.grounding.task import Task, true_literals
 UNREACHED = 1 << 40
 MAX_COST = 1 << 20
 """Additive costs can double with each layer; capped, they leave room to count in `UNREACHED`s."""
+WORK_PER_LAYER = 2_000
+"""The fixed cost of a layer's array calls, in array elements."""
 
 
 class Distances(NamedTuple):
@@ -125,11 +127,8 @@ class Relaxation:
         given = self.gives.take(operators)
         supported = given.values[distances.supporters[given.values] == operators[given.owners]]
         needed = marked(joined([self.needs.gather(operators), self.task.goal]), len(self.users))
-        return supported[needed[supported]]
-
-
-WORK_PER_LAYER = 2_000
-"""The fixed cost of a layer's array calls, in array elements."""
+        subgoals: Ints = supported[needed[supported]]
+        return subgoals
 
 
 def _without_repeats(indices: Ints, scratch: Ints) -> Ints:

@@ -129,6 +129,7 @@ class _Listing:
 
     def _attempt(self, part: _Part) -> Engine:
         own = Job(self._request, self._relay)
+        own.shortens = False
         self._job.count("subtasks")
         try:
             ended = yield from self._run(own, part)

@@ -10,7 +10,7 @@ import numpy as np
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.deepening import Method, cheapen, deepen
 from satplan.driver.job import Engine, Job
-from satplan.driver.ledger import Verdict
+from satplan.driver.ledger import Draft, Verdict
 from satplan.driver.scheduling import limited, until
 from satplan.grounding.rows import distinct
 from satplan.meansends.segments import string_segments
@@ -22,7 +22,9 @@ if TYPE_CHECKING:
 SEED_WIDTHS = (1, 3)
 SEED_ALLOWANCE = 200_000
 """Microseconds for each width: a plan among the recommended operators is found soon or never."""
-SHORTCUT_ALLOWANCE = 200_000
+SHORTCUT_ALLOWANCE = 300_000
+"""Microseconds spent on a first plan, which make it some 5% shorter."""
+SHORT_PLAN = 6
 MAX_STATE_BYTES = 2**30
 BYTES_PER_STATE = 250
 SMALL_SEARCH = 100_000
@@ -34,7 +36,21 @@ Search = Generator["Frontier", None, list[int] | None]
 def means_ends(job: Job) -> Engine:
     job.announce("means-ends segments")
     plan = yield from string_segments(job.recommender, job.count)
-    job.offer(job.scope, plan, "sat")
+    _offer_first(job, plan, "sat")
+
+
+def _offer_first(job: Job, plan: list[int], engine: str) -> None:
+    """Under `auto` SAT looks for shortcuts first, unless a written table chose the plan."""
+    request, scope = job.ledger.request, job.scope
+    plain = request.engine == "auto" and not (request.bounds_steps or request.optimize)
+    if plain and job.shortens and len(plan) > SHORT_PLAN and not job.recommender.written:
+        from satplan.meansends.shortcuts import with_shortcuts
+
+        if request.time_limit or request.memory_limit:
+            job.send(Draft(job.checked(scope, plan, engine)))
+        job.announce("shortening the plan")
+        plan = with_shortcuts(job.recommender, plan, SHORTCUT_ALLOWANCE)
+    job.offer(scope, plan, engine)
 
 
 def recommended_first(job: Job, method: Method) -> Engine:
@@ -47,18 +63,15 @@ def recommended_first(job: Job, method: Method) -> Engine:
 
 
 def greedy(job: Job) -> Engine:
-    """The compiled search for any plan. Under `auto`, SAT then looks for shortcuts in it."""
+    """The compiled search for any plan."""
     from satplan.compiled.greedy import greedy_search
     from satplan.driver.compilation import compiling
-    from satplan.meansends.shortcuts import with_shortcuts
 
     yield from compiling(optimal=False)
     job.announce("greedy search")
     plan = yield from watched(job, greedy_search(job.scope), "actions", 1)
     if plan is not None:
-        if job.request.engine == "auto":
-            plan = yield from with_shortcuts(job.recommender, plan, SHORTCUT_ALLOWANCE)
-        job.offer(job.scope, plan, "search")
+        _offer_first(job, plan, "search")
 
 
 def exhaust(job: Job, method: Method) -> Engine:

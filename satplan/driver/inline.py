@@ -37,6 +37,7 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
             plans.append(event.plan)
 
     job = Job(replace(request, jobs=1), keep)
+    job.shortens = False
     ledger = job.ledger
     try:
         for _ in limited(until(lambda: ledger.answered, portfolio(job, model, 0)), allowance):

@@ -35,6 +35,8 @@ class Job:
         self.scope: Scope
         self.plan: Plan | None = None
         """The best that this job reported."""
+        self.shortens = True
+        """Whether the length of a first plan is worth a moment's work."""
         self.send = send
 
     @cached_property
@@ -77,11 +79,14 @@ class Job:
         self.send(verdict)
 
     def offer(self, scope: Scope, actions: Sequence[int], engine: str) -> Score:
-        """Trims a plan of the scope's task, replays it against the model, and reports it."""
+        return self.report(self.checked(scope, actions, engine))
+
+    def checked(self, scope: Scope, actions: Sequence[int], engine: str) -> Plan:
+        """Trims a plan of the scope's task, and replays it against the model."""
         simulator, grounding, model = scope.simulator, scope.grounding, scope.grounding.model
         actions = trimmed(simulator, simulator.init, list(actions), simulator.goal)
         steps = [grounding.step(origin) for origin in scope.task.action_origins[actions].tolist()]
-        return self.report(checked_plan(model, steps, engine, (), self.ledger.request))
+        return checked_plan(model, steps, engine, (), self.ledger.request)
 
     def report(self, plan: Plan) -> Score:
         """Reports the plan as it is, if it is the best so far."""

@@ -39,6 +39,12 @@ class Reasoning(NamedTuple):
     dead_end: DeadEnd | None
 
 
+class Draft(NamedTuple):
+    """A checked plan that is being shortened. It stands if a limit comes first."""
+
+    plan: Plan
+
+
 class Bound(NamedTuple):
     """No plan has a lower value; or, if `within_horizon`, none that fits the horizon."""
 
@@ -85,7 +91,7 @@ class Idle(NamedTuple):
     """The worker has nothing more to do, and can take another job."""
 
 
-Finding: TypeAlias = Score | Found | Further | Reasoning | Bound | Verdict | Answer
+Finding: TypeAlias = Score | Found | Draft | Further | Reasoning | Bound | Verdict | Answer
 Event: TypeAlias = Finding | Read | Activity | Recruit | Idle
 
 

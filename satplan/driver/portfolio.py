@@ -15,7 +15,7 @@ from satplan.driver.scheduling import delayed, interleaved, limited, until
 from satplan.grounding.grounder import ground
 from satplan.model.lifted import Model
 
-TABLE_HEAD_START = 2_000_000
+LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
 """Microseconds in which a written table's choices run alone, so that its order decides."""
 MUTEX_WORK_FOR_SEARCH = 5e5
 MUTEX_WORK_FOR_A_PLAN = 3e7
@@ -65,7 +65,8 @@ def portfolio(job: Job, model: Model, lane: int) -> Engine:
     chains = solving and request.engine != "cpsat" and not request.encoding
     segments = until(lambda: ledger.best, means_ends(job) if chains else iter(()))
     if lane == 0 and solving and (written or not chains):
-        yield from limited(segments, TABLE_HEAD_START)
+        head_start = LEAST_HEAD_START + HEAD_START_PER_LITERAL * job.scope.task.size
+        yield from limited(segments, min(head_start, MOST_HEAD_START))
         yield from recommended_first(job, method)
         job.send(Recruit())
 

@@ -173,6 +173,8 @@ class _Run:
                 if self._share(worker, score):
                     self._plan = plan
                     self._first_plan_seconds = self._first_plan_seconds or self._seconds
+            case events.Draft(plan):
+                self._plan = self._plan or plan
             case events.Further(plan):
                 self._further.append(plan)
             case events.Reasoning(lines, dead_end):

@@ -1,7 +1,5 @@
 """Shortens a plan, stretch by stretch: SAT is asked to do in fewer actions what the rest needs."""
 
-from collections.abc import Generator
-
 import numpy as np
 
 from satplan.analysis.trimming import trimmed
@@ -11,33 +9,33 @@ from satplan.meansends.passes import Passes
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
 
-STRETCH = 16
+STRETCHES = (16, 8, 24, 12)
+"""Actions in a stretch, sweep after sweep. Each length finds shortcuts that the others miss."""
 WIDTH = 2
 PASSES = 3
 CONFLICTS = 100
 
 
-def with_shortcuts(
-    recommender: Recommender, plan: list[int], allowance: float
-) -> Generator[float, None, list[int]]:
+def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) -> list[int]:
     """Works for about `allowance` microseconds. The result is no longer and no dearer."""
     scope = recommender.scope
     simulator, costs = scope.simulator, scope.task.costs
     surveyor = Surveyor(scope, exhaustive=True)
-    plan = trimmed(simulator, simulator.init, plan, simulator.goal)
-    state, start = simulator.init, 0
-    while allowance > 0 and start + STRETCH // 2 < len(plan):
-        stretch, rest = plan[start : start + STRETCH], plan[start + STRETCH :]
-        needed = _needed(simulator, simulator.run(state, stretch), rest)
-        other = _redone(recommender, surveyor, state, stretch, needed)
-        shorter = len(other) < len(stretch) and costs[other].sum() <= costs[stretch].sum()
-        if shorter and _works(simulator, state, other + rest):
-            plan[start:] = other + rest
-        state = simulator.run(state, plan[start : start + STRETCH // 2])
-        start += STRETCH // 2
-        work, surveyor.work = surveyor.work + len(rest), 0
-        allowance -= work
-        yield work
+    for length in STRETCHES:
+        plan = trimmed(simulator, simulator.init, plan, simulator.goal)
+        state, start = simulator.init, 0
+        while surveyor.work < allowance and start + length // 2 < len(plan):
+            stretch, rest = plan[start : start + length], plan[start + length :]
+            needed = _needed(simulator, simulator.run(state, stretch), rest)
+            other = _redone(recommender, surveyor, state, stretch, needed)
+            shorter = len(other) < len(stretch) and costs[other].sum() <= costs[stretch].sum()
+            if shorter and _works(simulator, state, other + rest):
+                plan = plan[:start] + other + rest
+            state = simulator.run(state, plan[start : start + length // 2])
+            start += length // 2
+            surveyor.work += len(rest)
+        if surveyor.work >= allowance:
+            break
     return plan
 
 
@@ -66,7 +64,7 @@ def _redone(
     # The old actions are there to fall back on, but the solver must not just repeat them.
     old = sorted(set(stretch) - set(recommended.tolist()))
     shunned = np.array([passes.avoids(np.array([action])) for action in old], np.int64)
-    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, STRETCH) is None:
+    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, len(stretch)) is None:
         return stretch
     return trimmed(scope.simulator, state, passes.segment(), needed)
 

@@ -105,5 +105,6 @@ def test_threads_can_solve_at_once():
 
 
 def test_runs_on_one_core_repeat_exactly():
-    first, second = (satplan.solve(satplan.files(*LOGISTICS), jobs=1) for _ in range(2))
-    assert first.plan == second.plan
+    command = [sys.executable, "-m", "satplan", "solve", *LOGISTICS, "--jobs", "1", "--json"]
+    first, second = (json.loads(subprocess.check_output(command)) | {"stats": 0} for _ in range(2))
+    assert first == second

@@ -6,6 +6,10 @@ import pytest
 
 import satplan
 from oracle import random_task
+from satplan.driver.execution import carry_out
+from satplan.driver.ledger import Draft, Found
+from satplan.driver.orders import Order
+from satplan.model.request import Request
 from tasks import FLASHLIGHT, IPC, LOGISTICS, needs_ipc
 
 CARRY = """(define (domain carry) (:types ball hand room)
@@ -45,6 +49,14 @@ def test_astar_proves_a_cost_that_is_past_plain_search(engine):
 @pytest.mark.parametrize("engine", ["sat", "search"])
 def test_a_long_plan_is_found(engine):
     assert len(satplan.solve(carrying(80), engine=engine).plan.actions) >= 239
+
+
+def test_the_default_shortens_its_first_plan_and_shows_a_draft_in_case_time_runs_out():
+    events = []
+    order = Order(carrying(12), Request(time_limit=600), 0)
+    carry_out(order, events.append, lambda: ())
+    draft, found = (event.plan for event in events if isinstance(event, Draft | Found))
+    assert len(found.actions) < len(draft.actions)
 
 
 @pytest.mark.parametrize("seed", range(30))

@@ -57,4 +57,4 @@ def test_a_needless_tour_is_cut_short():
     ).pruned()
     names = action_names(scope)
     tour = [names.index(f"(go p{number} p{number + 1})") for number in range(12)]
-    assert len(result_of(with_shortcuts(Recommender(scope), tour, 1e6))) < 4
+    assert len(with_shortcuts(Recommender(scope), tour, 1e6)) < 4
