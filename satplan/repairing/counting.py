@@ -12,6 +12,7 @@ from ortools.sat.python import cp_model
 from satplan.grounding.rows import Rows, marked
 from satplan.grounding.task import true_literals
 from satplan.repairing.baseline import Baseline
+from satplan.solvers.cpsat import cpsat_solver
 
 MAX_TASK_SIZE = 400_000
 """Literals. The model is built term by term."""
@@ -42,11 +43,9 @@ def count_actions(baseline: Baseline, known_change: int) -> Counted:
         model.add(changes[-1] >= surplus)
         model.add(changes[-1] >= -surplus)
     model.minimize(cp_model.LinearExpr.sum(changes))
-    solver = cp_model.CpSolver()
-    solver.parameters.num_workers = 1
-    solver.parameters.linearization_level = 2
-    solver.parameters.max_deterministic_time = EFFORT
-    solver.parameters.catch_sigint_signal = False
+    solver = cpsat_solver(EFFORT, linear=True)
+    # Unlike the step models, this one has much for presolve to remove.
+    solver.parameters.cp_model_presolve = True
     if solver.solve(model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return Counted(0, [])
     bound = baseline.lost + ceil(round(solver.best_objective_bound, 3))

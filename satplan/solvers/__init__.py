@@ -1,1 +1,1 @@
-"""The only code that touches the solver objects of PySAT and OR-Tools."""
+"""The solvers of PySAT and OR-Tools: set up, fed and run for a budget."""

@@ -5,6 +5,7 @@ from ortools.sat.python import cp_model
 from satplan.encodings.cpsat import HorizonModel
 from satplan.grounding.rows import Ints
 from satplan.model.source import Diagnostic, InputError
+from satplan.solvers.cpsat import cpsat_solver
 from satplan.solvers.horizons import Attempt
 
 FIRST_BUDGET = 8.0
@@ -35,7 +36,8 @@ class CpSatHorizons:
         yield 10.0 * len(model.proto.variables)
         budget = FIRST_BUDGET
         while True:
-            solver = self._solver(budget, optimizing=weights is not None)
+            solver = cpsat_solver(budget, self._threads)
+            solver.parameters.optimize_with_core = weights is not None
             status = solver.solve(model)
             assert status != cp_model.MODEL_INVALID, model.validate()
             self.conflicts += solver.num_conflicts
@@ -46,18 +48,3 @@ class CpSatHorizons:
                 return [a for step in steps for a, chosen in step.items() if solver.value(chosen)]
             yield 1e6 * budget
             budget *= BUDGET_GROWTH
-
-    def _solver(self, budget: float, optimizing: bool) -> cp_model.CpSolver:
-        solver = cp_model.CpSolver()
-        settings = solver.parameters
-        settings.num_workers = self._threads
-        settings.max_deterministic_time = budget
-        settings.catch_sigint_signal = False
-        settings.absolute_gap_limit = 0
-        settings.optimize_with_core = optimizing
-        # Presolve, probing and the linear relaxation cost more here than they save.
-        settings.cp_model_presolve = False
-        settings.cp_model_probing_level = 0
-        settings.symmetry_level = 0
-        settings.linearization_level = 0
-        return solver

@@ -7,11 +7,8 @@ from typing import NamedTuple
 from ortools.sat.python import cp_model
 
 from satplan.encodings.makespan import MakespanModel
+from satplan.solvers.cpsat import cpsat_solver
 
-SETTINGS = """
-    catch_sigint_signal: false  absolute_gap_limit: 0
-    cp_model_presolve: false  cp_model_probing_level: 0  symmetry_level: 0
-"""
 MICROSECONDS_PER_SECOND = 3e6
 """On these models CP-SAT's deterministic clock runs slow."""
 MICROSECONDS_PER_CONSTRAINT = 15
@@ -42,14 +39,8 @@ def minimise(
     linear: bool,
     found: Callable[[list[int]], None],
 ) -> Round:
-    """The model must have a solution. Each is passed on at once, as a limit may end the round.
-
-    A `linear` relaxation raises the bound, but slows the search for solutions.
-    """
-    solver = cp_model.CpSolver()
-    solver.parameters.merge_text_format(SETTINGS)
-    solver.parameters.num_workers, solver.parameters.max_deterministic_time = threads, budget
-    solver.parameters.linearization_level = 2 if linear else 0
+    """The model must have a solution. Each is passed on at once, as a limit may end the round."""
+    solver = cpsat_solver(budget, threads, linear)
     if threads > 1:
         solver.parameters.subsolvers.append("max_lp" if linear else "no_lp")
     status = solver.solve(problem.model, _Listener(problem, found))

@@ -16,6 +16,7 @@ from satplan.plans.accesses import conflict
 from satplan.plans.net import earliest_ends
 from satplan.plans.ordering import Need, OrderingTerms
 from satplan.plans.timing import Span
+from satplan.solvers.cpsat import cpsat_solver
 
 MAX_PAIRS = 150_000
 """Past this the model takes longer to build than people wait, and is rarely improved."""
@@ -44,15 +45,7 @@ def reorderings(
     problem = _Problem(terms, [length * stretch or 1 for length in lengths], spans)
     starts, budget, lower = problem.first_starts, FIRST_BUDGET, 0
     while True:
-        solver = cp_model.CpSolver()
-        solver.parameters.num_workers = 1
-        solver.parameters.max_deterministic_time = budget
-        solver.parameters.catch_sigint_signal = False
-        solver.parameters.absolute_gap_limit = 0
-        solver.parameters.linearization_level = 0
-        solver.parameters.cp_model_probing_level = 0
-        solver.parameters.cp_model_presolve = False
-        solver.parameters.symmetry_level = 0
+        solver = cpsat_solver(budget)
         status = solver.solve(problem.starting_from(starts))
         assert status not in (cp_model.MODEL_INVALID, cp_model.INFEASIBLE), solver.status_name()
         if status != cp_model.UNKNOWN:
