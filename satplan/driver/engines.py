@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from satplan.search.exhaustion import Frontier
 
 SEED_WIDTHS = (1, 3)
+SEED_MUTEX_WORK = 1e6
 SEED_ALLOWANCE = 200_000
 """Microseconds for each width: a plan among the recommended operators is found soon or never."""
 SHORTCUT_ALLOWANCE = 300_000
@@ -59,6 +60,7 @@ def recommended_first(job: Job, method: Method) -> Engine:
         if not job.ledger.best:
             with suppress(Unsolvable):
                 scope = job.scope.restricted(job.recommender.seeds(width)).pruned()
+                scope = scope.with_mutexes(SEED_MUTEX_WORK)
                 yield from limited(deepen(job, scope, method), SEED_ALLOWANCE)
 
 

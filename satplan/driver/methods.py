@@ -8,7 +8,7 @@ from satplan.driver.job import Job
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.forall import forall_step
 from satplan.encodings.unrolling import Unrolling
-from satplan.grounding.rows import NONE, Ints
+from satplan.grounding.rows import NONE
 from satplan.model.request import EncodingName
 from satplan.solvers.horizons import Horizons
 from satplan.solvers.sat_horizons import SatHorizons, TailoredHorizons
@@ -39,10 +39,8 @@ def cpsat_method(job: Job) -> Method:
         from satplan.encodings.cpsat import HorizonModel
         from satplan.solvers.cpsat_horizons import CpSatHorizons
 
-        return CpSatHorizons(HorizonModel(scope), _seeds(job, scope), job.request.jobs)
+        trial = scope is not job.scope
+        seeds = job.recommender.seeds() if job.request.seed and not trial else NONE
+        return CpSatHorizons(HorizonModel(scope), seeds, job.request.jobs, trial)
 
     return Method("cpsat", model, refutes_steps=True)
-
-
-def _seeds(job: Job, scope: Scope) -> Ints:
-    return job.recommender.seeds() if job.request.seed and scope is job.scope else NONE
