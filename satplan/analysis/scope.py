@@ -13,7 +13,7 @@ from satplan.grounding.grounder import Grounding
 from satplan.grounding.locks import Locks, find_locks
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Simulator
-from satplan.grounding.task import Task
+from satplan.grounding.task import Task, true_literals
 
 BACKWARD_PRICE = 10
 """Backward mutexes pay in fewer tasks than forward ones, so they get less room."""
@@ -58,6 +58,12 @@ class Scope:
     @property
     def action_layers(self) -> Ints:
         return self.distances.operator_layers[: self.task.action_count]
+
+    @property
+    def change_layers(self) -> Ints:
+        """For each fact of the state, the fewest steps after which it may have changed."""
+        layers: Ints = self.distances.literal_layers[true_literals(self.task.init) ^ 1]
+        return layers
 
     @property
     def least_steps(self) -> int:

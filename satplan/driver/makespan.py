@@ -13,7 +13,6 @@ from satplan.driver.scheduling import interleaved, until
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
 from satplan.encodings.timed import TimedTask
-from satplan.grounding.simulator import satisfies
 from satplan.model.lifted import Model
 from satplan.plans.ordering import ordering_terms
 from satplan.plans.replay import replay
@@ -156,12 +155,7 @@ class _Engines:
     def _offer(self, actions: list[int], engine: str) -> None:
         """Passes over actions that are no plan."""
         simulator = self._scope.simulator
-        state = simulator.init
-        for action in actions:
-            if (after := simulator.apply(state, action)) is None:
-                return
-            state = after
-        if satisfies(state, simulator.goal):
+        if simulator.reaches_goal(simulator.init, actions):
             self._job.offer(self._scope, actions, engine)
 
     def _starts(self) -> dict[tuple[int, int], int]:

@@ -12,7 +12,6 @@ from satplan.encodings.forall import shared_resources, unimplied_exclusions
 from satplan.encodings.implied import prevailing
 from satplan.encodings.transition import overriding_adds
 from satplan.grounding.rows import Ints
-from satplan.grounding.task import true_literals
 
 Literal: TypeAlias = cp_model_helper.Literal
 
@@ -29,7 +28,7 @@ class HorizonModel:
         self._true = self.model.new_bool_var("true")
         self.model.add_bool_or([self._true])
         self._first_use = scope.action_layers
-        self._first_change = scope.distances.literal_layers[true_literals(task.init) ^ 1].tolist()
+        self._first_change = scope.change_layers.tolist()
         self._groups = scope.mutexes.cliques.lists() if scope.mutexes else []
         self._preconditions = task.preconditions.lists()
         self._prevailing = prevailing(task).lists()

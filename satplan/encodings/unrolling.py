@@ -11,7 +11,6 @@ from satplan.encodings.derived import derive
 from satplan.encodings.leaders import Leaders
 from satplan.encodings.transition import Transition, read_literals
 from satplan.grounding.rows import Bools, Ints, joined, marked
-from satplan.grounding.task import true_literals
 
 
 class Unrolling:
@@ -31,7 +30,7 @@ class Unrolling:
             self._first_change = np.where(written, 1, UNREACHED)
             self._first_use = np.zeros(task.action_count, np.int64)
         else:
-            self._first_change = scope.distances.literal_layers[true_literals(task.init) ^ 1]
+            self._first_change = scope.change_layers
             self._first_use = scope.action_layers
         self._invariants = Clauses()
         self._facts = self._invariants.new(task.fact_count)

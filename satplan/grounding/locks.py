@@ -27,10 +27,6 @@ class Locks(NamedTuple):
     uses: Rows
     capacities: Ints
 
-    def take(self, actions: Ints) -> "Locks":
-        reads, adds, deletes, uses = (rows.take(actions) for rows in self[:4])
-        return Locks(reads, adds, deletes, uses, self.capacities)
-
 
 def find_locks(grounding: Grounding, task: Task) -> Locks:
     model, database = grounding.model, grounding.database

@@ -92,6 +92,14 @@ class Simulator:
             state = after
         return state
 
+    def reaches_goal(self, state: int, actions: Iterable[int]) -> bool:
+        """Whether the actions all apply in turn, and end where the goal holds."""
+        for action in actions:
+            if (after := self.apply(state, action)) is None:
+                return False
+            state = after
+        return satisfies(state, self.goal)
+
     @cached_property
     def _strata(self) -> list[list[int]]:
         """The rules of each stratum."""

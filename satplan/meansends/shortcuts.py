@@ -4,7 +4,7 @@ import numpy as np
 
 from satplan.analysis.trimming import trimmed
 from satplan.grounding.rows import Ints, distinct, joined
-from satplan.grounding.simulator import Masks, Simulator, satisfies, to_facts
+from satplan.grounding.simulator import Masks, Simulator, to_facts
 from satplan.meansends.passes import Passes
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
@@ -29,7 +29,8 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
             needed = _needed(simulator, simulator.run(state, stretch), rest)
             other = _redone(recommender, surveyor, state, stretch, needed)
             shorter = len(other) < len(stretch) and costs[other].sum() <= costs[stretch].sum()
-            if shorter and _works(simulator, state, other + rest):
+            # `_needed` does not follow derived facts or effects that may not fire.
+            if shorter and simulator.reaches_goal(state, other + rest):
                 plan = plan[:start] + other + rest
             state = simulator.run(state, plan[start : start + length // 2])
             start += length // 2
@@ -67,12 +68,3 @@ def _redone(
     if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, len(stretch)) is None:
         return stretch
     return trimmed(scope.simulator, state, passes.segment(), needed)
-
-
-def _works(simulator: Simulator, start: int, plan: list[int]) -> bool:
-    """`_needed` does not follow derived facts or effects that may not fire, so it can be wrong."""
-    state: int | None = start
-    for action in plan:
-        if state is not None:
-            state = simulator.apply(state, action)
-    return state is not None and satisfies(state, simulator.goal)
