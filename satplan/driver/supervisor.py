@@ -36,6 +36,8 @@ class Progress(NamedTuple):
     measure: Measure
     lower: Fraction | None
     upper: Fraction | None
+    plan: Plan | None = None
+    """The best so far, checked like any other."""
 
 
 def supervise(
@@ -235,7 +237,8 @@ class _Run:
         measure, best = self._request.optimize or "steps", self.ledger.best
         upper = Fraction(getattr(best, measure)) if best else None
         phase = ", ".join(dict.fromkeys(self._phases.values())) or "starting"
-        return Progress(self._seconds, phase, measure, self.ledger.lower.get(measure), upper)
+        lower = self.ledger.lower.get(measure)
+        return Progress(self._seconds, phase, measure, lower, upper, self._plan)
 
 
 def _death(exit_code: int | None) -> Verdict:
