@@ -11,6 +11,7 @@ TYPE_CHECKING = False
 _HOMES = {
     "api.comparing": ["compare"],
     "api.encoding": ["encode"],
+    "api.examples": ["Example", "examples"],
     "api.explaining": ["explain", "root_cause"],
     "api.loading": ["check", "files", "load", "parse", "texts"],
     "api.nets": ["PlanRejected", "ProceduralNet", "load_net", "net"],
@@ -36,6 +37,8 @@ _HOMES = {
 if TYPE_CHECKING:
     from satplan.api.comparing import compare as compare
     from satplan.api.encoding import encode as encode
+    from satplan.api.examples import Example as Example
+    from satplan.api.examples import examples as examples
     from satplan.api.explaining import explain as explain
     from satplan.api.explaining import root_cause as root_cause
     from satplan.api.loading import check as check

@@ -18,6 +18,7 @@ STAGES = [
     "explaining",
     "repairing",
     "render",
+    "batching",
     "api",
     "cli",
 ]
