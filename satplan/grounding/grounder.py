@@ -60,6 +60,7 @@ class Grounding:
 
 
 def ground(model: Model) -> Grounding:
+    model.refuse_temporal("this command")
     try:
         return _Assembly(model).grounding()
     except JoinTooLarge as join:

@@ -48,6 +48,7 @@ class Quantities:
                     applies &= places >= 0
                     total += self._values[places]
                 else:
+                    assert isinstance(term, Fraction)
                     total += self._scaled(term)
             values = np.where(applies, total, values)
             defined |= applies

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, Atom, Formula, Parameter, Signature
-from satplan.model.source import Diagnostic
+from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import Row
 
 
@@ -23,13 +23,24 @@ class Effect(NamedTuple):
     condition: Formula = TRUE
 
 
+class Arithmetic(NamedTuple):
+    """The operator folded over the operands from the left. A lone operand of `-` is negated."""
+
+    operator: Literal["+", "-", "*", "/", "min", "max"]
+    operands: tuple["Expression", ...]
+
+
+Expression: TypeAlias = Fraction | Atom | Arithmetic
+"""An atom is a static function term. Only durations use `Arithmetic`."""
+
+
 class Case(NamedTuple):
     """A sum of numbers and static function terms, over the variables of an action.
 
     It applies where `condition` holds and every function term has a value.
     """
 
-    terms: tuple[Fraction | Atom, ...]
+    terms: tuple[Expression, ...]
     condition: Formula = TRUE
     """Over static predicates and equality only."""
 
@@ -48,6 +59,23 @@ class Use(NamedTuple):
     condition: Formula = TRUE
 
 
+class Durative(NamedTuple):
+    """What a durative action has beyond its start and its least duration."""
+
+    invariant: Formula
+    """Holds between the start and the end, though not at either."""
+    end_condition: Formula
+    end_effects: tuple[Effect, ...]
+    longest: Expression | None
+    """None if the duration has no upper bound."""
+
+
+class TimedLiteral(NamedTuple):
+    time: Fraction
+    atom: Atom
+    adds: bool
+
+
 class Action(NamedTuple):
     """An action schema. A table's alternatives are several actions with one name."""
 
@@ -60,6 +88,13 @@ class Action(NamedTuple):
     cost: Quantity = ONE
     duration: Quantity = ONE
     uses: tuple[Use, ...] = ()
+    durative: Durative | None = None
+    """If given, `precondition` and `effects` are those at the start, and `duration` is the least.
+    Beside durative actions or timed literals, any other action takes no time."""
+
+    @property
+    def all_effects(self) -> tuple[Effect, ...]:
+        return self.effects + (self.durative.end_effects if self.durative else ())
 
 
 class Axiom(NamedTuple):
@@ -106,6 +141,20 @@ class Model:
     truncated: bool = False
     """Whether terms nested past the limit were left out. If so, plans hold but proofs do not."""
     warnings: tuple[Diagnostic, ...] = ()
+    timed_literals: tuple[TimedLiteral, ...] = ()
+    """In order of time."""
+
+    @cached_property
+    def temporal(self) -> bool:
+        """Whether plans are made of events in real time, as in PDDL 2.1."""
+        return bool(self.timed_literals) or any(action.durative for action in self.actions)
+
+    def refuse_temporal(self, feature: str) -> None:
+        """Raises `InputError` for a temporal task."""
+        if self.temporal:
+            message = f"{feature} cannot take durative actions or timed initial literals"
+            hint = "`solve`, `validate`, `net`, `explain` and `repair` can"
+            raise InputError([Diagnostic("unsupported", message, hint=hint)])
 
     @cached_property
     def derived(self) -> frozenset[Signature]:
@@ -113,10 +162,10 @@ class Model:
 
     @cached_property
     def fluent(self) -> frozenset[Signature]:
-        """The predicates that some effect names."""
-        return frozenset(
-            effect.atom.signature for action in self.actions for effect in action.effects
-        )
+        """The predicates that some effect or timed literal names."""
+        atoms = [effect.atom for action in self.actions for effect in action.all_effects]
+        atoms += [literal.atom for literal in self.timed_literals]
+        return frozenset(atom.signature for atom in atoms)
 
     def is_static(self, atom: Atom) -> bool:
         """Whether the atom, which may be an equality, has one value in every state."""

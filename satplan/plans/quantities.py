@@ -1,14 +1,25 @@
 """The costs and durations of ground actions."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import reduce
 from math import lcm
 
 from satplan.model.formulas import Atom
-from satplan.model.lifted import ONE, Model, Quantity, Step
+from satplan.model.lifted import ONE, Expression, Model, Quantity, Step
 from satplan.plans.accesses import static_world
 from satplan.plans.queries import Binding, Queries
 from satplan.plans.relations import World
+
+_OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "min": min,
+    "max": max,
+}
 
 
 class Meter:
@@ -24,15 +35,24 @@ class Meter:
         for terms, applies in self._cases:
             if applies(world, binding):
                 try:
-                    values = [
-                        self._functions[term.bind(binding)] if isinstance(term, Atom) else term
-                        for term in terms
-                    ]
+                    values = [self._value(term, binding) for term in terms]
                 except KeyError as missing:
                     undefined = missing.args[0]
+                except ZeroDivisionError:
+                    continue
                 else:
                     return values[0] if len(values) == 1 else sum(values, Fraction(0))
         return undefined
+
+    def _value(self, term: Expression, binding: Binding) -> Fraction:
+        if isinstance(term, Atom):
+            return self._functions[term.bind(binding)]
+        if isinstance(term, Fraction):
+            return term
+        values = [self._value(operand, binding) for operand in term.operands]
+        if term.operator == "-" and len(values) == 1:
+            return -values[0]
+        return reduce(_OPERATORS[term.operator], values)
 
 
 def states_durations(model: Model) -> bool:
