@@ -9,6 +9,7 @@ from importlib import import_module
 TYPE_CHECKING = False
 
 _HOMES = {
+    "api.batching": ["batch"],
     "api.comparing": ["compare"],
     "api.encoding": ["encode"],
     "api.examples": ["Example", "examples"],
@@ -21,6 +22,7 @@ _HOMES = {
     "api.tables": ["table"],
     "api.validating": ["Validation", "validate"],
     "api.warming": ["warm"],
+    "batching.runner": ["Batch", "BatchInterrupted", "BatchProgress"],
     "driver.comparison": ["Comparison", "ComparisonInterrupted"],
     "driver.result": ["Interrupted", "Plan", "Result"],
     "driver.supervisor": ["Progress"],
@@ -35,6 +37,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from satplan.api.batching import batch as batch
     from satplan.api.comparing import compare as compare
     from satplan.api.encoding import encode as encode
     from satplan.api.examples import Example as Example
@@ -60,6 +63,9 @@ if TYPE_CHECKING:
     from satplan.api.validating import Validation as Validation
     from satplan.api.validating import validate as validate
     from satplan.api.warming import warm as warm
+    from satplan.batching.runner import Batch as Batch
+    from satplan.batching.runner import BatchInterrupted as BatchInterrupted
+    from satplan.batching.runner import BatchProgress as BatchProgress
     from satplan.driver.comparison import Comparison as Comparison
     from satplan.driver.comparison import ComparisonInterrupted as ComparisonInterrupted
     from satplan.driver.result import Interrupted as Interrupted

@@ -34,3 +34,11 @@ def connect(address: str) -> "Client":
         message = f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} s"
         hint = "give the address that `dask scheduler` printed when it started"
         raise ClusterError.saying(message, hint) from None
+
+
+def abandoned() -> bool:
+    """Asked by a task on a worker: has its client cancelled it or gone? Dask cannot stop it."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    return worker.state.tasks[worker.get_current_task()].state == "cancelled"

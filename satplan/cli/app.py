@@ -16,6 +16,7 @@ COMMANDS = (
     "rules",
     "explain",
     "repair",
+    "batch",
     "examples",
     "warm",
 )

@@ -1,0 +1,50 @@
+"""Solving a list of tasks."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from satplan.api.extras import require
+from satplan.api.loading import PathLike
+from satplan.api.solving import available_cores
+from satplan.batching.lists import read_list
+from satplan.batching.pools import cluster_pool, local_pool
+from satplan.batching.runner import Batch, BatchProgress, Runner
+from satplan.model.request import Request, UsageError
+from satplan.readers import read_source
+
+
+def batch(
+    tasks: PathLike,
+    output: PathLike | None = None,
+    *,
+    scheduler: str | None = None,
+    jobs: int | None = None,
+    task_jobs: int = 1,
+    table: PathLike | None = None,
+    progress: Callable[[BatchProgress], None] | None = None,
+    **options: Any,
+) -> Batch:
+    """Solves each task that the file `tasks` lists, here or on a Dask cluster.
+
+    `options` are those of `solve`, and limits hold for each task. `jobs` is the number of cores
+    for all tasks, and `task_jobs` for one. Results are added to `output` as they come, and those
+    already there for the same texts and options are reused.
+
+    A task's failure is its result. A list, output or cluster that cannot be used raises
+    `InputError`, and Ctrl-C raises `BatchInterrupted`.
+    """
+    if options.get("search") and options.get("engine", "auto") == "auto":
+        options["engine"] = "search"
+    request = Request(jobs=task_jobs, **options)
+    if jobs is not None and jobs < task_jobs:
+        raise UsageError(f"the jobs must be at least {task_jobs}, the cores for one task")
+    entries, overlay = read_list(tasks), None if table is None else read_source(table)
+    if scheduler is None:
+        opened = local_pool(jobs or available_cores())
+    else:
+        require("dask")
+        opened = cluster_pool(scheduler, jobs)
+    with opened as pool:
+        path = None if output is None else Path(output)
+        return Runner(entries, request, overlay, path).run(pool, progress)

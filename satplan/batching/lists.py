@@ -1,0 +1,68 @@
+"""The list of a batch: one task a line, as the names of its files."""
+
+import csv
+import os
+from typing import NamedTuple
+
+from satplan.model.source import Diagnostic, InputError, Source, TaskText
+from satplan.readers.files import read_source
+
+MAX_FILES = 3
+_FORM = "a line is a domain, a tab and a problem; or one difference table"
+
+
+class Entry(NamedTuple):
+    files: tuple[str, ...]
+    """As the list writes them. A third is a table for the task of the other two."""
+    list_path: str
+    line: int
+
+    def read(self, table: Source | None) -> TaskText:
+        """Raises `InputError`. `table` serves if the line names none."""
+        sources = tuple(map(self._source, self.files))
+        return TaskText(sources[:2], sources[2] if sources[2:] else table)
+
+    def _source(self, name: str) -> Source:
+        try:
+            return read_source(_beside(self.list_path, name))
+        except InputError as error:
+            cause = error.diagnostics[0]
+            hint = _FORM if {",", ";"} & set(name) else cause.hint
+            message = f"`{name}`: {cause.message}"
+            raise _refusal(self.list_path, self.line, message, hint) from None
+
+
+def read_list(path: str | os.PathLike[str]) -> list[Entry]:
+    """Each task once, in the order written. Blank lines and `#` comments are passed over."""
+    name, text = read_source(path)
+    if text.lstrip().startswith((";", "(", "%", "{")):
+        raise _refusal(name, 1, "this is not a list of files", _FORM)
+    entries: dict[tuple[str, ...], Entry] = {}
+    for number, line in enumerate(map(str.strip, text.splitlines()), 1):
+        if not line.startswith("#") and (files := _files(line, name, number)):
+            entries.setdefault(files, Entry(files, name, number))
+    if not entries:
+        raise _refusal(name, None, "the list has no tasks", _FORM)
+    return list(entries.values())
+
+
+def _files(line: str, list_path: str, number: int) -> tuple[str, ...]:
+    """Spaces separate names too, on a line that has no tab and is not one file's name."""
+    tabbed = "\t" in line or os.path.isfile(_beside(list_path, line))
+    try:
+        fields = next(csv.reader([line], delimiter="\t" if tabbed else " "))
+    except csv.Error:
+        raise _refusal(list_path, number, "this line is too long to name files", _FORM) from None
+    files = tuple(filter(None, map(str.strip, fields)))
+    if len(files) > MAX_FILES:
+        message = f"this line names {len(files)} files, and a task has at most {MAX_FILES}"
+        raise _refusal(list_path, number, message, _FORM)
+    return files
+
+
+def _beside(list_path: str, name: str) -> str:
+    return os.path.join(os.path.dirname(list_path), os.path.expanduser(name))
+
+
+def _refusal(list_path: str, line: int | None, message: str, hint: str | None) -> InputError:
+    return InputError([Diagnostic("error", message, list_path, line, hint=hint)])

@@ -1,0 +1,84 @@
+"""Where the tasks of a batch are solved: on this machine, or by the workers of a Dask cluster."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from threading import Event
+from typing import NamedTuple
+
+from satplan.batching.cluster import ClusterError, abandoned, connect
+from satplan.batching.records import Record
+from satplan.driver.result import Result
+from satplan.driver.supervisor import Progress, supervise
+from satplan.model.request import Request
+from satplan.model.source import TaskText
+from satplan.render.data import result_data
+
+
+class Pool(NamedTuple):
+    cores: Callable[[], int]
+    """How many there are now. A cluster's workers come and go."""
+    submit: Callable[[TaskText, Request], Future[Record]]
+    outcome: Callable[[Future[Record]], Record] = Future.result
+
+
+@contextmanager
+def local_pool(cores: int) -> Iterator[Pool]:
+    """The threads only supervise: each task is solved in a process, which stays warm."""
+    leaving = Event()
+    with ThreadPoolExecutor(cores) as threads:
+        try:
+            yield Pool(lambda: cores, partial(threads.submit, _solved, leaving.is_set))
+        finally:
+            leaving.set()
+
+
+@contextmanager
+def cluster_pool(address: str, most_cores: int | None) -> Iterator[Pool]:
+    """Dask itself runs the task of a dead worker again on another."""
+    from distributed import KilledWorker
+
+    lost = ClusterError.saying(
+        f"the connection to the Dask scheduler at {address} was lost",
+        "once it is back, the same command with --output goes on from here",
+    )
+
+    def cores() -> int:
+        try:
+            threads: int = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+        except Exception as error:
+            # What a client raises depends on how far it has got with reconnecting.
+            raise lost from error
+        return min(threads, most_cores or threads)
+
+    def submit(task: TaskText, request: Request) -> Future[Record]:
+        if client.status != "running":
+            raise lost
+        future: Future[Record] = executor.submit(partial(_solved, abandoned, task, request))
+        return future
+
+    def outcome(future: Future[Record]) -> Record:
+        try:
+            return future.result()
+        except KilledWorker:
+            reason = "one Dask worker after another died while it had this task"
+            return result_data(Result("internal_error", reason=reason))
+        except CancelledError as error:
+            raise lost from error
+        except Exception as error:
+            message = f"the cluster cannot run satplan: {str(error).strip().splitlines()[0]}"
+            hint = "install this version of satplan for the scheduler and for every worker"
+            raise ClusterError.saying(message, hint) from error
+
+    with connect(address) as client:
+        executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        yield Pool(cores, submit, outcome)
+
+
+def _solved(unwanted: Callable[[], bool], task: TaskText, request: Request) -> Record:
+    def stop_if_unwanted(_: Progress) -> None:
+        if unwanted():
+            raise CancelledError
+
+    return result_data(supervise(task, request, stop_if_unwanted))

@@ -1,0 +1,106 @@
+"""The results of a batch as JSON Lines, in a file that a later run takes up again."""
+
+import json
+from codecs import BOM_UTF8
+from collections.abc import Callable, Iterable
+from dataclasses import fields
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from satplan.model.request import Request
+from satplan.model.source import Diagnostic, InputError, TaskText
+from satplan.render.files import replacing
+
+Record: TypeAlias = dict[str, Any]
+"""What `solve --json` prints, after the fields of a `heading`."""
+
+FORMAT, VERSION = "satplan-batch", 1
+_OPENING = json.dumps({"format": FORMAT}).encode()[:-1]
+_FIELDS = {"task": list, "options": dict, "status": str}
+
+
+def heading(files: Iterable[str], task: TaskText | None, request: Request) -> Record:
+    """All that a result depends on. The task is None if its files cannot be read."""
+    settings = ((field, getattr(request, field.name)) for field in fields(request))
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "task": list(files),
+        "digest": task and _digest(task),
+        "options": {field.name: value for field, value in settings if value != field.default},
+    }
+
+
+def settled(record: Record) -> bool:
+    """Faults, and the machine's running short of memory, may not happen again."""
+    if record["status"] == "out_of_memory":
+        return "memory_limit" in record["options"]
+    return record["status"] != "internal_error" and record.get("digest") is not None
+
+
+def set_aside_path(path: Path) -> Path:
+    return path.with_name(f"{path.name}.old")
+
+
+def append(path: Path, records: Iterable[Record]) -> None:
+    with path.open("a", encoding="utf-8") as file:
+        file.writelines(f"{json.dumps(record)}\n" for record in records)
+
+
+def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[list[Record], int]:
+    """Leaves whole lines, at most one for each task. Gives them, and the number set aside."""
+    if not path.is_file():
+        append(path, ())
+        return [], 0
+    records = _read(path)
+    kept = {tuple(record["task"]): record for record in records if not outdated(record)}
+    others = [record for record in records if kept.get(tuple(record["task"])) is not record]
+    # A mistyped option must not cost the results of a long run.
+    if others := list(filter(settled, others)):
+        append(set_aside_path(path), others)
+    with replacing(path) as draft:
+        append(draft, kept.values())
+    return list(kept.values()), len(others)
+
+
+def _digest(task: TaskText) -> str:
+    texts = [source and source.text for source in (*task.sources, task.table)]
+    return sha256(json.dumps(texts).encode()).hexdigest()[:32]
+
+
+def _read(path: Path) -> list[Record]:
+    records = []
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                records.append(_checked(json.loads(line), path, number))
+            except (ValueError, RecursionError):
+                if line.removeprefix(BOM_UTF8).strip() and not _torn(line):
+                    raise _foreign(path, number) from None
+    return records
+
+
+def _torn(line: bytes) -> bool:
+    """A kill can cut the last line anywhere, and a power cut can leave zeros after it."""
+    start = line.rstrip(b"\0")[: len(_OPENING)]
+    return not line.endswith(b"\n") and _OPENING.startswith(start)
+
+
+def _checked(record: Any, path: Path, line: int) -> Record:
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise _foreign(path, line)
+    if record.get("version") != VERSION:
+        message = f"this result has format version {record.get('version')}, not {VERSION}"
+        hint = "use the satplan that wrote it, or name another file"
+        raise InputError([Diagnostic("error", message, str(path), line, hint=hint)])
+    whole = all(isinstance(record.get(name), kind) for name, kind in _FIELDS.items())
+    if not whole or not all(isinstance(name, str) for name in record["task"]):
+        raise _foreign(path, line)
+    return record
+
+
+def _foreign(path: Path, line: int) -> InputError:
+    message = "this line is not a result of `satplan batch`, so the file is left as it is"
+    hint = "name another file for the results, or delete the line"
+    return InputError([Diagnostic("error", message, str(path), line, hint=hint)])

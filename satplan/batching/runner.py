@@ -1,0 +1,115 @@
+"""Takes a list of tasks through a pool, and records each result as it comes."""
+
+from collections import Counter, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from satplan.batching import records
+from satplan.batching.lists import Entry
+from satplan.batching.pools import Pool
+from satplan.batching.records import Record
+from satplan.driver.result import Result
+from satplan.model.request import Request
+from satplan.model.source import InputError, Source
+from satplan.render.data import result_data
+
+POLL_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Batch:
+    results: tuple[Record, ...]
+    """One for each finished task, in the order of the list."""
+    total: int
+    reused: int
+    """How many of the results an earlier run had written."""
+    set_aside: int
+    """How many earlier results were for other options or texts."""
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """By status, the most frequent first."""
+        return dict(Counter(record["status"] for record in self.results).most_common())
+
+
+class BatchProgress(NamedTuple):
+    finished: int
+    total: int
+    cores: int
+    """0 while a cluster has no workers."""
+    record: Record | None
+    """The result that has just come, if any."""
+
+
+class BatchInterrupted(KeyboardInterrupt):
+    """Ctrl-C during a batch. `batch` has the tasks that were finished."""
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__()
+        self.batch = batch
+
+
+class Runner:
+    def __init__(
+        self, entries: list[Entry], request: Request, table: Source | None, output: Path | None
+    ) -> None:
+        self._entries = {entry.files: entry for entry in entries}
+        self._request, self._table, self._output = request, table, output
+        earlier, self._set_aside = records.resume(output, self._outdated) if output else ([], 0)
+        by_task = ((tuple(record["task"]), record) for record in earlier)
+        self._results = {files: record for files, record in by_task if files in self._entries}
+        self._reused = len(self._results)
+        self._waiting = deque(entry for entry in entries if entry.files not in self._results)
+        self._running: dict[Future[Record], Record] = {}
+
+    def run(self, pool: Pool, progress: Callable[[BatchProgress], None] | None) -> Batch:
+        try:
+            while self._waiting or self._running:
+                cores = pool.cores()
+                for record in self._advance(pool, cores):
+                    if record:
+                        self._record(record)
+                    if progress:
+                        done, total = len(self._results), len(self._entries)
+                        progress(BatchProgress(done, total, cores, record))
+        except KeyboardInterrupt:
+            raise BatchInterrupted(self._batch()) from None
+        return self._batch()
+
+    def _advance(self, pool: Pool, cores: int) -> Iterator[Record | None]:
+        """A task is read only when a core is free for it, so none queues behind a long one."""
+        while self._waiting and len(self._running) < max(cores // self._request.jobs, 1):
+            entry = self._waiting.popleft()
+            try:
+                task = entry.read(self._table)
+            except InputError as error:
+                refusal = Result("error", diagnostics=error.diagnostics)
+                yield records.heading(entry.files, None, self._request) | result_data(refusal)
+            else:
+                heading = records.heading(entry.files, task, self._request)
+                self._running[pool.submit(task, self._request)] = heading
+        for future in wait(self._running, POLL_SECONDS, FIRST_COMPLETED).done:
+            yield self._running.pop(future) | pool.outcome(future)
+        yield None
+
+    def _record(self, record: Record) -> None:
+        if self._output:
+            records.append(self._output, [record])
+        self._results[tuple(record["task"])] = record
+
+    def _outdated(self, record: Record) -> bool:
+        """The results of tasks that this list does not name are left alone."""
+        if (entry := self._entries.get(tuple(record["task"]))) is None:
+            return False
+        with suppress(InputError):
+            heading = records.heading(entry.files, entry.read(self._table), self._request)
+            return not (records.settled(record) and heading.items() <= record.items())
+        return True
+
+    def _batch(self) -> Batch:
+        results = tuple(self._results[files] for files in self._entries if files in self._results)
+        return Batch(results, len(self._entries), self._reused, self._set_aside)
