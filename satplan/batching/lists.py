@@ -19,10 +19,10 @@ class Entry(NamedTuple):
 
     def read(self, table: Source | None) -> TaskText:
         """Raises `InputError`. `table` serves if the line names none."""
-        sources = tuple(map(self._source, self.files))
+        sources = tuple(map(self._read_file, self.files))
         return TaskText(sources[:2], sources[2] if sources[2:] else table)
 
-    def _source(self, name: str) -> Source:
+    def _read_file(self, name: str) -> Source:
         try:
             return read_source(_beside(self.list_path, name))
         except InputError as error:
