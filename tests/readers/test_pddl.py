@@ -124,7 +124,7 @@ def test_mistakes_are_errors_with_hints(sources, mention):
 @pytest.mark.parametrize(
     ("sources", "feature"),
     [
-        (task("(:durative-action swim)"), "durative"),
+        (task("(:process swim)"), "processes"),
         (task(init="(at 5 (p))"), "timed"),
         (task(goal="(preference dry (p))"), "preferences"),
         (task(problem="(:constraints (always (p)))"), "constraints"),

@@ -1,1 +1,1 @@
-"""Classical PDDL: brackets, then sections, declarations, actions, axioms and the problem."""
+"""PDDL: brackets, then sections, declarations, actions, axioms and the problem."""

@@ -1,16 +1,23 @@
-"""The `:action` sections of a domain."""
+"""The `:action` and `:durative-action` sections of a domain."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, Atom, Parameter
-from satplan.model.lifted import Action
+from satplan.model.lifted import Action, Case, Durative
 from satplan.readers.pddl.conditions import ConditionReader
+from satplan.readers.pddl.durations import DurationReader
 from satplan.readers.pddl.effects import Context, EffectReader
-from satplan.readers.pddl.syntax import Place, sketch
-from satplan.readers.pddl.vocabulary import Vocabulary
+from satplan.readers.pddl.syntax import Place, head, sketch
+from satplan.readers.pddl.timed import TimedCondition, TimedReader, joined
+from satplan.readers.pddl.vocabulary import Scope, Vocabulary
 
-_FIELDS = (":parameters", ":precondition", ":effect")
+_FIELDS = {
+    ":action": (":parameters", ":precondition", ":effect"),
+    ":durative-action": (":parameters", ":duration", ":condition", ":effect"),
+}
+_KEYWORDS = (*_FIELDS[":action"], *_FIELDS[":durative-action"])
 _UNSUPPORTED_FIELDS = {
     ":vars": ("local variables (`:vars`)", "move them to `:parameters`"),
     ":observe": ("sensing actions", "state every fact in `:init`"),
@@ -23,6 +30,8 @@ class WrittenAction(NamedTuple):
 
     action: Action
     costs: list[tuple[Fraction | Atom, Place]]
+    duration_terms: Sequence[tuple[Atom, Place]] = ()
+    remembered: Sequence[TimedCondition] = ()
 
 
 def read_actions(sections: list[Place], vocabulary: Vocabulary) -> list[WrittenAction]:
@@ -37,7 +46,8 @@ def read_actions(sections: list[Place], vocabulary: Vocabulary) -> list[WrittenA
                 names.add(name)
                 actions.append(_action(name, section, vocabulary))
             case _:
-                section.item(1).expected("the action's name", "write `(:action NAME ...)`")
+                hint = f"write `({head(section.group)} NAME ...)`"
+                section.item(1).expected("the action's name", hint)
     return actions
 
 
@@ -45,6 +55,10 @@ def _action(name: str, section: Place, vocabulary: Vocabulary) -> WrittenAction:
     fields = _fields(section)
     conditions = ConditionReader(vocabulary, section.document)
     scope = _parameters(section, fields.get(":parameters"), conditions)
+    parameters = tuple(scope.values())
+    call = Atom(name, tuple(parameter.name for parameter in parameters))
+    if head(section.group) == ":durative-action":
+        return _durative(call, section, fields, conditions, scope)
     effects = EffectReader(conditions)
     precondition = (
         conditions.condition(section.group, fields[":precondition"], scope)
@@ -53,10 +67,37 @@ def _action(name: str, section: Place, vocabulary: Vocabulary) -> WrittenAction:
     )
     if ":effect" in fields:
         effects.read(section.group, fields[":effect"], Context(scope))
-    parameters = tuple(scope.values())
-    call = Atom(name, tuple(parameter.name for parameter in parameters))
     action = Action(call, parameters, precondition, tuple(effects.effects))
     return WrittenAction(action, effects.costs)
+
+
+def _durative(
+    call: Atom, section: Place, fields: dict[str, int], conditions: ConditionReader, scope: Scope
+) -> WrittenAction:
+    duration, effects = DurationReader(conditions, scope), EffectReader(conditions)
+    if ":duration" in fields:
+        duration.read(section.item(fields[":duration"]))
+    elif ":duration" not in section.group:
+        message = f"the durative action `{call.name}` has no `:duration`"
+        section.item(1).error(message, "add `:duration (= ?duration VALUE)`")
+    timed = TimedReader(conditions, effects)
+    index = fields.get(":condition")
+    parts = timed.conditions(section.item(index), scope) if index else []
+    if ":effect" in fields:
+        timed.read_effects(section.item(fields[":effect"]), Context(scope))
+    at_start, over_all, at_end = (
+        joined([part for part in parts if part.time == time])
+        for time in ("at start", "over all", "at end")
+    )
+    action = Action(
+        call,
+        tuple(scope.values()),
+        at_start,
+        tuple(timed.effects["at start"]),
+        duration=(Case((duration.least,)),),
+        durative=Durative(over_all, at_end, tuple(timed.effects["at end"]), duration.longest),
+    )
+    return WrittenAction(action, effects.costs, duration.terms, timed.remembered)
 
 
 def _parameters(
@@ -73,20 +114,21 @@ def _parameters(
 
 def _fields(section: Place) -> dict[str, int]:
     """The index of each field's value."""
-    group = section.group
+    group, known = section.group, _FIELDS[head(section.group)]
+    kind = "a durative action" if ":duration" in known else "an action"
     fields: dict[str, int] = {}
     index = 2
     while index < len(group):
         keyword, place = group[index], section.item(index)
-        has_value = index + 1 < len(group) and group[index + 1] not in _FIELDS
+        has_value = index + 1 < len(group) and group[index + 1] not in _KEYWORDS
         if isinstance(keyword, list):
             place.expected("a keyword such as `:effect`", "join several parts with `(and ...)`")
             has_value = False
         elif keyword in _UNSUPPORTED_FIELDS:
             place.unsupported(*_UNSUPPORTED_FIELDS[keyword])
-        elif keyword not in _FIELDS:
-            message = f"`{sketch(keyword)}` is no part of an action"
-            place.unknown(message, keyword, _FIELDS, f"an action has {', '.join(_FIELDS)}")
+        elif keyword not in known:
+            message = f"`{sketch(keyword)}` is no part of {kind}"
+            place.unknown(message, keyword, known, f"{kind} has {', '.join(known)}")
         elif keyword in fields:
             place.error(f"a second `{keyword}`", "join the two")
         elif not has_value:

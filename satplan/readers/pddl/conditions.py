@@ -77,10 +77,12 @@ class ConditionReader:
             return self._quantifier(node, scope, positive, depth)
         return TRUE if self._is_refused(node) else self._literal(node, scope, positive)
 
-    def too_deep(self, group: Group, depth: int) -> bool:
+    def too_deep(
+        self, group: Group, depth: int, hint: str = "name inner parts with `:derived`"
+    ) -> bool:
         if depth >= MAX_NESTING:
             message = f"this is nested deeper than the limit of {MAX_NESTING} levels"
-            Place(self.document, group).error(message, "name inner parts with `:derived`")
+            Place(self.document, group).error(message, hint)
         return depth >= MAX_NESTING
 
     def _literal(self, group: Group, scope: Scope, positive: bool) -> Formula:
@@ -126,7 +128,7 @@ class ConditionReader:
         if keyword in _COMPARISONS or (keyword == EQUALITY and self._has_value(group)):
             place.unsupported(
                 "numeric conditions and conditions on functions",
-                "numbers may only be action costs; state levels as objects",
+                "numbers may only be costs and durations; state levels as objects",
             )
         elif keyword == "preference":
             place.unsupported("preferences", "make it a plain condition, or remove it")

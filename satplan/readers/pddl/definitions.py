@@ -8,12 +8,11 @@ from satplan.readers.pddl.syntax import Document, Place, head, sketch
 _SECTIONS = {
     "domain": (
         *(":requirements", ":types", ":constants", ":predicates", ":functions"),
-        *(":action", ":derived"),
+        *(":action", ":durative-action", ":derived"),
     ),
     "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
 }
 _UNSUPPORTED_SECTIONS = {
-    ":durative-action": ("durative actions", "state it as an `:action`"),
     ":constraints": ("trajectory constraints", "state them as preconditions"),
     ":process": ("processes", "state the change as an `:action`"),
     ":event": ("events", "state the change as an `:action`"),
@@ -35,6 +34,11 @@ class Definition(NamedTuple):
 
     def all(self, keyword: str) -> list[Place]:
         return self.sections.get(keyword, [])
+
+    def in_order(self, *keywords: str) -> list[Place]:
+        """The sections of several kinds, as they are written."""
+        nodes = [node for node in self.place.group if head(node) in keywords]
+        return [self.place.at(node) for node in nodes if isinstance(node, list)]
 
     def single(self, keyword: str) -> Place | None:
         sections = self.all(keyword)

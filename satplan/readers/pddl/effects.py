@@ -7,10 +7,10 @@ from satplan.model.formulas import EQUALITY, TRUE, And, Atom, Formula, Parameter
 from satplan.model.lifted import Effect
 from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.syntax import Group, Place, head
+from satplan.readers.pddl.syntax import Group, Place, head, mentions
 from satplan.readers.pddl.vocabulary import TOTAL_COST, Scope
 
-_ASSIGNMENTS = frozenset({"increase", "decrease", "assign", "scale-up", "scale-down"})
+ASSIGNMENTS = frozenset({"increase", "decrease", "assign", "scale-up", "scale-down"})
 _FORMS = {
     "not": "(not FACT)",
     "when": "(when CONDITION EFFECT)",
@@ -90,7 +90,7 @@ class EffectReader:
 
     def _other(self, group: Group, context: Context) -> None:
         keyword, place = head(group), Place(self._document, group)
-        if keyword in _ASSIGNMENTS:
+        if keyword in ASSIGNMENTS:
             self._assignment(place, context)
         elif keyword in ("oneof", "probabilistic"):
             place.unsupported("uncertain effects", "give each outcome an action of its own")
@@ -103,6 +103,8 @@ class EffectReader:
         group = place.group
         if len(group) != 3:
             place.expected(f"`({group[0]} (FUNCTION) VALUE)`", "give one function and one value")
+        elif "?duration" not in context.scope and mentions(group, "?duration"):
+            place.unsupported("effects that use `?duration`", "repeat its value, if that is fixed")
         elif group[0] == "increase" and group[1] in ([TOTAL_COST], TOTAL_COST):
             if context.depth:
                 place.unsupported("costs inside `when` or `forall`", "split the action in cases")

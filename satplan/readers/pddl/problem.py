@@ -4,6 +4,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY, TRUE, Atom, Formula
+from satplan.model.lifted import TimedLiteral
 from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.definitions import Definition
@@ -20,6 +21,7 @@ class Problem(NamedTuple):
     """For each function that has one, the place of a value below zero."""
     goal: Formula
     minimizes_cost: bool
+    timed_literals: tuple[TimedLiteral, ...] = ()
 
 
 def read_problem(problem: Definition, domain_name: str, vocabulary: Vocabulary) -> Problem:
@@ -32,7 +34,10 @@ def read_problem(problem: Definition, domain_name: str, vocabulary: Vocabulary) 
     if not problem.all(":init"):
         problem.place.error("the problem has no `:init`", "write `(:init)` if nothing holds")
     goal, minimizes_cost = _goal(problem, vocabulary), _minimizes_cost(problem)
-    return Problem(tuple(state.facts), state.values, state.negative_values, goal, minimizes_cost)
+    timed = [TimedLiteral(time, atom, adds) for (time, atom), adds in state.timed.items()]
+    timed.sort(key=lambda literal: literal.time)
+    facts = tuple(state.facts)
+    return Problem(facts, state.values, state.negative_values, goal, minimizes_cost, tuple(timed))
 
 
 def _check_domain_name(problem: Definition, domain_name: str) -> None:
@@ -60,12 +65,12 @@ def _goal(problem: Definition, vocabulary: Vocabulary) -> Formula:
 def _minimizes_cost(problem: Definition) -> bool:
     section = problem.single(":metric")
     match section.group if section else None:
-        case None:
+        case None | [_, "minimize", ["total-time"] | "total-time"]:
             return False
         case [_, "minimize", ["total-cost"] | "total-cost"]:
             return True
         case [_, "minimize" | "maximize", _] if section:
-            feature = "metrics other than `minimize (total-cost)`"
+            feature = "metrics other than `minimize (total-cost)` and `minimize (total-time)`"
             section.unsupported(feature, "remove the metric, or state it as action costs")
         case _ if section:
             section.expected("`(:metric minimize (total-cost))`", "check the spelling")
@@ -77,6 +82,7 @@ class _InitialState:
         self.facts: dict[Atom, None] = {}
         self.values: dict[Atom, Fraction] = {}
         self.negative_values: dict[str, Place] = {}
+        self.timed: dict[tuple[Fraction, Atom], bool] = {}
         self._denied: list[tuple[Atom, Place]] = []
         self._vocabulary = vocabulary
 
@@ -111,8 +117,8 @@ class _InitialState:
             case ["not", list(fact)]:
                 if atom := self._vocabulary.atom(place.document, fact, {}):
                     self._denied.append((atom, place.at(fact)))
-            case ["at", str(time), list()] if number(time) is not None:
-                place.unsupported("timed initial literals", "let an action make the change")
+            case ["at", str(time), list()]:
+                self._timed(place, number(time))
             case [str(name), *_] if name in self._vocabulary.derived:
                 message = f"the derived predicate `{name}` cannot be stated in `:init`"
                 place.item(0).error(message, "state the facts that define it")
@@ -120,6 +126,33 @@ class _InitialState:
                 place.unsupported("uncertain initial states", "list the facts that hold")
             case _:
                 self._vocabulary.atom(place.document, place.group, {})
+
+    def _timed(self, place: Place, time: Fraction | None) -> None:
+        if time is None or time < 0:
+            hint = "write `(at TIME FACT)` with a number of zero or more"
+            place.item(1).expected("a time", hint)
+            return
+        for part in place.item(2).conjoined():
+            match part.node:
+                case ["not", list(fact)]:
+                    self._change(part.at(fact), time, False)
+                case list(fact):
+                    self._change(part.at(fact), time, True)
+                case word:
+                    part.expected("a fact", f"write `({word} ...)`")
+
+    def _change(self, place: Place, time: Fraction, adds: bool) -> None:
+        name = head(place.group)
+        if name == EQUALITY:
+            place.unsupported("timed changes of numbers", "state levels as objects")
+        elif name in self._vocabulary.derived:
+            message = f"a timed literal cannot change the derived predicate `{name}`"
+            place.item(0).error(message, "change the facts that define it")
+        else:
+            atom = self._vocabulary.atom(place.document, place.group, {})
+            if atom and self.timed.setdefault((time, atom), adds) != adds:
+                message = f"`{sketch(place.group)}` becomes both true and false at this time"
+                place.error(message, "remove one of the two")
 
     def _value(self, place: Place, term: Group, written: str) -> None:
         atom, value = self._vocabulary.function_term(place.document, term, {}), number(written)

@@ -81,6 +81,21 @@ class Place(NamedTuple):
     group: Group
     position: int | None = None
 
+    @property
+    def node(self) -> Node:
+        return self.group if self.position is None else self.group[self.position]
+
+    def conjoined(self) -> Iterator["Place"]:
+        """The operands of nested `and`s, in written order. `()` has none."""
+        pending = [self]
+        while pending:
+            place = pending.pop()
+            node = place.node
+            if isinstance(node, list) and (not node or head(node) == "and"):
+                pending += [place.at(node, inner) for inner in range(len(node) - 1, 0, -1)]
+            else:
+                yield place
+
     def add(self, severity: Severity, message: str, hint: str) -> None:
         offset = self.document.offset(self.group, self.position)
         self.document.page.add(severity, offset, message, hint)
@@ -113,6 +128,17 @@ class Place(NamedTuple):
 def head(node: Node) -> str:
     """The word that opens a group, or the empty string."""
     return node[0] if isinstance(node, list) and node and isinstance(node[0], str) else ""
+
+
+def mentions(node: Node, word: str) -> bool:
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        if isinstance(node, list):
+            pending += node
+        elif node == word:
+            return True
+    return False
 
 
 def sketch(node: Node) -> str:

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, Atom
+from satplan.model.formulas import TRUE, Atom, occurrences
 from satplan.model.lifted import Action, Case, Model
 from satplan.model.source import Source
 from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
 from satplan.readers.pddl.definitions import find_definitions
 from satplan.readers.pddl.problem import Problem, read_problem
-from satplan.readers.pddl.syntax import Document
+from satplan.readers.pddl.syntax import Document, Place
 from satplan.readers.pddl.vocabulary import Vocabulary
 from satplan.readers.report import Page, Report
 
@@ -37,12 +37,13 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
             report.add("error", "no domain is defined", "give the domain first", sources[0].name)
         return None
     vocabulary = Vocabulary(domain, posed)
-    written = read_actions(domain.all(":action"), vocabulary)
+    written = read_actions(domain.in_order(":action", ":durative-action"), vocabulary)
     axioms = read_axioms(domain.all(":derived"), vocabulary)
     problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
     vocabulary.report_mismatches(has_problem=posed is not None)
     if posed:
         _check_costs(written, problem)
+        _check_durations(written, problem)
     model = Model(
         name=(posed or domain).name,
         syntax="pddl",
@@ -53,7 +54,9 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
         axioms=axioms,
         functions=problem.functions,
         general_cost=problem.minimizes_cost,
+        timed_literals=problem.timed_literals,
     )
+    _check_remembered(written, model)
     arities = {name: len(symbol.types) for name, symbol in vocabulary.predicates.items()}
     return PddlTask(model, arities, posed is not None)
 
@@ -78,5 +81,30 @@ def _check_costs(actions: list[WrittenAction], problem: Problem) -> None:
             message = f"`{term.name}` is a cost, and this value is negative"
             problem.negative_values[term.name].error(message, "costs are zero or more")
         elif term.name not in valued:
-            message = f"`{term.name}` has no values, so this action can never run"
-            place.add("warning", message, f"add `(= ({term.name} ...) NUMBER)` to `:init`")
+            _no_values(term, place)
+
+
+def _check_durations(actions: list[WrittenAction], problem: Problem) -> None:
+    valued = {term.name for term in problem.functions}
+    for action in actions:
+        for term, place in action.duration_terms:
+            if term.name not in valued:
+                _no_values(term, place)
+
+
+def _no_values(term: Atom, place: Place) -> None:
+    message = f"`{term.name}` has no values, so this action can never run"
+    place.add("warning", message, f"add `(= ({term.name} ...) NUMBER)` to `:init`")
+
+
+def _check_remembered(actions: list[WrittenAction], model: Model) -> None:
+    for action in actions:
+        for time, formula, place in action.remembered:
+            if all(model.is_static(found.atom) for found in occurrences(formula)):
+                continue
+            if time is None:
+                hint = "put the whole `when` inside `(at start ...)` or `(at end ...)`"
+                place.error("this condition does not say when it must hold", hint)
+            else:
+                hint = "test it at the time of the effect, or record it in a fact at the start"
+                place.unsupported("conditional effects that span two times", hint)

@@ -7,6 +7,7 @@ from satplan.model.formulas import ANY_OBJECT, EQUALITY, Atom, Parameter
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.hierarchy import Hierarchy, typed_list
 from satplan.readers.pddl.syntax import Document, Group, Place, head
+from satplan.readers.pddl.times import time_of
 from satplan.readers.report import counted
 
 TOTAL_COST = "total-cost"
@@ -57,6 +58,10 @@ class Vocabulary:
 
     def atom(self, document: Document, group: Group, scope: Scope) -> Atom | None:
         symbol = self.predicates.get(head(group))
+        if group and isinstance(group[-1], list) and (time := time_of(group)):
+            hint = "it belongs in a `:durative-action`, once around each condition and effect"
+            Place(document, group).error(f"`{time}` cannot stand here", hint)
+            return None
         if symbol is None:
             self._undeclared(Place(document, group, 0), "predicate", self.predicates)
             return None
@@ -146,7 +151,7 @@ class Vocabulary:
         return Symbol(name, types, tuple(map(self.hierarchy.members, types)))
 
     def _declare(self, place: Place, symbols: dict[str, Symbol]) -> None:
-        node = place.group[place.position or 0]
+        node = place.node
         name = head(node)
         if isinstance(node, str) or not name or name[0] in "?:":
             place.expected("a declaration", "write `(NAME ?variable - TYPE ...)`")

@@ -25,6 +25,12 @@ from satplan.readers.tables.terms import Term, atom_of, leaf, term_of
 from satplan.readers.tables.universe import Universe
 
 _STATED_IN_PDDL = (PRECONDITION, DELETES, ADDS, "initial", "goal")
+_HOLD_A_FACT = "delete a fact at the action's start, and add it again at its end"
+_STATED_BY_DURATIVE_ACTIONS = {
+    "duration": "state it in the action's `:duration`",
+    "uses": _HOLD_A_FACT,
+    "capacity": _HOLD_A_FACT,
+}
 
 
 def with_table(task: PddlTask, source: Source, report: Report) -> Model:
@@ -34,6 +40,8 @@ def with_table(task: PddlTask, source: Source, report: Report) -> Model:
     if table.is_whole:
         doubts.check_plain_facts(table, static)
     _NameCheck(task).table(table)
+    if model.temporal:
+        _refuse_times(table)
     facts = _body_facts(table, model)
     flattener = Flattener(Universe())
     rows = tuple(_untyped(flattener.row(entry)) for entry in table.entries["recommended"])
@@ -44,6 +52,14 @@ def with_table(task: PddlTask, source: Source, report: Report) -> Model:
     return with_measures(
         model, table, facts, {name: leaf(name) for name in model.types[ANY_OBJECT]}
     )
+
+
+def _refuse_times(table: Table) -> None:
+    for kind, hint in _STATED_BY_DURATIVE_ACTIONS.items():
+        for entry in table.entries[kind]:
+            message = f"a table cannot state `{kind}` for durative actions or timed literals"
+            entry.script.error(entry.term, message, hint)
+        table.entries[kind].clear()
 
 
 def _blank(signature: Signature) -> Atom:

@@ -1,0 +1,118 @@
+"""The `:condition` and `:effect` of a durative action, sorted by their time."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from satplan.model.formulas import TRUE, And, Forall, Formula, Parameter, conjuncts
+from satplan.model.lifted import Effect
+from satplan.readers.pddl.conditions import ConditionReader
+from satplan.readers.pddl.effects import ASSIGNMENTS, Context, EffectReader
+from satplan.readers.pddl.syntax import Group, Node, Place, head, mentions, sketch
+from satplan.readers.pddl.times import Time, time_of
+from satplan.readers.pddl.vocabulary import Scope
+
+
+class TimedCondition(NamedTuple):
+    time: Time | None
+    """None if the text gives none."""
+    formula: Formula
+    place: Place
+
+
+def joined(conditions: list[TimedCondition]) -> Formula:
+    parts = [part for condition in conditions for part in conjuncts(condition.formula)]
+    return parts[0] if len(parts) == 1 else And(tuple(parts))
+
+
+class TimedReader:
+    """Reads the parts of one durative action."""
+
+    def __init__(self, conditions: ConditionReader, effects: EffectReader) -> None:
+        self.effects: dict[Time, list[Effect]] = {"at start": [], "at end": []}
+        self.remembered: list[TimedCondition] = []
+        """Conditions of a `when` that are not at the time of its effect. They must be static."""
+        self._conditions = conditions
+        self._reader = effects
+
+    def conditions(self, place: Place, scope: Scope) -> list[TimedCondition]:
+        """Each part must say when it holds."""
+        found = list(self._parts(place, scope, (), 0))
+        for time, _, part in found:
+            if time is None:
+                _untimed(
+                    part, "a condition", "`(at start ...)`, `(over all ...)` or `(at end ...)`"
+                )
+        return found
+
+    def read_effects(
+        self, whole: Place, context: Context, guards: tuple[TimedCondition, ...] = ()
+    ) -> None:
+        scope, parameters, _, depth = context
+        for place in whole.conjoined():
+            node = place.node
+            if isinstance(node, list) and self._conditions.too_deep(node, depth):
+                continue
+            match node:
+                case ["at", _, _] if time := time_of(node):
+                    self._effect(node, time, context, guards)
+                case ["forall", list(declarations), _]:
+                    variables = self._conditions.variables(declarations)
+                    quantified = (*parameters, *variables.values())
+                    inner = Context({**scope, **variables}, quantified, TRUE, depth + 1)
+                    self.read_effects(place.at(node, 2), inner, guards)
+                case ["when", _, _]:
+                    more = self._parts(place.at(node, 1), scope, (), depth + 1)
+                    inner = context._replace(depth=depth + 1)
+                    self.read_effects(place.at(node, 2), inner, (*guards, *more))
+                case _ if head(node) in ASSIGNMENTS and mentions(node, "#t"):
+                    place.unsupported("continuous effects", "state levels as objects")
+                case _:
+                    _untimed(place, "an effect", "`(at start ...)` or `(at end ...)`")
+
+    def _effect(
+        self, group: Group, time: Time, context: Context, guards: tuple[TimedCondition, ...]
+    ) -> None:
+        self.remembered += [guard for guard in guards if guard.time != time]
+        self._reader.effects = self.effects[time]
+        self._reader.read(group, 2, context._replace(condition=joined(list(guards))))
+
+    def _parts(
+        self, whole: Place, scope: Scope, foralls: tuple[Group, ...], depth: int
+    ) -> Iterator[TimedCondition]:
+        for place in whole.conjoined():
+            node = place.node
+            match node:
+                case ["forall", list(declarations), _]:
+                    if not self._conditions.too_deep(node, depth):
+                        around = (*foralls, declarations)
+                        yield from self._parts(place.at(node, 2), scope, around, depth + 1)
+                case list() if time := time_of(node):
+                    formula = self._quantified(place.at(node, 2), scope, foralls, depth)
+                    yield TimedCondition(time, formula, place)
+                case _ if _has_times(node):
+                    feature = f"timed conditions inside `{head(node) or sketch(node)}`"
+                    place.unsupported(feature, "put `at start`, `over all` or `at end` outside it")
+                case _:
+                    yield TimedCondition(
+                        None, self._quantified(place, scope, foralls, depth), place
+                    )
+
+    def _quantified(
+        self, place: Place, scope: Scope, foralls: tuple[Group, ...], depth: int
+    ) -> Formula:
+        """Each part gets the enclosing quantifiers anew, since no two may share a variable."""
+        parameters: list[Parameter] = []
+        for declarations in foralls:
+            variables = self._conditions.variables(declarations)
+            scope = {**scope, **variables}
+            parameters += variables.values()
+        body = self._conditions.condition(place.group, place.position or 0, scope, depth=depth)
+        return Forall(tuple(parameters), body) if parameters else body
+
+
+def _has_times(node: Node) -> bool:
+    return isinstance(node, list) and any(map(time_of, node))
+
+
+def _untimed(place: Place, what: str, forms: str) -> None:
+    place.expected(f"{what} with its time", f"in a durative action, write {forms} around it")
