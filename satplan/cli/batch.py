@@ -1,6 +1,7 @@
 """`satplan batch`"""
 
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -65,6 +66,8 @@ def batch(
     ] = False,
 ) -> None:
     """Solve many tasks, here or on a Dask cluster, and write the results as JSON Lines."""
+    # Dask logs a traceback for a lost scheduler, which is reported here in one line.
+    logging.disable(logging.ERROR)
     with reported_failures(as_json), _Reporter(printing=output is None) as reporter:
         try:
             done = satplan.batch(
