@@ -1,0 +1,8 @@
+// Strings become text nodes, never markup, so users' text stays text.
+export function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  for (const child of children.flat()) if (child) made.append(child);
+  return made;
+}
+
+export const byId = (id) => document.getElementById(id);
