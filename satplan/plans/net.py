@@ -28,6 +28,7 @@ from satplan.plans.replay import Link, Trace
 from satplan.plans.resources import handovers
 
 Reason: TypeAlias = Literal["enables", "protects", "interferes", "resource"]
+Joint: TypeAlias = Literal["end-start", "start-start", "end-end", "start-end"]
 
 
 class Edge(NamedTuple):
@@ -37,6 +38,10 @@ class Edge(NamedTuple):
     target: int
     reason: Reason
     fact: str
+    joint: Joint = "end-start"
+    """Which event of the source comes before which of the target. Only temporal nets vary it."""
+    lag: Fraction = Fraction(0)
+    """The least time between those events."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ class Net:
 def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = None) -> Net:
     """With `durations`, resources are handed out for an early end rather than for few layers."""
     accesses = fact_accesses(model, trace.steps)
-    precedence = _conflicts(accesses)
+    precedence = conflict_order(accesses)
     predecessors = precedence.direct_predecessors()
     passed: dict[tuple[int, int], Atom] = {}
     if any(action.uses for action in model.actions):
@@ -63,7 +68,7 @@ def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = N
         for giver, taker in passed:
             precedence.require([giver], [taker])
         predecessors = precedence.direct_predecessors()
-    reasons = _Reasons(model, trace, accesses, passed)
+    reasons = Reasons(model, trace, accesses, passed)
     edges = [
         reasons.edge(source, target)
         for target, sources in enumerate(predecessors)
@@ -72,7 +77,7 @@ def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = N
     return Net(tuple(edges), layers_of(predecessors), trace.links)
 
 
-def _conflicts(accesses: Sequence[Modes]) -> Precedence:
+def conflict_order(accesses: Sequence[Modes]) -> Precedence:
     """Cuts the users of each fact into runs that can go together, and orders adjacent runs."""
     runs: defaultdict[Atom, list[list[int]]] = defaultdict(list)
     for action, touched in enumerate(accesses):
@@ -103,7 +108,7 @@ def layers_of(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], .
     return tuple(map(tuple, layers.values()))
 
 
-class _Reasons:
+class Reasons:
     """Gives each edge the most telling of its reasons."""
 
     def __init__(
@@ -111,12 +116,12 @@ class _Reasons:
         model: Model,
         trace: Trace,
         accesses: Sequence[Modes],
-        passed: dict[tuple[int, int], Atom],
+        passed: dict[tuple[int, int], Atom] | None = None,
     ) -> None:
         self._show = model.show
         self._changes = trace.changes
         self._accesses = accesses
-        self._passed = passed
+        self._passed = passed or {}
         supplied = [link for link in trace.links if link.source is not None]
         self._links = {(link.source, link.target): link for link in reversed(supplied)}
         self._supplies = {(link.source, link.fact) for link in supplied}

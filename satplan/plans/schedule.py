@@ -1,22 +1,29 @@
 """A net with its times, by the critical path method. It names everything, and needs no model."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from itertools import groupby, islice
+from operator import add
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.accesses import held_resources
-from satplan.plans.net import Edge, Net, deorder, earliest_ends, layers_of
+from satplan.plans.net import Edge, Net, deorder, layers_of
 from satplan.plans.quantities import durations_of, states_durations, ticks
-from satplan.plans.replay import Trace
+from satplan.plans.replay import Link, Trace
+from satplan.plans.separations import earliest_times
 
 
 class Activity(NamedTuple):
     name: str
     duration: Fraction
     uses: tuple[str, ...] = ()
+    release: Fraction = Fraction(0)
+    deadline: Fraction | None = None
+    """With `release`: the bounds that timed literals put on its start."""
 
 
 class CausalLink(NamedTuple):
@@ -43,12 +50,14 @@ class Schedule:
 
     title: str
     actions: tuple[Activity, ...]
-    """In executable order, so every edge leads to a higher index."""
+    """In executable order. Unless the net is temporal, every edge leads to a higher index."""
     edges: tuple[Edge, ...]
     links: tuple[CausalLink, ...]
     capacities: Mapping[str, int]
     timed: bool
     """Whether durations were stated. If not, each is 1, and times count parallel steps."""
+    temporal: bool = False
+    """Whether edges join the starts and ends of durative actions, and so may form cycles."""
 
     @cached_property
     def predecessors(self) -> list[list[int]]:
@@ -59,19 +68,32 @@ class Schedule:
 
     @cached_property
     def layers(self) -> tuple[tuple[int, ...], ...]:
-        return layers_of(self.predecessors)
+        """In a temporal net, the actions that start together."""
+        if not self.temporal:
+            return layers_of(self.predecessors)
+        together = groupby(self.by_start, lambda action: self.times[action].earliest)
+        return tuple(tuple(actions) for _, actions in together)
 
     @cached_property
     def times(self) -> tuple[Times, ...]:
-        lengths, scale = ticks([action.duration for action in self.actions])
-        ends = earliest_ends(self.predecessors, lengths)
-        deadlines = [max(ends, default=0)] * len(ends)
-        for action in reversed(range(len(ends))):
-            for other in self.predecessors[action]:
-                deadlines[other] = min(deadlines[other], deadlines[action] - lengths[action])
+        """Raises `ValueError` if the edges contradict each other."""
+        bounded = {at: a.deadline for at, a in enumerate(self.actions) if a.deadline is not None}
+        amounts = [action.duration for action in self.actions]
+        amounts += [action.release for action in self.actions]
+        counted, scale = ticks([*amounts, *bounded.values(), *(edge.lag for edge in self.edges)])
+        rest, count = iter(counted), len(self.actions)
+        lengths, releases = list(islice(rest, count)), list(islice(rest, count))
+        deadlines = dict(zip(bounded, rest, strict=False))
+        arcs = [(e.source, e.target, _offset(e, lengths) + next(rest)) for e in self.edges]
+        starts = _consistent(earliest_times(releases, arcs))
+        end = max(map(add, starts, lengths), default=0)
+        # The latest times are the earliest of the mirrored net.
+        floors = [-min(end - length, deadlines.get(at, end)) for at, length in enumerate(lengths)]
+        back = [(count - 1 - target, count - 1 - source, least) for source, target, least in arcs]
+        mirrored = reversed(_consistent(earliest_times(floors[::-1], back)))
         rows = [
-            (end - length, end, deadline - length, deadline - end)
-            for end, length, deadline in zip(ends, lengths, deadlines, strict=True)
+            (start, start + length, -latest, -latest - start)
+            for start, length, latest in zip(starts, lengths, mirrored, strict=True)
         ]
         exact = {tick: Fraction(tick, scale) for tick in {tick for row in rows for tick in row}}
         return tuple([Times(*[exact[tick] for tick in row]) for row in rows])
@@ -83,17 +105,24 @@ class Schedule:
     @cached_property
     def critical_path(self) -> tuple[int, ...]:
         """One chain of actions without slack, from the start to the end."""
-        path: list[int] = []
-        choices: Sequence[int] = range(len(self.actions))
-        moment = self.makespan
-        while tight := [action for action in choices if self.times[action].finish == moment]:
-            path.append(tight[-1])
-            choices, moment = self.predecessors[path[-1]], self.times[path[-1]].earliest
+        leading: defaultdict[int, list[int]] = defaultdict(list)
+        for edge in filter(self.is_critical, self.edges):
+            leading[edge.target].append(edge.source)
+        path: dict[int, None] = {}
+        choices = [at for at, times in enumerate(self.times) if times.finish == self.makespan]
+        while choices := [action for action in choices if action not in path]:
+            path[choices[-1]] = None
+            choices = leading[choices[-1]]
         return tuple(reversed(path))
 
     def is_critical(self, edge: Edge) -> bool:
         source, target = self.times[edge.source], self.times[edge.target]
-        return not target.slack and source.finish == target.earliest
+        if target.slack:
+            return False
+        leaves = source.finish if edge.joint.startswith("end") else source.earliest
+        return leaves + edge.lag == (
+            target.finish if edge.joint.endswith("end") else target.earliest
+        )
 
     @cached_property
     def by_start(self) -> list[int]:
@@ -116,6 +145,18 @@ class Schedule:
         return lanes
 
 
+def _offset(edge: Edge, lengths: Sequence[int]) -> int:
+    """From the start of the source to the start of the target, if the joined events coincide."""
+    leaves = lengths[edge.source] if edge.joint.startswith("end") else 0
+    return leaves - (lengths[edge.target] if edge.joint.endswith("end") else 0)
+
+
+def _consistent(times: list[int] | None) -> list[int]:
+    if times is None:
+        raise ValueError("no times keep all of the net's edges")
+    return times
+
+
 def net_schedule(model: Model, trace: Trace, durations: Sequence[Fraction] | None) -> Schedule:
     """De-orders a plan for an early end if it has durations, and otherwise for few steps."""
     return schedule_of(model, trace.steps, deorder(model, trace, durations), durations)
@@ -134,9 +175,13 @@ def schedule_of(
             steps, durations or durations_of(model, steps), held, strict=True
         )
     ]
-    links = [
-        CausalLink(source, target, model.show(fact, positive))
-        for source, target, fact, positive in net.links
-    ]
+    links = named_links(model, net.links)
     capacities = {model.show(resource): model.capacity(resource) for resource in resources}
-    return Schedule(model.name, tuple(actions), net.edges, tuple(links), capacities, timed)
+    return Schedule(model.name, tuple(actions), net.edges, links, capacities, timed)
+
+
+def named_links(model: Model, links: Sequence[Link]) -> tuple[CausalLink, ...]:
+    return tuple(
+        CausalLink(source, target, model.show(fact, positive))
+        for source, target, fact, positive in links
+    )

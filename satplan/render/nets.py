@@ -29,7 +29,7 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
             "latest_start": number_data(times.latest),
             "slack": number_data(times.slack),
         }
-        for (name, duration, uses), times in zip(schedule.actions, schedule.times, strict=True)
+        for (name, duration, uses, *_), times in zip(schedule.actions, schedule.times, strict=True)
     ]
     return {
         "format": FORMAT,
@@ -45,7 +45,7 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
         "capacities": dict(schedule.capacities),
         "edges": [
             {"from": source, "to": target, "reason": reason, "fact": fact}
-            for source, target, reason, fact in schedule.edges
+            for source, target, reason, fact, *_ in schedule.edges
         ],
         "links": [
             {"from": source, "to": target, "fact": fact} for source, target, fact in schedule.links

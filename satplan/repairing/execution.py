@@ -24,7 +24,7 @@ class _Frontier:
     def __init__(self, edges: Iterable[Edge], pending: dict[int, Step]) -> None:
         self.awaited: dict[int, set[int]] = {position: set() for position in pending}
         self._followers: defaultdict[int, list[int]] = defaultdict(list)
-        for source, target, _, _ in edges:
+        for source, target, *_ in edges:
             if source in pending:
                 self.awaited[target].add(source)
                 self._followers[source].append(target)

@@ -26,7 +26,7 @@ def net_of(model, steps):
 
 def ancestors(net, size):
     before = [set() for _ in range(size)]
-    for source, target, _, _ in net.edges:
+    for source, target, *_ in net.edges:
         before[target] |= before[source] | {source}
     return before
 
@@ -82,7 +82,7 @@ def test_every_linearisation_applies_and_ends_in_the_same_state(walks):
 def test_an_edge_enables_exactly_if_a_link_runs_along_it(walks):
     for walk in walks:
         net, show = net_of(walk.aimless, walk.steps), walk.model.show
-        for source, target, reason, fact in net.edges:
+        for source, target, reason, fact, *_ in net.edges:
             along = [show(*link[2:]) for link in net.links if link[:2] == (source, target)]
             assert fact in along if reason == "enables" else not along
 
@@ -131,7 +131,7 @@ def test_unordered_actions_never_exceed_a_capacity_and_no_step_is_lost(planned):
     ],
 )
 def test_edges_give_their_reasons(planned, calls, edges):
-    assert list(net_of(*planned(LAMP, EVENING, *calls)).edges) == edges
+    assert [edge[:4] for edge in net_of(*planned(LAMP, EVENING, *calls)).edges] == edges
 
 
 def test_links_outlive_the_reduction_and_reach_both_ends(planned):

@@ -36,7 +36,7 @@ def mermaid_text(schedule: Schedule) -> str:
         text = f"{action + 1}: {_entities(schedule.actions[action].name)}"
         look = "" if times.slack else ":::critical"
         lines.append(f'  a{action + 1}["{text}<br>{_times(schedule, action)}"]{look}')
-    for source, target, reason, fact in schedule.edges:
+    for source, target, reason, fact, *_ in schedule.edges:
         arrow = "-->" if reason == "enables" else "-.->"
         lines.append(f'  a{source + 1} {arrow}|"{reason} {_entities(fact)}"| a{target + 1}')
     if tight := [str(at) for at, edge in enumerate(schedule.edges) if schedule.is_critical(edge)]:

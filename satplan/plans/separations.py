@@ -1,0 +1,32 @@
+"""The earliest times that keep given separations: longest paths, with arcs in both directions."""
+
+from collections.abc import Iterable, Sequence
+from heapq import heappop, heappush
+from typing import TypeAlias
+
+Arc: TypeAlias = tuple[int, int, int]
+"""The second point comes at least so much after the first. The amount may be negative."""
+
+
+def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int] | None:
+    """None if the arcs contradict each other. Linear where they all lead to higher points.
+
+    Points join one at a time. An arc back delays earlier ones, and if that delay comes round to
+    the newcomer, no times exist (Cesta and Oddi).
+    """
+    times = list(floors)
+    leaving: list[list[tuple[int, int]]] = [[] for _ in times]
+    for source, target, least in arcs:
+        leaving[source].append((target, least))
+    for newcomer in range(len(times)):
+        delayed = [newcomer]
+        while delayed:
+            source = heappop(delayed)
+            for target, least in leaving[source]:
+                if times[source] + least > times[target]:
+                    if target == newcomer:
+                        return None
+                    times[target] = times[source] + least
+                    if target < newcomer:
+                        heappush(delayed, target)
+    return times
