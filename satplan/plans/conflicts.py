@@ -1,13 +1,21 @@
 """Concurrent actions that may not run together, found in one sweep through time."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from heapq import heappop, heappush
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.accesses import ADDS, DELETES, READS, conflict, fact_accesses, held_resources
+from satplan.plans.accesses import (
+    ADDS,
+    DELETES,
+    READS,
+    Modes,
+    conflict,
+    fact_accesses,
+    held_resources,
+)
 from satplan.plans.timing import Span, clusters
 
 Kind: TypeAlias = Literal["delete-read", "add-read", "add-delete", "resource"]
@@ -18,6 +26,8 @@ _KINDS: tuple[tuple[Kind, int, int], ...] = (
     ("add-read", ADDS, READS),
     ("add-delete", ADDS, DELETES),
 )
+_Users: TypeAlias = defaultdict[Atom, dict[int, dict[int, None]]]
+"""For each fact and each way of touching it, the actions that do."""
 
 
 class Clash(NamedTuple):
@@ -33,7 +43,7 @@ def clashes(model: Model, steps: Sequence[Step], spans: Sequence[Span]) -> Itera
     chosen = [steps[action] for action in crowded]
     accesses = dict(zip(crowded, fact_accesses(model, chosen), strict=True))
     held = dict(zip(crowded, held_resources(model, chosen), strict=True))
-    users: defaultdict[Atom, dict[int, dict[int, None]]] = defaultdict(dict)
+    users: _Users = defaultdict(dict)
     holders: defaultdict[Atom, dict[int, None]] = defaultdict(dict)
     running: list[tuple[int, int]] = []
     for action in crowded:
@@ -43,11 +53,7 @@ def clashes(model: Model, steps: Sequence[Step], spans: Sequence[Span]) -> Itera
                 del users[fact][mode][ended]
             for resource in held[ended]:
                 del holders[resource][ended]
-        for fact, mode in accesses[action].items():
-            for other_mode, others in users[fact].items():
-                if others and conflict(mode, other_mode):
-                    yield from (_clash(other, other_mode, action, mode, fact) for other in others)
-            users[fact].setdefault(mode, {})[action] = None
+        yield from _joining(action, accesses[action], users)
         for resource in held[action]:
             if len(holders[resource]) >= model.capacity(resource):
                 yield from (
@@ -55,6 +61,20 @@ def clashes(model: Model, steps: Sequence[Step], spans: Sequence[Span]) -> Itera
                 )
             holders[resource][action] = None
         heappush(running, (spans[action].end, action))
+
+
+def simultaneous_clashes(accesses: Mapping[int, Modes]) -> Iterator[Clash]:
+    users: _Users = defaultdict(dict)
+    for event, modes in accesses.items():
+        yield from _joining(event, modes, users)
+
+
+def _joining(action: int, modes: Modes, users: _Users) -> Iterator[Clash]:
+    for fact, mode in modes.items():
+        for other_mode, others in users[fact].items():
+            if others and conflict(mode, other_mode):
+                yield from (_clash(other, other_mode, action, mode, fact) for other in others)
+        users[fact].setdefault(mode, {})[action] = None
 
 
 def _clash(one: int, one_mode: int, other: int, other_mode: int, fact: Atom) -> Clash:

@@ -68,7 +68,7 @@ class InvalidPlan(Exception):
 
 def replay(model: Model, steps: Sequence[Step]) -> Trace:
     """The trace of a plan that reaches the goal. Raises `InvalidPlan` for any other."""
-    run = _Replay(model, tuple(steps))
+    run = Replay(model, tuple(steps))
     costs, changes = [], []
     for index in range(len(steps)):
         cost, changed = run.perform(index)
@@ -76,6 +76,10 @@ def replay(model: Model, steps: Sequence[Step]) -> Trace:
         changes.append(changed)
     run.reach_goal()
     return Trace(run.steps, sum(costs, Fraction(0)), tuple(changes), tuple(run.links))
+
+
+def is_plain(effect: Effect) -> bool:
+    return not effect.parameters and effect.condition == TRUE
 
 
 class _ConditionalEffect(NamedTuple):
@@ -130,7 +134,7 @@ class Run:
     def _compile(self, action: Action) -> _Schema:
         plain, conditional = [], []
         for effect in action.effects:
-            if effect.parameters or effect.condition != TRUE:
+            if not is_plain(effect):
                 # Only true facts need deleting, and they are far fewer than a product of types.
                 fires = effect.condition if effect.adds else And((effect.condition, effect.atom))
                 instances = self.queries.search(effect.parameters, fires)
@@ -162,7 +166,7 @@ class Run:
                 yield effect.atom.bind(binding), effect.adds
 
 
-class _Replay(Run):
+class Replay(Run):
     """A run that records causal links, and explains a failure."""
 
     def __init__(self, model: Model, steps: tuple[Step, ...]) -> None:
@@ -173,6 +177,16 @@ class _Replay(Run):
 
     def perform(self, index: int) -> tuple[Fraction, tuple[Literal, ...]]:
         """Applies one action, and gives its cost and the facts that it changed."""
+        step = self.steps[index]
+        cost, needs = self.check(index)
+        changed = self._apply(self._schema(step.action), self.model.binding(step), needs)
+        self._link(needs, index)
+        for fact, _ in changed:
+            self._last_changed_by[fact] = index
+        return cost, changed
+
+    def check(self, index: int) -> tuple[Fraction, list[Literal]]:
+        """The cost of an action that can run now, and what it relies on."""
         step = self.steps[index]
         action, schema = self.model.actions[step.action], self._schema(step.action)
         if (misfit := self.queries.misfit(action.parameters, step.objects)) is not None:
@@ -185,11 +199,13 @@ class _Replay(Run):
             raise self._failure(
                 index, f"a value for {self.model.show(cost) if cost else 'its cost'}"
             )
-        changed = self._apply(schema, binding, needs)
-        self._link(needs, index)
-        for fact, _ in changed:
+        return cost, needs
+
+    def change(self, index: int, fact: Atom, value: bool) -> bool:
+        """Applies one effect of an action, and tells whether it changed the fact."""
+        if changed := self.state.assign(fact, value):
             self._last_changed_by[fact] = index
-        return cost, changed
+        return changed
 
     def reach_goal(self) -> None:
         needs = self._require(None, self.model.goal, self._goal, {})

@@ -1,0 +1,229 @@
+"""Runs a timed plan against the model as written, by the rules of PDDL 2.1 and 2.2.
+
+Events that lie close together are one happening. Their conditions are tested in the state before
+it, they may not conflict, and their effects apply at once. An invariant must hold after every
+happening from its action's start to the last before its end. The goal is tested after the last
+timed literal, even if the plan ends sooner. The tolerances are VAL's.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import islice
+from typing import NamedTuple
+
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Case, Model, Step
+from satplan.plans.accesses import Modes, fact_accesses, static_world
+from satplan.plans.conflicts import Clash, simultaneous_clashes
+from satplan.plans.events import SIMULTANEOUS, TICKS, Event, Events, Kind
+from satplan.plans.firings import Firings
+from satplan.plans.quantities import Meter, ticks
+from satplan.plans.queries import Queries
+from satplan.plans.replay import InvalidPlan, Replay
+from satplan.plans.schedule import Schedule
+
+DURATION_TOLERANCE = Fraction(1, 100)
+
+
+class TimedStep(NamedTuple):
+    step: Step
+    start: Fraction
+    duration: Fraction
+    """0 for a plain action."""
+
+
+class Instant(NamedTuple):
+    time: Fraction
+    kind: Kind
+    owner: int
+    """A position in the plan; for `literals`, in `Events.moments`."""
+
+
+class Bounds(NamedTuple):
+    """On a duration."""
+
+    least: Fraction
+    longest: Fraction | None
+
+    def admit(self, duration: Fraction) -> bool:
+        least, longest = self
+        if least == longest:
+            return duration == least or abs(duration - least) < DURATION_TOLERANCE
+        excess = 0 if longest is None else duration - longest
+        return duration >= 0 and max(least - duration, excess) <= DURATION_TOLERANCE
+
+
+class Lack(NamedTuple):
+    """An event, or the goal if `at` is None, needs `fact`. `changed_by` brought about `change`."""
+
+    at: Instant | None
+    fact: str
+    changed_by: Instant | None = None
+    change: str | None = None
+
+
+def timed_steps(steps: Sequence[Step], schedule: Schedule) -> list[TimedStep]:
+    """Each action of a schedule at its earliest time."""
+    rows = zip(steps, schedule.times, schedule.actions, strict=True)
+    return [TimedStep(step, times.earliest, action.duration) for step, times, action in rows]
+
+
+def replay_timed(model: Model, timed_steps: Sequence[TimedStep]) -> Fraction:
+    """The cost of a plan that holds. Raises `InvalidPlan` for any other."""
+
+    def invalid(at: Instant | None, need: str) -> InvalidPlan:
+        if at is None or at.kind == "literals":
+            return InvalidPlan(None, None, need)
+        when = f"{at.kind}, time {float(at.time)}"
+        return InvalidPlan(at.owner, f"{model.show_step(timed_steps[at.owner].step)} {when}", need)
+
+    course = Course(model, timed_steps)
+    for position, (_, start, duration) in enumerate(timed_steps):
+        bounds = course.bounds[position]
+        if start < 0 or (isinstance(bounds, Bounds) and not bounds.admit(duration)):
+            raise invalid(Instant(start, "start", position), "another start or duration")
+    for first, second, fact, _ in course.clashes():
+        one, other = course.instants[first], course.instants[second]
+        raise invalid(other if one.kind == "literals" else one, f"{model.show(fact)} to itself")
+    if course.lack:
+        raise invalid(course.lack.at, course.lack.fact)
+    return course.cost
+
+
+def duration_bounds(model: Model, steps: Sequence[Step]) -> list[Bounds | str | None]:
+    """None for a plain action, and for one whose duration has no value, what is missing."""
+    queries, world = Queries(model), static_world(model)
+    meters = {}
+    for index in dict(steps):
+        action = model.actions[index]
+        if durative := action.durative:
+            longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
+            meters[index] = [Meter(model, queries, each) for each in (action.duration, *longest)]
+
+    def bounds(step: Step) -> Bounds | str:
+        values = []
+        for meter in meters[step.action]:
+            value = meter.read(world, model.binding(step))
+            if not isinstance(value, Fraction):
+                return f"a value for {model.show(value) if value else 'its duration'}"
+            values.append(value)
+        return Bounds(values[0], values[1] if values[1:] else None)
+
+    known = {step: bounds(step) for step in dict.fromkeys(steps) if step.action in meters}
+    return [known.get(step) for step in steps]
+
+
+class Course:
+    """What happens in a timed plan. It goes on past its first `lack`, to find every conflict."""
+
+    def __init__(self, model: Model, plan: Sequence[TimedStep]) -> None:
+        self.events = Events(model)
+        self.bounds = duration_bounds(model, [timed.step for timed in plan])
+        self.cost = Fraction(0)
+        self.lack: Lack | None = None
+        self._plan = plan
+        self.instants = list(self._instants())
+        """Each `during` comes straight after its start."""
+        steps = tuple(self.events.instance(self.event(instant)) for instant in self.instants)
+        self._run = Replay(self.events.model, steps)
+        self._firings = Firings(self.events.model, self._run.queries)
+        self._modes = fact_accesses(self.events.model, steps)
+        self._watchers: defaultdict[Atom, dict[int, None]] = defaultdict(dict)
+        self._crowds: list[dict[int, list[Step]]] = []
+        self.happenings = self._happenings()
+        """Positions in `instants`."""
+        for happening in self.happenings:
+            self._happen(happening)
+        try:
+            self._run.reach_goal()
+        except InvalidPlan as invalid:
+            self._fail(None, invalid)
+
+    def event(self, instant: Instant) -> Event:
+        if instant.kind == "literals":
+            return Event("literals", Step(instant.owner, ()))
+        return Event(instant.kind, self._plan[instant.owner].step)
+
+    def clashes(self) -> Iterator[Clash]:
+        """Between `instants`. A conditional effect counts only where it takes place."""
+        parts = [part for crowd in self._crowds for fired in crowd.values() for part in fired]
+        accesses = iter(fact_accesses(self._firings.model, parts) if parts else ())
+        for crowd in self._crowds:
+            modes: dict[int, Modes] = {place: {} for place in crowd}
+            for place, fired in crowd.items():
+                for touched in islice(accesses, len(fired)):
+                    for fact, mode in touched.items():
+                        modes[place][fact] = modes[place].get(fact, 0) | mode
+            yield from simultaneous_clashes(modes)
+
+    def _instants(self) -> Iterator[Instant]:
+        for position, (_, start, duration) in enumerate(self._plan):
+            yield Instant(start, "start", position)
+            if self.bounds[position] is not None:
+                yield Instant(start, "during", position)
+                yield Instant(start + duration, "end", position)
+        for position, moment in enumerate(self.events.moments):
+            yield Instant(Fraction(moment.time, TICKS), "literals", position)
+
+    def _happenings(self) -> list[list[int]]:
+        (reach, *times), _ = ticks(
+            [Fraction(SIMULTANEOUS, TICKS), *(instant.time for instant in self.instants)]
+        )
+        found: list[list[int]] = []
+        for place in sorted(range(len(times)), key=times.__getitem__):
+            if self.instants[place].kind == "during":
+                continue
+            if not found or times[place] > times[found[-1][0]] + reach:
+                found.append([])
+            found[-1].append(place)
+        return found
+
+    def _happen(self, happening: list[int]) -> None:
+        run, time = self._run, self.instants[happening[0]].time
+        for place in happening:
+            self._check(place, self.instants[place].time)
+        fired = {place: self._firings.parts(run.steps[place], run.state) for place in happening}
+        if len(fired) > 1 and any(simultaneous_clashes({at: self._modes[at] for at in fired})):
+            self._crowds.append(fired)
+        writes = [(at, *each) for at in fired for each in self._firings.literals(fired[at])]
+        added = {fact for _, fact, adds in writes if adds}
+        due: dict[int, None] = {}
+        for place, fact, adds in writes:
+            if adds == (fact in added) and run.change(place, fact, adds):
+                due |= self._watchers.get(fact, {})
+        for place in happening:
+            self._watch(place, due)
+        for invariant in due:
+            self._check(invariant, time)
+
+    def _watch(self, place: int, due: dict[int, None]) -> None:
+        """An invariant is tested at its start, and again when a fact that it reads changes."""
+        _, kind, owner = self.instants[place]
+        if kind == "start" and self.bounds[owner] is not None:
+            due[place + 1] = None
+            for fact in self._modes[place + 1]:
+                self._watchers[fact][place + 1] = None
+        elif kind == "end":
+            due.pop(place - 1, None)
+            for fact in self._modes[place - 1]:
+                self._watchers[fact].pop(place - 1, None)
+
+    def _check(self, place: int, time: Fraction) -> None:
+        if self.lack:
+            return
+        at = self.instants[place]
+        try:
+            cost, _ = self._run.check(place)
+        except InvalidPlan as invalid:
+            self._fail(at._replace(time=time), invalid)
+            return
+        if at.kind == "start":
+            self.cost += cost
+            if isinstance(missing := self.bounds[at.owner], str):
+                self.lack = Lack(at, missing)
+
+    def _fail(self, at: Instant | None, invalid: InvalidPlan) -> None:
+        cause = invalid.cause
+        culprit = (self.instants[cause.position], cause.fact) if cause else (None, None)
+        self.lack = self.lack or Lack(at, invalid.fact, *culprit)
