@@ -15,12 +15,12 @@ _HOMES = {
     "api.examples": ["Example", "examples"],
     "api.explaining": ["explain", "root_cause"],
     "api.loading": ["check", "files", "load", "parse", "texts"],
-    "api.nets": ["PlanRejected", "ProceduralNet", "load_net", "net"],
+    "api.nets": ["load_net", "net"],
     "api.repairing": ["Monitor", "repair"],
     "api.rules": ["compile_rules", "load_rules", "save_rules"],
     "api.solving": ["solve"],
     "api.tables": ["table"],
-    "api.validating": ["Validation", "validate"],
+    "api.validating": ["validate"],
     "api.warming": ["warm"],
     "batching.runner": ["Batch", "BatchInterrupted", "BatchProgress"],
     "driver.comparison": ["Comparison", "ComparisonInterrupted"],
@@ -30,6 +30,7 @@ _HOMES = {
     "model.lifted": ["Model"],
     "model.request": ["UsageError"],
     "model.source": ["Diagnostic", "InputError", "TaskText"],
+    "render.procedural": ["PlanRejected", "ProceduralNet", "Validation"],
     "render.tables": ["DifferenceTable"],
     "repairing.outcome": ["Breach", "Repair"],
     "rules.outcome": ["RulesResult"],
@@ -49,8 +50,6 @@ if TYPE_CHECKING:
     from satplan.api.loading import load as load
     from satplan.api.loading import parse as parse
     from satplan.api.loading import texts as texts
-    from satplan.api.nets import PlanRejected as PlanRejected
-    from satplan.api.nets import ProceduralNet as ProceduralNet
     from satplan.api.nets import load_net as load_net
     from satplan.api.nets import net as net
     from satplan.api.repairing import Monitor as Monitor
@@ -60,7 +59,6 @@ if TYPE_CHECKING:
     from satplan.api.rules import save_rules as save_rules
     from satplan.api.solving import solve as solve
     from satplan.api.tables import table as table
-    from satplan.api.validating import Validation as Validation
     from satplan.api.validating import validate as validate
     from satplan.api.warming import warm as warm
     from satplan.batching.runner import Batch as Batch
@@ -78,6 +76,9 @@ if TYPE_CHECKING:
     from satplan.model.source import Diagnostic as Diagnostic
     from satplan.model.source import InputError as InputError
     from satplan.model.source import TaskText as TaskText
+    from satplan.render.procedural import PlanRejected as PlanRejected
+    from satplan.render.procedural import ProceduralNet as ProceduralNet
+    from satplan.render.procedural import Validation as Validation
     from satplan.render.tables import DifferenceTable as DifferenceTable
     from satplan.repairing.outcome import Breach as Breach
     from satplan.repairing.outcome import Repair as Repair

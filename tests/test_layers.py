@@ -13,6 +13,7 @@ STAGES = [
     "meansends",
     "search",
     "compiled",
+    "durative",
     "driver",
     "rules",
     "explaining",
@@ -20,6 +21,7 @@ STAGES = [
     "render",
     "batching",
     "api",
+    "service",
     "cli",
 ]
 

@@ -6,15 +6,13 @@ from functools import partial
 
 from satplan.api.loading import model_of
 from satplan.api.nets import PlanLike, plan_source
-from satplan.driver.supervisor import run_errand
-from satplan.explaining.inquiry import Inquiry, read_call, read_steps
+from satplan.driver.supervisor import confined, run_errand
+from satplan.explaining.inquiry import TIME_LIMIT, Inquiry, read_call, read_steps
 from satplan.explaining.outcome import Chain, Explanation
 from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.model.source import TaskText
+from satplan.model.source import Source, TaskText
 
-TIME_LIMIT = 10.0
-"""Seconds. There is no end to the fixes that could be tried, so there is always a limit."""
 ROOT_CAUSE_LIMIT = 1.0
 
 
@@ -37,12 +35,8 @@ def explain(
     Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
     inquiry = Inquiry(time_limit, horizon)
     if (plan, why, why_not) != (None, None, None):
-        task = model_of(task)
-        inquiry = inquiry._replace(
-            steps=None if plan is None else read_steps(task, plan_source(plan)),
-            why=None if why is None else read_call(task, "--why", why),
-            why_not=None if why_not is None else read_call(task, "--why-not", why_not),
-        )
+        source = None if plan is None else plan_source(plan)
+        inquiry = confined(partial(_with_questions, inquiry, task, source, why, why_not))
     found, run = run_errand(task, partial(_explanations, inquiry), time_limit, memory_limit)
     if found is None or run.status == "internal_error":
         return Explanation(run.status, run.reason, diagnostics=run.diagnostics)
@@ -55,6 +49,21 @@ def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> 
     None if there is no such goal, or if none is found in the time given.
     """
     return run_errand(task, _chain, time_limit)[0]
+
+
+def _with_questions(
+    inquiry: Inquiry,
+    task: Model | TaskText,
+    plan: Source | None,
+    why: str | None,
+    why_not: str | None,
+) -> Inquiry:
+    model = model_of(task)
+    return inquiry._replace(
+        steps=None if plan is None else read_steps(model, plan),
+        why=None if why is None else read_call(model, "--why", why),
+        why_not=None if why_not is None else read_call(model, "--why-not", why_not),
+    )
 
 
 # Only a worker imports these, so that the caller need load neither NumPy nor a solver.

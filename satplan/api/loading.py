@@ -1,8 +1,10 @@
 """Tasks from files and from text."""
 
 import os
+from functools import partial
 from typing import TypeAlias
 
+from satplan.driver.supervisor import confined
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic, Source, TaskText
 from satplan.readers import check as check_sources
@@ -34,7 +36,7 @@ def parse(*contents: str, table: str | None = None) -> Model:
 
 def check(task: TaskText) -> tuple[Diagnostic, ...]:
     """Every mistake and doubt, without solving. The problem may be left out."""
-    return check_sources(*task)
+    return confined(partial(check_sources, *task))
 
 
 def model_of(task: Model | TaskText) -> Model:

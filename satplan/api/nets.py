@@ -2,79 +2,29 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import TypeAlias
 
 from satplan.api.loading import PathLike, model_of
 from satplan.driver.result import Plan, Result
-from satplan.driver.shortening import Effort, Shortened, reordered
-from satplan.driver.supervisor import run_errand
+from satplan.driver.shortening import TIME_LIMIT, Effort, Shortened, reordered
+from satplan.driver.supervisor import confined, run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import Request, UsageError
 from satplan.model.source import Source, TaskText
 from satplan.plans.net import Edge
 from satplan.plans.schedule import Activity, CausalLink, Schedule, net_schedule
-from satplan.plans.validation import Findings, WrittenPlan
+from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused, read_source
 from satplan.readers.net import damaged, read_net
-from satplan.render.nets import net_text
-from satplan.render.pictures.formats import Chart, Format, net_as, write_net
-from satplan.render.validation import findings_text
+from satplan.render.procedural import PlanRejected, ProceduralNet
 
 PlanLike: TypeAlias = PathLike | Sequence[str] | Result | Plan | Source
 """A plan file, the lines of one, or what `solve` returned."""
 
-TIME_LIMIT = 10.0
-"""Seconds. Re-ordering is NP-hard, so it always has a limit."""
 
-
-@dataclass(frozen=True, repr=False)
-class ProceduralNet(Schedule):
-    """A schedule that prints, draws and saves itself."""
-
-    effort: Effort | None = None
-    """What came of re-ordering, if that was asked for."""
-
-    @classmethod
-    def of(cls, schedule: Schedule, effort: Effort | None = None) -> "ProceduralNet":
-        given = {field.name: getattr(schedule, field.name) for field in fields(Schedule)}
-        return cls(**given, effort=effort)
-
-    def save(self, path: PathLike, chart: Chart = "pert") -> None:
-        """The suffix is `.svg`, `.html`, `.dot`, `.mmd` or `.json`. `chart` is for SVG."""
-        write_net(self, path, chart)
-
-    def render(self, kind: Format, chart: Chart = "pert") -> str:
-        """The text that `save` writes for this suffix."""
-        return net_as(self, kind, chart)
-
-    def __repr__(self) -> str:
-        return net_text(self)
-
-    def _repr_html_(self) -> str | None:
-        from satplan.render.pictures.page import inline_html
-
-        try:
-            return inline_html(self)
-        except UsageError:
-            # Too large to draw, so the notebook shows the text.
-            return None
-
-
-class PlanRejected(ValueError):
-    """Only a valid plan has a net."""
-
-    def __init__(self, findings: Findings) -> None:
-        super().__init__(findings)
-        self.findings = findings
-
-    def __str__(self) -> str:
-        return findings_text(self.findings)
-
-
-@collector_paused()
 def net(
     task: Model | TaskText, plan: PlanLike, *, reorder: bool = False, time_limit: float = TIME_LIMIT
 ) -> ProceduralNet:
@@ -83,21 +33,27 @@ def net(
     Raises `PlanRejected` for a plan that is not valid, and `InputError` for bad input.
     """
     Request(time_limit=time_limit)
-    model, source = model_of(task), plan_source(plan)
+    source = plan_source(plan)
+    given = confined(partial(_deordered, task, source))
+    if not reorder:
+        return ProceduralNet.of(given)
+    best, run = run_errand(task, partial(reordered, source), time_limit)
+    return shortened_net(best or Shortened(given, Effort("unfinished", given.makespan)), run)
+
+
+@collector_paused()
+def _deordered(task: Model | TaskText, source: Source) -> Schedule:
+    model = model_of(task)
     written = WrittenPlan(model, source)
     findings, trace = written.judge()
     if trace is None or not findings.valid:
         raise PlanRejected(findings)
-    given = net_schedule(model, trace, written.durations)
-    if not reorder:
-        return ProceduralNet.of(given)
-    best, run = run_errand(model, partial(reordered, source), time_limit)
-    return shortened_net(best or Shortened(given, Effort("unfinished", given.makespan)), run)
+    return net_schedule(model, trace, written.durations)
 
 
-def load_net(path: PathLike) -> ProceduralNet:
+def load_net(path: PathLike | Source) -> ProceduralNet:
     """A net that was saved as JSON. Raises `InputError`."""
-    source = read_source(path)
+    source = path if isinstance(path, Source) else read_source(path)
     data = read_net(source)
     loaded = ProceduralNet(
         data["title"],

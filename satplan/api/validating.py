@@ -1,33 +1,20 @@
 """Checking any planner's plan, and mending its conflicts."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
 from satplan.api.loading import model_of
-from satplan.api.nets import TIME_LIMIT, PlanLike, ProceduralNet, plan_source, shortened_net
-from satplan.driver.shortening import Shortened, mended
-from satplan.driver.supervisor import run_errand
+from satplan.api.nets import PlanLike, plan_source, shortened_net
+from satplan.driver.shortening import TIME_LIMIT, Shortened, mended
+from satplan.driver.supervisor import confined, run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.model.source import TaskText
+from satplan.model.source import Source, TaskText
 from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
+from satplan.render.procedural import Validation
 
 
-@dataclass(frozen=True)
-class Validation:
-    status: Literal["valid", "invalid", "fixed", "internal_error"]
-    findings: Findings
-    """Of the plan as it was given."""
-    fixed: ProceduralNet | None = None
-    fixable: bool | None = None
-    """Whether some order of the concurrent actions holds. None if that is not known."""
-    reason: str | None = None
-    """Why the plan was not fixed."""
-
-
-@collector_paused()
 def validate(
     task: Model | TaskText, plan: PlanLike, *, fix: bool = False, time_limit: float = TIME_LIMIT
 ) -> Validation:
@@ -37,12 +24,12 @@ def validate(
     Raises `InputError` for bad input.
     """
     Request(time_limit=time_limit)
-    model, source = model_of(task), plan_source(plan)
-    findings, _ = WrittenPlan(model, source).judge()
+    source = plan_source(plan)
+    findings = confined(partial(_judged, task, source))
     status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
     if not fix:
         return Validation(status, findings)
-    best, run = run_errand(model, partial(mended, source), time_limit)
+    best, run = run_errand(task, partial(mended, source), time_limit)
     if run.status == "internal_error":
         return Validation("internal_error", findings, reason=run.reason)
     if isinstance(best, Shortened):
@@ -55,3 +42,8 @@ def validate(
         f"no order was found, though one may exist: {run.reason or 'there are too many to try'}"
     )
     return Validation(status, findings, reason=reason)
+
+
+@collector_paused()
+def _judged(task: Model | TaskText, source: Source) -> Findings:
+    return WrittenPlan(model_of(task), source).judge()[0]

@@ -17,6 +17,7 @@ COMMANDS = (
     "explain",
     "repair",
     "batch",
+    "serve",
     "examples",
     "warm",
 )

@@ -2,10 +2,8 @@
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import finish, reported_failures
-from satplan.model.source import describe
-from satplan.render.data import diagnostics_data
-from satplan.render.text import counted
+from satplan.cli.output import present, reported_failures
+from satplan.render.reports import check_report
 
 
 def check(
@@ -14,8 +12,4 @@ def check(
     """List every mistake in a task, without solving it."""
     with reported_failures(as_json):
         diagnostics = satplan.check(satplan.files(*task, table=table))
-    data = diagnostics_data(diagnostics)
-    status = data["error"]["severity"] if data["errors"] else "ok"
-    errors, warnings = len(data["errors"]), len(data["warnings"])
-    summary = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}."
-    finish({"status": status, **data}, "\n".join([*map(describe, diagnostics), summary]), as_json)
+    present(check_report(diagnostics), as_json)

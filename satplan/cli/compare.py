@@ -5,13 +5,12 @@ from typing import Annotated, Literal, cast
 import typer
 
 import satplan
-from satplan.api import comparing
 from satplan.cli import options
-from satplan.cli.output import finish, reported_failures, tell
+from satplan.cli.output import present, reported_failures
 from satplan.cli.progress import progress_line
-from satplan.driver.comparison import SECONDS_EACH, ComparisonInterrupted
+from satplan.driver.comparison import SECONDS_EACH
 from satplan.model.request import SearchName
-from satplan.render.comparison import comparison_data, comparison_text
+from satplan.render.comparison import comparison_report
 
 
 def compare(
@@ -36,7 +35,7 @@ def compare(
     status = "compared"
     with reported_failures(as_json), progress_line() as progress:
         try:
-            comparison = comparing.compare(
+            comparison = satplan.compare(
                 satplan.files(*task, table=table),
                 optimize=optimize,
                 search=cast(list[SearchName], search or []),
@@ -45,7 +44,6 @@ def compare(
                 memory_limit=memory_limit,
                 progress=progress,
             )
-        except ComparisonInterrupted as interruption:
+        except satplan.ComparisonInterrupted as interruption:
             comparison, status = interruption.comparison, "interrupted"
-    tell([*dict.fromkeys(d for each in comparison.attempts for d in each.result.diagnostics)])
-    finish({"status": status, **comparison_data(comparison)}, comparison_text(comparison), as_json)
+    present(comparison_report(comparison, status), as_json)

@@ -5,10 +5,10 @@ from typing import Annotated
 import typer
 
 import satplan
-from satplan.api import explaining
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, finish, reported_failures, tell
-from satplan.render.explanations import explanation_data, explanation_text
+from satplan.cli.output import EXIT_CODES, present, reported_failures
+from satplan.explaining.inquiry import TIME_LIMIT
+from satplan.render.explanations import explanation_report
 
 
 def explain(
@@ -28,13 +28,13 @@ def explain(
     table: options.Table = None,
     time_limit: Annotated[
         float, typer.Option(metavar="SECONDS", help="What is known by then is printed.")
-    ] = explaining.TIME_LIMIT,
+    ] = TIME_LIMIT,
     memory_limit: options.MemoryLimit = None,
     as_json: options.Json = False,
 ) -> None:
     """Say why there is no plan and what smallest change would give one, or why a plan acts so."""
     with reported_failures(as_json):
-        found = explaining.explain(
+        found = satplan.explain(
             satplan.files(*task, table=table),
             horizon=horizon,
             plan=plan,
@@ -43,11 +43,9 @@ def explain(
             time_limit=time_limit,
             memory_limit=memory_limit,
         )
-    tell(found.diagnostics)
-    refused = found.status in ("error", "unsupported")
     code = None
     if found.status in ("unsolvable", "no_plan_within_horizon"):
         code = 0
     elif found.alternative and found.alternative.status == "not_found":
         code = EXIT_CODES["timeout"]
-    finish(explanation_data(found), "" if refused else explanation_text(found), as_json, code)
+    present(explanation_report(found), as_json, code)

@@ -11,7 +11,7 @@ from satplan.model.request import EncodingName, UsageError
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
 
 
-def _size(text: str) -> int:
+def size(text: str) -> int:
     """A bare number means megabytes, as it does for Fast Downward."""
     if not (match := _SIZE.fullmatch(text.strip())):
         raise typer.BadParameter(f"{text!r} is not a size such as 500M or 4G")
@@ -57,5 +57,5 @@ TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="For all phases together.")
 ]
 MemoryLimit = Annotated[
-    int | None, typer.Option(metavar="SIZE", parser=_size, help="Such as 500M or 4G.")
+    int | None, typer.Option(metavar="SIZE", parser=size, help="Such as 500M or 4G.")
 ]

@@ -8,10 +8,9 @@ from typing import Any, NoReturn
 
 import typer
 
-from satplan.driver.ledger import Verdict
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
-from satplan.render.data import diagnostics_data
+from satplan.render.reports import Report, refusal_report
 
 EXIT_CODES = {
     "invalid": 1,
@@ -39,10 +38,15 @@ def finish(data: dict[str, Any], text: str, as_json: bool, code: int | None = No
     raise typer.Exit(EXIT_CODES.get(data["status"], 0) if code is None else code)
 
 
+def present(report: Report, as_json: bool, code: int | None = None) -> NoReturn:
+    tell(report.diagnostics)
+    if as_json:
+        finish(report.data(), "", as_json, code)
+    finish({"status": report.status}, report.text(), as_json, code)
+
+
 def refuse(error: InputError, as_json: bool) -> NoReturn:
-    tell(error.diagnostics)
-    data = {"status": Verdict.refusing(error).status, **diagnostics_data(error.diagnostics)}
-    finish(data, "", as_json)
+    present(refusal_report(error), as_json)
 
 
 @contextmanager

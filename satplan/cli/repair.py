@@ -7,10 +7,10 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, finish, reported_failures, tell
+from satplan.cli.output import EXIT_CODES, present, reported_failures
 from satplan.render.files import write_text
 from satplan.render.pictures.formats import format_of, write_net
-from satplan.render.repairs import repair_data, repair_text
+from satplan.render.repairs import repair_report
 from satplan.render.text import plan_file as plan_file_text
 
 
@@ -75,6 +75,4 @@ def repair(
             write_text(plan_file, plan_file_text(found.plan))
         if net and found.plan:
             write_net(found.plan.schedule, net)
-    tell(found.result.diagnostics)
-    refused = found.status in ("error", "unsupported")
-    finish(repair_data(found), "" if refused else repair_text(found), as_json, code)
+    present(repair_report(found), as_json, code)

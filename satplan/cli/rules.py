@@ -6,10 +6,9 @@ from typing import Annotated
 import typer
 
 import satplan
-from satplan.api.rules import compile_rules, save_rules
 from satplan.cli import options
-from satplan.cli.output import finish, reported_failures, tell
-from satplan.render.rules import rules_data, rules_text
+from satplan.cli.output import present, reported_failures
+from satplan.render.rules import rules_report
 from satplan.rules.ruleset import MAX_RULES, Coverage
 
 
@@ -37,15 +36,13 @@ def rules(
 ) -> None:
     """Compile the operators into rules of which at most one applies, so acting needs no search."""
     with reported_failures(as_json):
-        result = compile_rules(
+        result = satplan.compile_rules(
             satplan.files(*task),
             cover=cover,
             max_rules=max_rules,
             time_limit=time_limit,
             memory_limit=memory_limit,
         )
-        tell(result.diagnostics)
         if output and result.rules:
-            save_rules(result.rules, output)
-    refused = result.status in ("error", "unsupported")
-    finish(rules_data(result), "" if refused or as_json else rules_text(result, ground), as_json)
+            satplan.save_rules(result.rules, output)
+    present(rules_report(result, ground), as_json)

@@ -1,6 +1,7 @@
 """`satplan solve`"""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,14 +9,13 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, finish, reported_failures, tell
+from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.cli.progress import progress_line
 from satplan.driver.result import Plan
 from satplan.model.request import EngineName, Measure, SearchName, UsageError
-from satplan.render.data import result_data
 from satplan.render.files import write_text
+from satplan.render.reports import result_report
 from satplan.render.text import plan_file as plan_file_text
-from satplan.render.text import result_text
 
 
 def solve(
@@ -87,23 +87,11 @@ def solve(
             )
         except satplan.Interrupted as interruption:
             result, code = interruption.result, EXIT_CODES["interrupted"]
-    tell(result.diagnostics)
     for path, write in ((plan_file, _write_plan), (net, _write_net)):
         if path and result.plan and not _written(path, result.plan, write):
             code = EXIT_CODES["error"]
-    refused = result.status in ("error", "unsupported")
-    text = "" if refused or as_json else result_text(result, explain, timeline)
-    if text and result.status == "unsolvable":
-        text = _with_root_cause(text, source)
-    finish(result_data(result), text, as_json, code)
-
-
-def _with_root_cause(text: str, source: satplan.TaskText) -> str:
-    from satplan.render.explanations import chain_lines
-
-    reason, *rest = text.split("\n")
-    chain = satplan.root_cause(source)
-    return "\n".join([reason, *(chain_lines(chain) if chain else ()), *rest])
+    report = result_report(result, partial(satplan.root_cause, source), explain, timeline)
+    present(report, as_json, code)
 
 
 def _written(path: Path, plan: Plan, write: Callable[[Path, Plan], None]) -> bool:

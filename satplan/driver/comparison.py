@@ -6,7 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
-from satplan.driver.result import Interrupted, Result
+from satplan.driver.result import REFUSALS, Interrupted, Result
 from satplan.driver.supervisor import Progress, run_errand, supervise
 from satplan.model.lifted import Model, Step
 from satplan.model.request import (
@@ -78,7 +78,7 @@ def run_methods(
     try:
         for method in methods:
             _, reading = run_errand(task, partial(_load, method.modules), *limits)
-            if reading.status in ("error", "unsupported"):
+            if reading.status in REFUSALS:
                 raise InputError(reading.diagnostics)
             result = _attempt(task, request, method, progress)
             attempts.append(Attempt(method.name, result, () if method.optimizes else None))

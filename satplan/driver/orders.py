@@ -20,6 +20,14 @@ class Order(NamedTuple):
     """What to do with the model, if not to solve it."""
 
 
+class Call(NamedTuple):
+    """Asks for what a function returns, or what it raises."""
+
+    function: Callable[[], object]
+    request: Request = Request()
+    lane: int = 0
+
+
 def lane_count(request: Request) -> int:
     """Only the SAT portfolio is split. CP-SAT uses further cores through its own threads."""
     split = request.engine in ("auto", "sat") and request.optimize != "makespan"

@@ -25,6 +25,8 @@ Status: TypeAlias = Literal[
     "internal_error",
     "unsupported",
 ]
+REFUSALS = ("error", "unsupported")
+"""The statuses of input that was not taken on. Diagnostics say why."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +83,11 @@ class Interrupted(KeyboardInterrupt):
         self.result = result
         self.answer = answer
         """The best that an errand had by then."""
+
+
+class Stopped(Exception):
+    """A limit or a crash ended work that has no answer short of its end."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(result)
+        self.result = result

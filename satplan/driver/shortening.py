@@ -14,6 +14,9 @@ from satplan.plans.schedule import Schedule, net_schedule
 from satplan.plans.timing import Span
 from satplan.plans.validation import WrittenPlan
 
+TIME_LIMIT = 10.0
+"""Seconds. Re-ordering is NP-hard, so it always has a limit."""
+
 Proof: TypeAlias = Literal["shortest", "shortest_with_same_support", "unfinished", "too_large"]
 """The second is all that can be said of disjunctions, conditional effects and derived facts."""
 

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from math import inf
 from queue import Empty, SimpleQueue
-from typing import Any, NamedTuple, TypeVar, get_args
+from typing import Any, TypeVar, get_args
 
 from satplan.driver import ledger as events
+from satplan.driver import oversight
 from satplan.driver.ledger import Event, Ledger, Verdict
-from satplan.driver.orders import Order, lane_count
-from satplan.driver.result import Interrupted, Plan, Result
+from satplan.driver.orders import Call, Order, lane_count
+from satplan.driver.oversight import Progress as Progress
+from satplan.driver.result import Interrupted, Plan, Result, Stopped
 from satplan.driver.workers import Worker
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.lifted import Model
@@ -28,16 +31,6 @@ IDLE_WAIT = 0.05
 """How long a worker that gave the answer has to clear up, if it is to be used again."""
 MACHINE_RESERVE = 0.05
 """With no memory limit, a run stops when only this share of the machine's memory is free."""
-
-
-class Progress(NamedTuple):
-    seconds: float
-    phase: str
-    measure: Measure
-    lower: Fraction | None
-    upper: Fraction | None
-    plan: Plan | None = None
-    """The best so far, checked like any other."""
 
 
 def supervise(
@@ -62,6 +55,22 @@ def run_errand(
     return run.answer, run.result()
 
 
+def confined(function: Callable[[], Answer]) -> Answer:
+    """Calls a picklable function: here, or under an `Oversight` in a worker, within its limits.
+
+    Raises what the function raises, and `Stopped` if it did not come to its end.
+    """
+    if oversight.current.get() is None:
+        return function()
+    run = _completed(_Run(Call(function)), None)
+    if (result := run.result()).status != "solved":
+        raise Stopped(result)
+    answer: Answer | Exception = run.answer
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
 def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Run":
     try:
         run.until_answered(progress)
@@ -74,10 +83,14 @@ def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Ru
 
 
 class _Run:
-    def __init__(self, order: Order) -> None:
+    def __init__(self, order: Order | Call) -> None:
         self.ledger = Ledger(order.request)
         self.answer: Any = None
         self._order, self._request = order, order.request
+        self._oversight = outer = oversight.current.get()
+        self._memory_limit = min(
+            order.request.memory_limit or inf, outer.memory_limit if outer else inf
+        )
         self._started = time.monotonic()
         self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
         self._workers: list[Worker] = []
@@ -99,12 +112,16 @@ class _Run:
         return time.monotonic() - self._started
 
     def until_answered(self, progress: Callable[[Progress], None] | None) -> None:
+        if self._oversight:
+            progress = progress or self._oversight.report
+        self._heed_cancellation()
         self._hire()
         next_check = POLL_SECONDS
         while not self.ledger.answered:
             with suppress(Empty):
                 self._handle(*self._inbox.get(timeout=max(next_check - self._seconds, 0)))
             if self._seconds >= next_check and not self.ledger.answered:
+                self._heed_cancellation()
                 self._check_limits()
                 next_check = self._seconds + POLL_SECONDS
                 while self._seconds >= self._recruit_at and self._vacancy():
@@ -162,7 +179,7 @@ class _Run:
         return len(self._workers) < lane_count(self._request)
 
     def _hire(self) -> None:
-        self._workers.append(worker := Worker.hired(self._inbox))
+        self._workers.append(worker := Worker.hired(self._inbox, self._memory_limit))
         for message in (self._order._replace(lane=len(self._workers) - 1), *self._news):
             worker.send(message)
 
@@ -171,6 +188,8 @@ class _Run:
         match event:
             case None:
                 self.ledger.record(_death(worker.exit_code()))
+                if self._oversight:
+                    self._oversight.lost_worker = True
             case events.Found(score, plan):
                 if self._share(worker, score):
                     self._plan = plan
@@ -209,25 +228,34 @@ class _Run:
                 worker.send(news)
         return True
 
+    def _heed_cancellation(self) -> None:
+        if self._oversight and self._oversight.cancelled():
+            raise KeyboardInterrupt
+
     def _check_limits(self) -> None:
-        time_limit = self._request.time_limit
-        if time_limit is not None and self._seconds >= time_limit:
-            self._stop(Verdict("timeout", f"the time limit of {time_limit:g} s was reached"))
-            return
+        clocks = [(self._seconds, self._request.time_limit or inf)]
+        if self._oversight:
+            clocks.append((self._oversight.seconds, self._oversight.time_limit))
+        for seconds, limit in clocks:
+            if seconds >= limit:
+                self._stop(Verdict("timeout", f"the time limit of {limit:g} s was reached"))
+                return
         # Importing psutil would slow the shortest runs, which end before they could use much.
-        if self._request.memory_limit is None and self._seconds < 0.5:
-            return
+        if self._memory_limit < inf or self._seconds >= 0.5:
+            self._check_memory()
+
+    def _check_memory(self) -> None:
         import psutil
 
-        if self._request.memory_limit is None:
+        with suppress(psutil.Error):
+            for worker in self._workers:
+                worker.size = psutil.Process(worker.pid).memory_info().rss if worker.pid else 0
+        if sum(worker.size for worker in self._workers) > self._memory_limit:
+            self._stop(Verdict("out_of_memory", "the memory limit was reached"))
+        elif self._request.memory_limit is None:
             machine = psutil.virtual_memory()
             if machine.available < MACHINE_RESERVE * machine.total:
                 self._stop(Verdict("out_of_memory", "the machine's memory is nearly used up"))
-            return
-        with suppress(psutil.Error):
-            used = sum(psutil.Process(w.pid).memory_info().rss for w in self._workers if w.pid)
-            if used > self._request.memory_limit:
-                self._stop(Verdict("out_of_memory", "the memory limit was reached"))
 
     def _stop(self, verdict: Verdict) -> None:
         self.ledger.record(verdict)

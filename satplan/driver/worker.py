@@ -7,12 +7,12 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from queue import SimpleQueue
 
 from satplan.driver.execution import carry_out
-from satplan.driver.ledger import Bound, Event, Idle, Score
-from satplan.driver.orders import Order
+from satplan.driver.ledger import Activity, Answer, Bound, Event, Idle, Score, Verdict
+from satplan.driver.orders import Call, Order
 
 PR_SET_PDEATHSIG = 1
 
@@ -24,7 +24,7 @@ def serve() -> None:
     channel = os.fdopen(os.dup(1), "wb")
     # Nothing that a library prints may reach the channel.
     os.dup2(2, 1)
-    messages: SimpleQueue[Order | Score | Bound] = SimpleQueue()
+    messages: SimpleQueue[Order | Call | Score | Bound] = SimpleQueue()
     threading.Thread(target=_listen, args=(messages,), daemon=True).start()
     # Tasks and models are large and hold few cycles.
     gc.freeze()
@@ -38,18 +38,32 @@ def serve() -> None:
     def news() -> Iterator[Score | Bound]:
         while not messages.empty():
             message = messages.get()
-            assert not isinstance(message, Order)
+            assert not isinstance(message, Order | Call)
             yield message
 
     while True:
-        if isinstance(order := messages.get(), Order):
+        order = messages.get()
+        if isinstance(order, Order):
             carry_out(order, send, news)
-            send(Idle())
-            # What an order leaves is young, and a full collection would delay the next one.
-            gc.collect(1)
+        elif isinstance(order, Call):
+            _answer(order, send)
+        else:
+            continue
+        send(Idle())
+        # What an order leaves is young, and a full collection would delay the next one.
+        gc.collect(1)
 
 
-def _listen(messages: "SimpleQueue[Order | Score | Bound]") -> None:
+def _answer(call: Call, send: Callable[[Event], None]) -> None:
+    send(Activity("checking", {}))
+    try:
+        send(Answer(call.function()))
+    except Exception as failure:
+        send(Answer(failure))
+    send(Verdict("solved"))
+
+
+def _listen(messages: "SimpleQueue[Order | Call | Score | Bound]") -> None:
     try:
         while True:
             messages.put(pickle.load(sys.stdin.buffer))

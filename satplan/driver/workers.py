@@ -20,18 +20,22 @@ if TYPE_CHECKING:
     Inbox = SimpleQueue[tuple["Worker", Event | None]]
     """None says that the worker has died."""
 
-MAX_WARM = 2
+MAX_WARM_BYTES = 512 << 20
+"""A process seldom gives back what a large task took."""
 _START = (
     "import gc, pickle, signal, sys; gc.disable(); signal.signal(signal.SIGINT, signal.SIG_IGN); "
     "sys.path[:] = pickle.load(sys.stdin.buffer); "
     "from satplan.driver.worker import serve; serve()"
 )
 _warm: list["Worker"] = []
+_pool_size = 2
 
 
 class Worker:
     def __init__(self, inbox: "Inbox") -> None:
         self.inbox = inbox
+        self.size = 0
+        """Resident bytes, when last measured."""
         self._process: subprocess.Popen[bytes] | None = None
         self._outbox: SimpleQueue[object] = SimpleQueue()
         self._started = threading.Event()
@@ -39,11 +43,11 @@ class Worker:
         threading.Thread(target=self._listen, daemon=True).start()
 
     @classmethod
-    def hired(cls, inbox: "Inbox") -> "Worker":
-        """A warm worker if there is one."""
+    def hired(cls, inbox: "Inbox", memory_limit: float) -> "Worker":
+        """A warm worker if there is one, unless earlier tasks have left it too little room."""
         with suppress(IndexError):
-            while (worker := _warm.pop()).exit_code() is not None:
-                pass
+            while (worker := _warm.pop()).exit_code() is not None or worker.size > memory_limit / 2:
+                worker.kill()
             worker.inbox = inbox
             return worker
         return cls(inbox)
@@ -60,7 +64,7 @@ class Worker:
         self._outbox.put(message)
 
     def keep_warm(self) -> None:
-        if len(_warm) < MAX_WARM:
+        if len(_warm) < _pool_size and self.size < MAX_WARM_BYTES:
             _warm.append(self)
         else:
             self.kill()
@@ -105,10 +109,16 @@ class Worker:
                 process.stdin.flush()
 
 
-def warm_up() -> None:
-    """Starts a worker ahead of need, so that it loads while the caller does something else."""
-    if not _warm:
+def warm_up(count: int = 1) -> None:
+    """Starts workers ahead of need, so that they load while the caller does something else."""
+    for _ in range(count - len(_warm)):
         Worker(SimpleQueue()).keep_warm()
+
+
+def size_pool(size: int) -> None:
+    """Sets how many idle workers are kept, for a process that has several runs at once."""
+    global _pool_size
+    _pool_size = size
 
 
 @atexit.register

@@ -9,6 +9,9 @@ from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.validation import WrittenPlan
 from satplan.readers.plan import read_plan
 
+TIME_LIMIT = 10.0
+"""Seconds. There is no end to the fixes that could be tried, so there is always a limit."""
+
 
 class Inquiry(NamedTuple):
     seconds: float

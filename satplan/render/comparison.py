@@ -10,6 +10,7 @@ from satplan.driver.result import Plan, Result
 from satplan.model.request import Measure
 from satplan.render.data import result_data
 from satplan.render.reasoning import dead_end_lines
+from satplan.render.reports import Report
 from satplan.render.text import counted, number, proven
 
 _HEADINGS = (
@@ -25,6 +26,16 @@ _HEADINGS = (
 )
 _FIGURES = range(2, 7)
 _EFFORTS = {"choices": "choice", "conflicts": "conflict", "horizons": "horizon", "states": "state"}
+
+
+def comparison_report(comparison: Comparison, status: str = "compared") -> Report:
+    diagnostics = (d for attempt in comparison.attempts for d in attempt.result.diagnostics)
+    return Report(
+        status,
+        lambda: comparison_data(comparison),
+        lambda: comparison_text(comparison),
+        [*dict.fromkeys(diagnostics)],
+    )
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:

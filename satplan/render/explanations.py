@@ -7,6 +7,7 @@ from typing import Any
 from satplan.driver.result import Plan
 from satplan.explaining.outcome import Alternative, Chain, Explanation, Fix, Purpose, Shortage
 from satplan.render.data import diagnostics_data, number_data, plan_data
+from satplan.render.reports import Report
 from satplan.render.text import HEADLINES, counted, number, numbered, plan_size
 
 MAX_LISTED = 8
@@ -145,6 +146,15 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
     proof = "proven" if cheapest else "a cheaper one was not ruled out"
     lines.append(f"{which} costs {number(plan.cost)}, which is {compared} ({proof}):")
     return lines + numbered(list(plan.actions))
+
+
+def explanation_report(found: Explanation) -> Report:
+    return Report(
+        found.status,
+        lambda: explanation_data(found),
+        lambda: explanation_text(found),
+        found.diagnostics,
+    ).with_plan(found.plan)
 
 
 def explanation_data(found: Explanation) -> dict[str, Any]:

@@ -6,8 +6,18 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from satplan.render.data import result_data
+from satplan.render.reports import Report
 from satplan.render.text import counted, result_text
 from satplan.repairing.outcome import Repair
+
+
+def repair_report(repair: Repair) -> Report:
+    return Report(
+        repair.status,
+        lambda: repair_data(repair),
+        lambda: repair_text(repair),
+        repair.result.diagnostics,
+    ).with_plan(repair.plan)
 
 
 def repair_data(repair: Repair) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from satplan.render.data import diagnostics_data
+from satplan.render.reports import Report
 from satplan.render.text import counted
 from satplan.rules.outcome import RulesResult
 from satplan.rules.ruleset import GeneralRule, Rule, RuleSet
@@ -15,6 +16,15 @@ _STATES = {
     "reachable": "every reachable state that has a plan",
     "all": "every conceivable state that has a plan",
 }
+
+
+def rules_report(result: RulesResult, ground: bool) -> Report:
+    return Report(
+        result.status,
+        lambda: rules_data(result),
+        lambda: rules_text(result, ground),
+        result.diagnostics,
+    )
 
 
 def rules_data(result: RulesResult) -> dict[str, Any]:

@@ -1,0 +1,71 @@
+"""What a command has to say, for the command line and the service alike."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from satplan.driver.ledger import Verdict
+from satplan.driver.result import REFUSALS, Plan, Result
+from satplan.model.source import Diagnostic, InputError, describe
+from satplan.plans.schedule import Schedule
+from satplan.render.data import diagnostics_data, result_data
+from satplan.render.text import counted, plan_file, result_text
+
+if TYPE_CHECKING:
+    from satplan.explaining.outcome import Chain
+
+
+class Report(NamedTuple):
+    """Each form is made only when it is asked for."""
+
+    status: str
+    fields: Callable[[], dict[str, Any]]
+    words: Callable[[], str]
+    diagnostics: Sequence[Diagnostic] = ()
+    """For standard error."""
+    plan_file: Callable[[], str] | None = None
+    net: Schedule | None = None
+
+    def data(self) -> dict[str, Any]:
+        return {"status": self.status, **self.fields()}
+
+    def text(self) -> str:
+        """Of a refusal, the diagnostics say all."""
+        return "" if self.diagnostics and self.status in REFUSALS else self.words()
+
+    def with_plan(self, plan: Plan | None) -> "Report":
+        if plan is None:
+            return self
+        return self._replace(plan_file=partial(plan_file, plan), net=plan.schedule)
+
+
+def refusal_report(error: InputError) -> Report:
+    fields = partial(diagnostics_data, error.diagnostics)
+    return Report(Verdict.refusing(error).status, fields, str, error.diagnostics)
+
+
+def check_report(diagnostics: Sequence[Diagnostic]) -> Report:
+    data = diagnostics_data(diagnostics)
+    errors, warnings = len(data["errors"]), len(data["warnings"])
+    summary = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}."
+    status = data["error"]["severity"] if errors else "ok"
+    return Report(status, lambda: data, lambda: "\n".join([*map(describe, diagnostics), summary]))
+
+
+def result_report(
+    result: Result,
+    root_cause: "Callable[[], Chain | None]" = lambda: None,
+    explain: bool = False,
+    timeline: bool = False,
+) -> Report:
+    def words() -> str:
+        text = result_text(result, explain, timeline)
+        if result.status != "unsolvable" or not (chain := root_cause()):
+            return text
+        from satplan.render.explanations import chain_lines
+
+        reason, *rest = text.split("\n")
+        return "\n".join([reason, *chain_lines(chain), *rest])
+
+    report = Report(result.status, partial(result_data, result), words, result.diagnostics)
+    return report.with_plan(result.plan)

@@ -1,0 +1,1 @@
+"""The commands over HTTP. Needs the `service` extra."""

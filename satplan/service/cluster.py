@@ -1,0 +1,99 @@
+"""Jobs sent to a Dask cluster, whose workers supervise them as the server itself would."""
+
+import secrets
+import threading
+import time
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from typing import Any
+
+from distributed import Client, Event, KilledWorker, get_worker
+from distributed.client import ClosedClientError
+
+from satplan.batching.cluster import ClusterError, abandoned, connect
+from satplan.driver.orders import MAX_LANES
+from satplan.driver.workers import size_pool
+from satplan.service.performing import Cancelled, Outcome, Watcher, Work, failed, perform, unstarted
+
+TOPIC = "satplan-progress"
+CONTACT_SECONDS = 0.2
+"""How often a job tells the scheduler how it is going, and asks whether it should stop."""
+STOP_SECONDS = 2.0
+"""A cancelled job that has not answered by then is taken not to have started."""
+RETRY_SECONDS = 1.0
+
+
+class Cluster:
+    """Raises `ClusterError` if there is no scheduler at first. Later, jobs wait for its return."""
+
+    def __init__(self, address: str) -> None:
+        self._address, self._lock = address, threading.Lock()
+        self._watchers: dict[str, Watcher] = {}
+        self._client = self._connect()
+
+    def perform(self, work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
+        while not cancelled():
+            client = self._client
+            try:
+                return self._send(client, work, cancelled, watcher)
+            except KilledWorker:
+                return failed("internal_error", "every Dask worker that took this job died")
+            except (CancelledError, ClosedClientError, OSError):
+                time.sleep(RETRY_SECONDS)
+                self._reconnect(client, cancelled)
+        return unstarted(work)
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _connect(self) -> Any:
+        client: Any = connect(self._address)
+        client.subscribe_topic(TOPIC, self._hear)
+        return client
+
+    def _reconnect(self, lost: Client, cancelled: Cancelled) -> None:
+        """A client tries this itself for a moment, and then closes for good."""
+        with self._lock, suppress(ClusterError, OSError):
+            if self._client is lost and not cancelled():
+                self.close()
+                self._client = self._connect()
+
+    def _hear(self, event: tuple[float, tuple[str, dict[str, Any]]]) -> None:
+        _, (key, progress) = event
+        if watcher := self._watchers.get(key):
+            watcher(progress)
+
+    def _send(self, client: Any, work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
+        key = f"satplan-{secrets.token_hex(8)}"
+        future = client.submit(_on_worker, key, work, key=key)
+        self._watchers[key] = watcher
+        try:
+            while not cancelled():
+                with suppress(TimeoutError):
+                    return Outcome(*future.result(CONTACT_SECONDS))
+            stop: Any = Event(key, client)
+            stop.set()
+            try:
+                return Outcome(*future.result(STOP_SECONDS))
+            except TimeoutError:
+                return unstarted(work)
+            finally:
+                stop.clear()
+        finally:
+            del self._watchers[key]
+            future.release()
+
+
+def _on_worker(key: str, work: Work) -> Outcome:
+    worker, stop = get_worker(), Event(key)
+    size_pool(MAX_LANES * worker.state.nthreads)
+    next_contact, stopped = time.monotonic() + CONTACT_SECONDS, False
+
+    def watch(progress: dict[str, Any]) -> None:
+        nonlocal next_contact, stopped
+        if time.monotonic() >= next_contact:
+            worker.log_event(TOPIC, (key, progress))
+            stopped = stopped or abandoned() or stop.is_set()
+            next_contact = time.monotonic() + CONTACT_SECONDS
+
+    return perform(work, lambda: stopped, watch)

@@ -1,0 +1,205 @@
+"""The body of a request for each command, and the public function that answers it.
+
+A body holds texts, never paths. The library checks whether its options make sense together.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+import satplan
+from satplan.model.request import EncodingName, EngineName, Measure, SearchName
+from satplan.model.source import Source
+from satplan.render.comparison import comparison_report
+from satplan.render.explanations import explanation_report
+from satplan.render.procedural import net_report, rejection_report, validation_report
+from satplan.render.repairs import repair_report
+from satplan.render.reports import Report, check_report, result_report
+from satplan.render.rules import rules_report
+from satplan.rules.ruleset import MAX_RULES, Coverage
+
+Listener = Callable[[satplan.Progress], None]
+
+
+def _as_if_from_a_file(text: str) -> str:
+    return text.encode(errors="replace").decode("utf-8-sig")
+
+
+Text = Annotated[str, AfterValidator(_as_if_from_a_file)]
+
+
+class Command(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
+    name: ClassVar[str]
+
+    domain: Text
+    """A PDDL domain, or a difference table."""
+    problem: Text | None = None
+    """A table may state its own."""
+    table: Text | None = None
+    """Rows to use, and durations and resources."""
+    time_limit: float | None = Field(None, gt=0, allow_inf_nan=False)
+    """Seconds, as the command's `--time-limit`. The server's own limit holds beside it."""
+    memory_limit: int | None = Field(None, gt=0)
+    """Bytes. By default, the most that the server allows."""
+
+    @abstractmethod
+    def run(self, progress: Listener) -> Report: ...
+
+    @property
+    def task(self) -> satplan.TaskText:
+        problem, table = _source("problem", self.problem), _source("table", self.table)
+        return satplan.TaskText((Source("domain", self.domain), *filter(None, [problem])), table)
+
+    def options(self, *others: str) -> dict[str, Any]:
+        """The keywords for the public function, which has its own default for each None."""
+        return self.model_dump(
+            exclude={"domain", "problem", "table", "plan", *others}, exclude_none=True
+        )
+
+
+def _source(field: str, text: str | None) -> Source | None:
+    """A form sends the fields that were left blank too."""
+    return Source(field, text) if text and not text.isspace() else None
+
+
+class Solve(Command):
+    """Find a plan."""
+
+    name = "solve"
+    horizon: int | None = Field(None, ge=0)
+    optimize: Measure | None = None
+    engine: EngineName = "auto"
+    search: SearchName | None = None
+    encoding: EncodingName | None = None
+    seed: bool = True
+    jobs: int | None = Field(None, ge=1)
+    breadth_first: bool = False
+    solutions: int = Field(1, ge=1)
+    trace: bool = False
+    explain: bool = False
+    """For `result.txt`: also say what each action is for."""
+    timeline: bool = False
+    """For `result.txt`: show times and slack, even without durations."""
+
+    def run(self, progress: Listener) -> Report:
+        try:
+            result = satplan.solve(self.task, **self.options("explain", "timeline"))
+        except satplan.Interrupted as interruption:
+            result = interruption.result
+        root_cause = partial(satplan.root_cause, self.task)
+        return result_report(result, root_cause, self.explain, self.timeline)
+
+
+class Compare(Command):
+    """Run recursive means-ends beside SAT, CP-SAT and search."""
+
+    name = "compare"
+    optimize: Literal["steps", "actions", "cost"] = "actions"
+    search: list[SearchName] = Field([])
+    jobs: int = Field(1, ge=1)
+
+    def run(self, progress: Listener) -> Report:
+        try:
+            return comparison_report(
+                satplan.compare(self.task, progress=progress, **self.options())
+            )
+        except satplan.ComparisonInterrupted as interruption:
+            return comparison_report(interruption.comparison, "interrupted")
+
+
+class Check(Command):
+    """List every mistake in a task, without solving it."""
+
+    name = "check"
+
+    def run(self, progress: Listener) -> Report:
+        return check_report(satplan.check(self.task))
+
+
+class OfPlan(Command):
+    plan: Text
+    """As in a plan file."""
+
+    @property
+    def written_plan(self) -> Source:
+        return Source("plan", self.plan)
+
+
+class Validate(OfPlan):
+    """Replay an ordered, parallel or timed plan, and name each conflict."""
+
+    name = "validate"
+    fix: bool = False
+
+    def run(self, progress: Listener) -> Report:
+        result = satplan.validate(self.task, self.written_plan, **self.options("memory_limit"))
+        return validation_report(result, self.fix)
+
+
+class Net(OfPlan):
+    """Turn a plan into a procedural net."""
+
+    name = "net"
+    reorder: bool = False
+
+    def run(self, progress: Listener) -> Report:
+        try:
+            net = satplan.net(self.task, self.written_plan, **self.options("memory_limit"))
+        except satplan.PlanRejected as rejection:
+            return rejection_report(rejection)
+        return net_report(net)
+
+
+class Explain(Command):
+    """Say why there is no plan and what would give one, or why a plan acts so."""
+
+    name = "explain"
+    horizon: int | None = Field(None, ge=0)
+    plan: Text | None = None
+    why: Text | None = None
+    why_not: Text | None = None
+
+    def run(self, progress: Listener) -> Report:
+        plan = _source("plan", self.plan)
+        return explanation_report(satplan.explain(self.task, plan=plan, **self.options()))
+
+
+class Repair(OfPlan):
+    """Say whether the rest of a plan still works, and if not, change it as little as possible."""
+
+    name = "repair"
+    done: int = Field(0, ge=0)
+    finished: list[Text] = Field([])
+    pin: list[Text] = Field([])
+    observe: list[Text] = Field([])
+    goals: list[Text] = Field([])
+    drop_goals: list[Text] = Field([])
+    forbid: list[Text] = Field([])
+
+    def run(self, progress: Listener) -> Report:
+        try:
+            return repair_report(satplan.repair(self.task, self.written_plan, **self.options()))
+        except satplan.Interrupted as interruption:
+            return repair_report(interruption.answer)
+
+
+class Rules(Command):
+    """Compile the operators into rules of which at most one applies."""
+
+    name = "rules"
+    cover: Coverage = "reachable"
+    max_rules: int = Field(MAX_RULES, ge=1)
+    ground: bool = False
+    """For `result.txt`: print them without variables."""
+
+    def run(self, progress: Listener) -> Report:
+        return rules_report(satplan.compile_rules(self.task, **self.options("ground")), self.ground)
+
+
+COMMANDS: dict[str, type[Command]] = {
+    kind.name: kind for kind in (Solve, Compare, Check, Validate, Net, Explain, Repair, Rules)
+}

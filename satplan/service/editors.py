@@ -1,0 +1,112 @@
+"""The planning-as-a-service protocol, which the planning.domains editor and VS Code speak."""
+
+import json
+from html import escape
+from typing import Any, Literal
+
+from fastapi import APIRouter, HTTPException
+from pydantic import BaseModel
+
+from satplan.service.commands import Solve, Text
+from satplan.service.jobs import Jobs
+from satplan.service.performing import Outcome
+from satplan.service.schemas import SUBMISSION_REFUSALS, refusals
+
+_FILES = [
+    {"name": "domain", "type": "file", "description": "A PDDL domain, or a difference table"},
+    {"name": "problem", "type": "file", "description": "The problem"},
+]
+_SOLVE = {
+    "args": _FILES,
+    "call": "satplan solve {domain} {problem} --plan-file plan",
+    "return": {"type": "generic", "files": "plan"},
+}
+MANIFEST = {
+    "package_name": "satplan",
+    "name": "satplan",
+    "description": "Plans through SAT, CP-SAT and means-ends analysis",
+    "runnable": True,
+    "dependencies": [],
+    "endpoint": {"services": {"solve": _SOLVE}},
+}
+
+
+class EditorTask(BaseModel):
+    """Other keys are ignored."""
+
+    domain: Text
+    problem: Text
+
+
+class Form(BaseModel):
+    adaptor: Literal["planning_editor_adaptor"] | None = None
+
+
+def editor_routes(jobs: Jobs) -> APIRouter:
+    router = APIRouter(tags=["planning-as-a-service"])
+
+    @router.get("/package")
+    def packages() -> dict[str, Any]:
+        return {"satplan": MANIFEST}
+
+    @router.get("/package/satplan/solve")
+    def package() -> dict[str, Any]:
+        return MANIFEST
+
+    @router.post("/package/satplan/solve", responses=SUBMISSION_REFUSALS)
+    def package_solve(task: EditorTask) -> dict[str, str]:
+        job = jobs.submit(Solve.model_validate(task.model_dump()), kept=True)
+        return {"result": f"/check/{job.id}"}
+
+    @router.get("/check/{id}", responses=refusals(404))
+    def package_result(id: str) -> dict[str, Any]:
+        return package_result_in_form(id)
+
+    @router.post("/check/{id}", responses=refusals(400, 404, 413))
+    def package_result_in_form(id: str, form: Form | None = None) -> dict[str, Any]:
+        job = jobs.find(id)
+        if job.command != "solve":
+            raise HTTPException(404, "this protocol gives only the results of solve")
+        if job.outcome is None:
+            return {"status": "PENDING"}
+        return _for_editor(job.outcome) if form and form.adaptor else _plain(job.outcome)
+
+    return router
+
+
+def _plain(outcome: Outcome) -> dict[str, Any]:
+    """Clients take anything in `stderr` for a failure, so a plan's warnings go to `stdout`."""
+    solved = outcome.plan is not None
+    result = {
+        "stdout": outcome.messages + outcome.text if solved else outcome.text,
+        "stderr": "" if solved else outcome.messages,
+        "call": "satplan solve domain problem --plan-file plan",
+        "output": {"plan": outcome.plan} if solved else {},
+        "output_type": "generic",
+    }
+    return {"status": "ok", "result": result}
+
+
+def _for_editor(outcome: Outcome) -> dict[str, Any]:
+    """The editor puts each of these strings into its page as HTML."""
+    output = escape(outcome.messages + outcome.text, quote=False)
+    if outcome.plan is None:
+        return {"status": "error", "result": {"parse_status": "err", "error": output, "output": ""}}
+    data = json.loads(outcome.result)
+    plan = [
+        {"name": escape(name, quote=False), "action": escape(details, quote=False)}
+        for name, details in zip(data["plan"], _details(data), strict=True)
+    ]
+    # Of a full plan, the editor opens the first action without looking whether there is one.
+    result = {"type": "full" if plan else "simple", "plan": plan, "length": len(plan)}
+    result |= {"parse_status": "ok", "output": output}
+    return {"status": "ok", "plans": [{"status": "ok", "cost": data["cost"], "result": result}]}
+
+
+def _details(data: dict[str, Any]) -> list[str]:
+    """Each action, with those that it must follow."""
+    lines = [[name] for name in data["plan"]]
+    for edge in data["net"]["edges"]:
+        earlier = data["plan"][edge["from"]]
+        lines[edge["to"]].append(f"  after {earlier}, {edge['reason']}: {edge['fact']}")
+    return ["\n".join(each) for each in lines]

@@ -1,0 +1,111 @@
+"""One job from its command to its outcome, on whichever machine runs it.
+
+The calling thread only supervises. Users' texts are read in worker processes.
+"""
+
+import json
+import logging
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import satplan
+from satplan.driver.oversight import Oversight
+from satplan.driver.result import Status, Stopped
+from satplan.driver.workers import warm_up
+from satplan.model.source import describe
+from satplan.render.data import number_data
+from satplan.render.nets import net_data
+from satplan.render.reports import Report, refusal_report, result_report
+from satplan.service.commands import Command
+
+ATTEMPTS = 3
+"""A worker may be killed from outside. One that a task kills this often is the task's result."""
+
+Cancelled = Callable[[], bool]
+Watcher = Callable[[dict[str, Any]], None]
+
+
+class Work(NamedTuple):
+    command: Command
+    time_limit: float
+    memory_limit: int
+    kept: bool
+    """Whether the job is stored, and so can be asked for its files."""
+
+
+class Outcome(NamedTuple):
+    status: str
+    result: str
+    """What `--json` prints."""
+    text: str = ""
+    messages: str = ""
+    """What the command writes to standard error."""
+    plan: str | None = None
+    net: str | None = None
+    misuse: str | None = None
+    """Why the options make no sense."""
+
+
+def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
+    def listen(progress: satplan.Progress) -> None:
+        watcher(_progress_data(progress))
+
+    try:
+        for _ in range(ATTEMPTS):
+            oversight = Oversight(work.time_limit, work.memory_limit, cancelled, listen)
+            with oversight.in_force():
+                outcome = _attempt(work, oversight)
+            if not oversight.lost_worker:
+                break
+        return outcome
+    finally:
+        # In the place of one that was killed.
+        warm_up()
+
+
+def unstarted(work: Work) -> Outcome:
+    """The outcome of a job that is cancelled at once: only its options have been looked at."""
+    oversight = Oversight(work.time_limit, work.memory_limit, lambda: True, lambda _: None)
+    with oversight.in_force():
+        return _attempt(work, oversight)
+
+
+def failed(status: Status, reason: str) -> Outcome:
+    return _outcome(result_report(satplan.Result(status, reason=reason)), kept=True)
+
+
+def _attempt(work: Work, oversight: Oversight) -> Outcome:
+    try:
+        return _outcome(work.command.run(oversight.report), work.kept)
+    except satplan.UsageError as misuse:
+        error = satplan.InputError([satplan.Diagnostic("error", str(misuse))])
+        return _outcome(refusal_report(error), work.kept)._replace(misuse=str(misuse))
+    except satplan.InputError as error:
+        return _outcome(refusal_report(error), work.kept)
+    except (satplan.Interrupted, Stopped) as stop:
+        return _outcome(result_report(stop.result), work.kept)
+    except MemoryError:
+        return failed("out_of_memory", "the system refused more memory")
+    except Exception as fault:
+        logging.getLogger(__name__).exception("A %s job failed", work.command.name)
+        return failed("internal_error", f"{type(fault).__name__}: {fault}")
+
+
+def _outcome(report: Report, kept: bool) -> Outcome:
+    outcome = Outcome(report.status, json.dumps(report.data()))
+    if not kept:
+        return outcome
+    text = report.text()
+    return outcome._replace(
+        text=text and f"{text}\n",
+        messages="".join(f"{describe(diagnostic)}\n" for diagnostic in report.diagnostics),
+        plan=report.plan_file() if report.plan_file else None,
+        net=json.dumps(net_data(report.net)) + "\n" if report.net else None,
+    )
+
+
+def _progress_data(progress: satplan.Progress) -> dict[str, Any]:
+    bounds = progress.lower, progress.upper
+    lower, upper = (None if bound is None else number_data(bound) for bound in bounds)
+    timing = {"seconds": round(progress.seconds, 2), "phase": progress.phase}
+    return timing | {"measure": progress.measure, "lower": lower, "upper": upper}

@@ -1,0 +1,71 @@
+"""The forms of answers, as the OpenAPI description gives them."""
+
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict
+
+from satplan.service.jobs import State
+
+
+class Result(BaseModel):
+    """What the command prints with `--json`."""
+
+    model_config = ConfigDict(extra="allow")
+    status: str
+
+
+class Progress(BaseModel):
+    """`lower` is proven of `measure`, and `upper` is that of the best plan so far."""
+
+    seconds: float
+    phase: str
+    measure: str
+    lower: float | None
+    upper: float | None
+
+
+class JobView(BaseModel):
+    id: str
+    command: str
+    state: State
+    progress: Progress | None
+    result: Result | None
+
+
+class Example(BaseModel):
+    name: str
+    description: str
+    domain: str
+    problem: str | None
+    table: str | None
+
+
+class Health(BaseModel):
+    status: str
+    version: str
+    queued: int
+    running: int
+
+
+class Refusal(BaseModel):
+    detail: str | list[dict[str, Any]]
+
+
+_MEANINGS = {
+    400: "The body is not JSON text.",
+    401: "The token is missing or wrong.",
+    403: "The Host or the Origin is not allowed.",
+    404: "There is no such job or file, or it has expired.",
+    409: "The job has not finished.",
+    413: "The body or a limit is above the server's cap.",
+    422: "Wrong usage.",
+    429: "The queue is full.",
+    503: "The server is stopping, or cannot store jobs.",
+}
+
+
+def refusals(*codes: int) -> dict[int | str, dict[str, Any]]:
+    return {code: {"model": Refusal, "description": _MEANINGS[code]} for code in codes}
+
+
+SUBMISSION_REFUSALS = refusals(400, 413, 429, 503)

@@ -1,0 +1,87 @@
+"""A server from its start to its stop."""
+
+import asyncio
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from ipaddress import ip_address
+
+import uvicorn
+
+from satplan.driver.orders import MAX_LANES
+from satplan.driver.workers import size_pool, warm_up
+from satplan.model.request import UsageError
+from satplan.model.source import Diagnostic, InputError
+from satplan.service.app import application
+from satplan.service.jobs import Jobs, Performer
+from satplan.service.performing import perform
+from satplan.service.settings import Settings
+from satplan.service.store import Store
+
+BACKLOG = 2048
+GRACE_SECONDS = 3
+"""For answers that are still being sent when the server stops."""
+
+
+class _Server(uvicorn.Server):
+    def __init__(self, settings: Settings, jobs: Jobs, announce: Callable[[], None]) -> None:
+        config = uvicorn.Config(
+            application(settings, jobs),
+            log_level="warning",
+            lifespan="off",
+            ws="none",
+            timeout_graceful_shutdown=GRACE_SECONDS,
+        )
+        super().__init__(config)
+        self._jobs, self._announce = jobs, announce
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._jobs.start()
+        self._announce()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        # First, because uvicorn waits for the requests that wait for jobs.
+        await asyncio.to_thread(self._jobs.stop)
+        await super().shutdown(sockets)
+
+
+def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+    """Until a signal stops it. `announce` gets the URL. Raises `UsageError` and `InputError`."""
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(settings, port))
+        store = stack.enter_context(closing(Store(settings.data_dir, settings.keep)))
+        jobs = Jobs(settings, store, _performer(settings, stack))
+        address, port, *_ = listener.getsockname()
+        url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+        _Server(settings, jobs, lambda: announce(url)).run([listener])
+
+
+def _performer(settings: Settings, stack: ExitStack) -> Performer:
+    if settings.scheduler is not None:
+        from satplan.service.cluster import Cluster
+
+        return stack.enter_context(closing(Cluster(settings.scheduler))).perform
+    size_pool(MAX_LANES * settings.workers)
+    warm_up(settings.workers)
+    return perform
+
+
+def _listen(settings: Settings, port: int) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(settings.host, port, type=socket.SOCK_STREAM)
+        # IPv4 first: more clients try it.
+        family, _, _, _, address = min(found)
+        if not settings.token and not ip_address(address[0]).is_loopback:
+            raise UsageError(
+                f"other machines could reach {settings.host}, so it needs a token: "
+                "set SATPLAN_TOKEN, or give --token"
+            )
+        listener = socket.create_server(address, family=family, backlog=BACKLOG)
+    except (OSError, UnicodeError) as error:
+        message = f"cannot listen on port {port} of {settings.host!r}: {error}"
+        hint = "choose another --host or --port"
+        raise InputError([Diagnostic("error", message, hint=hint)]) from None
+    # Connections inherit this. Without it, a body waits 40 ms for its header's acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

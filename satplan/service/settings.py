@@ -1,0 +1,27 @@
+"""What the operator of a server decides."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+MAX_QUEUED_BYTES = 256 << 20
+"""Of the texts of all unfinished jobs together, or of one body if that may be larger."""
+MAX_CORES = 64
+"""The most that a request may ask for as `jobs`."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    host: str
+    token: str | None
+    allowed_origins: tuple[str, ...]
+    allowed_hosts: tuple[str, ...]
+    data_dir: Path
+    keep: float
+    """Seconds for which a result is kept."""
+    workers: int
+    """How many jobs run at once."""
+    scheduler: str | None
+    time_limit: float
+    memory_limit: int
+    max_body: int
+    max_queue: int

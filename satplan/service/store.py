@@ -1,0 +1,94 @@
+"""Accepted jobs and their results, in SQLite."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from satplan.model.source import Diagnostic, InputError
+from satplan.service.performing import Outcome
+
+VERSION = 1
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE pending (id TEXT PRIMARY KEY, command TEXT NOT NULL, body TEXT NOT NULL);
+CREATE TABLE finished (
+    id TEXT PRIMARY KEY, command TEXT NOT NULL, state TEXT NOT NULL, ended REAL NOT NULL,
+    status TEXT NOT NULL, result TEXT NOT NULL, text TEXT NOT NULL, messages TEXT NOT NULL,
+    plan TEXT, net TEXT, misuse TEXT
+);
+CREATE INDEX finished_by_age ON finished (ended);
+PRAGMA user_version = {VERSION};
+COMMIT;
+"""
+
+
+class Store:
+    """Raises `InputError` if the folder cannot be used. Any thread may call it."""
+
+    def __init__(self, folder: Path, keep: float) -> None:
+        self._keep, self._lock = keep, threading.Lock()
+        path = folder / "jobs.sqlite"
+        try:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            self._database = sqlite3.connect(path, timeout=1, check_same_thread=False)
+            version = self._prepare()
+        except (OSError, sqlite3.Error) as error:
+            locked = getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY"
+            cause = "another server is using it" if locked else str(error)
+            raise _refusal(path, cause) from None
+        if version != VERSION:
+            raise _refusal(
+                path, f"its format is version {version}, and this satplan's is {VERSION}"
+            )
+
+    def accept(self, job: str, command: str, body: str) -> None:
+        self._execute("INSERT INTO pending VALUES (?, ?, ?)", job, command, body)
+
+    def pending(self) -> Sequence[tuple[str, str, str]]:
+        """In the order of their arrival."""
+        return self._execute("SELECT id, command, body FROM pending ORDER BY rowid")
+
+    def finish(self, job: str, command: str, state: str, outcome: Outcome) -> None:
+        row = (job, command, state, time.time(), *outcome)
+        with self._lock, self._database as database:
+            database.execute("DELETE FROM pending WHERE id = ?", (job,))
+            database.execute(f"INSERT INTO finished VALUES ({', '.join('?' * len(row))})", row)
+
+    def finished(self, job: str) -> tuple[str, str, Outcome] | None:
+        """Its command, state and outcome, unless it has expired."""
+        query = "SELECT * FROM finished WHERE id = ? AND ended > ?"
+        for _, command, state, _, *outcome in self._execute(query, job, time.time() - self._keep):
+            return command, state, Outcome(*outcome)
+        return None
+
+    def expire(self) -> None:
+        self._execute("DELETE FROM finished WHERE ended <= ?", time.time() - self._keep)
+
+    def close(self) -> None:
+        with self._lock:
+            self._database.close()
+
+    def _prepare(self) -> int:
+        # Held until the process ends, so that two servers never run the same jobs.
+        self._execute("PRAGMA locking_mode = EXCLUSIVE")
+        self._execute("PRAGMA auto_vacuum = FULL")
+        self._execute("PRAGMA journal_mode = WAL")
+        # A commit then outlives the process, without waiting for the disk.
+        self._execute("PRAGMA synchronous = NORMAL")
+        if version := self._execute("PRAGMA user_version")[0][0]:
+            return int(version)
+        self._database.executescript(_SCHEMA)
+        return VERSION
+
+    def _execute(self, statement: str, *values: object) -> list[Any]:
+        with self._lock, self._database as database:
+            return database.execute(statement, values).fetchall()
+
+
+def _refusal(path: Path, cause: str) -> InputError:
+    message, hint = f"jobs cannot be kept here: {cause}", "choose another folder with --data-dir"
+    return InputError([Diagnostic("error", message, str(path), hint=hint)])
