@@ -16,7 +16,9 @@ import signal
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -26,6 +28,9 @@ from benchmark_report import Run, cactus_plot, report
 MEMORY_SAMPLE_SECONDS = 0.05
 WAIT_SECONDS = 0.002
 ACTION = re.compile(r"\([^()]*\)")
+TIMED_ACTION = re.compile(rf"([\d.]+)\s*:\s*({ACTION.pattern})(?:\s*\[(?:D:)?([\d.]+))?")
+FINE_TOLERANCE = "0.001"
+"""Some planners separate events by less than VAL's default of 0.01 allows."""
 STEPS_FOUND = re.compile(r"PLAN FOUND: (\d+) steps")
 
 
@@ -67,12 +72,32 @@ def printed_steps(output: str) -> list[list[str]] | None:
     return steps
 
 
-def accepted(val: str, domain: Path, problem: Path, lines: list[str], folder: Path) -> bool:
+def accepted(
+    val: str, domain: Path, problem: Path, folder: Path, lines: list[str], *flags: str
+) -> bool:
     plan = folder / "checked.plan"
     plan.write_text("".join(f"{line}\n" for line in lines))
-    verdict = subprocess.run([val, domain, problem, plan], capture_output=True, check=False)
+    verdict = subprocess.run([val, *flags, domain, problem, plan], capture_output=True, check=False)
     # VAL exits with 0 on input that it cannot parse.
     return b"Plan valid" in verdict.stdout
+
+
+def is_temporal(domain: Path, problem: Path) -> bool:
+    text = re.sub(r";.*", "", "\n".join(f.read_text(errors="replace") for f in (domain, problem)))
+    return bool(re.search(r"\(\s*:durative-action\s|\(\s*at\s+[\d.]+\s*\(", text, re.IGNORECASE))
+
+
+def judged_in_time(run: Run, text: str, accepts: Callable[..., bool]) -> Run:
+    rows = TIMED_ACTION.findall(text)
+    lines = [f"{at}: {action} [{took}]" if took else f"{at}: {action}" for at, action, took in rows]
+    coarse = accepts(lines)
+    fine = not coarse and accepts(lines, "-t", FINE_TOLERANCE)
+    return run._replace(
+        status="solved" if coarse or fine else "invalid",
+        actions=len(rows),
+        makespan=round(max((float(at) + float(took or 0) for at, _, took in rows), default=0), 6),
+        fine_tolerance=fine,
+    )
 
 
 def race(planner: str, template: str, suite: Path, task: str, val: str, limit: float) -> Run:
@@ -89,13 +114,17 @@ def race(planner: str, template: str, suite: Path, task: str, val: str, limit: f
             return run
         if code != 0 or not plan.exists():
             return run._replace(status=f"exit {code}")
-        actions = ACTION.findall(re.sub(r";.*", "", plan.read_text()))
+        text = re.sub(r";.*", "", plan.read_text())
+        accepts = partial(accepted, val, domain, problem, folder)
+        if is_temporal(domain, problem):
+            return judged_in_time(run, text, accepts)
+        actions = ACTION.findall(text)
         output = (folder / "stdout").read_text(errors="replace")
         step_count = int(found[1]) if (found := STEPS_FOUND.search(output)) else None
-        valid = accepted(val, domain, problem, actions, folder)
+        valid = accepts(actions)
         if steps := printed_steps(output):
             stamped = [f"{at}: {action}" for at, step in enumerate(steps) for action in step]
-            valid = valid and accepted(val, domain, problem, stamped, folder)
+            valid = valid and accepts(stamped)
             step_count = len(steps)
         status = "solved" if valid else "invalid"
         return run._replace(status=status, actions=len(actions), steps=step_count)

@@ -14,10 +14,18 @@ class Run(NamedTuple):
     peak_bytes: int
     actions: int | None = None
     steps: int | None = None
+    makespan: float | None = None
+    fine_tolerance: bool = False
+    """Whether VAL accepts the timed plan only at a tolerance below its default."""
 
     @property
     def solved(self) -> bool:
         return self.status == "solved"
+
+    @property
+    def length(self) -> float:
+        """The makespan of a timed plan, and the number of actions of any other."""
+        return (self.actions or 0) if self.makespan is None else self.makespan
 
     @property
     def domain(self) -> str:
@@ -31,11 +39,11 @@ def par2(runs: Sequence[Run], limit: float) -> float:
 
 def length_ratio(runs: Sequence[Run], reference: Sequence[Run]) -> float | None:
     """The geometric mean of plan length over the reference's, on tasks that both solve."""
-    lengths = {run.problem: run.actions for run in reference if run.solved}
+    lengths = {run.problem: run.length for run in reference if run.solved}
     ratios = [
-        run.actions / length
+        run.length / length
         for run in runs
-        if run.solved and run.actions and (length := lengths.get(run.problem))
+        if run.solved and run.length and (length := lengths.get(run.problem))
     ]
     return geometric_mean(ratios) if ratios else None
 
@@ -49,15 +57,17 @@ def by_planner(runs: Sequence[Run]) -> dict[str, list[Run]]:
 
 def report(runs: Sequence[Run], limit: float) -> str:
     """Rows for each domain and for all. Lengths are relative to the last planner's."""
+    measure = "makespan" if any(run.makespan is not None for run in runs) else "length"
     lines = [
-        "| Domain | Planner | Solved | PAR-2 (s) | Mean length | Length ratio | Peak (MB) |",
+        f"| Domain | Planner | Solved | PAR-2 (s) | Mean {measure} | {measure.title()} ratio "
+        "| Peak (MB) |",
         "|---|---|---|---|---|---|---|",
     ]
     for domain in [*dict.fromkeys(run.domain for run in runs), None]:
         groups = by_planner([run for run in runs if domain in (None, run.domain)])
         reference = list(groups.values())[-1]
         for planner, own in groups.items():
-            lengths = [run.actions or 0 for run in own if run.solved]
+            lengths = [run.length for run in own if run.solved]
             ratio = length_ratio(own, reference)
             cells = [
                 "**all**" if domain is None else domain,
@@ -70,6 +80,9 @@ def report(runs: Sequence[Run], limit: float) -> str:
             ]
             lines.append(f"| {' | '.join(cells)} |")
     lines += [f"\nVAL rejects {r.planner} on {r.problem}" for r in runs if r.status == "invalid"]
+    for planner, own in by_planner(runs).items():
+        if count := sum(run.fine_tolerance for run in own):
+            lines.append(f"\nVAL needs a finer tolerance for {count} of the plans of {planner}")
     return "\n".join(lines)
 
 

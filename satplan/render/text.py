@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
+from functools import cache
 
 from satplan.driver.result import Plan, Result
 from satplan.model.request import Measure
+from satplan.plans.schedule import Schedule
 from satplan.render.reasoning import chunk_lines, dead_end_lines, trace_lines
 
 HEADLINES = {
@@ -35,9 +37,32 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
+def timed_lines(schedule: Schedule) -> list[str]:
+    """As temporal planners write plans: three decimals, and more where a time needs them."""
+
+    @cache
+    def decimals(value: Fraction) -> str:
+        whole, _, part = number(value).partition(".")
+        return f"{whole}.{part:0<3}"
+
+    rows = [(schedule.times[at].earliest, schedule.actions[at]) for at in schedule.by_start]
+    return [
+        f"{decimals(start)}: {action.name}"
+        + (f" [{decimals(action.duration)}]" if action.duration else "")
+        for start, action in rows
+    ]
+
+
+def written_actions(plan: Plan) -> Sequence[str]:
+    return timed_lines(plan.schedule) if plan.schedule.temporal else plan.actions
+
+
 def plan_file(plan: Plan) -> str:
     kind = "general" if plan.general_cost else "unit"
-    return "\n".join([*plan.actions, f"; cost = {number(plan.cost)} ({kind} cost)\n"])
+    end = [f"; makespan = {number(plan.schedule.makespan)}"] if plan.schedule.temporal else []
+    return "\n".join(
+        [*written_actions(plan), *end, f"; cost = {number(plan.cost)} ({kind} cost)\n"]
+    )
 
 
 def result_text(result: Result, explain: bool = False, timeline: bool = False) -> str:
@@ -51,11 +76,12 @@ def result_text(result: Result, explain: bool = False, timeline: bool = False) -
         return "\n".join(lines)
     lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
     if plan.actions:
-        lines += ["", "In order:", *numbered(list(plan.actions))]
-        lines += ["", "In parallel:", *numbered([" | ".join(step) for step in plan.steps])]
+        lines += ["", "In order:", *_listed(plan)]
+        if not plan.schedule.temporal:
+            lines += ["", "In parallel:", *numbered([" | ".join(step) for step in plan.steps])]
         lines += _details(plan, explain, timeline)
     for place, further in enumerate(result.further_plans, 2):
-        lines += ["", f"Solution {place}: {plan_size(further)}.", *numbered(list(further.actions))]
+        lines += ["", f"Solution {place}: {plan_size(further)}.", *_listed(further)]
         lines += _details(further, explain, timeline)
     return "\n".join(lines)
 
@@ -63,6 +89,12 @@ def result_text(result: Result, explain: bool = False, timeline: bool = False) -
 def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
     """Without stated costs, the least cost is only the fewest actions again."""
     return [_LEAST[measure] for measure in measures if measure != "cost" or plan.general_cost]
+
+
+def _listed(plan: Plan) -> list[str]:
+    if plan.schedule.temporal:
+        return [f"  {line}" for line in timed_lines(plan.schedule)]
+    return numbered(list(plan.actions))
 
 
 def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
@@ -76,10 +108,17 @@ def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
 
 
 def plan_size(plan: Plan) -> str:
-    actions, steps = len(plan.actions), len(plan.net.layers)
     cost = number(plan.cost)
     end = f", makespan {number(plan.schedule.makespan)}" if plan.schedule.timed else ""
-    return f"{counted(actions, 'action')} in {counted(steps, 'parallel step')}, cost {cost}{end}"
+    return f"{extent(plan.schedule)}, cost {cost}{end}"
+
+
+def extent(schedule: Schedule) -> str:
+    """Parallel steps say nothing of a temporal plan."""
+    actions = counted(len(schedule.actions), "action")
+    if schedule.temporal:
+        return actions
+    return f"{actions} in {counted(len(schedule.layers), 'parallel step')}"
 
 
 def _proofs(result: Result, plan: Plan) -> list[str]:
