@@ -110,6 +110,20 @@ class Relaxation:
             fresh = given[supporters[given] == givers]
             layers[fresh] = layer
 
+    def critical_times(self, times: Ints, lags: Ints, floors: Ints | int = 0) -> Ints:
+        """Lowers the time of each literal to the soonest at which an operator gives it.
+
+        That is the time of its last need and a lag, one for each value of `gives`, or its floor.
+        """
+        needs, gives = self.needs, self.gives
+        while True:
+            starts, sooner = np.zeros(len(needs), times.dtype), times.copy()
+            np.maximum.at(starts, needs.owners, times[needs.values])
+            np.minimum.at(sooner, gives.values, np.maximum(starts[gives.owners] + lags, floors))
+            if (sooner == times).all():
+                return times
+            times = sooner
+
     def relaxed_plan(self, distances: Distances, targets: Ints) -> Ints:
         """The supporters of the targets, and of what those need in turn."""
         supporters, needs = distances.supporters.data, self.needs.values.data

@@ -47,6 +47,10 @@ def carry_out(
 
 
 def _engines(job: Job, model: Model, lane: int) -> Engine:
+    if model.temporal:
+        from satplan.driver.temporal import temporal_plan
+
+        return temporal_plan(job, model, lane)
     if job.request.engine == "means-ends":
         from satplan.driver.recursion import recurse
 

@@ -71,8 +71,11 @@ class Job:
             bounds["actions"] = bounds["cost"] = Fraction(ceil(counted))
         # The bound that may answer the request goes last, so that the others arrive before it.
         for name in sorted(bounds, key=lambda name: (name == asked, name == measure)):
-            if self.ledger.record(event := Bound(name, bounds[name], within_horizon)):
-                self.send(event)
+            self.prove(Bound(name, bounds[name], within_horizon))
+
+    def prove(self, bound: Bound) -> None:
+        if self.ledger.record(bound):
+            self.send(bound)
 
     def conclude(self, verdict: Verdict) -> None:
         self.ledger.record(verdict)

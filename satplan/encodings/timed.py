@@ -30,17 +30,10 @@ class TimedTask:
             self.scope.relaxation,
             sum(self.lengths) * self.scope.task.fact_count + 1,
         )
-        needs, gives = relaxation.needs, relaxation.gives
-        lengths = np.zeros(len(needs), integer_type(2 * never))
+        lengths = np.zeros(len(relaxation.needs), integer_type(2 * never))
         lengths[: relaxation.first_rule] = np.array(self.lengths, lengths.dtype)[relaxation.actions]
-        times: Ints = (self.scope.distances.literal_layers > 0).astype(lengths.dtype) * never
-        while True:
-            starts, sooner = np.zeros_like(lengths), times.copy()
-            np.maximum.at(starts, needs.owners, times[needs.values])
-            np.minimum.at(sooner, gives.values, (starts + lengths)[gives.owners])
-            if (sooner == times).all():
-                return times
-            times = sooner
+        times = (self.scope.distances.literal_layers > 0).astype(lengths.dtype) * never
+        return relaxation.critical_times(times, lengths[relaxation.gives.owners])
 
     @cached_property
     def locks(self) -> list[tuple[list[int], list[int]]]:

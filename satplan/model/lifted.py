@@ -10,6 +10,8 @@ from satplan.model.formulas import TRUE, Atom, Formula, Parameter, Signature
 from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import Row
 
+TEMPORAL_COMMANDS = "`solve`, `validate`, `net`, `explain` and `repair` can"
+
 
 class Effect(NamedTuple):
     """For all `parameters` for which `condition` holds before the action: add or delete `atom`.
@@ -149,11 +151,10 @@ class Model:
         """Whether plans are made of events in real time, as in PDDL 2.1."""
         return bool(self.timed_literals) or any(action.durative for action in self.actions)
 
-    def refuse_temporal(self, feature: str) -> None:
+    def refuse_temporal(self, feature: str, hint: str = TEMPORAL_COMMANDS) -> None:
         """Raises `InputError` for a temporal task."""
         if self.temporal:
             message = f"{feature} cannot take durative actions or timed initial literals"
-            hint = "`solve`, `validate`, `net`, `explain` and `repair` can"
             raise InputError([Diagnostic("unsupported", message, hint=hint)])
 
     @cached_property

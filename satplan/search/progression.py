@@ -58,12 +58,16 @@ class Progression:
     def least_cost(self, relaxation: Relaxation, state: int) -> float:
         return self.cost_of_layers(self._explore(relaxation, state)[0])
 
-    def relaxed_plan_length(self, relaxation: Relaxation, state: int) -> float:
+    def relaxed_plan(self, relaxation: Relaxation, state: int) -> Ints | None:
+        """Its actions; None if the goal is out of reach."""
         layers, distances = self._explore(relaxation, state)
         if layers >= UNREACHED:
-            return inf
+            return None
         plan = relaxation.relaxed_plan(distances, relaxation.task.goal)
-        return len(distinct(relaxation.actions[plan[plan < relaxation.first_rule]]))
+        return distinct(relaxation.actions[plan[plan < relaxation.first_rule]])
+
+    def relaxed_plan_length(self, relaxation: Relaxation, state: int) -> float:
+        return inf if (plan := self.relaxed_plan(relaxation, state)) is None else len(plan)
 
     def _explore(self, relaxation: Relaxation, state: int) -> tuple[int, Distances]:
         task = relaxation.task

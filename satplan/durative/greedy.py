@@ -1,0 +1,52 @@
+"""Any plan whose times fit: a lazy greedy search over events, guided by relaxed plans."""
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from itertools import count
+
+from satplan.durative.frontier import LAST, ZERO
+from satplan.durative.space import Node, Space
+from satplan.plans.events import Event
+
+BOOST = 100
+"""Turns that the recommended actions gain with each new best estimate."""
+
+_Entry = tuple[int, int, int, Node, int, int]
+
+
+def timed_plans(space: Space) -> Iterator[list[Event] | None]:
+    """Pauses with None after each state, and ends once it has seen them all."""
+    progression, relaxation = space.progression, space.task.scope.relaxation
+    queues: tuple[list[_Entry], list[_Entry]] = [], []
+    """All actions, and the recommended ones."""
+    turns, ties, best = [0, 0], count(), None
+    node: Node | None = space.root
+    visits = 1
+    while True:
+        if node and space.is_goal(node):
+            yield space.events(node)
+        elif node and (plan := progression.relaxed_plan(relaxation, node.state)) is not None:
+            # A state met before, with other times, waits behind the fresh ones.
+            estimate, recommended = len(plan) + visits - 1, set(plan.tolist())
+            if best is None or estimate < best:
+                best, turns[1] = estimate, turns[1] - BOOST
+            for action, state in progression.successors(node.state):
+                # Once the goal holds, what is under way is wound up.
+                wanted = action in recommended if recommended else _is_duty(space, action)
+                time = node.frontier[ZERO][LAST]
+                if wanted and (child := space.child(node, action, state)):
+                    time = child.frontier[ZERO][LAST]
+                    heappush(queues[1], (estimate, time, next(ties), node, action, state))
+                heappush(queues[0], (estimate, time, next(ties), node, action, state))
+        yield None
+        if not queues[0]:
+            return
+        side = int(bool(queues[1]) and turns[1] <= turns[0])
+        turns[side] += 1
+        node = space.child(*heappop(queues[side])[3:])
+        if node and not (visits := space.visits(node)):
+            node = None
+
+
+def _is_duty(space: Space, action: int) -> bool:
+    return space.task.events[action][0].kind != "start"

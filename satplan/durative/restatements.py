@@ -1,0 +1,258 @@
+"""A temporal task as classical ones, in which time is only the order of events.
+
+An action is either compressed into one step, or split into a start and an end with a fact that
+says it is under way. Timed literals become actions that must be taken in turn. The names of the
+added predicates have spaces, so no task can clash with them.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from satplan.durative import overlaps
+from satplan.durative.compression import compressed, is_basic_literal, is_plain, split_literal
+from satplan.model.formulas import (
+    TRUE,
+    And,
+    Atom,
+    Forall,
+    Formula,
+    Not,
+    conjuncts,
+    occurrences,
+)
+from satplan.model.lifted import (
+    ONE,
+    Action,
+    Arithmetic,
+    Axiom,
+    Durative,
+    Effect,
+    Expression,
+    Model,
+    Step,
+)
+from satplan.plans.events import FREE, Event, Events, Kind
+
+
+@dataclass(frozen=True)
+class Restatement:
+    model: Model
+    meanings: tuple[tuple[int, tuple[Kind, ...]], ...]
+    """For each action: the temporal action or the moment that it stands for, and its events."""
+
+    def events(self, steps: Sequence[Step]) -> list[Event]:
+        return [
+            Event(kind, Step(self.meanings[action][0], objects))
+            for action, objects in steps
+            for kind in self.meanings[action][1]
+        ]
+
+
+def quick(instants: Events, split: frozenset[int]) -> Restatement:
+    """For the classical engines. It loses plans, and its own still have to be timed and checked.
+
+    While a split action runs, the plain literals of its invariant are held against other actions.
+    """
+    builder = _Builder(instants)
+    model, whole = instants.temporal, builder.compress(split)
+    holds = {
+        index: [Effect(_held(*literal), True) for literal in _guarded(model, durative)]
+        for index, durative in overlaps.duratives(model).items()
+        if index not in whole
+    }
+    held = {effect.atom.signature for effects in holds.values() for effect in effects}
+
+    def sparing(effects: Sequence[Effect], own: Sequence[Effect] = ()) -> list[Formula]:
+        threats = [_held(effect.atom, not effect.adds) for effect in effects if is_plain(effect)]
+        return [Not(a) for a in threats if a.signature in held and Effect(a, True) not in own]
+
+    for index, action in enumerate(model.actions):
+        if index in whole:
+            builder.add_whole(index, _extended(whole[index], sparing(action.all_effects)))
+        else:
+            start, end = builder.halves(index)
+            idle, own = Not(under_way(model, index)), holds[index]
+            builder.add(index, _extended(start, [idle, *sparing(start.effects)], own), "start")
+            releases = [effect._replace(adds=False) for effect in own]
+            builder.add(index, _extended(end, sparing(end.effects, own), releases), "end")
+    return builder.restatement()
+
+
+def loose(instants: Events) -> Restatement:
+    """Admits the events of every valid plan, so what is unsolvable here is unsolvable.
+
+    An action may overlap itself: it is then under way "again", and may end any number of times.
+    """
+    builder, model = _Builder(instants), instants.temporal
+    together = overlaps.supported_at_once(model), overlaps.undone_at_once(model)
+    for index, action in enumerate(model.actions):
+        if action.durative is None:
+            builder.add_whole(index, action)
+            continue
+        start, end = builder.halves(index, *(index not in group for group in together))
+        running, again = under_way(model, index), _about(model, index, "again under way")
+        builder.add(index, _extended(start, [Not(running)]), "start")
+        builder.add(index, _extended(start, [running], [Effect(again, True)]), "start")
+        builder.add(index, _extended(end, [], [Effect(again, False)]), "end")
+        builder.add(index, _extended(end, [again], [Effect(running, True)]), "end")
+    return builder.restatement()
+
+
+def searchable(instants: Events, split: frozenset[int]) -> Restatement:
+    """For the search that keeps time, which itself ends each action and guards its invariant."""
+    builder, model = _Builder(instants), instants.temporal
+    whole, axioms = builder.compress(split), list(model.axioms)
+    stratum = 1 + max((axiom.stratum for axiom in axioms), default=0)
+    for index, action in enumerate(model.actions):
+        if index in whole:
+            builder.add_whole(index, whole[index])
+            continue
+        start, end = builder.halves(index)
+        if intricate := _intricate(model, index):
+            head = _about(model, index, "invariant of")
+            axioms.append(Axiom(head, action.parameters, And(intricate), stratum))
+            end, stratum = _extended(end, [head]), stratum + 1
+        builder.add(index, start, "start")
+        builder.add(index, end, "end")
+    restated = builder.restatement(ends_all=False)
+    return replace(restated, model=replace(restated.model, axioms=tuple(axioms)))
+
+
+def under_way(model: Model, index: int) -> Atom:
+    return _about(model, index, "under way")
+
+
+def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
+    """The changing part of an action's invariant, over the predicates of `searchable`."""
+    literals = _guarded(model, overlaps.duratives(model)[index])
+    return literals + [(_about(model, index, "invariant of"), True)] * bool(
+        _intricate(model, index)
+    )
+
+
+def clock(passed: int) -> Atom:
+    """Holds after that many moments of timed literals."""
+    return Atom(f"moment {passed}")
+
+
+class _Builder:
+    def __init__(self, instants: Events) -> None:
+        self._model, self._moments = instants.temporal, instants.moments
+        self._actions: list[Action] = []
+        self._meanings: list[tuple[int, tuple[Kind, ...]]] = []
+
+    def compress(self, split: frozenset[int]) -> dict[int, Action]:
+        """The actions that are, or can become, one step."""
+        whole = {}
+        for index, action in enumerate(self._model.actions):
+            if action.durative is None:
+                whole[index] = action._replace(duration=FREE)
+            elif index not in split and (one := compressed(self._model, action, action.durative)):
+                whole[index] = _extended(one, _has_duration(action, action.durative))
+        return whole
+
+    def halves(self, index: int, early: bool = True, late: bool = True) -> tuple[Action, Action]:
+        """`early` and `late` say whether the start and the end ask for the changing invariant."""
+        model, action = self._model, self._model.actions[index]
+        durative, running = overlaps.duratives(model)[index], under_way(model, index)
+        invariant = conjuncts(durative.invariant)
+        written = {effect.atom.signature for effect in action.effects} | model.derived
+        before = [
+            part
+            for part in invariant
+            if early and not any(atom.signature in written for atom, *_ in occurrences(part))
+        ]
+        before += [
+            part
+            for part in invariant + conjuncts(durative.end_condition)
+            if all(model.is_static(atom) for atom, *_ in occurrences(part))
+        ]
+        start = _extended(action, before + _has_duration(action, durative), [Effect(running, True)])
+        needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
+        effects = (*durative.end_effects, Effect(running, False))
+        end = Action(action.call, action.parameters, needs, effects, FREE)
+        return start._replace(durative=None, duration=ONE), end
+
+    def add(self, index: int, action: Action, *kinds: Kind) -> None:
+        self._actions.append(action)
+        self._meanings.append((index, kinds))
+
+    def add_whole(self, index: int, action: Action) -> None:
+        if self._model.actions[index].durative:
+            self.add(index, action, "start", "end")
+        else:
+            self.add(index, action, "start")
+
+    def restatement(self, ends_all: bool = True) -> Restatement:
+        model, goal = self._model, [self._model.goal]
+        for index in dict.fromkeys(at for at, kinds in self._meanings if kinds == ("end",)):
+            parameters = model.actions[index].parameters
+            goal += [Forall(parameters, Not(under_way(model, index)))] if ends_all else []
+        for passed, moment in enumerate(self._moments):
+            effects = (
+                *moment.effects,
+                Effect(clock(passed), False),
+                Effect(clock(passed + 1), True),
+            )
+            self.add(
+                passed, Action(clock(passed + 1), (), clock(passed), effects, FREE), "literals"
+            )
+        asked = {atom.signature for atom, *_ in occurrences(model.goal)}
+        timed = {literal.atom.signature for literal in model.timed_literals}
+        if timed and asked & (timed | model.derived):
+            goal.append(clock(len(self._moments)))
+        restated = replace(
+            model,
+            actions=tuple(self._actions),
+            init=(*model.init, *map(_valued, model.functions), *[clock(0)] * bool(timed)),
+            goal=And(tuple(goal)),
+            general_cost=True,
+            timed_literals=(),
+        )
+        return Restatement(restated, tuple(self._meanings))
+
+
+def _extended(action: Action, needs: Sequence[Formula], effects: Sequence[Effect] = ()) -> Action:
+    return action._replace(
+        precondition=And((action.precondition, *needs)), effects=(*action.effects, *effects)
+    )
+
+
+def _about(model: Model, index: int, relation: str) -> Atom:
+    """The index tells apart actions that share a name."""
+    call = model.actions[index].call
+    twins = sum(action.call.name == call.name for action in model.actions[:index])
+    return Atom(f"{relation} {call.name}" + "'" * twins, call.args)
+
+
+def _held(atom: Atom, positive: bool) -> Atom:
+    return Atom(f"held {positive} {atom.name}", atom.args)
+
+
+def _guarded(model: Model, durative: Durative) -> list[tuple[Atom, bool]]:
+    parts = [part for part in conjuncts(durative.invariant) if isinstance(part, Atom | Not)]
+    return [
+        split_literal(part) for part in parts if split_literal(part)[0].signature in model.fluent
+    ]
+
+
+def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
+    parts = conjuncts(overlaps.duratives(model)[index].invariant)
+    return tuple(part for part in parts if not is_basic_literal(model, part))
+
+
+def _valued(term: Atom) -> Atom:
+    return Atom(f"value of {term.name}", term.args)
+
+
+def _has_duration(action: Action, durative: Durative) -> list[Formula]:
+    bounds = [term for case in action.duration for term in case.terms] + [durative.longest]
+    return [_valued(term) for bound in bounds for term in _function_terms(bound)]
+
+
+def _function_terms(expression: Expression | None) -> Iterator[Atom]:
+    if isinstance(expression, Atom):
+        yield expression
+    elif isinstance(expression, Arithmetic):
+        for operand in expression.operands:
+            yield from _function_terms(operand)

@@ -1,0 +1,232 @@
+"""The states of a temporal task: its facts, the actions under way, and their times so far."""
+
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.pruning import relevance
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Scope
+from satplan.durative import frontier as timing
+from satplan.durative.frontier import AT_ZERO, LAST, ZERO, Frontier, Gaps, Ports, Wiring
+from satplan.durative.restatements import clock, invariant_literals, searchable, under_way
+from satplan.grounding.grounder import ground
+from satplan.grounding.rows import distinct, joined
+from satplan.grounding.simulator import Masks, masks, satisfies
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Step
+from satplan.plans.events import Event, Events, watching
+from satplan.search.progression import Progression
+
+MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
+
+
+class Running(NamedTuple):
+    """A split action."""
+
+    port: int
+    end: int
+    """Its end, as an action of the task."""
+    invariant: Masks
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    state: int
+    frontier: Frontier
+    running: tuple[Running, ...]
+    moments: int
+    """Of timed literals, so far."""
+    action: int
+    parent: "Node | None"
+
+
+class EventTask:
+    """A ground task whose actions are events, or pairs of them. Raises `Unsolvable`."""
+
+    def __init__(self, instants: Events, split: frozenset[int]) -> None:
+        self.instants, restated = instants, searchable(instants, split)
+        self._restated, grounding = restated, ground(restated.model)
+        scope = self._with_duties(Scope(grounding, grounding.task)).pruned()
+        task = scope.task
+        self.atoms = [grounding.fact(origin) for origin in task.fact_origins.tolist()]
+        self.facts = {atom: fact for fact, atom in enumerate(self.atoms)}
+        asked = grounding.task.fact_origins[grounding.task.goal >> 1] * 2 + grounding.task.goal % 2
+        kept = np.isin(task.fact_origins[task.goal >> 1] * 2 + task.goal % 2, asked)
+        self.scope = Scope(grounding, replace(task, goal=task.goal[kept]))
+        self.events = self._events(self.scope)
+        flat = [event for events in self.events for event in events]
+        self.touches = dict(zip(flat, instants.touches(flat), strict=True))
+        self.running = {
+            event.step: Running(LAST - 1 - action, action, self._invariant(event.step))
+            for action, (event, *_) in enumerate(self.events)
+            if event.kind == "end"
+        }
+
+    def fact_under_way(self, step: Step) -> int:
+        model = self.instants.temporal
+        return self.facts[under_way(model, step.action).bind(model.binding(step))]
+
+    def may_gain_from_overlap(self, start: int, end: int) -> bool:
+        """A second run beside the first is needless if nothing undoes what the action does."""
+        task = self.scope.task
+        effects = task.effects.places(np.array([start, end]))
+        literals = task.effects.values[effects]
+        own = literals >> 1 == self.fact_under_way(self.events[start][0].step)
+        return bool(
+            task.conditional[effects].any() or task.achievers.lengths[literals[~own] ^ 1].any()
+        )
+
+    def _events(self, scope: Scope) -> list[list[Event]]:
+        origins = scope.task.action_origins.tolist()
+        return [self._restated.events([scope.grounding.step(origin)]) for origin in origins]
+
+    def _with_duties(self, scope: Scope) -> Scope:
+        """Makes goals of what must happen, useful or not: timed literals, and ends after starts."""
+        task, grounding = scope.task, scope.grounding
+        atoms = [grounding.fact(origin) or Atom("") for origin in task.fact_origins.tolist()]
+        last = clock(len(self.instants.moments))
+        goal = joined([task.goal, 2 * np.array([atom == last for atom in atoms]).nonzero()[0]])
+        model = self.instants.temporal
+        names = {under_way(model, index).name for index in range(len(model.actions))}
+        flags = np.array([atom.name in names for atom in atoms]).repeat(2)
+        usable, changing = scope.action_layers < UNREACHED, np.ones(task.fact_count, bool)
+        while True:
+            task = replace(task, goal=distinct(goal))
+            useful = (relevance(task, usable, changing)[0] < UNREACHED).nonzero()[0]
+            literals = task.effects.gather(useful)
+            goal = distinct(joined([goal, literals[flags[literals]] | 1]))
+            if len(goal) == len(task.goal):
+                return Scope(grounding, task)
+
+    def _invariant(self, step: Step) -> Masks:
+        """A fact that the task lacks never changes, and the end could not run if it were wrong."""
+        model = self.instants.temporal
+        literals = [
+            2 * self.facts[fact] + (not positive)
+            for atom, positive in invariant_literals(model, step.action)
+            if (fact := atom.bind(model.binding(step))) in self.facts
+        ]
+        return masks(np.array(literals, np.int64))
+
+
+class Space:
+    """No action overlaps itself here."""
+
+    def __init__(self, task: EventTask, gaps: Gaps, hurried: bool) -> None:
+        """With `hurried`, a state that is reached sooner is new even if no deadline is left."""
+        self.task, self.gaps, self.ports, self._hurried = task, gaps, Ports(gaps), hurried
+        self.progression = Progression(task.scope.simulator, task.scope.task.costs)
+        self.root = Node(task.scope.simulator.init, AT_ZERO, (), 0, -1, None)
+        self.missed_overlap = False
+        """Whether an action that might gain from it was kept from overlapping itself."""
+        self.stored = 1
+        self._known: dict[int, list[Frontier]] = {self.root.state: [AT_ZERO]}
+        self._wiring, self._has_choices = cache(self._wired), cache(task.instants.has_choices)
+
+    def is_goal(self, node: Node) -> bool:
+        over = not node.running and node.moments == len(self.task.instants.moments)
+        return over and satisfies(node.state, self.task.scope.simulator.goal)
+
+    def events(self, node: Node) -> list[Event]:
+        actions = []
+        while node.parent:
+            actions.append(node.action)
+            node = node.parent
+        return [event for action in reversed(actions) for event in self.task.events[action]]
+
+    def child(self, node: Node, action: int, state: int) -> Node | None:
+        """None if the action, which leads to `state`, breaks an invariant or cannot be in time."""
+        task, running = self.task, node.running
+        first, *rest = task.events[action]
+        if task.touches[first].lengths is None:
+            return None
+        if first.kind == "end":
+            running = tuple(other for other in running if other.end != action)
+        others, port = running, LAST - 1 - action
+        if first.kind == "start" and not rest and task.instants.is_durative(first):
+            if (own := task.running.get(first.step)) is None:
+                return None
+            if own in running:
+                self.missed_overlap |= task.may_gain_from_overlap(action, own.end)
+                return None
+            running, port = (*running, own), own.port
+        if not all(satisfies(state, each.invariant) for each in running):
+            return None
+        if rest and not self._spares(first, others):
+            return None
+        watched = tuple(e for each in others if self._has_choices((e := self._end(each)).step))
+        frontier: Frontier | None = node.frontier
+        for event in task.events[action]:
+            frontier = frontier and self._after(frontier, event, port, watched)
+        moments = node.moments + (first.kind == "literals")
+        if frontier is None or self._is_late(frontier, running, moments):
+            return None
+        return Node(state, frontier, running, moments, action, node)
+
+    def visits(self, node: Node) -> int:
+        """0 if a known node can do all that this one can; else how many now share its state."""
+        from_zero = self._hurried or node.moments < len(self.task.instants.moments)
+        known, new = self._known.setdefault(node.state, []), node.frontier
+        self.progression.work += len(known) * len(new[ZERO]) * MICROSECONDS_PER_PATH
+        if any(timing.dominates(old, new, from_zero) for old in known):
+            return 0
+        known[:] = [old for old in known if not timing.dominates(new, old, from_zero)] + [new]
+        self.stored += 1
+        return len(known)
+
+    def earliest_end(self, frontier: Frontier, running: Running, source: int) -> int:
+        least, _ = self._lengths(end := self._end(running))
+        return timing.wait(frontier[source], [*self._wiring(end, ()).waits, (running.port, least)])
+
+    def _end(self, running: Running) -> Event:
+        return self.task.events[running.end][0]
+
+    def _lengths(self, event: Event) -> tuple[int, int]:
+        lengths = self.task.touches[event].lengths
+        assert lengths
+        return lengths
+
+    def _spares(self, start: Event, others: tuple[Running, ...]) -> bool:
+        """The state inside a compressed action is not seen, so its start must not touch these."""
+        modes, touches = self.task.touches[start].modes, self.task.touches
+        return watching(modes, [touches[self._end(each)].guarded for each in others]) is modes
+
+    def _after(
+        self, frontier: Frontier, event: Event, port: int, watched: tuple[Event, ...]
+    ) -> Frontier | None:
+        wiring, instants = self._wiring(event, watched), self.task.instants
+        self.progression.work += MICROSECONDS_PER_EVENT * len(frontier)
+        if event.kind == "start":
+            return timing.opened(frontier, wiring, port if instants.is_durative(event) else None)
+        if event.kind == "end":
+            return timing.closed(frontier, wiring, port, *self._lengths(event))
+        time = instants.moments[event.step.action].time
+        return timing.closed(frontier, wiring, ZERO, time, time)
+
+    def _is_late(self, frontier: Frontier, running: tuple[Running, ...], moments: int) -> bool:
+        """Ends and timed literals must come, and what they wait for only gets later."""
+        if timing.wait(frontier[ZERO], self._deadlines[moments]) > 0:
+            return True
+        return any(
+            self.earliest_end(frontier, each, each.port) > self._lengths(self._end(each))[1]
+            for each in running
+        )
+
+    @cached_property
+    def _deadlines(self) -> list[list[tuple[int, int]]]:
+        """After each number of moments, the waits of those to come, less their times."""
+        nearest: dict[int, int] = {}
+        deadlines: list[list[tuple[int, int]]] = [[]]
+        for index, moment in reversed(list(enumerate(self.task.instants.moments))):
+            waits = self._wiring(Event("literals", Step(index, ())), ()).waits
+            nearest |= {port: lag - moment.time for port, lag in waits}
+            deadlines.append(list(nearest.items()))
+        return deadlines[::-1]
+
+    def _wired(self, event: Event, watched: tuple[Event, ...]) -> Wiring:
+        touches = self.task.touches
+        modes = watching(touches[event].modes, [touches[other].guarded for other in watched])
+        return self.ports.wiring(modes, touches[event].guarded, event.kind == "literals")
