@@ -23,6 +23,7 @@ def encode(
     Request(horizon=horizon)
     Request(engine=engine, encoding=encoding)
     model = model_of(task)
+    model.refuse_temporal("`encode`")
     with replacing(path) as draft:
         if engine == "cpsat":
             return write_cpsat(model, horizon, draft)

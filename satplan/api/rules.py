@@ -60,6 +60,7 @@ def load_rules(path: PathLike) -> RuleSet:
 def _in_worker(
     model: Model, cover: Coverage, max_rules: int
 ) -> Iterator[tuple[RuleSet, tuple[str, ...] | None, bool]]:
+    model.refuse_temporal("`rules`")
     # Imported here, so that loading rules needs neither NumPy nor a solver.
     from satplan.rules import compiler
 

@@ -10,4 +10,5 @@ from satplan.render.tables import DifferenceTable, written_table
 def table(task: Model | TaskText) -> DifferenceTable:
     """The rows that the recursive solver follows: those written, or else the derived ones."""
     model = model_of(task)
+    model.refuse_temporal("`table`")
     return written_table(model, rows_of(model))

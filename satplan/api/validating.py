@@ -1,18 +1,21 @@
 """Checking any planner's plan, and mending its conflicts."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal
 
 from satplan.api.loading import model_of
 from satplan.api.nets import PlanLike, plan_source, shortened_net
-from satplan.driver.shortening import TIME_LIMIT, Shortened, mended
+from satplan.driver.shortening import TIME_LIMIT, Shortened, mended, retimed
 from satplan.driver.supervisor import confined, run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
+from satplan.plans.schedule import Schedule
+from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
-from satplan.render.procedural import Validation
+from satplan.render.procedural import ProceduralNet, Validation
 
 
 def validate(
@@ -21,6 +24,7 @@ def validate(
     """Replays an ordered, parallel or timed plan, and lists its conflicts.
 
     `fix` also sequences conflicting actions and regroups the plan, within `time_limit` seconds.
+    For durative actions it gives them new times instead.
     Raises `InputError` for bad input.
     """
     Request(time_limit=time_limit)
@@ -29,15 +33,20 @@ def validate(
     status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
     if not fix:
         return Validation(status, findings)
-    best, run = run_errand(task, partial(mended, source), time_limit)
+    temporal = findings.makespan is not None
+    errand: Callable[..., Iterable[object]] = retimed if temporal else mended
+    best, run = run_errand(task, partial(errand, source), time_limit)
     if run.status == "internal_error":
         return Validation("internal_error", findings, reason=run.reason)
-    if isinstance(best, Shortened):
-        fixed = shortened_net(best, run)
+    if isinstance(best, Shortened | Schedule):
+        fixed = ProceduralNet.of(best) if isinstance(best, Schedule) else shortened_net(best, run)
         return Validation("valid" if findings.valid else "fixed", findings, fixed, fixable=True)
     if best == "impossible":
         reason = "no order of the concurrent actions makes the plan hold"
         return Validation(status, findings, fixable=False, reason=reason)
+    if temporal:
+        reason = run.reason or "no times were found at which these actions hold"
+        return Validation(status, findings, reason=reason)
     reason = (
         f"no order was found, though one may exist: {run.reason or 'there are too many to try'}"
     )
@@ -46,4 +55,7 @@ def validate(
 
 @collector_paused()
 def _judged(task: Model | TaskText, source: Source) -> Findings:
-    return WrittenPlan(model_of(task), source).judge()[0]
+    model = model_of(task)
+    if model.temporal:
+        return WrittenTimedPlan(model, source).judge()
+    return WrittenPlan(model, source).judge()[0]

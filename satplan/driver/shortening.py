@@ -10,7 +10,9 @@ from satplan.model.source import Source
 from satplan.plans.ordering import ordering_terms
 from satplan.plans.quantities import ticks
 from satplan.plans.replay import Trace, replay
+from satplan.plans.retiming import retimings
 from satplan.plans.schedule import Schedule, net_schedule
+from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.timing import Span
 from satplan.plans.validation import WrittenPlan
 
@@ -60,6 +62,14 @@ def mended(plan: Source, model: Model) -> Iterator[Shortened | Literal["impossib
     durations = _picked(written.durations, order) if written.form == "timed" else None
     trace = replay(model, [step for _, step in moves])
     yield from _shortened(written, trace, durations, [written.spans[line] for line in order])
+
+
+def retimed(plan: Source, model: Model) -> Iterator[Schedule]:
+    """Ever shorter schedules for the actions of a temporal plan."""
+    best = None
+    for schedule in retimings(model, WrittenTimedPlan(model, plan).steps):
+        if best is None or schedule.makespan < best.makespan:
+            yield (best := schedule)
 
 
 def _picked(durations: Sequence[Fraction] | None, order: list[int]) -> list[Fraction] | None:

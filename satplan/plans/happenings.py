@@ -7,7 +7,7 @@ timed literal, even if the plan ends sooner. The tolerances are VAL's.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
@@ -114,6 +114,25 @@ def duration_bounds(model: Model, steps: Sequence[Step]) -> list[Bounds | str | 
     return [known.get(step) for step in steps]
 
 
+class Invariants:
+    """Those in force, by the facts that they read: only a change of these can break them."""
+
+    def __init__(self, modes: Sequence[Modes]) -> None:
+        self._modes = modes
+        self._readers: defaultdict[Atom, dict[int, None]] = defaultdict(dict)
+
+    def reading(self, facts: Iterable[Atom]) -> dict[int, None]:
+        return {reader: None for fact in facts for reader in self._readers.get(fact, ())}
+
+    def update(self, opened: Iterable[int], closed: Iterable[int]) -> None:
+        for invariant in opened:
+            for fact in self._modes[invariant]:
+                self._readers[fact][invariant] = None
+        for invariant in closed:
+            for fact in self._modes[invariant]:
+                self._readers[fact].pop(invariant, None)
+
+
 class Course:
     """What happens in a timed plan. It goes on past its first `lack`, to find every conflict."""
 
@@ -124,12 +143,14 @@ class Course:
         self.lack: Lack | None = None
         self._plan = plan
         self.instants = list(self._instants())
-        """Each `during` comes straight after its start."""
-        steps = tuple(self.events.instance(self.event(instant)) for instant in self.instants)
+        """Action by action, as start, `during` and end; then the timed literals."""
+        self.steps = steps = tuple(
+            self.events.instance(self.event(instant)) for instant in self.instants
+        )
         self._run = Replay(self.events.model, steps)
         self._firings = Firings(self.events.model, self._run.queries)
-        self._modes = fact_accesses(self.events.model, steps)
-        self._watchers: defaultdict[Atom, dict[int, None]] = defaultdict(dict)
+        self.modes = fact_accesses(self.events.model, steps)
+        self._invariants = Invariants(self.modes)
         self._crowds: list[dict[int, list[Step]]] = []
         self.happenings = self._happenings()
         """Positions in `instants`."""
@@ -144,6 +165,14 @@ class Course:
         if instant.kind == "literals":
             return Event("literals", Step(instant.owner, ()))
         return Event(instant.kind, self._plan[instant.owner].step)
+
+    def opened(self, place: int) -> list[int]:
+        """The invariant, if any, that comes into force with this instant."""
+        _, kind, owner = self.instants[place]
+        return [place + 1] if kind == "start" and self.bounds[owner] is not None else []
+
+    def closed(self, place: int) -> list[int]:
+        return [place - 1] if self.instants[place].kind == "end" else []
 
     def clashes(self) -> Iterator[Clash]:
         """Between `instants`. A conditional effect counts only where it takes place."""
@@ -184,30 +213,17 @@ class Course:
         for place in happening:
             self._check(place, self.instants[place].time)
         fired = {place: self._firings.parts(run.steps[place], run.state) for place in happening}
-        if len(fired) > 1 and any(simultaneous_clashes({at: self._modes[at] for at in fired})):
+        if len(fired) > 1 and any(simultaneous_clashes({at: self.modes[at] for at in fired})):
             self._crowds.append(fired)
         writes = [(at, *each) for at in fired for each in self._firings.literals(fired[at])]
         added = {fact for _, fact, adds in writes if adds}
-        due: dict[int, None] = {}
-        for place, fact, adds in writes:
-            if adds == (fact in added) and run.change(place, fact, adds):
-                due |= self._watchers.get(fact, {})
-        for place in happening:
-            self._watch(place, due)
-        for invariant in due:
-            self._check(invariant, time)
-
-    def _watch(self, place: int, due: dict[int, None]) -> None:
-        """An invariant is tested at its start, and again when a fact that it reads changes."""
-        _, kind, owner = self.instants[place]
-        if kind == "start" and self.bounds[owner] is not None:
-            due[place + 1] = None
-            for fact in self._modes[place + 1]:
-                self._watchers[fact][place + 1] = None
-        elif kind == "end":
-            due.pop(place - 1, None)
-            for fact in self._modes[place - 1]:
-                self._watchers[fact].pop(place - 1, None)
+        changed = [f for at, f, adds in writes if adds == (f in added) and run.change(at, f, adds)]
+        opened = [invariant for place in happening for invariant in self.opened(place)]
+        closed = {invariant for place in happening for invariant in self.closed(place)}
+        for invariant in self._invariants.reading(changed) | dict.fromkeys(opened):
+            if invariant not in closed:
+                self._check(invariant, time)
+        self._invariants.update(opened, closed)
 
     def _check(self, place: int, time: Fraction) -> None:
         if self.lack:

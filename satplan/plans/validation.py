@@ -9,6 +9,7 @@ from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.accesses import fact_accesses
 from satplan.plans.conflicts import Kind, clashes
+from satplan.plans.events import Kind as EventKind
 from satplan.plans.quantities import durations_of, states_durations
 from satplan.plans.readings import Readings
 from satplan.plans.replay import InvalidPlan, Run, Trace, replay
@@ -25,9 +26,14 @@ DURATION_TOLERANCE = Fraction(1, 1000)
 class Mention(NamedTuple):
     """An action of the plan, counted from 0 in running order, and its line in the file."""
 
-    position: int
-    action: str
-    line: int
+    position: int | None
+    action: str | None
+    line: int | None
+    """These three are None for timed literals."""
+    event: EventKind | None = None
+    """Which part of a durative action is meant."""
+    time: Fraction | None = None
+    """Given for a temporal task."""
 
 
 class Failure(NamedTuple):
@@ -53,8 +59,10 @@ class Conflict(NamedTuple):
 
 class WrongDuration(NamedTuple):
     at: Mention
-    written: Fraction
+    written: Fraction | None
     stated: Fraction
+    longest: Fraction | None
+    """The task allows any duration from `stated` to this. None is no bound."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +76,8 @@ class Findings:
     more_conflicts: bool
     """Whether the list was cut at `MAX_CONFLICTS`."""
     wrong_durations: tuple[WrongDuration, ...]
+    makespan: Fraction | None = None
+    """Given for a temporal task."""
 
     @property
     def valid(self) -> bool:
@@ -187,7 +197,7 @@ class WrittenPlan:
 
     def _wrong_durations(self) -> tuple[WrongDuration, ...]:
         return tuple(
-            WrongDuration(self._mention(at), written, stated)
+            WrongDuration(self._mention(at), written, stated, stated)
             for at, stated in enumerate(self.durations or ())
             if (written := self.lines[at].duration) is not None
             and written != stated

@@ -10,6 +10,9 @@ from satplan.readers.numbers import number
 from satplan.readers.report import Page, Report
 
 FORMAT, VERSION = "satplan-net", 1
+TEMPORAL_VERSION = 2
+"""Edges join starts and ends. Other nets are written as before, so older releases read them."""
+JOINTS = ("end-start", "start-start", "end-end", "start-end")
 REASONS = ("enables", "protects", "interferes", "resource")
 
 _Check = Callable[[Any], bool]
@@ -40,9 +43,10 @@ def read_net(source: Source) -> dict[str, Any]:
     if data.get("format") != FORMAT:
         hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"
         raise InputError([Diagnostic("error", "this is not a saved net", source.name, hint=hint)])
-    if data.get("version") != VERSION:
+    if data.get("version") not in (VERSION, TEMPORAL_VERSION):
         hint = "upgrade satplan, or write the net again"
-        message = f"the net has format version {data.get('version')!r}, and satplan reads {VERSION}"
+        message = f"the net has format version {data.get('version')!r}, "
+        message += f"and satplan reads {VERSION} and {TEMPORAL_VERSION}"
         raise InputError([Diagnostic("error", message, source.name, hint=hint)])
     whole = {"title": str, "timed": bool, "capacities": dict}
     whole |= {"actions": list, "edges": list, "links": list}
@@ -57,7 +61,9 @@ def read_net(source: Source) -> dict[str, Any]:
                 if not (isinstance(entry, dict) and field in entry and holds(entry[field])):
                     raise damaged(source, f"`{name}[{place}].{field}` is missing or not allowed")
     for place, edge in enumerate(data["edges"]):
-        if edge["from"] >= edge["to"]:
+        if edge["from"] == edge["to"]:
+            raise damaged(source, f"`edges[{place}]` joins an action to itself")
+        if edge["from"] > edge["to"] and data["version"] == VERSION:
             raise damaged(source, f"`edges[{place}]` does not lead to a later action")
     return data
 
@@ -83,8 +89,15 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
     def resources(value: Any) -> bool:
         return isinstance(value, list) and all(text(r) and r in data["capacities"] for r in value)
 
-    return {
+    def deadline(value: Any) -> bool:
+        return value is None or duration(value)
+
+    checks: dict[str, dict[str, _Check]] = {
         "actions": {"name": text, "duration": duration, "uses": resources},
         "edges": {"from": action, "to": action, "reason": REASONS.__contains__, "fact": text},
         "links": {"from": link_end, "to": link_end, "fact": text},
     }
+    if data["version"] == TEMPORAL_VERSION:
+        checks["actions"] |= {"release": duration, "deadline": deadline}
+        checks["edges"] |= {"joins": JOINTS.__contains__, "lag": duration}
+    return checks

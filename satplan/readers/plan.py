@@ -60,8 +60,9 @@ def read_plan(source: Source, model: Model) -> tuple[PlanLine, ...]:
 
 
 def _listed_in_json(source: Source) -> Source:
-    """What `--json` prints serves as a plan, whose lines are then the entries of `plan`."""
-    plan = json_object(source).get("plan")
+    """What `--json` prints serves as a plan, whose lines are then the entries of its list."""
+    data = json_object(source)
+    plan = data.get("timed_plan", data.get("plan"))
     if not isinstance(plan, list):
         report = Report([source])
         report.add("error", "this JSON has no `plan` list", "give a solved result", source.name)

@@ -7,7 +7,9 @@ from typing import Any
 from satplan.driver.result import Plan, Result
 from satplan.meansends.reasoning import DeadEnd
 from satplan.model.source import Diagnostic
+from satplan.plans.net import Edge
 from satplan.plans.schedule import Schedule
+from satplan.render.text import timed_lines
 
 
 def number_data(value: Fraction) -> int | float:
@@ -27,18 +29,27 @@ def diagnostics_data(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
     return ({"error": errors[0]} if errors else {}) | {"errors": errors, "warnings": warnings}
 
 
-def plan_data(plan: Plan) -> dict[str, Any]:
-    edges = [
-        {"from": edge.source, "to": edge.target, "reason": edge.reason, "fact": edge.fact}
-        for edge in plan.net.edges
+def edges_data(edges: Sequence[Edge], temporal: bool) -> list[dict[str, Any]]:
+    return [
+        {"from": source, "to": target, "reason": reason, "fact": fact}
+        | ({"joins": joint, "lag": number_data(lag)} if temporal else {})
+        for source, target, reason, fact, joint, lag in edges
     ]
+
+
+def timed_plan_data(schedule: Schedule) -> dict[str, Any]:
+    return {"timed_plan": timed_lines(schedule)} if schedule.temporal else {}
+
+
+def plan_data(plan: Plan) -> dict[str, Any]:
     return {
         "plan": list(plan.actions),
+        **timed_plan_data(plan.schedule),
         "steps": [list(step) for step in plan.steps],
         "step_count": len(plan.net.layers),
         "cost": number_data(plan.cost),
         **(_times_data(plan.schedule) if plan.schedule.timed else {}),
-        "net": {"edges": edges},
+        "net": {"edges": edges_data(plan.net.edges, plan.schedule.temporal)},
         "engine": plan.engine,
         "chunks": [{"to_get": list(facts), "parent": parent} for facts, parent in plan.chunks],
     }

@@ -7,10 +7,10 @@ from typing import Any
 
 from satplan.driver.shortening import Effort
 from satplan.plans.net import Edge
-from satplan.plans.schedule import Schedule, Times
-from satplan.readers.net import FORMAT, VERSION
-from satplan.render.data import number_data
-from satplan.render.text import counted, number
+from satplan.plans.schedule import Activity, Schedule, Times
+from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
+from satplan.render.data import edges_data, number_data, timed_plan_data
+from satplan.render.text import extent, number, timed_lines
 
 BAR_WIDTH = 32
 NAME_WIDTH = 44
@@ -22,40 +22,43 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
     names = [action.name for action in schedule.actions]
     actions = [
         {
-            "name": name,
-            "duration": number_data(duration),
-            "uses": list(uses),
+            "name": action.name,
+            "duration": number_data(action.duration),
+            "uses": list(action.uses),
+            **(_window_data(action) if schedule.temporal else {}),
             "earliest_start": number_data(times.earliest),
             "latest_start": number_data(times.latest),
             "slack": number_data(times.slack),
         }
-        for (name, duration, uses, *_), times in zip(schedule.actions, schedule.times, strict=True)
+        for action, times in zip(schedule.actions, schedule.times, strict=True)
     ]
     return {
         "format": FORMAT,
-        "version": VERSION,
+        "version": TEMPORAL_VERSION if schedule.temporal else VERSION,
         "title": schedule.title,
         "timed": schedule.timed,
         "makespan": number_data(schedule.makespan),
         "critical_path": list(schedule.critical_path),
         "plan": names,
+        **timed_plan_data(schedule),
         "steps": [[names[action] for action in layer] for layer in schedule.layers],
         "step_count": len(schedule.layers),
         "actions": actions,
         "capacities": dict(schedule.capacities),
-        "edges": [
-            {"from": source, "to": target, "reason": reason, "fact": fact}
-            for source, target, reason, fact, *_ in schedule.edges
-        ],
+        "edges": edges_data(schedule.edges, schedule.temporal),
         "links": [
             {"from": source, "to": target, "fact": fact} for source, target, fact in schedule.links
         ],
     }
 
 
+def _window_data(action: Activity) -> dict[str, Any]:
+    deadline = None if action.deadline is None else number_data(action.deadline)
+    return {"release": number_data(action.release), "deadline": deadline}
+
+
 def summary(schedule: Schedule, with_makespan: bool = True) -> str:
-    size = f"{counted(len(schedule.actions), 'action')} in "
-    size += counted(len(schedule.layers), "parallel step")
+    size = extent(schedule)
     if with_makespan and schedule.timed:
         return f"{size}, makespan {number(schedule.makespan)}"
     return size
@@ -71,18 +74,33 @@ def reason(edge: Edge) -> str:
     return wording[edge.reason].format(edge.fact)
 
 
+def joint(edge: Edge) -> str:
+    return edge.joint.replace("-", " to ")
+
+
+def window(action: Activity) -> str:
+    """When timed literals let the action start; empty if they do not bind it."""
+    bounds = [f"no sooner than {number(action.release)}"] if action.release else []
+    bounds += [] if action.deadline is None else [f"no later than {number(action.deadline)}"]
+    return f"starts {' and '.join(bounds)}" if bounds else ""
+
+
 def net_text(schedule: Schedule) -> str:
     lines = [f"{summary(schedule)}."]
     if schedule.actions:
         path = " -> ".join(str(action + 1) for action in schedule.critical_path)
         lines += [f"Critical path: {path}", "", timeline(schedule)]
+    width = len(str(len(schedule.actions)))
     if schedule.edges:
-        width = len(str(len(schedule.actions)))
         lines += ["", "Orders:"]
-        lines += [
-            f"  {edge.source + 1:>{width}} -> {edge.target + 1:<{width}}  {reason(edge)}"
-            for edge in schedule.edges
-        ]
+    for edge in schedule.edges:
+        ends = f"{joint(edge):<16}" if schedule.temporal else ""
+        lines.append(
+            f"  {edge.source + 1:>{width}} -> {edge.target + 1:<{width}}  {ends}{reason(edge)}"
+        )
+    windows = enumerate(map(window, schedule.actions), 1)
+    if bound := [f"  {action:>{width}} {text}" for action, text in windows if text]:
+        lines += ["", "Bound by timed literals:", *bound]
     return "\n".join(lines)
 
 
@@ -113,6 +131,8 @@ def _bar(times: Times, makespan: Fraction) -> str:
 
 def plan_lines(schedule: Schedule, timed: bool) -> list[str]:
     """The lines of a timed plan, or else of a parallel one."""
+    if schedule.temporal:
+        return timed_lines(schedule)
     if not timed:
         steps = enumerate(schedule.layers)
         return [f"{step}: {schedule.actions[at].name}" for step, layer in steps for at in layer]

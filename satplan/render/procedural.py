@@ -118,7 +118,8 @@ def _fix_data(result: Validation) -> dict[str, Any]:
 def _fix_lines(result: Validation) -> list[str]:
     if result.fixed is None:
         return [f"Not fixed: {result.reason}."]
-    lead = "Regrouped" if result.findings.valid else "Fixed"
+    kept = "Re-timed" if result.fixed.temporal else "Regrouped"
+    lead = kept if result.findings.valid else "Fixed"
     size = summary(result.fixed, with_makespan=result.findings.form == "timed")
     proof = effort_lines(result.fixed.effort, "sequencing of the concurrent actions")
     return [f"{lead}: {size}.", *proof, "", *_fixed_plan(result)]

@@ -46,11 +46,7 @@ def timed_lines(schedule: Schedule) -> list[str]:
         return f"{whole}.{part:0<3}"
 
     rows = [(schedule.times[at].earliest, schedule.actions[at]) for at in schedule.by_start]
-    return [
-        f"{decimals(start)}: {action.name}"
-        + (f" [{decimals(action.duration)}]" if action.duration else "")
-        for start, action in rows
-    ]
+    return [f"{decimals(start)}: {each.name} [{decimals(each.duration)}]" for start, each in rows]
 
 
 def written_actions(plan: Plan) -> Sequence[str]:

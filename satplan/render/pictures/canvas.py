@@ -7,7 +7,7 @@ from unicodedata import east_asian_width
 
 from satplan.model.request import UsageError
 from satplan.plans.schedule import Schedule
-from satplan.render.nets import summary
+from satplan.render.nets import summary, window
 from satplan.render.text import number
 
 MAX_ACTIONS = 5_000
@@ -73,6 +73,8 @@ def action_group(schedule: Schedule, action: int, parts: list[str]) -> str:
     tip += f"latest start {latest}, slack {slack}"
     if uses := schedule.actions[action].uses:
         tip += f"; uses {', '.join(uses)}"
+    if bounds := window(schedule.actions[action]):
+        tip += f"; because of timed literals it {bounds}"
     return group("action" if schedule.times[action].slack else "action critical", tip, parts)
 
 

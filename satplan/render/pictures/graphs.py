@@ -2,7 +2,9 @@
 
 import re
 
+from satplan.plans.net import Edge
 from satplan.plans.schedule import Schedule
+from satplan.render.nets import joint
 from satplan.render.pictures.canvas import numbered
 from satplan.render.text import number
 
@@ -25,7 +27,8 @@ def dot_text(schedule: Schedule) -> str:
         lines.append(f"  a{action + 1} [label={text}{look}];")
     for edge in schedule.edges:
         look = _STROKES.get(edge.reason, "dashed") + (red if schedule.is_critical(edge) else "")
-        text = _quoted(edge.reason, edge.fact)
+        text = _quoted(*_joint(schedule, edge), edge.reason, edge.fact)
+        look += ", constraint=false" if edge.source > edge.target else ""
         lines.append(f"  a{edge.source + 1} -> a{edge.target + 1} [label={text}, style={look}];")
     return "\n".join([*lines, "}\n"])
 
@@ -36,12 +39,17 @@ def mermaid_text(schedule: Schedule) -> str:
         text = f"{action + 1}: {_entities(schedule.actions[action].name)}"
         look = "" if times.slack else ":::critical"
         lines.append(f'  a{action + 1}["{text}<br>{_times(schedule, action)}"]{look}')
-    for source, target, reason, fact, *_ in schedule.edges:
-        arrow = "-->" if reason == "enables" else "-.->"
-        lines.append(f'  a{source + 1} {arrow}|"{reason} {_entities(fact)}"| a{target + 1}')
+    for edge in schedule.edges:
+        arrow = "-->" if edge.reason == "enables" else "-.->"
+        text = "<br>".join([*_joint(schedule, edge), f"{edge.reason} {_entities(edge.fact)}"])
+        lines.append(f'  a{edge.source + 1} {arrow}|"{text}"| a{edge.target + 1}')
     if tight := [str(at) for at, edge in enumerate(schedule.edges) if schedule.is_critical(edge)]:
         lines.append(f"  linkStyle {','.join(tight)} stroke:{_RED},stroke-width:3px")
     return "\n".join([*lines, ""])
+
+
+def _joint(schedule: Schedule, edge: Edge) -> list[str]:
+    return [joint(edge)] if schedule.temporal else []
 
 
 def _times(schedule: Schedule, action: int) -> str:

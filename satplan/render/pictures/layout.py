@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from fast_sugiyama import from_edges
 
+from satplan.plans.net import Edge, layers_of
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import check_size
 
@@ -27,18 +28,31 @@ class Place(NamedTuple):
 class Layout(NamedTuple):
     actions: list[Place]
     routes: dict[tuple[int, int], list[Place]]
-    """For each edge, its place in every layer from its source's to its target's."""
+    """For two joined actions, the earlier first, a place in every layer from one to the other."""
+
+    @property
+    def depth(self) -> int:
+        return max((place.layer + 1 for place in self.actions), default=0)
+
+    def ends(self, edge: Edge) -> tuple[int, int]:
+        """The key of its route. An edge of a temporal net may run against it."""
+        return edge[:2] if edge[:2] in self.routes else (edge.target, edge.source)
 
 
 def lay_out(schedule: Schedule) -> Layout:
     if not schedule.actions:
         return Layout([], {})
-    depth = {action: at for at, layer in enumerate(schedule.layers) for action in layer}
-    bends = sum(depth[edge.target] - depth[edge.source] - 1 for edge in schedule.edges)
+    pairs = list(dict.fromkeys((min(edge[:2]), max(edge[:2])) for edge in schedule.edges))
+    before: list[list[int]] = [[] for _ in schedule.actions]
+    for earlier, later in pairs:
+        before[later].append(earlier)
+    layers = layers_of(before)
+    depth = {action: at for at, layer in enumerate(layers) for action in layer}
+    bends = sum(depth[later] - depth[earlier] - 1 for earlier, later in pairs)
     check_size(bends, MAX_BENDS, "crossings of a step by an arrow")
     # A hidden root makes one graph of the net's parts. Higher numbers are the library's bends.
     root = len(schedule.actions)
-    edges = [edge[:2] for edge in schedule.edges] + [(root, first) for first in schedule.layers[0]]
+    edges = pairs + [(root, first) for first in layers[0]]
     [(positions, _, _, segments)] = from_edges(
         edges,
         vertex_spacing=SPACING,

@@ -15,10 +15,14 @@ from satplan.render.text import number
 WRAP = 26 * CELL
 LINE, PADDING = 15, 8
 NEIGHBOUR_GAP, LAYER_GAP, WIDEST_GAP = 18, 44, 220
-HEAD = 8
+HEAD, TAG = 8, 22
 SCREEN = 1400
 """A chart that would be longer than this, and is not broad, runs down the page instead."""
 KEY = "red: critical | arrows: solid enables, dashed protects or interferes, dotted resource"
+TEMPORAL_KEY = (
+    "red: critical | solid enables, dashed protects or interferes | "
+    "arrows go end to start, or SS start to start, EE end to end, SE start to end"
+)
 
 _WORD = re.compile(r"[^ ,(]{1,24}[ ,(]?|.", re.DOTALL)
 
@@ -28,7 +32,8 @@ def pert_svg(schedule: Schedule) -> str:
     chart = _Chart(schedule, lay_out(schedule))
     edges = sorted(schedule.edges, key=schedule.is_critical)
     parts = [*map(chart.arrow, edges), *map(chart.box, range(len(schedule.actions)))]
-    return canvas.picture(schedule, KEY, *chart.size(), parts)
+    key = TEMPORAL_KEY if schedule.temporal else KEY
+    return canvas.picture(schedule, key, *chart.size(), parts)
 
 
 def _wrapped(text: str) -> list[str]:
@@ -38,6 +43,14 @@ def _wrapped(text: str) -> list[str]:
             lines.append("")
         lines[-1] += word
     return [line.rstrip() for line in lines]
+
+
+def _tip(schedule: Schedule, edge: Edge) -> str:
+    source, target = (canvas.numbered(schedule, end) for end in edge[:2])
+    if schedule.temporal:
+        leaves, arrives = edge.joint.split("-")
+        source, target = f"the {leaves} of {source}", f"the {arrives} of {target}"
+    return f"{source} before {target}; {reason(edge)}"
 
 
 def _notes(schedule: Schedule, action: int) -> list[str]:
@@ -56,6 +69,7 @@ class _Chart:
 
     def __init__(self, schedule: Schedule, layout: Layout) -> None:
         self._schedule, self._layout = schedule, layout
+        self._tag_room = TAG if any(edge.joint != "end-start" for edge in schedule.edges) else 0
         actions = range(len(schedule.actions))
         self._names = [_wrapped(canvas.numbered(schedule, action)) for action in actions]
         self._notes = [_notes(schedule, action) for action in actions]
@@ -65,7 +79,7 @@ class _Chart:
         self._height = LINE * max(map(len, texts), default=0) + 1.5 * PADDING
         places = [*layout.actions, *(place for route in layout.routes.values() for place in route)]
         self._breadth = max((place.offset for place in places), default=0)
-        length = len(schedule.layers) * (self._width + LAYER_GAP)
+        length = layout.depth * (self._width + LAYER_GAP + self._tag_room)
         self._downward = length > SCREEN >= (self._breadth + 1) * (self._width + NEIGHBOUR_GAP)
         self._deep, self._broad = self._turned(self._width, self._height)
         self._pitch = self._broad + NEIGHBOUR_GAP
@@ -90,51 +104,63 @@ class _Chart:
 
     def arrow(self, edge: Edge) -> str:
         """It runs straight past the boxes of a layer, and curves only between layers."""
-        ends = edge.source, edge.target
-        route = self._layout.routes[ends]
+        ends = self._layout.ends(edge)
+        route, onward = self._layout.routes[ends], ends[0] == edge.source
         across = [self._centre(place) for place in route]
-        across[0] += self._exits[ends]
-        across[-1] += self._entries[ends]
-        path = f"M{self._point(self._fronts[route[0].layer] + self._deep, across[0])}"
+        across[0] += self._exits[edge]
+        across[-1] += self._entries[edge]
+        first, last = self._fronts[route[0].layer] + self._deep, self._fronts[route[-1].layer]
+        path = f"M{self._point(first + (0 if onward else HEAD), across[0])}"
         for layer, (before, after) in enumerate(pairwise(across), route[0].layer):
-            leave, arrive = self._fronts[layer] + self._deep, self._fronts[layer + 1] - HEAD
+            leave = self._fronts[layer] + self._deep + (0 if onward else HEAD)
+            arrive = self._fronts[layer + 1] - HEAD - self._tag_room
             if before != after:
                 middle = (leave + arrive) / 2
                 controls = f"{self._point(middle, before)} {self._point(middle, after)}"
                 path += f"L{self._point(leave, before)}C{controls} {self._point(arrive, after)}"
-        tip, side = self._fronts[route[-1].layer], across[-1]
-        path += f"L{self._point(tip - HEAD, side)}"
-        corners = (tip, side), (tip - HEAD, side - 4), (tip - HEAD, side + 4)
-        parts = [
-            f'<path class="reach" d="{path}"/><path class="line" d="{path}"/>',
-            f'<polygon class="head" points="{" ".join(self._point(*at) for at in corners)}"/>',
-        ]
-        source, target = (canvas.numbered(self._schedule, end) for end in ends)
+        path += f"L{self._point(last - (HEAD if onward else 0), across[-1])}"
+        head = (last, -HEAD, across[-1]) if onward else (first, HEAD, across[0])
+        parts = [f'<path class="reach" d="{path}"/><path class="line" d="{path}"/>']
+        parts += [self._head(*head), *self._tag(edge, last, across[-1])]
         kind = f"edge {edge.reason}" + (" critical" if self._schedule.is_critical(edge) else "")
-        return canvas.group(kind, f"{source} before {target}; {reason(edge)}", parts)
+        return canvas.group(kind, _tip(self._schedule, edge), parts)
+
+    def _head(self, tip: float, length: float, side: float) -> str:
+        corners = (tip, side), (tip + length, side - 4), (tip + length, side + 4)
+        return f'<polygon class="head" points="{" ".join(self._point(*at) for at in corners)}"/>'
+
+    def _tag(self, edge: Edge, front: float, side: float) -> list[str]:
+        """Which ends the edge joins, unless they are the usual ones."""
+        if edge.joint == "end-start":
+            return []
+        x, y = self._turned(front - HEAD - TAG / 2, side)
+        initials = "".join(end[0].upper() for end in edge.joint.split("-"))
+        backing = canvas.rectangle(x - CELL - 1, y - 6, 2 * CELL + 2, 12, "band")
+        return [backing, canvas.label(x - CELL, y + 4, initials, "note")]
 
     def _layer_fronts(self) -> list[float]:
         """Steep arrows get a wider gap, in which they can be told apart."""
-        rises = [0.0] * (len(self._schedule.layers) - 1)
+        rises = [0.0] * (self._layout.depth - 1)
         for route in self._layout.routes.values():
             for one, other in pairwise(route):
                 rises[one.layer] = max(rises[one.layer], abs(one.offset - other.offset))
         fronts = [0.0]
         for rise in rises:
             gap = min(max(LAYER_GAP, rise * self._pitch / 6), WIDEST_GAP)
-            fronts.append(fronts[-1] + self._deep + gap)
+            fronts.append(fronts[-1] + self._deep + gap + self._tag_room)
         return fronts
 
-    def _ports(self, end: int) -> dict[tuple[int, int], float]:
+    def _ports(self, end: int) -> dict[Edge, float]:
         """Spreads the arrows at one side of each box, in the order in which they fan out."""
-        routes = self._layout.routes
-        sharing: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
-        for ends in sorted(routes, key=lambda ends: routes[ends][-2 if end else 1].offset):
-            sharing[ends[end]].append(ends)
+        layout, spacing = self._layout, max(12, self._tag_room)
+        sharing: defaultdict[int, list[Edge]] = defaultdict(list)
+        routes = {edge: layout.routes[layout.ends(edge)] for edge in self._schedule.edges}
+        for edge in sorted(routes, key=lambda edge: routes[edge][-2 if end else 1].offset):
+            sharing[layout.ends(edge)[end]].append(edge)
         return {
-            ends: (rank - (len(fan) - 1) / 2) * min(12, self._broad / (len(fan) + 1))
+            edge: (rank - (len(fan) - 1) / 2) * min(spacing, self._broad / (len(fan) + 1))
             for fan in sharing.values()
-            for rank, ends in enumerate(fan)
+            for rank, edge in enumerate(fan)
         }
 
     def _centre(self, place: Place) -> float:

@@ -1,0 +1,103 @@
+"""New times for the actions of a written plan: its events in an order that runs, then scheduled."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fractions import Fraction
+
+from satplan.model.lifted import Model
+from satplan.plans.events import Event
+from satplan.plans.happenings import (
+    Bounds,
+    Course,
+    Invariants,
+    TimedStep,
+    replay_timed,
+    timed_steps,
+)
+from satplan.plans.replay import InvalidPlan, Run
+from satplan.plans.schedule import Schedule
+from satplan.plans.timetable import timed_net
+
+_RANKS = {"end": 0, "literals": 1, "start": 2}
+"""Within a happening. A plan without gaps means each start to follow the ends that it meets."""
+
+
+def in_written_order(course: Course) -> Schedule | None:
+    """Dependent events keep their order where they can run in it, and otherwise wait."""
+    order = [
+        place
+        for happening in course.happenings
+        for place in sorted(happening, key=lambda place: _RANKS[course.instants[place].kind])
+    ]
+    # Actions that end together may each undo the other's invariant, which no sequence allows.
+    return _scheduled(course, order, guarded=True) or _scheduled(course, order, guarded=False)
+
+
+def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
+    """Valid schedules of the same actions. That there is none proves nothing."""
+    course = Course(model, plan)
+    if schedule := in_written_order(course):
+        yield schedule
+    allowed = list(map(_with_allowed_duration, plan, course.bounds))
+    if allowed != list(plan) and (schedule := in_written_order(Course(model, allowed))):
+        yield schedule
+    one_by_one = [at for at, instant in enumerate(course.instants) if instant.kind != "during"]
+    if schedule := _scheduled(course, one_by_one, guarded=True):
+        yield schedule
+
+
+def _with_allowed_duration(timed: TimedStep, bounds: Bounds | str | None) -> TimedStep:
+    if not isinstance(bounds, Bounds) or bounds.admit(timed.duration):
+        return timed
+    too_long = bounds.longest is not None and timed.duration > bounds.longest
+    nearest = bounds.longest if too_long else bounds.least
+    return timed._replace(duration=max(nearest or Fraction(0), Fraction(0)))
+
+
+def _scheduled(course: Course, order: list[int], guarded: bool) -> Schedule | None:
+    model, events = course.events.temporal, _Queue(course, guarded).sequence(order)
+    with suppress(InvalidPlan):
+        if events is not None and (timed := timed_net(model, events)):
+            replay_timed(model, timed_steps(timed.steps, timed.schedule))
+            return timed.schedule
+    return None
+
+
+class _Queue:
+    """Runs events in a given order, except that one that cannot run yet waits until it can."""
+
+    def __init__(self, course: Course, guarded: bool) -> None:
+        self._course, self._guarded = course, guarded
+        self._run = Run(course.events.model)
+        self._invariants = Invariants(course.modes)
+        self._done: dict[int, None] = {}
+
+    def sequence(self, order: list[int]) -> list[Event] | None:
+        """None if some event never gets its turn."""
+        course = self._course
+        waiting: list[int] = []
+        for place in order:
+            if not self._performs(place):
+                waiting.append(place)
+                continue
+            while (ready := next(filter(self._performs, waiting), None)) is not None:
+                waiting.remove(ready)
+        return None if waiting else [course.event(course.instants[at]) for at in self._done]
+
+    def _performs(self, place: int) -> bool:
+        course, run = self._course, self._run
+        _, kind, owner = course.instants[place]
+        prior = place - 2 if kind == "end" else place - 1 if kind == "literals" and owner else None
+        if prior is not None and prior not in self._done:
+            return False
+        if (changes := run.attempt(course.steps[place])) is None:
+            return False
+        due = self._invariants.reading(fact for fact, _ in changes) if self._guarded else {}
+        opened, closed = course.opened(place), course.closed(place)
+        tested = [each for each in (*due, *opened) if each not in closed]
+        if any(run.attempt(course.steps[invariant]) is None for invariant in tested):
+            run.undo(changes)
+            return False
+        self._invariants.update(opened, closed)
+        self._done[place] = None
+        return True
