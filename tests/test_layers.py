@@ -22,6 +22,7 @@ STAGES = [
     "batching",
     "api",
     "service",
+    "up",
     "cli",
 ]
 

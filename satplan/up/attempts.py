@@ -1,0 +1,132 @@
+"""One call of an engine: the clock, the translation, and what is reported."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import closing
+from fractions import Fraction
+from functools import partial
+from math import inf
+from threading import Event
+from typing import IO, Any
+
+from unified_planning.engines import PlanGenerationResult
+from unified_planning.engines import PlanGenerationResultStatus as Outcome
+from unified_planning.exceptions import UPUsageError
+from unified_planning.model import AbstractProblem
+from unified_planning.plans import Plan, PlanKind
+
+from satplan.api.repairing import repair
+from satplan.api.solving import solve
+from satplan.driver.ledger import Verdict
+from satplan.driver.result import Result
+from satplan.driver.workers import warm_up
+from satplan.model.request import Measure, UsageError
+from satplan.model.source import InputError
+from satplan.up.anytime import streamed
+from satplan.up.plans import lines_of, measures
+from satplan.up.results import generation, planless
+from satplan.up.translation import Translation
+
+
+class Attempt:
+    """The timeout runs from now, and so covers the translation."""
+
+    def __init__(
+        self,
+        engine: str,
+        problem: AbstractProblem,
+        options: Mapping[str, Any],
+        timeout: float | None,
+        kind: PlanKind | None,
+        stream: IO[str] | None = None,
+    ) -> None:
+        self._engine, self._options, self._kind, self._stream = engine, options, kind, stream
+        self._started, self._timeout = time.monotonic(), timeout
+        warm_up()
+        self._refusal: Result | None = None
+        try:
+            self._task = Translation(problem)
+        except InputError as error:
+            status, reason, _ = Verdict.refusing(error)
+            self._refusal = Result(status, reason=reason)
+
+    def first(self) -> PlanGenerationResult:
+        return self._reported(self._run(partial(self._solve, improve=False)))
+
+    def best(self) -> PlanGenerationResult:
+        """A plan that time left unproven comes with the status `TIMEOUT`."""
+        result = self._run(partial(self._solve, improve=True))
+        return self._reported(result, Outcome.TIMEOUT if result.reason and self._is_late else None)
+
+    def improving(self, stop: Event) -> Iterator[PlanGenerationResult]:
+        """Ever better plans, and then the outcome with the best of them."""
+        shown, least = None, inf
+        with closing(streamed(partial(self._run, partial(self._solve, improve=True)), stop)) as news:
+            for item in news:
+                if isinstance(item, Result):
+                    yield self._reported(item)
+                elif item.plan is not None and item.plan is not shown:
+                    shown = item.plan
+                    answer = self._answer(Result("solved", shown))
+                    if answer.plan is not None and (value := self._value(answer, shown.cost)) < least:
+                        least, answer.status = value, Outcome.INTERMEDIATE
+                        yield self._written(answer)
+
+    def repaired(self, plan: Plan) -> PlanGenerationResult:
+        def run(time_limit: float | None) -> Result:
+            model, lines = self._task.durations.bounded(), lines_of(self._task, plan)
+            memory_limit = self._options.get("memory_limit")
+            return repair(model, lines, time_limit=time_limit, memory_limit=memory_limit).result
+
+        return self._reported(self._run(run))
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def _is_late(self) -> bool:
+        return self._timeout is not None and self._seconds >= self._timeout
+
+    @property
+    def _measure(self) -> Measure | None:
+        """The problem's metric, if satplan can work on that; by default, the plan's length."""
+        asked = list(self._task.metrics)
+        if self._task.model.temporal:
+            return "makespan" if asked in ([], ["makespan"]) else None
+        return "cost" if "cost" in asked else "actions"
+
+    def _value(self, answer: PlanGenerationResult, cost: Fraction) -> float | Fraction:
+        return measures(self._task, answer.plan, cost)[self._measure or "actions"]
+
+    def _solve(self, time_limit: float | None, improve: bool) -> Result:
+        options = {"optimize": self._measure, **self._options} if improve else self._options
+        try:
+            return solve(self._task.durations.bounded(), time_limit=time_limit, **options)
+        except UsageError as error:
+            raise UPUsageError(str(error)) from None
+
+    def _run(self, work: Callable[[float | None], Result]) -> Result:
+        if self._refusal:
+            return self._refusal
+        left = None if self._timeout is None else self._timeout - self._seconds
+        if left is not None and left <= 0:
+            return Result("timeout", reason="the time limit was reached before planning began")
+        return work(left)
+
+    def _answer(self, result: Result) -> PlanGenerationResult:
+        if self._refusal:
+            return planless(self._engine, result)
+        return generation(self._engine, self._task, result, self._kind)
+
+    def _reported(self, result: Result, unproven: Outcome | None = None) -> PlanGenerationResult:
+        answer = self._answer(result)
+        if unproven and answer.status == Outcome.SOLVED_SATISFICING:
+            answer.status = unproven
+        return self._written(answer)
+
+    def _written(self, answer: PlanGenerationResult) -> PlanGenerationResult:
+        answer.metrics["engine_internal_time"] = f"{self._seconds:.6f}"
+        if self._stream:
+            print(answer, *answer.log_messages, sep="\n", file=self._stream, flush=True)
+        return answer

@@ -1,0 +1,134 @@
+"""Boolean expressions to negation normal form."""
+
+from collections.abc import Iterable
+from typing import TypeAlias
+
+from unified_planning.model import FNode, OperatorKind, Variable
+
+from satplan.model.formulas import (
+    EQUALITY,
+    FALSE,
+    TRUE,
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    Parameter,
+    conjuncts,
+)
+from satplan.readers.pddl.conditions import MAX_NESTING
+from satplan.up.values import Values, is_numeric
+from satplan.up.vocabulary import TRUTH, Scope, unsupported
+
+Lookups: TypeAlias = dict[Parameter, Formula]
+"""A variable for each nested term, and the condition that only the term's value meets."""
+
+
+def all_of(parts: Iterable[Formula]) -> Formula:
+    flat = conjuncts(And(tuple(parts)))
+    return flat[0] if len(flat) == 1 else And(tuple(flat))
+
+
+def for_all(parameters: Iterable[Parameter], body: Formula) -> Formula:
+    return Forall(bound, body) if (bound := tuple(parameters)) else body
+
+
+class Conditions:
+    """Each call makes new variables, so no two quantifiers share one."""
+
+    def __init__(self, values: Values) -> None:
+        self.values, self.vocabulary = values, values.vocabulary
+
+    def formula(self, node: FNode, scope: Scope, positive: bool = True, depth: int = 0) -> Formula:
+        if depth > MAX_NESTING:
+            raise unsupported(f"conditions nested over {MAX_NESTING} levels deep")
+
+        def inner(part: FNode, sign: bool = True, more: Scope | None = None) -> Formula:
+            return self.formula(part, scope | more if more else scope, sign == positive, depth + 1)
+
+        def joined(both: bool, *parts: Formula) -> Formula:
+            return all_of(parts) if both == positive else Or(parts)
+
+        match node.node_type:
+            case OperatorKind.BOOL_CONSTANT:
+                return TRUE if node.is_true() == positive else FALSE
+            case OperatorKind.NOT:
+                return inner(node.arg(0), False)
+            case OperatorKind.AND | OperatorKind.OR:
+                return joined(node.is_and(), *map(inner, _operands(node)))
+            case OperatorKind.IMPLIES:
+                return joined(False, inner(node.arg(0), False), inner(node.arg(1)))
+            case OperatorKind.IFF:
+                left, right = node.args
+                ways = [joined(True, inner(left, way), inner(right, way)) for way in (True, False)]
+                return joined(False, *ways)
+            case OperatorKind.EXISTS | OperatorKind.FORALL:
+                bound = self.declare(node.variables())
+                quantifier = Exists if node.is_exists() == positive else Forall
+                return quantifier(tuple(bound.values()), inner(node.arg(0), more=bound))
+        return self._literal(node, scope, positive)
+
+    def declare(self, variables: Iterable[Variable]) -> Scope:
+        promote = self.vocabulary.problem.environment.expression_manager.auto_promote
+        return {promote(v)[0]: self.vocabulary.variable(v.name, v.type) for v in variables}
+
+    def fact(self, fluent: FNode, scope: Scope, lookups: Lookups, *value: str) -> Atom:
+        terms = [self.term(argument, scope, lookups) for argument in fluent.args]
+        return Atom(self.vocabulary.fluents[fluent.fluent().name], (*terms, *value))
+
+    def term(self, node: FNode, scope: Scope, lookups: Lookups) -> str:
+        if parameter := scope.get(node):
+            return parameter.name
+        if node.is_constant():
+            return self.vocabulary.word(node)
+        if is_numeric(node):
+            variable, lookups[variable] = self.values.result(node, scope)
+            return variable.name
+        variable = self.vocabulary.variable("value", node.type)
+        if node.type.is_bool_type():
+            cases = [
+                And((Atom(EQUALITY, (variable.name, word)), self.formula(node, scope, truth)))
+                for truth, word in TRUTH.items()
+            ]
+            lookups[variable] = Or(tuple(cases))
+        elif node.is_fluent_exp():
+            lookups[variable] = self.fact(node, scope, lookups, variable.name)
+        else:
+            raise unsupported(f"`{node}` as an argument")
+        return variable.name
+
+    def _literal(self, node: FNode, scope: Scope, positive: bool) -> Formula:
+        """A nested term has just one value, so `exists` serves under either sign."""
+        lookups: Lookups = {}
+        atom = self._atom(node, scope, lookups)
+        literal = atom if positive else Not(atom)
+        return Exists(tuple(lookups), all_of([*lookups.values(), literal])) if lookups else literal
+
+    def _atom(self, node: FNode, scope: Scope, lookups: Lookups) -> Atom:
+        if node.is_fluent_exp():
+            return self.fact(node, scope, lookups)
+        if node in scope:
+            return Atom(EQUALITY, (scope[node].name, TRUTH[True]))
+        if not (node.is_equals() or node.is_le() or node.is_lt()):
+            raise unsupported(f"the condition `{node}`")
+        left, right = sorted(node.args, key=lambda side: not side.is_fluent_exp())
+        if is_numeric(left):
+            return self.values.comparison(node, scope)
+        if left.is_fluent_exp():
+            return self.fact(left, scope, lookups, self.term(right, scope, lookups))
+        return Atom(EQUALITY, (self.term(left, scope, lookups), self.term(right, scope, lookups)))
+
+
+def _operands(node: FNode) -> list[FNode]:
+    """`a & b & c ...` nests as deep as it is long."""
+    flat, pending = [], [node]
+    while pending:
+        part = pending.pop()
+        if part.node_type == node.node_type:
+            pending += reversed(part.args)
+        else:
+            flat.append(part)
+    return flat

@@ -1,0 +1,103 @@
+"""Durations as unified-planning has them: exact fractions, with bounds that may be open.
+
+satplan counts time in millionths, and its bounds are closed.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from satplan.model.lifted import Action, Arithmetic, Case, Expression, Model, Step
+from satplan.plans.events import GAP, TICKS
+from satplan.plans.quantities import Meter
+from satplan.plans.queries import Queries
+from satplan.plans.relations import World
+from satplan.plans.schedule import Schedule
+
+LEAST_GAP = Fraction(GAP, TICKS)
+
+
+class Bounds(NamedTuple):
+    lower: Expression
+    upper: Expression
+    left_open: bool
+    right_open: bool
+
+    def closed(self, gap: Fraction) -> tuple[Expression, Expression]:
+        """An open end moves in by `gap`, but not past the middle."""
+        lower, upper = self.lower, self.upper
+        half = Arithmetic("/", (Arithmetic("-", (upper, lower)), Fraction(2)))
+        margin = Arithmetic("min", (gap, half))
+        return (
+            Arithmetic("+", (lower, margin)) if self.left_open else lower,
+            Arithmetic("-", (upper, margin)) if self.right_open else upper,
+        )
+
+
+class Durations:
+    """`model` leaves every duration free."""
+
+    def __init__(self, model: Model, bounds: Mapping[int, Bounds], epsilon: Fraction | None):
+        self.gap = max(epsilon or 0, LEAST_GAP)
+        """Between dependent events. The planner's clock is scaled so that its own gap is this."""
+        self._model, self._bounds, self._scale = model, bounds, LEAST_GAP / self.gap
+        self._queries = Queries(model)
+
+    def bounded(self) -> Model:
+        """The task for the planner."""
+        actions = list(self._model.actions)
+        for index, bounds in self._bounds.items():
+            actions[index] = self._limited(actions[index], bounds)
+        literals = [at._replace(time=at.time * self._scale) for at in self._model.timed_literals]
+        return replace(self._model, actions=tuple(actions), timed_literals=tuple(literals))
+
+    def on_planner_clock(self, time: Fraction) -> Fraction:
+        return time * self._scale
+
+    def allows(self, step: Step, duration: Fraction | None) -> bool:
+        if (bounds := self._bounds.get(step.action)) is None:
+            return not duration
+        lower, upper = self._value(bounds.lower, step), self._value(bounds.upper, step)
+        if duration is None or lower is None or upper is None:
+            return False
+        on_open_end = (duration == lower and bounds.left_open) or (
+            duration == upper and bounds.right_open
+        )
+        return max(lower, 0) <= duration <= upper and not on_open_end
+
+    def exact(
+        self, steps: tuple[Step, ...], schedule: Schedule
+    ) -> list[tuple[Fraction, Fraction | None]]:
+        """Starts and durations with the rounding undone. Raises `ValueError` if none fit."""
+        lengths = [
+            self._nearest(step, action.duration / self._scale)
+            for step, action in zip(steps, schedule.actions, strict=True)
+        ]
+        actions = [
+            action._replace(duration=(length or 0) * self._scale)
+            for action, length in zip(schedule.actions, lengths, strict=True)
+        ]
+        starts = [at.earliest / self._scale for at in replace(schedule, actions=tuple(actions)).times]
+        return list(zip(starts, lengths, strict=True))
+
+    def _nearest(self, step: Step, duration: Fraction) -> Fraction | None:
+        if (bounds := self._bounds.get(step.action)) is None:
+            return None
+        lower, upper = (self._value(end, step) for end in bounds.closed(self.gap))
+        assert lower is not None and upper is not None
+        return min(max(duration, lower), upper)
+
+    def _limited(self, action: Action, bounds: Bounds) -> Action:
+        lower, upper = (
+            end if self._scale == 1 else Arithmetic("*", (end, self._scale))
+            for end in bounds.closed(self.gap)
+        )
+        assert action.durative
+        durative = action.durative._replace(longest=upper)
+        return action._replace(duration=(Case((lower,)),), durative=durative)
+
+    def _value(self, expression: Expression, step: Step) -> Fraction | None:
+        meter = Meter(self._model, self._queries, (Case((expression,)),))
+        value = meter.read(World(()), self._model.binding(step))
+        return value if isinstance(value, Fraction) else None

@@ -1,0 +1,200 @@
+"""The engines, and their entry in unified-planning's factory."""
+
+from collections.abc import Iterator
+from threading import Event
+from typing import IO, Any
+from warnings import warn
+
+from unified_planning.engines import (
+    AnytimeGuarantee,
+    Engine,
+    OptimalityGuarantee,
+    PlanGenerationResult,
+    ValidationResult,
+)
+from unified_planning.engines.mixins import (
+    AnytimePlannerMixin,
+    OneshotPlannerMixin,
+    PlanRepairerMixin,
+    PlanValidatorMixin,
+)
+from unified_planning.environment import Environment, get_environment
+from unified_planning.exceptions import UPUsageError
+from unified_planning.model import AbstractProblem, ProblemKind
+from unified_planning.plans import Plan, PlanKind
+
+from satplan.model.request import Request, UsageError
+from satplan.model.source import InputError
+from satplan.up.attempts import Attempt
+from satplan.up.kinds import CLASSICAL, TEMPORAL
+from satplan.up.results import undecided, validation
+from satplan.up.translation import Translation
+
+_OPTIONS = ("optimize", "horizon", "engine", "search", "encoding", "seed", "jobs", "memory_limit")
+_UNTIMED = (PlanKind.SEQUENTIAL_PLAN, PlanKind.PARTIAL_ORDER_PLAN)
+
+
+class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
+    def __init__(
+        self,
+        plan_kind: PlanKind | str | None = None,
+        timeout: float | None = None,
+        **options: Any,
+    ) -> None:
+        """`timeout` serves the calls that give none. The `options` are those of `satplan.solve`."""
+        Engine.__init__(self)
+        OneshotPlannerMixin.__init__(self)
+        self._kind, self._timeout, self._options = _plan_kind(plan_kind), timeout, options
+        if unknown := sorted(set(options) - set(_OPTIONS)):
+            known = ", ".join(("plan_kind", "timeout", *_OPTIONS))
+            raise UPUsageError(f"satplan has no parameter `{unknown[0]}`; it has {known}")
+        try:
+            chosen = {"engine": "search"} if options.get("search") else {}
+            Request(time_limit=timeout, **chosen | options)
+        except (UsageError, TypeError) as error:
+            raise UPUsageError(f"satplan cannot use these parameters: {error}") from None
+
+    def _attempt(
+        self,
+        problem: AbstractProblem,
+        timeout: float | None,
+        stream: IO[str] | None,
+        kind: PlanKind | None = None,
+    ) -> Attempt:
+        limit = self._timeout if timeout is None else timeout
+        return Attempt(self.name, problem, self._options, limit, self._kind or kind, stream)
+
+    def _solve_with_params(
+        self,
+        problem: AbstractProblem,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+        **ignored: object,
+    ) -> PlanGenerationResult:
+        _warn_of(ignored)
+        return self._solve(problem, None, timeout, output_stream)
+
+
+class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepairerMixin):  # type: ignore[misc]
+    """One-shot planner, anytime planner, validator and repairer."""
+
+    name = "satplan"
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(**params)
+        self._stops: set[Event] = set()
+
+    @staticmethod
+    def supported_kind() -> ProblemKind:
+        return CLASSICAL.union(TEMPORAL)
+
+    @staticmethod
+    def supports(problem_kind: ProblemKind) -> bool:
+        """Invariants and trajectory constraints do not go with time."""
+        return bool(problem_kind <= CLASSICAL or problem_kind <= TEMPORAL)
+
+    @staticmethod
+    def supports_plan(plan_kind: PlanKind) -> bool:
+        return plan_kind in (*_UNTIMED, PlanKind.TIME_TRIGGERED_PLAN)
+
+    @staticmethod
+    def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
+        return optimality_guarantee is OptimalityGuarantee.SATISFICING
+
+    @staticmethod
+    def ensures(anytime_guarantee: AnytimeGuarantee) -> bool:
+        return anytime_guarantee is AnytimeGuarantee.INCREASING_QUALITY
+
+    def destroy(self) -> None:
+        """Ends the anytime runs that were left unfinished."""
+        for stop in list(self._stops):
+            stop.set()
+
+    def _solve(
+        self,
+        problem: AbstractProblem,
+        heuristic: object = None,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+    ) -> PlanGenerationResult:
+        return self._attempt(problem, timeout, output_stream).first()
+
+    def _get_solutions_with_params(
+        self,
+        problem: AbstractProblem,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+        **ignored: object,
+    ) -> Iterator[PlanGenerationResult]:
+        _warn_of(ignored)
+        return self._get_solutions(problem, timeout, output_stream)
+
+    def _get_solutions(
+        self,
+        problem: AbstractProblem,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+    ) -> Iterator[PlanGenerationResult]:
+        self._stops.add(stop := Event())
+        try:
+            yield from self._attempt(problem, timeout, output_stream).improving(stop)
+        finally:
+            self._stops.discard(stop)
+
+    def _validate(self, problem: AbstractProblem, plan: Plan) -> ValidationResult:
+        try:
+            return validation(self.name, Translation(problem), plan)
+        except InputError as error:
+            return undecided(self.name, error.diagnostics[0].message)
+
+    def _repair(self, problem: AbstractProblem, plan: Plan) -> PlanGenerationResult:
+        return self._attempt(problem, None, None, plan.kind).repaired(plan)
+
+
+class OptimalEngine(_Planner):
+    """One-shot planner that goes on until the problem's metric is proven least."""
+
+    name = "satplan-opt"
+
+    @staticmethod
+    def supported_kind() -> ProblemKind:
+        return CLASSICAL.clone()
+
+    @staticmethod
+    def supports(problem_kind: ProblemKind) -> bool:
+        return bool(problem_kind <= CLASSICAL)
+
+    @staticmethod
+    def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
+        return True
+
+    def _solve(
+        self,
+        problem: AbstractProblem,
+        heuristic: object = None,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+    ) -> PlanGenerationResult:
+        return self._attempt(problem, timeout, output_stream).best()
+
+
+def register(environment: Environment | None = None) -> None:
+    """Adds `satplan` and `satplan-opt` to the factory, last in its order of preference."""
+    factory = get_environment(environment).factory
+    for engine in (SatplanEngine, OptimalEngine):
+        if engine.name not in factory.engines:
+            factory.add_engine(engine.name, "satplan.up", engine.__name__)
+
+
+def _plan_kind(given: PlanKind | str | None) -> PlanKind | None:
+    kinds = {key: kind for kind in _UNTIMED for key in (kind, kind.name)} | {None: None}
+    key = given.upper() if isinstance(given, str) else given
+    if key not in kinds:
+        raise UPUsageError("plan_kind must be SEQUENTIAL_PLAN or PARTIAL_ORDER_PLAN")
+    return kinds[key]
+
+
+def _warn_of(ignored: dict[str, object]) -> None:
+    for name, value in ignored.items():
+        if value is not None:
+            warn(f"satplan ignores `{name}`", stacklevel=4)
