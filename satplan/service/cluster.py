@@ -71,7 +71,7 @@ class Cluster:
             while not cancelled():
                 with suppress(TimeoutError):
                     return Outcome(*future.result(CONTACT_SECONDS))
-            stop: Any = Event(key, client)
+            stop = _stop_signal(key, client)
             stop.set()
             try:
                 return Outcome(*future.result(STOP_SECONDS))
@@ -84,8 +84,13 @@ class Cluster:
             future.release()
 
 
+def _stop_signal(key: str, client: Client | None = None) -> Any:
+    """Cancelling the future instead would lose the best plan so far."""
+    return Event(key, client)  # type: ignore[no-untyped-call]
+
+
 def _on_worker(key: str, work: Work) -> Outcome:
-    worker, stop = get_worker(), Event(key)
+    worker, stop = get_worker(), _stop_signal(key)
     size_pool(MAX_LANES * worker.state.nthreads)
     next_contact, stopped = time.monotonic() + CONTACT_SECONDS, False
 

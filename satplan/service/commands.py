@@ -54,6 +54,11 @@ class Command(BaseModel):
         problem, table = _source("problem", self.problem), _source("table", self.table)
         return satplan.TaskText((Source("domain", self.domain), *filter(None, [problem])), table)
 
+    @property
+    def overall_time_limit(self) -> float | None:
+        """None where the public function takes `time_limit`, and gives it its own meaning."""
+        return None
+
     def options(self, *others: str) -> dict[str, Any]:
         """The keywords for the public function, which has its own default for each None."""
         return self.model_dump(
@@ -115,6 +120,10 @@ class Check(Command):
     """List every mistake in a task, without solving it."""
 
     name = "check"
+
+    @property
+    def overall_time_limit(self) -> float | None:
+        return self.time_limit
 
     def run(self, progress: Listener) -> Report:
         return check_report(satplan.check(self.task))

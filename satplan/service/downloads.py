@@ -3,6 +3,7 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Response
 
@@ -28,14 +29,14 @@ MEDIA_TYPES = {
 
 
 def download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
-    kinds = {"content": {kind: {} for kind in MEDIA_TYPES.values()}}
+    kinds: dict[str, Any] = {"content": {kind: {} for kind in MEDIA_TYPES.values()}}
     router = APIRouter(
         prefix="/api/jobs/{id}",
         default_response_class=Response,
         responses={200: kinds, **refusals(404, 409)},
     )
     # Not the queue's threads: a picture should not wait for other people's plans.
-    easel = ThreadPoolExecutor(1)
+    drawer = ThreadPoolExecutor(1)
 
     def outcome_of(job: str) -> Outcome:
         if not (outcome := jobs.find(job).outcome):
@@ -58,7 +59,7 @@ def download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
         """As `satplan net -o` writes it."""
         net = _present(outcome_of(id).net)
         if format != "json":
-            net = await asyncio.wrap_future(easel.submit(_limited, settings, net, format, chart))
+            net = await asyncio.wrap_future(drawer.submit(_limited, settings, net, format, chart))
         return _file(f"net.{format}", net)
 
     return router

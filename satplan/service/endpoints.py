@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
@@ -27,8 +28,9 @@ def _add_command(router: APIRouter, jobs: Jobs, kind: type[Command]) -> None:
     @router.post(f"/{kind.name}", name=kind.name, description=kind.__doc__, response_model=Result)
     async def wait(body: kind, request: Request) -> Response:  # type: ignore[valid-type]
         job = jobs.submit(body, kept=False)
-        over, hung_up = asyncio.wrap_future(job.over), asyncio.ensure_future(request.receive())
-        await asyncio.wait([over, hung_up], return_when=asyncio.FIRST_COMPLETED)
+        hung_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
+        either = [asyncio.wrap_future(job.over), hung_up]
+        await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
         hung_up.cancel()
         if job.outcome is None:
             jobs.cancel(job)
@@ -60,7 +62,7 @@ def job_routes(jobs: Jobs) -> APIRouter:
         await asyncio.wait([asyncio.wrap_future(job.over)], timeout=CANCEL_WAIT)
         return Response(_view(job), media_type="application/json")
 
-    stream = {"content": {"text/event-stream": {}}}
+    stream: dict[str, Any] = {"content": {"text/event-stream": {}}}
 
     @router.get("/{id}/events", response_class=StreamingResponse, responses={200: stream})
     def events(id: str) -> Response:

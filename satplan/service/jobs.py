@@ -8,6 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
+from math import inf
 from typing import Any, Literal, TypeAlias, cast
 
 from fastapi import HTTPException
@@ -15,7 +16,7 @@ from fastapi import HTTPException
 from satplan.service import metrics
 from satplan.service.commands import COMMANDS, Command
 from satplan.service.performing import Cancelled, Outcome, Watcher, Work, failed, unstarted
-from satplan.service.settings import MAX_CORES, MAX_QUEUED_BYTES, Settings
+from satplan.service.settings import MAX_QUEUED_BYTES, OPTION_CAPS, Settings
 from satplan.service.store import Store
 
 State: TypeAlias = Literal["queued", "running", "done", "cancelled"]
@@ -98,16 +99,19 @@ class Jobs:
         return sum(job.state == state for job, _, _ in list(self._live.values()))
 
     def _work(self, command: Command, kept: bool) -> Work:
-        most = self._settings.memory_limit
-        return Work(
-            command, self._settings.time_limit, min(command.memory_limit or most, most), kept
-        )
+        settings = self._settings
+        seconds = min(command.overall_time_limit or inf, settings.time_limit)
+        memory = min(command.memory_limit or settings.memory_limit, settings.memory_limit)
+        return Work(command, seconds, memory, kept)
 
     def _check_limits(self, command: Command) -> None:
-        caps = self._settings.time_limit, self._settings.memory_limit, MAX_CORES
-        for name, cap in zip(("time_limit", "memory_limit", "jobs"), caps, strict=True):
+        caps = {
+            "time_limit": self._settings.time_limit,
+            "memory_limit": self._settings.memory_limit,
+        }
+        for name, cap in (caps | OPTION_CAPS).items():
             if (getattr(command, name, None) or 0) > cap:
-                raise HTTPException(413, f"this server allows a {name} value of at most {cap:.15g}")
+                raise HTTPException(413, f"on this server, {name} may be at most {cap:.15g}")
 
     def _check_room(self, size: int) -> None:
         if self._stopping.is_set():

@@ -5,8 +5,8 @@ from pathlib import Path
 
 MAX_QUEUED_BYTES = 256 << 20
 """Of the texts of all unfinished jobs together, or of one body if that may be larger."""
-MAX_CORES = 64
-"""The most that a request may ask for as `jobs`."""
+OPTION_CAPS = {"jobs": 64, "solutions": 1000}
+"""The server itself holds the solutions, so a job's memory limit does not bound them."""
 
 
 @dataclass(frozen=True)

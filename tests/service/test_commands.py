@@ -1,0 +1,122 @@
+"""The service gives what the command line gives."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from tasks import FLASHLIGHT, LOGISTICS, ROOT, cups
+
+LAMP = {"domain": FLASHLIGHT.read_text()}
+BATTERIES = FLASHLIGHT.with_name("batteries.plan").read_text()
+CREW = {
+    field: (ROOT / "domains" / "crew" / name).read_text()
+    for field, name in [
+        ("domain", "domain.pddl"),
+        ("problem", "problem.pddl"),
+        ("table", "crew.pl"),
+    ]
+}
+HASTY = (ROOT / "domains" / "crew" / "hasty.plan").read_text()
+CUPS = dict(zip(("domain", "problem"), cups(3), strict=True))
+MISSPELT = {**CUPS, "problem": CUPS["problem"].replace("(up c1)", "\n(upp c1)")}
+UNREACHABLE = {**LAMP, "problem": "initial([closed(case)]). goal([inside(batteries)])."}
+MISHAP = ["outside(batteries)", "not(inside(batteries))"]
+
+
+def command_line(folder, command, body, *options):
+    """The files have the names of the fields, so that messages agree too."""
+    for field in {"domain", "problem", "table", "plan"} & set(body):
+        (folder / field).write_text(body[field])
+    files = [field for field in ("domain", "problem", "plan") if field in body]
+    table = ["--table", "table"] if "table" in body else []
+    words = [sys.executable, "-m", "satplan", command, *files, *table, *options]
+    return subprocess.run(words, cwd=folder, capture_output=True, text=True)
+
+
+def timeless(result):
+    return {key: value for key, value in result.items() if key != "stats"}
+
+
+@pytest.mark.parametrize(
+    ("command", "body", "options", "status"),
+    [
+        ("solve", {**LAMP, "optimize": "steps", "jobs": 1}, "--optimize steps --jobs 1", "solved"),
+        ("solve", MISSPELT, "", "error"),
+        ("check", MISSPELT, "", "error"),
+        ("validate", {**CREW, "plan": HASTY}, "", "invalid"),
+        ("validate", {**LAMP, "plan": BATTERIES, "fix": True}, "--fix", "valid"),
+        ("validate", {**LAMP, "plan": "\nshake"}, "", "error"),
+        ("net", {**LAMP, "plan": BATTERIES}, "", "valid"),
+        ("net", {**CREW, "plan": HASTY}, "", "invalid"),
+        ("explain", CUPS, "", "unsolvable"),
+        ("explain", {**LAMP, "why": "turn_over_case"}, "--why turn_over_case", "solved"),
+        (
+            "repair",
+            {**LAMP, "plan": BATTERIES, "done": 3, "observe": MISHAP},
+            f"--done 3 --observe {MISHAP[0]} --observe {MISHAP[1]}",
+            "solved",
+        ),
+        ("rules", {**LAMP, "cover": "initial"}, "--cover initial", "solved"),
+    ],
+)
+def test_the_json_is_the_command_lines(server, tmp_path, command, body, options, status):
+    printed = json.loads(command_line(tmp_path, command, body, "--json", *options.split()).stdout)
+    answer = server.http.post(f"/api/{command}", json=body)
+    assert (answer.status_code, answer.json()["status"]) == (200, status)
+    assert timeless(answer.json()) == timeless(printed)
+
+
+def test_compare_has_a_row_for_each_method(server):
+    result = server.http.post("/api/compare", json={**LAMP, "search": ["breadth-first"]}).json()
+    rows = {row["method"]: row["status"] for row in result["results"]}
+    assert set(rows.values()) == {"solved"}
+    assert {"means-ends", "sat", "cpsat", "breadth-first"} <= set(rows)
+
+
+def test_downloads_are_the_command_lines_files(server, tmp_path):
+    options = ["--jobs", "1", "--explain", "--plan-file", "plan.txt", "--net", "net.svg"]
+    printed = command_line(tmp_path, "solve", CREW, *options)
+    server.job(path := server.submit("solve", {**CREW, "jobs": 1, "explain": True}))
+    assert server.http.get(f"{path}/result.txt").text == printed.stderr + printed.stdout
+    for name in ("plan.txt", "net.svg"):
+        assert server.http.get(f"{path}/{name}").text == (tmp_path / name).read_text()
+    others = ["net.svg", "net.svg?chart=gantt", "net.html", "net.dot", "net.mmd", "net.json"]
+    assert len({server.http.get(f"{path}/{name}").raise_for_status().text for name in others}) == 6
+
+
+def test_an_unsolvable_job_has_its_text_but_no_plan(server, tmp_path):
+    printed = command_line(tmp_path, "solve", UNREACHABLE)
+    job = server.job(path := server.submit("solve", UNREACHABLE))
+    assert job["result"]["status"] == "unsolvable"
+    assert server.http.get(f"{path}/result.txt").text == printed.stderr + printed.stdout
+    assert server.http.get(f"{path}/plan.txt").status_code == 404
+
+
+def test_text_as_editors_save_it_gives_the_same_plan(server):
+    saved = {"domain": "\ufeff" + LAMP["domain"].replace("\n", "\r\n"), "problem": " ", "table": ""}
+    plans = [server.http.post("/api/solve", json=body).json()["plan"] for body in (LAMP, saved)]
+    assert plans[0] == plans[1]
+
+
+@pytest.mark.parametrize("route", ["/api/solve", "/api/jobs/solve"])
+@pytest.mark.parametrize(
+    "options", [{"engine": "means-ends", "horizon": 3}, {"horizon": "three"}, {"plan_file": "x"}]
+)
+def test_wrong_usage_is_refused_at_once(server, route, options):
+    assert server.http.post(route, json=LAMP | options).status_code == 422
+
+
+def test_a_path_is_only_text(server):
+    answer = server.http.post("/api/validate", json={**LAMP, "plan": str(LOGISTICS[0])}).json()
+    assert (answer["error"]["file"], answer["error"]["line"]) == ("plan", 1)
+    assert server.http.post("/api/check", json={"domain": str(FLASHLIGHT)}).json()["errors"]
+
+
+def test_every_example_passes_the_check(server):
+    examples = server.http.get("/api/examples").json()
+    assert {"flashlight", "crew"} <= {example["name"] for example in examples}
+    for example in examples:
+        body = {field: example[field] for field in ("domain", "problem", "table")}
+        assert server.http.post("/api/check", json=body).json()["status"] == "ok"
