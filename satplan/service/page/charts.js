@@ -3,7 +3,7 @@ import { element } from "./elements.js";
 import * as server from "./server.js";
 
 const ZOOM = 1.4;
-const LEAST_LEGIBLE = 0.7;
+const LEAST_LEGIBLE = 0.6;
 const sheet = new CSSStyleSheet();
 document.adoptedStyleSheets = [sheet];
 

@@ -41,7 +41,10 @@ function edited() {
 
 function typed({ target }) {
   if (target.type !== "textarea") return;
-  if (target.id !== "plan") byId("example").value = "";
+  if (target.id !== "plan") {
+    byId("example").value = "";
+    byId("about").textContent = byId("about").dataset.own;
+  }
   if (edited() && texts().domain) pause = setTimeout(check, TYPING_PAUSE_MILLISECONDS);
   else mark([]);
 }
@@ -81,7 +84,7 @@ async function watch(accepted) {
     const id = await accepted;
     sessionStorage.setItem(JOB, id);
     const job = await server.follow(id, progress.show, () => progress.say("waiting for the server"));
-    if (watched === edits) markResult(job.result ?? {});
+    if (watched === edits) markResult(job.result);
     await results.show(job, usePlan);
   } catch (error) {
     results.announceFailure(error);

@@ -8,6 +8,7 @@ import * as server from "./server.js";
 const GOOD = ["solved", "valid", "fixed", "ok", "compared"];
 const REFUSED = ["error", "unsupported"];
 const BAD = [...REFUSED, "invalid", "internal_error", "refused"];
+const LEADING_WARNINGS = /^(?:(?:\S+ )?warning: [^\n]*\n(?: {4}[^\n]*\n)*)+/;
 const PLAN_FILES = [
   ["Plan", "plan.txt", "plan.txt"],
   ["Net SVG", "net.svg?chart=pert", "net.svg"],
@@ -32,13 +33,13 @@ export function announceFailure(error) {
 
 export async function show(job, usePlan) {
   const { result } = job;
-  if (job.state === "cancelled" && !result?.plan && !result?.results?.length) {
+  if (job.state === "cancelled" && result.status === "interrupted" && !result.results?.length) {
     return announce("cancelled", "It was stopped before it had an answer.");
   }
   const diagnostics = diagnosticsOf(result);
   const list = diagnostics.length && element("ul", { className: "diagnostics" }, diagnostics.map(diagnosticItem));
   if (REFUSED.includes(result.status)) return announce(result.status, "This input cannot be used.", list);
-  const report = await server.text(`jobs/${job.id}/result.txt`);
+  const report = (await server.text(`jobs/${job.id}/result.txt`)).replace(LEADING_WARNINGS, "");
   const [opening, ...paragraphs] = report.trim().split("\n\n");
   const views = viewsOf(job, report, paragraphs);
   announce(
@@ -51,16 +52,13 @@ export async function show(job, usePlan) {
 }
 
 // The words are the command line's. Only those that name its options are the page's own.
-function headline({ command, result }, opening) {
-  if (command === "compare") return `Each method in turn. Those that can, minimise ${result.optimize}.`;
-  if (command === "check") return opening.split("\n").at(-1);
-  return opening.replace("`satplan explain`", "Explain");
+function headline({ result }, opening) {
+  if (result.results) return `Each method in turn. Those that can, minimise ${result.optimize}.`;
+  return opening.replace(/^Solved: /, "").replace("`satplan explain`", "Explain");
 }
 
 function viewsOf({ id, command, result }, report, paragraphs) {
-  const prose = () => element("div", { className: "prose" }, paragraphs.map(
-    (each) => element("pre", {}, each.replace("--why ACTION or --why-not ACTION", "Why or Why not")),
-  ));
+  const prose = () => element("div", { className: "prose" }, paragraphs.map(paragraph));
   const text = () => element("pre", { className: "scrolls", tabIndex: 0 }, report);
   const picture = (name, kind) => [name, () => chart(`jobs/${id}/net.svg?chart=${kind}`, name)];
   const ofPlan = result.steps?.length ? [
@@ -69,10 +67,15 @@ function viewsOf({ id, command, result }, report, paragraphs) {
     picture("Net", "pert"),
     picture("Timeline", "gantt"),
   ] : [];
-  if (command === "compare") return [["Comparison", () => plans.comparison(result)], ["Text", text]];
-  if (command === "check" || !paragraphs.length) return ofPlan;
+  if (result.results) return [["Comparison", () => plans.comparison(result)], ["Text", text]];
+  if (!paragraphs.length) return ofPlan;
   if (command === "solve" || command === "net") return [...ofPlan, ["Text", text]];
   return [[command === "explain" ? "Explanation" : "Report", prose], ...ofPlan];
+}
+
+function paragraph(text) {
+  const lines = text.replace("--why ACTION or --why-not ACTION", "Why or Why not").split("\n");
+  return element("div", {}, lines.map((line) => element(line.startsWith(" ") ? "pre" : "p", {}, line)));
 }
 
 function tabs(views) {
