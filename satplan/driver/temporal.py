@@ -27,7 +27,7 @@ from satplan.plans.chunks import causal_chunks
 from satplan.plans.events import GAP, TICKS, Event, Events, in_ticks
 from satplan.plans.happenings import replay_timed, timed_steps
 from satplan.plans.replay import InvalidPlan, Trace
-from satplan.plans.timetable import timed_net
+from satplan.plans.timetable import TimedNet, timed_net
 from satplan.search.exhaustion import in_slices
 from satplan.search.methods import Search
 
@@ -44,6 +44,16 @@ def temporal_plan(job: Job, model: Model, lane: int) -> Engine:
     yield from until(lambda: job.ledger.best, engines.find())
     if job.request.optimize and job.plan:
         yield from interleaved((engines.reschedule(), 1), (engines.soonest(), 0.5))
+
+
+def checked_timed_plan(model: Model, timed: TimedNet, engine: str) -> Plan:
+    """Replays the actions at their earliest times. Raises `InvalidPlan`."""
+    steps, net, schedule, _ = timed
+    cost = replay_timed(model, timed_steps(steps, schedule))
+    onward = tuple(k for k in net.links if k.target is None or (k.source or 0) < k.target)
+    chunks = causal_chunks(model, Trace(steps, cost, (), onward))
+    names = tuple(action.name for action in schedule.actions)
+    return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)
 
 
 def _refuse_options(request: Request, model: Model) -> None:
@@ -190,13 +200,6 @@ class _Engines:
         model = self._model
         with suppress(InvalidPlan):
             if timed := timed_net(model, events):
-                steps, net, schedule, tight = timed
-                cost = replay_timed(model, timed_steps(steps, schedule))
-                self._tight |= tight
-                onward = tuple(
-                    k for k in net.links if k.target is None or (k.source or 0) < k.target
-                )
-                chunks = causal_chunks(model, Trace(steps, cost, (), onward))
-                names = tuple(action.name for action in schedule.actions)
-                plan = Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)
+                plan = checked_timed_plan(model, timed, engine)
+                self._tight |= timed.tight
                 self._job.report(plan)

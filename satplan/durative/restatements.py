@@ -33,6 +33,9 @@ from satplan.model.lifted import (
 )
 from satplan.plans.events import FREE, Event, Events, Kind
 
+VALUE_OF = "value of "
+"""Starts the name of the static fact that a function term has a value."""
+
 
 @dataclass(frozen=True)
 class Restatement:
@@ -242,7 +245,7 @@ def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
 
 
 def _valued(term: Atom) -> Atom:
-    return Atom(f"value of {term.name}", term.args)
+    return Atom(VALUE_OF + term.name, term.args)
 
 
 def _has_duration(action: Action, durative: Durative) -> list[Formula]:
