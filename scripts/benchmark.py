@@ -18,7 +18,6 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import psutil
@@ -73,7 +72,7 @@ def printed_steps(output: str) -> list[list[str]] | None:
 
 
 def accepted(
-    val: str, domain: Path, problem: Path, folder: Path, lines: list[str], *flags: str
+    val: str, domain: Path, problem: Path, lines: list[str], folder: Path, *flags: str
 ) -> bool:
     plan = folder / "checked.plan"
     plan.write_text("".join(f"{line}\n" for line in lines))
@@ -115,7 +114,10 @@ def race(planner: str, template: str, suite: Path, task: str, val: str, limit: f
         if code != 0 or not plan.exists():
             return run._replace(status=f"exit {code}")
         text = re.sub(r";.*", "", plan.read_text())
-        accepts = partial(accepted, val, domain, problem, folder)
+
+        def accepts(lines: list[str], *flags: str) -> bool:
+            return accepted(val, domain, problem, lines, folder, *flags)
+
         if is_temporal(domain, problem):
             return judged_in_time(run, text, accepts)
         actions = ACTION.findall(text)

@@ -11,6 +11,7 @@ from satplan.api.nets import net
 from satplan.render.pictures.canvas import MAX_ACTIONS
 from tasks import FLASHLIGHT, ROOT
 
+CANAL = ROOT / "domains" / "canal"
 ODD = '<img src=x onerror=alert(1)> & "b" </svg></script> 日本語 ' + "w" * 70
 ODD_TABLE = f"""
 precondition(make(X), [raw(X)]). addpostcondition(make(X), [made(X)]).
@@ -92,6 +93,19 @@ def test_no_boxes_overlap_and_no_label_is_clipped(opened, size):
     critical = sum(not times.slack for times in found.times)
     assert page.locator("#pert .action.critical").count() == critical
     assert page.evaluate(FAULTS) == []
+
+
+def test_a_temporal_net_is_drawn_with_its_backward_and_parallel_edges(opened):
+    task = satplan.load(CANAL / "domain.pddl", CANAL / "problem.pddl")
+    found = satplan.validate(task, CANAL / "hasty.plan", fix=True).fixed
+    [back] = [edge for edge in found.edges if edge.source > edge.target]
+    found = replace(found, edges=(*found.edges, back._replace(source=back.target + 1)))
+    page = opened(found)
+    assert page.locator("#pert .edge").count() == len(found.edges)
+    assert sorted(page.locator("#pert .edge text").all_text_contents()) == ["EE", "EE", "SS"]
+    assert page.evaluate(FAULTS) == []
+    for kind in ("dot", "mmd"):
+        assert found.render(kind).count("end to end") == 2
 
 
 def test_markup_in_a_name_stays_text_and_an_arrow_gives_its_reason(opened, odd):

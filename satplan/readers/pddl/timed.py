@@ -36,13 +36,7 @@ class TimedReader:
 
     def conditions(self, place: Place, scope: Scope) -> list[TimedCondition]:
         """Each part must say when it holds."""
-        found = list(self._parts(place, scope, (), 0))
-        for time, _, part in found:
-            if time is None:
-                _untimed(
-                    part, "a condition", "`(at start ...)`, `(over all ...)` or `(at end ...)`"
-                )
-        return found
+        return list(self._parts(place, scope, (), 0, timed=True))
 
     def read_effects(
         self, whole: Place, context: Context, guards: tuple[TimedCondition, ...] = ()
@@ -61,7 +55,7 @@ class TimedReader:
                     inner = Context({**scope, **variables}, quantified, TRUE, depth + 1)
                     self.read_effects(place.at(node, 2), inner, guards)
                 case ["when", _, _]:
-                    more = self._parts(place.at(node, 1), scope, (), depth + 1)
+                    more = self._parts(place.at(node, 1), scope, (), depth + 1, timed=False)
                     inner = context._replace(depth=depth + 1)
                     self.read_effects(place.at(node, 2), inner, (*guards, *more))
                 case _ if head(node) in ASSIGNMENTS and mentions(node, "#t"):
@@ -77,7 +71,7 @@ class TimedReader:
         self._reader.read(group, 2, context._replace(condition=joined(list(guards))))
 
     def _parts(
-        self, whole: Place, scope: Scope, foralls: tuple[Group, ...], depth: int
+        self, whole: Place, scope: Scope, foralls: tuple[Group, ...], depth: int, timed: bool
     ) -> Iterator[TimedCondition]:
         for place in whole.conjoined():
             node = place.node
@@ -85,17 +79,19 @@ class TimedReader:
                 case ["forall", list(declarations), _]:
                     if not self._conditions.too_deep(node, depth):
                         around = (*foralls, declarations)
-                        yield from self._parts(place.at(node, 2), scope, around, depth + 1)
+                        yield from self._parts(place.at(node, 2), scope, around, depth + 1, timed)
                 case list() if time := time_of(node):
                     formula = self._quantified(place.at(node, 2), scope, foralls, depth)
                     yield TimedCondition(time, formula, place)
                 case _ if _has_times(node):
                     feature = f"timed conditions inside `{head(node) or sketch(node)}`"
                     place.unsupported(feature, "put `at start`, `over all` or `at end` outside it")
+                case _ if timed:
+                    forms = "`(at start ...)`, `(over all ...)` or `(at end ...)`"
+                    _untimed(place, "a condition", forms)
                 case _:
-                    yield TimedCondition(
-                        None, self._quantified(place, scope, foralls, depth), place
-                    )
+                    formula = self._quantified(place, scope, foralls, depth)
+                    yield TimedCondition(None, formula, place)
 
     def _quantified(
         self, place: Place, scope: Scope, foralls: tuple[Group, ...], depth: int

@@ -129,7 +129,7 @@ def check_rows(table: Table, model: Model) -> None:
 def _achieves(action: Action, wanted: Occurrence, binding: Binding) -> bool:
     return any(
         unify(term_of(wanted.atom), _apart(term_of(effect.atom)), binding) is not None
-        for effect in action.effects
+        for effect in action.all_effects
         if effect.adds == wanted.positive and effect.atom.name == wanted.atom.name
     )
 

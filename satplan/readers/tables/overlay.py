@@ -58,7 +58,7 @@ def _refuse_times(table: Table) -> None:
     for kind, hint in _STATED_BY_DURATIVE_ACTIONS.items():
         for entry in table.entries[kind]:
             message = f"a table cannot state `{kind}` for durative actions or timed literals"
-            entry.script.error(entry.term, message, hint)
+            entry.script.add("unsupported", entry.term.token, message, hint)
         table.entries[kind].clear()
 
 

@@ -16,6 +16,8 @@ WRAP = 26 * CELL
 LINE, PADDING = 15, 8
 NEIGHBOUR_GAP, LAYER_GAP, WIDEST_GAP = 18, 44, 220
 HEAD, TAG = 8, 22
+ASIDE = 5
+"""An arrow that runs backwards keeps this far from one that shares its route."""
 SCREEN = 1400
 """A chart that would be longer than this, and is not broad, runs down the page instead."""
 KEY = "red: critical | arrows: solid enables, dashed protects or interferes, dotted resource"
@@ -106,9 +108,12 @@ class _Chart:
         """It runs straight past the boxes of a layer, and curves only between layers."""
         ends = self._layout.ends(edge)
         route, onward = self._layout.routes[ends], ends[0] == edge.source
-        across = [self._centre(place) for place in route]
-        across[0] += self._exits[edge]
-        across[-1] += self._entries[edge]
+        shifts = [
+            self._exits[edge],
+            *[0 if onward else -ASIDE] * len(route[2:]),
+            self._entries[edge],
+        ]
+        across = [self._centre(place) + shift for place, shift in zip(route, shifts, strict=True)]
         first, last = self._fronts[route[0].layer] + self._deep, self._fronts[route[-1].layer]
         path = f"M{self._point(first + (0 if onward else HEAD), across[0])}"
         for layer, (before, after) in enumerate(pairwise(across), route[0].layer):
