@@ -9,8 +9,10 @@ from typing import NamedTuple
 
 from satplan.batching.cluster import ClusterError, abandoned, connect
 from satplan.batching.records import Record
+from satplan.driver.orders import MAX_LANES
 from satplan.driver.result import Result
 from satplan.driver.supervisor import Progress, supervise
+from satplan.driver.workers import size_pool
 from satplan.model.request import Request
 from satplan.model.source import TaskText
 from satplan.render.data import result_data
@@ -27,9 +29,14 @@ class Pool(NamedTuple):
 def local_pool(cores: int) -> Iterator[Pool]:
     """The threads only supervise: each task is solved in a process, which stays warm."""
     leaving = Event()
+    size_pool(max(cores, MAX_LANES))
+
+    def submit(task: TaskText, request: Request) -> Future[Record]:
+        return threads.submit(_solved, leaving.is_set, task, request)
+
     with ThreadPoolExecutor(cores) as threads:
         try:
-            yield Pool(lambda: cores, partial(threads.submit, _solved, leaving.is_set))
+            yield Pool(lambda: cores, submit)
         finally:
             leaving.set()
 
@@ -46,7 +53,7 @@ def cluster_pool(address: str, most_cores: int | None) -> Iterator[Pool]:
 
     def cores() -> int:
         try:
-            threads: int = sum(client.nthreads().values())  # type: ignore[no-untyped-call]
+            threads: int = sum(client.nthreads().values())
         except Exception as error:
             # What a client raises depends on how far it has got with reconnecting.
             raise lost from error
@@ -55,7 +62,7 @@ def cluster_pool(address: str, most_cores: int | None) -> Iterator[Pool]:
     def submit(task: TaskText, request: Request) -> Future[Record]:
         if client.status != "running":
             raise lost
-        future: Future[Record] = executor.submit(partial(_solved, abandoned, task, request))
+        future: Future[Record] = executor.submit(partial(_on_worker, task, request))
         return future
 
     def outcome(future: Future[Record]) -> Record:
@@ -72,8 +79,15 @@ def cluster_pool(address: str, most_cores: int | None) -> Iterator[Pool]:
             raise ClusterError.saying(message, hint) from error
 
     with connect(address) as client:
-        executor = client.get_executor(pure=False)  # type: ignore[no-untyped-call]
+        executor = client.get_executor(pure=False)
         yield Pool(cores, submit, outcome)
+
+
+def _on_worker(task: TaskText, request: Request) -> Record:
+    from distributed import get_worker
+
+    size_pool(MAX_LANES * get_worker().state.nthreads)
+    return _solved(abandoned, task, request)
 
 
 def _solved(unwanted: Callable[[], bool], task: TaskText, request: Request) -> Record:
