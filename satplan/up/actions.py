@@ -13,7 +13,7 @@ from unified_planning.model import (
 )
 from unified_planning.model import Effect as Assignment
 
-from satplan.model.formulas import TRUE, Atom, Formula, Not
+from satplan.model.formulas import TRUE, Atom, Formula
 from satplan.model.lifted import ONE, Action, Case, Durative, Effect, Quantity
 from satplan.up.conditions import Conditions, all_of
 from satplan.up.constraints import Constraints
@@ -54,7 +54,9 @@ class Schemas:
             ends = [self._values.expression(end, scope) for end in (span.lower, span.upper)]
             self.bounds[index] = Bounds(ends[0], ends[1], span.is_left_open(), span.is_right_open())
             return self._durative(bare, action, scope)
-        raise unsupported(f"`{action.name}`: it senses, moves, or has a simulated or gradual effect")
+        raise unsupported(
+            f"`{action.name}`: it senses, moves, or has a simulated or gradual effect"
+        )
 
     def _durative(self, bare: Action, action: DurativeAction, scope: Scope) -> Action:
         tests: list[list[FNode]] = [[], [], []]
@@ -67,11 +69,6 @@ class Schemas:
         invariant, _ = self._event(tests[_DURING], (), scope)
         needs, effects = self._event(tests[_START], changes[_START], scope)
         end_needs, end_effects = self._event(tests[_END], changes[_END], scope, invariant)
-        if not self._vocabulary.problem.self_overlapping:
-            running = Atom(f"under-way {bare.call.name}", bare.call.args)
-            needs = all_of([needs, Not(running)])
-            effects += (Effect(running, True),)
-            end_effects += (Effect(running, False),)
         return bare._replace(
             precondition=needs,
             effects=effects,

@@ -23,7 +23,7 @@ def streamed(run: Callable[[], Result], stop: Event) -> Generator[Progress | Res
         except Exception as fault:
             news.put(fault)
 
-    (thread := Thread(target=work, daemon=True)).start()
+    (thread := Thread(target=work, name="satplan anytime", daemon=True)).start()
     try:
         while isinstance(item := news.get(), Progress):
             yield item

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from fractions import Fraction
 from functools import partial
-from math import inf
 from threading import Event
 from typing import IO, Any
 
@@ -51,26 +50,30 @@ class Attempt:
             self._refusal = Result(status, reason=reason)
 
     def first(self) -> PlanGenerationResult:
-        return self._reported(self._run(partial(self._solve, improve=False)))
+        return self._written(self._answer(self._run(partial(self._solve, improve=False))))
 
     def best(self) -> PlanGenerationResult:
         """A plan that time left unproven comes with the status `TIMEOUT`."""
         result = self._run(partial(self._solve, improve=True))
-        return self._reported(result, Outcome.TIMEOUT if result.reason and self._is_late else None)
+        is_late = self._timeout is not None and self._seconds >= self._timeout
+        answer = self._answer(result)
+        if answer.status == Outcome.SOLVED_SATISFICING and result.reason and is_late:
+            answer.status = Outcome.TIMEOUT
+        return self._written(answer)
 
     def improving(self, stop: Event) -> Iterator[PlanGenerationResult]:
         """Ever better plans, and then the outcome with the best of them."""
-        shown, least = None, inf
-        with closing(streamed(partial(self._run, partial(self._solve, improve=True)), stop)) as news:
-            for item in news:
-                if isinstance(item, Result):
-                    yield self._reported(item)
-                elif item.plan is not None and item.plan is not shown:
-                    shown = item.plan
-                    answer = self._answer(Result("solved", shown))
-                    if answer.plan is not None and (value := self._value(answer, shown.cost)) < least:
-                        least, answer.status = value, Outcome.INTERMEDIATE
-                        yield self._written(answer)
+        best: tuple[int | Fraction, Plan] | None = None
+        for answer, value in self._candidates(stop):
+            if value is not None and (best is None or value < best[0]):
+                best = value, answer.plan
+            elif answer.status == Outcome.INTERMEDIATE:
+                continue
+            elif best and (value is None or value > best[0]):
+                answer.plan = best[1]
+                if answer.status == Outcome.UNSOLVABLE_INCOMPLETELY:
+                    answer.status = Outcome.SOLVED_SATISFICING
+            yield self._written(answer)
 
     def repaired(self, plan: Plan) -> PlanGenerationResult:
         def run(time_limit: float | None) -> Result:
@@ -78,15 +81,11 @@ class Attempt:
             memory_limit = self._options.get("memory_limit")
             return repair(model, lines, time_limit=time_limit, memory_limit=memory_limit).result
 
-        return self._reported(self._run(run))
+        return self._written(self._answer(self._run(run)))
 
     @property
     def _seconds(self) -> float:
         return time.monotonic() - self._started
-
-    @property
-    def _is_late(self) -> bool:
-        return self._timeout is not None and self._seconds >= self._timeout
 
     @property
     def _measure(self) -> Measure | None:
@@ -96,8 +95,25 @@ class Attempt:
             return "makespan" if asked in ([], ["makespan"]) else None
         return "cost" if "cost" in asked else "actions"
 
-    def _value(self, answer: PlanGenerationResult, cost: Fraction) -> float | Fraction:
-        return measures(self._task, answer.plan, cost)[self._measure or "actions"]
+    def _candidates(
+        self, stop: Event
+    ) -> Iterator[tuple[PlanGenerationResult, int | Fraction | None]]:
+        """With their values, which need not fall: exact times can lengthen a plan, or void it."""
+        shown, run = None, partial(self._run, partial(self._solve, improve=True))
+        with closing(streamed(run, stop)) as news:
+            for item in news:
+                if isinstance(item, Result):
+                    answer = self._answer(item)
+                elif item.plan is not shown:
+                    answer = self._answer(Result("solved", shown := item.plan))
+                    answer.status = Outcome.INTERMEDIATE
+                else:
+                    continue
+                if item.plan is None or answer.plan is None:
+                    yield answer, None
+                else:
+                    values = measures(self._task, answer.plan, item.plan.cost)
+                    yield answer, values[self._measure or "actions"]
 
     def _solve(self, time_limit: float | None, improve: bool) -> Result:
         options = {"optimize": self._measure, **self._options} if improve else self._options
@@ -118,12 +134,6 @@ class Attempt:
         if self._refusal:
             return planless(self._engine, result)
         return generation(self._engine, self._task, result, self._kind)
-
-    def _reported(self, result: Result, unproven: Outcome | None = None) -> PlanGenerationResult:
-        answer = self._answer(result)
-        if unproven and answer.status == Outcome.SOLVED_SATISFICING:
-            answer.status = unproven
-        return self._written(answer)
 
     def _written(self, answer: PlanGenerationResult) -> PlanGenerationResult:
         answer.metrics["engine_internal_time"] = f"{self._seconds:.6f}"

@@ -1,7 +1,7 @@
 """State invariants and trajectory constraints, compiled into every action and the goal.
 
 Every state of a plan comes just before an action or is the last. So each action tests the state
-that it starts from, and notes in a fact what later tests need to know of it. The goal does the rest.
+that it starts from, and notes in a fact what later tests need to know. The goal tests the last.
 """
 
 from collections.abc import Iterable

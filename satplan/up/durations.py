@@ -3,12 +3,15 @@
 satplan counts time in millionths, and its bounds are closed.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.lifted import Action, Arithmetic, Case, Expression, Model, Step
+from unified_planning.model import Problem
+
+from satplan.model.formulas import And, Atom, Not
+from satplan.model.lifted import Action, Arithmetic, Case, Effect, Expression, Model, Step
 from satplan.plans.events import GAP, TICKS
 from satplan.plans.quantities import Meter
 from satplan.plans.queries import Queries
@@ -38,10 +41,11 @@ class Bounds(NamedTuple):
 class Durations:
     """`model` leaves every duration free."""
 
-    def __init__(self, model: Model, bounds: Mapping[int, Bounds], epsilon: Fraction | None):
-        self.gap = max(epsilon or 0, LEAST_GAP)
+    def __init__(self, model: Model, bounds: Mapping[int, Bounds], problem: Problem) -> None:
+        self._self_overlapping = problem.self_overlapping
+        self._gap = max(problem.epsilon or LEAST_GAP, LEAST_GAP)
         """Between dependent events. The planner's clock is scaled so that its own gap is this."""
-        self._model, self._bounds, self._scale = model, bounds, LEAST_GAP / self.gap
+        self._model, self._bounds, self._scale = model, bounds, LEAST_GAP / self._gap
         self._queries = Queries(model)
 
     def bounded(self) -> Model:
@@ -64,10 +68,10 @@ class Durations:
         on_open_end = (duration == lower and bounds.left_open) or (
             duration == upper and bounds.right_open
         )
-        return max(lower, 0) <= duration <= upper and not on_open_end
+        return duration >= 0 and lower <= duration <= upper and not on_open_end
 
     def exact(
-        self, steps: tuple[Step, ...], schedule: Schedule
+        self, steps: Sequence[Step], schedule: Schedule
     ) -> list[tuple[Fraction, Fraction | None]]:
         """Starts and durations with the rounding undone. Raises `ValueError` if none fit."""
         lengths = [
@@ -78,23 +82,34 @@ class Durations:
             action._replace(duration=(length or 0) * self._scale)
             for action, length in zip(schedule.actions, lengths, strict=True)
         ]
-        starts = [at.earliest / self._scale for at in replace(schedule, actions=tuple(actions)).times]
+        starts = [
+            at.earliest / self._scale for at in replace(schedule, actions=tuple(actions)).times
+        ]
         return list(zip(starts, lengths, strict=True))
 
     def _nearest(self, step: Step, duration: Fraction) -> Fraction | None:
         if (bounds := self._bounds.get(step.action)) is None:
             return None
-        lower, upper = (self._value(end, step) for end in bounds.closed(self.gap))
+        lower, upper = (self._value(end, step) for end in bounds.closed(self._gap))
         assert lower is not None and upper is not None
         return min(max(duration, lower), upper)
 
     def _limited(self, action: Action, bounds: Bounds) -> Action:
         lower, upper = (
             end if self._scale == 1 else Arithmetic("*", (end, self._scale))
-            for end in bounds.closed(self.gap)
+            for end in bounds.closed(self._gap)
         )
         assert action.durative
         durative = action.durative._replace(longest=upper)
+        if not self._self_overlapping:
+            running = Atom(f"under-way {action.call.name}", action.call.args)
+            action = action._replace(
+                precondition=And((action.precondition, Not(running))),
+                effects=(*action.effects, Effect(running, True)),
+            )
+            durative = durative._replace(
+                end_effects=(*durative.end_effects, Effect(running, False))
+            )
         return action._replace(duration=(Case((lower,)),), durative=durative)
 
     def _value(self, expression: Expression, step: Step) -> Fraction | None:

@@ -28,7 +28,7 @@ _OUTCOMES: dict[Status, Outcome] = {
     "unsupported": Outcome.UNSUPPORTED_PROBLEM,
     "internal_error": Outcome.INTERNAL_ERROR,
 }
-_IN_TIME = "by PDDL 2.1's rules, which let fewer events coincide than unified-planning's"
+_IN_TIME = "by PDDL 2.1's rules, under which an event cannot read what another writes at once"
 
 
 def planless(engine: str, result: Result) -> PlanGenerationResult:
@@ -50,7 +50,8 @@ def generation(
         answer.metrics["found_by"] = result.plan.engine
     if not task.model.temporal:
         # Actions that take no time have no makespan in unified-planning.
-        if task.metrics and set(task.metrics) <= set(result.optimal) - {"makespan"}:
+        proven = set(result.optimal) - {"makespan"}
+        if len(task.problem.quality_metrics) == 1 and proven.issuperset(task.metrics):
             answer.status = Outcome.SOLVED_OPTIMALLY
     elif result.status == "unsolvable":
         answer.status = Outcome.UNSOLVABLE_INCOMPLETELY

@@ -13,6 +13,7 @@ from satplan.model.lifted import Model, Step, TimedLiteral
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
 from satplan.up.actions import Schemas
+from satplan.up.coincidence import with_locks
 from satplan.up.conditions import Conditions, all_of
 from satplan.up.constraints import Constraints
 from satplan.up.durations import Durations
@@ -33,7 +34,7 @@ def measure_of(metric: PlanQualityMetric) -> Measure:
 
 
 class Translation:
-    """Raises `InputError` for whatever the model cannot state, whether or not kinds were checked."""
+    """Raises `InputError` for whatever the model cannot state, even if kinds go unchecked."""
 
     @collector_paused()
     def __init__(self, problem: AbstractProblem) -> None:
@@ -63,7 +64,11 @@ class Translation:
         """Its durations are free: `durations` has their bounds."""
         if self.model.temporal and (problem.trajectory_constraints or problem.discrete_time):
             raise unsupported("temporal problems with invariants, constraints or discrete time")
-        self.durations = Durations(self.model, schemas.bounds, problem.epsilon)
+        self.durations = Durations(self.model, schemas.bounds, problem)
+
+    def locked(self, model: Model) -> Model:
+        """A version of the model in which no two events can write one fluent at once."""
+        return with_locks(model, self._vocabulary.fluents.values())
 
     def step(self, instance: ActionInstance) -> Step | None:
         """By name, so that a plan of an earlier problem serves. None if this one lacks a part."""
@@ -102,7 +107,9 @@ class Translation:
                 if value.is_bool_constant():
                     yield TimedLiteral(time, fact, value.is_true())
                     continue
-                for (other,) in self._vocabulary.rows([self._vocabulary.type_name(term.type)], term):
+                for (other,) in self._vocabulary.rows(
+                    [self._vocabulary.type_name(term.type)], term
+                ):
                     yield TimedLiteral(time, Atom(name, (*fact.args, other)), other == word(value))
 
 

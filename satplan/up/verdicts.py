@@ -13,14 +13,17 @@ from unified_planning.plans import ActionInstance, PartialOrderPlan, Plan, PlanK
 
 from satplan.api.nets import net
 from satplan.api.validating import validate
-from satplan.model.lifted import Model, Step
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step, TimedLiteral
 from satplan.plans.validation import Findings
+from satplan.up.coincidence import written_twice
 from satplan.up.translation import Translation
 
 ORDER_BUDGET = 2_000_000
 """Initial facts to load, in all, while trying the orders of a partial-order plan."""
 FACTS_PER_ACTION, FACTS_PER_REPLAY = 20, 500
 """What replaying one action costs, and what starting a replay costs, in the same unit."""
+_OVER = Atom("time is over")
 
 Timed: TypeAlias = tuple[Fraction, ActionInstance, Fraction | None]
 
@@ -87,16 +90,13 @@ class _Judge:
                 return _inapplicable(actions[done - 1], f"breaks a constraint: {broken.fact}")
         return _read(findings, actions)
 
-    def timed(self, actions: Sequence[Timed]) -> Valid | Invalid:
+    def timed(self, actions: Sequence[Timed]) -> Verdict:
         """Once the durations are right, only the order of the times matters.
 
         Their ranks stand in for them, so that no rounding or tolerance applies.
         """
-        for start, action, duration in actions:
-            if start < 0:
-                return _inapplicable(action, "starts before time 0")
-            if not self._task.durations.allows(self._steps[action], duration):
-                return _inapplicable(action, f"cannot have the duration {duration}")
+        if fault := self._mistimed(actions):
+            return fault
         times = {start + length for start, _, duration in actions for length in (0, duration or 0)}
         times |= {literal.time for literal in self._model.timed_literals}
         ranks = {time: rank for rank, time in enumerate(sorted(times))}
@@ -105,8 +105,31 @@ class _Judge:
             + (f" [{ranks[start + duration] - ranks[start]}]" if duration is not None else "")
             for start, action, duration in actions
         ]
-        findings = validate(_ranked(self._model, ranks), lines).findings
-        return _read(findings, [action for _, action, _ in actions])
+        findings = validate(self._task.locked(_ranked(self._model, ranks)), lines).findings
+        instances = [action for _, action, _ in actions]
+        for _, first, second, contested, _ in findings.conflicts:
+            if fact := written_twice(contested):
+                one, other = (
+                    instances[at.line - 1] if at.line else "a timed effect"
+                    for at in (first, second)
+                )
+                return Invalid(f"{one} and {other} both set {fact} at once", Reason.MUTEX_CONFLICT)
+        if findings.more_conflicts and not findings.failure:
+            return Unknown("too many events coincide to compare them all")
+        return _read(findings, instances)
+
+    def _mistimed(self, actions: Sequence[Timed]) -> Invalid | None:
+        ends: dict[Step, Fraction] = {}
+        for start, action, duration in sorted(actions, key=lambda at: (at[0], at[2] or 0)):
+            step = self._steps[action]
+            if start < 0:
+                return _inapplicable(action, "starts before time 0")
+            if not self._task.durations.allows(step, duration):
+                return _inapplicable(action, f"cannot have the duration {duration}")
+            if start < ends.get(step, 0) and not self._task.problem.self_overlapping:
+                return _inapplicable(action, "overlaps itself, which the problem does not allow")
+            ends[step] = start + (duration or 0)
+        return None
 
     def partially_ordered(self, plan: PartialOrderPlan) -> Verdict:
         """Every order must hold. One settles it if all actions that interfere are ordered."""
@@ -129,7 +152,9 @@ class _Judge:
         if next(others, None) is None:
             return first
         one, other = (order[place] for place in loose[0])
-        return Unknown(f"{one} and {other} interfere unordered, and there are too many orders to try")
+        return Unknown(
+            f"{one} and {other} interfere unordered, and there are too many orders to try"
+        )
 
 
 def _descendants(graph: nx.DiGraph, order: list[ActionInstance]) -> list[int]:
@@ -153,25 +178,21 @@ def _reversals(
 
 
 def _ranked(model: Model, ranks: dict[Fraction, int]) -> Model:
+    """Temporal in any case, so that what has one time stamp happens at once."""
     literals = [at._replace(time=Fraction(ranks[at.time])) for at in model.timed_literals]
-    return replace(model, timed_literals=tuple(literals))
+    return replace(
+        model, timed_literals=(*literals, TimedLiteral(Fraction(len(ranks)), _OVER, True))
+    )
 
 
 def _read(findings: Findings, actions: Sequence[ActionInstance]) -> Valid | Invalid:
-    """Line n of the plan that was judged is `actions[n - 1]`. A timed effect has no line."""
-    for conflict in findings.conflicts:
-        one, other = (
-            actions[party.line - 1] if party.line else "a timed effect"
-            for party in (conflict.first, conflict.second)
-        )
-        message = f"{one} and {other} interfere on {conflict.fact} at the same time"
-        return Invalid(message, Reason.MUTEX_CONFLICT)
+    """Line n of the plan that was judged is `actions[n - 1]`."""
     if (failure := findings.failure) is None:
-        assert findings.valid and findings.cost is not None
+        assert findings.cost is not None
         return Valid(findings.cost)
-    if failure.at is None:
-        return Invalid(f"the goal needs {failure.fact}", Reason.UNSATISFIED_GOALS)
-    return _inapplicable(actions[failure.at.line - 1], f"needs {failure.fact}")
+    if failure.at and failure.at.line:
+        return _inapplicable(actions[failure.at.line - 1], f"needs {failure.fact}")
+    return Invalid(f"the goal needs {failure.fact}", Reason.UNSATISFIED_GOALS)
 
 
 def _inapplicable(action: ActionInstance, complaint: str) -> Invalid:

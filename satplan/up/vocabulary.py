@@ -19,7 +19,7 @@ TRUTH = {False: "false", True: "true"}
 Scope: TypeAlias = dict[FNode, Parameter]
 """What each parameter and variable in reach has become."""
 
-_PLAIN = re.compile(r"[A-Za-z][\w-]*", re.ASCII)
+_PLAIN = re.compile(r"[^\W\d_][\w-]*")
 
 
 def unsupported(what: str) -> InputError:
@@ -32,7 +32,7 @@ def spellings(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, s
     words = {name: name for name in names if _PLAIN.fullmatch(name) and name not in reserved}
     for place, name in enumerate(names):
         # No plain name starts with `_`.
-        words.setdefault(name, f"_{place}-{'-'.join(re.findall('[A-Za-z0-9]+', name))}")
+        words.setdefault(name, "-".join([f"_{place}", *re.findall(r"\w+", name)]))
     return words
 
 
