@@ -60,7 +60,7 @@ def test_a_reordered_net_is_saved_and_loads_again(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 2}, "format version 2"),
+        ({"version": 3}, "format version 3"),
         ({"format": None}, "not a saved net"),
         ({"edges": []}, "exceed the capacity"),
         ({"edges": [{"from": 1, "to": 99}]}, r"edges\[0\].to"),
