@@ -9,13 +9,15 @@ import shlex
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from functools import partial
 from http.client import HTTPConnection
+from itertools import cycle, islice
 from pathlib import Path
-from statistics import quantiles
+from statistics import median, quantiles
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -26,8 +28,8 @@ from satplan.api.solving import available_cores
 DOMAINS = Path(__file__).resolve().parents[1] / "domains"
 SMALL = [DOMAINS / "sussman", DOMAINS / "monkey"]
 FIELDS = ("domain", "problem")
-LATENCY_REQUESTS = 200
-PEER_RUNS = 40
+LATENCY_REQUESTS = 20
+"""In each round."""
 ROUNDS = 10
 
 
@@ -46,30 +48,38 @@ def started() -> Iterator[tuple[str, psutil.Process]]:
                 server.terminate()
 
 
-def ask(address: str, path: str, body: dict[str, str] | None = None) -> Any:
-    """Over a new connection. Of a stream of events, it gives the last."""
-    with closing(HTTPConnection(address)) as connection:
-        content = body and json.dumps(body).encode()
-        headers = {"Content-Type": "application/json"}
-        connection.request("POST" if body else "GET", path, content or None, headers)
-        return json.loads(connection.getresponse().read().rpartition(b"\ndata: ")[2])
+def ask(connection: HTTPConnection, path: str, body: dict[str, str] | None = None) -> Any:
+    """Of a stream of events, it gives the last."""
+    content = json.dumps(body).encode() if body else None
+    connection.request(
+        "POST" if body else "GET", path, content, {"Content-Type": "application/json"}
+    )
+    return json.loads(connection.getresponse().read().rpartition(b"\ndata: ")[2])
 
 
-def solve(address: str, body: dict[str, str], stored: bool = False) -> None:
+def solve(connection: HTTPConnection, body: dict[str, str], stored: bool) -> None:
     if stored:
-        job = ask(address, "/api/jobs/solve", body)
-        result = ask(address, f"/api/jobs/{job['id']}/events")["result"]
+        job = ask(connection, "/api/jobs/solve", body)
+        result = ask(connection, f"/api/jobs/{job['id']}/events")["result"]
     else:
-        result = ask(address, "/api/solve", body)
+        result = ask(connection, "/api/solve", body)
     if result["status"] != "solved":
         sys.exit(f"not solved: {result}")
 
 
-def run_peer(command: str, number: int) -> None:
-    paths = {field: SMALL[number % len(SMALL)] / f"{field}.pddl" for field in FIELDS}
+def client(address: str, stored: bool, tasks: list[Path]) -> None:
+    bodies = {task: {key: (task / f"{key}.pddl").read_text() for key in FIELDS} for task in SMALL}
+    with closing(HTTPConnection(address)) as connection:
+        for task in tasks:
+            solve(connection, bodies[task], stored)
+
+
+def peer(command: str, tasks: list[Path]) -> None:
     with TemporaryDirectory() as folder:
-        words = [word.format(**paths) for word in shlex.split(command)]
-        subprocess.run(words, cwd=folder, stdout=subprocess.DEVNULL, check=True)
+        for task in tasks:
+            paths = {field: task / f"{field}.pddl" for field in FIELDS}
+            words = [word.format(**paths) for word in shlex.split(command)]
+            subprocess.run(words, cwd=folder, stdout=subprocess.DEVNULL, check=True)
 
 
 def seconds(work: Callable[[], object]) -> float:
@@ -78,9 +88,10 @@ def seconds(work: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def rate(work: Callable[[int], None], count: int, at_once: int) -> float:
+def rate(work: Callable[[list[Path]], None], count: int, at_once: int) -> float:
+    shares = [list(islice(cycle(SMALL), len(range(n, count, at_once)))) for n in range(at_once)]
     with ThreadPoolExecutor(at_once) as pool:
-        return count / seconds(lambda: list(pool.map(work, range(count))))
+        return count / seconds(lambda: list(pool.map(work, shares)))
 
 
 def memory(server: psutil.Process) -> str:
@@ -88,12 +99,13 @@ def memory(server: psutil.Process) -> str:
     return f"server {own:.1f} MB, {len(workers)} workers {sum(workers):.1f} MB"
 
 
-def latency(address: str) -> str:
+def latencies(address: str) -> list[float]:
+    """In milliseconds."""
     body = {"domain": (DOMAINS / "flashlight" / "flashlight.pl").read_text()}
-    solve(address, body)
-    times = [1000 * seconds(partial(solve, address, body)) for _ in range(LATENCY_REQUESTS)]
-    cuts = quantiles(times, n=20)
-    return f"median {cuts[9]:.1f} ms, 95th percentile {cuts[18]:.1f} ms"
+    with closing(HTTPConnection(address)) as connection:
+        request = partial(solve, connection, body, stored=False)
+        request()
+        return [1000 * seconds(request) for _ in range(LATENCY_REQUESTS)]
 
 
 def main() -> None:
@@ -101,25 +113,22 @@ def main() -> None:
     parser.add_argument("--peer", help="a command with {domain} and {problem}")
     parser.add_argument("--requests", type=int, default=10_000)
     arguments = parser.parse_args()
-    bodies = [{field: (task / f"{field}.pddl").read_text() for field in FIELDS} for task in SMALL]
     cores, count = available_cores(), arguments.requests // ROUNDS
+    times: list[float] = []
+    rates: defaultdict[str, list[float]] = defaultdict(list)
     with started() as (address, server):
-        print(f"flashlight: {latency(address)}", flush=True)
-        if arguments.peer:
-            peer = partial(run_peer, arguments.peer)
-            peer(0)
-            print(f"peer: {rate(peer, PEER_RUNS, cores):.1f} tasks/s", flush=True)
-
-        def request(stored: bool, number: int) -> None:
-            solve(address, bodies[number % len(bodies)], stored)
-
+        # Each round measures everything, so that a machine's drift falls on all alike.
         for done in range(1, ROUNDS + 1):
-            stored = done % 2 == 0
-            speed = rate(partial(request, stored), count, 2 * cores)
-            kind = "submitted" if stored else "waited for"
-            print(
-                f"{done * count:>6} {kind:<10} {speed:6.1f} tasks/s  {memory(server)}", flush=True
-            )
+            times += latencies(address)
+            if arguments.peer:
+                rates["peer"].append(rate(partial(peer, arguments.peer), 2 * cores, cores))
+            for kind, stored in (("waited for", False), ("submitted", True)):
+                rates[kind].append(rate(partial(client, address, stored), count // 2, 2 * cores))
+            print(f"after {done * count:>6} requests: {memory(server)}", flush=True)
+    cuts = quantiles(times, n=20)
+    print(f"flashlight: median {cuts[9]:.1f} ms, 95th percentile {cuts[18]:.1f} ms")
+    for kind, each in rates.items():
+        print(f"{kind}: median {median(each):.1f} tasks/s, from {min(each):.1f} to {max(each):.1f}")
 
 
 if __name__ == "__main__":

@@ -5,10 +5,11 @@ import sqlite3
 from importlib.metadata import version
 from pathlib import Path
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -31,6 +32,8 @@ def application(settings: Settings, jobs: Jobs) -> FastAPI:
         # Both of these pages would load their scripts from elsewhere.
         docs_url=None,
         redoc_url=None,
+        # Only for the description: the guard checks the token.
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if settings.token else [],
         responses=refusals(401, 403, 422),
         generate_unique_id_function=lambda route: route.name.replace(" ", "_"),
         exception_handlers={RequestValidationError: _wrong_usage, sqlite3.Error: _store_failure},
@@ -91,6 +94,8 @@ def _example(name: str, example: satplan.Example) -> Example:
 
 async def _wrong_usage(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own answer repeats the input, which may be large or impossible to encode."""
+    if request.method == "POST" and "json" not in request.headers.get("content-type", ""):
+        return JSONResponse({"detail": "send the body as `Content-Type: application/json`"}, 422)
     detail = [{key: each[key] for key in ("type", "loc", "msg")} for each in error.errors()]
     return Response(json.dumps({"detail": detail}), 422, media_type="application/json")
 

@@ -174,16 +174,22 @@ class Explain(Command):
 
     def run(self, progress: Listener) -> Report:
         plan = _source("plan", self.plan)
-        return explanation_report(satplan.explain(self.task, plan=plan, **self.options()))
+        try:
+            return explanation_report(satplan.explain(self.task, plan=plan, **self.options()))
+        except satplan.Interrupted as interruption:
+            return explanation_report(interruption.answer)
 
 
 class Repair(OfPlan):
     """Say whether the rest of a plan still works, and if not, change it as little as possible."""
 
     name = "repair"
-    done: int = Field(0, ge=0)
+    done: int | None = Field(None, ge=0)
+    at: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """The time until which a timed plan has run."""
     finished: list[Text] = Field([])
     pin: list[Text] = Field([])
+    abandon: list[Text] = Field([])
     observe: list[Text] = Field([])
     goals: list[Text] = Field([])
     drop_goals: list[Text] = Field([])

@@ -1,6 +1,7 @@
 """A server from its start to its stop."""
 
 import asyncio
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, closing
@@ -19,6 +20,7 @@ from satplan.service.settings import Settings
 from satplan.service.store import Store
 
 BACKLOG = 2048
+COLLECTION_THRESHOLD = 5_000
 GRACE_SECONDS = 3
 """For answers that are still being sent when the server stops."""
 
@@ -37,6 +39,9 @@ class _Server(uvicorn.Server):
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)
+        # The command line hardly collects at all, which suits only a short run.
+        gc.freeze()
+        gc.set_threshold(COLLECTION_THRESHOLD)
         self._jobs.start()
         self._announce()
 

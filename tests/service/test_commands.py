@@ -108,6 +108,11 @@ def test_wrong_usage_is_refused_at_once(server, route, options):
     assert server.http.post(route, json=LAMP | options).status_code == 422
 
 
+def test_a_body_of_another_type_gets_advice(server):
+    answer = server.http.post("/api/solve", data=LAMP)
+    assert (answer.status_code, "application/json" in answer.json()["detail"]) == (422, True)
+
+
 def test_a_path_is_only_text(server):
     answer = server.http.post("/api/validate", json={**LAMP, "plan": str(LOGISTICS[0])}).json()
     assert (answer["error"]["file"], answer["error"]["line"]) == ("plan", 1)
