@@ -14,6 +14,7 @@ from satplan.grounding.locks import Locks, find_locks
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task, true_literals
+from satplan.model.lifted import Step
 
 BACKWARD_PRICE = 10
 """Backward mutexes pay in fewer tasks than forward ones, so they get less room."""
@@ -54,6 +55,11 @@ class Scope:
     @cached_property
     def simulator(self) -> Simulator:
         return Simulator(self.task)
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """Every action as an object, which is slow in a large task."""
+        return [self.grounding.step(origin) for origin in self.task.action_origins.tolist()]
 
     @property
     def action_layers(self) -> Ints:

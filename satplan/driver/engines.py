@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.deepening import Method, cheapen, deepen
 from satplan.driver.job import Engine, Job
-from satplan.driver.ledger import Draft, Verdict
+from satplan.driver.ledger import Verdict
 from satplan.driver.scheduling import limited, until
 from satplan.grounding.rows import distinct
 from satplan.meansends.segments import string_segments
@@ -47,9 +48,7 @@ def _offer_first(job: Job, plan: list[int], engine: str) -> None:
     if plain and job.shortens and len(plan) > SHORT_PLAN and not job.recommender.written:
         from satplan.meansends.shortcuts import with_shortcuts
 
-        if request.time_limit or request.memory_limit:
-            job.send(Draft(job.checked(scope, plan, engine)))
-        job.announce("shortening the plan")
+        job.draft(partial(job.checked, scope, plan, engine))
         plan = with_shortcuts(job.recommender, plan, SHORTCUT_ALLOWANCE)
     job.offer(scope, plan, engine)
 

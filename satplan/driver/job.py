@@ -10,7 +10,7 @@ import numpy as np
 
 from satplan.analysis.scope import Scope
 from satplan.analysis.trimming import trimmed
-from satplan.driver.ledger import Activity, Bound, Event, Found, Ledger, Score, Verdict
+from satplan.driver.ledger import Activity, Bound, Draft, Event, Found, Ledger, Score, Verdict
 from satplan.driver.result import Plan
 from satplan.grounding.rows import Ints
 from satplan.meansends.recommender import Recommender
@@ -80,6 +80,12 @@ class Job:
     def conclude(self, verdict: Verdict) -> None:
         self.ledger.record(verdict)
         self.send(verdict)
+
+    def draft(self, plan: Callable[[], Plan]) -> None:
+        """Before a plan is polished: it stands if a limit comes first."""
+        if self.ledger.request.time_limit or self.ledger.request.memory_limit:
+            self.send(Draft(plan()))
+        self.announce("shortening the plan")
 
     def offer(self, scope: Scope, actions: Sequence[int], engine: str) -> Score:
         return self.report(self.checked(scope, actions, engine))

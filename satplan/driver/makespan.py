@@ -13,6 +13,7 @@ from satplan.driver.scheduling import interleaved, until
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
 from satplan.encodings.timed import TimedTask
+from satplan.meansends.rebalancing import Rebalancer
 from satplan.model.lifted import Model
 from satplan.plans.ordering import ordering_terms
 from satplan.plans.replay import replay
@@ -46,13 +47,15 @@ def shortest_makespan(job: Job, model: Model) -> Engine:
     shares = [(engines.exhaust(), 0.2 if job.scope.task.state_size <= SMALL_STATE else 0.02)]
     if max(engines.best_ticks, *timed.lengths) * len(timed.lengths) <= reordering.MAX_TICKS:
         shares = [(engines.relax(), 1), (engines.reorder(), 0.3), (engines.deepen(), 1), *shares]
+    if asked.engine == "auto":
+        shares.append((engines.rebalance(), 0.5))
     yield from interleaved(*shares)
 
 
 class _Engines:
     def __init__(self, job: Job, timed: TimedTask) -> None:
         self._job, self._timed, self._scope = job, timed, job.scope
-        self._number = {step: action for action, step in enumerate(timed.steps)}
+        self._number = {step: action for action, step in enumerate(job.scope.steps)}
 
     @property
     def _best(self) -> Plan:
@@ -74,6 +77,13 @@ class _Engines:
             yield done.work
             if done.finished:
                 return
+
+    def rebalance(self) -> Engine:
+        """The quickest way to sooner plans in a large task. It proves nothing."""
+        lengths = [float(length * self._timed.tick) for length in self._timed.lengths]
+        plan = [self._number[step] for step in self._best.instances]
+        rebalancer = Rebalancer(self._job.recommender, lengths, {})
+        yield from rebalancer.improve(plan, partial(self._offer, engine="sat"))
 
     def reorder(self) -> Engine:
         """Keeps the actions of the best plan: the one model that stays small in a large task."""

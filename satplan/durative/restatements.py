@@ -21,7 +21,6 @@ from satplan.model.formulas import (
     occurrences,
 )
 from satplan.model.lifted import (
-    ONE,
     Action,
     Arithmetic,
     Axiom,
@@ -173,8 +172,8 @@ class _Builder:
         start = _extended(action, before + _has_duration(action, durative), [Effect(running, True)])
         needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
         effects = (*durative.end_effects, Effect(running, False))
-        end = Action(action.call, action.parameters, needs, effects, FREE)
-        return start._replace(durative=None, duration=ONE), end
+        end = Action(action.call, action.parameters, needs, effects, FREE, action.duration)
+        return start._replace(durative=None, duration=FREE), end
 
     def add(self, index: int, action: Action, *kinds: Kind) -> None:
         self._actions.append(action)
@@ -198,7 +197,9 @@ class _Builder:
                 Effect(clock(passed + 1), True),
             )
             self.add(
-                passed, Action(clock(passed + 1), (), clock(passed), effects, FREE), "literals"
+                passed,
+                Action(clock(passed + 1), (), clock(passed), effects, FREE, FREE),
+                "literals",
             )
         asked = {atom.signature for atom, *_ in occurrences(model.goal)}
         timed = {literal.atom.signature for literal in model.timed_literals}

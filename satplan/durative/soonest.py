@@ -17,23 +17,28 @@ Bounded = tuple[int, Node]
 """No plan through the node ends sooner than that."""
 
 
-def sooner_plans(space: Space, best: Callable[[], int]) -> Problem[Bounded]:
+class SoonerPlans:
     """A path costs the bound at its end. Only plans that end before `best()` are kept."""
-    bound = _CriticalPaths(space, best()).bound
 
-    def successors(parent: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
-        least, node = parent
-        for action, state in space.progression.successors(node.state) if least < best() else ():
+    def __init__(self, space: Space, best: Callable[[], int]) -> None:
+        self._space, self._best, self._paths = space, best, _CriticalPaths(space, best())
+        self.sure_until = best()
+        """Beyond this, a plan in which some action overlaps itself may have been missed."""
+        self.problem = Problem[Bounded](
+            (0, space.root),
+            self._successors,
+            is_goal=lambda reached: space.is_goal(reached[1]),
+            cost=lambda parent, _, child: child[0] - parent[0],
+        )
+
+    def _successors(self, parent: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
+        space, best, (least, node) = self._space, self._best(), parent
+        for action, state in space.progression.successors(node.state) if least < best else ():
             child = space.child(node, action, state)
-            if child and space.visits(child) and (time := max(least, bound(child))) < best():
-                yield (time, child), (time, child)
-
-    return Problem(
-        (0, space.root),
-        successors,
-        is_goal=lambda reached: space.is_goal(reached[1]),
-        cost=lambda parent, _, child: child[0] - parent[0],
-    )
+            if child and space.visits(child) and (time := self._paths.bound(child)) < best:
+                yield (bounded := (max(least, time), child)), bounded
+        if space.missed_overlap:
+            self.sure_until = min(self.sure_until, least)
 
 
 class _CriticalPaths:
@@ -51,7 +56,7 @@ class _CriticalPaths:
         kind = integer_type(4 * self._never)
         floors = np.zeros(len(gives), kind)
         floors[list(by_clock)] = list(by_clock.values())
-        self._floors = floors[gives.owners]
+        self._floors: Ints = floors[gives.owners]
         lags = np.full(2 * task.fact_count, gap, kind)
         lags[2 * task.state_size :] = 0
         self._opened = {}

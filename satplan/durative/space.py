@@ -48,7 +48,7 @@ class EventTask:
 
     def __init__(self, instants: Events, split: frozenset[int]) -> None:
         self.instants, restated = instants, searchable(instants, split)
-        self._restated, grounding = restated, ground(restated.model)
+        grounding = ground(restated.model)
         scope = self._with_duties(Scope(grounding, grounding.task)).pruned()
         task = scope.task
         self.atoms = [grounding.fact(origin) for origin in task.fact_origins.tolist()]
@@ -56,7 +56,7 @@ class EventTask:
         asked = grounding.task.fact_origins[grounding.task.goal >> 1] * 2 + grounding.task.goal % 2
         kept = np.isin(task.fact_origins[task.goal >> 1] * 2 + task.goal % 2, asked)
         self.scope = Scope(grounding, replace(task, goal=task.goal[kept]))
-        self.events = self._events(self.scope)
+        self.events = [restated.events([step]) for step in self.scope.steps]
         flat = [event for events in self.events for event in events]
         self.touches = dict(zip(flat, instants.touches(flat), strict=True))
         self.running = {
@@ -79,10 +79,6 @@ class EventTask:
             task.conditional[effects].any() or task.achievers.lengths[literals[~own] ^ 1].any()
         )
 
-    def _events(self, scope: Scope) -> list[list[Event]]:
-        origins = scope.task.action_origins.tolist()
-        return [self._restated.events([scope.grounding.step(origin)]) for origin in origins]
-
     def _with_duties(self, scope: Scope) -> Scope:
         """Makes goals of what must happen, useful or not: timed literals, and ends after starts."""
         task, grounding = scope.task, scope.grounding
@@ -91,7 +87,7 @@ class EventTask:
         goal = joined([task.goal, 2 * np.array([atom == last for atom in atoms]).nonzero()[0]])
         model = self.instants.temporal
         names = {under_way(model, index).name for index in range(len(model.actions))}
-        flags = np.array([atom.name in names for atom in atoms]).repeat(2)
+        flags = np.array([atom.name in names for atom in atoms], bool).repeat(2)
         usable, changing = scope.action_layers < UNREACHED, np.ones(task.fact_count, bool)
         while True:
             task = replace(task, goal=distinct(goal))
@@ -130,6 +126,11 @@ class Space:
         over = not node.running and node.moments == len(self.task.instants.moments)
         return over and satisfies(node.state, self.task.scope.simulator.goal)
 
+    def opens(self, action: int) -> bool:
+        """Whether it is a start that leaves its action under way."""
+        first, *rest = self.task.events[action]
+        return first.kind == "start" and not rest and self.task.instants.is_durative(first)
+
     def events(self, node: Node) -> list[Event]:
         actions = []
         while node.parent:
@@ -146,7 +147,7 @@ class Space:
         if first.kind == "end":
             running = tuple(other for other in running if other.end != action)
         others, port = running, LAST - 1 - action
-        if first.kind == "start" and not rest and task.instants.is_durative(first):
+        if self.opens(action):
             if (own := task.running.get(first.step)) is None:
                 return None
             if own in running:
@@ -210,10 +211,14 @@ class Space:
         """Ends and timed literals must come, and what they wait for only gets later."""
         if timing.wait(frontier[ZERO], self._deadlines[moments]) > 0:
             return True
-        return any(
-            self.earliest_end(frontier, each, each.port) > self._lengths(self._end(each))[1]
-            for each in running
-        )
+        for each in running:
+            # An end that would break another's invariant has to wait for that other's end.
+            true, false = self.task.scope.simulator.operator(each.end).sets
+            inner = (o for o in running if true & o.invariant.false or false & o.invariant.true)
+            end = max(self.earliest_end(frontier, other, each.port) for other in (each, *inner))
+            if end > self._lengths(self._end(each))[1]:
+                return True
+        return False
 
     @cached_property
     def _deadlines(self) -> list[list[tuple[int, int]]]:

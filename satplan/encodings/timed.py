@@ -16,9 +16,8 @@ class TimedTask:
     """Times count ticks: the longest span that divides every duration, and so every makespan."""
 
     def __init__(self, scope: Scope) -> None:
-        self.scope, grounding = scope, scope.grounding
-        self.steps = [grounding.step(origin) for origin in scope.task.action_origins.tolist()]
-        lengths, scale = ticks(durations_of(grounding.model, self.steps))
+        self.scope = scope
+        lengths, scale = ticks(durations_of(scope.grounding.model, scope.steps))
         common = gcd(*lengths) or 1
         self.lengths = [length // common for length in lengths]
         self.tick = Fraction(common, scale)

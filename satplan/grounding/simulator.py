@@ -92,13 +92,13 @@ class Simulator:
             state = after
         return state
 
-    def reaches_goal(self, state: int, actions: Iterable[int]) -> bool:
+    def reaches_goal(self, state: int, actions: Iterable[int], goal: Masks | None = None) -> bool:
         """Whether the actions all apply in turn, and end where the goal holds."""
         for action in actions:
             if (after := self.apply(state, action)) is None:
                 return False
             state = after
-        return satisfies(state, self.goal)
+        return satisfies(state, self.goal if goal is None else goal)
 
     @cached_property
     def _strata(self) -> list[list[int]]:

@@ -1,19 +1,13 @@
 """Shortens a plan, stretch by stretch: SAT is asked to do in fewer actions what the rest needs."""
 
-import numpy as np
-
 from satplan.analysis.trimming import trimmed
-from satplan.grounding.rows import Ints, distinct, joined
-from satplan.grounding.simulator import Masks, Simulator, to_facts
-from satplan.meansends.passes import Passes
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
+from satplan.meansends.stretches import needed_by, redone
 
 STRETCHES = (16, 8, 24, 12)
 """Actions in a stretch, sweep after sweep. Each length finds shortcuts that the others miss."""
 WIDTH = 2
-PASSES = 3
-CONFLICTS = 100
 
 
 def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) -> list[int]:
@@ -26,11 +20,15 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
         state, start = simulator.init, 0
         while surveyor.work < allowance and start + length // 2 < len(plan):
             stretch, rest = plan[start : start + length], plan[start + length :]
-            needed = _needed(simulator, simulator.run(state, stretch), rest)
-            other = _redone(recommender, surveyor, state, stretch, needed)
-            shorter = len(other) < len(stretch) and costs[other].sum() <= costs[stretch].sum()
-            # `_needed` does not follow derived facts or effects that may not fire.
-            if shorter and simulator.reaches_goal(state, other + rest):
+            needed = needed_by(simulator, simulator.run(state, stretch), rest, simulator.goal)
+            distances = surveyor.distances(state)
+            other = redone(recommender, surveyor, distances, state, stretch, needed, WIDTH)
+            if (
+                other is not None
+                and len(other) < len(stretch)
+                and costs[other].sum() <= costs[stretch].sum()
+                and simulator.reaches_goal(state, other + rest)
+            ):
                 plan = plan[:start] + other + rest
             state = simulator.run(state, plan[start : start + length // 2])
             start += length // 2
@@ -38,33 +36,3 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
         if surveyor.work >= allowance:
             break
     return plan
-
-
-def _needed(simulator: Simulator, state: int, rest: list[int]) -> Masks:
-    """The facts that the rest of the plan reads before it sets them, as the state has them."""
-    read = simulator.goal.true | simulator.goal.false
-    for action in reversed(rest):
-        needs, sets, conditional = simulator.operator(action)
-        read = read & ~(sets.true | sets.false) | needs.true | needs.false
-        for condition, _ in conditional:
-            read |= condition.true | condition.false
-    return Masks(read & state, read & ~state)
-
-
-def _redone(
-    recommender: Recommender, surveyor: Surveyor, state: int, stretch: list[int], needed: Masks
-) -> list[int]:
-    scope, distances = recommender.scope, surveyor.distances(state)
-    true, false = (to_facts(bits, scope.task.fact_count).nonzero()[0] for bits in needed)
-    targets: Ints = distinct(joined([2 * true, 2 * false + 1]))
-    recommended = recommender.actions(recommender.recommend(distances, targets, WIDTH, targets))
-    actions = distinct(joined([recommended, np.array(stretch)]))
-    facts = surveyor.facts(state)
-    passes = Passes(scope, facts, actions, distances.operator_layers, targets, surveyor)
-    passes.extend(PASSES)
-    # The old actions are there to fall back on, but the solver must not just repeat them.
-    old = sorted(set(stretch) - set(recommended.tolist()))
-    shunned = np.array([passes.avoids(np.array([action])) for action in old], np.int64)
-    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, len(stretch)) is None:
-        return stretch
-    return trimmed(scope.simulator, state, passes.segment(), needed)

@@ -1,0 +1,49 @@
+from collections import Counter
+
+import satplan
+from oracle.durative import DurativeTask
+from satplan.analysis.scope import Unsolvable
+from satplan.driver.job import Job
+from satplan.driver.scheduling import limited, until
+from satplan.driver.temporal import temporal_plan
+from satplan.model.request import Request
+
+SEEDS = range(150)
+
+
+def soonest(task):
+    """The job that minimised the makespan, and whether it proved that there is no plan."""
+    job = Job(Request(optimize="makespan"), lambda _: None)
+    engines = temporal_plan(job, satplan.parse(*task.texts), 0)
+    try:
+        for _ in limited(until(lambda: job.ledger.answered, engines), 3_000_000):
+            pass
+    except Unsolvable:
+        return job, True
+    return job, job.ledger.refuted
+
+
+def in_hundredths(schedule):
+    rows = zip(schedule.actions, schedule.times, strict=True)
+    return [(a.name[1:-1], int(100 * t.earliest), int(100 * a.duration)) for a, t in rows]
+
+
+def test_plans_hold_and_proofs_are_true():
+    seen = Counter()
+    for seed in SEEDS:
+        task = DurativeTask(seed)
+        job, refuted = soonest(task)
+        if task.least_makespan(spaced=False) is None:
+            assert job.plan is None, seed
+            seen["refuted"] += refuted
+            continue
+        assert not refuted, seed
+        if job.plan:
+            assert task.admits(in_hundredths(job.plan.schedule)), seed
+            seen["overlapping"] += any(edge.joint != "end-start" for edge in job.plan.net.edges)
+        if (least := task.least_makespan(spaced=True)) is not None:
+            assert job.plan, seed
+            assert job.ledger.lower.get("makespan", 0) <= least, seed
+            if job.ledger.meets(job.ledger.lower, "makespan"):
+                seen["optimal"] += 1
+    assert min(seen[kind] for kind in ("refuted", "overlapping", "optimal")) >= 10, seen

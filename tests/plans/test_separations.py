@@ -1,0 +1,26 @@
+from random import Random
+
+from satplan.plans.separations import earliest_times
+
+
+def relaxed_to_a_fixpoint(floors, arcs):
+    times = list(floors)
+    for _ in range(len(floors) + 1):
+        before = times.copy()
+        for source, target, least in arcs:
+            times[target] = max(times[target], times[source] + least)
+        if times == before:
+            return times
+    return None
+
+
+def test_times_are_those_of_bellman_and_ford():
+    outcomes = set()
+    for seed in range(500):
+        rng = Random(seed)
+        floors = [rng.randint(0, 5) for _ in range(rng.randint(2, 7))]
+        arcs = [(*rng.sample(range(len(floors)), 2), rng.randint(-6, 4)) for _ in range(9)]
+        expected = relaxed_to_a_fixpoint(floors, arcs)
+        assert earliest_times(floors, arcs) == expected, seed
+        outcomes.add(expected is None)
+    assert outcomes == {True, False}
