@@ -42,8 +42,10 @@ def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
     if allowed != list(plan) and (schedule := in_written_order(Course(model, allowed))):
         yield schedule
     one_by_one = [at for at, instant in enumerate(course.instants) if instant.kind != "during"]
-    if schedule := _scheduled(course, one_by_one, guarded=True):
-        yield schedule
+    ends_last = sorted(one_by_one, key=lambda at: -_RANKS[course.instants[at].kind])
+    for order in one_by_one, ends_last:
+        if schedule := _scheduled(course, order, guarded=True):
+            yield schedule
 
 
 def _with_allowed_duration(timed: TimedStep, bounds: Bounds | str | None) -> TimedStep:

@@ -153,6 +153,11 @@ def test_a_plan_is_re_timed_and_its_net_is_saved_and_loaded(canal, tmp_path):
         satplan.load_net(path)
 
 
+def test_a_plan_without_times_gets_ones_at_which_its_actions_overlap(canal):
+    bare = [line.split(": ")[1].split(" [")[0] for line in VALID]
+    assert satplan.validate(canal, bare, fix=True).status == "fixed"
+
+
 def test_a_result_and_its_json_serve_as_plans(canal):
     result = satplan.solve(canal, jobs=1)
     assert plan_source(result).text.startswith("0.000: (sail ")

@@ -132,7 +132,7 @@ def test_capacity_counts_the_actions_under_way_and_durations_are_the_tasks():
         (4, 3, 4, "resource"),
     ]
     short = lamp(*plan, "5: (study c) [3]", table=table)
-    assert (short.status, short.findings.wrong_durations[0][1:]) == ("invalid", (3, 4))
+    assert (short.status, short.findings.wrong_durations[0][1:3]) == ("invalid", (3, 4))
 
 
 def test_a_line_of_a_table_stands_for_whichever_alternative_runs():

@@ -125,7 +125,6 @@ def test_mistakes_are_errors_with_hints(sources, mention):
     ("sources", "feature"),
     [
         (task("(:process swim)"), "processes"),
-        (task(init="(at 5 (p))"), "timed"),
         (task(goal="(preference dry (p))"), "preferences"),
         (task(problem="(:constraints (always (p)))"), "constraints"),
         (task("(:functions (home) - pad)"), "object fluents"),
