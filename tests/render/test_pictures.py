@@ -1,5 +1,4 @@
 import json
-import shutil
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -48,15 +47,6 @@ MIDDLE_OF_AN_ARROW = """() => {
   const {x, y} = point.matrixTransform(line.getScreenCTM());
   return [x, y];
 }"""
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
