@@ -6,6 +6,7 @@ from functools import partial
 
 from satplan.api.loading import model_of
 from satplan.api.nets import PlanLike, plan_source
+from satplan.driver.result import Interrupted, Result
 from satplan.driver.supervisor import confined, run_errand
 from satplan.explaining.inquiry import TIME_LIMIT, Inquiry, read_call, read_steps
 from satplan.explaining.outcome import Chain, Explanation
@@ -30,17 +31,18 @@ def explain(
 
     `why` and `why_not` name an action, and ask about `plan` or else about the first plan found.
     They raise `InputError` if they or the plan do not fit the task. Any other outcome is an
-    `Explanation`, except `UsageError` and `Interrupted`, as for `solve`.
+    `Explanation`, except `UsageError`, and `Interrupted`, whose `answer` is what was known by then.
     """
     Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
     inquiry = Inquiry(time_limit, horizon)
-    if (plan, why, why_not) != (None, None, None):
-        source = None if plan is None else plan_source(plan)
-        inquiry = confined(partial(_with_questions, inquiry, task, source, why, why_not))
-    found, run = run_errand(task, partial(_explanations, inquiry), time_limit, memory_limit)
-    if found is None or run.status == "internal_error":
-        return Explanation(run.status, run.reason, diagnostics=run.diagnostics)
-    return replace(found, stopped=run.reason, diagnostics=run.diagnostics)
+    try:
+        if (plan, why, why_not) != (None, None, None):
+            source = None if plan is None else plan_source(plan)
+            inquiry = confined(partial(_with_questions, inquiry, task, source, why, why_not))
+        errand = partial(_explanations, inquiry)
+        return _outcome(*run_errand(task, errand, time_limit, memory_limit))
+    except Interrupted as stop:
+        raise Interrupted(stop.result, _outcome(stop.answer, stop.result)) from None
 
 
 def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | None:
@@ -49,6 +51,12 @@ def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> 
     None if there is no such goal, or if none is found in the time given.
     """
     return run_errand(task, _chain, time_limit)[0]
+
+
+def _outcome(found: object, run: Result) -> Explanation:
+    if not isinstance(found, Explanation) or run.status == "internal_error":
+        return Explanation(run.status, run.reason, diagnostics=run.diagnostics)
+    return replace(found, stopped=run.reason, diagnostics=run.diagnostics)
 
 
 def _with_questions(

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
+from math import inf
+from typing import TypeAlias
 
 from satplan.api.loading import model_of
 from satplan.api.nets import PlanLike, plan_source
@@ -11,18 +14,22 @@ from satplan.driver.supervisor import run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.model.source import TaskText
-from satplan.repairing.execution import Execution
-from satplan.repairing.mending import Events, repairs, repairs_after
+from satplan.repairing.mending import Events, execution_of, repairs, repairs_after, with_clock
 from satplan.repairing.outcome import Breach, Repair
+from satplan.repairing.timed_execution import TimedExecution
+
+Time: TypeAlias = float | Fraction
 
 
 def repair(
     task: Model | TaskText,
     plan: PlanLike,
     *,
-    done: int = 0,
+    done: int | None = None,
+    at: Time | None = None,
     finished: Iterable[str] = (),
     pin: Iterable[str] = (),
+    abandon: Iterable[str] = (),
     observe: Iterable[str] = (),
     goals: Iterable[str] = (),
     drop_goals: Iterable[str] = (),
@@ -35,10 +42,13 @@ def repair(
     The first `done` actions and those `finished` have run, those in `pin` are under way, and the
     facts in `observe` were seen after that. With a `time_limit`, the search goes on until the
     least change is proven. Bad names and limits are outcomes, as they are for `solve`.
+
+    A timed plan stands at the time `at`. Actions under way go on, but for those in `abandon`.
     """
-    if done < 0:
+    if done is not None and done < 0:
         raise UsageError("the number of actions done cannot be negative")
-    events = Events(done, *map(_listed, (finished, pin, observe, goals, drop_goals, forbid)))
+    lists = map(_listed, (finished, pin, abandon, observe, goals, drop_goals, forbid))
+    events = Events(done, None if at is None else _exact(at), *lists)
     errand = partial(repairs_after, plan_source(plan), events, time_limit is not None)
     return _best(task, errand, time_limit, memory_limit)
 
@@ -50,13 +60,24 @@ class Monitor:
     """
 
     def __init__(self, task: Model | TaskText, plan: PlanLike) -> None:
-        self._execution = Execution(model_of(task), plan_source(plan))
+        self._execution = execution_of(model_of(task), plan_source(plan))
         self._breach = self._execution.remainder().breach
 
     @property
     def ready(self) -> tuple[str, ...]:
-        """The actions that can start now, alone or together."""
-        return self._execution.ready
+        """The actions that can start now, alone or together; in a timed plan, at `due`."""
+        halted = self._breach and isinstance(self._execution, TimedExecution)
+        return () if halted else self._execution.ready
+
+    @property
+    def now(self) -> Fraction:
+        """The time, in a timed plan."""
+        return with_clock(self._execution).now
+
+    @property
+    def due(self) -> Fraction | None:
+        """When a timed plan next starts or ends an action."""
+        return with_clock(self._execution).due
 
     @property
     def under_way(self) -> tuple[str, ...]:
@@ -82,19 +103,32 @@ class Monitor:
         """The task as it now stands, for `solve` or `explain`."""
         return self._execution.model
 
-    def start(self, action: str) -> None:
-        """Pins a ready action: any repair begins with it."""
-        self._execution.start(action)
+    def advance(self, time: Time) -> Breach | None:
+        """Lets time pass, in which nothing but the timed literals happened."""
+        with_clock(self._execution).advance(_exact(time))
+        return self._check()
+
+    def start(self, action: str, at: Time | None = None) -> None:
+        """Pins a ready action: any repair begins with it. Without `at`, it starts when due."""
+        if at is None:
+            self._execution.start(action)
+        else:
+            with_clock(self._execution).start(action, _exact(at))
+        if self._is_off_course():
+            self._check()
 
     def abandon(self, action: str) -> Breach | None:
         """Takes back `start`. Observe whatever the action changed before it stopped."""
         self._execution.abandon(action)
         return self._check()
 
-    def finish(self, action: str) -> None:
+    def finish(self, action: str, at: Time | None = None) -> None:
         """Applies the effects of an action that is ready or under way."""
-        self._execution.finish(action)
-        if self._breach:
+        if at is None:
+            self._execution.finish(action)
+        else:
+            with_clock(self._execution).finish(action, _exact(at))
+        if self._breach or self._is_off_course():
             self._check()
 
     def observe(self, *facts: str) -> Breach | None:
@@ -114,15 +148,27 @@ class Monitor:
         """Repairs the plan as `repair` does, and follows the new one if there is one."""
         remainder = self._execution.remainder()
         errand = partial(repairs, remainder, time_limit is not None)
-        found = _best(self.model, errand, time_limit, memory_limit)
+        found = _best(self._execution.task, errand, time_limit, memory_limit)
         if found.plan and remainder.breach:
-            self._execution.adopt(found.plan.instances, remainder.pinned)
+            if isinstance(self._execution, TimedExecution):
+                self._execution.adopt(found.plan)
+            else:
+                self._execution.adopt(found.plan.instances, remainder.pinned)
             self._breach = None
         return found
+
+    def _is_off_course(self) -> bool:
+        return isinstance(self._execution, TimedExecution) and not self._execution.on_course
 
     def _check(self) -> Breach | None:
         self._breach = self._execution.remainder().breach
         return self._breach
+
+
+def _exact(time: Time) -> Fraction:
+    if not 0 <= time < inf:
+        raise UsageError("a time must be a finite number, and zero or more")
+    return Fraction(str(time))
 
 
 def _listed(names: Iterable[str]) -> tuple[str, ...]:

@@ -34,15 +34,18 @@ def explain(
 ) -> None:
     """Say why there is no plan and what smallest change would give one, or why a plan acts so."""
     with reported_failures(as_json):
-        found = satplan.explain(
-            satplan.files(*task, table=table),
-            horizon=horizon,
-            plan=plan,
-            why=why,
-            why_not=why_not,
-            time_limit=time_limit,
-            memory_limit=memory_limit,
-        )
+        try:
+            found = satplan.explain(
+                satplan.files(*task, table=table),
+                horizon=horizon,
+                plan=plan,
+                why=why,
+                why_not=why_not,
+                time_limit=time_limit,
+                memory_limit=memory_limit,
+            )
+        except satplan.Interrupted as interruption:
+            present(explanation_report(interruption.answer), as_json, EXIT_CODES["interrupted"])
     code = None
     if found.status in ("unsolvable", "no_plan_within_horizon"):
         code = 0

@@ -26,9 +26,15 @@ def repair(
     files: Annotated[
         list[str], typer.Argument(metavar="TASK PLAN", help="The task's files and then the plan.")
     ],
-    done: Annotated[int, typer.Option(metavar="N", help="The first N actions have run.")] = 0,
+    done: Annotated[
+        int | None, typer.Option(metavar="N", help="The first N actions have run.")
+    ] = None,
+    at: Annotated[
+        float | None, typer.Option(metavar="TIME", help="A timed plan has run until this time.")
+    ] = None,
     finished: Annotated[list[str] | None, _repeatable("ACTION", "This one has run too")] = None,
     pin: Annotated[list[str] | None, _repeatable("ACTION", "This one is under way")] = None,
+    abandon: Annotated[list[str] | None, _repeatable("ACTION", "This one was broken off")] = None,
     observe: Annotated[list[str] | None, _repeatable("FACT", "A fact, or its negation")] = None,
     goal: Annotated[list[str] | None, _repeatable("FACT", "A new goal")] = None,
     drop_goal: Annotated[list[str] | None, _repeatable("FACT", "A goal given up")] = None,
@@ -60,8 +66,10 @@ def repair(
                 satplan.files(*task, table=table),
                 plan,
                 done=done,
+                at=at,
                 finished=finished or (),
                 pin=pin or (),
+                abandon=abandon or (),
                 observe=observe or (),
                 goals=goal or (),
                 drop_goals=drop_goal or (),

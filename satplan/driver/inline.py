@@ -1,28 +1,35 @@
 """Solving in the current process, for errands that ask many questions of the planner."""
 
+from collections.abc import Generator
 from dataclasses import replace
+from inspect import GEN_CLOSED, getgeneratorstate
 from math import inf
 from typing import Literal, NamedTuple
 
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.job import Job
 from satplan.driver.ledger import Event, Found
-from satplan.driver.portfolio import portfolio
+from satplan.driver.portfolio import SEARCH_DELAY, portfolio
 from satplan.driver.result import Plan
 from satplan.driver.scheduling import limited, until
 from satplan.model.lifted import Model
 from satplan.model.request import Request
+from satplan.plans.events import Events
+
+BRIEF_PROOF = 30_000
+LEAST_TIMED_ALLOWANCE = 3.5 * SEARCH_DELAY
+"""Each of three restatements is charged that delay in advance, though no time passes."""
 
 
 class Outcome(NamedTuple):
     status: Literal["solved", "unsolvable", "no_plan_within_horizon", "not_found"]
-    """`not_found` proves nothing: the allowance ran out, or the model is truncated."""
+    """`not_found` proves nothing: the work or the choices ran out, or the model is truncated."""
     plan: Plan | None = None
     """Replayed against the model. Its `instances` are the lifted steps."""
     optimal: bool = False
     """Whether the plan is proven least in the measure asked for, among those in the horizon."""
     reason: str | None = None
-    """The proof, in a few words."""
+    """The proof, in a few words. With `not_found`: why more time would not have helped."""
 
 
 def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outcome:
@@ -39,8 +46,10 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
     job = Job(replace(request, jobs=1), keep)
     job.shortens = False
     ledger = job.ledger
+    engines = _engines(job, model)
+    allowance = max(allowance, LEAST_TIMED_ALLOWANCE) if model.temporal else allowance
     try:
-        for _ in limited(until(lambda: ledger.answered, portfolio(job, model, 0)), allowance):
+        for _ in limited(until(lambda: ledger.answered, engines), allowance):
             pass
     except Unsolvable as proof:
         return Outcome("not_found") if model.truncated else Outcome("unsolvable", reason=str(proof))
@@ -52,4 +61,29 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
         return Outcome("not_found")
     if ledger.verdict and ledger.verdict.status == "unsolvable":
         return Outcome("unsolvable", reason=ledger.verdict.reason)
-    return Outcome("no_plan_within_horizon" if ledger.horizon_refuted else "not_found")
+    if ledger.horizon_refuted:
+        return Outcome("no_plan_within_horizon")
+    ended = getgeneratorstate(engines) == GEN_CLOSED
+    return Outcome("not_found", reason="every engine ran out of choices" if ended else None)
+
+
+def _engines(job: Job, model: Model) -> Generator[float, None, None]:
+    if model.temporal:
+        from satplan.driver.temporal import temporal_plan
+
+        _refute_briefly(model)
+        yield from temporal_plan(job, model, 0)
+    else:
+        yield from portfolio(job, model, 0)
+
+
+def _refute_briefly(model: Model) -> None:
+    """Raises `Unsolvable`. Many questions have no plan, and a solve puts this proof last."""
+    from satplan.driver.event_search import EventSearches
+
+    job = Job(Request(), lambda _: None)
+    proof = EventSearches(job, Events(model)).exhaust()
+    for _ in limited(until(lambda: job.ledger.answered, proof), BRIEF_PROOF):
+        pass
+    if job.ledger.verdict and job.ledger.refuted:
+        raise Unsolvable(job.ledger.verdict.reason)

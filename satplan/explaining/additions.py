@@ -27,6 +27,8 @@ MAX_SET_SIZE = 3
 """Of the sets that are all tried before a goal itself is added."""
 TRIAL_WORK = 3_000
 """Microseconds that grounding and analysis take, besides one for each literal of the task."""
+TIMED_TRIAL_FACTOR = 5
+"""A temporal task is grounded in about this many forms."""
 WORK_PER_SET = 20
 MAX_HARMLESS_FACTS = 100
 """More, added all at once, could make the task far larger."""
@@ -102,7 +104,8 @@ class Additions:
         known = self._outcomes.get(key)
         if known is None or (known.status == "not_found" and share > QUICK_SHARE):
             known = self._outcomes[key] = self._trials.with_facts(self._forced + facts, share)
-            self._work += TRIAL_WORK + self._roots.reach.scope.task.size
+            forms = TIMED_TRIAL_FACTOR if self._model.temporal else 1
+            self._work += forms * (TRIAL_WORK + self._roots.reach.scope.task.size)
             if known.status == "not_found":
                 self._work += share * self._trials.allowance
         return known

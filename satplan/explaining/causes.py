@@ -1,6 +1,7 @@
 """What lies behind a conflict: an invariant, or something that is used up."""
 
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
@@ -8,24 +9,33 @@ from satplan.analysis import pairs
 from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.scope import Scope
 from satplan.driver.portfolio import MUTEX_WORK_FOR_A_PROOF
+from satplan.driver.result import Plan
 from satplan.explaining.outcome import Shortage
 from satplan.explaining.trials import QUICK_SHARE, Trials
 from satplan.grounding.rows import Bools
 from satplan.model.formulas import And, Formula, Signature
-from satplan.model.lifted import Model
+from satplan.model.lifted import Effect, Model
+from satplan.plans.happenings import Course, timed_steps
 from satplan.plans.replay import InvalidPlan, replay
+
+_Lack = tuple[str, str, str | None]
+"""A fact, the action that took it, and the one that needed it, or None for the goal."""
 
 
 class Invariants:
     """Facts that never hold together in a reachable state, where those are affordable to find."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, model: Model, scope: Scope) -> None:
         task, grounding = scope.task, scope.grounding
         self._numbers: dict[Formula, int] = {}
         if task.state_size <= pairs.MAX_FACTS and pairs.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
             self._mutexes = Mutexes(pairs.forward_pairs(task, scope.action_layers)[0])
             atoms = map(grounding.fact, task.fact_origins[: task.state_size].tolist())
-            self._numbers = {atom: number for number, atom in enumerate(atoms) if atom}
+            self._numbers = {
+                atom: number
+                for number, atom in enumerate(atoms)
+                if atom and not model.is_static(atom)
+            }
 
     def clashes(self, goals: list[Formula]) -> list[list[Formula]]:
         """The goals that never hold, and the pairs of others that never hold together."""
@@ -57,29 +67,48 @@ class Invariants:
 def shortage(trials: Trials, goals: list[Formula], renewable_too: bool) -> Shortage | None:
     """Looks for a predicate whose deletion is all that stands between the goals and a plan."""
     model = replace(trials.model, goal=And(tuple(goals)))
-    effects = [effect for action in model.actions for effect in action.effects]
+    effects = [effect for action in model.actions for effect in action.all_effects]
     added = {effect.atom.signature for effect in effects if effect.adds}
+    added |= {literal.atom.signature for literal in model.timed_literals if literal.adds}
     deleted = dict.fromkeys(effect.atom.signature for effect in effects if not effect.adds)
     for signature in sorted(deleted, key=added.__contains__):
         if signature in added and not renewable_too:
             break
-        if plan := trials.solve(_never_deleting(model, signature), QUICK_SHARE).plan:
-            try:
-                replay(model, plan.instances)
-            except InvalidPlan as failure:
-                if cause := failure.cause:
-                    renewable = signature in added
-                    return Shortage(
-                        signature[0], failure.fact, cause.action, failure.action, renewable
-                    )
+        plan = trials.solve(_never_deleting(model, signature), QUICK_SHARE).plan
+        if plan and (lack := (_first_timed_lack if model.temporal else _first_lack)(model, plan)):
+            return Shortage(signature[0], *lack, signature in added)
+    return None
+
+
+def _first_lack(model: Model, plan: Plan) -> _Lack | None:
+    try:
+        replay(model, plan.instances)
+    except InvalidPlan as failure:
+        if failure.cause:
+            return failure.fact, failure.cause.action, failure.action
+    return None
+
+
+def _first_timed_lack(model: Model, plan: Plan) -> _Lack | None:
+    """Two actions may use a fact up at the same moment."""
+    course = Course(model, timed_steps(plan.instances, plan.schedule))
+    lacks = [
+        (course.instants[second], model.show(fact), course.instants[first])
+        for first, second, fact, _ in islice(course.clashes(), 1)
+    ]
+    for user, fact, taker in [course.lack[:3]] if course.lack else lacks:
+        if taker and "literals" not in (taker.kind, user and user.kind):
+            return fact, plan.actions[taker.owner], plan.actions[user.owner] if user else None
     return None
 
 
 def _never_deleting(model: Model, signature: Signature) -> Model:
-    actions = tuple(
-        action._replace(
-            effects=tuple(e for e in action.effects if e.adds or e.atom.signature != signature)
-        )
-        for action in model.actions
-    )
-    return replace(model, actions=actions)
+    def sparing(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+        return tuple(e for e in effects if e.adds or e.atom.signature != signature)
+
+    actions = []
+    for action in model.actions:
+        if rest := action.durative:
+            rest = rest._replace(end_effects=sparing(rest.end_effects))
+        actions.append(action._replace(effects=sparing(action.effects), durative=rest))
+    return replace(model, actions=tuple(actions))

@@ -4,14 +4,16 @@ Every such set must lose a goal. So a smallest set that meets all known conflict
 its failure gives a new conflict: the implicit hitting set method.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from satplan.explaining.outcome import Fix
 from satplan.explaining.trials import QUICK_SHARE, Trials, is_refuted
 from satplan.explaining.wording import shown
 from satplan.model.formulas import Formula
+
+Item = TypeVar("Item")
 
 
 class Conflict(NamedTuple):
@@ -20,7 +22,7 @@ class Conflict(NamedTuple):
 
 
 def minimal_conflict(trials: Trials, goals: list[Formula]) -> Conflict:
-    """Halves goals that are refuted together, as QuickXplain does. What is left is refuted too."""
+    """Of goals that are refuted together. What is left is refuted too."""
     undecided = []
 
     def refuted(part: list[Formula]) -> bool:
@@ -28,8 +30,14 @@ def minimal_conflict(trials: Trials, goals: list[Formula]) -> Conflict:
         undecided.append(outcome.status == "not_found")
         return is_refuted(outcome)
 
-    def needed(kept: list[Formula], rest: list[Formula], kept_grew: bool) -> list[Formula]:
-        if kept_grew and refuted(kept):
+    return Conflict(minimal_part(goals, refuted), not any(undecided))
+
+
+def minimal_part(items: list[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
+    """Halves items that suffice, as QuickXplain does. It would rather keep the earlier ones."""
+
+    def needed(kept: list[Item], rest: list[Item], kept_grew: bool) -> list[Item]:
+        if kept_grew and suffice(kept):
             return []
         if len(rest) == 1:
             return rest
@@ -37,7 +45,7 @@ def minimal_conflict(trials: Trials, goals: list[Formula]) -> Conflict:
         second = needed(kept + first, second, True)
         return needed(kept + second, first, bool(second)) + second
 
-    return Conflict(needed([], goals, False), not any(undecided))
+    return needed([], items, False)
 
 
 def fewest_to_drop(

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 
 from satplan.driver.inline import Outcome, solve_inline
 from satplan.driver.job import checked_plan
 from satplan.driver.result import Plan, Status
+from satplan.driver.timed_plans import checked_timed_plan
 from satplan.explaining.additions import Additions
 from satplan.explaining.causes import Invariants, shortage
 from satplan.explaining.conflicts import fewest_to_drop, minimal_conflict
 from satplan.explaining.inquiry import Inquiry
-from satplan.explaining.outcome import Explanation, LeastHorizon
+from satplan.explaining.outcome import Explanation, Fix, LeastHorizon
 from satplan.explaining.questions import alternatives, purposes
 from satplan.explaining.roots import Roots
+from satplan.explaining.timing import timing_fixes
 from satplan.explaining.trials import Trials, is_refuted
 from satplan.explaining.wording import shown
 from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
+from satplan.plans.timetable import TimedNet
 
 MAIN_SHARE = 0.4
 """Of the time limit, for the task as it stands."""
@@ -25,10 +29,16 @@ TRIAL_SHARE = 0.2
 """Of the time limit, for one changed copy."""
 OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
 NO_STATE = "no reachable state meets the goal"
+TIMING = "only the timing rules out a plan"
 
 
 def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
     """Each has all that the one before had, and more."""
+    if inquiry.horizon is not None:
+        model.refuse_temporal("--horizon", "leave it out; a timed literal can state a deadline")
+    if isinstance(inquiry.steps, TimedNet):
+        yield from _of_plan(inquiry, model, checked_timed_plan(model, inquiry.steps, "given"))
+        return
     if inquiry.steps is not None:
         yield from _of_plan(inquiry, model, checked_plan(model, inquiry.steps, "given"))
         return
@@ -59,8 +69,13 @@ def _verdict(inquiry: Inquiry, model: Model, outcome: Outcome) -> Explanation:
         status, reason = outcome.status, outcome.reason
     elif model.truncated:
         status, reason = "gave_up", "no plan was found whose terms are within the nesting limit"
+    elif outcome.reason:
+        status, reason = "gave_up", outcome.reason
     else:
         status, reason = "timeout", "neither a plan nor a proof was found in the time given"
+    if status == "unsolvable" and model.temporal:
+        # The proof may name the facts of a restatement.
+        reason = NO_STATE
     if status == "no_plan_within_horizon":
         reason = f"every plan has more parallel steps than {inquiry.horizon}"
     return Explanation(status, reason, horizon=inquiry.horizon)
@@ -88,12 +103,16 @@ class _Diagnosis:
         self._conflicts = [[goal] for goal in self._roots.unreachable]
 
     def stages(self) -> Iterator[Explanation]:
-        proven = self._found.status != "timeout"
+        proven = self._found.status not in ("timeout", "gave_up")
+        timing = self._timing(proven)
         if self._roots.unreachable:
             yield self._out_of_reach()
-        elif proven:
-            yield from self._conflict()
+        else:
+            yield from islice(timing, 1)
+            if proven:
+                yield from self._conflict()
         yield self._drops()
+        yield from timing
         # Where only the horizon may be at fault, nothing says that a fact is missing.
         if self._found.status != "no_plan_within_horizon":
             yield from self._additions(proven)
@@ -110,14 +129,22 @@ class _Diagnosis:
         )
         return self._found
 
+    def _timing(self, proven: bool) -> Iterator[Explanation]:
+        if not self._model.temporal or self._roots.unreachable:
+            return
+        for times in timing_fixes(self._trials):
+            reason, fixes = TIMING if proven else self._found.reason, times + self._fixes("drop")
+            self._found = replace(self._found, reason=reason, fixes=fixes, timing_only=proven)
+            yield self._found
+
     def _conflict(self) -> Iterator[Explanation]:
-        found, invariants = self._found, Invariants(self._roots.reach.scope)
+        found, invariants = self._found, Invariants(self._model, self._roots.reach.scope)
         clashes = invariants.clashes(self._roots.goals)
         goals, minimal = minimal_conflict(self._trials, next(iter(clashes), self._roots.goals))
         self._conflicts += [goals, *clashes]
         found = replace(found, conflicting_goals=self._shown(goals), conflict_minimal=minimal)
         yield found
-        if found.status == "unsolvable":
+        if found.status == "unsolvable" and not found.timing_only:
             group = self._shown(invariants.group(goals))
             yield (found := replace(found, invariant=group, reason=NO_STATE))
             found = replace(found, shortage=shortage(self._trials, goals, not found.invariant))
@@ -125,16 +152,20 @@ class _Diagnosis:
         self._found = found
 
     def _additions(self, proven: bool) -> Iterator[Explanation]:
-        additions, drops = Additions(self._bounded, self._roots), self._found.fixes
+        additions = Additions(self._bounded, self._roots)
+        times, drops = self._fixes("retime"), self._fixes("drop")
         for fixes in additions.fixes(proven):
             chain = self._roots.chain(next(iter(additions.facts), None))
-            self._found = replace(self._found, fixes=fixes + drops, chain=chain)
+            self._found = replace(self._found, fixes=times + fixes + drops, chain=chain)
             yield self._found
 
     def _drops(self) -> Explanation:
         if fix := fewest_to_drop(self._bounded, self._roots.goals, self._conflicts):
             self._found = replace(self._found, fixes=(*self._found.fixes, fix))
         return self._found
+
+    def _fixes(self, kind: str) -> tuple[Fix, ...]:
+        return tuple(fix for fix in self._found.fixes if fix.kind == kind)
 
     def _shown(self, goals: list[Formula]) -> tuple[str, ...]:
         return tuple(shown(self._model, goal) for goal in goals)

@@ -6,6 +6,9 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, Source
+from satplan.plans.linearisation import net_of_valid_plan
+from satplan.plans.timed_validation import WrittenTimedPlan
+from satplan.plans.timetable import TimedNet
 from satplan.plans.validation import WrittenPlan
 from satplan.readers.plan import read_plan
 
@@ -16,7 +19,7 @@ TIME_LIMIT = 10.0
 class Inquiry(NamedTuple):
     seconds: float
     horizon: int | None = None
-    steps: tuple[Step, ...] | None = None
+    steps: tuple[Step, ...] | TimedNet | None = None
     """The valid plan that the questions are about, if one was given."""
     why: Atom | None = None
     why_not: Atom | None = None
@@ -33,13 +36,19 @@ def read_call(model: Model, option: str, text: str) -> Atom:
     return lines[0].call
 
 
-def read_steps(model: Model, source: Source) -> tuple[Step, ...]:
+def read_steps(model: Model, source: Source) -> tuple[Step, ...] | TimedNet:
     """Raises `InputError` unless the plan replays."""
-    findings, trace = WrittenPlan(model, source).judge()
-    if trace:
-        return trace.steps
-    assert findings.failure
-    at, fact, _, _ = findings.failure
-    message = f"the plan does not hold: {at.action if at else 'the goal'} needs {fact}"
-    hint = "`satplan validate` says more"
+    if model.temporal:
+        written = WrittenTimedPlan(model, source)
+        if (findings := written.judge()).valid:
+            return net_of_valid_plan(written.course, source)
+    else:
+        findings, trace = WrittenPlan(model, source).judge()
+        if trace:
+            return trace.steps
+    at, fault = None, "it has conflicting events, or a wrong duration"
+    if findings.failure:
+        at, fact, _, _ = findings.failure
+        fault = f"{at.action if at else 'the goal'} needs {fact}"
+    message, hint = f"the plan does not hold: {fault}", "`satplan validate` says more"
     raise InputError([Diagnostic("error", message, source.name, at and at.line, hint=hint)])

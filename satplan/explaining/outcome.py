@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.driver.result import Plan, Status
 from satplan.model.source import Diagnostic
@@ -38,14 +38,29 @@ class Shortage(NamedTuple):
     renewable: bool
 
 
+Direction: TypeAlias = Literal["later", "earlier", "longer", "shorter"]
+
+
+class Retiming(NamedTuple):
+    """A timed literal comes later or earlier, or the actions of a name may be longer or shorter."""
+
+    subject: str
+    direction: Direction
+    by: Fraction
+    old: Fraction | None
+    new: Fraction | None
+    """The time, or the bound on the duration. Both are None if it is computed."""
+
+
 class Fix(NamedTuple):
-    kind: Literal["add", "drop"]
+    kind: Literal["add", "drop", "retime"]
     items: tuple[str, ...]
-    """Facts to add to the initial state, or goals to drop."""
+    """Facts to add to the initial state, goals to drop, or the subjects of `retimings`."""
     plan: Plan
     """Of the changed task."""
     smallest: bool
     """Whether every smaller change of this kind is proven to fail."""
+    retimings: tuple[Retiming, ...] = ()
 
 
 class LeastHorizon(NamedTuple):
@@ -76,6 +91,7 @@ class Alternative(NamedTuple):
     status: Literal["solved", "unsolvable", "no_plan_within_horizon", "not_found"]
     plan: Plan | None = None
     cheapest: bool = False
+    """Proven least in cost; for a temporal task, in makespan."""
     chain: Chain | None = None
     """Why the action can never run."""
 
@@ -95,6 +111,8 @@ class Explanation:
     invariant: tuple[str, ...] = ()
     """At most one of these facts holds in any reachable state."""
     shortage: Shortage | None = None
+    timing_only: bool = False
+    """Whether it is proven that there is no plan, and shown that other times would give one."""
     horizon: int | None = None
     least_horizon: LeastHorizon | None = None
     fixes: tuple[Fix, ...] = ()
@@ -109,4 +127,11 @@ class Explanation:
         """What the alternative costs more than the plan."""
         if self.plan and self.alternative and self.alternative.plan:
             return self.alternative.plan.cost - self.plan.cost
+        return None
+
+    @property
+    def makespan_difference(self) -> Fraction | None:
+        """How much later than the plan the alternative ends."""
+        if self.plan and self.alternative and self.alternative.plan:
+            return self.alternative.plan.schedule.makespan - self.plan.schedule.makespan
         return None

@@ -6,11 +6,14 @@ from dataclasses import replace
 from satplan.driver.inline import solve_inline
 from satplan.driver.job import checked_plan
 from satplan.driver.result import Plan
+from satplan.driver.timed_plans import checked_timed_plan
 from satplan.explaining.outcome import Alternative, Chain, Purpose, Service
 from satplan.explaining.roots import Roots
 from satplan.model.formulas import EQUALITY, And, Atom, is_variable
 from satplan.model.lifted import Effect, Model, Step
 from satplan.model.request import Request
+from satplan.plans.happenings import Course, timed_steps
+from satplan.plans.linearisation import rescheduled
 from satplan.plans.replay import InvalidPlan, replay
 
 USED = Atom("action used")
@@ -34,6 +37,13 @@ def _services(plan: Plan, position: int | None) -> Iterator[Service]:
 
 
 def _failure_without(model: Model, plan: Plan, position: int) -> str | None:
+    if model.temporal:
+        others = timed_steps(plan.instances, plan.schedule)
+        del others[position]
+        if lack := Course(model, others).lack:
+            who = model.show_step(others[lack.at.owner].step) if lack.at else "the goal"
+            return f"{who} lacks {lack.fact}"
+        return None
     try:
         replay(model, plan.instances[:position] + plan.instances[position + 1 :])
     except InvalidPlan as failure:
@@ -44,19 +54,28 @@ def _failure_without(model: Model, plan: Plan, position: int) -> str | None:
 def alternatives(
     model: Model, call: Atom, horizon: int | None, allowance: float
 ) -> Iterator[Alternative]:
-    """Any plan that takes the action, and then the cheapest that is found."""
+    """Any plan that takes the action, and then the cheapest or soonest that is found."""
     forcing, originals = _forcing(model, call)
     name = model.show(call)
-    for request in (Request(horizon), Request(horizon, "cost")):
+    for request in (Request(horizon), Request(horizon, "makespan" if model.temporal else "cost")):
         outcome = solve_inline(forcing, request, allowance)
         if outcome.plan:
             steps = [Step(originals[step.action], step.objects) for step in outcome.plan.instances]
-            plan = checked_plan(model, steps, outcome.plan.engine)
-            yield Alternative(name, "solved", plan, outcome.optimal)
+            yield Alternative(
+                name, "solved", _unforced(model, steps, outcome.plan), outcome.optimal
+            )
         elif request.optimize is None:
             chain = _obstacle(forcing, name) if outcome.status == "unsolvable" else None
             yield Alternative(name, outcome.status, chain=chain)
             return
+
+
+def _unforced(model: Model, steps: list[Step], plan: Plan) -> Plan:
+    if not model.temporal:
+        return checked_plan(model, steps, plan.engine)
+    timed = rescheduled(Course(model, timed_steps(steps, plan.schedule)))
+    assert timed, "the same events had times in the task that forces the action"
+    return checked_timed_plan(model, timed, plan.engine)
 
 
 def _forcing(model: Model, call: Atom) -> tuple[Model, list[int]]:

@@ -4,6 +4,7 @@ from functools import cache
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
+from satplan.explaining.untimed import untimed
 from satplan.explaining.wording import is_built_in, substituted
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
@@ -29,10 +30,11 @@ ALWAYS = "always "
 class Reach:
     def __init__(self, model: Model) -> None:
         self.model = model
-        grounding = ground(model)
+        classical, self.actions = untimed(model)
+        grounding = ground(classical)
         self.scope = Scope(grounding, grounding.task)
         reached = self.scope.distances.literal_layers.reshape(-1, 2) < UNREACHED
-        self.facts = dict.fromkeys(model.init)
+        self.facts = dict.fromkeys(classical.init)
         lasting = []
         for fact in reached[:, 0].nonzero()[0].tolist():
             if atom := grounding.fact(grounding.task.fact_origins[fact]):

@@ -10,7 +10,7 @@ from math import prod
 from typing import NamedTuple
 
 from satplan.explaining.reach import Reach
-from satplan.explaining.wording import is_built_in
+from satplan.explaining.wording import is_built_in, is_value
 from satplan.model.formulas import (
     And,
     Atom,
@@ -73,10 +73,11 @@ class Regression:
             isinstance(condition, Atom)
             and condition.signature not in self._model.derived
             and not is_built_in(condition)
+            and not is_value(condition)
         )
 
     def _index_givers(self) -> None:
-        for action in self._model.actions:
+        for action in self._reach.actions:
             for atom, adds, parameters, condition in action.effects:
                 conditions = tuple(conjuncts(And((action.precondition, condition))))
                 giver = _Giver(action.call, atom, action.parameters + parameters, conditions)

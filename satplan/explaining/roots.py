@@ -7,7 +7,7 @@ from satplan.explaining.outcome import Chain, Need
 from satplan.explaining.reach import Reach
 from satplan.explaining.regression import Regression, Way
 from satplan.explaining.suspects import Likeness
-from satplan.explaining.wording import separate_goals, shown
+from satplan.explaining.wording import is_value, separate_goals, shown
 from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
 
@@ -48,10 +48,17 @@ class Roots:
         return next(iter(self.remedies(self.targets) or self.remedies(self.targets[:1])), None)
 
     def chain(self, towards: Atom | None = None) -> Chain | None:
-        """From the first goal out of reach to the given suspect, or else to the likeliest."""
+        """From the first goal out of reach to the given suspect, or else to the likeliest.
+
+        A duration without a value comes before either.
+        """
         if not self.targets:
             return None
-        if towards not in self.remedies(self.targets[:1]):
+        enough = self._remedies[self.targets[0]]
+        values = (v for place, v in enumerate(self._causes) if is_value(v) and enough >> place & 1)
+        if missing := next(values, None):
+            towards = missing
+        elif towards not in self.remedies(self.targets[:1]):
             towards = self.likeliest()
         links = self._path(self.targets[0], towards) if towards else []
         end = towards or self.targets[0]
@@ -66,10 +73,15 @@ class Roots:
         return Chain(needs, shown(model, root), self.graph.has_givers(root))
 
     @cached_property
+    def _causes(self) -> list[Atom]:
+        """The suspects, and the missing values of durations, which no added fact can mend."""
+        return self.suspects + [f for f in self.graph.depths if isinstance(f, Atom) and is_value(f)]
+
+    @cached_property
     def _remedies(self) -> dict[Formula, int]:
         """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(gap) for each way to c."""
         bits = dict.fromkeys(self.graph.depths, 0)
-        bits |= {fact: 1 << place for place, fact in enumerate(self.suspects)}
+        bits |= {fact: 1 << place for place, fact in enumerate(self._causes)}
         changed = True
         while changed:
             changed = False
@@ -82,7 +94,7 @@ class Roots:
 
     def _path(self, start: Formula, remedy: Atom) -> list[_Link]:
         """The shortest, along ways for which the remedy is enough."""
-        bit = 1 << self.suspects.index(remedy)
+        bit = 1 << self._causes.index(remedy)
         arrivals: dict[Formula, _Link] = {}
         pending = [start]
         for condition in pending:

@@ -6,7 +6,8 @@ from itertools import product
 
 from satplan.explaining.wording import is_built_in
 from satplan.model.formulas import ANY_OBJECT, Atom, Occurrence, Signature, is_variable, occurrences
-from satplan.model.lifted import Model
+from satplan.model.lifted import Action, Model
+from satplan.plans.events import Events
 
 USUAL_SHARE = 0.6
 """What holds of this share of the objects of a kind is expected of the rest."""
@@ -95,18 +96,23 @@ def absent_facts(model: Model) -> Iterator[Atom]:
 
 def may_hinder(model: Model) -> set[Signature]:
     """The predicates of which one more true fact might spoil a plan."""
-    needs = [model.goal, *(action.precondition for action in model.actions)]
+    needs = [model.goal, *(action.precondition for action in _instants(model))]
     two_edged = [axiom.body for axiom in model.axioms]
-    for action in model.actions:
+    for action in _instants(model):
         two_edged += [effect.condition for effect in action.effects]
         two_edged += [use.condition for use in action.uses]
     negated = {o.atom.signature for need in needs for o in occurrences(need) if not o.positive}
     return negated | {o.atom.signature for formula in two_edged for o in occurrences(formula)}
 
 
+def _instants(model: Model) -> tuple[Action, ...]:
+    """A durative action counts as its start, its invariant and its end."""
+    return Events(model).model.actions if model.temporal else model.actions
+
+
 def _helpful(model: Model) -> Iterator[Occurrence]:
     """A fact may also help by stopping an effect, or by falsifying a derived fact."""
-    for action in model.actions:
+    for action in _instants(model):
         yield from (o for o in occurrences(action.precondition, action.parameters) if o.positive)
         for effect in action.effects:
             yield from occurrences(effect.condition, action.parameters + effect.parameters)

@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from satplan.durative.restatements import VALUE_OF
 from satplan.model.formulas import (
     EQUALITY,
     And,
@@ -27,6 +28,11 @@ def is_built_in(formula: Formula) -> bool:
     return isinstance(atom, Atom) and (
         atom.name == EQUALITY or atom.name.startswith((PLAIN, STRUCTURE))
     )
+
+
+def is_value(atom: Atom) -> bool:
+    """Whether it says that a function term in a duration has a value."""
+    return atom.name.startswith(VALUE_OF)
 
 
 def substituted(formula: Formula, binding: Binding) -> Formula:
@@ -58,6 +64,8 @@ def separate_goals(model: Model, goal: Formula) -> list[Formula]:
 
 
 def shown(model: Model, formula: Formula) -> str:
+    if isinstance(formula, Atom) and is_value(formula):
+        return f"a value for {model.show(Atom(formula.name.removeprefix(VALUE_OF), formula.args))}"
     if model.syntax == "pddl":
         return show_formula(model, formula, {})
     # A table's conditions are lists of literals, whose variables need no quantifier.

@@ -5,10 +5,18 @@ from fractions import Fraction
 from typing import Any
 
 from satplan.driver.result import Plan
-from satplan.explaining.outcome import Alternative, Chain, Explanation, Fix, Purpose, Shortage
-from satplan.render.data import diagnostics_data, number_data, plan_data
+from satplan.explaining.outcome import (
+    Alternative,
+    Chain,
+    Explanation,
+    Fix,
+    Purpose,
+    Retiming,
+    Shortage,
+)
+from satplan.render.data import diagnostics_data, number_data, plan_data, timed_plan_data
 from satplan.render.reports import Report
-from satplan.render.text import HEADLINES, counted, number, numbered, plan_size
+from satplan.render.text import HEADLINES, counted, number, numbered, plan_size, written_actions
 
 MAX_LISTED = 8
 
@@ -23,7 +31,7 @@ def explanation_text(found: Explanation) -> str:
         _alternative_lines(found, found.alternative) if found.alternative else [],
     ]
     if found.plan and not (found.purposes or found.alternative):
-        parts.append(numbered(list(found.plan.actions)))
+        parts.append(_plan_lines(found.plan))
         parts.append(["Ask about it with --why ACTION or --why-not ACTION."])
     if found.stopped:
         parts.append(
@@ -51,6 +59,12 @@ def _headline(found: Explanation) -> str:
     return f"{HEADLINES.get(found.status, 'Error')}{proof}: {found.reason}."
 
 
+def _plan_lines(plan: Plan) -> list[str]:
+    if plan.schedule.temporal:
+        return [f"  {line}" for line in written_actions(plan)]
+    return numbered(list(plan.actions))
+
+
 def _listed(items: Sequence[str]) -> str:
     more = len(items) - MAX_LISTED
     return ", ".join(items) if more < 2 else f"{', '.join(items[:MAX_LISTED])} and {more} more"
@@ -64,6 +78,8 @@ def _obstacle_lines(found: Explanation) -> list[str]:
     subject = "This goal cannot be reached" if len(goals) == 1 else "These cannot hold together"
     if found.status == "no_plan_within_horizon":
         subject += f" within {counted(found.horizon or 0, 'step')}"
+    elif found.timing_only:
+        subject += " in time"
     if len(goals) > 1:
         subject += ", though any fewer can" if found.conflict_minimal else " (fewer may fail too)"
     lines = [f"{subject}:", *(f"  {goal}" for goal in goals)]
@@ -97,7 +113,7 @@ def _fix_parts(found: Explanation) -> list[list[str]]:
     firsts = {fix.kind: place for place, fix in reversed(list(enumerate(found.fixes, 1)))}
     plans = [(place, found.fixes[place - 1].plan) for place in sorted(firsts.values())]
     return [lines] + [
-        [f"The plan after fix {place}:", *numbered(list(plan.actions))]
+        [f"The plan after fix {place}:", *_plan_lines(plan)]
         for place, plan in plans
         if plan.actions
     ]
@@ -107,21 +123,35 @@ def _fix_line(fix: Fix) -> str:
     change = f"Add {', '.join(fix.items)} to the initial state"
     if fix.kind == "drop":
         change = f"Drop the goal{'s' * (len(fix.items) > 1)} {_listed(fix.items)}"
+    elif fix.kind == "retime":
+        change = f"Let {', and '.join(map(_retiming_words, fix.retimings))}"
     doubt = "" if fix.smallest or len(fix.items) == 1 else " A smaller change was not ruled out."
     return f"{change}: {counted(len(fix.plan.actions), 'action')}.{doubt}"
 
 
+def _retiming_words(retiming: Retiming) -> str:
+    subject, direction, by, old, new = retiming
+    if old is None or new is None:
+        return f"each `{subject}` be up to {number(by)} {direction}"
+    wish = {"longer": "`{}` last as long as", "shorter": "`{}` take as little as"}
+    lead = wish.get(direction, "{} come at").format(subject)
+    return f"{lead} {number(new)} instead of {number(old)}"
+
+
 def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
     def named(position: int | None) -> str:
-        return (
-            "the goal" if position is None else f"action {position + 1}, {plan.actions[position]}"
-        )
+        if position is None:
+            return "the goal"
+        if plan.schedule.temporal:
+            return f"{plan.actions[position]} at {number(plan.schedule.times[position].earliest)}"
+        return f"action {position + 1}, {plan.actions[position]}"
 
     lines = [f"Why {named(purpose.position)}?"]
     for place, (facts, user) in enumerate(purpose.services):
         lines.append(f"  {'That' if place else 'It'} gives {', '.join(facts)} to {named(user)}.")
     if not purpose.services or purpose.services[-1].user is not None:
-        lines.append(f"  Nothing uses what {'that' if purpose.services else 'it'} gives.")
+        nothing = "Nothing that starts later" if plan.schedule.temporal else "Nothing"
+        lines.append(f"  {nothing} uses what {'that' if purpose.services else 'it'} gives.")
     if purpose.without:
         return [*lines, f"Without it, {purpose.without}."]
     return [*lines, "The plan holds without it."]
@@ -140,12 +170,16 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
             "not_found": "No plan that takes it was found in the time given; there may be one.",
         }
         return [*lines, answers[status]]
-    extra = found.cost_difference or Fraction(0)
-    compared = f"{number(abs(extra))} {'more' if extra > 0 else 'less'}" if extra else "the same"
-    which = "The cheapest plan that takes it" if cheapest else "The best plan found that takes it"
-    proof = "proven" if cheapest else "a cheaper one was not ruled out"
-    lines.append(f"{which} costs {number(plan.cost)}, which is {compared} ({proof}):")
-    return lines + numbered(list(plan.actions))
+    extra, measure = found.cost_difference, f"costs {number(plan.cost)}"
+    more, less, better, best = "more", "less", "cheaper", "cheapest"
+    if plan.schedule.temporal:
+        extra, measure = found.makespan_difference, f"ends at {number(plan.schedule.makespan)}"
+        more, less, better, best = "later", "sooner", "quicker", "quickest"
+    compared = f"{number(abs(extra))} {more if extra > 0 else less}" if extra else "the same"
+    which = f"The {best} plan" if cheapest else "The best plan found"
+    proof = "proven" if cheapest else f"a {better} one was not ruled out"
+    lines.append(f"{which} that takes it {measure}, which is {compared} ({proof}):")
+    return lines + _plan_lines(plan)
 
 
 def explanation_report(found: Explanation) -> Report:
@@ -164,6 +198,7 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
         "chain": found.chain and _chain_data(found.chain),
         "invariant": found.invariant and {"at_most_one": list(found.invariant)},
         "shortage": found.shortage and found.shortage._asdict(),
+        "timing_only": found.timing_only,
         "why": [_purpose_data(purpose) for purpose in found.purposes],
         "why_not": found.alternative and _alternative_data(found, found.alternative),
         "stopped": found.stopped,
@@ -183,7 +218,18 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
 
 
 def _fix_data(fix: Fix) -> dict[str, Any]:
-    return {fix.kind: list(fix.items), "smallest": fix.smallest, "plan": list(fix.plan.actions)}
+    change = [*map(_retiming_data, fix.retimings)] if fix.retimings else [*fix.items]
+    data = {fix.kind: change, "smallest": fix.smallest, "plan": list(fix.plan.actions)}
+    if fix.plan.schedule.temporal:
+        data |= timed_plan_data(fix.plan.schedule)
+    return data
+
+
+def _retiming_data(retiming: Retiming) -> dict[str, Any]:
+    return {
+        name: number_data(value) if isinstance(value, Fraction) else value
+        for name, value in retiming._asdict().items()
+    }
 
 
 def _chain_data(chain: Chain) -> dict[str, Any]:
@@ -197,11 +243,13 @@ def _purpose_data(purpose: Purpose) -> dict[str, Any]:
 
 def _alternative_data(found: Explanation, alternative: Alternative) -> dict[str, Any]:
     action, status, plan, cheapest, chain = alternative
-    extra = found.cost_difference
+    extra, later = found.cost_difference, found.makespan_difference
+    timed = plan is not None and plan.schedule.temporal
     return {
         "action": action,
         "status": status,
-        **(plan_data(plan) | {"cheapest": cheapest} if plan else {}),
+        **(plan_data(plan) | {"quickest" if timed else "cheapest": cheapest} if plan else {}),
+        **({"extra_makespan": number_data(later)} if timed and later is not None else {}),
         **({"extra_cost": number_data(extra)} if extra is not None else {}),
         **({"chain": _chain_data(chain)} if chain else {}),
     }

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-from satplan.render.data import result_data
+from satplan.driver.result import Plan
+from satplan.render.data import number_data, result_data
 from satplan.render.reports import Report
-from satplan.render.text import counted, result_text
-from satplan.repairing.outcome import Repair
+from satplan.render.text import counted, number, result_text, timed_lines
+from satplan.repairing.outcome import Breach, Lateness, Repair
 
 
 def repair_report(repair: Repair) -> Report:
@@ -24,7 +25,10 @@ def repair_data(repair: Repair) -> dict[str, Any]:
     data = result_data(repair.result)
     if repair.plan or repair.breach:
         data["still_works"] = repair.still_works
-        data["breach"] = repair.breach and repair.breach._asdict()
+        data["breach"] = repair.breach and _breach_data(repair.breach)
+    if repair.time is not None:
+        data |= {"time": number_data(repair.time), "finished": repair.finished}
+        data["under_way"] = repair.under_way
     if repair.plan:
         data |= {"kept": repair.kept, "added": repair.added, "dropped": repair.dropped}
         data |= {"change": repair.change, "least_change": repair.least}
@@ -32,8 +36,14 @@ def repair_data(repair: Repair) -> dict[str, Any]:
     return data
 
 
+def _breach_data(breach: Breach) -> dict[str, Any]:
+    late = {"deadline": number_data(breach.deadline)} if isinstance(breach, Lateness) else {}
+    return breach._asdict() | late
+
+
 def repair_text(repair: Repair) -> str:
-    lines = [f"The plan is broken: {repair.breach}."] if repair.breach else []
+    lines = _standing(repair)
+    lines += [f"The plan is broken: {repair.breach}."] if repair.breach else []
     plan = repair.plan
     if plan is None:
         return "\n".join([*lines, result_text(repair.result)])
@@ -43,6 +53,8 @@ def repair_text(repair: Repair) -> str:
     else:
         kept, added, dropped = map(len, (repair.kept, repair.added, repair.dropped))
         lines += [f"Repaired: {kept} kept, {added} added, {dropped} dropped.", _proof(repair)]
+    if repair.time is not None:
+        return "\n".join(lines + _timed_diff(repair, plan))
     if diff := list(_diff(repair, plan.actions)):
         lines += ["", "In order:", *diff]
     if plan.actions:
@@ -50,6 +62,27 @@ def repair_text(repair: Repair) -> str:
         steps = (f"  {at:>{width}}. {' | '.join(step)}" for at, step in enumerate(plan.steps, 1))
         lines += ["", "In parallel:", *steps]
     return "\n".join(lines)
+
+
+def _standing(repair: Repair) -> list[str]:
+    if repair.time is None:
+        return []
+    finished, running = counted(len(repair.finished), "action"), len(repair.under_way)
+    return [f"At time {number(repair.time)}: {finished} finished, {running or 'none'} under way."]
+
+
+def _timed_diff(repair: Repair, plan: Plan) -> list[str]:
+    """`>` is under way, and `+` added."""
+    unmatched, lines = Counter(repair.kept), []
+    rows = zip(plan.schedule.by_start, timed_lines(plan.schedule), strict=True)
+    for position, line in rows:
+        unmatched[action := plan.actions[position]] -= 1
+        mark = ">" if position < len(repair.under_way) else "+" if unmatched[action] < 0 else " "
+        lines.append(f"  {mark} {line}")
+    if lines:
+        lines = ["", f"In order, ending at {number(plan.schedule.makespan)}:", *lines]
+    dropped = [f"  - {action}" for action in repair.dropped]
+    return lines + (["", "Dropped:", *dropped] if dropped else [])
 
 
 def _proof(repair: Repair) -> str:

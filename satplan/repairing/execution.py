@@ -6,7 +6,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 
-from satplan.model.formulas import And, Atom, Formula, Not, conjuncts, negation
+from satplan.model.formulas import And, Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Source
 from satplan.plans.net import Edge, deorder
@@ -14,7 +14,9 @@ from satplan.plans.quantities import durations_of, states_durations
 from satplan.plans.readings import Readings
 from satplan.plans.replay import InvalidPlan, Run, Trace, replay
 from satplan.plans.validation import WrittenPlan
-from satplan.repairing.names import Names, refusal
+from satplan.repairing.bans import is_forbidden
+from satplan.repairing.knowledge import Knowledge
+from satplan.repairing.names import refusal
 from satplan.repairing.outcome import Breach, Remainder, call_of
 
 
@@ -38,14 +40,11 @@ class _Frontier:
                 self.free.add(follower)
 
 
-class Execution:
-    """The plan need not be valid. A method that raises `InputError` has changed nothing."""
+class Execution(Knowledge):
+    """The plan need not be valid."""
 
     def __init__(self, model: Model, plan: Source) -> None:
-        self._task, self._names = model, Names(model)
-        self._facts = dict.fromkeys(model.init)
-        self._suppliers: dict[str, str] = {}
-        self._forbidden: dict[Atom, None] = {}
+        super().__init__(model)
         self.adopt(_steps_of(model, plan), 0)
 
     def adopt(self, steps: Sequence[Step], pinned: int) -> None:
@@ -59,7 +58,7 @@ class Execution:
     @property
     def model(self) -> Model:
         """The task that remains."""
-        return replace(self._task, init=tuple(self._facts))
+        return self.task
 
     @property
     def remaining(self) -> tuple[str, ...]:
@@ -112,15 +111,7 @@ class Execution:
 
     def observe(self, facts: Iterable[str]) -> bool:
         """Whether any of them was news."""
-        observed: dict[Atom, bool] = {}
-        for fact, value in map(self._names.literal, facts):
-            shown = self._task.show(fact)
-            if fact.signature in self._task.derived:
-                raise refusal(f"{shown} is derived", "observe the facts that it follows from")
-            if observed.setdefault(fact, value) != value:
-                raise refusal(f"{shown} is observed to be both true and false", "remove one")
-        news = [(fact, value) for fact, value in observed.items() if value != (fact in self._facts)]
-        types = self._task.types
+        news, types = self._news(facts), self._task.types
         for fact, value in news:
             self._run.state.assign(fact, value)
             self._assign(fact, value)
@@ -130,20 +121,6 @@ class Execution:
         if types != self._task.types or any(self._task.is_static(fact) for fact, _ in news):
             self.adopt([self._pending[at] for at in self._order()], len(self._started))
         return bool(news)
-
-    def change_goals(self, add: Sequence[str], drop: Sequence[str]) -> None:
-        """A new goal replaces its own negation."""
-        goals = conjuncts(self._task.goal)
-        dropped, added = list(map(self._goal, drop)), list(map(self._goal, add))
-        for text, goal in zip(drop, dropped, strict=True):
-            if goal not in goals:
-                raise refusal(f"`{text}` is not a goal", "only a fact listed in the goal can go")
-        gone = {*dropped, *added, *map(negation, added)}
-        goal = And((*[goal for goal in goals if goal not in gone], *added))
-        self._task = replace(self._task, goal=goal)
-
-    def forbid(self, actions: Iterable[str]) -> None:
-        self._forbidden |= dict.fromkeys(map(self._names.call_or_name, actions))
 
     def remainder(self) -> Remainder:
         """Replays the rest: links alone miss facts that a universal condition never met."""
@@ -157,8 +134,9 @@ class Execution:
         return Remainder(tuple(steps), len(self._started), tuple(self._forbidden), breach)
 
     def _breach(self, model: Model, steps: list[Step]) -> Breach | None:
-        for step in filter(self._is_forbidden, steps[len(self._started) :]):
-            return Breach(model.show_step(step), None)
+        for step in steps[len(self._started) :]:
+            if is_forbidden(self._forbidden, model, step):
+                return Breach(model.show_step(step), None)
         try:
             replay(model, steps)
         except InvalidPlan as invalid:
@@ -180,17 +158,10 @@ class Execution:
     def _shown(self, positions: Iterable[int]) -> tuple[str, ...]:
         return tuple(self._task.show_step(self._steps[position]) for position in positions)
 
-    def _goal(self, text: str) -> Formula:
-        fact, value = self._names.literal(text)
-        return fact if value else Not(fact)
-
-    def _is_forbidden(self, step: Step) -> bool:
-        call = call_of(self._task, step)
-        return call in self._forbidden or Atom(call.name) in self._forbidden
-
     def _can_run(self, position: int) -> bool:
         step = self._steps[position]
-        changes = None if self._is_forbidden(step) else self._run.attempt(step)
+        banned = is_forbidden(self._forbidden, self._task, step)
+        changes = None if banned else self._run.attempt(step)
         self._run.undo(changes or ())
         return changes is not None
 
@@ -212,17 +183,9 @@ class Execution:
         step = self._steps[position]
         if (changes := self._run.attempt(step)) is None:
             raise self._impossible(position)
-        for fact, value in changes:
-            self._assign(fact, value)
-            self._suppliers[self._task.show(fact, value)] = self._task.show_step(step)
+        self._record(changes, self._task.show_step(step))
         del self._pending[position]
         self._started.pop(position, None)
-
-    def _assign(self, fact: Atom, value: bool) -> None:
-        if value:
-            self._facts[fact] = None
-        else:
-            del self._facts[fact]
 
     def _impossible(self, position: int) -> Exception:
         step = self._steps[position]

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from functools import cached_property
 from itertools import count
+from math import inf
 
 import numpy as np
 
@@ -35,8 +36,9 @@ MICROSECONDS_PER_CONFLICT = 100
 class Improver:
     """Its methods pause whenever `steps` or `lower_bound` has improved."""
 
-    def __init__(self, model: Model, calls: Sequence[Atom]) -> None:
-        self._model = model
+    def __init__(self, model: Model, calls: Sequence[Atom], allowance: float = inf) -> None:
+        """The allowance is for solving afresh."""
+        self._model, self._allowance = model, allowance
         self._baseline = Baseline(ground(model), calls)
         self._best: list[int] = []
         self._change = Change(UNREACHED, 0)
@@ -50,11 +52,19 @@ class Improver:
     def steps(self) -> list[Step]:
         return list(map(self._baseline.scope.grounding.step, self._best))
 
+    @property
+    def is_small(self) -> bool:
+        return self._baseline.scope.task.size <= QUICK_PROOF_TASK_SIZE
+
+    def first_bound(self) -> int:
+        self.lower_bound = max(self.lower_bound, self._baseline.least_change())
+        return self.lower_bound
+
     def quickly(self) -> Iterator[None]:
         """Raises `Unsolvable`."""
         scope = self._baseline.scope
         if (scope.distances.literal_layers[scope.task.goal] < UNREACHED).all():
-            self.lower_bound = self._baseline.least_change()
+            self.first_bound()
             for breadth, conflicts in QUICK_TRIALS:
                 if not self.engine:
                     yield from self._select(breadth, conflicts, MAX_REPEATS)
@@ -62,7 +72,7 @@ class Improver:
             yield from self._solve_afresh()
             if self.engine:
                 yield from self._select(*QUICK_TRIALS[0], MAX_REPEATS)
-        if self.engine and scope.task.size <= QUICK_PROOF_TASK_SIZE:
+        if self.engine and self.is_small:
             yield from self._exhaust(QUICK_PROOF)
 
     def thoroughly(self) -> Iterator[None]:
@@ -107,7 +117,7 @@ class Improver:
                 yield
 
     def _solve_afresh(self) -> Iterator[None]:
-        outcome = solve_inline(self._model, Request())
+        outcome = solve_inline(self._model, Request(), self._allowance)
         if outcome.status == "unsolvable":
             raise Unsolvable(outcome.reason)
         if outcome.plan:

@@ -2,26 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.driver.result import Result
-from satplan.model.formulas import FALSE, TRUE, And, Atom, Not
+from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model, Step
-from satplan.model.source import Source
+from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.replay import InvalidPlan, replay
+from satplan.repairing.bans import without
 from satplan.repairing.execution import Execution
 from satplan.repairing.outcome import Remainder, Repair, call_of
-
-_FORBIDDEN = "forbidden "
-"""No task can name a predicate so."""
+from satplan.repairing.resumption import Standing
+from satplan.repairing.timed_execution import TimedExecution
+from satplan.repairing.timed_mending import timed_repairs
 
 
 class Events(NamedTuple):
     """What has happened since the plan was made, in the order in which it is taken in."""
 
-    done: int
+    done: int | None
+    at: Fraction | None
     finished: Sequence[str]
     pinned: Sequence[str]
+    abandoned: Sequence[str]
     observed: Sequence[str]
     goals: Sequence[str]
     dropped_goals: Sequence[str]
@@ -29,19 +33,42 @@ class Events(NamedTuple):
 
 
 def repairs_after(plan: Source, events: Events, thorough: bool, model: Model) -> Iterator[Repair]:
-    execution = Execution(model, plan)
-    execution.advance(events.done)
-    for action in execution.in_plan_order(events.finished):
-        execution.finish(action)
-    for action in events.pinned:
-        execution.start(action)
+    execution = execution_of(model, plan)
+    if events.at is None and isinstance(execution, Execution):
+        execution.advance(events.done or 0)
+        for action in execution.in_plan_order(events.finished):
+            execution.finish(action)
+        for action in events.pinned:
+            execution.start(action)
+    else:
+        with_clock(execution).catch_up(events.done, events.at, events.finished, events.pinned)
+    for action in events.abandoned:
+        execution.abandon(action)
     execution.observe(events.observed)
     execution.change_goals(events.goals, events.dropped_goals)
     execution.forbid(events.forbidden)
-    yield from repairs(execution.remainder(), thorough, execution.model)
+    yield from repairs(execution.remainder(), thorough, execution.task)
 
 
-def repairs(remainder: Remainder, thorough: bool, model: Model) -> Iterator[Repair]:
+def execution_of(model: Model, plan: Source) -> Execution | TimedExecution:
+    return (TimedExecution if model.temporal else Execution)(model, plan)
+
+
+def with_clock(execution: Execution | TimedExecution) -> TimedExecution:
+    if isinstance(execution, Execution):
+        message = "only a task with durative actions or timed initial literals has a clock"
+        hint = "give no time: say which actions are done, and which are under way"
+        raise InputError([Diagnostic("unsupported", message, hint=hint)])
+    return execution
+
+
+def repairs(remainder: Remainder | Standing, thorough: bool, model: Model) -> Iterator[Repair]:
+    if isinstance(remainder, Standing):
+        return timed_repairs(remainder, thorough, model)
+    return _untimed_repairs(remainder, thorough, model)
+
+
+def _untimed_repairs(remainder: Remainder, thorough: bool, model: Model) -> Iterator[Repair]:
     """The first has no plan yet, so that the breach is known even if time runs out."""
     # Only a worker needs NumPy and the solvers.
     from satplan.analysis.scope import Unsolvable
@@ -55,7 +82,7 @@ def repairs(remainder: Remainder, thorough: bool, model: Model) -> Iterator[Repa
         return
     yield known
     try:
-        start = _without(forbidden, _after(steps[:pinned], model))
+        start = without(forbidden, _after(steps[:pinned], model))
         improver = Improver(start, [call_of(model, step) for step in steps[pinned:]])
         for stage in (improver.quickly, improver.thoroughly)[: 1 + thorough]:
             for _ in stage():
@@ -85,18 +112,3 @@ def _after(steps: Sequence[Step], model: Model) -> Model:
     for changes in replay(replace(model, goal=TRUE), steps).changes:
         facts.update(changes)
     return replace(model, init=tuple(fact for fact, holds in facts.items() if holds))
-
-
-def _without(forbidden: Sequence[Atom], model: Model) -> Model:
-    """Each action needs a static fact to be false, which holds for its forbidden calls."""
-    actions, signatures = [], {call.signature for call in forbidden}
-    for action in model.actions:
-        name, args = action.call
-        if (name, 0) in signatures:
-            action = action._replace(precondition=And((action.precondition, FALSE)))
-        elif action.call.signature in signatures:
-            allowed = Not(Atom(_FORBIDDEN + name, args))
-            action = action._replace(precondition=And((action.precondition, allowed)))
-        actions.append(action)
-    facts = [Atom(_FORBIDDEN + name, args) for name, args in forbidden if args]
-    return replace(model, actions=tuple(actions), init=(*model.init, *facts))

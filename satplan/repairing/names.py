@@ -19,6 +19,7 @@ from satplan.model.formulas import (
 from satplan.model.lifted import Action, Model
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.model.table import STRUCTURE
+from satplan.plans.events import Events
 from satplan.plans.support import Literal
 from satplan.readers.plan import read_plan
 
@@ -124,6 +125,7 @@ class Names:
 
 def _mentions(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]]:
     """Every atom of the task, with the variables in force."""
+    model = Events(model).model if model.temporal else model
     formulas = [(model.goal, tuple[Parameter, ...]())]
     for action in model.actions:
         formulas.append((action.precondition, action.parameters))

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.driver.result import Plan, Result, Status
@@ -15,15 +16,25 @@ class Breach(NamedTuple):
 
     action: str | None
     fact: str | None
-    """None if the action is forbidden."""
+    """None if the action is forbidden. With no action either: no times fit the order of events."""
     supplier: str | None = None
     """The finished action that had given the fact."""
 
     def __str__(self) -> str:
         if self.fact is None:
-            return f"{self.action} is forbidden"
+            return f"{self.action} is forbidden" if self.action else "no times fit its order"
         given = f", which {self.supplier} had given" if self.supplier else ""
         return f"{self.action or 'the goal'} needs {self.fact}{given}"
+
+
+class Lateness(Breach):
+    """`fact` changes or is needed at `deadline`, and `action` cannot come before that."""
+
+    deadline: Fraction
+
+    def __str__(self) -> str:
+        deadline = f"the deadline is {float(self.deadline):.15g}"
+        return f"{self.action} would be too late for {self.fact}: {deadline}"
 
 
 class Remainder(NamedTuple):
@@ -46,6 +57,10 @@ class Repair:
     """Why that no longer works."""
     lower_bound: int = 0
     """No plan at all has a smaller change."""
+    time: Fraction | None = None
+    finished: tuple[str, ...] = ()
+    under_way: tuple[str, ...] = ()
+    """These three say how a timed plan was taken to stand."""
 
     @property
     def status(self) -> Status:

@@ -3,9 +3,13 @@ import subprocess
 import sys
 
 import pytest
+import typer
+from typer.testing import CliRunner
 
 import satplan
 from satplan.api.explaining import explain, root_cause
+from satplan.cli.explain import explain as explain_command
+from satplan.driver.supervisor import _Run
 from satplan.render.explanations import explanation_data, explanation_text
 from satplan.render.text import result_text
 from tasks import cups
@@ -127,3 +131,24 @@ def test_a_short_horizon_is_told_apart_from_no_plan_at_all():
 def test_solve_points_to_explain_only_where_there_is_no_plan():
     assert "`satplan explain`" in result_text(satplan.solve(hops("(at p4)")))
     assert "explain" not in result_text(satplan.solve(hops("(at p2)")))
+
+
+def test_ctrl_c_prints_what_is_known_by_then(tmp_path, monkeypatch):
+    """The goal that is out of reach is found at once, and the cups would take for ever."""
+    domain, text = cups(41)
+    (tmp_path / "d.pddl").write_text(domain.replace("(:predicates", "(:predicates (far)"))
+    (tmp_path / "p.pddl").write_text(text.replace("(:goal (and", "(:goal (and (far)"))
+    handle = _Run._handle
+
+    def interrupting(run, worker, event):
+        handle(run, worker, event)
+        if run.answer and run.answer.chain:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(_Run, "_handle", interrupting)
+    monkeypatch.chdir(tmp_path)
+    command = typer.Typer()
+    command.command()(explain_command)
+    done = CliRunner().invoke(command, ["d.pddl", "p.pddl"])
+    assert done.exit_code == 130
+    assert "nothing gives (far)" in done.stdout and "Stopped early: interrupted" in done.stdout

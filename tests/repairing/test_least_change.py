@@ -99,7 +99,7 @@ def least_change(task, old, forbidden=()):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_repairs_hold_and_have_the_least_change_where_they_say_so(seed, thorough):
     case = mishap(seed)
-    events = Events(case.done, (), (), case.observed, (), (), case.forbidden)
+    events = Events(case.done, None, (), (), (), case.observed, (), (), case.forbidden)
     answers = list(repairs_after(plan_source(case.plan), events, thorough, case.model))
     least, last = least_change(case.now, case.rest, case.forbidden), answers[-1]
     assert last.status == ("unsolvable" if least is None else "solved")
