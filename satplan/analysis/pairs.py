@@ -79,7 +79,7 @@ def _saturated(together: Words, moves: _Moves, layers: Ints, bound: Words | None
     """
     order = layers.argsort(kind="stable")
     pieces = 1 + len(order) * together.shape[1] // BLOCK_WORDS
-    pieces = max(pieces, min(int(layers.max(initial=0)) + 1, MAX_LAYER_BLOCKS))
+    pieces = max(pieces, min(int(layers.max(initial=0)) + 1, MAX_LAYER_BLOCKS, len(order) // 32))
     blocks = [
         (actions, _Moves(*(rows.take(actions) for rows in moves)))
         for actions in np.array_split(order, pieces)

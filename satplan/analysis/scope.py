@@ -61,6 +61,10 @@ class Scope:
         """Every action as an object, which is slow in a large task."""
         return [self.grounding.step(origin) for origin in self.task.action_origins.tolist()]
 
+    @cached_property
+    def numbers(self) -> dict[Step, int]:
+        return {step: action for action, step in enumerate(self.steps)}
+
     @property
     def action_layers(self) -> Ints:
         return self.distances.operator_layers[: self.task.action_count]

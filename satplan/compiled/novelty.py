@@ -3,10 +3,11 @@
 Facts and pairs are remembered in a hashed bit table. A collision only makes a state look older.
 """
 
-from satplan.compiled.layout import Array, Ground, Scratch, index, kernel
+from satplan.compiled.layout import WORK, Array, Ground, Scratch, index, kernel
 from satplan.compiled.states import SCRAMBLE
 
 TABLE_WORDS = 1 << 20
+FAMILIAR = 2
 MAX_PAIRS = 4_000
 """Pairs looked at for one state, which keeps novelty cheaper than the estimates."""
 
@@ -14,7 +15,7 @@ MAX_PAIRS = 4_000
 @kernel
 def first_sight(table: Array, group: int, first: int, second: int) -> bool:
     code = ((group * SCRAMBLE + first) * SCRAMBLE >> 20) + second
-    word, bit = (code >> 6) & (TABLE_WORDS - 1), 1 << (code & 63)
+    word, bit = (code >> 6) & (len(table) - 1), 1 << (code & 63)
     unseen = table[word] & bit == 0
     table[word] |= bit
     return bool(unseen)
@@ -22,8 +23,8 @@ def first_sight(table: Array, group: int, first: int, second: int) -> bool:
 
 @kernel
 def width(ground: Ground, scratch: Scratch, table: Array, group: int, parent: Array) -> int:
-    """0 if the state has a fact that is new in its group, 1 if it has such a pair, else 2."""
-    facts, count, result = scratch.stack, 0, 2
+    """0 if the state has a fact that is new in its group, 1 for such a pair, else FAMILIAR."""
+    facts, count, result = scratch.stack, 0, FAMILIAR
     for fact in range(ground.state_size):
         if scratch.truth[2 * fact]:
             facts[count] = fact
@@ -38,4 +39,5 @@ def width(ground: Ground, scratch: Scratch, table: Array, group: int, parent: Ar
             for other in facts[:count]:
                 if first_sight(table, group, fact, index(other)):
                     result = min(result, 1)
+    scratch.counters[WORK] += pairs // 2
     return result

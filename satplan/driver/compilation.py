@@ -1,6 +1,8 @@
 """Gets the compiled search ready, without holding up the other engines of a first run."""
 
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import chain
 
 from satplan.analysis.scope import Scope
 from satplan.driver.job import Engine
@@ -19,11 +21,14 @@ def compile_search(optimal: bool) -> None:
     """Solves a tiny task, so that Numba loads each kernel, or compiles and caches it."""
     from satplan.compiled.astar import astar_search
     from satplan.compiled.greedy import greedy_search
+    from satplan.compiled.widths import width_search
 
     grounding = ground(read_model([Source("sample.pddl", _SAMPLE)]))
     scope = Scope(grounding, grounding.task)
-    for _ in astar_search(scope, scope.task.costs) if optimal else greedy_search(scope):
-        pass
+    if optimal:
+        deque(astar_search(scope, scope.task.costs), maxlen=0)
+    else:
+        deque(chain(greedy_search(scope), width_search(scope)), maxlen=0)
 
 
 def compiling(optimal: bool) -> Engine:

@@ -4,6 +4,7 @@ from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
+from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +13,7 @@ from satplan.analysis.scope import Unsolvable
 from satplan.driver.deepening import Method, cheapen, deepen
 from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Verdict
-from satplan.driver.scheduling import limited, until
+from satplan.driver.scheduling import delayed, interleaved, limited
 from satplan.grounding.rows import distinct
 from satplan.meansends.segments import string_segments
 from satplan.model.request import Measure
@@ -27,6 +28,7 @@ SEED_ALLOWANCE = 200_000
 SHORTCUT_ALLOWANCE = 300_000
 """Microseconds spent on a first plan, which make it some 5% shorter."""
 SHORT_PLAN = 6
+GREEDY_HEAD_START, WIDTH_ALLOWANCE, WIDTH_SHARE = 150_000, 1_000_000, 0.3
 MAX_STATE_BYTES = 2**30
 BYTES_PER_STATE = 250
 SMALL_SEARCH = 100_000
@@ -64,61 +66,78 @@ def recommended_first(job: Job, method: Method) -> Engine:
 
 
 def greedy(job: Job) -> Engine:
-    """The compiled search for any plan."""
+    """The compiled searches for any plan. The one by width mostly succeeds soon or not at all."""
     from satplan.compiled.greedy import greedy_search
+    from satplan.compiled.widths import width_search
     from satplan.driver.compilation import compiling
+
+    def offering(search: Generator[float, None, list[int] | None]) -> Engine:
+        if (plan := (yield from search)) is not None:
+            _offer_first(job, plan, "search")
 
     yield from compiling(optimal=False)
     job.announce("greedy search")
-    plan = yield from watched(job, greedy_search(job.scope), "actions", 1)
-    if plan is not None:
-        _offer_first(job, plan, "search")
+    complete = offering(watched(job, greedy_search(job.scope), "actions", 1))
+    novel = offering(width_search(job.scope))
+    # The greedy search starts, as its plans are shorter.
+    early = delayed(GREEDY_HEAD_START, limited(novel, WIDTH_ALLOWANCE))
+    yield from interleaved(
+        (complete, 1), (early, 1), (delayed(GREEDY_HEAD_START, novel), WIDTH_SHARE)
+    )
 
 
 def exhaust(job: Job, method: Method) -> Engine:
     """Bounds the cost from below, and proves that there is no plan if the states run out."""
-    from satplan.search.exhaustion import uniform_cost
-
     scope, request = job.scope, job.request
     measure: Measure = "cost" if request.optimize == "cost" else "actions"
-    weights = job.weights(scope)
+    room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)
+    search = _cheapest_plan(job)
+    plan = yield from watched(
+        job, search, measure, job.scale, inf if request.optimize == measure else room
+    )
+    if plan is None:
+        return
+    job.bound(measure, Fraction(sum(job.weights(scope)[plan].tolist()), job.scale))
+    if request.engine in ("auto", "search") and not request.encoding:
+        job.offer(scope, plan, "search")
+    elif request.optimize == measure and not job.ledger.answered:
+        # The plan has to come from the solver that was asked for, so it only seeds that.
+        yield from cheapen(job, scope.restricted(distinct(np.array(plan, np.int64))), method)
 
-    def settle(search: Search) -> Engine:
-        if (plan := (yield from watched(job, search, measure, job.scale))) is None:
-            return
-        job.bound(measure, Fraction(sum(weights[plan].tolist()), job.scale))
-        settled.append(plan)
 
-    settled: list[list[int]] = []
-    plain = settle(uniform_cost(scope.simulator, weights))
-    if request.optimize != measure:
-        room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)
-        yield from until(lambda: job.stats.get("states", 0) > room, plain)
-    elif weights.dtype == object:
-        yield from plain
-    else:
-        yield from limited(plain, SMALL_SEARCH)
-        if not settled:
-            from satplan.compiled.astar import astar_search
-            from satplan.driver.compilation import compiling
+def _cheapest_plan(job: Job) -> Search:
+    """Uniform-cost search; for an optimum, A* takes over unless the task is small."""
+    from satplan.search.exhaustion import uniform_cost
 
-            yield from compiling(optimal=True)
-            job.announce("A* search")
-            yield from settle(astar_search(scope, weights))
-    for plan in settled:
-        if request.engine in ("auto", "search") and not request.encoding:
-            job.offer(scope, plan, "search")
-        elif request.optimize == measure and not job.ledger.answered:
-            # The plan has to come from the solver that was asked for, so it only seeds that.
-            yield from cheapen(job, scope.restricted(distinct(np.array(plan, np.int64))), method)
+    scope, weights = job.scope, job.weights(job.scope)
+    plain = uniform_cost(scope.simulator, weights)
+    if job.request.optimize not in ("actions", "cost") or weights.dtype == object:
+        return (yield from plain)
+    worked = 0.0
+    while worked < SMALL_SEARCH:
+        try:
+            yield (frontier := next(plain))
+        except StopIteration as end:
+            plan: list[int] | None = end.value
+            return plan
+        worked += frontier.work
+    from satplan.compiled.astar import astar_search
+    from satplan.driver.compilation import compiling
+
+    yield from (frontier._replace(work=work) for work in compiling(optimal=True))
+    job.announce("A* search")
+    return (yield from astar_search(scope, weights))
 
 
 def watched(
-    job: Job, search: Search, measure: Measure, scale: int
+    job: Job, search: Search, measure: Measure, scale: int, room: float = inf
 ) -> Generator[float, None, list[int] | None]:
-    """Runs a complete search of the whole task, and reports the bounds and the proof it gives."""
+    """Runs a complete search of the whole task, and reports the bounds and the proof it gives.
+
+    It gives up once the search holds more states than there is room for.
+    """
     counted = 0
-    while True:
+    while counted <= room:
         try:
             cost, states, work = next(search)
         except StopIteration as end:
@@ -127,7 +146,8 @@ def watched(
                 job.announce("no state is left to search")
                 job.conclude(Verdict("unsolvable", "no reachable state meets the goal"))
             return plan
-        job.count("states", states - counted)
+        job.count("states", max(states - counted, 0))
         counted = states
         job.bound(measure, Fraction(cost, scale))
         yield work
+    return None

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import count
 
 from satplan.driver.engines import BYTES_PER_STATE, MAX_STATE_BYTES
+from satplan.driver.improving import improve
 from satplan.driver.job import Engine, Job
 from satplan.driver.portfolio import SMALL_STATE, portfolio
 from satplan.driver.result import Plan
@@ -13,7 +14,6 @@ from satplan.driver.scheduling import interleaved, until
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
 from satplan.encodings.timed import TimedTask
-from satplan.meansends.rebalancing import Rebalancer
 from satplan.model.lifted import Model
 from satplan.plans.ordering import ordering_terms
 from satplan.plans.replay import replay
@@ -48,14 +48,13 @@ def shortest_makespan(job: Job, model: Model) -> Engine:
     if max(engines.best_ticks, *timed.lengths) * len(timed.lengths) <= reordering.MAX_TICKS:
         shares = [(engines.relax(), 1), (engines.reorder(), 0.3), (engines.deepen(), 1), *shares]
     if asked.engine == "auto":
-        shares.append((engines.rebalance(), 0.5))
+        shares.append((improve(job, timed.lengths), 0.5))
     yield from interleaved(*shares)
 
 
 class _Engines:
     def __init__(self, job: Job, timed: TimedTask) -> None:
         self._job, self._timed, self._scope = job, timed, job.scope
-        self._number = {step: action for action, step in enumerate(job.scope.steps)}
 
     @property
     def _best(self) -> Plan:
@@ -78,19 +77,12 @@ class _Engines:
             if done.finished:
                 return
 
-    def rebalance(self) -> Engine:
-        """The quickest way to sooner plans in a large task. It proves nothing."""
-        lengths = [float(length * self._timed.tick) for length in self._timed.lengths]
-        plan = [self._number[step] for step in self._best.instances]
-        rebalancer = Rebalancer(self._job.recommender, lengths, {})
-        yield from rebalancer.improve(plan, partial(self._offer, engine="sat"))
-
     def reorder(self) -> Engine:
         """Keeps the actions of the best plan: the one model that stays small in a large task."""
         model, tried = self._scope.grounding.model, None
         while tried is not self._best:
             tried = plan = self._best
-            actions = [self._number[step] for step in plan.instances]
+            actions = [self._scope.numbers[step] for step in plan.instances]
             lengths = [self._timed.lengths[action] for action in actions]
             terms = ordering_terms(model, replay(model, plan.instances))
             if not reordering.is_within_reach(terms, lengths):
@@ -172,7 +164,7 @@ class _Engines:
         plan = self._best
         times = plan.schedule.times
         return {
-            (step, self._number[plan.instances[place]]): self._ticks(times[place].earliest)
+            (step, self._scope.numbers[plan.instances[place]]): self._ticks(times[place].earliest)
             for step, layer in enumerate(plan.net.layers)
             for place in layer
         }

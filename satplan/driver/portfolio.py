@@ -4,9 +4,10 @@ from itertools import chain
 
 from satplan.analysis.bottlenecks import bottleneck_steps
 from satplan.analysis.scope import Scope
-from satplan.driver.deepening import Method, cheapen, deepen, descend
+from satplan.driver.deepening import cheapen, deepen, descend
 from satplan.driver.engines import SMALL_SEARCH, exhaust, greedy, means_ends, recommended_first
 from satplan.driver.horizon_race import race_horizons
+from satplan.driver.improving import improve
 from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Recruit
 from satplan.driver.methods import cpsat_method, sat_method, tailored_method
@@ -25,10 +26,15 @@ START_PRICE = 1_000
 """Microseconds that an engine takes to start on any task. A tiny one is solved by then."""
 SEARCH_DELAY = 150_000
 """Microseconds that SAT has before a shared core stops to load Numba."""
+IMPROVEMENT_DELAY = 20_000
+"""Microseconds in which a small task is proven, so that it needs no better plans on the way."""
 SMALL_STATE = 128
 """With up to this many facts, exhaustion has a real chance."""
 
 Share = tuple[Engine, float]
+"""An engine, and its share of one core's work."""
+Halves = tuple[list[Share], list[Share]]
+"""For two cores."""
 
 
 def analyse(job: Job, model: Model, only_search: bool = False) -> None:
@@ -51,59 +57,89 @@ def analyse(job: Job, model: Model, only_search: bool = False) -> None:
 
 def portfolio(job: Job, model: Model, lane: int) -> Engine:
     """Everything that one worker does for a request, from grounding on."""
-    request, ledger = job.request, job.ledger
+    request = job.request
     written = bool(model.rows) and request.seed
     if not written:
         job.send(Recruit())
     analyse(job, model, request.engine == "search" or (request.engine == "auto" and lane == 1))
     yield 0
-    if request.engine == "cpsat":
-        method = cpsat_method(job)
-    else:
-        method = sat_method(job, request.encoding or "forall")
-    solving = request.seed and request.engine != "search"
-    chains = solving and request.engine != "cpsat" and not request.encoding
-    segments = until(lambda: ledger.best, means_ends(job) if chains else iter(()))
-    if lane == 0 and solving and (written or not chains):
-        head_start = LEAST_HEAD_START + HEAD_START_PER_LITERAL * job.scope.task.size
-        yield from limited(segments, min(head_start, MOST_HEAD_START))
-        yield from recommended_first(job, method)
-        job.send(Recruit())
-
-    proof = delayed(START_PRICE + 0.1 * job.scope.task.size, exhaust(job, method))
-    first, second = _finders(job, method, segments)
-    if request.optimize in ("actions", "cost"):
-        finding = until(lambda: ledger.best, interleaved(*first, *second))
-        if request.engine != "search":
-            finding = chain(finding, cheapen(job, job.scope, method))
-        first, second = [(finding, 1)], [(proof, 1)]
-    elif request.engine == "search":
-        yield from limited(proof, SMALL_SEARCH // 4)
-    else:
-        share = 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01
-        first.append((until(lambda: ledger.best, proof), share))
-    yield from interleaved(*(first + second if lane_count(request) == 1 else (first, second)[lane]))
+    team = _Team(job)
+    if lane == 0:
+        yield from team.head_start(written)
+    halves = team.cheapest() if request.optimize in ("actions", "cost") else team.first_found()
+    yield from interleaved(*(chain(*halves) if lane_count(request) == 1 else halves[lane]))
 
 
-def _finders(job: Job, method: Method, segments: Engine) -> tuple[list[Share], list[Share]]:
-    """The engines that look for a plan, in two halves for two cores. Shares are of the work."""
-    request, ledger, scope = job.request, job.ledger, job.scope
-    search = until(lambda: ledger.best, greedy(job))
-    searching = request.engine == "auto" and not request.encoding
-    alone = lane_count(request) == 1 or request.optimize in ("actions", "cost")
-    if request.engine == "search":
-        return [(delayed(SMALL_SEARCH, search), 1)], []
-    if request.engine == "cpsat":
-        return [(deepen(job, scope, method), 1)], []
-    if request.bounds_steps:
-        quick = [(segments, 0.05), (descend(job, scope, tailored_method()), 0.1)]
-        quick += [(delayed(SEARCH_DELAY, search), 0.03)] if searching else []
-        if alone:
-            return [(deepen(job, scope, method), 1)], quick
+class _Team:
+    """The engines that a request allows. None of them works until it is given a turn."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, request = job, job.request
+        if request.engine == "cpsat":
+            self._method = cpsat_method(job)
+        else:
+            self._method = sat_method(job, request.encoding or "forall")
+        self._chains = request.seed and request.engine in ("auto", "sat") and not request.encoding
+        self._searches = request.engine == "auto" and not request.encoding
+        self._segments = self._until_found(means_ends(job) if self._chains else iter(()))
+        self._search = self._until_found(greedy(job))
+        self._proof = delayed(START_PRICE + 0.1 * job.scope.task.size, exhaust(job, self._method))
+
+    def head_start(self, written: bool) -> Engine:
+        """What runs alone at first: a written table's choices, seeds, or a small search."""
+        job, request = self._job, self._job.request
+        if request.engine == "search":
+            if not request.optimize:
+                yield from limited(self._proof, SMALL_SEARCH // 4)
+        elif request.seed and (written or not self._chains):
+            allowance = LEAST_HEAD_START + HEAD_START_PER_LITERAL * job.scope.task.size
+            yield from limited(self._segments, min(allowance, MOST_HEAD_START))
+            yield from recommended_first(job, self._method)
+            job.send(Recruit())
+
+    def first_found(self) -> Halves:
+        """For any plan, or one with few steps. A small share looks for a proof that none exists."""
+        job = self._job
+        first, second = self._finders(one_core=lane_count(job.request) == 1)
+        if job.request.optimize and self._chains:
+            second.append((improve(job), 0.03))
+        if job.request.engine != "search":
+            share = 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01
+            first.append((self._until_found(self._proof), share))
+        return first, second
+
+    def cheapest(self) -> Halves:
+        """One half finds a plan and then cheaper ones; the other bounds the cost by search."""
+        job = self._job
+        finding = self._until_found(interleaved(*chain(*self._finders(one_core=True))))
+        later: list[Share] = [(delayed(IMPROVEMENT_DELAY, improve(job)), 1)] if self._chains else []
+        if job.request.engine != "search":
+            later.append((cheapen(job, job.scope, self._method), 1))
+        return [(chain(finding, interleaved(*later)), 1)], [(self._proof, 1)]
+
+    def _finders(self, one_core: bool) -> Halves:
+        job, request, scope = self._job, self._job.request, self._job.scope
+        if request.engine == "search":
+            return [(delayed(SMALL_SEARCH, self._search), 1)], []
+        if request.engine == "cpsat":
+            return [(deepen(job, scope, self._method), 1)], []
+        if request.bounds_steps:
+            return self._within_steps(one_core)
+        racing = race_horizons(job, scope, sat_method(job, request.encoding or "exists"))
+        whole = delayed(START_PRICE + scope.task.size, self._until_found(racing))
+        if not self._searches:
+            return [(self._segments, 1)], [(whole, 0.5)]
+        search = delayed(SEARCH_DELAY, self._search) if one_core else self._search
+        return [(self._segments, 1), (whole, 0.4)], [(search, 1)]
+
+    def _within_steps(self, one_core: bool) -> Halves:
+        job, scope = self._job, self._job.scope
+        quick = [(self._segments, 0.05), (descend(job, scope, tailored_method()), 0.1)]
+        quick += [(delayed(SEARCH_DELAY, self._search), 0.03)] if self._searches else []
+        if one_core:
+            return [(deepen(job, scope, self._method), 1)], quick
         odd = deepen(job, scope, tailored_method(), parity=1)
-        return [(deepen(job, scope, method, parity=0), 1)], [(odd, 1), *quick]
-    racing = race_horizons(job, scope, sat_method(job, request.encoding or "exists"))
-    whole = delayed(START_PRICE + scope.task.size, until(lambda: ledger.best, racing))
-    if not searching:
-        return [(segments, 1)], [(whole, 0.5)]
-    return [(segments, 1), (whole, 0.4)], [(delayed(SEARCH_DELAY, search) if alone else search, 1)]
+        return [(deepen(job, scope, self._method, parity=0), 1)], [(odd, 1), *quick]
+
+    def _until_found(self, engine: Engine) -> Engine:
+        return until(lambda: self._job.ledger.best, engine)

@@ -110,7 +110,6 @@ def _rebalance(
         for action, (index, kinds) in enumerate(meanings)
         if kinds == ("literals",)
     }
-    numbers = {step: action for action, step in enumerate(steps)}
-    actions = [numbers[step] for step in plan.instances]
+    actions = [inner.scope.numbers[step] for step in plan.instances]
     rebalancer = Rebalancer(inner.recommender, lengths, fixed)
     yield from rebalancer.improve(actions, lambda other: found([steps[at] for at in other]))

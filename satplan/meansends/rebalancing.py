@@ -44,19 +44,28 @@ class Timing(NamedTuple):
 
 class Rebalancer:
     def __init__(
-        self, recommender: Recommender, lengths: Sequence[float], fixed: Mapping[int, float]
+        self,
+        recommender: Recommender,
+        lengths: Sequence[float],
+        fixed: Mapping[int, float],
+        serial: bool = False,
     ) -> None:
-        """`fixed` has the actions that must happen at given times."""
+        """`fixed` has the actions that must happen at given times.
+
+        With `serial` no actions overlap, so the makespan is the sum of the lengths: a cost.
+        """
         self._recommender, self._scope = recommender, recommender.scope
         self._simulator, self._fixed = self._scope.simulator, fixed
-        self._lengths = list(lengths)
+        self._lengths = lengths
         self._surveyor, self._random = Surveyor(self._scope, exhaustive=True), Random(0)
         self._noise = np.random.default_rng(0)
-        self._waits, self._marks = _ports(self._scope.locks)
+        one_port = Rows(np.ones(len(lengths), np.int64), np.zeros(len(lengths), np.int64))
+        self._waits, self._marks = (one_port, one_port) if serial else _ports(self._scope.locks)
+        self._late_bias = 0 if serial else LATE_BIAS
         self._port_count = 1 + int(joined([self._waits.values, self._marks.values]).max(initial=0))
         self._wiring = cache(lambda at: (self._waits[at].tolist(), self._marks[at].tolist()))
 
-    def improve(self, plan: list[int], found: Callable[[list[int]], None]) -> Iterator[float]:
+    def improve(self, plan: list[int], found: Callable[[list[int]], object]) -> Iterator[float]:
         """Passes on each plan that seems sooner than all before it."""
         plan, timing = self._in_time_order(plan)
         best, stalled, fruitless = timing, 0, 0
@@ -101,7 +110,7 @@ class Rebalancer:
         given = task.effects.take(np.array(plan, np.int64))
         times = np.zeros(2 * task.fact_count)
         np.maximum.at(times, given.values, np.array(ends)[given.owners])
-        weights = (times[task.goal] / (max(ends) or 1)) ** LATE_BIAS + 1e-9
+        weights = (times[task.goal] / (max(ends) or 1)) ** self._late_bias + 1e-9
         return np.array(self._random.choices(task.goal, weights.tolist(), k=count), np.int64)
 
     def _replanned(

@@ -8,6 +8,7 @@ from satplan.compiled.astar import astar_search
 from satplan.compiled.greedy import greedy_search
 from satplan.compiled.landmarks import find_landmarks
 from satplan.compiled.layout import lay_out
+from satplan.compiled.widths import width_search
 from tasks import LOGISTICS, action_names, cups, fact_names, whole_scope
 
 SEEDS = range(150)
@@ -70,3 +71,14 @@ def test_a_plan_passes_through_every_landmark():
     given = {literal for action in plan for literal in scope.task.effects[action].tolist()}
     assert len(landmarks) > 2 * len(scope.task.goal), fact_names(scope)
     assert set(landmarks.tolist()) <= given
+
+
+def test_width_search_finds_a_plan_of_each_small_task_that_has_one():
+    """Small tasks never fill the reserve of familiar states, so nothing is dropped."""
+    for seed in SEEDS:
+        truth, scope = task_and_scope(seed)
+        plan, _ = finished(width_search(scope))
+        if truth.fewest_actions() is None:
+            assert plan is None, seed
+        else:
+            assert truth.is_plan([action_names(scope)[action] for action in plan]), seed
