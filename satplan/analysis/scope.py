@@ -16,6 +16,8 @@ from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task, true_literals
 from satplan.model.lifted import Step
 
+MUTEX_WORK_FOR_A_PROOF = 5e8
+"""Refuting a horizon depends on mutexes far more than finding a plan does."""
 BACKWARD_PRICE = 10
 """Backward mutexes pay in fewer tasks than forward ones, so they get less room."""
 

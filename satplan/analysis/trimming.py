@@ -1,6 +1,10 @@
 """Drops needless actions from a plan, by greedy action elimination (Nakhost and Müller)."""
 
+from collections import defaultdict
+from itertools import pairwise
+
 from satplan.grounding.simulator import Masks, Simulator, satisfies
+from satplan.model.bits import members
 
 MAX_TRIALS = 600_000
 """The method is quadratic at worst. Past this, a long plan keeps its remaining actions."""
@@ -11,50 +15,62 @@ def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> l
 
     The order stays, so parallel steps stay legal and no measure of the plan gets worse.
     """
-    trials = 0
-    while True:
-        shorter, used = _one_pass(simulator, start, plan, goal, MAX_TRIALS - trials)
-        trials += used
-        if len(shorter) == len(plan):
-            return plan
-        plan = shorter
+    course, before = _Course(simulator, start, plan, goal), None
+    while before != course.kept:
+        before = course.kept
+        for place in range(len(plan)):
+            if course.kept >> place & 1 and course.trials < MAX_TRIALS:
+                course.try_without(place)
+    return [action for place, action in enumerate(plan) if course.kept >> place & 1]
 
 
-def _one_pass(
-    simulator: Simulator, state: int, plan: list[int], goal: Masks, allowance: int
-) -> tuple[list[int], int]:
-    apply, trials, place = simulator.apply, 0, 0
-    states, settled = _trajectory(simulator, state, plan, goal)
-    while place < len(plan) and trials < allowance:
-        state, kept, end = states[place], [], place + 1
-        # A trial ends early if it rejoins the old course, or lacks a goal that nothing later adds.
-        while end < len(plan) and state != states[end] and not settled[end] & ~state:
-            if (after := apply(state, plan[end])) is not None:
-                state = after
-                kept.append(plan[end])
-            end += 1
-        trials += end - place
-        if state == states[end] or (end == len(plan) and satisfies(state, goal)):
-            plan = plan[:place] + kept + plan[end:]
-            states[place:], settled[place:] = _trajectory(
-                simulator, states[place], plan[place:], goal
-            )
-            trials += len(plan) - place
-        else:
-            place += 1
-    return plan, trials
+class _Course:
+    """A plan's states. Sets of places in the plan are the bits of an integer."""
 
+    def __init__(self, simulator: Simulator, start: int, plan: list[int], goal: Masks) -> None:
+        self._simulator, self._plan, self._goal = simulator, plan, goal
+        self.kept, self.trials = (1 << len(plan)) - 1, 0
+        self._states = [start]
+        for action in plan:
+            self._states.append(simulator.run(self._states[-1], [action]))
+        self._users: defaultdict[int, int] = defaultdict(int)
+        self._settled = [0] * len(plan)
+        """Before each action, the goals that are not added again."""
+        settled = goal.true & (1 << simulator.task.state_size) - 1
+        for place in reversed(range(len(plan))):
+            needs, sets, conditional = simulator.operator(plan[place])
+            touched = 0
+            for condition, result in (needs, sets), *conditional:
+                touched |= condition.true | condition.false | result.true | result.false
+                settled &= ~result.true
+            self._settled[place] = settled
+            for fact in members(touched):
+                self._users[fact] |= 1 << place
 
-def _trajectory(
-    simulator: Simulator, state: int, plan: list[int], goal: Masks
-) -> tuple[list[int], list[int]]:
-    """Before each action and at the end: the state, and the goals that are not added again."""
-    states, settled = [state], [goal.true & (1 << simulator.task.state_size) - 1]
-    for action in plan:
-        states.append(simulator.run(states[-1], [action]))
-    for action in reversed(plan):
-        _, (adds, _), conditional = simulator.operator(action)
-        for _, result in conditional:
-            adds |= result.true
-        settled.append(settled[-1] & ~adds)
-    return states, settled[::-1]
+    def try_without(self, place: int) -> None:
+        """Follows only the actions that touch a fact on which the two courses differ."""
+        states, apply, kept = self._states, self._simulator.apply, self.kept ^ 1 << place
+        differing, noted = states[place] ^ states[place + 1], 0
+        turns = [(place, differing)]
+        # Any action may change what is derived.
+        affected = kept if len(self._simulator.task.strata) else 0
+        while differing:
+            for fact in members(differing & ~noted):
+                affected |= self._users[fact]
+            noted |= differing
+            if not (later := (affected & kept) >> place + 1):
+                break
+            place += (later & -later).bit_length()
+            state = states[place] ^ differing
+            self.trials += 1
+            if self._settled[place] & ~state:
+                return
+            if (after := apply(state, self._plan[place])) is None:
+                kept, after = kept ^ 1 << place, state
+            turns.append((place, differing := after ^ states[place + 1]))
+        if satisfies(states[-1] ^ differing, self._goal):
+            self.kept = kept
+            for (first, change), (last, _) in pairwise([*turns, (len(self._plan), 0)]):
+                if change:
+                    span = slice(first + 1, last + 1)
+                    states[span] = [state ^ change for state in states[span]]

@@ -14,9 +14,7 @@ from satplan.driver.result import Plan
 from satplan.driver.scheduling import limited, until
 from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.plans.events import Events
 
-BRIEF_PROOF = 30_000
 LEAST_TIMED_ALLOWANCE = 3.5 * SEARCH_DELAY
 """Each of three restatements is charged that delay in advance, though no time passes."""
 
@@ -71,19 +69,6 @@ def _engines(job: Job, model: Model) -> Generator[float, None, None]:
     if model.temporal:
         from satplan.driver.temporal import temporal_plan
 
-        _refute_briefly(model)
         yield from temporal_plan(job, model, 0)
     else:
         yield from portfolio(job, model, 0)
-
-
-def _refute_briefly(model: Model) -> None:
-    """Raises `Unsolvable`. Many questions have no plan, and a solve puts this proof last."""
-    from satplan.driver.event_search import EventSearches
-
-    job = Job(Request(), lambda _: None)
-    proof = EventSearches(job, Events(model)).exhaust()
-    for _ in limited(until(lambda: job.ledger.answered, proof), BRIEF_PROOF):
-        pass
-    if job.ledger.verdict and job.ledger.refuted:
-        raise Unsolvable(job.ledger.verdict.reason)

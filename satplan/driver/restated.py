@@ -1,6 +1,7 @@
 """The classical engines at work on a temporal task. Their plans are timed, and passed on."""
 
-from collections.abc import Callable, Sequence
+from collections import deque
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -33,29 +34,31 @@ def plan_restated(job: Job, instants: Events, restated: Restatement, lane: int) 
         yield from until(lambda: inner.ledger.answered, portfolio(inner, restated.model, lane))
     if (first := inner.plan) is None:
         return
-    plans: list[Plan] = []
+    candidates = deque([list(first.instances)], maxlen=1)
+    sooner = _rebalance(inner, instants, restated, first, candidates.append)
 
-    def keep(steps: Sequence[Step]) -> None:
-        if plan := timed_plan(instants.temporal, restated.events(steps), first.engine):
-            plans.append(plan)
-            if job.request.optimize:
-                job.report(plan)
+    def newest() -> Plan | None:
+        """Timing a plan costs as much as several tries, so only the last candidate is kept."""
+        if not candidates:
+            return None
+        return timed_plan(instants.temporal, restated.events(candidates.pop()), first.engine)
 
-    keep(first.instances)
-    sooner = _rebalance(inner, instants, restated, first, keep)
+    while (plan := newest()) is None:
+        if not instants.moments or (work := next(sooner, None)) is None:
+            return
+        yield work
     if job.request.optimize:
-        yield from sooner if plans or instants.moments else ()
+        job.report(plan)
+        for work in sooner:
+            if other := newest():
+                job.report(other)
+            yield work
         return
-    if instants.moments:
-        yield from until(lambda: plans, sooner)
-    if not plans:
-        return
-    size = len(first.actions)
+    size = len(plan.actions)
     if job.shortens and size > SHORT_PLAN and inner.scope.task.action_count <= MAX_POLISHED_ACTIONS:
-        job.draft(lambda: plans[0])
-        for _ in limited(sooner, min(POLISH_PER_ACTION * size, MOST_POLISH)):
-            pass
-    job.report(min(plans, key=lambda plan: plan.schedule.makespan))
+        job.draft(lambda: plan)
+        deque(limited(sooner, min(POLISH_PER_ACTION * size, MOST_POLISH)), maxlen=0)
+    job.report(min(plan, newest() or plan, key=lambda each: each.schedule.makespan))
 
 
 def schedule_restated(job: Job, instants: Events, restated: Restatement) -> Engine:

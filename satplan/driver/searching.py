@@ -13,8 +13,8 @@ from satplan.driver.engines import watched
 from satplan.driver.job import Engine, Job
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Masks, satisfies
+from satplan.model.bits import members
 from satplan.model.request import Measure
-from satplan.search.conditions import members
 from satplan.search.exhaustion import in_slices
 from satplan.search.invariants import Invariants
 from satplan.search.methods import ORDERS, Direction, Method, Search

@@ -4,7 +4,7 @@ from satplan.driver.event_search import SPACED, TIGHT, EventSearches
 from satplan.driver.job import Engine, Job
 from satplan.driver.portfolio import Share
 from satplan.driver.restated import plan_restated, refute, schedule_restated
-from satplan.driver.scheduling import delayed, interleaved, until
+from satplan.driver.scheduling import delayed, interleaved, limited, until
 from satplan.durative.overlaps import envelopes
 from satplan.durative.restatements import quick
 from satplan.model.lifted import Model
@@ -14,6 +14,8 @@ from satplan.plans.events import Events
 START_PRICE = 10_000
 """Microseconds charged before a slower way starts, since each grounds the task again."""
 CPSAT_PRICE = 500_000
+BRIEF_PROOF = 30_000
+"""Microseconds that settle a small task whose times cannot be met."""
 SMALL_SHARE = 0.03
 
 
@@ -25,12 +27,14 @@ def temporal_plan(job: Job, model: Model, lane: int) -> Engine:
     restatements = [quick(instants, split) for split in dict.fromkeys([frozenset[int](), lending])]
     quickly: list[Share] = [(plan_restated(job, instants, each, lane), 1) for each in restatements]
     searches = EventSearches(job, instants)
-    slowly: list[Share] = [(refute(job, instants), 0.1)]
+    slowly: list[Share] = [(refute(job, instants), SMALL_SHARE)]
     if request.engine in ("auto", "search") and not request.encoding:
+        needs_time, exhaustion = bool(lending or instants.moments), searches.exhaust()
         slowly += [
-            (searches.greedy(lending, SPACED), 1 if lending or instants.moments else SMALL_SHARE),
+            (searches.greedy(lending, SPACED), 1 if needs_time else SMALL_SHARE),
             (searches.greedy(None, TIGHT), SMALL_SHARE),
-            (searches.exhaust(), SMALL_SHARE),
+            (exhaustion, SMALL_SHARE),
+            (limited(exhaustion, BRIEF_PROOF), 1 if needs_time else SMALL_SHARE),
         ]
     slowly = [(delayed(START_PRICE, engine), share) for engine, share in slowly if lane == 0]
     yield from until(lambda: ledger.best, interleaved(*quickly, *slowly))

@@ -7,6 +7,8 @@ the reduction drops are never listed.
 
 from collections.abc import Iterable, Iterator
 
+from satplan.model.bits import members
+
 # Sources are taken this many at a time, which keeps each action's bits within a kilobyte.
 WINDOW = 8192
 
@@ -31,7 +33,7 @@ class Precedence:
         for window, last in sorted(self._last_waiters(groups).items()):
             start = window * WINDOW
             for action, bits in self._sweep(groups, start, last):
-                direct[action] += [start + offset for offset in _positions(bits)]
+                direct[action] += [start + offset for offset in members(bits)]
         return direct
 
     def _last_waiters(self, groups: list[tuple[int, ...]]) -> dict[int, int]:
@@ -65,17 +67,9 @@ class Precedence:
 
 def _summary(group: tuple[int, ...], ancestors: list[int], start: int) -> tuple[int, int]:
     """The members of a group, and everything before any of them, as bits of one window."""
-    members = before = 0
+    own = before = 0
     for action in group:
         if start <= action < start + WINDOW:
-            members |= 1 << (action - start)
+            own |= 1 << (action - start)
         before |= ancestors[action]
-    return members, before
-
-
-def _positions(bits: int) -> list[int]:
-    found = []
-    while bits:
-        found.append(bits.bit_length() - 1)
-        bits ^= 1 << found[-1]
-    return found[::-1]
+    return own, before

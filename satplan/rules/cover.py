@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks
-from satplan.search.conditions import both, implies, literals, members, negated, without
+from satplan.model.bits import members
+from satplan.search.conditions import both, implies, literals, negated, without
 from satplan.search.invariants import Invariants
 
 BLOCK = 4096

@@ -8,7 +8,7 @@ import numpy as np
 from satplan.encodings.clauses import Clauses, one_row, signed
 from satplan.grounding.rows import Ints, Rows
 from satplan.grounding.simulator import Masks
-from satplan.search.conditions import members
+from satplan.model.bits import members
 from satplan.search.invariants import Invariants
 from satplan.solvers.sat import SatSolver
 

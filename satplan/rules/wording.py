@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from satplan.grounding.grounder import Grounding
+from satplan.model.bits import members
 from satplan.model.formulas import EQUALITY, Atom, conjuncts
 from satplan.model.lifted import Model
 from satplan.rules.layers import HALT, BitRule
 from satplan.rules.lifting import Lifted, Pattern, generalise
 from satplan.rules.ruleset import Coverage, GeneralRule, Rule, RuleSet
-from satplan.search.conditions import members
 
 
 def worded(grounding: Grounding, rules: list[BitRule], cover: Coverage) -> RuleSet:

@@ -1,20 +1,13 @@
 """Conjunctions of literals as pairs of bit masks, and lists of them as disjunctions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from satplan.grounding.simulator import Masks
+from satplan.model.bits import members
 from satplan.model.source import Diagnostic, InputError
 
 ANYTHING = Masks(0, 0)
 MAX_CASES = 20_000
-
-
-def members(bits: int) -> Iterator[int]:
-    """The places of the set bits, lowest first."""
-    while bits:
-        lowest = bits & -bits
-        yield lowest.bit_length() - 1
-        bits ^= lowest
 
 
 def literals(condition: Masks) -> list[Masks]:

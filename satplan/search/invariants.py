@@ -7,7 +7,7 @@ import numpy as np
 
 from satplan.analysis.mutexes import Mutexes
 from satplan.grounding.simulator import Masks, Operator, Simulator, to_bits
-from satplan.search.conditions import members
+from satplan.model.bits import members
 
 MAX_TRIALS_PER_FACT = 20_000
 MAX_TRIALS = 1_000_000

@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from satplan.grounding.simulator import Masks, Simulator, to_bits
-from satplan.search.conditions import all_of, both, clash, literals, members, without
+from satplan.model.bits import members
+from satplan.search.conditions import all_of, both, clash, literals, without
 from satplan.search.invariants import Invariants
 from satplan.search.unfolding import Unfolding
 

@@ -1,0 +1,180 @@
+"""Times every feature through the command, the library and the service, at three sizes.
+
+python scripts/benchmark_features.py [--only REGEX] [--sizes 3 300 3000]
+
+The task is a workshop in which each of N parts is cut, polished and boxed at a bench of its own,
+so every job grows in step with N. The last column is the growth of the library's time between
+the two largest sizes: it should not be far above theirs.
+"""
+
+import argparse
+import json
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from http.client import HTTPConnection
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import satplan
+from benchmark_service import ask, seconds, started
+
+STAGES = ("raw", "cut", "polished", "boxed")
+WORK = dict(zip(("cut-part", "polish", "box"), zip(STAGES, STAGES[1:], strict=False), strict=True))
+PLAIN = """(:action {name} :parameters (?p - part ?b - bench)
+  :precondition (and ({before} ?p) (on ?p ?b) (powered ?b))
+  :effect (and (not ({before} ?p)) ({after} ?p)))"""
+DURATIVE = """(:durative-action {name} :parameters (?p - part ?b - bench) :duration (= ?duration 2)
+  :condition (and (at start ({before} ?p)) (over all (on ?p ?b)) (over all (powered ?b)))
+  :effect (and (at start (not ({before} ?p))) (at end ({after} ?p))))"""
+CORRIDOR = """(define (domain corridor) (:predicates (at ?x) (next ?x ?y))
+  (:action walk :parameters (?x ?y) :precondition (and (at ?x) (next ?x ?y))
+    :effect (and (not (at ?x)) (at ?y))))"""
+TABLE = """recommended([{after}(P)], '{name}'(P)). precondition('{name}'(P), [{before}(P)]).
+deletepostcondition('{name}'(P), [{before}(P)]). addpostcondition('{name}'(P), [{after}(P)])."""
+
+Texts = dict[str, str]
+
+
+def workshop(size: int, action: str = PLAIN, unpowered: int = 0) -> Texts:
+    parts = range(size)
+    actions = "\n".join(action.format(name=n, before=b, after=a) for n, (b, a) in WORK.items())
+    stages = " ".join(f"({stage} ?p - part)" for stage in STAGES)
+    objects = " ".join(f"p{n} - part b{n} - bench" for n in parts)
+    init = [f"(raw p{n}) (on p{n} b{n})" for n in parts]
+    init += [f"(powered b{n})" for n in parts[unpowered:]]
+    goal = " ".join(f"(boxed p{n})" for n in parts)
+    calls = [(turn, f"({name} p{n} b{n})") for turn, name in enumerate(WORK) for n in parts]
+    timed = action == DURATIVE
+    return {
+        "domain": f"(define (domain workshop) (:types part bench) (:predicates {stages}"
+        f" (on ?p - part ?b - bench) (powered ?b - bench))\n{actions})",
+        "problem": f"(define (problem p) (:domain workshop) (:objects {objects})"
+        f"\n(:init {' '.join(init)})\n(:goal (and {goal})))",
+        "plan": "\n".join(f"{3 * turn}: {call} [2]" if timed else call for turn, call in calls),
+    }
+
+
+def table(size: int) -> Texts:
+    rows = [TABLE.format(name=name, before=b, after=a) for name, (b, a) in WORK.items()]
+    for kind, stage in ("initial", "raw"), ("goal", "boxed"):
+        rows.append(f"{kind}([{', '.join(f'{stage}(p{n})' for n in range(size))}]).")
+    return {"domain": "\n".join(rows)}
+
+
+def corridor(size: int) -> Texts:
+    """Rules cover states, which in a workshop grow exponentially."""
+    size = size // 2 + 1
+    cells = " ".join(f"c{n}" for n in range(size + 1))
+    links = " ".join(f"(next c{n} c{n + 1})" for n in range(size))
+    problem = f"""(define (problem p) (:domain corridor) (:objects {cells})
+      (:init (at c0) {links}) (:goal (at c{size})))"""
+    return {"domain": CORRIDOR, "problem": problem}
+
+
+class Feature(NamedTuple):
+    command: str
+    task: Callable[[int], Texts]
+    options: dict[str, Any]
+    label: str = ""
+
+
+TIMED = partial(workshop, action=DURATIVE)
+SLIP = {"done": 1, "observe": ["(not (cut p0))", "(raw p0)"]}
+TIMED_SLIP = {"at": 2.5, "observe": SLIP["observe"]}
+FEATURES = [
+    Feature("solve", workshop, {}),
+    Feature("solve", workshop, {"optimize": "steps"}, ", fewest steps"),
+    Feature("solve", table, {}, ", table"),
+    Feature("solve", table, {"engine": "means-ends"}, ", means-ends"),
+    Feature("solve", TIMED, {}, ", timed"),
+    Feature("check", workshop, {}),
+    Feature("table", workshop, {}),
+    Feature("encode", workshop, {"horizon": 3}),
+    Feature("compare", workshop, {"optimize": "steps"}),
+    Feature("validate", workshop, {}),
+    Feature("validate", TIMED, {}, ", timed"),
+    Feature("net", workshop, {}),
+    Feature("net", TIMED, {}, ", timed"),
+    Feature("explain", partial(workshop, unpowered=1), {}),
+    Feature("explain", partial(TIMED, unpowered=1), {}, ", timed"),
+    Feature("repair", workshop, SLIP),
+    Feature("repair", TIMED, TIMED_SLIP, ", timed"),
+    Feature("rules", corridor, {}),
+]
+TAKE_A_PLAN, WITHOUT_ENDPOINT = ("validate", "net", "repair"), ("table", "encode")
+
+
+class Trial:
+    def __init__(self, feature: Feature, size: int, folder: Path) -> None:
+        self._feature, self._output, texts = feature, folder / "formula.cnf", feature.task(size)
+        self._texts = {
+            k: t for k, t in texts.items() if k != "plan" or feature.command in TAKE_A_PLAN
+        }
+        suffix = ".pddl" if "problem" in texts else ".pl"
+        self._paths = {k: folder / (k + (".txt" if k == "plan" else suffix)) for k in self._texts}
+        for key, path in self._paths.items():
+            path.write_text(texts[key])
+
+    def command(self) -> None:
+        name, _, options, _ = self._feature
+        words = [sys.executable, "-m", "satplan", name, *map(str, self._paths.values()), "--json"]
+        for option, given in options.items():
+            words += [f"--{option}={v}" for v in (given if isinstance(given, list) else [given])]
+        words += ["-o", str(self._output)] if name == "encode" else []
+        json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
+
+    def library(self) -> None:
+        name, _, options, _ = self._feature
+        task = satplan.files(*(path for key, path in self._paths.items() if key != "plan"))
+        further = [self._output] if name == "encode" else []
+        further += [self._paths["plan"]] if name in TAKE_A_PLAN else []
+        getattr(satplan, "compile_rules" if name == "rules" else name)(task, *further, **options)
+
+    def service(self, address: str) -> None:
+        name, _, options, _ = self._feature
+        with closing(HTTPConnection(address)) as connection:
+            answer = ask(connection, f"/api/{name}", self._texts | options)
+        if answer.get("status") in (None, "error", "timeout", "internal_error"):
+            sys.exit(f"{name}: {answer}")
+
+
+def timed_row(feature: Feature, sizes: list[int], address: str, folder: Path) -> list[str]:
+    columns: list[list[float]] = [[], [], []]
+    for size in sizes:
+        trial = Trial(feature, size, folder)
+        ways = [trial.command, trial.library, partial(trial.service, address)]
+        for column, way in zip(
+            columns, ways[: 3 - (feature.command in WITHOUT_ENDPOINT)], strict=False
+        ):
+            if size == sizes[0]:
+                # The first call of each kind loads its modules.
+                way()
+            column.append(seconds(way))
+    cells = [
+        " / ".join(f"{time:.2g}" if time < 10 else f"{time:.0f}" for time in c) for c in columns
+    ]
+    return [*(cell or "–" for cell in cells), f"{columns[1][-1] / columns[1][-2]:.0f}×"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("--only", default="", help="a regular expression that selects features")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[3, 300, 3000])
+    options = parser.parse_args()
+    print("| Feature | Command | Library | Service | Growth |\n|---|---|---|---|---|")
+    with started() as (address, _), TemporaryDirectory() as folder:
+        for feature in FEATURES:
+            if re.search(options.only, name := f"`{feature.command}`{feature.label}"):
+                row = timed_row(feature, options.sizes, address, Path(folder))
+                print(f"| {' | '.join([name, *row])} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
