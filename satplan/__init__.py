@@ -15,9 +15,10 @@ _HOMES = {
     "api.examples": ["Example", "examples"],
     "api.explaining": ["explain", "root_cause"],
     "api.loading": ["check", "files", "load", "parse", "texts"],
-    "api.nets": ["load_net", "net"],
+    "api.nets": ["net"],
     "api.repairing": ["Monitor", "repair"],
     "api.rules": ["compile_rules", "load_rules", "save_rules"],
+    "api.saved_nets": ["load_net"],
     "api.solving": ["solve"],
     "api.tables": ["table"],
     "api.validating": ["validate"],
@@ -30,8 +31,9 @@ _HOMES = {
     "model.lifted": ["Model"],
     "model.request": ["UsageError"],
     "model.source": ["Diagnostic", "InputError", "TaskText"],
-    "render.procedural": ["PlanRejected", "ProceduralNet", "Validation"],
+    "render.procedural": ["PlanRejected", "ProceduralNet"],
     "render.tables": ["DifferenceTable"],
+    "render.validation": ["Validation"],
     "repairing.outcome": ["Breach", "Repair"],
     "rules.outcome": ["RulesResult"],
     "rules.ruleset": ["NoRule", "RuleSet"],
@@ -50,13 +52,13 @@ if TYPE_CHECKING:
     from satplan.api.loading import load as load
     from satplan.api.loading import parse as parse
     from satplan.api.loading import texts as texts
-    from satplan.api.nets import load_net as load_net
     from satplan.api.nets import net as net
     from satplan.api.repairing import Monitor as Monitor
     from satplan.api.repairing import repair as repair
     from satplan.api.rules import compile_rules as compile_rules
     from satplan.api.rules import load_rules as load_rules
     from satplan.api.rules import save_rules as save_rules
+    from satplan.api.saved_nets import load_net as load_net
     from satplan.api.solving import solve as solve
     from satplan.api.tables import table as table
     from satplan.api.validating import validate as validate
@@ -78,8 +80,8 @@ if TYPE_CHECKING:
     from satplan.model.source import TaskText as TaskText
     from satplan.render.procedural import PlanRejected as PlanRejected
     from satplan.render.procedural import ProceduralNet as ProceduralNet
-    from satplan.render.procedural import Validation as Validation
     from satplan.render.tables import DifferenceTable as DifferenceTable
+    from satplan.render.validation import Validation as Validation
     from satplan.repairing.outcome import Breach as Breach
     from satplan.repairing.outcome import Repair as Repair
     from satplan.rules.outcome import RulesResult as RulesResult

@@ -1,6 +1,7 @@
 """Solving a list of tasks."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from satplan.api.loading import PathLike
 from satplan.api.solving import available_cores
 from satplan.batching.lists import read_list
 from satplan.batching.pools import cluster_pool, local_pool
+from satplan.batching.records import claimed
 from satplan.batching.runner import Batch, BatchProgress, Runner
 from satplan.model.request import Request, UsageError
 from satplan.readers import read_source
@@ -34,8 +36,6 @@ def batch(
     A task's failure is its result. A list, output or cluster that cannot be used raises
     `InputError`, and Ctrl-C raises `BatchInterrupted`.
     """
-    if options.get("search") and options.get("engine", "auto") == "auto":
-        options["engine"] = "search"
     request = Request(jobs=task_jobs, **options)
     if jobs is not None and jobs < task_jobs:
         raise UsageError(f"the jobs must be at least {task_jobs}, the cores for one task")
@@ -45,6 +45,6 @@ def batch(
     else:
         require("dask")
         opened = cluster_pool(scheduler, jobs)
-    with opened as pool:
-        path = None if output is None else Path(output)
+    path = None if output is None else Path(output)
+    with opened as pool, claimed(path) if path else nullcontext():
         return Runner(entries, request, overlay, path).run(pool, progress)

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from satplan.driver.comparison import SECONDS_EACH, Comparison, ComparisonInterrupted, run_methods
-from satplan.driver.result import REFUSALS
-from satplan.driver.supervisor import Progress, run_errand
+from satplan.driver.comparison import SECONDS_EACH, Comparison, run_methods
+from satplan.driver.supervisor import Progress
 from satplan.model.lifted import Model
 from satplan.model.request import Measure, Request, SearchName
-from satplan.model.source import InputError, TaskText
+from satplan.model.source import TaskText
 
 
 def compare(
@@ -30,15 +29,4 @@ def compare(
     request = Request(
         optimize=optimize, jobs=jobs, time_limit=time_limit, memory_limit=memory_limit
     )
-    try:
-        _, reading = run_errand(task, _refuse_temporal, time_limit, memory_limit)
-    except KeyboardInterrupt:
-        raise ComparisonInterrupted(Comparison(optimize, ())) from None
-    if reading.status in REFUSALS:
-        raise InputError(reading.diagnostics)
     return run_methods(task, request, progress, search)
-
-
-def _refuse_temporal(model: Model) -> tuple[()]:
-    model.refuse_temporal("`compare`")
-    return ()

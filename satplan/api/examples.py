@@ -9,8 +9,9 @@ from satplan.api.loading import PathLike
 from satplan.model.source import Source, TaskText
 from satplan.readers.files import read_source
 
-# In a checkout this is a link to the top-level `domains`; a wheel has the files themselves here.
-_DOMAINS = Path(__file__).parents[1] / "domains"
+_PACKAGE = Path(__file__).parents[1]
+# A wheel has them inside the package, and a checkout beside it.
+_DOMAINS = (_PACKAGE if (_PACKAGE / "domains").is_dir() else _PACKAGE.parent) / "domains"
 
 
 @dataclass(frozen=True)

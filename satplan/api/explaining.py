@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from satplan.api.loading import model_of
-from satplan.api.nets import PlanLike, plan_source
+from satplan.api.loading import PlanLike, model_of, plan_source
 from satplan.driver.result import Interrupted, Result
 from satplan.driver.supervisor import confined, run_errand
 from satplan.explaining.inquiry import TIME_LIMIT, Inquiry, read_call, read_steps

@@ -1,16 +1,22 @@
-"""Tasks from files and from text."""
+"""Tasks and plans, from files and from text."""
 
 import os
+from collections.abc import Sequence
 from functools import partial
 from typing import TypeAlias
 
+from satplan.driver.result import Plan, Result
 from satplan.driver.supervisor import confined
 from satplan.model.lifted import Model
+from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, Source, TaskText
 from satplan.readers import check as check_sources
 from satplan.readers import read_model, read_source
+from satplan.render.text import written_actions
 
 PathLike: TypeAlias = str | os.PathLike[str]
+PlanLike: TypeAlias = PathLike | Sequence[str] | Result | Plan | Source
+"""A plan file, the lines of one, or what `solve` returned."""
 
 
 def files(*paths: PathLike, table: PathLike | None = None) -> TaskText:
@@ -41,3 +47,15 @@ def check(task: TaskText) -> tuple[Diagnostic, ...]:
 
 def model_of(task: Model | TaskText) -> Model:
     return read_model(*task) if isinstance(task, TaskText) else task
+
+
+def plan_source(plan: PlanLike) -> Source:
+    if isinstance(plan, str | os.PathLike):
+        return read_source(plan)
+    if isinstance(plan, Source):
+        return plan
+    if isinstance(plan, Result):
+        if plan.plan is None:
+            raise UsageError(f"this result has no plan: its status is {plan.status}")
+        plan = plan.plan
+    return Source("<plan>", "\n".join(written_actions(plan) if isinstance(plan, Plan) else plan))

@@ -1,110 +1,46 @@
 """Procedural nets of plans, with their times and pictures."""
 
-import os
-from collections.abc import Sequence
 from dataclasses import replace
-from fractions import Fraction
 from functools import partial
-from typing import Any, TypeAlias
 
-from satplan.api.loading import PathLike, model_of
-from satplan.driver.result import Plan, Result
+from satplan.api.loading import PlanLike, model_of, plan_source
+from satplan.api.solving import solve
+from satplan.driver.result import Interrupted, Result
 from satplan.driver.shortening import TIME_LIMIT, Effort, Shortened, reordered
 from satplan.driver.supervisor import confined, run_errand
 from satplan.model.lifted import Model
-from satplan.model.request import Request, UsageError
-from satplan.model.source import Diagnostic, InputError, Source, TaskText
-from satplan.plans.net import Edge
-from satplan.plans.retiming import in_written_order
-from satplan.plans.schedule import Activity, CausalLink, Schedule, net_schedule
+from satplan.model.request import Request
+from satplan.model.source import Source, TaskText
+from satplan.plans.rearrangement import with_just
+from satplan.plans.retiming import written_schedule
+from satplan.plans.schedule import Schedule, net_schedule
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
-from satplan.readers import collector_paused, read_source
-from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net
+from satplan.readers import collector_paused
 from satplan.render.procedural import PlanRejected, ProceduralNet
-from satplan.render.text import written_actions
-
-PlanLike: TypeAlias = PathLike | Sequence[str] | Result | Plan | Source
-"""A plan file, the lines of one, or what `solve` returned."""
 
 
 def net(
     task: Model | TaskText, plan: PlanLike, *, reorder: bool = False, time_limit: float = TIME_LIMIT
 ) -> ProceduralNet:
-    """De-orders a plan. With `reorder`, CP-SAT looks for the order that ends soonest.
+    """De-orders a plan. With `reorder`, it looks for the order that ends soonest.
 
-    Raises `PlanRejected` for a plan that is not valid, and `InputError` for bad input.
+    Raises `PlanRejected` for a plan that is not valid, and `InputError` for bad input. Ctrl-C
+    during re-ordering raises `Interrupted`, whose `answer` is the best net so far.
     """
     Request(time_limit=time_limit)
     source = plan_source(plan)
-    given = confined(partial(_deordered, task, source, reorder))
+    given = confined(partial(_deordered, task, source))
     if not reorder:
         return ProceduralNet.of(given)
-    best, run = run_errand(task, partial(reordered, source), time_limit)
-    return shortened_net(best or Shortened(given, Effort("unfinished", given.makespan)), run)
-
-
-@collector_paused()
-def _deordered(task: Model | TaskText, source: Source, reorder: bool) -> Schedule:
-    model = model_of(task)
-    if reorder:
-        model.refuse_temporal("--reorder", "try `satplan solve --optimize makespan`")
-    if model.temporal:
-        return _timed_schedule(model, source)
-    written = WrittenPlan(model, source)
-    findings, trace = written.judge()
-    if trace is None or not findings.valid:
-        raise PlanRejected(findings)
-    return net_schedule(model, trace, written.durations)
-
-
-def _timed_schedule(model: Model, source: Source) -> Schedule:
-    written = WrittenTimedPlan(model, source)
-    if not (findings := written.judge()).valid:
-        raise PlanRejected(findings)
-    if schedule := in_written_order(written.course):
-        return schedule
-    message = "the plan is valid, but it has no net with 0.01 between dependent events"
-    hint = "it rests on closer events, or on starts that give each other an `over all` condition"
-    raise InputError([Diagnostic("unsupported", message, source.name, hint=hint)])
-
-
-def load_net(path: PathLike | Source) -> ProceduralNet:
-    """A net that was saved as JSON. Raises `InputError`."""
-    source = path if isinstance(path, Source) else read_source(path)
-    data = read_net(source)
-    temporal = data["version"] == TEMPORAL_VERSION
-    loaded = ProceduralNet(
-        data["title"],
-        tuple(_activity(action, temporal) for action in data["actions"]),
-        tuple(_edge(edge, temporal) for edge in data["edges"]),
-        tuple(CausalLink(link["from"], link["to"], link["fact"]) for link in data["links"]),
-        data["capacities"],
-        data["timed"],
-        temporal,
-    )
+    if given.temporal:
+        return _rearranged(task, source, given, time_limit)
+    first = Shortened(given, Effort("unfinished", given.makespan))
     try:
-        if any(times.slack < 0 for times in loaded.times):
-            raise damaged(source, "an action cannot start by its deadline")
-    except ValueError as contradiction:
-        raise damaged(source, str(contradiction)) from None
-    for resource, units in loaded.lanes.items():
-        if len(units) > loaded.capacities[resource]:
-            raise damaged(source, f"its times exceed the capacity of `{resource}`")
-    return loaded
-
-
-def _activity(data: dict[str, Any], temporal: bool) -> Activity:
-    action = Activity(data["name"], Fraction(data["duration"]), tuple(data["uses"]))
-    if not temporal:
-        return action
-    deadline = None if data["deadline"] is None else Fraction(data["deadline"])
-    return action._replace(release=Fraction(data["release"]), deadline=deadline)
-
-
-def _edge(data: dict[str, Any], temporal: bool) -> Edge:
-    edge = Edge(data["from"], data["to"], data["reason"], data["fact"])
-    return edge._replace(joint=data["joins"], lag=Fraction(data["lag"])) if temporal else edge
+        best, run = run_errand(task, partial(reordered, source), time_limit)
+    except Interrupted as stop:
+        raise Interrupted(stop.result, shortened_net(stop.answer or first, stop.result)) from None
+    return shortened_net(best or first, run)
 
 
 def shortened_net(best: Shortened, run: Result) -> ProceduralNet:
@@ -112,13 +48,45 @@ def shortened_net(best: Shortened, run: Result) -> ProceduralNet:
     return ProceduralNet.of(best.schedule, replace(best.effort, stopped=run.reason, faulty=fault))
 
 
-def plan_source(plan: PlanLike) -> Source:
-    if isinstance(plan, str | os.PathLike):
-        return read_source(plan)
-    if isinstance(plan, Source):
-        return plan
-    if isinstance(plan, Result):
-        if plan.plan is None:
-            raise UsageError(f"this result has no plan: its status is {plan.status}")
-        plan = plan.plan
-    return Source("<plan>", "\n".join(written_actions(plan) if isinstance(plan, Plan) else plan))
+@collector_paused()
+def _deordered(task: Model | TaskText, source: Source) -> Schedule:
+    model = model_of(task)
+    if model.temporal:
+        timed = WrittenTimedPlan(model, source)
+        if not (findings := timed.judge()).valid:
+            raise PlanRejected(findings)
+        return written_schedule(timed.course, source)
+    written = WrittenPlan(model, source)
+    findings, trace = written.judge()
+    if trace is None or not findings.valid:
+        raise PlanRejected(findings)
+    return net_schedule(model, trace, written.durations)
+
+
+def _rearranged(
+    task: Model | TaskText, source: Source, given: Schedule, time_limit: float
+) -> ProceduralNet:
+    """Durative actions are re-ordered by the planner, in a task that has only them."""
+
+    def net_after(run: Result) -> ProceduralNet:
+        best = given
+        if run.plan and run.plan.schedule.makespan < given.makespan:
+            best = confined(partial(_deordered, task, plan_source(run)))
+        least = run.lower_bounds.get("makespan")
+        if least == best.makespan:
+            return shortened_net(Shortened(best, Effort("shortest", given.makespan, least)), run)
+        if run.status == "unsolvable" or not run.reason:
+            run = replace(run, reason="no shorter one was found with dependent events 0.01 apart")
+        return shortened_net(Shortened(best, Effort("unfinished", given.makespan)), run)
+
+    try:
+        own = confined(partial(_own_task, task, source))
+        run = solve(own, optimize="makespan", time_limit=time_limit)
+    except Interrupted as stop:
+        raise Interrupted(stop.result, net_after(stop.result)) from None
+    return net_after(run)
+
+
+def _own_task(task: Model | TaskText, source: Source) -> Model:
+    model = model_of(task)
+    return with_just(model, [timed.step for timed in WrittenTimedPlan(model, source).steps])

@@ -7,8 +7,7 @@ from functools import partial
 from math import inf
 from typing import TypeAlias
 
-from satplan.api.loading import model_of
-from satplan.api.nets import PlanLike, plan_source
+from satplan.api.loading import PlanLike, model_of, plan_source
 from satplan.driver.result import Interrupted, Result
 from satplan.driver.supervisor import run_errand
 from satplan.model.lifted import Model

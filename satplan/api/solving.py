@@ -34,10 +34,20 @@ def solve(
     to that many plans with different actions. `search` names a method, and so chooses the search
     engine. `breadth_first` and `trace` are for the means-ends engine.
     """
-    cores = available_cores() if jobs is None else jobs
-    engine = "search" if search and engine == "auto" else engine
-    limits, recursion = (cores, time_limit, memory_limit), (breadth_first, solutions, trace)
-    request = Request(horizon, optimize, engine, encoding, seed, *limits, *recursion, search)
+    request = Request(
+        horizon=horizon,
+        optimize=optimize,
+        engine=engine,
+        search=search,
+        encoding=encoding,
+        seed=seed,
+        jobs=available_cores() if jobs is None else jobs,
+        time_limit=time_limit,
+        memory_limit=memory_limit,
+        breadth_first=breadth_first,
+        solutions=solutions,
+        trace=trace,
+    )
     return supervise(task, request, progress)
 
 

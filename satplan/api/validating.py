@@ -4,18 +4,21 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal
 
-from satplan.api.loading import model_of
-from satplan.api.nets import PlanLike, plan_source, shortened_net
+from satplan.api.loading import PlanLike, model_of, plan_source
+from satplan.api.nets import shortened_net
+from satplan.driver.result import Interrupted, Result
 from satplan.driver.shortening import TIME_LIMIT, Shortened, mended, retimed
 from satplan.driver.supervisor import confined, run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
+from satplan.plans.findings import Findings
 from satplan.plans.schedule import Schedule
 from satplan.plans.timed_validation import WrittenTimedPlan
-from satplan.plans.validation import Findings, WrittenPlan
+from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
-from satplan.render.procedural import ProceduralNet, Validation
+from satplan.render.procedural import ProceduralNet
+from satplan.render.validation import Validation
 
 
 def validate(
@@ -25,17 +28,23 @@ def validate(
 
     `fix` also sequences conflicting actions and regroups the plan, within `time_limit` seconds.
     For durative actions it gives them new times instead.
-    Raises `InputError` for bad input.
+    Raises `InputError` for bad input. Ctrl-C during a fix raises `Interrupted`, whose `answer` is
+    the `Validation` so far.
     """
     Request(time_limit=time_limit)
     source = plan_source(plan)
     findings = confined(partial(_judged, task, source))
-    status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
     if not fix:
-        return Validation(status, findings)
-    temporal = findings.makespan is not None
-    errand: Callable[..., Iterable[object]] = retimed if temporal else mended
-    best, run = run_errand(task, partial(errand, source), time_limit)
+        return Validation("valid" if findings.valid else "invalid", findings)
+    errand: Callable[..., Iterable[object]] = mended if findings.makespan is None else retimed
+    try:
+        return _fixed(findings, *run_errand(task, partial(errand, source), time_limit))
+    except Interrupted as stop:
+        raise Interrupted(stop.result, _fixed(findings, stop.answer, stop.result)) from None
+
+
+def _fixed(findings: Findings, best: object, run: Result) -> Validation:
+    status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
     if run.status == "internal_error":
         return Validation("internal_error", findings, reason=run.reason)
     if isinstance(best, Shortened | Schedule):
@@ -44,7 +53,7 @@ def validate(
     if best == "impossible":
         reason = "no order of the concurrent actions makes the plan hold"
         return Validation(status, findings, fixable=False, reason=reason)
-    if temporal:
+    if findings.makespan is not None:
         reason = run.reason or "no times were found at which these actions hold"
         return Validation(status, findings, reason=reason)
     reason = (

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -12,10 +12,6 @@ CONNECT_SECONDS = 5
 
 class ClusterError(InputError):
     """The scheduler cannot be reached, or the cluster cannot run satplan."""
-
-    @classmethod
-    def saying(cls, message: str, hint: str) -> "ClusterError":
-        return cls([Diagnostic("error", message, hint=hint)])
 
 
 def connect(address: str) -> "Client":

@@ -4,7 +4,7 @@ import csv
 import os
 from typing import NamedTuple
 
-from satplan.model.source import Diagnostic, InputError, Source, TaskText
+from satplan.model.source import InputError, Source, TaskText
 from satplan.readers.files import read_source
 
 MAX_FILES = 3
@@ -29,20 +29,20 @@ class Entry(NamedTuple):
             cause = error.diagnostics[0]
             hint = _FORM if {",", ";"} & set(name) else cause.hint
             message = f"`{name}`: {cause.message}"
-            raise _refusal(self.list_path, self.line, message, hint) from None
+            raise InputError.saying(message, hint, self.list_path, self.line) from None
 
 
 def read_list(path: str | os.PathLike[str]) -> list[Entry]:
     """Each task once, in the order written. Blank lines and `#` comments are passed over."""
     name, text = read_source(path)
     if text.lstrip().startswith((";", "(", "%", "{")):
-        raise _refusal(name, 1, "this is not a list of files", _FORM)
+        raise InputError.saying("this is not a list of files", _FORM, name, 1)
     entries: dict[tuple[str, ...], Entry] = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line.startswith("#") and (files := _files(line, name, number)):
             entries.setdefault(files, Entry(files, name, number))
     if not entries:
-        raise _refusal(name, None, "the list has no tasks", _FORM)
+        raise InputError.saying("the list has no tasks", _FORM, name)
     return list(entries.values())
 
 
@@ -52,17 +52,14 @@ def _files(line: str, list_path: str, number: int) -> tuple[str, ...]:
     try:
         fields = next(csv.reader([line], delimiter="\t" if tabbed else " "))
     except csv.Error:
-        raise _refusal(list_path, number, "this line is too long to name files", _FORM) from None
+        message = "this line is too long to name files"
+        raise InputError.saying(message, _FORM, list_path, number) from None
     files = tuple(filter(None, map(str.strip, fields)))
     if len(files) > MAX_FILES:
         message = f"this line names {len(files)} files, and a task has at most {MAX_FILES}"
-        raise _refusal(list_path, number, message, _FORM)
+        raise InputError.saying(message, _FORM, list_path, number)
     return files
 
 
 def _beside(list_path: str, name: str) -> str:
     return os.path.join(os.path.dirname(list_path), os.path.expanduser(name))
-
-
-def _refusal(list_path: str, line: int | None, message: str, hint: str | None) -> InputError:
-    return InputError([Diagnostic("error", message, list_path, line, hint=hint)])

@@ -2,14 +2,17 @@
 
 import json
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import fields
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from filelock import FileLock, Timeout
+
 from satplan.model.request import Request
-from satplan.model.source import Diagnostic, InputError, TaskText
+from satplan.model.source import InputError, TaskText
 from satplan.render.files import replacing
 
 Record: TypeAlias = dict[str, Any]
@@ -48,10 +51,28 @@ def append(path: Path, records: Iterable[Record]) -> None:
         file.writelines(f"{json.dumps(record)}\n" for record in records)
 
 
+@contextmanager
+def claimed(path: Path) -> Iterator[None]:
+    """Makes the file if need be, and keeps other batches from it. Raises `InputError`."""
+    with ExitStack() as held:
+        try:
+            append(path, ())
+            if path.is_file():
+                # `resume` replaces the file, which would shed a lock of its own.
+                target = path.resolve()
+                held.enter_context(FileLock(target.with_name(f".{target.name}.lock"), timeout=0))
+        except Timeout:
+            hint = "wait until it ends, or name another file"
+            raise InputError.saying("another batch is writing here", hint, str(path)) from None
+        except OSError as error:
+            message = f"the results cannot be written: {error.strerror}"
+            raise InputError.saying(message, "name another file", str(path)) from None
+        yield
+
+
 def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[list[Record], int]:
     """Leaves whole lines, at most one for each task. Gives them, and the number set aside."""
     if not path.is_file():
-        append(path, ())
         return [], 0
     records = _read(path)
     kept = {tuple(record["task"]): record for record in records if not outdated(record)}
@@ -93,7 +114,7 @@ def _checked(record: Any, path: Path, line: int) -> Record:
     if record.get("version") != VERSION:
         message = f"this result has format version {record.get('version')}, not {VERSION}"
         hint = "use the satplan that wrote it, or name another file"
-        raise InputError([Diagnostic("error", message, str(path), line, hint=hint)])
+        raise InputError.saying(message, hint, str(path), line)
     whole = all(isinstance(record.get(name), kind) for name, kind in _FIELDS.items())
     if not whole or not all(isinstance(name, str) for name in record["task"]):
         raise _foreign(path, line)
@@ -103,4 +124,4 @@ def _checked(record: Any, path: Path, line: int) -> Record:
 def _foreign(path: Path, line: int) -> InputError:
     message = "this line is not a result of `satplan batch`, so the file is left as it is"
     hint = "name another file for the results, or delete the line"
-    return InputError([Diagnostic("error", message, str(path), line, hint=hint)])
+    return InputError.saying(message, hint, str(path), line)

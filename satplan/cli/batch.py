@@ -13,14 +13,17 @@ from satplan.batching.records import Record, set_aside_path
 from satplan.batching.runner import Batch, BatchInterrupted, BatchProgress
 from satplan.cli import options
 from satplan.cli.output import finish, reported_failures, tell
+from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import CLEAR_LINE
-from satplan.model.request import EngineName, Measure, SearchName
+from satplan.cli.saving import output_option
+from satplan.driver.result import REFUSALS
 from satplan.render.text import counted
 
-_FAILURES = ("internal_error", "error", "unsupported")
+_FAILURES = ("internal_error", *REFUSALS)
 """The first of these that some task has is the status of the batch."""
 
 
+@with_planning_options
 def batch(
     tasks: Annotated[
         str,
@@ -30,13 +33,7 @@ def batch(
     ],
     output: Annotated[
         Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            callback=options.writable,
-            help="Add the results here, and skip the tasks that it has. Default: print them.",
-        ),
+        output_option("Add the results here, and skip the tasks that it has. Default: print them."),
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster.")
@@ -49,21 +46,12 @@ def batch(
         float | None, typer.Option(metavar="SECONDS", help="For each task.")
     ] = None,
     memory_limit: options.MemoryLimit = None,
-    horizon: Annotated[int | None, typer.Option(metavar="N", help="As for solve.")] = None,
-    optimize: Annotated[Measure | None, typer.Option(help="As for solve.")] = None,
-    engine: Annotated[EngineName, typer.Option(help="As for solve.")] = "auto",
-    search: Annotated[
-        SearchName | None, typer.Option(metavar="METHOD", help="As for solve.")
-    ] = None,
-    encoding: options.Encoding = None,
     table: options.Table = None,
-    no_seed: Annotated[bool, typer.Option("--no-seed", help="As for solve.")] = False,
-    trace: Annotated[bool, typer.Option("--trace", help="As for solve.")] = False,
-    breadth_first: Annotated[bool, typer.Option("--breadth-first", help="As for solve.")] = False,
-    solutions: Annotated[int, typer.Option(metavar="N", help="As for solve.")] = 1,
+    *,
     as_json: Annotated[
         bool, typer.Option("--json", help="With --output, print the summary as JSON.")
     ] = False,
+    **planning: Any,
 ) -> None:
     """Solve many tasks, here or on a Dask cluster, and write the results as JSON Lines."""
     # Dask logs a traceback for a lost scheduler, which is reported here in one line.
@@ -80,15 +68,7 @@ def batch(
                 progress=reporter.show,
                 time_limit=time_limit,
                 memory_limit=memory_limit,
-                horizon=horizon,
-                optimize=optimize,
-                engine=engine,
-                search=search,
-                encoding=encoding,
-                seed=not no_seed,
-                trace=trace,
-                breadth_first=breadth_first,
-                solutions=solutions,
+                **planning,
             )
             status = next((name for name in _FAILURES if name in done.counts), "finished")
         except BatchInterrupted as interruption:

@@ -8,17 +8,13 @@ import typer
 import satplan
 from satplan.cli import options
 from satplan.cli.output import finish, reported_failures
+from satplan.cli.saving import output_option
 
 
 def encode(
     task: options.TaskFiles,
     horizon: Annotated[int, typer.Option(metavar="N", help="The number of steps.")],
-    output: Annotated[
-        Path,
-        typer.Option(
-            "--output", "-o", metavar="FILE", callback=options.writable, help="Where to write."
-        ),
-    ],
+    output: Annotated[Path, output_option("Where to write.")],
     engine: Annotated[Literal["sat", "cpsat"], typer.Option(help="Whose formula.")] = "sat",
     encoding: options.Encoding = None,
     table: options.Table = None,

@@ -31,8 +31,7 @@ def examples(
             known[name].copy()
         except FileExistsError:
             hint = "move it away, or run this in another folder"
-            refusal = satplan.Diagnostic("error", "this exists already", name, hint=hint)
-            raise satplan.InputError([refusal]) from None
+            raise satplan.InputError.saying("this exists already", hint, name) from None
     command = _solve_command(name, known[name].task)
     text = f"Copied to {name}/. To solve it:\n  {command}"
     finish({"status": "ok", "folder": name, "command": command}, text, as_json)

@@ -8,9 +8,9 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import present, reported_failures, tell
+from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.driver.shortening import TIME_LIMIT
-from satplan.render.pictures.formats import Chart, format_of
+from satplan.render.pictures.formats import Chart
 from satplan.render.procedural import net_report, rejection_report
 
 
@@ -32,7 +32,7 @@ def net(
     ] = None,
     chart: Annotated[Chart, typer.Option(help="What an .svg shows.")] = "pert",
     reorder: Annotated[
-        bool, typer.Option("--reorder", help="Let CP-SAT find the order that ends soonest.")
+        bool, typer.Option("--reorder", help="Find the order that ends soonest.")
     ] = False,
     table: options.Table = None,
     time_limit: Annotated[
@@ -44,19 +44,22 @@ def net(
     *task, plan = files
     if not task and (reorder or table):
         raise typer.BadParameter("--reorder and --table need the task's files before the plan")
+    code = None
     with reported_failures(as_json):
         for path in output or ():
-            options.writable(path)
-            format_of(path)
-        found = (
-            _made(task, plan, table, reorder, time_limit, as_json)
-            if task
-            else satplan.load_net(plan)
-        )
+            options.net_file(path)
+        try:
+            found = (
+                _made(task, plan, table, reorder, time_limit, as_json)
+                if task
+                else satplan.load_net(plan)
+            )
+        except satplan.Interrupted as interruption:
+            found, code = interruption.answer, EXIT_CODES["interrupted"]
         for path in output or ():
             found.save(path, chart)
             print(f"Wrote {path}.", file=sys.stderr)
-    present(net_report(found, "valid" if task else "loaded", brief=bool(output)), as_json)
+    present(net_report(found, "valid" if task else "loaded", brief=bool(output)), as_json, code)
 
 
 def _made(

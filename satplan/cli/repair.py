@@ -1,6 +1,5 @@
 """`satplan repair`"""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -8,18 +7,12 @@ import typer
 import satplan
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures
-from satplan.render.files import write_text
-from satplan.render.pictures.formats import format_of, write_net
+from satplan.cli.saving import NetFile, PlanFile, save_plan
 from satplan.render.repairs import repair_report
-from satplan.render.text import plan_file as plan_file_text
 
 
 def _repeatable(metavar: str, meaning: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{meaning}; repeatable.")
-
-
-def _file(meaning: str) -> Any:
-    return typer.Option(metavar="FILE", callback=options.writable, help=meaning)
 
 
 def repair(
@@ -49,8 +42,8 @@ def repair(
         ),
     ] = None,
     memory_limit: options.MemoryLimit = None,
-    plan_file: Annotated[Path | None, _file("Write the new plan here.")] = None,
-    net: Annotated[Path | None, _file("Write its net: .svg, .html, .dot, .mmd or .json.")] = None,
+    plan_file: PlanFile = None,
+    net: NetFile = None,
     as_json: options.Json = False,
 ) -> None:
     """Say whether the rest of a plan still works, and if not, change it as little as possible."""
@@ -59,8 +52,6 @@ def repair(
         raise typer.BadParameter("give the task's files and then the plan")
     code = None
     with reported_failures(as_json):
-        if net:
-            format_of(net)
         try:
             found = satplan.repair(
                 satplan.files(*task, table=table),
@@ -79,8 +70,6 @@ def repair(
             )
         except satplan.Interrupted as interruption:
             found, code = interruption.answer, EXIT_CODES["interrupted"]
-        if plan_file and found.plan:
-            write_text(plan_file, plan_file_text(found.plan))
-        if net and found.plan:
-            write_net(found.plan.schedule, net)
+    if found.plan and not save_plan(found.plan, plan_file, net):
+        code = EXIT_CODES["error"]
     present(repair_report(found), as_json, code)

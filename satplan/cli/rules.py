@@ -8,6 +8,7 @@ import typer
 import satplan
 from satplan.cli import options
 from satplan.cli.output import present, reported_failures
+from satplan.cli.saving import output_option
 from satplan.render.rules import rules_report
 from satplan.rules.ruleset import MAX_RULES, Coverage
 
@@ -20,12 +21,7 @@ def rules(
             help="Stop at the initial state, or cover the reachable or all conceivable states."
         ),
     ] = "reachable",
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", callback=options.writable, help="Save them as JSON."
-        ),
-    ] = None,
+    output: Annotated[Path | None, output_option("Save them as JSON.")] = None,
     ground: Annotated[bool, typer.Option("--ground", help="Print them without variables.")] = False,
     max_rules: Annotated[
         int, typer.Option(metavar="N", help="Refuse a task that needs more before merging.")

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import satplan
-from satplan.api import tables
 from satplan.cli import options
 from satplan.cli.output import finish, reported_failures, tell
+from satplan.cli.saving import output_option
 from satplan.render.files import write_text
 from satplan.render.tables import table_data, table_file, table_grid
 from satplan.render.text import counted
@@ -19,16 +19,7 @@ def table(
     editable: Annotated[
         bool, typer.Option("--editable", help="Print rows that --table reads, not a grid.")
     ] = False,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            callback=options.writable,
-            help="Write the editable rows here.",
-        ),
-    ] = None,
+    output: Annotated[Path | None, output_option("Write the editable rows here.")] = None,
     table: options.Table = None,
     as_json: options.Json = False,
 ) -> None:
@@ -37,7 +28,7 @@ def table(
     if output and output.resolve() in inputs:
         raise typer.BadParameter(f"{str(output)!r} is an input, and only its rows would be kept")
     with reported_failures(as_json):
-        found = tables.table(satplan.files(*task, table=table))
+        found = satplan.table(satplan.files(*task, table=table))
         text = table_file(found) if editable or output else table_grid(found)
         if output:
             write_text(output, text + "\n")

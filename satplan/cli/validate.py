@@ -7,10 +7,11 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import present, reported_failures, tell
+from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
+from satplan.cli.saving import output_option
 from satplan.driver.shortening import TIME_LIMIT
 from satplan.render.files import write_text
-from satplan.render.procedural import validation_report
+from satplan.render.validation import validation_report
 
 
 def validate(
@@ -20,12 +21,7 @@ def validate(
     fix: Annotated[
         bool, typer.Option("--fix", help="Sequence conflicting actions, and regroup the plan.")
     ] = False,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", callback=options.writable, help="For the fixed plan."
-        ),
-    ] = None,
+    output: Annotated[Path | None, output_option("For the fixed plan.")] = None,
     table: options.Table = None,
     time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For --fix.")] = TIME_LIMIT,
     as_json: options.Json = False,
@@ -35,11 +31,15 @@ def validate(
         raise typer.BadParameter("give the task's files and then the plan")
     if output and not fix:
         raise typer.BadParameter("--output is for the plan that --fix makes")
+    code = None
     with reported_failures(as_json):
         model = satplan.load(*files[:-1], table=table)
         tell(model.warnings)
-        result = satplan.validate(model, files[-1], fix=fix, time_limit=time_limit)
+        try:
+            result = satplan.validate(model, files[-1], fix=fix, time_limit=time_limit)
+        except satplan.Interrupted as interruption:
+            result, code = interruption.answer, EXIT_CODES["interrupted"]
         report = validation_report(result, fix)
         if output and report.plan_file:
             write_text(output, report.plan_file())
-    present(report, as_json)
+    present(report, as_json, code)

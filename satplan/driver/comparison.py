@@ -121,6 +121,7 @@ def _attempt(
 
 
 def _load(modules: tuple[str, ...], model: Model) -> Iterator[None]:
+    model.refuse_temporal("`compare`")
     for module in modules:
         import_module(module)
     yield None

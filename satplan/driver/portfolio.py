@@ -3,7 +3,7 @@
 from itertools import chain
 
 from satplan.analysis.bottlenecks import bottleneck_steps
-from satplan.analysis.scope import Scope
+from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
 from satplan.driver.deepening import cheapen, deepen, descend
 from satplan.driver.engines import SMALL_SEARCH, exhaust, greedy, means_ends, recommended_first
 from satplan.driver.horizon_race import race_horizons
@@ -20,8 +20,6 @@ LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 
 """Microseconds in which a written table's choices run alone, so that its order decides."""
 MUTEX_WORK_FOR_SEARCH = 5e5
 MUTEX_WORK_FOR_A_PLAN = 3e7
-MUTEX_WORK_FOR_A_PROOF = 5e8
-"""Refuting a horizon depends on mutexes far more than finding a plan does."""
 START_PRICE = 1_000
 """Microseconds that an engine takes to start on any task. A tiny one is solved by then."""
 SEARCH_DELAY = 150_000

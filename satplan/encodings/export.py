@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from satplan.analysis.scope import Scope, Unsolvable
+from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope, Unsolvable
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.clauses import TRUE
 from satplan.encodings.unrolling import Unrolling
@@ -16,7 +16,6 @@ from satplan.model.source import Diagnostic, InputError
 
 MAX_LITERALS = 500_000_000
 """The task's size times the horizon. A formula this large takes some ten gigabytes as text."""
-MUTEX_WORK = 5e8
 
 
 def write_dimacs(model: Model, horizon: int, encoding: EncodingName, path: Path) -> dict[str, int]:
@@ -63,7 +62,7 @@ def _scope(model: Model, horizon: int) -> Scope:
     # An unsolvable task has a formula too.
     with suppress(Unsolvable):
         scope = scope.pruned()
-        scope = scope.with_mutexes(MUTEX_WORK)
+        scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF)
     if (size := scope.task.size * horizon) > MAX_LITERALS:
         message = f"the formula would have over {size:,} literals; the limit is {MAX_LITERALS:,}"
         raise InputError([Diagnostic("error", message, hint="use a shorter horizon")])

@@ -7,8 +7,7 @@ import numpy as np
 
 from satplan.analysis import pairs
 from satplan.analysis.mutexes import Mutexes
-from satplan.analysis.scope import Scope
-from satplan.driver.portfolio import MUTEX_WORK_FOR_A_PROOF
+from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
 from satplan.driver.result import Plan
 from satplan.explaining.outcome import Shortage
 from satplan.explaining.trials import QUICK_SHARE, Trials

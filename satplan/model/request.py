@@ -55,6 +55,8 @@ class Request:
     search: SearchName | None = None
 
     def __post_init__(self) -> None:
+        if self.search and self.engine == "auto":
+            object.__setattr__(self, "engine", "search")
         choices = ("optimize", Measure), ("engine", EngineName), ("encoding", EncodingName)
         for name, allowed in (*choices, ("search", SearchName)):
             if getattr(self, name) not in (None, *get_args(allowed)):

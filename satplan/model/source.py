@@ -1,7 +1,7 @@
 """Source texts, places in them, and what can be wrong there."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 Severity = Literal["error", "unsupported", "warning"]
 
@@ -41,6 +41,12 @@ class InputError(Exception):
     def __init__(self, diagnostics: Sequence[Diagnostic]) -> None:
         self.diagnostics = tuple(diagnostics)
         super().__init__(self.diagnostics)
+
+    @classmethod
+    def saying(
+        cls, message: str, hint: str | None = None, file: str | None = None, line: int | None = None
+    ) -> Self:
+        return cls([Diagnostic("error", message, file, line, hint=hint)])
 
     def __str__(self) -> str:
         return "\n".join(map(describe, self.diagnostics))

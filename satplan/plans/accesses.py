@@ -21,16 +21,21 @@ def conflict(first: int, second: int) -> bool:
     return first != second or first not in (READS, ADDS, DELETES)
 
 
+def contested(one: Modes, other: Modes) -> list[Atom]:
+    """The facts because of which two actions or events keep their order."""
+    return [fact for fact, mode in one.items() if fact in other and conflict(mode, other[fact])]
+
+
 def users_by_fact(accesses: Iterable[tuple[int, Modes]]) -> list[dict[int, int]]:
     """For each fact on which some of these actions conflict, the mode of each that touches it."""
     users: dict[Atom, dict[int, int]] = {}
     for action, touched in accesses:
         for fact, mode in touched.items():
             users.setdefault(fact, {})[action] = mode
-    return [modes for modes in users.values() if _contested(list(modes.values()))]
+    return [modes for modes in users.values() if _any_conflict(list(modes.values()))]
 
 
-def _contested(modes: list[int]) -> bool:
+def _any_conflict(modes: list[int]) -> bool:
     return any(conflict(modes[0], mode) for mode in modes[1:])
 
 

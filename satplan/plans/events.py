@@ -9,11 +9,11 @@ from fractions import Fraction
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.model.formulas import TRUE, Atom, Not, conjuncts
+from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Action, Case, Durative, Effect, Model, Quantity, Step
-from satplan.plans.accesses import READS, Modes, conflict, fact_accesses, static_world
-from satplan.plans.quantities import Meter
-from satplan.plans.queries import Queries
+from satplan.plans.accesses import READS, Modes, contested, fact_accesses, static_world
+from satplan.plans.quantities import duration_meters
+from satplan.plans.support import is_conjunctive
 
 TICKS = 10**6
 """In one unit of time. Durations are rounded to ticks first, so printed times are exact."""
@@ -66,12 +66,7 @@ class Events:
         actions = [part for action in temporal.actions for part in _parts(action)]
         actions += [Action(Atom("time passes"), (), TRUE, at.effects, FREE) for at in self.moments]
         self.model = replace(temporal, actions=tuple(actions), timed_literals=())
-        queries, self._world = Queries(temporal), static_world(temporal)
-        self._meters = {
-            index: [Meter(temporal, queries, bound) for bound in _bounds(action, action.durative)]
-            for index, action in enumerate(temporal.actions)
-            if action.durative
-        }
+        self._world, self._meters = static_world(temporal), duration_meters(temporal)
 
     def of(self, step: Step) -> list[Event]:
         """The events of an action, one straight after the other."""
@@ -110,8 +105,7 @@ class Events:
     def has_choices(self, step: Step) -> bool:
         """Whether the invariant may rest on one fact at first, and on another later."""
         durative = self.temporal.actions[step.action].durative or _INSTANT
-        atoms = (p.atom if isinstance(p, Not) else p for p in conjuncts(durative.invariant))
-        return any(not isinstance(a, Atom) or a.signature in self.model.derived for a in atoms)
+        return not is_conjunctive(self.model, durative.invariant)
 
     def _lengths(self, step: Step, modes: dict[Event, Modes]) -> tuple[int, int] | None:
         binding = self.temporal.binding(step)
@@ -121,10 +115,8 @@ class Events:
             return None
         least, most = [*bounds, ENDLESS][:2]
         least = max(least, min(GAP, most), 0)
-        if most <= SIMULTANEOUS:
-            start, end = (modes[event] for event in self.of(step))
-            if any(conflict(mode, end[fact]) for fact, mode in start.items() if fact in end):
-                return None
+        if most <= SIMULTANEOUS and contested(*(modes[event] for event in self.of(step))):
+            return None
         return (least, most) if least <= most else None
 
 
@@ -151,9 +143,3 @@ def _parts(action: Action) -> tuple[Action, Action, Action]:
         Action(call, parameters, invariant, (), FREE),
         Action(call, parameters, end_condition, end_effects, FREE),
     )
-
-
-def _bounds(action: Action, durative: Durative) -> list[Quantity]:
-    if durative.longest is None:
-        return [action.duration]
-    return [action.duration, (Case((durative.longest,)),)]

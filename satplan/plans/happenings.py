@@ -13,13 +13,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Case, Model, Step
+from satplan.model.lifted import Model, Step
 from satplan.plans.accesses import Modes, fact_accesses, static_world
 from satplan.plans.conflicts import Clash, simultaneous_clashes
 from satplan.plans.events import SIMULTANEOUS, TICKS, Event, Events, Kind
 from satplan.plans.firings import Firings
-from satplan.plans.quantities import Meter, ticks
-from satplan.plans.queries import Queries
+from satplan.plans.quantities import duration_meters, ticks
 from satplan.plans.replay import InvalidPlan, Replay
 from satplan.plans.schedule import Schedule
 
@@ -93,13 +92,7 @@ def replay_timed(model: Model, timed_steps: Sequence[TimedStep]) -> Fraction:
 
 def duration_bounds(model: Model, steps: Sequence[Step]) -> list[Bounds | str | None]:
     """None for a plain action, and for one whose duration has no value, what is missing."""
-    queries, world = Queries(model), static_world(model)
-    meters = {}
-    for index in dict(steps):
-        action = model.actions[index]
-        if durative := action.durative:
-            longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
-            meters[index] = [Meter(model, queries, each) for each in (action.duration, *longest)]
+    world, meters = static_world(model), duration_meters(model)
 
     def bounds(step: Step) -> Bounds | str:
         values = []

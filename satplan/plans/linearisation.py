@@ -1,13 +1,15 @@
 """The events of a timed plan, one after another."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 from satplan.model.components import strong_components
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.plans.accesses import READS, Modes, conflict
+from satplan.plans.accesses import READS
+from satplan.plans.events import GAP, TICKS
 from satplan.plans.happenings import Course, replay_timed, timed_steps
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.timetable import TimedNet, timed_net
@@ -24,7 +26,7 @@ def linearised(course: Course) -> list[int]:
         ends, starts = _writers_first(course, ends[::-1])[::-1], _writers_first(course, starts)
         # An action that takes no time ends in the happening in which it starts.
         brief = {course.instants[start].owner for start in starts}
-        late = [end for end in ends if course.instants[end].owner in brief]
+        late = {end: None for end in ends if course.instants[end].owner in brief}
         order += [*(end for end in ends if end not in late), *literals, *starts, *late]
     return order
 
@@ -34,27 +36,29 @@ def rescheduled(course: Course, model: Model | None = None) -> TimedNet | None:
 
     Another `model` may differ in durations, and in the times of its moments.
     """
+    return scheduled(course, linearised(course), model)
+
+
+def scheduled(
+    course: Course, order: Iterable[int], model: Model | None = None, gap: int = GAP
+) -> TimedNet | None:
+    """As `rescheduled`, for any order of the instants."""
     model = model or course.events.temporal
-    events = [course.event(course.instants[place]) for place in linearised(course)]
+    events = [course.event(course.instants[place]) for place in order]
     with suppress(InvalidPlan):
-        if timed := timed_net(model, events):
+        if timed := timed_net(model, events, gap):
             replay_timed(model, timed_steps(timed.steps, timed.schedule))
             return timed
     return None
 
 
-def net_of_valid_plan(course: Course, source: Source) -> TimedNet:
+def net_of_valid_plan(course: Course, source: Source, gap: int = GAP) -> TimedNet:
     """Raises `InputError` if it has none."""
-    if timed := rescheduled(course):
+    if timed := scheduled(course, linearised(course), gap=gap):
         return timed
     message = "the plan is valid, but its events were not found to run one after another"
-    hint = "it rests on events under 0.01 apart, or on actions that must start or end as one"
+    hint = f"it rests on events under {gap / TICKS:g} apart, or on some that must happen as one"
     raise InputError([Diagnostic("unsupported", message, source.name, hint=hint)])
-
-
-def contested(one: Modes, other: Modes) -> list[Atom]:
-    """The facts because of which two events keep their order."""
-    return [fact for fact, mode in one.items() if fact in other and conflict(mode, other[fact])]
 
 
 def _writers_first(course: Course, places: list[int]) -> list[int]:

@@ -19,6 +19,7 @@ from satplan.plans.accesses import (
     READS,
     Modes,
     conflict,
+    contested,
     fact_accesses,
     held_resources,
 )
@@ -137,7 +138,6 @@ class Reasons:
             if mode & (DELETES if value else ADDS) and (target, fact) in self._supplies:
                 return Edge(source, target, "protects", self._show(fact, value))
         fewer, more = sorted((earlier, self._accesses[target]), key=len)
-        for fact, mode in fewer.items():
-            if fact in more and conflict(mode, more[fact]):
-                return Edge(source, target, "interferes", self._show(fact))
+        for fact in contested(fewer, more):
+            return Edge(source, target, "interferes", self._show(fact))
         return Edge(source, target, "resource", self._show(self._passed[source, target]))

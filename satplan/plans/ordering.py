@@ -8,7 +8,7 @@ effects finds every fact that it reads as it found it before.
 from collections import defaultdict
 from typing import NamedTuple
 
-from satplan.model.formulas import Atom, Formula, Not, conjuncts
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Action, Model
 from satplan.plans.accesses import (
     ADDS,
@@ -20,7 +20,7 @@ from satplan.plans.accesses import (
     users_by_fact,
 )
 from satplan.plans.replay import Trace
-from satplan.plans.support import Literal
+from satplan.plans.support import Literal, conjunct_atoms, is_conjunctive
 
 
 class Need(NamedTuple):
@@ -46,7 +46,9 @@ def ordering_terms(model: Model, trace: Trace) -> OrderingTerms:
     accesses = fact_accesses(model, trace.steps)
     schemas = {index: model.actions[index] for index in dict(trace.steps)}
     conditional = {at for at, action in schemas.items() if _has_conditional_effects(model, action)}
-    intricate = {at for at, action in schemas.items() if not _is_plain(model, action.precondition)}
+    intricate = {
+        at for at, action in schemas.items() if not is_conjunctive(model, action.precondition)
+    }
     users: defaultdict[Atom, list[int]] = defaultdict(list)
     for action, resources in enumerate(held_resources(model, trace.steps)):
         for resource in resources:
@@ -55,7 +57,7 @@ def ordering_terms(model: Model, trace: Trace) -> OrderingTerms:
         _needs(model, trace, accesses, conditional, intricate),
         users_by_fact(enumerate(accesses)),
         [(model.capacity(resource), actions) for resource, actions in users.items()],
-        not conditional and not intricate and _is_plain(model, model.goal),
+        not conditional and not intricate and is_conjunctive(model, model.goal),
     )
 
 
@@ -88,16 +90,6 @@ def _needs(
     ]
 
 
-def _atoms(condition: Formula) -> list[Atom | None]:
-    """The atom of each conjunct, or None where it is not a literal."""
-    parts = [part.atom if isinstance(part, Not) else part for part in conjuncts(condition)]
-    return [part if isinstance(part, Atom) else None for part in parts]
-
-
 def _has_conditional_effects(model: Model, action: Action) -> bool:
-    atoms = [atom for effect in action.effects for atom in _atoms(effect.condition)]
+    atoms = [atom for effect in action.effects for atom in conjunct_atoms(effect.condition)]
     return not all(atom and model.is_static(atom) for atom in atoms)
-
-
-def _is_plain(model: Model, condition: Formula) -> bool:
-    return all(atom and atom.signature not in model.derived for atom in _atoms(condition))

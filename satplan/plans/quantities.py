@@ -7,7 +7,7 @@ from functools import reduce
 from math import lcm
 
 from satplan.model.formulas import Atom
-from satplan.model.lifted import ONE, Expression, Model, Quantity, Step
+from satplan.model.lifted import ONE, Case, Expression, Model, Quantity, Step
 from satplan.plans.accesses import static_world
 from satplan.plans.queries import Binding, Queries
 from satplan.plans.relations import World
@@ -53,6 +53,16 @@ class Meter:
         if term.operator == "-" and len(values) == 1:
             return -values[0]
         return reduce(_OPERATORS[term.operator], values)
+
+
+def duration_meters(model: Model) -> dict[int, list[Meter]]:
+    """For each durative action its least duration, and then its longest if it has one."""
+    queries, meters = Queries(model), {}
+    for index, action in enumerate(model.actions):
+        if durative := action.durative:
+            longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
+            meters[index] = [Meter(model, queries, each) for each in (action.duration, *longest)]
+    return meters
 
 
 def states_durations(model: Model) -> bool:

@@ -1,51 +1,55 @@
 """New times for the actions of a written plan: its events in an order that runs, then scheduled."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
+from itertools import pairwise
 
 from satplan.model.lifted import Model
-from satplan.plans.events import Event
-from satplan.plans.happenings import (
-    Bounds,
-    Course,
-    Invariants,
-    TimedStep,
-    replay_timed,
-    timed_steps,
-)
-from satplan.plans.replay import InvalidPlan, Run
+from satplan.model.source import Source
+from satplan.plans.events import GAP, SIMULTANEOUS, in_ticks
+from satplan.plans.happenings import Bounds, Course, Invariants, TimedStep
+from satplan.plans.linearisation import linearised, net_of_valid_plan, scheduled
+from satplan.plans.replay import Run
 from satplan.plans.schedule import Schedule
-from satplan.plans.timetable import timed_net
 
-_RANKS = {"end": 0, "literals": 1, "start": 2}
-"""Within a happening. A plan without gaps means each start to follow the ends that it meets."""
+_ENDS_LAST = ("start", "literals", "end")
 
 
-def in_written_order(course: Course) -> Schedule | None:
-    """Dependent events keep their order where they can run in it, and otherwise wait."""
-    order = [
-        place
-        for happening in course.happenings
-        for place in sorted(happening, key=lambda place: _RANKS[course.instants[place].kind])
-    ]
-    # Actions that end together may each undo the other's invariant, which no sequence allows.
-    return _scheduled(course, order, guarded=True) or _scheduled(course, order, guarded=False)
+def written_schedule(course: Course, source: Source) -> Schedule:
+    """Of a valid plan. Events come closer than `GAP` only if they must, and then as it has them.
+
+    Raises `InputError` if it has none.
+    """
+    return _in_written_order(course) or net_of_valid_plan(course, source, _gap(course)).schedule
 
 
 def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
     """Valid schedules of the same actions. That there is none proves nothing."""
     course = Course(model, plan)
-    if schedule := in_written_order(course):
+    if schedule := _in_written_order(course):
         yield schedule
     allowed = list(map(_with_allowed_duration, plan, course.bounds))
-    if allowed != list(plan) and (schedule := in_written_order(Course(model, allowed))):
+    if allowed != list(plan) and (schedule := _in_written_order(Course(model, allowed))):
         yield schedule
     one_by_one = [at for at, instant in enumerate(course.instants) if instant.kind != "during"]
-    ends_last = sorted(one_by_one, key=lambda at: -_RANKS[course.instants[at].kind])
+    ends_last = sorted(one_by_one, key=lambda at: _ENDS_LAST.index(course.instants[at].kind))
     for order in one_by_one, ends_last:
         if schedule := _scheduled(course, order, guarded=True):
             yield schedule
+
+
+def _in_written_order(course: Course) -> Schedule | None:
+    """Dependent events keep their order where they can run in it, and otherwise wait."""
+    order = linearised(course)
+    # Actions that end together may each undo the other's invariant, which no sequence allows.
+    return _scheduled(course, order, guarded=True) or _scheduled(course, order, guarded=False)
+
+
+def _gap(course: Course) -> int:
+    """The least between two of its happenings, but enough to keep them two."""
+    times = [in_ticks(course.instants[at].time) for each in course.happenings for at in each]
+    gaps = (later - time for time, later in pairwise(times) if later - time > SIMULTANEOUS)
+    return min([GAP, *gaps])
 
 
 def _with_allowed_duration(timed: TimedStep, bounds: Bounds | str | None) -> TimedStep:
@@ -57,12 +61,9 @@ def _with_allowed_duration(timed: TimedStep, bounds: Bounds | str | None) -> Tim
 
 
 def _scheduled(course: Course, order: list[int], guarded: bool) -> Schedule | None:
-    model, events = course.events.temporal, _Queue(course, guarded).sequence(order)
-    with suppress(InvalidPlan):
-        if events is not None and (timed := timed_net(model, events)):
-            replay_timed(model, timed_steps(timed.steps, timed.schedule))
-            return timed.schedule
-    return None
+    sequence = _Queue(course, guarded).sequence(order)
+    timed = None if sequence is None else scheduled(course, sequence)
+    return timed.schedule if timed else None
 
 
 class _Queue:
@@ -74,9 +75,8 @@ class _Queue:
         self._invariants = Invariants(course.modes)
         self._done: dict[int, None] = {}
 
-    def sequence(self, order: list[int]) -> list[Event] | None:
+    def sequence(self, order: list[int]) -> list[int] | None:
         """None if some event never gets its turn."""
-        course = self._course
         waiting: list[int] = []
         for place in order:
             if not self._performs(place):
@@ -84,7 +84,7 @@ class _Queue:
                 continue
             while (ready := next(filter(self._performs, waiting), None)) is not None:
                 waiting.remove(ready)
-        return None if waiting else [course.event(course.instants[at]) for at in self._done]
+        return None if waiting else list(self._done)
 
     def _performs(self, place: int) -> bool:
         course, run = self._course, self._run

@@ -22,6 +22,7 @@ from satplan.model.formulas import (
     Or,
     Parameter,
     Signature,
+    conjuncts,
     negation,
 )
 from satplan.model.lifted import Model
@@ -31,6 +32,17 @@ from satplan.plans.state import State
 Literal: TypeAlias = tuple[Atom, bool]
 Proof: TypeAlias = Callable[[State, Binding, float], list[Literal] | None]
 """Literals that make a formula true, all below the given rank; None if there are none."""
+
+
+def conjunct_atoms(condition: Formula) -> list[Atom | None]:
+    """The atom of each conjunct, or None where it is not a literal."""
+    parts = [part.atom if isinstance(part, Not) else part for part in conjuncts(condition)]
+    return [part if isinstance(part, Atom) else None for part in parts]
+
+
+def is_conjunctive(model: Model, condition: Formula) -> bool:
+    """Whether it is made of basic literals that must all hold, and so has only one support."""
+    return all(atom and atom.signature not in model.derived for atom in conjunct_atoms(condition))
 
 
 class Support:

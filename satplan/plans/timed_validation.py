@@ -5,9 +5,7 @@ from itertools import islice
 
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.plans.happenings import Bounds, Course, Instant, TimedStep, duration_bounds
-from satplan.plans.readings import Readings
-from satplan.plans.validation import (
+from satplan.plans.findings import (
     MAX_CONFLICTS,
     Conflict,
     Failure,
@@ -15,6 +13,8 @@ from satplan.plans.validation import (
     Mention,
     WrongDuration,
 )
+from satplan.plans.happenings import Bounds, Course, Instant, TimedStep, duration_bounds
+from satplan.plans.readings import Readings
 from satplan.readers.plan import PlanLine, read_plan
 
 _ZERO = Fraction(0)

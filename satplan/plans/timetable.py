@@ -30,12 +30,12 @@ class TimedNet(NamedTuple):
     """Whether some invariant had to be given or taken at the very start or end of its action."""
 
 
-def timed_net(model: Model, events: Sequence[Event]) -> TimedNet | None:
+def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> TimedNet | None:
     """None if no times fit. Raises `InvalidPlan` if the events do not replay in this order.
 
     Timed literals may be missing from the end. Invariants are only checked at their starts.
     """
-    return _Timetable(Events(model), events).net()
+    return _Timetable(Events(model), events).net(gap)
 
 
 class _Timetable:
@@ -48,13 +48,13 @@ class _Timetable:
         self._modes: list[Modes] = []
         self._pair_up()
 
-    def net(self) -> TimedNet | None:
+    def net(self, gap: int) -> TimedNet | None:
         guarded = [merged(m, t.guarded) for m, t in zip(self._modes, self._touches, strict=True)]
         dependent = self._dependent(guarded)
-        lags = dict.fromkeys(dependent, GAP)
+        lags = dict.fromkeys(dependent, gap)
         times = self._times(lags)
         if tight := times is None:
-            lags = dict.fromkeys(dependent, 0) | dict.fromkeys(self._dependent(self._modes), GAP)
+            lags = dict.fromkeys(dependent, 0) | dict.fromkeys(self._dependent(self._modes), gap)
             times = self._times(lags)
         if times is None:
             return None

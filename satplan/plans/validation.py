@@ -1,87 +1,29 @@
 """Judges a written plan: it holds if it replays, and no concurrent actions conflict."""
 
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import islice
-from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
-from satplan.model.source import Diagnostic, InputError, Source
+from satplan.model.source import InputError, Source
 from satplan.plans.accesses import fact_accesses
-from satplan.plans.conflicts import Kind, clashes
-from satplan.plans.events import Kind as EventKind
+from satplan.plans.conflicts import clashes
+from satplan.plans.findings import (
+    MAX_CONFLICTS,
+    Conflict,
+    Failure,
+    Findings,
+    Mention,
+    WrongDuration,
+)
 from satplan.plans.quantities import durations_of, states_durations
 from satplan.plans.readings import Readings
 from satplan.plans.replay import InvalidPlan, Run, Trace, replay
 from satplan.plans.sequencing import MAX_DEAD_ENDS, Outcome, Sequencer, independent_blocks
-from satplan.plans.timing import Form, clusters, form_of, running_order, spans_of
+from satplan.plans.timing import clusters, form_of, running_order, spans_of
 from satplan.readers.plan import PlanLine, read_plan
 
-MAX_CONFLICTS = 100_000
-"""Their number can grow with the square of a step's size."""
 DURATION_TOLERANCE = Fraction(1, 1000)
 """Planners print three decimals."""
-
-
-class Mention(NamedTuple):
-    """An action of the plan, counted from 0 in running order, and its line in the file."""
-
-    position: int | None
-    action: str | None
-    line: int | None
-    """These three are None for timed literals."""
-    event: EventKind | None = None
-    """Which part of a durative action is meant."""
-    time: Fraction | None = None
-    """Given for a temporal task."""
-
-
-class Failure(NamedTuple):
-    """An action, or the goal if `at` is None, needs `fact`.
-
-    `changed_by` last changed what makes it false, by bringing about `change`.
-    """
-
-    at: Mention | None
-    fact: str
-    changed_by: Mention | None
-    change: str | None
-
-
-class Conflict(NamedTuple):
-    step: Fraction
-    """The time stamp at which the two come together, as the plan writes it."""
-    first: Mention
-    second: Mention
-    fact: str
-    kind: Kind
-
-
-class WrongDuration(NamedTuple):
-    at: Mention
-    written: Fraction | None
-    stated: Fraction
-    longest: Fraction | None
-    """The task allows any duration from `stated` to this. None is no bound."""
-
-
-@dataclass(frozen=True)
-class Findings:
-    form: Form
-    action_count: int
-    cost: Fraction | None
-    """None if the plan does not replay."""
-    failure: Failure | None
-    conflicts: tuple[Conflict, ...]
-    more_conflicts: bool
-    """Whether the list was cut at `MAX_CONFLICTS`."""
-    wrong_durations: tuple[WrongDuration, ...]
-    makespan: Fraction | None = None
-    """Given for a temporal task."""
-
-    @property
-    def valid(self) -> bool:
-        return not (self.failure or self.conflicts or self.wrong_durations)
 
 
 class WrittenPlan:
@@ -148,7 +90,7 @@ class WrittenPlan:
             return step
         message = f"no operator of the table matches `{self.model.show(line.call)}`"
         hint = "compare its arguments with the table's entries"
-        raise InputError([Diagnostic("error", message, self._file, line.line, hint=hint)])
+        raise InputError.saying(message, hint, self._file, line.line)
 
     def _steps(self) -> dict[int, Step]:
         """By position. Past a failure, a line with several readings has no known one."""
@@ -162,7 +104,7 @@ class WrittenPlan:
         if not outcome.decided:
             message = f"the plan's lines can be read in too many ways: over {MAX_DEAD_ENDS:,}"
             hint = "make the variables that an operator changes its arguments"
-            raise InputError([Diagnostic("error", message, self._file, hint=hint)])
+            raise InputError.saying(message, hint, self._file)
         known |= outcome.moves
         if (stuck := len(outcome.moves)) < len(self.lines):
             run = Run(self.model)

@@ -16,7 +16,7 @@ from satplan.explaining.outcome import (
 )
 from satplan.render.data import diagnostics_data, number_data, plan_data, timed_plan_data
 from satplan.render.reports import Report
-from satplan.render.text import HEADLINES, counted, number, numbered, plan_size, written_actions
+from satplan.render.text import HEADLINES, counted, listed_actions, number, numbered, plan_size
 
 MAX_LISTED = 8
 
@@ -31,7 +31,7 @@ def explanation_text(found: Explanation) -> str:
         _alternative_lines(found, found.alternative) if found.alternative else [],
     ]
     if found.plan and not (found.purposes or found.alternative):
-        parts.append(_plan_lines(found.plan))
+        parts.append(listed_actions(found.plan))
         parts.append(["Ask about it with --why ACTION or --why-not ACTION."])
     if found.stopped:
         parts.append(
@@ -57,12 +57,6 @@ def _headline(found: Explanation) -> str:
         return f"The task has a plan: {plan_size(found.plan)}."
     proof = " (proven)" if found.status in ("unsolvable", "no_plan_within_horizon") else ""
     return f"{HEADLINES.get(found.status, 'Error')}{proof}: {found.reason}."
-
-
-def _plan_lines(plan: Plan) -> list[str]:
-    if plan.schedule.temporal:
-        return [f"  {line}" for line in written_actions(plan)]
-    return numbered(list(plan.actions))
 
 
 def _listed(items: Sequence[str]) -> str:
@@ -113,7 +107,7 @@ def _fix_parts(found: Explanation) -> list[list[str]]:
     firsts = {fix.kind: place for place, fix in reversed(list(enumerate(found.fixes, 1)))}
     plans = [(place, found.fixes[place - 1].plan) for place in sorted(firsts.values())]
     return [lines] + [
-        [f"The plan after fix {place}:", *_plan_lines(plan)]
+        [f"The plan after fix {place}:", *listed_actions(plan)]
         for place, plan in plans
         if plan.actions
     ]
@@ -179,7 +173,7 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
     which = f"The {best} plan" if cheapest else "The best plan found"
     proof = "proven" if cheapest else f"a {better} one was not ruled out"
     lines.append(f"{which} that takes it {measure}, which is {compared} ({proof}):")
-    return lines + _plan_lines(plan)
+    return lines + listed_actions(plan)
 
 
 def explanation_report(found: Explanation) -> Report:

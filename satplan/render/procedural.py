@@ -1,17 +1,16 @@
-"""What `net` and `validate` give, and how their commands report it."""
+"""What `net` gives, and how its command reports it."""
 
 import os
 from dataclasses import dataclass, fields
-from typing import Any, Literal
 
 from satplan.driver.shortening import Effort
 from satplan.model.request import UsageError
+from satplan.plans.findings import Findings
 from satplan.plans.schedule import Schedule
-from satplan.plans.validation import Findings
+from satplan.render.findings import findings_data, findings_text
 from satplan.render.nets import effort_data, effort_lines, net_data, net_text, plan_lines, summary
 from satplan.render.pictures.formats import Chart, Format, net_as, write_net
 from satplan.render.reports import Report
-from satplan.render.validation import findings_data, findings_text
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,18 +57,6 @@ class PlanRejected(ValueError):
         return findings_text(self.findings)
 
 
-@dataclass(frozen=True)
-class Validation:
-    status: Literal["valid", "invalid", "fixed", "internal_error"]
-    findings: Findings
-    """Of the plan as it was given."""
-    fixed: ProceduralNet | None = None
-    fixable: bool | None = None
-    """Whether some order of the concurrent actions holds. None if that is not known."""
-    reason: str | None = None
-    """Why the plan was not fixed."""
-
-
 def net_report(net: ProceduralNet, status: str = "valid", brief: bool = False) -> Report:
     def words() -> str:
         proof = effort_lines(net.effort, "order of these actions")
@@ -89,37 +76,3 @@ def rejection_report(rejection: PlanRejected) -> Report:
     return Report(
         "invalid", lambda: findings_data(rejection.findings), lambda: f"{rejection}{advice}"
     )
-
-
-def validation_report(result: Validation, fix: bool) -> Report:
-    findings = result.findings
-    return Report(
-        result.status,
-        lambda: findings_data(findings) | (_fix_data(result) if fix else {}),
-        lambda: "\n".join([findings_text(findings), *(["", *_fix_lines(result)] if fix else [])]),
-        plan_file=(lambda: "\n".join([*_fixed_plan(result), ""])) if result.fixed else None,
-        net=result.fixed,
-    )
-
-
-def _fixed_plan(result: Validation) -> list[str]:
-    return plan_lines(result.fixed, result.findings.form == "timed") if result.fixed else []
-
-
-def _fix_data(result: Validation) -> dict[str, Any]:
-    data = {"fixable": result.fixable, "reason": result.reason}
-    if result.fixed is None:
-        return data
-    whole = net_data(result.fixed)
-    shown = {name: whole[name] for name in ("plan", "steps", "step_count", "makespan")}
-    return data | shown | {"fixed_plan": _fixed_plan(result)} | effort_data(result.fixed.effort)
-
-
-def _fix_lines(result: Validation) -> list[str]:
-    if result.fixed is None:
-        return [f"Not fixed: {result.reason}."]
-    kept = "Re-timed" if result.fixed.temporal else "Regrouped"
-    lead = kept if result.findings.valid else "Fixed"
-    size = summary(result.fixed, with_makespan=result.findings.form == "timed")
-    proof = effort_lines(result.fixed.effort, "sequencing of the concurrent actions")
-    return [f"{lead}: {size}.", *proof, "", *_fixed_plan(result)]

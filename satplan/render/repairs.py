@@ -1,14 +1,16 @@
 """A repair as data, and as a diff against the old plan."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
+from operator import eq
 from typing import Any
 
 from satplan.driver.result import Plan
 from satplan.render.data import number_data, result_data
 from satplan.render.reports import Report
-from satplan.render.text import counted, number, result_text, timed_lines
+from satplan.render.text import counted, number, parallel_lines, result_text, timed_lines
 from satplan.repairing.outcome import Breach, Lateness, Repair
 
 
@@ -58,9 +60,7 @@ def repair_text(repair: Repair) -> str:
     if diff := list(_diff(repair, plan.actions)):
         lines += ["", "In order:", *diff]
     if plan.actions:
-        width = len(str(len(plan.steps)))
-        steps = (f"  {at:>{width}}. {' | '.join(step)}" for at, step in enumerate(plan.steps, 1))
-        lines += ["", "In parallel:", *steps]
+        lines += parallel_lines(plan)
     return "\n".join(lines)
 
 
@@ -96,16 +96,29 @@ def _proof(repair: Repair) -> str:
 def _diff(repair: Repair, new: tuple[str, ...]) -> Iterator[str]:
     """`+` is added, `-` dropped, and `~` kept but moved."""
     added, dropped = Counter(repair.added), Counter(repair.dropped)
-    for kind, first, last, start, end in SequenceMatcher(
-        None, repair.old, new, False
-    ).get_opcodes():
-        if kind == "equal":
-            yield from (f"    {action}" for action in new[start:end])
+    for gone, come in _stretches(repair.old, new):
+        if gone == come:
+            yield from (f"    {action}" for action in come)
             continue
-        for action in repair.old[first:last]:
+        for action in gone:
             dropped[action] -= 1
             if dropped[action] >= 0:
                 yield f"  - {action}"
-        for action in new[start:end]:
+        for action in come:
             added[action] -= 1
             yield f"  {'+' if added[action] >= 0 else '~'} {action}"
+
+
+def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Sequence[str], ...]]:
+    """The ends that agree are cut off first: matching is quadratic in how often actions repeat."""
+    head = _agreeing(old, new)
+    tail = _agreeing(old[head:][::-1], new[head:][::-1])
+    before, after = old[head : len(old) - tail], new[head : len(new) - tail]
+    yield old[:head], new[:head]
+    for _, first, last, start, end in SequenceMatcher(None, before, after, False).get_opcodes():
+        yield before[first:last], after[start:end]
+    yield old[len(old) - tail :], new[len(new) - tail :]
+
+
+def _agreeing(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))

@@ -72,12 +72,12 @@ def result_text(result: Result, explain: bool = False, timeline: bool = False) -
         return "\n".join(lines)
     lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
     if plan.actions:
-        lines += ["", "In order:", *_listed(plan)]
+        lines += ["", "In order:", *listed_actions(plan)]
         if not plan.schedule.temporal:
-            lines += ["", "In parallel:", *numbered([" | ".join(step) for step in plan.steps])]
+            lines += parallel_lines(plan)
         lines += _details(plan, explain, timeline)
     for place, further in enumerate(result.further_plans, 2):
-        lines += ["", f"Solution {place}: {plan_size(further)}.", *_listed(further)]
+        lines += ["", f"Solution {place}: {plan_size(further)}.", *listed_actions(further)]
         lines += _details(further, explain, timeline)
     return "\n".join(lines)
 
@@ -87,10 +87,14 @@ def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
     return [_LEAST[measure] for measure in measures if measure != "cost" or plan.general_cost]
 
 
-def _listed(plan: Plan) -> list[str]:
+def listed_actions(plan: Plan) -> list[str]:
     if plan.schedule.temporal:
         return [f"  {line}" for line in timed_lines(plan.schedule)]
-    return numbered(list(plan.actions))
+    return numbered(plan.actions)
+
+
+def parallel_lines(plan: Plan) -> list[str]:
+    return ["", "In parallel:", *numbered([" | ".join(step) for step in plan.steps])]
 
 
 def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
@@ -134,6 +138,6 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
     return lines
 
 
-def numbered(items: list[str]) -> list[str]:
+def numbered(items: Sequence[str]) -> list[str]:
     width = len(str(len(items)))
     return [f"  {place:>{width}}. {item}" for place, item in enumerate(items, 1)]

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.plans.accesses import Modes
+from satplan.plans.accesses import Modes, contested
 from satplan.plans.events import merged
 from satplan.plans.happenings import Course, TimedStep
-from satplan.plans.linearisation import contested, linearised
+from satplan.plans.linearisation import linearised
 from satplan.repairing.names import refusal
 from satplan.repairing.resumption import PAUSE
 

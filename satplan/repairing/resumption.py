@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not
 from satplan.model.lifted import Action, Case, Effect, Model, Step, TimedLiteral
+from satplan.plans.accesses import contested
 from satplan.plans.events import GAP, TICKS, Event, Events, Kind, in_ticks
 from satplan.plans.happenings import TimedStep, replay_timed, timed_steps
-from satplan.plans.linearisation import contested
 from satplan.plans.net import Net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import Schedule, named_links

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from satplan.model.lifted import Step
+from satplan.plans.accesses import contested
 from satplan.plans.events import GAP, TICKS, Event, merged
 from satplan.plans.happenings import duration_bounds, replay_timed, timed_steps
-from satplan.plans.linearisation import contested
 from satplan.plans.net import conflict_order
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.timetable import TimedNet, timed_net

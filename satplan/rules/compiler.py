@@ -6,7 +6,7 @@ from satplan.analysis.scope import Scope
 from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Masks, Simulator, satisfies
 from satplan.model.lifted import Model
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 from satplan.plans.replay import replay
 from satplan.rules.determinism import is_deterministic
 from satplan.rules.layers import HALT, BitRule, regress
@@ -52,7 +52,7 @@ def _check_size(scope: Scope) -> None:
         if count > limit:
             message = f"the task has {count:,} ground {noun}, and the limit for rules is {limit:,}"
             hint = "use fewer objects, or `satplan solve` for one plan"
-            raise InputError([Diagnostic("error", message, hint=hint)])
+            raise InputError.saying(message, hint)
 
 
 def _invariants(scope: Scope, cover: Coverage) -> Invariants:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks, Simulator
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 from satplan.rules.cover import Cover, Region
 from satplan.search.invariants import Invariants
 from satplan.search.regression import Regression
@@ -72,4 +72,4 @@ def _next_layer(regression: Regression, subgoals: list[Masks]) -> Iterator[tuple
 def _refusal(excess: str, distance: int) -> InputError:
     message = f"the task needs {excess}; regression had come {distance} actions from the goal"
     hint = "try `--cover initial`, a higher `--max-rules`, or `satplan solve` for one plan"
-    return InputError([Diagnostic("error", message, hint=hint)])
+    return InputError.saying(message, hint)

@@ -3,7 +3,8 @@
 import json
 from typing import Any, get_args
 
-from satplan.model.source import Diagnostic, InputError, Source
+from satplan.model.source import InputError, Source
+from satplan.readers.net import json_object
 from satplan.rules.ruleset import Coverage, GeneralRule, Rule, RuleSet
 
 FORMAT = "satplan-rules"
@@ -25,21 +26,15 @@ def ruleset_data(rules: RuleSet) -> dict[str, Any]:
 
 def read_ruleset(source: Source) -> RuleSet:
     """Raises `InputError`."""
-    hint = "write the file with `satplan rules TASK -o FILE`"
-    line = column = None
     try:
-        return _ruleset(json.loads(source.text))
-    except json.JSONDecodeError as error:
-        message, line, column = f"this is not JSON: {error.msg}", error.lineno, error.colno
-    except RecursionError:
-        message = "the file is nested too deeply"
+        return _ruleset(json_object(source))
     except ValueError as error:
-        message = str(error)
-    raise InputError([Diagnostic("error", message, source.name, line, column, hint)])
+        hint = "write the file with `satplan rules TASK -o FILE`"
+        raise InputError.saying(str(error), hint, source.name) from None
 
 
-def _ruleset(data: Any) -> RuleSet:
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
+def _ruleset(data: dict[str, Any]) -> RuleSet:
+    if data.get("format") != FORMAT:
         raise ValueError("this is not a file of satplan's rules")
     if (version := data.get("version")) != VERSION:
         raise ValueError(f"the file has version {version!r}, and this satplan reads {VERSION}")
@@ -83,5 +78,5 @@ def _field(data: Any, key: str, kind: Any) -> Any:
 
 
 def _excerpt(data: Any) -> str:
-    text = json.dumps(data)
+    text = json.dumps(data, default=str)
     return text if len(text) <= 80 else f"{text[:77]}..."

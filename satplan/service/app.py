@@ -1,6 +1,7 @@
 """The application: its endpoints, the page, and the guard around them."""
 
 import json
+import mimetypes
 import sqlite3
 from importlib.metadata import version
 from pathlib import Path
@@ -23,6 +24,7 @@ from satplan.service.schemas import Example, Health, refusals
 from satplan.service.settings import Settings
 
 PAGE = Path(__file__).parent / "page"
+PAGE_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 def application(settings: Settings, jobs: Jobs) -> FastAPI:
@@ -43,6 +45,9 @@ def application(settings: Settings, jobs: Jobs) -> FastAPI:
     app.include_router(download_routes(jobs, settings))
     app.include_router(editor_routes(jobs))
     app.include_router(_own_routes(jobs, app.version))
+    # Windows takes these from its registry, where they are often wrong, and browsers then refuse.
+    for suffix, kind in PAGE_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/page", StaticFiles(directory=PAGE))
     app.add_middleware(Guard, settings=settings)
     # Outermost, so that preflights need no token and an allowed page can read refusals.

@@ -15,10 +15,11 @@ from satplan.model.request import EncodingName, EngineName, Measure, SearchName
 from satplan.model.source import Source
 from satplan.render.comparison import comparison_report
 from satplan.render.explanations import explanation_report
-from satplan.render.procedural import net_report, rejection_report, validation_report
+from satplan.render.procedural import net_report, rejection_report
 from satplan.render.repairs import repair_report
 from satplan.render.reports import Report, check_report, result_report
 from satplan.render.rules import rules_report
+from satplan.render.validation import validation_report
 from satplan.rules.ruleset import MAX_RULES, Coverage
 
 Listener = Callable[[satplan.Progress], None]
@@ -145,7 +146,11 @@ class Validate(OfPlan):
     fix: bool = False
 
     def run(self, progress: Listener) -> Report:
-        result = satplan.validate(self.task, self.written_plan, **self.options("memory_limit"))
+        try:
+            result = satplan.validate(self.task, self.written_plan, **self.options("memory_limit"))
+        except satplan.Interrupted as interruption:
+            if not isinstance(result := interruption.answer, satplan.Validation):
+                raise
         return validation_report(result, self.fix)
 
 
@@ -160,6 +165,9 @@ class Net(OfPlan):
             net = satplan.net(self.task, self.written_plan, **self.options("memory_limit"))
         except satplan.PlanRejected as rejection:
             return rejection_report(rejection)
+        except satplan.Interrupted as interruption:
+            if not isinstance(net := interruption.answer, satplan.ProceduralNet):
+                raise
         return net_report(net)
 
 

@@ -78,7 +78,7 @@ def _attempt(work: Work, oversight: Oversight) -> Outcome:
     try:
         return _outcome(work.command.run(oversight.report), work.kept)
     except satplan.UsageError as misuse:
-        error = satplan.InputError([satplan.Diagnostic("error", str(misuse))])
+        error = satplan.InputError.saying(str(misuse))
         return _outcome(refusal_report(error), work.kept)._replace(misuse=str(misuse))
     except satplan.InputError as error:
         return _outcome(refusal_report(error), work.kept)

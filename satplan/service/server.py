@@ -12,7 +12,7 @@ import uvicorn
 from satplan.driver.orders import MAX_LANES
 from satplan.driver.workers import size_pool, warm_up
 from satplan.model.request import UsageError
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 from satplan.service.app import application
 from satplan.service.jobs import Jobs, Performer
 from satplan.service.performing import perform
@@ -85,8 +85,7 @@ def _listen(settings: Settings, port: int) -> socket.socket:
         listener = socket.create_server(address, family=family, backlog=BACKLOG)
     except (OSError, UnicodeError) as error:
         message = f"cannot listen on port {port} of {settings.host!r}: {error}"
-        hint = "choose another --host or --port"
-        raise InputError([Diagnostic("error", message, hint=hint)]) from None
+        raise InputError.saying(message, "choose another --host or --port") from None
     # Connections inherit this. Without it, a body waits 40 ms for its header's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

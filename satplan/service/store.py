@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 from satplan.service.performing import Outcome
 
 VERSION = 1
@@ -91,4 +91,4 @@ class Store:
 
 def _refusal(path: Path, cause: str) -> InputError:
     message, hint = f"jobs cannot be kept here: {cause}", "choose another folder with --data-dir"
-    return InputError([Diagnostic("error", message, str(path), hint=hint)])
+    return InputError.saying(message, hint, str(path))

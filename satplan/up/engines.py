@@ -49,8 +49,7 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
             known = ", ".join(("plan_kind", "timeout", *_OPTIONS))
             raise UPUsageError(f"satplan has no parameter `{unknown[0]}`; it has {known}")
         try:
-            implied: dict[str, Any] = {"engine": "search"} if options.get("search") else {}
-            Request(time_limit=timeout, **implied | options)
+            Request(time_limit=timeout, **options)
         except (UsageError, TypeError) as error:
             raise UPUsageError(f"satplan cannot use these parameters: {error}") from None
 

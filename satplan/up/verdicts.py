@@ -15,7 +15,7 @@ from satplan.api.nets import net
 from satplan.api.validating import validate
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step, TimedLiteral
-from satplan.plans.validation import Findings
+from satplan.plans.findings import Findings
 from satplan.up.coincidence import written_twice
 from satplan.up.translation import Translation
 

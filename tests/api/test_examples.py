@@ -27,6 +27,10 @@ def test_each_example_is_a_whole_task(name):
     assert [d for d in satplan.check(example.task) if d.severity != "warning"] == []
 
 
+def test_a_checkout_needs_no_link_which_windows_could_not_make():
+    assert satplan.examples()["crew"].folder == ROOT / "domains" / "crew"
+
+
 def test_a_new_folder_needs_no_code(tmp_path, monkeypatch):
     (tmp_path / "new").mkdir()
     readme = "# A `new` one\n\nIt takes 1.5\nhours. More."

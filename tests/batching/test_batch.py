@@ -57,6 +57,26 @@ def test_a_stopped_batch_leaves_no_process_and_goes_on_where_it_was(folder, blow
     assert (done.reused, done.counts, folder.lines()[:1]) == (1, {"solved": 2}, before)
 
 
+def test_a_second_batch_for_one_file_is_refused_until_the_first_is_gone(folder):
+    folder.listing("flashlight.pl", ENDLESS)
+    first = folder.start("-o", folder.output, "--jobs", "1")
+    before = wait_until(folder.lines)
+    (link := folder.path / "link").symlink_to(folder.output)
+    for output in (folder.output, link):
+        with pytest.raises(satplan.InputError, match="another batch"):
+            satplan.batch(folder.list, output, horizon=3)
+    assert folder.lines() == before
+    first.kill()
+    first.wait()
+    assert satplan.batch(folder.listing("flashlight.pl"), folder.output).reused == 1
+
+
+def test_results_for_a_missing_folder_are_refused(folder):
+    with pytest.raises(satplan.InputError, match="cannot be written"):
+        satplan.batch(folder.listing("flashlight.pl"), folder.path / "missing" / "results")
+    assert not (folder.path / "missing").exists()
+
+
 def test_a_last_line_torn_anywhere_is_solved_again(folder):
     tasks = folder.listing(*folder.copies(2))
     satplan.batch(tasks, folder.output)

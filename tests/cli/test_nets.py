@@ -8,7 +8,8 @@ import pytest
 import satplan
 from compare_with_val import verdicts
 from crew_jobs import CREW, crew_job
-from satplan.api.nets import load_net, net
+from satplan.api.nets import net
+from satplan.api.saved_nets import load_net
 from tasks import LOGISTICS
 
 TASK = (CREW / "domain.pddl", CREW / "problem.pddl", "--table", CREW / "crew.pl")

@@ -7,15 +7,17 @@ from random import Random
 import pytest
 
 import satplan
-from compare_with_val import val_accepts, verdicts
+from compare_with_val import verdicts
 from oracle.durative import DurativeTask
-from satplan.api.nets import plan_source
+from referee import val_accepts
+from satplan.api.loading import plan_source
 from satplan.model.lifted import Step
 from satplan.plans.happenings import TimedStep, replay_timed
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.retiming import retimings
 from satplan.render.data import result_data
-from satplan.render.validation import findings_data, findings_text
+from satplan.render.findings import findings_data, findings_text
+from satplan.render.text import timed_lines
 from tasks import ROOT
 
 CANAL = [ROOT / "domains" / "canal" / name for name in ("domain.pddl", "problem.pddl")]
@@ -158,6 +160,42 @@ def test_a_plan_without_times_gets_ones_at_which_its_actions_overlap(canal):
     assert satplan.validate(canal, bare, fix=True).status == "fixed"
 
 
+def test_a_plan_that_needs_close_events_has_a_net_with_its_own_gap():
+    task = satplan.texts(
+        """(define (domain d) (:predicates (open) (in) (out))
+          (:action enter :parameters () :precondition (open) :effect (in))
+          (:action leave :parameters () :precondition (and (open) (in)) :effect (out)))""",
+        "(define (problem e) (:domain d) (:init (at 1 (open)) (at 1.009 (not (open))))"
+        " (:goal (out)))",
+    )
+    net = satplan.net(task, ["1.003: (enter)", "1.007: (leave)"])
+    assert [times.earliest for times in net.times] == [Fraction("1.002"), Fraction("1.004")]
+    assert satplan.validate(task, timed_lines(net)).status == "valid"
+
+
+def test_re_ordering_finds_the_best_order_of_the_same_durative_actions():
+    """Two jobs share an oven and then cool. The one that cools for longer should bake first."""
+    task = satplan.parse(
+        """(define (domain d) (:predicates (free) (baked ?x) (cool ?x)) (:functions (heat ?x))
+          (:durative-action bake :parameters (?x) :duration (= ?duration 2)
+            :condition (at start (free))
+            :effect (and (at start (not (free))) (at end (free)) (at end (baked ?x))))
+          (:durative-action rest :parameters (?x) :duration (= ?duration (heat ?x))
+            :condition (at start (baked ?x)) :effect (at end (cool ?x)))
+          (:action fan :parameters (?x) :effect (cool ?x)))""",
+        """(define (problem e) (:domain d) (:objects bun pie)
+          (:init (free) (= (heat bun) 1) (= (heat pie) 9)) (:goal (and (cool bun) (cool pie))))""",
+    )
+    actions = ["(bake bun) [2]", "(bake pie) [2]", *["(rest bun) [1]"] * 2, "(rest pie) [9]"]
+    plan = [f"{3 * place}: {action}" for place, action in enumerate(actions)]
+    net = satplan.net(task, plan, reorder=True)
+    assert (net.effort.first_length, net.makespan) == (Fraction("13.02"), Fraction("11.01"))
+    assert net.effort.proof == "shortest"
+    assert sorted(action.name for action in net.actions) == [each[:-4] for each in actions]
+    assert satplan.validate(task, timed_lines(net)).status == "valid"
+    assert {link.fact.split()[0] for link in net.links} == {"(free)", "(baked", "(cool"}
+
+
 def test_a_result_and_its_json_serve_as_plans(canal):
     result = satplan.solve(canal, jobs=1)
     assert plan_source(result).text.startswith("0.000: (sail ")
@@ -171,7 +209,6 @@ def test_what_cannot_take_a_temporal_task_says_so(canal, tmp_path):
         lambda: satplan.table(canal),
         lambda: satplan.compare(canal),
         lambda: satplan.encode(canal, tmp_path / "cnf", horizon=1),
-        lambda: satplan.net(canal, VALID, reorder=True),
     ):
         with pytest.raises(satplan.InputError, match=r"unsupported: .* cannot take durative"):
             command()
@@ -179,22 +216,22 @@ def test_what_cannot_take_a_temporal_task_says_so(canal, tmp_path):
 
 @needs_val
 def test_val_agrees_on_damaged_timed_plans():
-    found = verdicts(os.environ["SATPLAN_VAL"], list(map(str, CANAL)), rounds=12)
+    found = verdicts(os.environ["SATPLAN_VAL"], CANAL, rounds=12)
     assert {(ours, theirs) for _, _, ours, theirs in found} == {(True, True), (False, False)}
 
 
 @needs_val
 def test_val_agrees_on_random_plans(tmp_path):
-    files = [tmp_path / name for name in ("domain", "problem", "plan")]
+    files = [tmp_path / name for name in ("domain", "problem")]
     seen = set()
     for task, model, plan in random_plans(30, 5):
         domain, problem = task.texts
         domain = domain.replace("(:predicates", "(:requirements :adl :time) (:predicates")
         # VAL cannot read an empty invariant.
         domain = domain.replace("(over all (and ))", "")
-        lines = "".join(f"{at / 100}: ({name}) [{took / 100}]\n" for name, at, took in plan)
-        texts = domain.replace(":precondition", ":parameters () :precondition"), problem, lines
+        lines = [f"{at / 100}: ({name}) [{took / 100}]" for name, at, took in plan]
+        texts = domain.replace(":precondition", ":parameters () :precondition"), problem
         for file, text in zip(files, texts, strict=True):
             file.write_text(text)
-        seen.add((holds(model, plan), val_accepts(os.environ["SATPLAN_VAL"], files[:2], files[2])))
+        seen.add((holds(model, plan), val_accepts(os.environ["SATPLAN_VAL"], files, lines)))
     assert seen == {(True, True), (False, False)}

@@ -5,7 +5,8 @@ from random import Random
 
 from oracle import random_task
 from satplan import parse
-from satplan.api.nets import net, plan_source
+from satplan.api.loading import plan_source
+from satplan.api.nets import net
 from satplan.api.validating import validate
 from satplan.driver.shortening import reordered
 from satplan.model.formulas import TRUE, Atom

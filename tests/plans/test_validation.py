@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 import satplan
-from satplan.api.nets import plan_source
+from satplan.api.loading import plan_source
 from satplan.api.validating import validate
 from satplan.driver.shortening import mended
 from tasks import FLASHLIGHT

@@ -144,3 +144,9 @@ def test_the_picture_in_the_docs_is_current():
     plan = ["disassemble_case", "turn_over_case", "replace_batteries", "assemble_case"]
     drawn = net(satplan.load(FLASHLIGHT), plan).render("svg")
     assert drawn == (ROOT / "docs" / "flashlight-net.svg").read_text(encoding="utf-8")
+
+
+def test_an_unknown_format_is_wrong_usage():
+    found = net(satplan.files(FLASHLIGHT), FLASHLIGHT.with_name("batteries.plan"))
+    with pytest.raises(satplan.UsageError, match="svg, html"):
+        found.render("png")

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import pytest
 
@@ -24,6 +25,27 @@ def test_a_repair_is_printed_as_a_diff_and_saved_with_its_net(tmp_path):
     assert done.returncode == 0 and "  + replace_batteries\n    assemble_case" in done.stdout
     assert (tmp_path / "plan").read_text().startswith("replace_batteries\nassemble_case\n")
     assert len(satplan.load_net(tmp_path / "net.json").edges) == 1
+
+
+def test_a_file_that_cannot_be_written_does_not_lose_the_repair(tmp_path):
+    (plan := tmp_path / "plan").symlink_to(tmp_path / "missing" / "plan")
+    done = run("--done", 3, *FALLEN, "--plan-file", plan)
+    assert done.returncode == 31 and "cannot write" in done.stderr
+    assert "  + replace_batteries" in done.stdout
+
+
+def test_a_long_plan_of_few_actions_shows_just_its_change():
+    task = satplan.parse(
+        """(define (domain d) (:predicates (on) (rung))
+          (:action up :precondition (not (on)) :effect (on))
+          (:action down :precondition (on) :effect (not (on))) (:action ring :effect (rung)))""",
+        "(define (problem p) (:domain d) (:init) (:goal (not (on))))",
+    )
+    half = ("(up)", "(down)") * 10_000
+    result = repair(task, [*half[:2], "(ring)"]).result
+    plan = replace(result.plan, actions=(*half, "(ring)", *half))
+    text = repair_text(satplan.Repair(replace(result, plan=plan), (*half, *half)))
+    assert [line for line in text.splitlines() if line[2:3] in ("+", "-", "~")] == ["  + (ring)"]
 
 
 def test_finished_actions_may_be_given_in_any_order():

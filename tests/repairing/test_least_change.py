@@ -10,7 +10,7 @@ import pytest
 
 import satplan
 from oracle import RandomTask, random_task
-from satplan.api.nets import plan_source
+from satplan.api.loading import plan_source
 from satplan.api.repairing import Monitor
 from satplan.grounding.grounder import ground
 from satplan.repairing.baseline import Baseline

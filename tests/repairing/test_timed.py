@@ -10,7 +10,7 @@ import pytest
 
 import satplan
 from oracle.durative import FACTS, DurativeTask
-from satplan.api.nets import plan_source
+from satplan.api.loading import plan_source
 from satplan.driver.inline import solve_inline
 from satplan.model.request import Request
 from satplan.render.repairs import repair_data, repair_text

@@ -1,11 +1,20 @@
 """The service gives what the command line gives."""
 
+import asyncio
 import json
+import mimetypes
 import subprocess
 import sys
 
+import httpx
 import pytest
 
+from satplan.api import nets, validating
+from satplan.driver.supervisor import confined
+from satplan.service.app import application
+from satplan.service.commands import COMMANDS
+from satplan.service.performing import Work, perform
+from satplan.service.settings import Settings
 from tasks import FLASHLIGHT, LOGISTICS, ROOT, cups
 
 LAMP = {"domain": FLASHLIGHT.read_text()}
@@ -117,6 +126,52 @@ def test_a_path_is_only_text(server):
     answer = server.http.post("/api/validate", json={**LAMP, "plan": str(LOGISTICS[0])}).json()
     assert (answer["error"]["file"], answer["error"]["line"]) == ("plan", 1)
     assert server.http.post("/api/check", json={"domain": str(FLASHLIGHT)}).json()["errors"]
+
+
+@pytest.mark.parametrize(
+    ("command", "options"),
+    [
+        ("check", {}),
+        ("validate", {"plan": BATTERIES, "fix": True}),
+        ("net", {"plan": BATTERIES}),
+        ("explain", {"plan": BATTERIES, "why": "turn_over_case", "why_not": "assemble_case"}),
+        ("repair", {"plan": BATTERIES, "done": 3, "observe": MISHAP, "forbid": ["assemble_case"]}),
+    ],
+)
+def test_the_server_itself_parses_none_of_a_users_text(command, options):
+    readers, called = str(ROOT / "satplan" / "readers"), set()
+    work = Work(COMMANDS[command](**LAMP, **options), 60, 1 << 32, kept=True)
+    sys.setprofile(lambda frame, *_: called.add(frame.f_code))
+    try:
+        outcome = perform(work, lambda: False, lambda _: None)
+    finally:
+        sys.setprofile(None)
+    assert outcome.status in ("ok", "valid", "solved", "unsolvable")
+    parsing = [code for code in called if code.co_filename.startswith(readers) and code.co_argcount]
+    assert [code.co_qualname for code in parsing] == []
+
+
+@pytest.mark.parametrize(("command", "option"), [("net", "reorder"), ("validate", "fix")])
+def test_a_job_cancelled_while_it_re_orders_keeps_what_it_knows(command, option, monkeypatch):
+    judged = []
+
+    def noting(function):
+        judged.append(confined(function))
+        return judged[-1]
+
+    for module in (nets, validating):
+        monkeypatch.setattr(module, "confined", noting)
+    work = Work(COMMANDS[command](**LAMP, plan=BATTERIES, **{option: True}), 60, 1 << 32, True)
+    outcome = perform(work, lambda: bool(judged), lambda _: None)
+    assert outcome.status == "valid" and "interrupted" in outcome.text
+
+
+def test_the_page_has_its_types_whatever_the_system_says(tmp_path):
+    mimetypes.add_type("text/plain", ".js")
+    settings = Settings("localhost", None, (), (), tmp_path, 1, 1, None, 1, 1, 1, 1)
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(application(settings, jobs=None)))
+    answer = asyncio.run(client.get("http://localhost/page/main.js"))
+    assert answer.headers["content-type"].startswith("text/javascript")
 
 
 def test_every_example_passes_the_check(server):

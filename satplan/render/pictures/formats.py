@@ -24,8 +24,9 @@ def format_of(path: str | os.PathLike[str]) -> Format:
 
 def net_as(schedule: Schedule, kind: Format, chart: Chart = "pert") -> str:
     """`chart` chooses what an SVG shows."""
-    if chart not in get_args(Chart):
-        raise UsageError(f"the chart must be one of {', '.join(get_args(Chart))}")
+    for name, given, allowed in ("format", kind, Format), ("chart", chart, Chart):
+        if given not in get_args(allowed):
+            raise UsageError(f"the {name} must be one of {', '.join(get_args(allowed))}")
     if kind == "json":
         return json.dumps(net_data(schedule)) + "\n"
     from satplan.render.pictures import gantt, graphs, page, pert

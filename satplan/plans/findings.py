@@ -1,0 +1,73 @@
+"""What the validation of a written plan finds."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+from satplan.plans.conflicts import Kind
+from satplan.plans.events import Kind as EventKind
+from satplan.plans.timing import Form
+
+MAX_CONFLICTS = 100_000
+"""Their number can grow with the square of a step's size."""
+
+
+class Mention(NamedTuple):
+    """An action of the plan, counted from 0 in running order, and its line in the file."""
+
+    position: int | None
+    action: str | None
+    line: int | None
+    """These three are None for timed literals."""
+    event: EventKind | None = None
+    """Which part of a durative action is meant."""
+    time: Fraction | None = None
+    """Given for a temporal task."""
+
+
+class Failure(NamedTuple):
+    """An action, or the goal if `at` is None, needs `fact`.
+
+    `changed_by` last changed what makes it false, by bringing about `change`.
+    """
+
+    at: Mention | None
+    fact: str
+    changed_by: Mention | None
+    change: str | None
+
+
+class Conflict(NamedTuple):
+    step: Fraction
+    """The time stamp at which the two come together, as the plan writes it."""
+    first: Mention
+    second: Mention
+    fact: str
+    kind: Kind
+
+
+class WrongDuration(NamedTuple):
+    at: Mention
+    written: Fraction | None
+    stated: Fraction
+    longest: Fraction | None
+    """The task allows any duration from `stated` to this. None is no bound."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    form: Form
+    action_count: int
+    cost: Fraction | None
+    """None if the plan does not replay."""
+    failure: Failure | None
+    conflicts: tuple[Conflict, ...]
+    more_conflicts: bool
+    """Whether the list was cut at `MAX_CONFLICTS`."""
+    wrong_durations: tuple[WrongDuration, ...]
+    makespan: Fraction | None = None
+    """Given for a temporal task."""
+
+    @property
+    def valid(self) -> bool:
+        return not (self.failure or self.conflicts or self.wrong_durations)

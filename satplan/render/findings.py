@@ -1,0 +1,117 @@
+"""What validation found, as data and as text."""
+
+from typing import Any
+
+from satplan.plans.findings import Conflict, Failure, Findings, Mention, WrongDuration
+from satplan.render.data import number_data
+from satplan.render.text import counted, number
+
+_CLASHES = {
+    "delete-read": "{first} deletes {fact}, which {second} reads",
+    "add-read": "{first} adds {fact}, which {second} reads",
+    "add-delete": "{first} adds {fact}, which {second} deletes",
+    "resource": "{first} and {second} both use {fact}, which has no unit to spare",
+}
+_EVENTS = {
+    None: "{}",
+    "start": "the start of {}",
+    "during": "the `over all` condition of {}",
+    "end": "the end of {}",
+    "literals": "a timed literal",
+}
+
+
+def findings_data(findings: Findings) -> dict[str, Any]:
+    return {
+        "form": findings.form,
+        "action_count": findings.action_count,
+        "cost": None if findings.cost is None else number_data(findings.cost),
+        **({} if findings.makespan is None else {"makespan": number_data(findings.makespan)}),
+        "failure": findings.failure and _failure_data(findings.failure),
+        "conflicts": [
+            {
+                "step": number_data(step),
+                "actions": [first.action, second.action],
+                "lines": [first.line, second.line],
+                "fact": fact,
+                "kind": kind,
+                **({} if first.time is None else {"events": [first.event, second.event]}),
+            }
+            for step, first, second, fact, kind in findings.conflicts
+        ],
+        "more_conflicts": findings.more_conflicts,
+        "wrong_durations": list(map(_duration_data, findings.wrong_durations)),
+    }
+
+
+def _duration_data(wrong: WrongDuration) -> dict[str, Any]:
+    values = {"written": wrong.written, "stated": wrong.stated}
+    values |= {} if wrong.longest == wrong.stated else {"longest": wrong.longest}
+    shown = {name: None if value is None else number_data(value) for name, value in values.items()}
+    return _mention_data(wrong.at) | shown
+
+
+def _mention_data(mention: Mention | None) -> dict[str, Any]:
+    index, action, line, event, time = mention or Mention(None, None, None)
+    when = {} if time is None else {"event": event, "time": number_data(time)}
+    return {"index": index, "action": action, "line": line, **when}
+
+
+def _failure_data(failure: Failure) -> dict[str, Any]:
+    culprit = failure.changed_by and _mention_data(failure.changed_by) | {"fact": failure.change}
+    return _mention_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit}
+
+
+def findings_text(findings: Findings) -> str:
+    size = f"{findings.form} plan of {counted(findings.action_count, 'action')}"
+    if findings.valid:
+        assert findings.cost is not None
+        end = "" if findings.makespan is None else f", makespan {number(findings.makespan)}"
+        return f"Valid: {size}, cost {number(findings.cost)}{end}."
+    lines = [f"Invalid: {size}."]
+    if conflicts := findings.conflicts:
+        lead = "The first " if findings.more_conflicts else ""
+        moment = "time" if findings.form == "timed" else "step"
+        lines += ["", f"{lead}{counted(len(conflicts), 'conflict')}:"]
+        lines += [f"  {moment} {number(each.step)}: {_conflict(each)}" for each in conflicts]
+    if findings.wrong_durations:
+        lines += ["", "Wrong durations:"]
+        lines += [f"  {_wrong_duration(wrong)}" for wrong in findings.wrong_durations]
+    if findings.failure:
+        singly = conflicts and findings.makespan is None
+        lead = "Run one at a time as written, it fails:" if singly else "It fails:"
+        lines += ["", lead, *_failure(findings.failure)]
+    return "\n".join(lines)
+
+
+def _cited(mention: Mention) -> str:
+    return _EVENTS[mention.event].format(f"{mention.action} on line {mention.line}")
+
+
+def _when(mention: Mention | None) -> str:
+    return "" if mention is None or mention.time is None else f" at time {number(mention.time)}"
+
+
+def _wrong_duration(wrong: WrongDuration) -> str:
+    at, written, least, longest = wrong
+    allowed = number(least)
+    if longest != least:
+        allowed = f"at least {allowed}" if longest is None else f"{allowed} to {number(longest)}"
+    given = "but the plan gives no duration" if written is None else f"not {number(written)}"
+    return f"{_cited(at)} takes {allowed}, {given}"
+
+
+def _conflict(conflict: Conflict) -> str:
+    _, first, second, fact, kind = conflict
+    sentence = _CLASHES[kind].format(first=_cited(first), second=_cited(second), fact=fact)
+    return f"{sentence} [{kind}]"
+
+
+def _failure(failure: Failure) -> list[str]:
+    who = _cited(failure.at) if failure.at else "the goal"
+    if failure.changed_by:
+        cause = f"last changed by {_cited(failure.changed_by)}{_when(failure.changed_by)}"
+        cause += f", which left {failure.change}"
+    else:
+        cause = "the initial state does not give that, and no earlier action changes it"
+    return [f"  {who} needs {failure.fact}{_when(failure.at)}", f"  {cause}"]
