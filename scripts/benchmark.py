@@ -7,7 +7,6 @@
 Runs already in RESULTS are kept, so the same command resumes a stopped race. Needs a POSIX system.
 """
 
-import argparse
 import json
 import os
 import re
@@ -18,11 +17,14 @@ import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
 
 from benchmark_report import Run, cactus_plot, report
+from referee import val_accepts
+from suites import Listed, read_suite, suite_parser
 
 MEMORY_SAMPLE_SECONDS = 0.05
 WAIT_SECONDS = 0.002
@@ -71,16 +73,6 @@ def printed_steps(output: str) -> list[list[str]] | None:
     return steps
 
 
-def accepted(
-    val: str, domain: Path, problem: Path, lines: list[str], folder: Path, *flags: str
-) -> bool:
-    plan = folder / "checked.plan"
-    plan.write_text("".join(f"{line}\n" for line in lines))
-    verdict = subprocess.run([val, *flags, domain, problem, plan], capture_output=True, check=False)
-    # VAL exits with 0 on input that it cannot parse.
-    return b"Plan valid" in verdict.stdout
-
-
 def is_temporal(domain: Path, problem: Path) -> bool:
     text = re.sub(r";.*", "", "\n".join(f.read_text(errors="replace") for f in (domain, problem)))
     return bool(re.search(r"\(\s*:durative-action\s|\(\s*at\s+[\d.]+\s*\(", text, re.IGNORECASE))
@@ -99,8 +91,8 @@ def judged_in_time(run: Run, text: str, accepts: Callable[..., bool]) -> Run:
     )
 
 
-def race(planner: str, template: str, suite: Path, task: str, val: str, limit: float) -> Run:
-    domain, problem = ((suite.parent / name).resolve() for name in task.split("\t"))
+def race(planner: str, template: str, task: Listed, val: str, limit: float) -> Run:
+    domain, problem = task.paths
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         plan = folder / "plan"
@@ -108,16 +100,13 @@ def race(planner: str, template: str, suite: Path, task: str, val: str, limit: f
             word.format(domain=domain, problem=problem, plan=plan) for word in shlex.split(template)
         ]
         code, seconds, memory = execute(command, folder, limit)
-        run = Run(planner, task.split("\t")[1], "timeout", round(seconds, 3), memory)
+        run = Run(planner, task.names[1], "timeout", round(seconds, 3), memory)
         if code is None:
             return run
         if code != 0 or not plan.exists():
             return run._replace(status=f"exit {code}")
         text = re.sub(r";.*", "", plan.read_text())
-
-        def accepts(lines: list[str], *flags: str) -> bool:
-            return accepted(val, domain, problem, lines, folder, *flags)
-
+        accepts = partial(val_accepts, val, task.paths)
         if is_temporal(domain, problem):
             return judged_in_time(run, text, accepts)
         actions = ACTION.findall(text)
@@ -133,30 +122,24 @@ def race(planner: str, template: str, suite: Path, task: str, val: str, limit: f
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("suite", type=Path, help="lines of a domain file, a tab, a problem file")
+    parser = suite_parser(__doc__)
     parser.add_argument("results", type=Path, help="JSON Lines, appended to after each run")
     parser.add_argument("--planner", action="append", required=True, metavar="NAME=COMMAND")
     parser.add_argument("--val", required=True, help="VAL's Validate program")
     parser.add_argument("--limit", type=float, default=20, help="seconds for each run")
-    parser.add_argument("--only", default="", help="a regular expression that selects tasks")
     parser.add_argument("--plot", type=Path, help="where to draw the cactus plot")
     options = parser.parse_args()
 
     planners = dict(planner.split("=", 1) for planner in options.planner)
-    lines = options.suite.read_text().splitlines()
-    tasks = [line for line in lines if line.strip() and re.search(options.only, line)]
     options.results.touch()
     recorded = (Run(**json.loads(line)) for line in options.results.read_text().splitlines())
     done = {(run.planner, run.problem): run for run in recorded}
     runs = []
-    for task in tasks:
+    for task in read_suite(options.suite, options.only):
         for planner, template in planners.items():
-            run = done.get((planner, task.split("\t")[1]))
+            run = done.get((planner, task.names[1]))
             if run is None:
-                run = race(planner, template, options.suite, task, options.val, options.limit)
+                run = race(planner, template, task, options.val, options.limit)
                 with options.results.open("a") as results:
                     results.write(json.dumps(run._asdict()) + "\n")
             runs.append(run)

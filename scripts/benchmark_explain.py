@@ -6,7 +6,6 @@ The fact is the first, in a seeded random order, without which the task is prove
 counts if it ends within the limit, and VAL accepts the plan of its first fix, which adds one fact.
 """
 
-import argparse
 import json
 import re
 import sys
@@ -17,11 +16,13 @@ from random import Random
 from statistics import median
 
 import satplan
-from benchmark import accepted, execute
+from benchmark import execute
+from referee import val_accepts
 from satplan.driver.inline import solve_inline
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.request import Request
+from suites import read_suite, suite_parser
 
 PROOF_ALLOWANCE = 200_000
 """Microseconds in which the loss of a fact must be proven fatal."""
@@ -55,27 +56,21 @@ def trial(
         if not fixes or len(added := fixes[0].get("add", [])) != 1:
             return None, seconds
         changed.write_text(with_replaced(text, fact, added[0]))
-        holds = accepted(val, domain, changed, fixes[0]["plan"], folder)
+        holds = val_accepts(val, (domain, changed), fixes[0]["plan"])
         return added[0] if holds else None, seconds
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("suite", type=Path, help="lines of a domain file, a tab, a problem file")
+    parser = suite_parser(__doc__)
     parser.add_argument("--val", required=True, help="VAL's Validate program")
     parser.add_argument("--limit", type=float, default=10, help="seconds for each run")
     parser.add_argument("--seed", type=int, default=0, help="chooses the facts to remove")
-    parser.add_argument("--only", default="", help="a regular expression that selects tasks")
     options = parser.parse_args()
 
     print("| Task | Removed | First fix | Seconds |\n|---|---|---|---|")
     times, restored, same = [], 0, 0
-    for line in options.suite.read_text().splitlines():
-        if not line.strip() or not re.search(options.only, line):
-            continue
-        domain, problem = ((options.suite.parent / name).resolve() for name in line.split("\t"))
+    for task in read_suite(options.suite, options.only):
+        domain, problem = task.paths
         model = satplan.load(domain, problem)
         fact = needed_fact(model, options.seed)
         added, seconds = trial(domain, problem, fact, options.val, options.limit)
@@ -83,8 +78,7 @@ def main() -> None:
         times.append(seconds)
         restored, same = restored + bool(added), same + (added == removed)
         answer = "the same" if added == removed else f"`{added}`" if added else "none"
-        task = f"{problem.parent.name} {problem.stem}"
-        print(f"| {task} | `{removed}` | {answer} | {seconds:.1f} |", flush=True)
+        print(f"| {task.title} | `{removed}` | {answer} | {seconds:.1f} |", flush=True)
     print(f"\nRestored {restored} of {len(times)}, {same} with the very fact removed.")
     print(f"Seconds: median {median(times):.1f}, most {max(times):.1f}.")
 

@@ -6,7 +6,6 @@ A third of the way through the plan, somebody else takes three random actions. T
 draw counts that breaks the rest of the plan and leaves a task that `solve` can solve in time.
 """
 
-import argparse
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -24,6 +23,7 @@ from satplan.model.lifted import Step
 from satplan.plans.replay import replay
 from satplan.repairing.outcome import Repair
 from satplan.search.progression import Progression
+from suites import read_suite, suite_parser
 
 STRAY_ACTIONS = 3
 DRAWS = 20
@@ -95,22 +95,17 @@ def compare(model: satplan.Model, time_limit: float | None) -> Row | None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("suite", type=Path, help="lines of a domain file, a tab, a problem file")
+    parser = suite_parser(__doc__)
     parser.add_argument("--time-limit", type=float, help="for each repair")
     options = parser.parse_args()
     print("| Task | Left | Change: repair | afresh | Seconds: repair | afresh | Lower bound |")
     print("|---" * 7 + "|")
     rows = []
-    for line in filter(str.strip, options.suite.read_text().splitlines()):
-        domain, problem = (options.suite.parent / name for name in line.split("\t"))
-        name = f"{problem.parent.name} {problem.stem}"
-        if row := compare(satplan.load(domain, problem), options.time_limit):
+    for task in read_suite(options.suite, options.only):
+        if row := compare(satplan.load(*task.paths), options.time_limit):
             rows.append(row)
         cells = [f"{round(value, 3):g}" for value in row] if row else ["no usable draw"]
-        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+        print(f"| {task.title} | {' | '.join(cells)} |", flush=True)
     medians = (f"{round(median(column), 3):g}" for column in zip(*rows, strict=True))
     print(f"| Median of {len(rows)} | {' | '.join(medians)} |")
     changes = median(row.repair_change / max(row.fresh_change, 1) for row in rows)

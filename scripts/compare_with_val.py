@@ -5,20 +5,18 @@ On temporal tasks they must always agree.
 """
 
 import argparse
-import subprocess
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from pathlib import Path
 from random import Random
-from tempfile import TemporaryDirectory
 
 import satplan
-from satplan.api.nets import net
-from satplan.api.validating import validate
+from referee import val_accepts
 from satplan.model.formulas import TRUE, Atom, Not, conjuncts
 from satplan.render.text import number
+from suites import read_suite
 
 Steps = list[list[str]]
 Timed = list[tuple[Fraction, str, Fraction]]
@@ -81,13 +79,7 @@ def variants(found: satplan.ProceduralNet, rounds: int) -> Iterator[tuple[str, l
             yield damage, [f"{at}: {name}" for at, step in enumerate(plan, 1) for name in step]
 
 
-def val_accepts(val: str, task: list[str], plan: Path) -> bool:
-    return (
-        b"Plan valid" in subprocess.run([val, *task, plan], capture_output=True, check=False).stdout
-    )
-
-
-def verdicts(val: str, files: list[str], rounds: int) -> Iterator[tuple[str, str, bool, bool]]:
+def verdicts(val: str, files: Sequence[Path], rounds: int) -> Iterator[tuple[str, str, bool, bool]]:
     """For each variant: its damage, the kind of task, and who accepts it."""
     model = satplan.load(*files[:2])
     kind = "temporal" if model.temporal else "STRIPS" if is_strips(model) else "other"
@@ -96,15 +88,12 @@ def verdicts(val: str, files: list[str], rounds: int) -> Iterator[tuple[str, str
         print(f"{files[1]}: left out, {given.status}", flush=True)
         return
     try:
-        found = net(model, given)
+        found = satplan.net(model, given)
     except satplan.PlanRejected as rejection:
         sys.exit(f"{files[-1]}: {rejection}")
-    with TemporaryDirectory() as folder:
-        path = Path(folder, "plan")
-        for damage, lines in variants(found, rounds):
-            path.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
-            ours = validate(model, path).status == "valid"
-            yield damage, kind, ours, val_accepts(val, files[:2], path)
+    for damage, lines in variants(found, rounds):
+        ours = satplan.validate(model, lines).status == "valid"
+        yield damage, kind, ours, val_accepts(val, files[:2], lines)
 
 
 def main() -> None:
@@ -119,8 +108,7 @@ def main() -> None:
     options = parser.parse_args()
     tally: Counter[tuple[str, ...]] = Counter()
     faults = 0
-    for line in options.list.read_text(encoding="utf-8").splitlines():
-        files = [str(options.list.parent / name) for name in line.split("\t")]
+    for _, files in read_suite(options.list):
         for damage, kind, ours, theirs in verdicts(options.val, files, options.rounds):
             agreed = "both accept" if ours else "both reject"
             outcome = agreed if ours == theirs else "lenient" if ours else "stricter"

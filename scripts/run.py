@@ -5,6 +5,7 @@ python3 scripts/run.py pytest
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -22,8 +23,9 @@ def set_up(extras: str) -> None:
     if record.exists() and record.read_bytes() == requirements:
         return
     print(f"Setting up {ENVIRONMENT} ...", file=sys.stderr)
-    if not PROGRAMS.exists():
-        venv.create(ENVIRONMENT, with_pip=True)
+    # By pip, which comes last: a set-up that failed or was stopped leaves the rest behind.
+    if not any(PROGRAMS.glob("pip*")):
+        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     install = [str(PROGRAMS / "python"), "-m", "pip", "install", "-q", "-e", f"{ROOT}{extras}"]
     if subprocess.call(install, stdout=sys.stderr):
         sys.exit("The installation failed.")
@@ -38,7 +40,9 @@ def main() -> None:
     program, *arguments = sys.argv[1:]
     set_up("" if program == "satplan" else "[dev]")
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ.get('PATH', '')}"
-    command = [str(PROGRAMS / program), *arguments]
+    if not (found := shutil.which(program, path=PROGRAMS)):
+        sys.exit(f"There is no program {program!r} in {PROGRAMS}.")
+    command = [found, *arguments]
     if os.name == "nt":
         sys.exit(subprocess.call(command))
     os.execv(command[0], command)
