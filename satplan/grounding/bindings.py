@@ -1,18 +1,26 @@
 """Tables of variable bindings as integer columns, and their natural join."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 
 import numpy as np
 
 from satplan.grounding.rows import Bools, Ints, integer_type, joined, spans
+from satplan.model.source import Diagnostic, InputError
 
-MAX_JOIN_ROWS = 60_000_000
-"""Some ten times the largest competition task; a join this size takes a few gigabytes."""
+MAX_JOIN_CELLS = 60_000_000
+"""Rows times columns. A cell takes eight bytes, and as many again while it is filtered."""
 
 
-class JoinTooLarge(Exception):
-    def __init__(self, rows: int) -> None:
-        self.rows = rows
+class TooLarge(InputError):
+    @classmethod
+    def because(cls, why: str) -> "TooLarge":
+        hint = "give parameters narrower types, or split operators that have many parameters"
+        return cls([Diagnostic("error", f"the task is too large to ground: {why}", hint=hint)])
+
+    def blaming(self, operator: str) -> "TooLarge":
+        hint = f"give the parameters of `{operator}` narrower types, or split it into several"
+        return TooLarge([self.diagnostics[0]._replace(hint=hint)])
 
 
 class Bindings:
@@ -51,7 +59,8 @@ class Bindings:
             keys = keys * radix + self.columns[name]
         return keys
 
-    def join(self, other: "Bindings", radix: int, limit: int) -> "Bindings":
+    def join(self, other: "Bindings", radix: int, limit: float = inf) -> "Bindings":
+        """Raises `TooLarge`, before building it, for a join of over `limit` rows."""
         shared = tuple(name for name in other.columns if name in self.columns)
         if shared not in other._indexes:
             keys = other.keys(shared, radix)
@@ -63,8 +72,12 @@ class Bindings:
         if len(shared) == len(other.columns):
             return self.where(ordered[np.minimum(starts, other.size - 1)] == keys)
         matches = ordered.searchsorted(keys, "right") - starts
-        if (size := int(matches.sum())) > limit:
-            raise JoinTooLarge(size)
+        width = len(self.columns) + len(other.columns) - len(shared)
+        if (size := int(matches.sum())) > min(limit, MAX_JOIN_CELLS // width):
+            raise TooLarge.because(
+                f"one operator or quantifier has {size:,} bindings of {width} variables, "
+                f"and the limit on their product is {MAX_JOIN_CELLS:,}"
+            )
         partners = order[spans(starts, matches)]
         columns = {name: column.repeat(matches) for name, column in self.columns.items()}
         for name, column in other.columns.items():

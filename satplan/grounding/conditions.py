@@ -4,7 +4,7 @@ A disjunction becomes an auxiliary derived fact with one rule for each way to sa
 result is linear in the formula where a disjunctive normal form would be exponential.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from satplan.model.formulas import (
     free_variables,
     negation,
 )
+
+_Quantifier = TypeVar("_Quantifier", Exists, Forall)
 
 
 class Conjunctions(NamedTuple):
@@ -95,6 +97,7 @@ class ConditionGrounder:
 
     def _universal(self, formula: Forall, bindings: Bindings, stratum: int) -> Conjunctions:
         """Only the values for which the body could fail need to be looked at."""
+        formula = _merged(formula)
         cases = self._database.extend(bindings, formula.parameters, negation(formula.body))
         parents = cases.columns[PARENT]
         body = self.ground(formula.body, cases, stratum)
@@ -127,11 +130,19 @@ class ConditionGrounder:
             found = [self._ways(part, cases, stratum) for part in formula.parts]
             return joined([owners for owners, _ in found]), Rows.stacked(*(w for _, w in found))
         if isinstance(formula, Exists):
+            formula = _merged(formula)
             witnesses = self._database.extend(cases, formula.parameters, formula.body)
             owners, ways = self._ways(formula.body, witnesses, stratum)
             return witnesses.columns[PARENT][owners], ways
         way = self.ground(formula, cases, stratum)
         return way.possible.nonzero()[0], way.of(way.possible)
+
+
+def _merged(formula: _Quantifier) -> _Quantifier:
+    """Directly nested quantifiers of one kind as one, so that a single join binds them all."""
+    while isinstance(inner := formula.body, type(formula)):
+        formula = type(formula)(formula.parameters + inner.parameters, inner.body)
+    return formula
 
 
 def _atom(literal: Atom | Not) -> Atom:

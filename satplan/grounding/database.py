@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from copy import copy
-from math import prod
+from math import inf, prod
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.bindings import MAX_JOIN_ROWS, UNIT, Bindings, JoinTooLarge
+from satplan.grounding.bindings import UNIT, Bindings, TooLarge
 from satplan.grounding.rows import Bools, Ints, distinct, joined, locate, marked
 from satplan.grounding.vocabulary import Vocabulary
 from satplan.model.formulas import (
@@ -127,7 +127,7 @@ class Database:
         return self.answer(query, bindings.numbered(PARENT), tables)
 
     def answer(
-        self, query: Query, start: Bindings, tables: list[Bindings], limit: int = MAX_JOIN_ROWS
+        self, query: Query, start: Bindings, tables: list[Bindings], limit: float = inf
     ) -> Bindings:
         """Joins `start` with the query's static tables and these, least growth first."""
         tables = query.static + tables
@@ -158,14 +158,18 @@ class Database:
         """A table of where static facts leave some alternative open, if that narrows a join."""
         names = free_variables(formula)
         own = [parameter for parameter in parameters if parameter.name in names]
-        if not formula.parts or len(own) < max(len(names), 2):
+        if not formula.parts or not own or len(names) < 2:
             return []
         queries = [self.query(own, part) for part in formula.parts]
         if not all(query.static for query in queries):
             return []
+        for query in queries:
+            # A variable of an outer scope counts only if every alternative says something of it.
+            bound = set(query.domains).union(*(table.columns for table in query.static))
+            names = [name for name in names if name in bound]
         try:
             tables = [self.answer(query, UNIT, [], MAX_ALTERNATIVES) for query in queries]
-        except JoinTooLarge:
+        except TooLarge:
             return []
         table = Bindings.stacked(names, tables)
         _, firsts = np.unique(table.keys(names, self.vocabulary.radix), return_index=True)

@@ -7,16 +7,15 @@ from itertools import accumulate
 
 import numpy as np
 
-from satplan.grounding.bindings import MAX_JOIN_ROWS, UNIT, Bindings, JoinTooLarge
+from satplan.grounding.bindings import UNIT, Bindings
 from satplan.grounding.conditions import ConditionGrounder
 from satplan.grounding.database import PARENT, Database
 from satplan.grounding.instances import find_instances
 from satplan.grounding.quantities import Quantities
-from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, locate, marked
+from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, locate, marked, run_starts
 from satplan.grounding.task import Task
 from satplan.model.formulas import TRUE, Atom, Formula, Parameter, conjuncts
 from satplan.model.lifted import Action, Effect, Model, Step
-from satplan.model.source import Diagnostic, InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +60,7 @@ class Grounding:
 
 def ground(model: Model) -> Grounding:
     model.refuse_temporal("this command")
-    try:
-        return _Assembly(model).grounding()
-    except JoinTooLarge as join:
-        message = (
-            f"the task is too large to ground: one operator or quantifier has {join.rows:,} "
-            f"instances, and the limit is {MAX_JOIN_ROWS:,}"
-        )
-        hint = "give parameters narrower types, or split operators that have many parameters"
-        raise InputError([Diagnostic("error", message, hint=hint)]) from None
+    return _Assembly(model).grounding()
 
 
 class _Assembly:
@@ -150,13 +141,17 @@ class _Assembly:
             joined([literals for _, literals in self._sure]),
             self._action_count,
         )
+        # Rows are sorted, so a delete directly follows the add of the same fact.
+        sure = sure.where(run_starts(sure.values >> 1) | run_starts(sure.owners))
+        if not self._conditional:
+            return sure, Rows.empty(len(sure.values))
         actions = joined([sure.owners, *(actions for actions, _, _ in self._conditional)])
         literals = joined([sure.values, *(literals for _, literals, _ in self._conditional)])
         conditions = Rows.stacked(
             Rows.empty(len(sure.values)), *(needs for _, _, needs in self._conditional)
         )
         futile: Bools = np.zeros(len(literals), bool)
-        deletes = (literals & 1).nonzero()[0]
+        deletes = len(sure.values) + (literals[len(sure.values) :] & 1).nonzero()[0]
         futile[deletes] = sure.contains(actions[deletes], literals[deletes] ^ 1)
         kept = (~futile).nonzero()[0]
         kept = kept[actions[kept].argsort(kind="stable")]

@@ -11,6 +11,8 @@ Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
 
 NONE: Ints = np.zeros(0, np.int64)
+MANY_VALUES = 2_000
+"""From here on, the work on each value counts for more than the number of NumPy calls."""
 
 
 def integer_type(bound: int) -> Any:
@@ -53,6 +55,13 @@ def locate(ordered: Ints, values: Ints) -> Ints:
     """The index of each value in the sorted array, or -1."""
     if not len(ordered):
         return np.full(values.shape, -1)
+    if values.size > MANY_VALUES and ordered.dtype == values.dtype == np.int64:
+        below, span = ordered[0] - 1, ordered[-1] - ordered[0]
+        if span < 4 * values.size:
+            # Every value out of range lands on the -1 at either end.
+            table, firsts = np.full(span + 3, -1), run_starts(ordered).nonzero()[0]
+            table[ordered[firsts] - below] = firsts
+            return table.take(values - below, mode="clip")
     places = np.minimum(ordered.searchsorted(values), len(ordered) - 1)
     return np.where(ordered[places] == values, places, -1)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from satplan.grounding.bindings import Bindings
-from satplan.grounding.rows import Ints, integer_type
+from satplan.grounding.rows import MANY_VALUES, Ints, integer_type
 from satplan.model.formulas import ANY_OBJECT, Atom, Signature
 from satplan.model.lifted import Model
 
@@ -50,7 +50,13 @@ class Vocabulary:
             constants.append(constant)
         keys: Ints = np.array(constants, self._type)[:, None].repeat(bindings.size, axis=1)
         for variable, column in weights.items():
-            keys += np.array(column, self._type)[:, None] * bindings.columns[variable]
+            values = bindings.columns[variable]
+            if bindings.size < MANY_VALUES:
+                keys += np.array(column, self._type)[:, None] * values
+                continue
+            for row, weight in enumerate(column):
+                if weight:
+                    keys[row] += values.astype(self._type, copy=False) * weight
         return keys
 
     def split(self, ordered_keys: Ints) -> Iterator[tuple[Signature, list[Ints], int]]:

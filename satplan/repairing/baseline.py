@@ -9,7 +9,7 @@ import numpy as np
 from satplan.analysis.pruning import restricted
 from satplan.analysis.relaxation import UNREACHED, Relaxation
 from satplan.analysis.scope import Scope
-from satplan.grounding.bindings import MAX_JOIN_ROWS, Bindings
+from satplan.grounding.bindings import Bindings
 from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Ints, Rows
 from satplan.model.formulas import Atom, is_variable
@@ -95,6 +95,6 @@ def labels_of(grounding: Grounding, calls: Sequence[Atom]) -> Ints:
                 for name in bindings[fitting[0]]
             }
             wanted = Bindings(columns | {"#call": np.array(fitting)}, len(fitting))
-            found = instances.numbered("#row").join(wanted, vocabulary.radix, MAX_JOIN_ROWS).columns
+            found = instances.numbered("#row").join(wanted, vocabulary.radix).columns
             labels[grounding.first_actions[schema] + found["#row"]] = found["#call"]
     return labels
