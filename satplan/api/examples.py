@@ -27,8 +27,12 @@ class Example:
         target = Path(into, self.folder.name)
         # File by file, so that copies from a read-only install can be edited.
         target.mkdir()
-        for path in filter(Path.is_file, self.folder.iterdir()):
-            shutil.copyfile(path, target / path.name)
+        try:
+            for path in filter(Path.is_file, self.folder.iterdir()):
+                shutil.copyfile(path, target / path.name)
+        except BaseException:
+            shutil.rmtree(target)
+            raise
         return target
 
 

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from satplan.model.request import Request
 from satplan.model.source import InputError, TaskText
-from satplan.render.files import replacing
+from satplan.render.files import appending, replacing
 
 Record: TypeAlias = dict[str, Any]
 """What `solve --json` prints, after the fields of a `heading`."""
@@ -47,7 +47,7 @@ def set_aside_path(path: Path) -> Path:
 
 
 def append(path: Path, records: Iterable[Record]) -> None:
-    with path.open("a", encoding="utf-8") as file:
+    with appending(path) as file:
         file.writelines(f"{json.dumps(record)}\n" for record in records)
 
 

@@ -8,15 +8,27 @@ def main() -> None:
     # Start-up and shut-down would spend a tenth of a small run collecting what is all in use.
     gc.set_threshold(200_000)
     try:
+        _run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+    finally:
+        gc.freeze()
+
+
+def _run() -> None:
+    from satplan.cli.signals import Stops
+
+    stops = Stops()
+    try:
         if set(sys.argv[1:2]) & {"solve", "compare", "rules", "explain", "repair"}:
             # The worker loads NumPy and the solver while this process loads Typer.
             from satplan.driver.workers import warm_up
 
             warm_up()
+        if sys.argv[1:2] != ["serve"]:
+            stops.watch_memory()
         from satplan.cli.app import run
 
         run()
-    except KeyboardInterrupt:
-        sys.exit(130)
     finally:
-        gc.freeze()
+        stops.finish()

@@ -5,6 +5,8 @@ from importlib import import_module
 
 import typer
 
+from satplan.cli.output import guarded_streams
+
 COMMANDS = (
     "solve",
     "compare",
@@ -32,10 +34,11 @@ def run() -> None:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     app.callback()(_satplan)
-    # Only the command that was asked for is loaded.
-    for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
-        app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
-    app(prog_name="satplan")
+    with guarded_streams(as_json="--json" in sys.argv):
+        # Only the command that was asked for is loaded.
+        for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
+            app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
+        app(prog_name="satplan")
 
 
 def _show_version(asked: bool) -> None:

@@ -1,10 +1,12 @@
 """How every command ends: what goes to which stream, and with which exit code."""
 
+import io
 import json
+import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, NoReturn
+from contextlib import contextmanager, suppress
+from typing import Any, NoReturn, TextIO
 
 import typer
 
@@ -25,6 +27,8 @@ EXIT_CODES = {
     "interrupted": 130,
 }
 """Any other status exits with 0."""
+CLOSED_PIPE = 141
+"""As a shell shows for any program whose reader has left."""
 
 
 def tell(diagnostics: Sequence[Diagnostic]) -> None:
@@ -58,10 +62,52 @@ def reported_failures(as_json: bool) -> Iterator[None]:
         raise typer.BadParameter(str(error)) from None
     except InputError as error:
         refuse(error, as_json)
-    except MemoryError:
-        finish({"status": "out_of_memory"}, "Out of memory.", as_json)
     except BrokenPipeError:
         raise
     except OSError as error:
-        message = f"cannot write the output: {error.strerror or error}"
-        refuse(InputError([Diagnostic("error", message)]), as_json)
+        refuse(InputError([_unwritten(error)]), as_json)
+
+
+@contextmanager
+def guarded_streams(as_json: bool) -> Iterator[None]:
+    """Around a whole command: no state of its streams, and no fault, ends in a traceback."""
+    sys.stdout, sys.stderr = _dependable(sys.stdout), _dependable(sys.stderr)
+    try:
+        yield
+    except SystemExit as ending:
+        # Typer gives a closed pipe the code of an invalid plan.
+        if isinstance(ending.__context__, BrokenPipeError):
+            sys.exit(CLOSED_PIPE)
+        raise
+    except OSError as error:
+        _fail("error", _unwritten(error), as_json=False)
+    except MemoryError:
+        _fail("out_of_memory", Diagnostic("error", "the machine's memory is used up"), as_json)
+    except Exception as fault:
+        if isinstance(fault.__cause__ or fault.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        message = f"a fault of satplan's own: {type(fault).__name__}: {fault}"
+        _fail("internal_error", Diagnostic("error", message), as_json)
+
+
+def _dependable(stream: TextIO | None) -> TextIO:
+    """UTF-8, as plans are read again; and buffered, or a write that falls short goes unnoticed."""
+    if stream is None:
+        return io.StringIO()
+    return open(stream.fileno(), "w", 1, "utf-8", "backslashreplace", closefd=False)
+
+
+def _unwritten(error: OSError) -> Diagnostic:
+    message = f"cannot write the output: {error.strerror or error}"
+    return Diagnostic("error", message, error.filename and str(error.filename2 or error.filename))
+
+
+def _fail(status: str, cause: Diagnostic, as_json: bool) -> NoReturn:
+    with suppress(OSError):
+        tell([cause])
+        if as_json:
+            typer.echo(json.dumps({"status": status, "reason": cause.message}))
+    # What could not be written is still buffered, and would fail again at exit.
+    for descriptor in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+    sys.exit(EXIT_CODES[status])

@@ -29,8 +29,6 @@ RECRUIT_DELAY = 0.05
 """Most small tasks are solved by then, and never pay for a second process."""
 IDLE_WAIT = 0.05
 """How long a worker that gave the answer has to clear up, if it is to be used again."""
-MACHINE_RESERVE = 0.05
-"""With no memory limit, a run stops when only this share of the machine's memory is free."""
 
 
 def supervise(
@@ -245,17 +243,14 @@ class _Run:
             self._check_memory()
 
     def _check_memory(self) -> None:
-        import psutil
+        from satplan.driver import memory
 
-        with suppress(psutil.Error):
-            for worker in self._workers:
-                worker.size = psutil.Process(worker.pid).memory_info().rss if worker.pid else 0
+        for worker in self._workers:
+            worker.size = memory.resident_bytes(worker.pid) if worker.pid else 0
         if sum(worker.size for worker in self._workers) > self._memory_limit:
             self._stop(Verdict("out_of_memory", "the memory limit was reached"))
-        elif self._request.memory_limit is None:
-            machine = psutil.virtual_memory()
-            if machine.available < MACHINE_RESERVE * machine.total:
-                self._stop(Verdict("out_of_memory", "the machine's memory is nearly used up"))
+        elif self._request.memory_limit is None and memory.machine_is_full():
+            self._stop(Verdict("out_of_memory", "the machine's memory is nearly used up"))
 
     def _stop(self, verdict: Verdict) -> None:
         self.ledger.record(verdict)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 
 @contextmanager
@@ -18,9 +19,29 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     draft = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
     try:
         yield draft
+        if target.exists():
+            draft.chmod(target.stat().st_mode)
         draft.replace(target)
+    except OSError as error:
+        error.filename, error.filename2 = os.fspath(path), None
+        raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[TextIO]:
+    """If the block fails, the file is cut back to what it was."""
+    size = path.stat().st_size if path.is_file() else 0
+    try:
+        with path.open("a", encoding="utf-8") as file:
+            yield file
+    except BaseException as failure:
+        if path.is_file() and path.stat().st_size > size:
+            os.truncate(path, size)
+        if isinstance(failure, OSError):
+            failure.filename = os.fspath(path)
+        raise
 
 
 def write_text(path: str | os.PathLike[str], text: str) -> None:
