@@ -130,7 +130,8 @@ class Database:
         self, query: Query, start: Bindings, tables: list[Bindings], limit: float = inf
     ) -> Bindings:
         """Joins `start` with the query's static tables and these, least growth first."""
-        tables = query.static + tables
+        # A fact without variables that holds says nothing, and ground operators have many.
+        tables = [table for table in query.static + tables if table.columns or not table.size]
         covered = set(start.columns).union(*(table.columns for table in tables))
         for name in query.domains:
             if name not in covered:

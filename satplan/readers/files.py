@@ -26,7 +26,8 @@ def read_source(path: str | os.PathLike[str]) -> Source:
         message = f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB"
         raise _refusal(name, message, "state the task with variables, or split it")
     if b"\0" in data:
-        raise _refusal(name, "the file is not UTF-8 text", "save it as UTF-8, not UTF-16")
+        message = "the file is not UTF-8 text: it holds zero bytes"
+        raise _refusal(name, message, "unpack it if it is packed, or save it as UTF-8, not UTF-16")
     return Source(name, data.decode("utf-8-sig", errors="replace"))
 
 

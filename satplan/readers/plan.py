@@ -67,7 +67,7 @@ def _listed_in_json(source: Source) -> Source:
         report = Report([source])
         report.add("error", "this JSON has no `plan` list", "give a solved result", source.name)
         raise InputError(report.diagnostics())
-    lines = [entry if isinstance(entry, str) else json.dumps(entry) for entry in plan]
+    lines = [each if isinstance(each, str) else json.dumps(each, default=float) for each in plan]
     return Source(source.name, "\n".join(lines))
 
 

@@ -8,6 +8,10 @@ from functools import cached_property
 from satplan.model.source import Diagnostic, Severity, Source
 from satplan.readers.spelling import Speller
 
+MAX_DIAGNOSTICS = 1_000
+"""Of each severity. A generated file can repeat one mistake millions of times."""
+
+_LONGEST_MESSAGE = 400
 _SEVERITIES = ("error", "unsupported", "warning")
 _EXCERPT_MARGIN = 60
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -21,14 +25,27 @@ class Report:
         self.failed = False
         self._files: list[str | None] = [None, *(source.name for source in sources)]
         self._found: dict[Diagnostic, None] = {}
+        self._counts = dict.fromkeys(_SEVERITIES, 0)
 
     def add(self, severity: Severity, message: str, hint: str, file: str | None = None) -> None:
         """Records a fault that has no place within a file."""
         self.record(Diagnostic(severity, message, file, hint=hint))
 
     def record(self, diagnostic: Diagnostic) -> None:
+        severity = diagnostic.severity
+        message, hint = _visible(diagnostic.message), diagnostic.hint and _visible(diagnostic.hint)
+        diagnostic = diagnostic._replace(message=message, hint=hint)
+        if diagnostic in self._found or self.is_full(severity):
+            return
+        self._counts[severity] += 1
+        if self.is_full(severity):
+            message = f"there are more; only the first {MAX_DIAGNOSTICS:,} are listed"
+            diagnostic = diagnostic._replace(message=message, hint="mend those, and check again")
         self._found[diagnostic] = None
-        self.failed |= diagnostic.severity != "warning"
+        self.failed |= severity != "warning"
+
+    def is_full(self, severity: Severity) -> bool:
+        return self._counts[severity] > MAX_DIAGNOSTICS
 
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """The gravest first, and those in the order of the files."""
@@ -49,6 +66,8 @@ class Page:
         self.report = report
 
     def add(self, severity: Severity, offset: int, message: str, hint: str) -> None:
+        if self.report.is_full(severity):
+            return
         line = bisect_right(self._line_starts, offset)
         start = self._line_starts[line - 1]
         left = max(start, offset - _EXCERPT_MARGIN)
@@ -68,6 +87,17 @@ class Page:
     @cached_property
     def _line_starts(self) -> list[int]:
         return [0, *(end.end() for end in _LINE_END.finditer(self.text))]
+
+
+def _visible(text: str) -> str:
+    """A quoted name may hold a zero-width space, or a code that would drive the terminal."""
+    if len(text) > _LONGEST_MESSAGE:
+        text = f"{text[: _LONGEST_MESSAGE // 2]}...{text[-_LONGEST_MESSAGE // 2 :]}"
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )
 
 
 def counted(count: int, noun: str) -> str:

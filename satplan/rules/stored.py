@@ -58,9 +58,11 @@ def _rule(data: Any) -> Rule:
 
 def _general_rule(data: Any) -> GeneralRule:
     pairs = _field(data, "distinct", list)
-    if not all(isinstance(pair, list) and len(pair) == 2 for pair in pairs):
+    if not all(isinstance(pair, list) and list(map(type, pair)) == [str, str] for pair in pairs):
         raise ValueError(f"`distinct` must be a list of pairs in {_excerpt(data)}")
     variables, static = _field(data, "variables", dict), _strings(data, "static")
+    if not all(isinstance(kind, str) for kind in variables.values()):
+        raise ValueError(f"`variables` must give each the name of a type in {_excerpt(data)}")
     return GeneralRule(*_rule(data), variables, static, tuple(map(tuple, pairs)))
 
 
