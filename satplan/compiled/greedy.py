@@ -103,7 +103,9 @@ def evaluate(
         return False
     relaxed = relaxed_plan_size(ground, scratch)
     ahead = count_landmarks(ground, landmarks, scratch.truth, row[ground.words :])
-    novelty = width(ground, scratch, queues.seen, ahead << 24 | relaxed, register.packed[parent])
+    novelty = width(
+        ground, scratch, queues.seen, ahead << 24 | relaxed, row, register.packed[parent]
+    )
     edges, actions, end = queues.edges[state], queues.actions, index(queues.actions[0])
     edges[NEXT], edges[DEPTH] = end, queues.edges[parent, DEPTH] + 1
     for preferred in (True, False):

@@ -3,6 +3,8 @@
 Facts and pairs are remembered in a hashed bit table. A collision only makes a state look older.
 """
 
+import numpy as np
+
 from satplan.compiled.layout import WORK, Array, Ground, Scratch, index, kernel
 from satplan.compiled.states import SCRAMBLE
 
@@ -10,6 +12,9 @@ TABLE_WORDS = 1 << 20
 FAMILIAR = 2
 MAX_PAIRS = 4_000
 """Pairs looked at for one state, which keeps novelty cheaper than the estimates."""
+DE_BRUIJN = 0x03F79D71B4CB0A89
+PLACES = np.argsort([DE_BRUIJN << place >> 58 & 63 for place in range(64)])
+"""A lone bit times that number has top bits that tell its place."""
 
 
 @kernel
@@ -22,11 +27,16 @@ def first_sight(table: Array, group: int, first: int, second: int) -> bool:
 
 
 @kernel
-def width(ground: Ground, scratch: Scratch, table: Array, group: int, parent: Array) -> int:
+def width(
+    ground: Ground, scratch: Scratch, table: Array, group: int, row: Array, parent: Array
+) -> int:
     """0 if the state has a fact that is new in its group, 1 for such a pair, else FAMILIAR."""
     facts, count, result = scratch.stack, 0, FAMILIAR
-    for fact in range(ground.state_size):
-        if scratch.truth[2 * fact]:
+    for word in range(ground.words):
+        bits = row[word]
+        while bits:
+            fact = 64 * word + PLACES[(bits & -bits) * DE_BRUIJN >> 58 & 63]
+            bits &= bits - 1
             facts[count] = fact
             count += 1
             if first_sight(table, group, ground.state_size, fact):
@@ -39,5 +49,5 @@ def width(ground: Ground, scratch: Scratch, table: Array, group: int, parent: Ar
             for other in facts[:count]:
                 if first_sight(table, group, fact, index(other)):
                     result = min(result, 1)
-    scratch.counters[WORK] += pairs // 2
+    scratch.counters[WORK] += count + pairs // 2
     return result

@@ -53,8 +53,7 @@ def width_search(scope: Scope) -> Generator[float, None, list[int] | None]:
     register = Register.starting(scope.task.init, 2 * ground.words + 2)
     heap = np.zeros((len(register.packed), 2), np.int64)
     queue = Open(heap, np.zeros(TABLE_WORDS, np.int64), scratch.truth.copy())
-    unpack(ground, scratch, register.packed[0])
-    if not (left := goals_left(ground, scratch)):
+    if not (left := goals_left(ground, scratch, register.packed[0])):
         return []
     register.packed[0, GOALS_LEFT] = left
     push(heap, 0, enter(register, ground.words))
@@ -70,9 +69,18 @@ def width_search(scope: Scope) -> Generator[float, None, list[int] | None]:
 
 
 @kernel
-def goals_left(ground: Ground, scratch: Scratch) -> int:
-    left = 0
+def goals_left(ground: Ground, scratch: Scratch, row: Array) -> int:
+    """Unpacks the state only for a derived goal, as that takes longer than all the rest."""
+    left, unpacked = 0, False
     for literal in ground.goal:
+        fact = index(literal) >> 1
+        if fact < ground.state_size:
+            left += row[fact >> 6] >> (fact & 63) & 1 == literal & 1
+            continue
+        if not unpacked:
+            unpack(ground, scratch, row)
+            scratch.counters[WORK] += len(scratch.truth) + 4 * len(ground.rules.values)
+            unpacked = True
         left += scratch.truth[literal] == 0
     return left
 
@@ -114,9 +122,8 @@ def expand(ground: Ground, scratch: Scratch, register: Register, queue: Open) ->
         for action in scratch.applicable[: scratch.counters[APPLICABLE]]:
             build_successor(ground, queue.truth, register, parent, index(action))
             row = packed[register.size[0]]
-            unpack(ground, scratch, row)
-            scratch.counters[WORK] += 50 + len(queue.truth) // 2 + 4 * len(ground.rules.values)
-            left = row[GOALS_LEFT] = goals_left(ground, scratch)
+            scratch.counters[WORK] += 50 + 4 * words + len(ground.goal)
+            left = row[GOALS_LEFT] = goals_left(ground, scratch, row)
             for word in range(words):
                 passed = row[word] & row[words + word]
                 row[words + word] ^= passed
@@ -125,7 +132,7 @@ def expand(ground: Ground, scratch: Scratch, register: Register, queue: Open) ->
                     row[PASSED] += 1
             if left < before[GOALS_LEFT]:
                 row[PASSED] = 0
-            novelty = width(ground, scratch, queue.seen, left << 24 | row[PASSED], before)
+            novelty = width(ground, scratch, queue.seen, left << 24 | row[PASSED], row, before)
             if left == 0 or novelty < FAMILIAR or queue.heap[0, 0] < RESERVE:
                 new = register.size[0]
                 if enter(register, words) == new:

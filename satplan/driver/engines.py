@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from satplan.analysis.scope import Unsolvable
+from satplan.analysis.scope import Scope, Unsolvable
 from satplan.driver.deepening import Method, cheapen, deepen
 from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Verdict
@@ -25,7 +25,7 @@ SEED_WIDTHS = (1, 3)
 SEED_MUTEX_WORK = 1e6
 SEED_ALLOWANCE = 200_000
 """Microseconds for each width: a plan among the recommended operators is found soon or never."""
-SHORTCUT_ALLOWANCE = 300_000
+LEAST_SHORTCUTS, MOST_SHORTCUTS, SHORTCUTS_PER_ACTION = 80_000, 400_000, 2_500
 """Microseconds spent on a first plan, which make it some 5% shorter."""
 SHORT_PLAN = 6
 GREEDY_HEAD_START, WIDTH_ALLOWANCE, WIDTH_SHARE = 150_000, 1_000_000, 0.3
@@ -47,12 +47,20 @@ def _offer_first(job: Job, plan: list[int], engine: str) -> None:
     """Under `auto` SAT looks for shortcuts first, unless a written table chose the plan."""
     request, scope = job.ledger.request, job.scope
     plain = request.engine == "auto" and not (request.bounds_steps or request.optimize)
-    if plain and job.shortens and len(plan) > SHORT_PLAN and not job.recommender.written:
+    if plain and job.shortens and not job.recommender.written and _seems_long(scope, plan):
         from satplan.meansends.shortcuts import with_shortcuts
 
         job.draft(partial(job.checked, scope, plan, engine))
-        plan = with_shortcuts(job.recommender, plan, SHORTCUT_ALLOWANCE)
+        allowance = min(max(SHORTCUTS_PER_ACTION * len(plan), LEAST_SHORTCUTS), MOST_SHORTCUTS)
+        plan = with_shortcuts(job.recommender, plan, allowance)
     job.offer(scope, plan, engine)
+
+
+def _seems_long(scope: Scope, plan: list[int]) -> bool:
+    """Shortcuts are rare in a plan that is no longer than one which ignores deletes."""
+    if len(plan) <= SHORT_PLAN:
+        return False
+    return len(plan) > len(scope.relaxation.relaxed_plan(scope.distances, scope.task.goal))
 
 
 def recommended_first(job: Job, method: Method) -> Engine:
