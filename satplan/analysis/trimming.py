@@ -30,30 +30,29 @@ class _Course:
     def __init__(self, simulator: Simulator, start: int, plan: list[int], goal: Masks) -> None:
         self._simulator, self._plan, self._goal = simulator, plan, goal
         self.kept, self.trials = (1 << len(plan)) - 1, 0
-        self._states = [start]
+        self._basic = (1 << simulator.task.state_size) - 1
+        self._states = [start & self._basic]
+        """Without their derived facts."""
         for action in plan:
-            self._states.append(simulator.run(self._states[-1], [action]))
+            start = simulator.run(start, [action])
+            self._states.append(start & self._basic)
         self._users: defaultdict[int, int] = defaultdict(int)
         self._settled = [0] * len(plan)
         """Before each action, the goals that are not added again."""
-        settled = goal.true & (1 << simulator.task.state_size) - 1
+        settled = goal.true & self._basic
         for place in reversed(range(len(plan))):
-            needs, sets, conditional = simulator.operator(plan[place])
-            touched = 0
-            for condition, result in (needs, sets), *conditional:
-                touched |= condition.true | condition.false | result.true | result.false
+            _, sets, conditional = simulator.operator(plan[place])
+            for result in sets, *(result for _, result in conditional):
                 settled &= ~result.true
             self._settled[place] = settled
-            for fact in members(touched):
+            for fact in simulator.touched(plan[place]):
                 self._users[fact] |= 1 << place
 
     def try_without(self, place: int) -> None:
         """Follows only the actions that touch a fact on which the two courses differ."""
-        states, apply, kept = self._states, self._simulator.apply, self.kept ^ 1 << place
-        differing, noted = states[place] ^ states[place + 1], 0
+        states, simulator, kept = self._states, self._simulator, self.kept ^ 1 << place
+        differing, noted, affected = states[place] ^ states[place + 1], 0, 0
         turns = [(place, differing)]
-        # Any action may change what is derived.
-        affected = kept if len(self._simulator.task.strata) else 0
         while differing:
             for fact in members(differing & ~noted):
                 affected |= self._users[fact]
@@ -65,10 +64,10 @@ class _Course:
             self.trials += 1
             if self._settled[place] & ~state:
                 return
-            if (after := apply(state, self._plan[place])) is None:
+            if (after := simulator.apply(simulator.state(state), self._plan[place])) is None:
                 kept, after = kept ^ 1 << place, state
-            turns.append((place, differing := after ^ states[place + 1]))
-        if satisfies(states[-1] ^ differing, self._goal):
+            turns.append((place, differing := after & self._basic ^ states[place + 1]))
+        if satisfies(simulator.state(states[-1] ^ differing), self._goal):
             self.kept = kept
             for (first, change), (last, _) in pairwise([*turns, (len(self._plan), 0)]):
                 if change:

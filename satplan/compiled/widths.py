@@ -122,7 +122,8 @@ def expand(ground: Ground, scratch: Scratch, register: Register, queue: Open) ->
         for action in scratch.applicable[: scratch.counters[APPLICABLE]]:
             build_successor(ground, queue.truth, register, parent, index(action))
             row = packed[register.size[0]]
-            scratch.counters[WORK] += 50 + 4 * words + len(ground.goal)
+            effects = index(ground.effects.at[action + 1]) - index(ground.effects.at[action])
+            scratch.counters[WORK] += 50 + 4 * words + len(ground.goal) + 12 * effects
             left = row[GOALS_LEFT] = goals_left(ground, scratch, row)
             for word in range(words):
                 passed = row[word] & row[words + word]

@@ -1,13 +1,15 @@
 """The one way to apply a ground action. A state is an integer with a bit for each fact."""
 
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from satplan.grounding.derivation import Derivation
 from satplan.grounding.rows import Bools, Ints, distinct
 from satplan.grounding.task import Task
+from satplan.model.bits import members
 
 
 class Masks(NamedTuple):
@@ -52,11 +54,12 @@ class Simulator:
         self.goal = masks(task.goal)
         self._operators: dict[int, Operator] = {}
         self._state_bits = (1 << task.state_size) - 1
-        self._derive = lru_cache(maxsize=4096)(self._least_fixpoint)
+        self._derive = lru_cache(4096)(Derivation(task).state) if len(task.strata) else None
+        self.touched = cache(self._facts_touched)
         self.init = self.state(to_bits(task.init))
 
     def state(self, bits: int) -> int:
-        return self._derive(bits & self._state_bits) if len(self.task.strata) else bits
+        return self._derive(bits & self._state_bits) if self._derive else bits
 
     def operator(self, action: int) -> Operator:
         if (operator := self._operators.get(action)) is None:
@@ -100,34 +103,15 @@ class Simulator:
             state = after
         return satisfies(state, self.goal if goal is None else goal)
 
-    @cached_property
-    def _strata(self) -> list[list[int]]:
-        """The rules of each stratum."""
-        task = self.task
-        strata = task.strata[task.rule_heads - task.state_size]
-        return [(strata == stratum).nonzero()[0].tolist() for stratum in distinct(strata)]
-
-    @cached_property
-    def _waiting(self) -> list[list[int]]:
-        """For each literal, the rules that need it."""
-        return self.task.rule_bodies.inverse(2 * self.task.fact_count).lists()
-
-    def _least_fixpoint(self, bits: int) -> int:
-        """Stratum by stratum, counts down the unmet literals of each rule."""
-        task = self.task
-        bodies, heads = task.rule_bodies, task.rule_heads.tolist()
-        facts = to_facts(bits, task.fact_count)
-        for rules in self._strata:
-            unmet = np.full(len(bodies), -1)
-            unmet[rules] = bodies.count(facts[bodies.values >> 1] == bodies.values & 1)[rules]
-            ready, missing = (unmet == 0).nonzero()[0].tolist(), unmet.tolist()
-            derived = set()
-            for rule in ready:
-                if (head := heads[rule]) not in derived:
-                    derived.add(head)
-                    for waiting in self._waiting[2 * head]:
-                        missing[waiting] -= 1
-                        if not missing[waiting]:
-                            ready.append(waiting)
-            facts[list(derived)] = True
-        return to_bits(facts)
+    def _facts_touched(self, action: int) -> list[int]:
+        """The facts of the state that the action may write, or reads, even through rules."""
+        needs, sets, conditional = self.operator(action)
+        touched = 0
+        for condition, result in (needs, sets), *conditional:
+            touched |= condition.true | condition.false | result.true | result.false
+        facts = list(members(touched))
+        if touched > self._state_bits:
+            seen = np.zeros(2 * self.task.fact_count, bool)
+            read = distinct(self.task.close_under_rules(seen, 2 * np.array(facts)) >> 1)
+            facts = read[read < self.task.state_size].tolist()
+        return facts
