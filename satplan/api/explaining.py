@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from satplan.api.loading import PlanLike, model_of, plan_source
-from satplan.driver.result import Interrupted, Result
-from satplan.driver.supervisor import confined, run_errand
-from satplan.explaining.inquiry import TIME_LIMIT, Inquiry, read_call, read_steps
+from satplan.api.loading import PlanLike, plan_source
+from satplan.driver.result import REFUSALS, Interrupted, Result
+from satplan.driver.supervisor import run_errand
+from satplan.explaining.inquiry import TIME_LIMIT, Inquiry
 from satplan.explaining.outcome import Chain, Explanation
 from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.model.source import Source, TaskText
+from satplan.model.source import InputError, TaskText
 
 ROOT_CAUSE_LIMIT = 1.0
 
@@ -33,15 +33,16 @@ def explain(
     `Explanation`, except `UsageError`, and `Interrupted`, whose `answer` is what was known by then.
     """
     Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
-    inquiry = Inquiry(time_limit, horizon)
+    inquiry = Inquiry(
+        time_limit, horizon, None if plan is None else plan_source(plan), why, why_not
+    )
     try:
-        if (plan, why, why_not) != (None, None, None):
-            source = None if plan is None else plan_source(plan)
-            inquiry = confined(partial(_with_questions, inquiry, task, source, why, why_not))
-        errand = partial(_explanations, inquiry)
-        return _outcome(*run_errand(task, errand, time_limit, memory_limit))
+        found, run = run_errand(task, partial(_explanations, inquiry), time_limit, memory_limit)
     except Interrupted as stop:
         raise Interrupted(stop.result, _outcome(stop.answer, stop.result)) from None
+    if found is None and run.status in REFUSALS and (plan, why, why_not) != (None, None, None):
+        raise InputError(run.diagnostics)
+    return _outcome(found, run)
 
 
 def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | None:
@@ -56,21 +57,6 @@ def _outcome(found: object, run: Result) -> Explanation:
     if not isinstance(found, Explanation) or run.status == "internal_error":
         return Explanation(run.status, run.reason, diagnostics=run.diagnostics)
     return replace(found, stopped=run.reason, diagnostics=run.diagnostics)
-
-
-def _with_questions(
-    inquiry: Inquiry,
-    task: Model | TaskText,
-    plan: Source | None,
-    why: str | None,
-    why_not: str | None,
-) -> Inquiry:
-    model = model_of(task)
-    return inquiry._replace(
-        steps=None if plan is None else read_steps(model, plan),
-        why=None if why is None else read_call(model, "--why", why),
-        why_not=None if why_not is None else read_call(model, "--why-not", why_not),
-    )
 
 
 # Only a worker imports these, so that the caller need load neither NumPy nor a solver.

@@ -52,6 +52,9 @@ class BatchInterrupted(KeyboardInterrupt):
         super().__init__()
         self.batch = batch
 
+    def __reduce__(self) -> tuple[type, tuple[Batch]]:
+        return type(self), (self.batch,)
+
 
 class Runner:
     def __init__(

@@ -6,7 +6,6 @@ goes to the engine. No solver has to tell plans apart, so padding and re-orderin
 """
 
 from collections.abc import Callable, Generator
-from dataclasses import replace
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count
@@ -17,7 +16,8 @@ from satplan.driver.job import Engine, Job, checked_plan
 from satplan.driver.ledger import Activity, Event, Further, Verdict
 from satplan.driver.result import Plan
 from satplan.driver.scheduling import limited, until
-from satplan.model.formulas import And, Atom, Not, conjuncts, is_variable
+from satplan.model.bans import without
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 
 Solver: TypeAlias = Callable[[Job, Model], Engine]
@@ -50,25 +50,6 @@ def several_plans(job: Job, model: Model, solver: Solver) -> Engine:
         yield work
     if job.plan:
         yield from _Listing(job, model, solver, max(2 * spent, LEAST_ALLOWANCE)).after(job.plan)
-
-
-def without(model: Model, banned: Calls) -> Model:
-    """The task in which no action with one of these names can run.
-
-    Bans are static facts, so every analysis sees them, that of symmetry included.
-    """
-    actions, bans = list(model.actions), []
-    for index, action in enumerate(model.actions):
-        call = action.call
-        ban = Atom(f"banned {index}", tuple(dict.fromkeys(filter(is_variable, call.args))))
-        for name in sorted(name for name in banned if name.signature == call.signature):
-            pairs = zip(call.args, name.args, strict=True)
-            binding = {term: value for term, value in pairs if is_variable(term)}
-            if call.bind(binding) == name:
-                bans.append(ban.bind(binding))
-                needs = And((*conjuncts(action.precondition), Not(ban)))
-                actions[index] = action._replace(precondition=needs)
-    return replace(model, actions=tuple(actions), init=(*model.init, *bans))
 
 
 class _Listing:
@@ -112,9 +93,7 @@ class _Listing:
         return f"any other {others} has all the actions of one listed"
 
     def _list(self, plan: Plan) -> None:
-        model = self._model
-        calls = (model.actions[s.action].call.bind(model.binding(s)) for s in plan.instances)
-        self._listed.append(list(dict.fromkeys(calls)))
+        self._listed.append(list(dict.fromkeys(map(self._model.call, plan.instances))))
 
     def _queue(
         self, banned: Calls, lower: Fraction, tries: int = 0, plan: Plan | None = None

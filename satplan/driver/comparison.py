@@ -60,6 +60,9 @@ class ComparisonInterrupted(KeyboardInterrupt):
         super().__init__()
         self.comparison = comparison
 
+    def __reduce__(self) -> tuple[type, tuple[Comparison]]:
+        return type(self), (self.comparison,)
+
 
 def run_methods(
     task: Model | TaskText,

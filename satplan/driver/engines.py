@@ -138,7 +138,7 @@ def _cheapest_plan(job: Job) -> Search:
 
 
 def watched(
-    job: Job, search: Search, measure: Measure, scale: int, room: float = inf
+    job: Job, search: Search, measure: Measure, scale: int | Fraction, room: float = inf
 ) -> Generator[float, None, list[int] | None]:
     """Runs a complete search of the whole task, and reports the bounds and the proof it gives.
 

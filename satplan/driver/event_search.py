@@ -11,10 +11,11 @@ from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Bound, Verdict
 from satplan.driver.timed_plans import timed_plan
 from satplan.durative import overlaps
+from satplan.durative.event_task import EventTask
 from satplan.durative.frontier import Gaps
 from satplan.durative.greedy import timed_plans
 from satplan.durative.soonest import SoonerPlans
-from satplan.durative.space import EventTask, Node, Space
+from satplan.durative.space import Node, Space
 from satplan.plans.events import GAP, TICKS, Events, in_ticks
 from satplan.search.exhaustion import in_slices
 from satplan.search.methods import Search
@@ -25,7 +26,7 @@ BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 
 class EventSearches:
     def __init__(self, job: Job, instants: Events) -> None:
-        self._job, self._model = job, instants.temporal
+        self._job, self._instants, self._model = job, instants, instants.temporal
         self._everything = frozenset(overlaps.duratives(self._model))
         self._task = cache(lambda split: EventTask(instants, split))
 
@@ -35,15 +36,19 @@ class EventSearches:
             task = self._task(self._everything if split is None else split)
             yield from self._explore(Space(task, gaps, hurried=False))
 
-    def exhaust(self) -> Engine:
+    def exhaust(self, lenient: Events) -> Engine:
         """Lets dependent events coincide, so that it misses no valid plan. May raise `Unsolvable`.
 
-        It proves nothing where actions may have to start or end as one, or overlap themselves.
+        It proves nothing where events may have to coincide, or actions overlap themselves.
+        `lenient` is the task with its instant runs.
         """
-        if overlaps.supported_at_once(self._model) or overlaps.undone_at_once(self._model):
+        model = lenient.temporal
+        if overlaps.supported_at_once(model) or overlaps.undone_at_once(model):
             return
-        space = Space(self._task(self._everything), UNSPACED, hurried=False)
-        if not (yield from self._explore(space)) and not space.missed_overlap:
+        same, split = lenient is self._instants, frozenset(overlaps.duratives(model))
+        space = Space(self._task(split) if same else EventTask(lenient, split), UNSPACED, False)
+        hope = yield from self._explore(space)
+        if not (hope or space.missed_overlap or space.missed_coincidence):
             self._job.conclude(Verdict("unsolvable", "no order of events fits the times"))
 
     def soonest(self) -> Engine:
@@ -91,7 +96,10 @@ class EventSearches:
         return hope
 
     def _offer(self, space: Space, node: Node) -> None:
-        if plan := timed_plan(self._model, space.events(node), "search"):
+        """Passes over a plan with an instant run, which is no action of the task."""
+        events, count = space.events(node), len(self._model.actions)
+        own = all(kind == "literals" or step.action < count for kind, step in events)
+        if own and (plan := timed_plan(self._model, events, "search")):
             self._job.report(plan)
 
 

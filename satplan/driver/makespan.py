@@ -5,7 +5,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import count
 
-from satplan.driver.engines import BYTES_PER_STATE, MAX_STATE_BYTES
+from satplan.driver.engines import BYTES_PER_STATE, MAX_STATE_BYTES, watched
 from satplan.driver.improving import improve
 from satplan.driver.job import Engine, Job
 from satplan.driver.portfolio import SMALL_STATE, portfolio
@@ -133,17 +133,9 @@ class _Engines:
         yield task.size
         timetables = Timetables(self._timed)
         slices = in_slices(Search(timetables.problem(), "uniform-cost"), timetables.work)
-        while True:
-            try:
-                ticks, states, work = next(slices)
-            except StopIteration as end:
-                moves = end.value
-                break
-            job.stats["states"] = states
-            self._bound(ticks)
-            if states > room:
-                return
-            yield work
+        moves = yield from watched(job, slices, "makespan", 1 / self._timed.tick, room)
+        if moves is None:
+            return
         self._bound(timetables.makespan(moves))
         if job.request.engine == "auto":
             self._offer([move for move in moves if move != WAIT], "search")

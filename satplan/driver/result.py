@@ -86,6 +86,9 @@ class Interrupted(KeyboardInterrupt):
         self.answer = answer
         """The best that an errand had by then."""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.result, self.answer)
+
 
 class Stopped(Exception):
     """A limit or a crash ended work that has no answer short of its end."""

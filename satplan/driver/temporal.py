@@ -5,6 +5,7 @@ from satplan.driver.job import Engine, Job
 from satplan.driver.portfolio import Share
 from satplan.driver.restated import plan_restated, refute, schedule_restated
 from satplan.driver.scheduling import delayed, interleaved, limited, until
+from satplan.durative.instant_runs import with_instant_runs
 from satplan.durative.overlaps import envelopes
 from satplan.durative.restatements import quick
 from satplan.model.lifted import Model
@@ -27,9 +28,10 @@ def temporal_plan(job: Job, model: Model, lane: int) -> Engine:
     restatements = [quick(instants, split) for split in dict.fromkeys([frozenset[int](), lending])]
     quickly: list[Share] = [(plan_restated(job, instants, each, lane), 1) for each in restatements]
     searches = EventSearches(job, instants)
-    slowly: list[Share] = [(refute(job, instants), SMALL_SHARE)]
+    lenient = instants if (wider := with_instant_runs(model)) is model else Events(wider)
+    slowly: list[Share] = [(refute(job, lenient), SMALL_SHARE)]
     if request.engine in ("auto", "search") and not request.encoding:
-        needs_time, exhaustion = bool(lending or instants.moments), searches.exhaust()
+        needs_time, exhaustion = bool(lending or instants.moments), searches.exhaust(lenient)
         slowly += [
             (searches.greedy(lending, SPACED), 1 if needs_time else SMALL_SHARE),
             (searches.greedy(None, TIGHT), SMALL_SHARE),

@@ -78,13 +78,14 @@ class Worker:
     def _listen(self) -> None:
         """Also starts the process: Linux ties a child's life to the thread that made it."""
         try:
+            program, environment = _interpreter()
             self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START],
+                [program, "-P", "-c", _START],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 # NumPy would start threads for linear algebra, which satplan does not use.
-                env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+                env=os.environ | environment | {"OPENBLAS_NUM_THREADS": "1"},
                 # Ctrl-C is for the supervisor alone.
                 start_new_session=True,
             )
@@ -107,6 +108,18 @@ class Worker:
             while (message := self._outbox.get()) is not None:
                 pickle.dump(message, process.stdin)
                 process.stdin.flush()
+
+
+def _interpreter() -> tuple[str, dict[str, str]]:
+    """The program, and the variables that it needs to act as `sys.executable`.
+
+    In a Windows venv that is only a launcher, whose child could be neither measured nor killed.
+    `multiprocessing` passes it by in the same way.
+    """
+    base = vars(sys)["_base_executable"]
+    if sys.platform == "win32" and base != sys.executable:
+        return base, {"__PYVENV_LAUNCHER__": sys.executable}
+    return sys.executable, {}
 
 
 def warm_up(count: int = 1) -> None:

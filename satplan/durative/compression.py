@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from satplan.model.formulas import (
     EQUALITY,
-    TRUE,
     And,
     Atom,
     Formula,
@@ -14,6 +13,7 @@ from satplan.model.formulas import (
     occurrences,
 )
 from satplan.model.lifted import Action, Durative, Effect, Model
+from satplan.plans.replay import is_plain
 
 
 def compressed(model: Model, action: Action, durative: Durative) -> Action | None:
@@ -61,10 +61,6 @@ def is_basic_literal(model: Model, formula: Formula) -> bool:
 
 def split_literal(literal: Atom | Not) -> tuple[Atom, bool]:
     return (literal, True) if isinstance(literal, Atom) else (literal.atom, False)
-
-
-def is_plain(effect: Effect) -> bool:
-    return not effect.parameters and effect.condition == TRUE
 
 
 def _on_predicate(effects: Sequence[Effect], atom: Atom) -> list[Effect]:

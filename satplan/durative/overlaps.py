@@ -3,7 +3,17 @@
 from collections.abc import Iterable
 
 from satplan.model.components import strong_components
-from satplan.model.formulas import Formula, Signature, occurrences
+from satplan.model.formulas import (
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    Signature,
+    occurrences,
+)
 from satplan.model.lifted import Durative, Effect, Model
 
 Signed = tuple[Signature, bool]
@@ -43,6 +53,21 @@ def undone_at_once(model: Model) -> set[int]:
     """The actions whose ends may break each other's invariants, and so may have to coincide."""
     ends = {at: _given(rest.end_effects, undone=True) for at, rest in duratives(model).items()}
     return _on_cycles(model, ends)
+
+
+def has_alternatives(model: Model, condition: Formula) -> bool:
+    """Whether one change may break the condition, and a change of another fact restore it."""
+    match condition:
+        case (Atom() as atom) | Not(atom):
+            return atom.signature in model.derived
+        case Forall(_, body):
+            return has_alternatives(model, body)
+        case Exists():
+            return bool(_needed(model, condition))
+        case Or(parts) if sum(bool(_needed(model, part)) for part in parts) > 1:
+            return True
+        case And(parts) | Or(parts):
+            return any(has_alternatives(model, part) for part in parts)
 
 
 def _on_cycles(model: Model, bearings: dict[int, set[Signed]]) -> set[int]:

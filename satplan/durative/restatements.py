@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from satplan.durative import overlaps
-from satplan.durative.compression import compressed, is_basic_literal, is_plain, split_literal
+from satplan.durative.compression import compressed, is_basic_literal, split_literal
 from satplan.model.formulas import (
     TRUE,
     And,
@@ -31,6 +31,7 @@ from satplan.model.lifted import (
     Step,
 )
 from satplan.plans.events import FREE, Event, Events, Kind
+from satplan.plans.replay import is_plain
 
 VALUE_OF = "value of "
 """Starts the name of the static fact that a function term has a value."""
@@ -70,13 +71,13 @@ def quick(instants: Events, split: frozenset[int]) -> Restatement:
 
     for index, action in enumerate(model.actions):
         if index in whole:
-            builder.add_whole(index, _extended(whole[index], sparing(action.all_effects)))
+            builder.add_whole(index, whole[index].extended(sparing(action.all_effects)))
         else:
             start, end = builder.halves(index)
             idle, own = Not(under_way(model, index)), holds[index]
-            builder.add(index, _extended(start, [idle, *sparing(start.effects)], own), "start")
+            builder.add(index, start.extended([idle, *sparing(start.effects)], own), "start")
             releases = [effect._replace(adds=False) for effect in own]
-            builder.add(index, _extended(end, sparing(end.effects, own), releases), "end")
+            builder.add(index, end.extended(sparing(end.effects, own), releases), "end")
     return builder.restatement()
 
 
@@ -93,10 +94,10 @@ def loose(instants: Events) -> Restatement:
             continue
         start, end = builder.halves(index, *(index not in group for group in together))
         running, again = under_way(model, index), _about(model, index, "again under way")
-        builder.add(index, _extended(start, [Not(running)]), "start")
-        builder.add(index, _extended(start, [running], [Effect(again, True)]), "start")
-        builder.add(index, _extended(end, [], [Effect(again, False)]), "end")
-        builder.add(index, _extended(end, [again], [Effect(running, True)]), "end")
+        builder.add(index, start.extended([Not(running)]), "start")
+        builder.add(index, start.extended([running], [Effect(again, True)]), "start")
+        builder.add(index, end.extended([], [Effect(again, False)]), "end")
+        builder.add(index, end.extended([again], [Effect(running, True)]), "end")
     return builder.restatement()
 
 
@@ -113,7 +114,7 @@ def searchable(instants: Events, split: frozenset[int]) -> Restatement:
         if intricate := _intricate(model, index):
             head = _about(model, index, "invariant of")
             axioms.append(Axiom(head, action.parameters, And(intricate), stratum))
-            end, stratum = _extended(end, [head]), stratum + 1
+            end, stratum = end.extended([head]), stratum + 1
         builder.add(index, start, "start")
         builder.add(index, end, "end")
     restated = builder.restatement(ends_all=False)
@@ -150,7 +151,7 @@ class _Builder:
             if action.durative is None:
                 whole[index] = action._replace(duration=FREE)
             elif index not in split and (one := compressed(self._model, action, action.durative)):
-                whole[index] = _extended(one, _has_duration(action, action.durative))
+                whole[index] = one.extended(_has_duration(action, action.durative))
         return whole
 
     def halves(self, index: int, early: bool = True, late: bool = True) -> tuple[Action, Action]:
@@ -169,7 +170,7 @@ class _Builder:
             for part in invariant + conjuncts(durative.end_condition)
             if all(model.is_static(atom) for atom, *_ in occurrences(part))
         ]
-        start = _extended(action, before + _has_duration(action, durative), [Effect(running, True)])
+        start = action.extended(before + _has_duration(action, durative), [Effect(running, True)])
         needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
         effects = (*durative.end_effects, Effect(running, False))
         end = Action(action.call, action.parameters, needs, effects, FREE, action.duration)
@@ -214,12 +215,6 @@ class _Builder:
             timed_literals=(),
         )
         return Restatement(restated, tuple(self._meanings))
-
-
-def _extended(action: Action, needs: Sequence[Formula], effects: Sequence[Effect] = ()) -> Action:
-    return action._replace(
-        precondition=And((action.precondition, *needs)), effects=(*action.effects, *effects)
-    )
 
 
 def _about(model: Model, index: int, relation: str) -> Atom:

@@ -1,35 +1,17 @@
 """The states of a temporal task: its facts, the actions under way, and their times so far."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import NamedTuple
 
-import numpy as np
-
-from satplan.analysis.pruning import relevance
-from satplan.analysis.relaxation import UNREACHED
-from satplan.analysis.scope import Scope
 from satplan.durative import frontier as timing
+from satplan.durative.event_task import EventTask, Running
 from satplan.durative.frontier import AT_ZERO, LAST, ZERO, Frontier, Gaps, Ports, Wiring
-from satplan.durative.restatements import clock, invariant_literals, searchable, under_way
-from satplan.grounding.grounder import ground
-from satplan.grounding.rows import distinct, joined
-from satplan.grounding.simulator import Masks, masks, satisfies
-from satplan.model.formulas import Atom
+from satplan.grounding.simulator import satisfies
 from satplan.model.lifted import Step
-from satplan.plans.events import Event, Events, watching
+from satplan.plans.events import Event, watching
 from satplan.search.progression import Progression
 
 MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
-
-
-class Running(NamedTuple):
-    """A split action."""
-
-    port: int
-    end: int
-    """Its end, as an action of the task."""
-    invariant: Masks
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -43,71 +25,6 @@ class Node:
     parent: "Node | None"
 
 
-class EventTask:
-    """A ground task whose actions are events, or pairs of them. Raises `Unsolvable`."""
-
-    def __init__(self, instants: Events, split: frozenset[int]) -> None:
-        self.instants, restated = instants, searchable(instants, split)
-        grounding = ground(restated.model)
-        scope = self._with_duties(Scope(grounding, grounding.task)).pruned()
-        task = scope.task
-        self.atoms = [grounding.fact(origin) for origin in task.fact_origins.tolist()]
-        self.facts = {atom: fact for fact, atom in enumerate(self.atoms)}
-        asked = grounding.task.fact_origins[grounding.task.goal >> 1] * 2 + grounding.task.goal % 2
-        kept = np.isin(task.fact_origins[task.goal >> 1] * 2 + task.goal % 2, asked)
-        self.scope = Scope(grounding, replace(task, goal=task.goal[kept]))
-        self.events = [restated.events([step]) for step in self.scope.steps]
-        flat = [event for events in self.events for event in events]
-        self.touches = dict(zip(flat, instants.touches(flat), strict=True))
-        self.running = {
-            event.step: Running(LAST - 1 - action, action, self._invariant(event.step))
-            for action, (event, *_) in enumerate(self.events)
-            if event.kind == "end"
-        }
-
-    def fact_under_way(self, step: Step) -> int:
-        model = self.instants.temporal
-        return self.facts[under_way(model, step.action).bind(model.binding(step))]
-
-    def may_gain_from_overlap(self, start: int, end: int) -> bool:
-        """A second run beside the first is needless if nothing undoes what the action does."""
-        task = self.scope.task
-        effects = task.effects.places(np.array([start, end]))
-        literals = task.effects.values[effects]
-        own = literals >> 1 == self.fact_under_way(self.events[start][0].step)
-        return bool(
-            task.conditional[effects].any() or task.achievers.lengths[literals[~own] ^ 1].any()
-        )
-
-    def _with_duties(self, scope: Scope) -> Scope:
-        """Makes goals of what must happen, useful or not: timed literals, and ends after starts."""
-        task, grounding = scope.task, scope.grounding
-        atoms = [grounding.fact(origin) or Atom("") for origin in task.fact_origins.tolist()]
-        last = clock(len(self.instants.moments))
-        goal = joined([task.goal, 2 * np.array([atom == last for atom in atoms]).nonzero()[0]])
-        model = self.instants.temporal
-        names = {under_way(model, index).name for index in range(len(model.actions))}
-        flags = np.array([atom.name in names for atom in atoms], bool).repeat(2)
-        usable, changing = scope.action_layers < UNREACHED, np.ones(task.fact_count, bool)
-        while True:
-            task = replace(task, goal=distinct(goal))
-            useful = (relevance(task, usable, changing)[0] < UNREACHED).nonzero()[0]
-            literals = task.effects.gather(useful)
-            goal = distinct(joined([goal, literals[flags[literals]] | 1]))
-            if len(goal) == len(task.goal):
-                return Scope(grounding, task)
-
-    def _invariant(self, step: Step) -> Masks:
-        """A fact that the task lacks never changes, and the end could not run if it were wrong."""
-        model = self.instants.temporal
-        literals = [
-            2 * self.facts[fact] + (not positive)
-            for atom, positive in invariant_literals(model, step.action)
-            if (fact := atom.bind(model.binding(step))) in self.facts
-        ]
-        return masks(np.array(literals, np.int64))
-
-
 class Space:
     """No action overlaps itself here."""
 
@@ -118,6 +35,8 @@ class Space:
         self.root = Node(task.scope.simulator.init, AT_ZERO, (), 0, -1, None)
         self.missed_overlap = False
         """Whether an action that might gain from it was kept from overlapping itself."""
+        self.missed_coincidence = False
+        """Whether an event broke an invariant that another, at the same instant, might restore."""
         self.stored = 1
         self._known: dict[int, list[Frontier]] = {self.root.state: [AT_ZERO]}
         self._wiring, self._has_choices = cache(self._wired), cache(task.instants.has_choices)
@@ -155,6 +74,9 @@ class Space:
                 return None
             running, port = (*running, own), own.port
         if not all(satisfies(state, each.invariant) for each in running):
+            self.missed_coincidence |= any(
+                each.recovers and not satisfies(state, each.invariant) for each in others
+            )
             return None
         if rest and not self._spares(first, others):
             return None
@@ -213,7 +135,7 @@ class Space:
             return True
         for each in running:
             # An end that would break another's invariant has to wait for that other's end.
-            true, false = self.task.scope.simulator.operator(each.end).sets
+            true, false = each.sets
             inner = (o for o in running if true & o.invariant.false or false & o.invariant.true)
             end = max(self.earliest_end(frontier, other, each.port) for other in (each, *inner))
             if end > self._lengths(self._end(each))[1]:

@@ -12,7 +12,7 @@ from satplan.grounding.grounder import ground
 from satplan.grounding.rows import NONE
 from satplan.model.lifted import Model
 from satplan.model.request import EncodingName
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 
 MAX_LITERALS = 500_000_000
 """The task's size times the horizon. A formula this large takes some ten gigabytes as text."""
@@ -65,7 +65,7 @@ def _scope(model: Model, horizon: int) -> Scope:
         scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF)
     if (size := scope.task.size * horizon) > MAX_LITERALS:
         message = f"the formula would have over {size:,} literals; the limit is {MAX_LITERALS:,}"
-        raise InputError([Diagnostic("error", message, hint="use a shorter horizon")])
+        raise InputError.saying(message, "use a shorter horizon")
     return scope
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from satplan.driver.inline import Outcome, solve_inline
@@ -11,16 +12,17 @@ from satplan.driver.timed_plans import checked_timed_plan
 from satplan.explaining.additions import Additions
 from satplan.explaining.causes import Invariants, shortage
 from satplan.explaining.conflicts import fewest_to_drop, minimal_conflict
-from satplan.explaining.inquiry import Inquiry
+from satplan.explaining.inquiry import Inquiry, read_call, read_steps
 from satplan.explaining.outcome import Explanation, Fix, LeastHorizon
 from satplan.explaining.questions import alternatives, purposes
 from satplan.explaining.roots import Roots
 from satplan.explaining.timing import timing_fixes
 from satplan.explaining.trials import Trials, is_refuted
 from satplan.explaining.wording import shown
-from satplan.model.formulas import Formula
+from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
+from satplan.model.source import Source
 from satplan.plans.timetable import TimedNet
 
 MAIN_SHARE = 0.4
@@ -36,16 +38,16 @@ def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
     """Each has all that the one before had, and more."""
     if inquiry.horizon is not None:
         model.refuse_temporal("--horizon", "leave it out; a timed literal can state a deadline")
-    if isinstance(inquiry.steps, TimedNet):
-        yield from _of_plan(inquiry, model, checked_timed_plan(model, inquiry.steps, "given"))
-        return
-    if inquiry.steps is not None:
-        yield from _of_plan(inquiry, model, checked_plan(model, inquiry.steps, "given"))
+    why = read_call(model, "--why", inquiry.why)
+    why_not = read_call(model, "--why-not", inquiry.why_not)
+    answers = partial(_of_plan, inquiry, model, why, why_not)
+    if inquiry.plan is not None:
+        yield from answers(_given_plan(model, inquiry.plan))
         return
     allowance = inquiry.allowance(MAIN_SHARE)
     outcome = solve_inline(model, Request(inquiry.horizon), allowance)
     if outcome.plan:
-        yield from _of_plan(inquiry, model, outcome.plan)
+        yield from answers(outcome.plan)
         return
     unbounded = None
     if outcome.status == "no_plan_within_horizon":
@@ -81,13 +83,22 @@ def _verdict(inquiry: Inquiry, model: Model, outcome: Outcome) -> Explanation:
     return Explanation(status, reason, horizon=inquiry.horizon)
 
 
-def _of_plan(inquiry: Inquiry, model: Model, plan: Plan) -> Iterator[Explanation]:
+def _given_plan(model: Model, source: Source) -> Plan:
+    steps = read_steps(model, source)
+    if isinstance(steps, TimedNet):
+        return checked_timed_plan(model, steps, "given")
+    return checked_plan(model, steps, "given")
+
+
+def _of_plan(
+    inquiry: Inquiry, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
+) -> Iterator[Explanation]:
     found = Explanation("solved", plan=plan, horizon=inquiry.horizon)
-    if inquiry.why:
-        found = replace(found, purposes=purposes(model, plan, inquiry.why))
+    if why:
+        found = replace(found, purposes=purposes(model, plan, why))
     yield found
     # Why the plan takes an action that it does not take is answered as why it does not.
-    if call := inquiry.why_not or (None if found.purposes else inquiry.why):
+    if call := why_not or (None if found.purposes else why):
         for best in alternatives(model, call, inquiry.horizon, inquiry.allowance(MAIN_SHARE)):
             yield replace(found, alternative=best)
 

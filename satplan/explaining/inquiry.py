@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.model.request import UsageError
-from satplan.model.source import Diagnostic, InputError, Source
+from satplan.model.source import InputError, Source
 from satplan.plans.linearisation import net_of_valid_plan
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.timetable import TimedNet
@@ -19,20 +18,22 @@ TIME_LIMIT = 10.0
 class Inquiry(NamedTuple):
     seconds: float
     horizon: int | None = None
-    steps: tuple[Step, ...] | TimedNet | None = None
-    """The valid plan that the questions are about, if one was given."""
-    why: Atom | None = None
-    why_not: Atom | None = None
+    plan: Source | None = None
+    """The plan that the questions are about, if one was given."""
+    why: str | None = None
+    why_not: str | None = None
 
     def allowance(self, share: float) -> float:
         return 1e6 * self.seconds * share
 
 
-def read_call(model: Model, option: str, text: str) -> Atom:
-    """One action, written as in a plan file. Raises `InputError` or `UsageError`."""
+def read_call(model: Model, option: str, text: str | None) -> Atom | None:
+    """One action, written as in a plan file, if the option is given. Raises `InputError`."""
+    if text is None:
+        return None
     lines = read_plan(Source(option, text), model)
     if len(lines) != 1:
-        raise UsageError(f"{option} takes one action, written as in a plan")
+        raise InputError.saying(f"{option} takes one action", "write it as in a plan")
     return lines[0].call
 
 
@@ -51,4 +52,4 @@ def read_steps(model: Model, source: Source) -> tuple[Step, ...] | TimedNet:
         at, fact, _, _ = findings.failure
         fault = f"{at.action if at else 'the goal'} needs {fact}"
     message, hint = f"the plan does not hold: {fault}", "`satplan validate` says more"
-    raise InputError([Diagnostic("error", message, source.name, at and at.line, hint=hint)])
+    raise InputError.saying(message, hint, source.name, at.line if at else None)

@@ -9,7 +9,7 @@ from satplan.driver.result import Plan
 from satplan.driver.timed_plans import checked_timed_plan
 from satplan.explaining.outcome import Alternative, Chain, Purpose, Service
 from satplan.explaining.roots import Roots
-from satplan.model.formulas import EQUALITY, And, Atom, is_variable
+from satplan.model.formulas import EQUALITY, And, Atom
 from satplan.model.lifted import Effect, Model, Step
 from satplan.model.request import Request
 from satplan.plans.happenings import Course, timed_steps
@@ -82,15 +82,9 @@ def _forcing(model: Model, call: Atom) -> tuple[Model, list[int]]:
     """A task whose plans all take the action, and the original of each of its schemas."""
     actions, originals = list(model.actions), list(range(len(model.actions)))
     for index, action in enumerate(model.actions):
-        pairs = list(zip(action.call.args, call.args, strict=False))
-        binding = {term: value for term, value in pairs if is_variable(term)}
-        if action.call.bind(binding) == call:
-            same = (Atom(EQUALITY, pair) for pair in binding.items())
-            needs, effects = (
-                And((*same, action.precondition)),
-                (*action.effects, Effect(USED, True)),
-            )
-            actions.append(action._replace(precondition=needs, effects=effects))
+        if (binding := action.call.match(call)) is not None:
+            same = [Atom(EQUALITY, pair) for pair in binding.items()]
+            actions.append(action.extended(same, [Effect(USED, True)]))
             originals.append(index)
     return replace(model, actions=tuple(actions), goal=And((model.goal, USED))), originals
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from satplan.durative.instant_runs import with_instant_runs
 from satplan.durative.restatements import Restatement, loose
 from satplan.model.formulas import And, Formula, Not, conjuncts, occurrences
 from satplan.model.lifted import Action, Model
@@ -16,8 +17,8 @@ def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
     """
     if not model.temporal:
         return model, model.actions
-    restated = loose(Events(model))
-    return restated.model, tuple(dict.fromkeys(_in_own_words(model, restated)))
+    actions = dict.fromkeys(_in_own_words(model, loose(Events(model))))
+    return loose(Events(with_instant_runs(model))).model, tuple(actions)
 
 
 def _in_own_words(model: Model, restated: Restatement) -> Iterator[Action]:

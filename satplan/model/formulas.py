@@ -29,6 +29,14 @@ class Atom(NamedTuple):
     def bind(self, binding: dict[str, str]) -> "Atom":
         return Atom(self.name, tuple([binding.get(term, term) for term in self.args]))
 
+    def match(self, ground: "Atom") -> dict[str, str] | None:
+        """The binding that makes this pattern into `ground`, if there is one."""
+        if self.signature != ground.signature:
+            return None
+        pairs = zip(self.args, ground.args, strict=True)
+        binding = {term: value for term, value in pairs if is_variable(term)}
+        return binding if self.bind(binding) == ground else None
+
 
 class Parameter(NamedTuple):
     """A variable, and the key in `Model.types` of the objects that it ranges over."""

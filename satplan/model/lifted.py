@@ -1,12 +1,12 @@
 """The one model that PDDL and difference tables both become."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.model.formulas import TRUE, Atom, Formula, Parameter, Signature
+from satplan.model.formulas import TRUE, And, Atom, Formula, Parameter, Signature
 from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import Row
 
@@ -98,6 +98,11 @@ class Action(NamedTuple):
     def all_effects(self) -> tuple[Effect, ...]:
         return self.effects + (self.durative.end_effects if self.durative else ())
 
+    def extended(self, needs: Sequence[Formula], effects: Sequence[Effect] = ()) -> "Action":
+        """With further conditions and effects, at the start if it is durative."""
+        precondition = And((self.precondition, *needs))
+        return self._replace(precondition=precondition, effects=(*self.effects, *effects))
+
 
 class Axiom(NamedTuple):
     """`head` holds for all `parameters` for which `body` holds.
@@ -175,18 +180,16 @@ class Model:
 
     def capacity(self, resource: Atom) -> int:
         for pattern, capacity in self.capacities:
-            binding = {
-                term: value
-                for term, value in zip(pattern.args, resource.args, strict=False)
-                if term[0] == "?"
-            }
-            if pattern.bind(binding) == resource:
+            if pattern.match(resource) is not None:
                 return capacity
         return 1
 
     def binding(self, step: Step) -> dict[str, str]:
         names = [parameter.name for parameter in self.actions[step.action].parameters]
         return dict(zip(names, step.objects, strict=True))
+
+    def call(self, step: Step) -> Atom:
+        return self.actions[step.action].call.bind(self.binding(step))
 
     def show(self, atom: Atom, positive: bool = True) -> str:
         """A fact, call or resource as the task's own syntax writes it."""
@@ -197,4 +200,4 @@ class Model:
         return text if positive else f"not({text})"
 
     def show_step(self, step: Step) -> str:
-        return self.show(self.actions[step.action].call.bind(self.binding(step)))
+        return self.show(self.call(step))

@@ -6,7 +6,7 @@ In PDDL there is one. In a table, alternatives share a name, and a call may leav
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from satplan.model.formulas import And, Atom, Not, Parameter, Signature, conjuncts, is_variable
+from satplan.model.formulas import And, Atom, Not, Parameter, Signature, conjuncts
 from satplan.model.lifted import Model, Step
 from satplan.plans.queries import Binding, Search
 from satplan.plans.replay import Run
@@ -77,9 +77,7 @@ class Readings:
     def _matches(self, call: Atom) -> Iterator[_Match]:
         for index in self._schemas.get(call.signature, ()):
             action = self._model.actions[index]
-            pairs = zip(action.call.args, call.args, strict=True)
-            binding = {term: value for term, value in pairs if is_variable(term)}
-            if action.call.bind(binding) == call:
+            if (binding := action.call.match(call)) is not None:
                 hidden = [each for each in action.parameters if each.name not in binding]
                 yield _Match(index, binding, hidden)
 

@@ -14,7 +14,7 @@ from satplan.render.text import extent, number, timed_lines
 
 BAR_WIDTH = 32
 NAME_WIDTH = 44
-"""A longer name pushes the rest of its own row to the right."""
+"""A longer name has a line to itself, above its times."""
 
 
 def net_data(schedule: Schedule) -> dict[str, Any]:
@@ -115,7 +115,13 @@ def timeline(schedule: Schedule) -> str:
     widths = [min(max(len(row[column]) for row in rows), NAME_WIDTH) for column in range(6)]
     columns = [f"{{:{side}{width}}}" for side, width in zip("><>>>>", widths, strict=True)]
     layout = "  ".join(["", *columns, "{}"])
-    return "\n".join(layout.format(*row) for row in rows)
+    lines = []
+    for place, name, *rest in rows:
+        if len(name) > NAME_WIDTH:
+            lines.append(f"  {place:>{widths[0]}}  {name}")
+            place = name = ""
+        lines.append(layout.format(place, name, *rest))
+    return "\n".join(lines)
 
 
 def _bar(times: Times, makespan: Fraction) -> str:

@@ -12,9 +12,8 @@ from satplan.analysis.scope import Scope
 from satplan.grounding.bindings import Bindings
 from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Ints, Rows
-from satplan.model.formulas import Atom, is_variable
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
-from satplan.repairing.outcome import call_of
 
 
 class Change(NamedTuple):
@@ -54,7 +53,7 @@ class Baseline:
     def numbers(self, steps: Sequence[Step]) -> list[int]:
         """The ground actions of a plan of the task."""
         grounding = self.scope.grounding
-        calls = list(dict.fromkeys(call_of(grounding.model, step) for step in steps))
+        calls = list(dict.fromkeys(grounding.model.call(step) for step in steps))
         candidates = (labels_of(grounding, calls) < len(calls)).nonzero()[0].tolist()
         numbers = {grounding.step(action): action for action in candidates}
         return [numbers[step] for step in steps]
@@ -81,14 +80,11 @@ def labels_of(grounding: Grounding, calls: Sequence[Atom]) -> Ints:
     for schema, action in enumerate(grounding.model.actions):
         pattern, instances = action.call, grounding.instances[schema]
         bindings = {
-            index: {
-                t: value
-                for t, value in zip(pattern.args, calls[index].args, strict=True)
-                if is_variable(t)
-            }
+            index: binding
             for index in by_name.get(pattern.signature, ())
+            if (binding := pattern.match(calls[index])) is not None
         }
-        fitting = [index for index, each in bindings.items() if pattern.bind(each) == calls[index]]
+        fitting = list(bindings)
         if fitting and instances.size:
             columns = {
                 name: np.array([vocabulary.numbers[bindings[index][name]] for index in fitting])

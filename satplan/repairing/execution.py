@@ -8,16 +8,15 @@ from functools import cached_property
 
 from satplan.model.formulas import And, Atom
 from satplan.model.lifted import Model, Step
-from satplan.model.source import Source
+from satplan.model.source import InputError, Source
 from satplan.plans.net import Edge, deorder
 from satplan.plans.quantities import durations_of, states_durations
 from satplan.plans.readings import Readings
 from satplan.plans.replay import InvalidPlan, Run, Trace, replay
 from satplan.plans.validation import WrittenPlan
 from satplan.repairing.bans import is_forbidden
-from satplan.repairing.knowledge import Knowledge
-from satplan.repairing.names import refusal
-from satplan.repairing.outcome import Breach, Remainder, call_of
+from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, too_many_done
+from satplan.repairing.outcome import Breach, Remainder
 
 
 class _Frontier:
@@ -79,8 +78,7 @@ class Execution(Knowledge):
     def advance(self, count: int) -> None:
         """Finishes the first actions of a plan that has not begun."""
         if count > len(self._steps):
-            message = f"{count} actions cannot be done: the plan has {len(self._steps)}"
-            raise refusal(message, "give the whole plan, with the actions that are done")
+            raise too_many_done(count, len(self._steps))
         for position in range(count):
             self._perform(position)
 
@@ -88,7 +86,7 @@ class Execution(Knowledge):
         """An action that is given twice stands for its first two occurrences."""
         places: defaultdict[Atom, list[int]] = defaultdict(list)
         for position, step in reversed(self._pending.items()):
-            places[call_of(self._task, step)].append(position)
+            places[self._task.call(step)].append(position)
         found = [((places[self._names.call(text)] or [-1]).pop(), text) for text in actions]
         return [text for _, text in sorted(found)]
 
@@ -99,9 +97,9 @@ class Execution(Knowledge):
         self._started[position] = None
 
     def abandon(self, action: str) -> None:
-        shown = self._task.show(self._names.call(action))
+        shown = self._named(action)
         if shown not in self.under_way:
-            raise refusal(f"{shown} is not under way", "only a started action can be abandoned")
+            raise not_under_way(shown)
         del self._started[self._locate(shown, list(self._started))]
 
     def finish(self, action: str) -> None:
@@ -111,10 +109,8 @@ class Execution(Knowledge):
 
     def observe(self, facts: Iterable[str]) -> bool:
         """Whether any of them was news."""
-        news, types = self._news(facts), self._task.types
+        news, types = self._take_in(facts), self._task.types
         for fact, value in news:
-            self._run.state.assign(fact, value)
-            self._assign(fact, value)
             if value:
                 self._task = self._names.admitting(self._task, fact)
         # Static facts and types decide what each action touches, and so the net.
@@ -126,7 +122,7 @@ class Execution(Knowledge):
         """Replays the rest: links alone miss facts that a universal condition never met."""
         model, steps = self.model, [self._pending[position] for position in self._order()]
         breach = self._breach(model, steps)
-        if breach and not all(map(Readings(model).only, (call_of(model, s) for s in steps))):
+        if breach and not all(map(Readings(model).only, (model.call(s) for s in steps))):
             # Another of a table's alternatives may fit the new state.
             steps = _steps_of(model, Source("", "\n".join(self.remaining)))
             if (breach := self._breach(model, steps)) is None:
@@ -169,15 +165,16 @@ class Execution(Knowledge):
         for position in positions:
             if self._task.show_step(self._steps[position]) == action:
                 return position
-        shown = self._task.show(self._names.call(action))
+        shown = self._named(action)
         if shown != action:
             return self._locate(shown, positions)
         for position, awaited in self._frontier.awaited.items():
             if awaited and self._shown([position]) == (shown,):
                 first = ", ".join(self._shown(sorted(awaited)))
-                raise refusal(f"{shown} has to wait for {first}", "give those as done too")
-        hint = "to report what happened outside the plan, observe the facts that changed"
-        raise refusal(f"{shown} is not among the actions still to come", hint)
+                raise InputError.saying(
+                    f"{shown} has to wait for {first}", "give those as done too"
+                )
+        raise not_to_come(shown)
 
     def _perform(self, position: int) -> None:
         step = self._steps[position]
@@ -195,7 +192,9 @@ class Execution(Knowledge):
         except InvalidPlan as invalid:
             why = f"it needs {invalid.fact}"
         message = f"{self._task.show_step(step)} cannot run: {why}"
-        return refusal(message, "is this the plan of this task, and was the action really done?")
+        return InputError.saying(
+            message, "is this the plan of this task, and was the action really done?"
+        )
 
 
 def _steps_of(model: Model, plan: Source) -> list[Step]:

@@ -5,12 +5,16 @@ from dataclasses import replace
 
 from satplan.model.formulas import And, Atom, Formula, Not, conjuncts, negation
 from satplan.model.lifted import Model
+from satplan.model.source import InputError
+from satplan.plans.replay import Run
 from satplan.plans.support import Literal
-from satplan.repairing.names import Names, refusal
+from satplan.repairing.names import Names
 
 
 class Knowledge:
     """A method that raises `InputError` has changed nothing."""
+
+    _run: Run
 
     def __init__(self, model: Model) -> None:
         self._task, self._names = model, Names(model)
@@ -29,7 +33,9 @@ class Knowledge:
         dropped, added = list(map(self._goal, drop)), list(map(self._goal, add))
         for text, goal in zip(drop, dropped, strict=True):
             if goal not in goals:
-                raise refusal(f"`{text}` is not a goal", "only a fact listed in the goal can go")
+                raise InputError.saying(
+                    f"`{text}` is not a goal", "only a fact listed in the goal can go"
+                )
         gone = {*dropped, *added, *map(negation, added)}
         goal = And((*[goal for goal in goals if goal not in gone], *added))
         self._task = replace(self._task, goal=goal)
@@ -37,15 +43,28 @@ class Knowledge:
     def forbid(self, actions: Iterable[str]) -> None:
         self._forbidden |= dict.fromkeys(map(self._names.call_or_name, actions))
 
-    def _news(self, facts: Iterable[str]) -> list[Literal]:
+    def _named(self, action: str) -> str:
+        """As plans show it."""
+        return self._task.show(self._names.call(action))
+
+    def _take_in(self, facts: Iterable[str]) -> list[Literal]:
+        """Returns those that were news."""
         observed: dict[Atom, bool] = {}
         for fact, value in map(self._names.literal, facts):
             shown = self._task.show(fact)
             if fact.signature in self._task.derived:
-                raise refusal(f"{shown} is derived", "observe the facts that it follows from")
+                raise InputError.saying(
+                    f"{shown} is derived", "observe the facts that it follows from"
+                )
             if observed.setdefault(fact, value) != value:
-                raise refusal(f"{shown} is observed to be both true and false", "remove one")
-        return [(fact, value) for fact, value in observed.items() if value != (fact in self._facts)]
+                raise InputError.saying(
+                    f"{shown} is observed to be both true and false", "remove one"
+                )
+        news = [(fact, value) for fact, value in observed.items() if value != (fact in self._facts)]
+        for fact, value in news:
+            self._run.state.assign(fact, value)
+            self._assign(fact, value)
+        return news
 
     def _goal(self, text: str) -> Formula:
         fact, value = self._names.literal(text)
@@ -61,3 +80,17 @@ class Knowledge:
         for fact, value in changes:
             self._assign(fact, value)
             self._suppliers[self._task.show(fact, value)] = supplier
+
+
+def not_to_come(action: str) -> InputError:
+    hint = "to report what happened outside the plan, observe the facts that changed"
+    return InputError.saying(f"{action} is not among the actions still to come", hint)
+
+
+def not_under_way(action: str) -> InputError:
+    return InputError.saying(f"{action} is not under way", "only a started action can be abandoned")
+
+
+def too_many_done(done: int, planned: int) -> InputError:
+    message = f"{done} actions cannot be done: the plan has {planned}"
+    return InputError.saying(message, "give the whole plan, with the actions that are done")

@@ -10,9 +10,9 @@ from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.replay import InvalidPlan, replay
-from satplan.repairing.bans import without
+from satplan.repairing.bans import forbidding
 from satplan.repairing.execution import Execution
-from satplan.repairing.outcome import Remainder, Repair, call_of
+from satplan.repairing.outcome import Remainder, Repair
 from satplan.repairing.resumption import Standing
 from satplan.repairing.timed_execution import TimedExecution
 from satplan.repairing.timed_mending import timed_repairs
@@ -82,8 +82,8 @@ def _untimed_repairs(remainder: Remainder, thorough: bool, model: Model) -> Iter
         return
     yield known
     try:
-        start = without(forbidden, _after(steps[:pinned], model))
-        improver = Improver(start, [call_of(model, step) for step in steps[pinned:]])
+        start = forbidding(forbidden, _after(steps[:pinned], model))
+        improver = Improver(start, [model.call(step) for step in steps[pinned:]])
         for stage in (improver.quickly, improver.thoroughly)[: 1 + thorough]:
             for _ in stage():
                 found = (*steps[:pinned], *improver.steps)

@@ -17,7 +17,7 @@ from satplan.model.formulas import (
     occurrences,
 )
 from satplan.model.lifted import Action, Model
-from satplan.model.source import Diagnostic, InputError, Source
+from satplan.model.source import InputError, Source
 from satplan.model.table import STRUCTURE
 from satplan.plans.events import Events
 from satplan.plans.support import Literal
@@ -27,10 +27,6 @@ _NEGATION = re.compile(
     r"\(\s*not\b(?!-)(.*)\)|not\s*(\(.*\))\.?|not\s(.*)", re.IGNORECASE | re.DOTALL
 )
 _Place = tuple[Signature, int]
-
-
-def refusal(message: str, hint: str) -> InputError:
-    return InputError([Diagnostic("error", message, hint=hint)])
 
 
 class Names:
@@ -84,9 +80,9 @@ class Names:
             message = fault.message.replace("no action", f"no {noun}")
             if fault.hint and fault.hint.startswith("did you mean"):
                 hint = fault.hint
-            raise refusal(f"in `{text[:200]}`: {message}", hint) from None
+            raise InputError.saying(f"in `{text[:200]}`: {message}", hint) from None
         if len(lines) != 1:
-            raise refusal(f"`{text[:200]}` is not one {noun}", hint)
+            raise InputError.saying(f"`{text[:200]}` is not one {noun}", hint)
         return lines[0].call
 
     def _check_types(self, fact: Atom) -> None:
@@ -96,7 +92,7 @@ class Names:
             types = (self._model.types[kind] for kind in kinds[place])
             if name not in objects[place] and not any(name in members for members in types):
                 message = f"the task never has `{name}` as argument {position + 1} of `{fact.name}`"
-                raise refusal(message, "check the order of the arguments")
+                raise InputError.saying(message, "check the order of the arguments")
 
     def _with_calls(self, signatures: set[Signature]) -> Model:
         calls = [Atom(name, ("?x",) * arity) for name, arity in sorted(signatures)]

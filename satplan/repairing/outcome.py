@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from satplan.driver.result import Plan, Result, Status
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Model, Step
+from satplan.model.lifted import Step
 
 
 class Breach(NamedTuple):
@@ -104,7 +104,3 @@ def surplus(actions: Sequence[str], others: Sequence[str]) -> tuple[str, ...]:
         if unmatched[action] < 0:
             left.append(action)
     return tuple(left)
-
-
-def call_of(model: Model, step: Step) -> Atom:
-    return model.actions[step.action].call.bind(model.binding(step))

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from satplan.model.source import InputError
 from satplan.plans.accesses import Modes, contested
 from satplan.plans.events import merged
 from satplan.plans.happenings import Course, TimedStep
 from satplan.plans.linearisation import linearised
-from satplan.repairing.names import refusal
 from satplan.repairing.resumption import PAUSE
 
 
@@ -29,7 +29,9 @@ def presumed(
     show, ends = course.events.temporal.show_step, [start + length for _, start, length in plan]
     for position in pinned:
         if not course.bounds[position]:
-            raise refusal(f"{show(plan[position].step)} takes no time", "give it as finished")
+            raise InputError.saying(
+                f"{show(plan[position].step)} takes no time", "give it as finished"
+            )
     begun = {*range(done or 0), *finished}
     if now is None:
         now = max([Fraction(0), *(ends[at] for at in begun), *(plan[at].start for at in pinned)])
@@ -39,7 +41,7 @@ def presumed(
     elif done and plan[done - 1].start > now:
         step, start, _ = plan[done - 1]
         message = f"action {done}, {show(step)}, starts at {float(start):g}, after {float(now):g}"
-        raise refusal(message, "give a later time, or fewer actions")
+        raise InputError.saying(message, "give a later time, or fewer actions")
     late = {at for at in pinned if not plan[at].start <= now < ends[at]}
     begun = {at for at in (*begun, *pinned) if plan[at].start <= now}
     while report.at is None and (more := _awaited(course, begun, now)):

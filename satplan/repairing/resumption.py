@@ -10,7 +10,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, And, Atom, Formula, Not
+from satplan.model.formulas import TRUE, And, Atom, Not
 from satplan.model.lifted import Action, Case, Effect, Model, Step, TimedLiteral
 from satplan.plans.accesses import contested
 from satplan.plans.events import GAP, TICKS, Event, Events, Kind, in_ticks
@@ -19,7 +19,7 @@ from satplan.plans.net import Net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import Schedule, named_links
 from satplan.plans.timetable import TimedNet
-from satplan.repairing.bans import without
+from satplan.repairing.bans import forbidding
 from satplan.repairing.outcome import Breach
 
 PAUSE = Fraction(GAP, TICKS)
@@ -57,15 +57,10 @@ def obliged(model: Model, duties: Sequence[tuple[Action, tuple[str, ...]]]) -> M
         if rest := action.durative:
             # This also tells the planner that others may have to run inside it.
             rest = rest._replace(end_condition=And((rest.end_condition, Not(undone))))
-        effects = (*action.effects, Effect(undone, False))
-        actions.append(needing(action, undone)._replace(effects=effects, durative=rest))
+        actions.append(action.extended([undone], [Effect(undone, False)])._replace(durative=rest))
         facts.append(duty(number, objects))
     goal = And((model.goal, *map(Not, facts)))
     return replace(model, actions=tuple(actions), init=(*model.init, *facts), goal=goal)
-
-
-def needing(action: Action, *needs: Formula) -> Action:
-    return action._replace(precondition=And((action.precondition, *needs)))
 
 
 def from_time(task: Model, now: Fraction, origin: Fraction) -> Model:
@@ -80,9 +75,9 @@ class Resumption:
         self._running = running = standing.steps[: standing.pinned]
         self.origin = standing.now - 2 * PAUSE * bool(running)
         """The time of the job at which the clock of `model` starts."""
-        model = without(standing.forbidden, from_time(task, standing.now, self.origin))
+        model = forbidding(standing.forbidden, from_time(task, standing.now, self.origin))
         if running:
-            waiting = tuple(needing(action, _RESUMED) for action in model.actions)
+            waiting = tuple(action.extended([_RESUMED]) for action in model.actions)
             literals = (TimedLiteral(PAUSE, _RESUMED, True), *model.timed_literals)
             model = replace(model, actions=waiting, timed_literals=literals)
             model = obliged(model, [(self._rest_of(each), each.step.objects) for each in running])

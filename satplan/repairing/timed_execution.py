@@ -16,8 +16,7 @@ from satplan.plans.replay import InvalidPlan, Run, replay
 from satplan.plans.support import Literal
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.repairing.bans import is_forbidden
-from satplan.repairing.knowledge import Knowledge
-from satplan.repairing.names import refusal
+from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, too_many_done
 from satplan.repairing.outcome import Breach, Lateness
 from satplan.repairing.progress import Report, presumed
 from satplan.repairing.resumption import PAUSE, Resumption, Standing, from_time
@@ -90,9 +89,8 @@ class TimedExecution(Knowledge):
         self, done: int | None, at: Fraction | None, finished: Sequence[str], pinned: Sequence[str]
     ) -> None:
         """Runs the past of a plan that has not begun."""
-        if (done or 0) > len(self._steps):
-            message = f"{done} actions cannot be done: the plan has {len(self._steps)}"
-            raise refusal(message, "give the whole plan, with the actions that are done")
+        if done and done > len(self._steps):
+            raise too_many_done(done, len(self._steps))
         others, named = list(range(done or 0, len(self._steps))), []
         for action in (*finished, *pinned):
             named.append(self._locate(action, others))
@@ -121,9 +119,9 @@ class TimedExecution(Knowledge):
 
     def abandon(self, action: str) -> None:
         """Takes back what the start changed. The action is then the next to start."""
-        shown = self._task.show(self._names.call(action))
+        shown = self._named(action)
         if shown not in self.under_way:
-            raise refusal(f"{shown} is not under way", "only a started action can be abandoned")
+            raise not_under_way(shown)
         position = self._locate(shown, list(self._started))
         for fact, value in self._started.pop(position):
             if self._run.state.assign(fact, not value):
@@ -132,11 +130,7 @@ class TimedExecution(Knowledge):
 
     def observe(self, facts: Iterable[str]) -> bool:
         """Whether any of them was news."""
-        news = self._news(facts)
-        for fact, value in news:
-            self._run.state.assign(fact, value)
-            self._assign(fact, value)
-        return bool(news)
+        return bool(self._take_in(facts))
 
     def remainder(self) -> Standing:
         """If the rest still works, it is followed at its new times from now on."""
@@ -183,10 +177,9 @@ class TimedExecution(Knowledge):
         return tuple(self._task.show_step(self._steps[position].step) for position in positions)
 
     def _locate(self, action: str, positions: list[int]) -> int:
-        shown, names = self._task.show(self._names.call(action)), self._shown(positions)
+        shown, names = self._named(action), self._shown(positions)
         if shown not in names:
-            hint = "to report what happened outside the plan, observe the facts that changed"
-            raise refusal(f"{shown} is not among the actions still to come", hint)
+            raise not_to_come(shown)
         return positions[names.index(shown)]
 
     def _time_to_start(self, position: int) -> Fraction:
@@ -212,7 +205,7 @@ class TimedExecution(Knowledge):
         """All or nothing, with the timed literals that fall due among them."""
         if (until := _on_grid(until)) < self.now:
             message = f"the time is {float(self.now):g} already, not {float(until):g}"
-            raise refusal(message, "report events in the order in which they happened")
+            raise InputError.saying(message, "report events in the order in which they happened")
         literals = (at for at in self._order if at.kind == "literals" and at.time <= until)
         given = dict.fromkeys(instants)
         sequence = sorted(
@@ -276,7 +269,9 @@ class TimedExecution(Knowledge):
             why = f"it needs {invalid.fact}"
         verb = "end" if event.kind == "end" else "start"
         message = f"{self._task.show_step(event.step)} cannot {verb} at {float(time):g}: {why}"
-        return refusal(message, "is this the plan of this task, and did that really happen?")
+        return InputError.saying(
+            message, "is this the plan of this task, and did that really happen?"
+        )
 
 
 def _on_grid(time: Fraction) -> Fraction:

@@ -28,8 +28,8 @@ from satplan.plans.net import conflict_order
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.timetable import TimedNet, timed_net
 from satplan.repairing.improvement import Improver
-from satplan.repairing.outcome import call_of, surplus
-from satplan.repairing.resumption import Resumption, duty, needing, obliged
+from satplan.repairing.outcome import surplus
+from satplan.repairing.resumption import Resumption, duty, obliged
 
 RESTATED_ALLOWANCE = 1_000_000
 """Microseconds to solve a restatement afresh, which may have no plan though the task has."""
@@ -99,7 +99,7 @@ class TimedImprover:
                 actions[schema] = actions[schema]._replace(call=Atom(f"end {name}", arguments))
         model = replace(restated.model, actions=tuple(actions))
         calls = [
-            call_of(model, Step(schemas[step.action, kind], step.objects))
+            model.call(Step(schemas[step.action, kind], step.objects))
             for kind, step in self._rest.old_events()
             if (step.action, kind) in schemas
         ]
@@ -164,8 +164,8 @@ class TimedImprover:
         wholes = [reduce(merged, modes[at : at + 3]) for at in range(0, len(modes), 3)]
         duties = []
         for step, sources in zip(steps, conflict_order(wholes).direct_predecessors(), strict=True):
-            begun = (Not(duty(first + source, steps[source].objects)) for source in sources)
-            duties.append((needing(model.actions[step.action], *begun), step.objects))
+            begun = [Not(duty(first + source, steps[source].objects)) for source in sources]
+            duties.append((model.actions[step.action].extended(begun), step.objects))
         return obliged(model, duties)
 
     def _offer_outcome(self, outcome: Outcome, copies: Sequence[Step]) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from satplan.grounding.simulator import Masks
 from satplan.model.bits import members
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 
 ANYTHING = Masks(0, 0)
 MAX_CASES = 20_000
@@ -51,4 +51,4 @@ def check_case_count(count: int) -> None:
             f"{MAX_CASES:,} cases"
         )
         hint = "use fewer objects under quantifiers, or plan forward with `satplan solve`"
-        raise InputError([Diagnostic("error", message, hint=hint)])
+        raise InputError.saying(message, hint)

@@ -8,6 +8,7 @@ from functools import cache
 
 from satplan.grounding.simulator import Masks, masks
 from satplan.grounding.task import Task
+from satplan.model.bits import members
 from satplan.search.conditions import (
     ANYTHING,
     all_of,
@@ -16,7 +17,6 @@ from satplan.search.conditions import (
     clash,
     implies,
     literals,
-    members,
     negated,
 )
 

@@ -4,7 +4,7 @@ from ortools.sat.python import cp_model
 
 from satplan.encodings.cpsat import HorizonModel
 from satplan.grounding.rows import Ints
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 from satplan.solvers.cpsat import cpsat_solver
 from satplan.solvers.horizons import Attempt
 
@@ -31,7 +31,7 @@ class CpSatHorizons:
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
         if sum(weights.tolist()) * horizon >= MAX_OBJECTIVE:
             message = "the costs have too many digits for CP-SAT to add them exactly"
-            raise InputError([Diagnostic("error", message, hint="use the sat engine")])
+            raise InputError.saying(message, "use the sat engine")
         return self._solve(horizon, weights)
 
     def _solve(self, horizon: int, weights: Ints | None) -> Attempt:

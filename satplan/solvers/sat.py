@@ -20,7 +20,6 @@ class SatSolver:
     def __init__(self, clauses: Clauses, always_false: bool = False) -> None:
         """With `always_false` decisions ignore earlier models, which keeps plans lean."""
         self.clauses = clauses
-        self.clause_count = 0
         self.conflicts = 0
         self.work = 0.0
         """An estimate of the microseconds used, which is the same in every run."""
@@ -68,5 +67,4 @@ class SatSolver:
     def _add_all(self, clauses: Iterable[Sequence[int]], count: int) -> None:
         # PySAT has no bulk call, and its `add_clause` wrappers triple the cost of this one.
         deque(map(pysolvers.cadical195_add_cl, repeat(self._solver.cadical), clauses), maxlen=0)
-        self.clause_count += count
         self.work += MICROSECONDS_PER_CLAUSE * count

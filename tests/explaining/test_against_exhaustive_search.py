@@ -8,7 +8,7 @@ import satplan
 from oracle import RandomTask, random_task
 from oracle.syntax import Literal, conjunction, conjuncts
 from satplan.explaining.explainer import explanations
-from satplan.explaining.inquiry import Inquiry, read_call
+from satplan.explaining.inquiry import Inquiry
 
 
 def drawn(seed):
@@ -64,8 +64,7 @@ def unsolvable(number):
 
 def explained(truth, **asked):
     model = satplan.parse(truth.domain, truth.problem)
-    calls = {k: read_call(model, k, v) if k.startswith("why") else v for k, v in asked.items()}
-    *_, found = explanations(Inquiry(10, **calls), model)
+    *_, found = explanations(Inquiry(10, **asked), model)
     return found
 
 

@@ -116,6 +116,17 @@ def test_a_plan_that_fails_is_refused_with_its_line():
     assert diagnostic.line == 2 and BRIDGE in diagnostic.message
 
 
+def test_the_time_limit_covers_reading_the_task_and_the_plan():
+    there_and_back = ["(hop p1 p2)", "(hop p2 p1)"] * 200_000
+    found = explain(hops("(at p4)"), plan=there_and_back, why="(hop p1 p2)", time_limit=0.01)
+    assert found.status == "timeout"
+
+
+def test_two_actions_are_no_question(tmp_path):
+    done = run(tmp_path, problem("(at p2)"), "--why", "(hop p1 p2)\n(hop p2 p1)")
+    assert done.returncode == 31 and "--why takes one action" in done.stderr
+
+
 def test_a_mistyped_action_gets_a_hint(tmp_path):
     done = run(tmp_path, problem("(at p2)"), "--why", "(hopp p1 p2)")
     assert done.returncode == 31 and "`hop`" in done.stderr

@@ -8,7 +8,7 @@ import pytest
 
 import satplan
 from clusters import wait_until
-from tasks import FLASHLIGHT, LOGISTICS
+from tasks import FLASHLIGHT, LOGISTICS, ROOT
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -177,6 +177,16 @@ def test_a_plan_goes_on_to_the_commands_that_take_one(page):
     expect(page.locator(".prose")).to_contain_text("replace_batteries on line 1 needs")
     run(page, "Rules", "solved")
     expect(page.locator(".prose")).to_contain_text("HALT")
+
+
+def test_a_timed_plan_is_repaired_from_a_given_time(page):
+    page.get_by_label("Example").select_option("canal")
+    expect(page.locator("#domain")).to_have_value(re.compile("durative-action"))
+    page.get_by_role("radio", name="Repair").check()
+    page.locator("#plan").fill((ROOT / "domains" / "canal" / "hasty.plan").read_text())
+    page.get_by_label("At time").fill("2.5")
+    page.get_by_role("button", name="Run").click()
+    expect(page.locator("#result")).to_contain_text("At time 2.5:")
 
 
 def test_options_that_clash_get_the_reason(page):

@@ -1,0 +1,109 @@
+"""A temporal task grounded as events, with what each start leaves under way."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.pruning import relevance
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Scope
+from satplan.durative.frontier import LAST
+from satplan.durative.overlaps import duratives, has_alternatives
+from satplan.durative.restatements import clock, invariant_literals, searchable, under_way
+from satplan.grounding.grounder import ground
+from satplan.grounding.rows import distinct, joined
+from satplan.grounding.simulator import Masks, masks
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Step
+from satplan.plans.events import Events
+
+
+class Running(NamedTuple):
+    """A split action."""
+
+    port: int
+    end: int
+    """Its end, as an action of the task."""
+    invariant: Masks
+    recovers: bool
+    """Whether a second event at the same instant might restore the invariant."""
+    sets: Masks
+    """What its end surely brings about."""
+
+
+class EventTask:
+    """A ground task whose actions are events, or pairs of them. Raises `Unsolvable`."""
+
+    def __init__(self, instants: Events, split: frozenset[int]) -> None:
+        self.instants, restated = instants, searchable(instants, split)
+        grounding = ground(restated.model)
+        scope = self._with_duties(Scope(grounding, grounding.task)).pruned()
+        task = scope.task
+        self.atoms = [grounding.fact(origin) for origin in task.fact_origins.tolist()]
+        self.facts = {atom: fact for fact, atom in enumerate(self.atoms)}
+        asked = grounding.task.fact_origins[grounding.task.goal >> 1] * 2 + grounding.task.goal % 2
+        kept = np.isin(task.fact_origins[task.goal >> 1] * 2 + task.goal % 2, asked)
+        self.scope = Scope(grounding, replace(task, goal=task.goal[kept]))
+        self.events = [restated.events([step]) for step in self.scope.steps]
+        flat = [event for events in self.events for event in events]
+        self.touches = dict(zip(flat, instants.touches(flat), strict=True))
+        model = instants.temporal
+        self._recovers = {
+            index: has_alternatives(model, rest.invariant)
+            for index, rest in duratives(model).items()
+        }
+        self.running = {
+            event.step: self._running(event.step, action)
+            for action, (event, *_) in enumerate(self.events)
+            if event.kind == "end"
+        }
+
+    def fact_under_way(self, step: Step) -> int:
+        model = self.instants.temporal
+        return self.facts[under_way(model, step.action).bind(model.binding(step))]
+
+    def may_gain_from_overlap(self, start: int, end: int) -> bool:
+        """A second run beside the first is needless if nothing undoes what the action does."""
+        task = self.scope.task
+        effects = task.effects.places(np.array([start, end]))
+        literals = task.effects.values[effects]
+        own = literals >> 1 == self.fact_under_way(self.events[start][0].step)
+        return bool(
+            task.conditional[effects].any() or task.achievers.lengths[literals[~own] ^ 1].any()
+        )
+
+    def _with_duties(self, scope: Scope) -> Scope:
+        """Makes goals of what must happen, useful or not: timed literals, and ends after starts."""
+        task, grounding = scope.task, scope.grounding
+        atoms = [grounding.fact(origin) or Atom("") for origin in task.fact_origins.tolist()]
+        last = clock(len(self.instants.moments))
+        goal = joined([task.goal, 2 * np.array([atom == last for atom in atoms]).nonzero()[0]])
+        model = self.instants.temporal
+        names = {under_way(model, index).name for index in range(len(model.actions))}
+        flags = np.array([atom.name in names for atom in atoms], bool).repeat(2)
+        usable, changing = scope.action_layers < UNREACHED, np.ones(task.fact_count, bool)
+        while True:
+            task = replace(task, goal=distinct(goal))
+            useful = (relevance(task, usable, changing)[0] < UNREACHED).nonzero()[0]
+            literals = task.effects.gather(useful)
+            goal = distinct(joined([goal, literals[flags[literals]] | 1]))
+            if len(goal) == len(task.goal):
+                return Scope(grounding, task)
+
+    def _running(self, step: Step, end: int) -> Running:
+        _, (true, false), conditional = self.scope.simulator.operator(end)
+        for _, result in conditional:
+            false &= ~result.true
+        recovers = self._recovers[step.action]
+        return Running(LAST - 1 - end, end, self._invariant(step), recovers, Masks(true, false))
+
+    def _invariant(self, step: Step) -> Masks:
+        """A fact that the task lacks never changes, and the end could not run if it were wrong."""
+        model = self.instants.temporal
+        literals = [
+            2 * self.facts[fact] + (not positive)
+            for atom, positive in invariant_literals(model, step.action)
+            if (fact := atom.bind(model.binding(step))) in self.facts
+        ]
+        return masks(np.array(literals, np.int64))

@@ -1,0 +1,46 @@
+"""What crosses the border of a process, and which process a worker is."""
+
+import pickle
+import sys
+from functools import partial
+from queue import SimpleQueue
+
+import psutil
+import pytest
+
+import satplan
+from satplan.driver.ledger import Answer
+from satplan.driver.orders import Call
+from satplan.driver.workers import Worker
+
+RESULT = satplan.Result("interrupted", reason="interrupted")
+
+
+@pytest.mark.parametrize(
+    "stop",
+    [
+        satplan.Interrupted(RESULT, "the best so far"),
+        satplan.ComparisonInterrupted(satplan.Comparison("cost", ())),
+        satplan.BatchInterrupted("the finished tasks"),
+    ],
+    ids=lambda stop: type(stop).__name__,
+)
+def test_an_interruption_can_leave_a_process_pool(stop):
+    copy = pickle.loads(pickle.dumps(stop))
+    assert (type(copy), vars(copy)) == (type(stop), vars(stop))
+
+
+@pytest.mark.skipif(sys.prefix == sys.base_prefix, reason="needs a virtual environment")
+def test_on_windows_a_worker_is_the_interpreter_itself_and_still_in_the_venv(monkeypatch):
+    inbox = SimpleQueue()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "win32")
+        worker = Worker(inbox)
+        worker.send(Call(partial(eval, "__import__('sys').prefix")))
+        while not isinstance(event := inbox.get(timeout=60)[1], Answer | None):
+            pass
+    try:
+        assert event.value == sys.prefix
+        assert psutil.Process(worker.pid).cmdline()[0] == sys._base_executable
+    finally:
+        worker.kill()
