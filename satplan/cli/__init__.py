@@ -2,6 +2,9 @@
 
 import gc
 import sys
+import time
+
+STARTED = time.monotonic()
 
 
 def main() -> None:

@@ -98,7 +98,7 @@ def _dependable(stream: TextIO | None) -> TextIO:
 
 
 def _unwritten(error: OSError) -> Diagnostic:
-    message = f"cannot write the output: {error.strerror or error}"
+    message = f"cannot write the output: {error.strerror or error.args[0]}"
     return Diagnostic("error", message, error.filename and str(error.filename2 or error.filename))
 
 

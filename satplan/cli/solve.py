@@ -1,15 +1,17 @@
 """`satplan solve`"""
 
+from math import inf
 from typing import Annotated, Any
 
 import typer
 
 import satplan
-from satplan.cli import options
+from satplan.cli import STARTED, options
 from satplan.cli.output import EXIT_CODES, present, reported_failures
 from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import progress_line
 from satplan.cli.saving import NetFile, PlanFile, save_plan
+from satplan.driver.oversight import Oversight
 from satplan.render.reports import result_report
 
 
@@ -34,7 +36,9 @@ def solve(
 ) -> None:
     """Find a plan, and print it in order and as parallel steps."""
     code = None
-    with reported_failures(as_json), progress_line() as progress:
+    # The limit also covers starting up, and the search for why there is no plan.
+    clock = Oversight(time_limit or inf, inf, started=STARTED)
+    with reported_failures(as_json), progress_line() as progress, clock.in_force():
         source = satplan.files(*task, table=table)
         try:
             result = satplan.solve(
@@ -51,4 +55,5 @@ def solve(
         code = EXIT_CODES["error"]
     # The very name `root_cause` loads the modules behind it, which most runs do not need.
     report = result_report(result, lambda: satplan.root_cause(source), explain, timeline)
-    present(report, as_json, code)
+    with clock.in_force():
+        present(report, as_json, code)

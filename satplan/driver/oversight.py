@@ -27,15 +27,16 @@ class Oversight:
     def __init__(
         self,
         time_limit: float,
-        memory_limit: int,
-        cancelled: Callable[[], bool],
-        listener: Callable[[Progress], None],
+        memory_limit: float,
+        cancelled: Callable[[], bool] = lambda: False,
+        listener: Callable[[Progress], None] = lambda _: None,
+        started: float | None = None,
     ) -> None:
         self.time_limit, self.memory_limit, self.cancelled = time_limit, memory_limit, cancelled
         self.lost_worker = False
         """Whether a worker died that no limit had stopped."""
         self._listener = listener
-        self._started = time.monotonic()
+        self._started = time.monotonic() if started is None else started
 
     @property
     def seconds(self) -> float:

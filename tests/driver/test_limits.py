@@ -48,6 +48,18 @@ def test_the_time_limit_ends_a_run_without_a_claim(engine):
     assert (result.status, result.plan) == ("timeout", None)
 
 
+def test_the_time_limit_of_the_command_counts_from_its_start():
+    late = "import satplan.cli as cli; cli.STARTED -= 3600; cli.main()"
+    command = [sys.executable, "-c", late, "solve", *LOGISTICS, "--optimize", "cost"]
+    ended = subprocess.run([*command, "--time-limit", "3000"], capture_output=True, text=True)
+    assert "3000 s" in ended.stdout
+
+
+def test_a_full_machine_ends_a_run(monkeypatch):
+    monkeypatch.setattr("satplan.driver.memory.machine_is_full", lambda: True)
+    assert satplan.solve(satplan.texts(*ENDLESS)).status == "out_of_memory"
+
+
 def test_the_memory_limit_ends_a_run():
     result = satplan.solve(satplan.texts(*ENDLESS), memory_limit=20 * 2**20)
     assert result.status == "out_of_memory"
