@@ -13,8 +13,8 @@ FEW_INSTANCES = 40_000
 """Up to this many instances are quicker to prune afterwards than to find round by round."""
 INSTANCES_PER_QUERY = 100
 """This many cost about as much as one query of a round."""
-MAX_LITERALS = 100_000_000
-"""In the preconditions and effects of all instances. Grounding takes some 50 bytes for each."""
+MAX_LITERALS = 200_000_000
+"""In the preconditions and effects of all instances. Grounding takes some 60 bytes for each."""
 
 Instances: TypeAlias = tuple[list[Bindings], Ints]
 

@@ -61,7 +61,8 @@ def locate(ordered: Ints, values: Ints) -> Ints:
             # Every value out of range lands on the -1 at either end.
             table, firsts = np.full(span + 3, -1), run_starts(ordered).nonzero()[0]
             table[ordered[firsts] - below] = firsts
-            return table.take(values - below, mode="clip")
+            found: Ints = table.take(values - below, mode="clip")
+            return found
     places = np.minimum(ordered.searchsorted(values), len(ordered) - 1)
     return np.where(ordered[places] == values, places, -1)
 

@@ -1,0 +1,59 @@
+import re
+from importlib import import_module
+
+from satplan.readers.numbers import number
+from tasks import ROOT
+
+
+def constant(path):
+    module, name = path.rsplit(".", 1)
+    return getattr(import_module(f"satplan.{module}"), name)
+
+
+def enforced():
+    """By the start of each row, in the order of the page."""
+    c = constant
+    return {
+        "Size of a file": [c("readers.files.MAX_FILE_BYTES") / 2**20],
+        "Digits": [max(digits for digits in range(1, 99) if number("9" * digits))],
+        "Nesting of a PDDL": [c("readers.pddl.conditions.MAX_NESTING")],
+        "Nesting of a term written": [c("readers.tables.terms.MAX_DEPTH")],
+        "Length of a term": [c("readers.tables.terms.MAX_LENGTH")],
+        "Nesting of a term that": [c("readers.tables.construction.BUILT_DEPTH")],
+        "Terms that": [
+            c("readers.tables.construction.MAX_BUILT_TERMS"),
+            c("readers.tables.construction.MAX_BINDINGS"),
+        ],
+        "Solutions": [c("readers.tables.instances.MAX_INSTANCES")],
+        "Mistakes": [c("readers.report.MAX_DIAGNOSTICS"), c("readers.plan.MAX_FAULTS")],
+        "Names": [c("readers.spelling.MAX_COMPARISONS")],
+        "Bindings": [c("grounding.bindings.MAX_JOIN_CELLS")],
+        "Literals of all": [c("grounding.instances.MAX_LITERALS")],
+        "Horizon": [c("model.request.MAX_HORIZON")],
+        "Literals of a formula": [c("encodings.export.MAX_LITERALS")],
+        "Memory": [100 * c("driver.memory.RESERVE_SHARE"), c("driver.memory.MAX_RESERVE") / 2**30],
+        "Default time of `validate": [c("driver.shortening.TIME_LIMIT")],
+        "Default time of `explain": [c("explaining.inquiry.TIME_LIMIT")],
+        "Default time of each": [c("driver.comparison.SECONDS_EACH")],
+        "Lines": [c("meansends.reasoning.MAX_TRACE_LINES")],
+        "Conflicts": [c("plans.findings.MAX_CONFLICTS")],
+        "Dead ends": [c("plans.sequencing.MAX_DEAD_ENDS")],
+        "Entangled": [c("plans.sequencing.MAX_BLOCK")],
+        "Pairs": [c("solvers.reordering.MAX_PAIRS")],
+        "Actions in a chart": [c("render.pictures.canvas.MAX_ACTIONS")],
+        "Cases": [c("search.conditions.MAX_CASES")],
+        "Rules": [c("rules.ruleset.MAX_RULES")],
+        "Regressions": [c("rules.layers.WORK_PER_RULE")],
+        "Ground task": [c("rules.compiler.MAX_FACTS"), c("rules.compiler.MAX_ACTIONS")],
+        "Values": [c("up.vocabulary.MAX_ROWS")],
+        "Options": list(c("service.settings.OPTION_CAPS").values()),
+        "Texts": [c("service.settings.MAX_QUEUED_BYTES") / 2**20],
+    }
+
+
+def test_the_page_of_limits_gives_the_figures_that_are_enforced():
+    table = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8").split("\n\n")[2]
+    rows = [line.split(" | ") for line in table.splitlines()[2:]]
+    for (what, limit, _), (start, figures) in zip(rows, enforced().items(), strict=True):
+        stated = [int(digits) for digits in re.findall(r"\d+", limit.replace(",", ""))]
+        assert (what[2:].startswith(start), stated) == (True, figures), what
