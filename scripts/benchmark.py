@@ -30,7 +30,7 @@ MEMORY_SAMPLE_SECONDS = 0.05
 WAIT_SECONDS = 0.002
 ACTION = re.compile(r"\([^()]*\)")
 TIMED_ACTION = re.compile(rf"([\d.]+)\s*:\s*({ACTION.pattern})(?:\s*\[(?:D:)?([\d.]+))?")
-FINE_TOLERANCE = "0.001"
+FINE_TOLERANCES = ("0.001", "0.0001")
 """Some planners separate events by less than VAL's default of 0.01 allows."""
 STEPS_FOUND = re.compile(r"PLAN FOUND: (\d+) steps")
 
@@ -82,7 +82,7 @@ def judged_in_time(run: Run, text: str, accepts: Callable[..., bool]) -> Run:
     rows = TIMED_ACTION.findall(text)
     lines = [f"{at}: {action} [{took}]" if took else f"{at}: {action}" for at, action, took in rows]
     coarse = accepts(lines)
-    fine = not coarse and accepts(lines, "-t", FINE_TOLERANCE)
+    fine = not coarse and any(accepts(lines, "-t", tolerance) for tolerance in FINE_TOLERANCES)
     return run._replace(
         status="solved" if coarse or fine else "invalid",
         actions=len(rows),

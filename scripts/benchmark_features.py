@@ -133,32 +133,36 @@ class Trial:
         task = satplan.files(*(path for key, path in self._paths.items() if key != "plan"))
         further = [self._output] if name == "encode" else []
         further += [self._paths["plan"]] if name in TAKE_A_PLAN else []
-        getattr(satplan, "compile_rules" if name == "rules" else name)(task, *further, **options)
+        function = getattr(satplan, "compile_rules" if name == "rules" else name)
+        require_answer(name, getattr(function(task, *further, **options), "status", None))
 
     def service(self, address: str) -> None:
         name, _, options, _ = self._feature
         with closing(HTTPConnection(address)) as connection:
             answer = ask(connection, f"/api/{name}", self._texts | options)
-        if answer.get("status") in (None, "error", "timeout", "internal_error"):
-            sys.exit(f"{name}: {answer}")
+        require_answer(name, answer.get("status", "error"))
 
 
 def timed_row(feature: Feature, sizes: list[int], address: str, folder: Path) -> list[str]:
-    columns: list[list[float]] = [[], [], []]
+    times: dict[str, list[float]] = {"command": [], "library": [], "service": []}
     for size in sizes:
         trial = Trial(feature, size, folder)
-        ways = [trial.command, trial.library, partial(trial.service, address)]
-        for column, way in zip(
-            columns, ways[: 3 - (feature.command in WITHOUT_ENDPOINT)], strict=False
-        ):
+        ways: dict[str, Callable[[], None]] = {"command": trial.command, "library": trial.library}
+        if feature.command not in WITHOUT_ENDPOINT:
+            ways["service"] = partial(trial.service, address)
+        for name, way in ways.items():
             if size == sizes[0]:
                 # The first call of each kind loads its modules.
                 way()
-            column.append(seconds(way))
-    cells = [
-        " / ".join(f"{time:.2g}" if time < 10 else f"{time:.0f}" for time in c) for c in columns
-    ]
-    return [*(cell or "–" for cell in cells), f"{columns[1][-1] / columns[1][-2]:.0f}×"]
+            times[name].append(seconds(way))
+    cells = [" / ".join(f"{float(f'{time:.2g}'):g}" for time in each) for each in times.values()]
+    *_, large, larger = times["library"]
+    return [*(cell or "–" for cell in cells), f"{larger / large:.0f}×"]
+
+
+def require_answer(command: str, status: object) -> None:
+    if status in ("error", "timeout", "out_of_memory", "internal_error", "unsupported"):
+        sys.exit(f"{command}: {status}")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """The task as kernels see it, and the way they are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numba
@@ -21,8 +22,17 @@ index = cast(Callable[[Any], int], np.int64)
 def kernel(function: Function) -> Function:
     """Counting references to the arrays of a tuple would cost more than most calls do."""
     options: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    KERNELS.append(numba.njit(cache=True, **options)(function))
-    return cast(Function, KERNELS[-1])
+    compiled: Any = numba.njit(cache=True, **options)(function)
+    save = compiled._cache.save_overload
+
+    def save_if_there_is_room(*overload: object) -> None:
+        with suppress(OSError):
+            save(*overload)
+
+    # Numba has no setting by which a full disk costs only the cache.
+    compiled._cache.save_overload = save_if_there_is_room
+    KERNELS.append(compiled)
+    return cast(Function, compiled)
 
 
 class Lists(NamedTuple):

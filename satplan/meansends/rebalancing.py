@@ -14,7 +14,7 @@ import numpy as np
 from satplan.analysis.relaxation import UNREACHED, Distances
 from satplan.analysis.trimming import trimmed
 from satplan.grounding.locks import Locks
-from satplan.grounding.rows import Ints, Rows, joined
+from satplan.grounding.rows import NONE, Ints, Rows, joined
 from satplan.grounding.simulator import Masks, masks
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
@@ -89,21 +89,20 @@ class Rebalancer:
         if not len(out):
             return self._replanned(plan, random.randrange(len(plan)), max(STRETCHES), kept, out)
         rest = trimmed(simulator, simulator.init, plan, kept)
-        if len(rest) < len(plan):
-            gap = next((at for at, action in enumerate(rest) if action != plan[at]), len(rest))
-            if random.random() < 0.5:
-                start = max(gap - random.randrange(max(STRETCHES) // 2), 0)
-                other = self._replanned(rest, start, max(STRETCHES), kept, out[:0])
-                rest = min(
-                    filter(None, [rest, other]),
-                    key=lambda p: self._in_time_order(p)[1],
-                    default=rest,
-                )
+        if len(rest) < len(plan) and random.random() < 0.5:
+            rest = self._mended(plan, rest, kept)
         rest = self._in_time_order(rest)[0]
         length = random.choice(STRETCHES)
         start = max(len(rest) - length, 0)
         start = start if random.random() < 0.5 else random.randint(0, start)
         return self._replanned(rest, start, length, kept, out)
+
+    def _mended(self, plan: list[int], rest: list[int], kept: Masks) -> list[int]:
+        """Where actions were taken out, a detour that served them may be left."""
+        gap = next((at for at, action in enumerate(rest) if action != plan[at]), len(rest))
+        start = max(gap - self._random.randrange(max(STRETCHES) // 2), 0)
+        other = self._replanned(rest, start, max(STRETCHES), kept, NONE)
+        return min(rest, other or rest, key=lambda each: self._in_time_order(each)[1])
 
     def _late_goals(self, plan: list[int], count: int) -> Ints:
         task, ends = self._scope.task, self._ends(plan)[0]
