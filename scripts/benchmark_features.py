@@ -16,6 +16,7 @@ from collections.abc import Callable
 from contextlib import closing
 from functools import partial
 from http.client import HTTPConnection
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -24,7 +25,7 @@ import satplan
 from benchmark_service import ask, seconds, started
 
 STAGES = ("raw", "cut", "polished", "boxed")
-WORK = dict(zip(("cut-part", "polish", "box"), zip(STAGES, STAGES[1:], strict=False), strict=True))
+WORK = dict(zip(("cut-part", "polish", "box"), pairwise(STAGES), strict=True))
 PLAIN = """(:action {name} :parameters (?p - part ?b - bench)
   :precondition (and ({before} ?p) (on ?p ?b) (powered ?b))
   :effect (and (not ({before} ?p)) ({after} ?p)))"""
