@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 """Jobs are streamed, cancelled and limited, and no fault loses one."""
 
 import json
@@ -155,9 +157,13 @@ def test_on_a_cluster_jobs_are_cancelled_and_outlive_a_worker(start_server):
     with dask_cluster(workers=1) as cluster, start_server("--scheduler", cluster.address) as server:
         cancel_after_the_first_plan(server)
         assert psutil.Process(server.process.pid).children() == []
-        frozen_workers(cluster.workers[0])
+        frozen = frozen_workers(cluster.workers[0])
         server.job(path := server.submit("solve", LAMP), running)
         cluster.kill_worker()
+        # One that was frozen while it started had not yet tied its life to its parent's.
+        for worker in frozen:
+            with suppress(psutil.NoSuchProcess):
+                worker.kill()
         stranded = server.submit("solve", LAMP)
         cluster.add_worker()
         for each in (path, stranded):
