@@ -1,5 +1,3 @@
-from contextlib import suppress
-
 """Jobs are streamed, cancelled and limited, and no fault loses one."""
 
 import json
@@ -8,7 +6,7 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import httpx
 import psutil
