@@ -37,7 +37,9 @@ def run() -> None:
     with guarded_streams(as_json="--json" in sys.argv):
         # Only the command that was asked for is loaded.
         for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
-            app.command(name)(getattr(import_module(f"satplan.cli.{name}"), name))
+            command = getattr(import_module(f"satplan.cli.{name}"), name)
+            # Otherwise the list of commands cuts a summary off at the end of its line.
+            app.command(name, short_help=command.__doc__)(command)
         app(prog_name="satplan")
 
 

@@ -58,7 +58,12 @@ def serve(
     ] = 8000,
     token: Annotated[
         str | None,
-        typer.Option(envvar="SATPLAN_TOKEN", callback=_token, help="Every client must send this."),
+        typer.Option(
+            metavar="TEXT",
+            envvar="SATPLAN_TOKEN",
+            callback=_token,
+            help="Every client must send this.",
+        ),
     ] = None,
     allow_origin: Annotated[
         list[str] | None,

@@ -89,8 +89,8 @@ def _proof(repair: Repair) -> str:
     if repair.least:
         return "Proven: least change."
     advice = repair.result.reason or "a time limit lets the search go on"
-    bound = f"every plan changes at least {counted(repair.lower_bound, 'action')}"
-    return f"Not proven least: {bound}; {advice}."
+    bound = f"every plan changes at least {counted(repair.lower_bound, 'action')}; "
+    return f"Not proven least: {bound if repair.lower_bound else ''}{advice}."
 
 
 def _diff(repair: Repair, new: tuple[str, ...]) -> Iterator[str]:

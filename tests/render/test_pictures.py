@@ -141,8 +141,8 @@ def test_a_notebook_gets_the_charts_or_else_the_text():
 
 
 def test_the_picture_in_the_docs_is_current():
-    plan = ["disassemble_case", "turn_over_case", "replace_batteries", "assemble_case"]
-    drawn = net(satplan.load(FLASHLIGHT), plan).render("svg")
+    task = satplan.load(FLASHLIGHT, FLASHLIGHT.with_name("both-faults.pl"))
+    drawn = net(task, satplan.solve(task, jobs=1)).render("svg")
     assert drawn == (ROOT / "docs" / "flashlight-net.svg").read_text(encoding="utf-8")
 
 

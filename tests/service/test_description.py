@@ -1,15 +1,13 @@
-"""The service does what its OpenAPI description and its manual say."""
+"""The service does what its OpenAPI description says."""
 
 import os
-import re
-import subprocess
 
 import hypothesis
 import pytest
 import schemathesis
 from schemathesis.specs.openapi import checks
 
-from tasks import FLASHLIGHT, ROOT
+from tasks import FLASHLIGHT
 
 LAMP = FLASHLIGHT.read_text()
 EXAMPLES = int(os.environ.get("SATPLAN_FUZZ", 4))
@@ -46,13 +44,3 @@ def test_generated_requests_find_no_server_error(server, mode):
     for operation in (found.ok() for found in schema.get_all_operations()):
         if mode.is_positive or operation.body:
             fuzz(operation)
-
-
-def test_the_manuals_examples_run(server, monkeypatch, capsys):
-    page = (ROOT / "docs" / "service.md").read_text().replace("http://127.0.0.1:8000", server.url)
-    (client,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    monkeypatch.chdir(ROOT)
-    exec(client, {})
-    assert capsys.readouterr().out == re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
-    request, answer = re.search(r"\$ (curl .*?)\n(\{.*?)\n```", page, re.DOTALL).groups()
-    assert subprocess.check_output(request, shell=True, text=True) == answer

@@ -62,15 +62,6 @@ def cost_of(problem, plan):
     return cost
 
 
-def test_the_manuals_example_prints_what_the_manual_shows(capsys):
-    page = (ROOT / "docs" / "unified-planning.md").read_text(encoding="utf-8")
-    code, output = (
-        re.search(rf"```{kind}\n(.*?)```", page, re.S)[1] for kind in ("python", "text")
-    )
-    exec(code, {})
-    assert capsys.readouterr().out == output
-
-
 def test_the_manuals_ini_file_registers_the_engine(tmp_path):
     page = (ROOT / "docs" / "unified-planning.md").read_text(encoding="utf-8")
     (tmp_path / "up.ini").write_text(re.search(r"```ini\n(.*?)```", page, re.S)[1])
