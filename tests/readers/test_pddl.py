@@ -8,9 +8,8 @@ from satplan.model.formulas import And, Atom, Exists, Forall, Not, Or, Parameter
 from satplan.model.lifted import ONE, Case
 from satplan.model.source import InputError, Source
 from satplan.readers import check, read_model, read_source
+from tasks import IPC, ROOT
 
-ROOT = Path(__file__).parents[2]
-IPC = ROOT.parent / "shared" / "ipc"
 METRIC = "(:metric minimize (total-cost))"
 
 
