@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from satplan.meansends.derivation import rows_of
+from satplan.meansends.differences import Differences
 from satplan.meansends.goals import Goal, Goals, is_state_fact
 from satplan.meansends.patterns import Difference, PatternIndex, is_ground, matched, signed
 from satplan.meansends.situation import Situation
@@ -62,10 +63,11 @@ class Chooser:
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
         self._instances: dict[tuple[int, Atom, tuple[Difference, ...]], list[_Instance]] = {}
 
-    def advice(self, differences: Collection[Difference]) -> Iterator[Advice]:
+    def advice(self, differences: Differences) -> Iterator[Advice]:
         """Each row, for each binding under which all of its facts are among the differences."""
-        lookup = self._rows_for.__getitem__
-        for number in sorted(self._general_rows.union(*map(lookup, differences))):
+        for number in sorted(
+            self._general_rows | differences.looked_up(self._rows_for.__getitem__)
+        ):
             row = self._rows[number]
             if row.parameters or row.condition != TRUE:
                 yield from self._bound_advice(number, row, differences)

@@ -7,6 +7,7 @@ alternatives, the missing facts of each are differences, and any one alternative
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from satplan.meansends.differences import Checklist, Differences
 from satplan.meansends.patterns import Difference, given_by, matched, signed
 from satplan.meansends.situation import Situation
 from satplan.model.formulas import (
@@ -39,6 +40,7 @@ class Goals:
         self._situation = situation
         self._model = situation.model
         self._numbers: dict[tuple[Formula, ...], int] = {}
+        self._checklists: dict[int, Checklist] = {}
         self._witnesses: dict[Exists, Search] = {}
         self._definitions: dict[Difference, Formula] = {}
 
@@ -57,25 +59,24 @@ class Goals:
                 return None
         return Goal(self._numbers.setdefault(tuple(parts), len(self._numbers)), tuple(parts))
 
-    def differences(self, goal: Goal) -> dict[Difference, bool]:
-        """What the present state lacks, in written order, and whether there is no way round it."""
-        holds, derived = self._situation.holds, self._model.derived
-        found: dict[Difference, bool] = {}
+    def differences(self, goal: Goal) -> Differences:
+        """What the present state lacks."""
+        if (checklist := self._checklists.get(goal.number)) is None:
+            checklist = self._checklists[goal.number] = Checklist(self._situation, goal.parts)
+        holds, found = self._situation.holds, Differences(checklist)
+        if not (checklist.compound or checklist.derived):
+            return found
         options: list[Formula] = []
         for part in goal.parts:
-            if holds(part):
-                continue
             if isinstance(part, Atom | Not):
-                found[part] = True
-                if derived:
-                    options += self._definition(part)
-            else:
+                options += self._definition(part) if part in found else []
+            elif not holds(part):
                 options.append(part)
         for option in options:
             if isinstance(option, And | Or):
                 options += [part for part in option.parts if not holds(part)]
             elif isinstance(option, Atom | Not) and option not in found:
-                found[option] = False
+                found.optional[option] = None
                 options += self._definition(option)
         return found
 

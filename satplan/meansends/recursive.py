@@ -14,6 +14,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from satplan.meansends.choices import Advice, Choice, Chooser
+from satplan.meansends.differences import Differences
 from satplan.meansends.goals import Goals
 from satplan.meansends.journal import (
     CIRCULAR,
@@ -123,12 +124,12 @@ class RecursiveSolver:
         state = self._situation.perform(choice.step)
         return Visit(frame, state, Done(choice, frame.depth, done), caller)
 
-    def _reductions(self, visit: Visit, differences: dict[Difference, bool]) -> _Branches:
+    def _reductions(self, visit: Visit, differences: Differences) -> _Branches:
         frame = visit.frame
-        required = [difference for difference, needed in differences.items() if needed]
-        suspects = required if self._has_looped else ()
-        doomed = next(filter(self._prospects.is_out_of_reach, suspects), None)
-        if obstacle := self._obstacle(visit, differences, required, doomed):
+        doomed = None
+        if self._has_looped:
+            doomed = differences.first_required(self._prospects.is_out_of_reach)
+        if obstacle := self._obstacle(visit, differences, doomed):
             self._give_up(frame, *obstacle)
             return
         if self._was_fruitless(visit):
@@ -150,25 +151,23 @@ class RecursiveSolver:
     def _obstacle(
         self,
         visit: Visit,
-        differences: dict[Difference, bool],
-        required: list[Difference],
+        differences: Differences,
         doomed: Difference | None,
     ) -> tuple[Difference, str] | None:
         """Why no row need be tried. Circular differences with a way round them are dropped."""
-        if lacking := next(filter(self._prospects.has_no_operator, required), None):
+        if lacking := differences.first_required(self._prospects.has_no_operator):
             return lacking, NO_OPERATOR
         for difference in self._circular(visit, differences):
-            if differences.pop(difference) or not differences:
+            if difference not in differences.optional or len(differences) == 1:
                 return difference, CIRCULAR
+            del differences.optional[difference]
         if doomed:
             return (doomed, OUT_OF_REACH) if doomed in self._diagnosed else None
         if self._has_looped and visit.frame.pursued and len(differences) > 1:
-            return self._cornered(visit, differences, required)
+            return self._cornered(visit, differences)
         return None
 
-    def _cornered(
-        self, visit: Visit, differences: dict[Difference, bool], required: list[Difference]
-    ) -> tuple[Difference, str] | None:
+    def _cornered(self, visit: Visit, differences: Differences) -> tuple[Difference, str] | None:
         """A difference whose every operator is circular, before work is spent on the others."""
         closed: dict[Difference, bool] = {}
         for advice in self._chooser.advice(differences):
@@ -176,7 +175,7 @@ class RecursiveSolver:
             circular = all(self._needs_pursued(visit.frame, choice) for choice in choices)
             for difference in advice.differences:
                 closed[difference] = circular and closed.get(difference, True)
-        return next(((each, CIRCULAR) for each in required if closed.get(each)), None)
+        return next(((each, CIRCULAR) for each in differences.required() if closed.get(each)), None)
 
     def _needs_pursued(self, frame: Frame, choice: Choice) -> bool:
         return any(
@@ -204,7 +203,7 @@ class RecursiveSolver:
         self.dead_ends += 1
         self.journal.note_dead_end(frame, difference, why)
 
-    def _is_repeat(self, visit: Visit, differences: dict[Difference, bool]) -> bool:
+    def _is_repeat(self, visit: Visit, differences: Differences) -> bool:
         """Whether the frame has been in this state, from which all would go as it did."""
         frame, state, _, earlier = visit
         if state not in frame.states:
@@ -219,7 +218,7 @@ class RecursiveSolver:
             self.journal.note(frame.depth, "dead_end", "that was met before")
         return bool(earlier) or not self._listing
 
-    def _circular(self, visit: Visit, differences: dict[Difference, bool]) -> list[Difference]:
+    def _circular(self, visit: Visit, differences: Differences) -> list[Difference]:
         """The differences that are being reduced further up, once it is known that they loop."""
         if not visit.frame.pursued:
             return []

@@ -6,6 +6,7 @@ world is moved from state to state, at the cost of their difference.
 
 from collections.abc import Callable
 
+from satplan.model.bits import members
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Or
 from satplan.model.lifted import Effect, Model, Step
 from satplan.plans.queries import Binding, Queries
@@ -20,17 +21,18 @@ class Situation:
         self.model = model
         self.queries = Queries(model)
         self.world = State(model, self.queries)
-        self._state = INITIAL
+        self.state = INITIAL
         self._facts: list[Atom] = []
         self._numbers: dict[Atom, int] = {}
         self._firings: dict[Effect, Callable[[World, Binding], list[Atom]]] = {}
 
     def enter(self, state: int) -> None:
-        changed, self._state = state ^ self._state, state
-        while changed:
-            number = changed.bit_length() - 1
-            changed ^= 1 << number
-            self.world.assign(self._facts[number], not self.holds(self._facts[number]))
+        for fact in self.changed_since(state):
+            self.world.assign(fact, not self.holds(fact))
+        self.state = state
+
+    def changed_since(self, state: int) -> list[Atom]:
+        return [self._facts[number] for number in members(state ^ self.state)][::-1]
 
     def holds(self, ground: Formula) -> bool:
         if isinstance(ground, Atom):
@@ -53,8 +55,8 @@ class Situation:
                 number = self._numbers.setdefault(fact, len(self._facts))
                 if number == len(self._facts):
                     self._facts.append(fact)
-                self._state ^= 1 << number
-        return self._state
+                self.state ^= 1 << number
+        return self.state
 
     def _fired(self, effect: Effect, binding: Binding) -> list[Atom]:
         atom, adds, parameters, condition = effect
