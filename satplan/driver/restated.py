@@ -22,6 +22,8 @@ from satplan.plans.quantities import durations_of
 
 POLISH_PER_ACTION, MOST_POLISH, SHORT_PLAN = 12_000, 300_000, 6
 """Microseconds spent on a first plan, which make it end some 20% sooner."""
+MENDING_SHARE = 0.25
+"""For a plan that misses a deadline, on the core that the search over events needs too."""
 MAX_POLISHED_ACTIONS = 50_000
 """Ground actions. Past this, working out their durations would take longer than the polish."""
 
@@ -46,7 +48,7 @@ def plan_restated(job: Job, instants: Events, restated: Restatement, lane: int) 
     while (plan := newest()) is None:
         if not instants.moments or (work := next(sooner, None)) is None:
             return
-        yield work
+        yield work / (MENDING_SHARE if lane == 0 else 1)
     if job.request.optimize:
         job.report(plan)
         for work in sooner:
