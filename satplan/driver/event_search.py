@@ -27,7 +27,7 @@ BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 class EventSearches:
     def __init__(self, job: Job, instants: Events) -> None:
         self._job, self._instants, self._model = job, instants, instants.temporal
-        self._everything = frozenset(overlaps.duratives(self._model))
+        self._everything = frozenset(self._model.duratives)
         self._task = cache(lambda split: EventTask(instants, split))
 
     def greedy(self, split: frozenset[int] | None, gaps: Gaps) -> Engine:
@@ -45,7 +45,7 @@ class EventSearches:
         model = lenient.temporal
         if overlaps.supported_at_once(model) or overlaps.undone_at_once(model):
             return
-        same, split = lenient is self._instants, frozenset(overlaps.duratives(model))
+        same, split = lenient is self._instants, frozenset(model.duratives)
         space = Space(self._task(split) if same else EventTask(lenient, split), UNSPACED, False)
         hope = yield from self._explore(space)
         if not (hope or space.missed_overlap or space.missed_coincidence):

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from satplan.analysis.scope import Unsolvable
 from satplan.driver import ledger
+from satplan.driver.engines import SHORT_PLAN
 from satplan.driver.job import Engine, Job
 from satplan.driver.orders import lane_count
 from satplan.driver.portfolio import portfolio
@@ -20,7 +21,7 @@ from satplan.model.request import Request
 from satplan.plans.events import GAP, TICKS, Events
 from satplan.plans.quantities import durations_of
 
-POLISH_PER_ACTION, MOST_POLISH, SHORT_PLAN = 12_000, 300_000, 6
+POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
 """Microseconds spent on a first plan, which make it end some 20% sooner."""
 MENDING_SHARE = 0.25
 """For a plan that misses a deadline, on the core that the search over events needs too."""

@@ -11,6 +11,7 @@ from satplan.model.formulas import (
     Or,
     conjuncts,
     occurrences,
+    signed,
 )
 from satplan.model.lifted import Action, Durative, Effect, Model
 from satplan.plans.replay import is_plain
@@ -33,7 +34,7 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
     precondition = [action.precondition, *intricate]
     for need in needs:
         if isinstance(need, Atom | Not) and need not in intricate:
-            atom, positive = split_literal(need)
+            atom, positive = signed(need)
             related = _on_predicate(starting, atom)
             if not all(map(is_plain, related)):
                 return None
@@ -54,13 +55,7 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
 
 
 def is_basic_literal(model: Model, formula: Formula) -> bool:
-    return isinstance(formula, Atom | Not) and (
-        split_literal(formula)[0].signature not in model.derived
-    )
-
-
-def split_literal(literal: Atom | Not) -> tuple[Atom, bool]:
-    return (literal, True) if isinstance(literal, Atom) else (literal.atom, False)
+    return isinstance(formula, Atom | Not) and (signed(formula)[0].signature not in model.derived)
 
 
 def _on_predicate(effects: Sequence[Effect], atom: Atom) -> list[Effect]:

@@ -9,7 +9,7 @@ from satplan.analysis.pruning import relevance
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
 from satplan.durative.frontier import LAST
-from satplan.durative.overlaps import duratives, has_alternatives
+from satplan.durative.overlaps import has_alternatives
 from satplan.durative.restatements import clock, invariant_literals, searchable, under_way
 from satplan.grounding.grounder import ground
 from satplan.grounding.rows import distinct, joined
@@ -51,7 +51,7 @@ class EventTask:
         model = instants.temporal
         self._recovers = {
             index: has_alternatives(model, rest.invariant)
-            for index, rest in duratives(model).items()
+            for index, rest in model.duratives.items()
         }
         self.running = {
             event.step: self._running(event.step, action)

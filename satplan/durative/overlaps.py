@@ -14,13 +14,9 @@ from satplan.model.formulas import (
     Signature,
     occurrences,
 )
-from satplan.model.lifted import Durative, Effect, Model
+from satplan.model.lifted import Effect, Model
 
 Signed = tuple[Signature, bool]
-
-
-def duratives(model: Model) -> dict[int, Durative]:
-    return {at: action.durative for at, action in enumerate(model.actions) if action.durative}
 
 
 def envelopes(model: Model) -> frozenset[int]:
@@ -29,7 +25,7 @@ def envelopes(model: Model) -> frozenset[int]:
     Such an action lends a fact from its start to its end; or its start may bring about, through
     others, what its end needs.
     """
-    actions, lasting = model.actions, duratives(model)
+    actions, lasting = model.actions, model.duratives
     conditions = [action.precondition for action in actions]
     conditions += [effect.condition for action in actions for effect in action.all_effects]
     conditions += [part for rest in lasting.values() for part in rest[:2]]
@@ -46,12 +42,12 @@ def envelopes(model: Model) -> frozenset[int]:
 def supported_at_once(model: Model) -> set[int]:
     """The actions whose invariants may come only from starts that need theirs in turn."""
     actions = model.actions
-    return _on_cycles(model, {index: _given(actions[index].effects) for index in duratives(model)})
+    return _on_cycles(model, {index: _given(actions[index].effects) for index in model.duratives})
 
 
 def undone_at_once(model: Model) -> set[int]:
     """The actions whose ends may break each other's invariants, and so may have to coincide."""
-    ends = {at: _given(rest.end_effects, undone=True) for at, rest in duratives(model).items()}
+    ends = {at: _given(rest.end_effects, undone=True) for at, rest in model.duratives.items()}
     return _on_cycles(model, ends)
 
 
@@ -71,7 +67,7 @@ def has_alternatives(model: Model, condition: Formula) -> bool:
 
 
 def _on_cycles(model: Model, bearings: dict[int, set[Signed]]) -> set[int]:
-    guards = {at: _needed(model, rest.invariant) for at, rest in duratives(model).items()}
+    guards = {at: _needed(model, rest.invariant) for at, rest in model.duratives.items()}
     bears_on = {
         index: [other for other, guarded in guards.items() if guarded & literals]
         for index, literals in bearings.items()

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from satplan.durative import overlaps
-from satplan.durative.compression import compressed, is_basic_literal, split_literal
+from satplan.durative.compression import compressed, is_basic_literal
 from satplan.model.formulas import (
     TRUE,
     And,
@@ -19,6 +19,7 @@ from satplan.model.formulas import (
     Not,
     conjuncts,
     occurrences,
+    signed,
 )
 from satplan.model.lifted import (
     Action,
@@ -60,7 +61,7 @@ def quick(instants: Events, split: frozenset[int]) -> Restatement:
     model, whole = instants.temporal, builder.compress(split)
     holds = {
         index: [Effect(_held(*literal), True) for literal in _guarded(model, durative)]
-        for index, durative in overlaps.duratives(model).items()
+        for index, durative in model.duratives.items()
         if index not in whole
     }
     held = {effect.atom.signature for effects in holds.values() for effect in effects}
@@ -127,7 +128,7 @@ def under_way(model: Model, index: int) -> Atom:
 
 def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
     """The changing part of an action's invariant, over the predicates of `searchable`."""
-    literals = _guarded(model, overlaps.duratives(model)[index])
+    literals = _guarded(model, model.duratives[index])
     return literals + [(_about(model, index, "invariant of"), True)] * bool(
         _intricate(model, index)
     )
@@ -157,7 +158,7 @@ class _Builder:
     def halves(self, index: int, early: bool = True, late: bool = True) -> tuple[Action, Action]:
         """`early` and `late` say whether the start and the end ask for the changing invariant."""
         model, action = self._model, self._model.actions[index]
-        durative, running = overlaps.duratives(model)[index], under_way(model, index)
+        durative, running = model.duratives[index], under_way(model, index)
         invariant = conjuncts(durative.invariant)
         written = {effect.atom.signature for effect in action.effects} | model.derived
         before = [
@@ -230,13 +231,11 @@ def _held(atom: Atom, positive: bool) -> Atom:
 
 def _guarded(model: Model, durative: Durative) -> list[tuple[Atom, bool]]:
     parts = [part for part in conjuncts(durative.invariant) if isinstance(part, Atom | Not)]
-    return [
-        split_literal(part) for part in parts if split_literal(part)[0].signature in model.fluent
-    ]
+    return [signed(part) for part in parts if signed(part)[0].signature in model.fluent]
 
 
 def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
-    parts = conjuncts(overlaps.duratives(model)[index].invariant)
+    parts = conjuncts(model.duratives[index].invariant)
     return tuple(part for part in parts if not is_basic_literal(model, part))
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from satplan.explaining.outcome import Direction, Retiming
 from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Action, Arithmetic, Case, Model
-from satplan.plans.events import GAP, TICKS, Events
+from satplan.plans.events import GAP_TIME, Events
 
-UNIT = Fraction(GAP, TICKS)
+UNIT = GAP_TIME
 """Amounts are counted in these."""
 AMPLE = 10**9
 

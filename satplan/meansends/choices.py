@@ -6,7 +6,7 @@ from typing import NamedTuple
 from satplan.meansends.derivation import rows_of
 from satplan.meansends.differences import Differences
 from satplan.meansends.goals import Goal, Goals, is_state_fact
-from satplan.meansends.patterns import Difference, PatternIndex, is_ground, matched, signed
+from satplan.meansends.patterns import Difference, PatternIndex, is_ground, matched
 from satplan.meansends.situation import Situation
 from satplan.model.formulas import (
     TRUE,
@@ -16,6 +16,7 @@ from satplan.model.formulas import (
     Signature,
     conjuncts,
     free_variables,
+    signed,
 )
 from satplan.model.lifted import ONE, Action, Step
 from satplan.model.table import Row

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import chain
 
-from satplan.meansends.patterns import Difference, signed
+from satplan.meansends.patterns import Difference
 from satplan.meansends.situation import Situation
 from satplan.model.bits import members
-from satplan.model.formulas import Atom, Formula, Not
+from satplan.model.formulas import Atom, Formula, Not, signed
 
 Lookup = Callable[[Difference], Iterable[int]]
 

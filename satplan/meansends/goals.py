@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from satplan.meansends.differences import Checklist, Differences
-from satplan.meansends.patterns import Difference, given_by, matched, signed
+from satplan.meansends.patterns import Difference, given_by, matched
 from satplan.meansends.situation import Situation
 from satplan.model.formulas import (
     EQUALITY,
@@ -23,6 +23,7 @@ from satplan.model.formulas import (
     Or,
     conjuncts,
     negation,
+    signed,
 )
 from satplan.model.lifted import Action
 from satplan.model.table import PLAIN, STRUCTURE

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from satplan.meansends.choices import Choice
 from satplan.meansends.goals import Goal
-from satplan.meansends.patterns import Difference, signed
+from satplan.meansends.patterns import Difference
 from satplan.meansends.reasoning import MAX_TRACE_LINES, DeadEnd, Move, TraceLine
+from satplan.model.formulas import signed
 from satplan.model.lifted import Model, Step
 from satplan.plans.chunks import Chunk
 

@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 from typing import Generic, TypeAlias, TypeVar
 
-from satplan.model.formulas import Atom, Not, Signature, is_variable
+from satplan.model.formulas import Atom, Not, Signature, is_variable, signed
 from satplan.model.lifted import Effect
 from satplan.plans.queries import Binding
 
 Difference: TypeAlias = Atom | Not
 Value = TypeVar("Value")
-
-
-def signed(literal: Difference) -> tuple[Atom, bool]:
-    return (literal, True) if isinstance(literal, Atom) else (literal.atom, False)
 
 
 def given_by(effect: Effect) -> Difference:

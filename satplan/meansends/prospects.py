@@ -5,8 +5,8 @@ from functools import cached_property
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
 from satplan.grounding.grounder import ground
-from satplan.meansends.patterns import Difference, PatternIndex, given_by, signed
-from satplan.model.formulas import Atom
+from satplan.meansends.patterns import Difference, PatternIndex, given_by
+from satplan.model.formulas import Atom, signed
 from satplan.model.lifted import Model
 
 

@@ -81,6 +81,10 @@ def is_variable(term: str) -> bool:
     return term[0] == "?"
 
 
+def signed(literal: Atom | Not) -> tuple[Atom, bool]:
+    return (literal, True) if isinstance(literal, Atom) else (literal.atom, False)
+
+
 def negation(formula: Formula) -> Formula:
     match formula:
         case Atom():

@@ -152,9 +152,14 @@ class Model:
     """In order of time."""
 
     @cached_property
+    def duratives(self) -> dict[int, Durative]:
+        """By the index of their actions."""
+        return {at: action.durative for at, action in enumerate(self.actions) if action.durative}
+
+    @cached_property
     def temporal(self) -> bool:
         """Whether plans are made of events in real time, as in PDDL 2.1."""
-        return bool(self.timed_literals) or any(action.durative for action in self.actions)
+        return bool(self.timed_literals or self.duratives)
 
     def refuse_temporal(self, feature: str, hint: str = TEMPORAL_COMMANDS) -> None:
         """Raises `InputError` for a temporal task."""

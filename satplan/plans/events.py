@@ -19,6 +19,7 @@ TICKS = 10**6
 """In one unit of time. Durations are rounded to ticks first, so printed times are exact."""
 GAP = TICKS // 100
 """Between dependent events."""
+GAP_TIME = Fraction(GAP, TICKS)
 SIMULTANEOUS = TICKS // 1000
 """Validators take events this close together as one happening."""
 ENDLESS = 1 << 200

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from satplan.meansends.patterns import signed
-from satplan.model.formulas import EQUALITY, Atom, Not, conjuncts, is_variable
+from satplan.model.formulas import EQUALITY, Atom, Not, conjuncts, is_variable, signed
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic
 from satplan.model.table import PLAIN, STRUCTURE, Row

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from satplan.model.source import InputError
 from satplan.plans.accesses import Modes, contested
-from satplan.plans.events import merged
+from satplan.plans.events import GAP_TIME, merged
 from satplan.plans.happenings import Course, TimedStep
 from satplan.plans.linearisation import linearised
-from satplan.repairing.resumption import PAUSE
 
 
 class Report(NamedTuple):
@@ -35,7 +34,7 @@ def presumed(
     begun = {*range(done or 0), *finished}
     if now is None:
         now = max([Fraction(0), *(ends[at] for at in begun), *(plan[at].start for at in pinned)])
-        now += PAUSE * any(ends[at] <= now for at in pinned)
+        now += GAP_TIME * any(ends[at] <= now for at in pinned)
     elif done is None:
         begun |= {at for at, timed in enumerate(plan) if timed.start < now}
     elif done and plan[done - 1].start > now:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from satplan.model.formulas import TRUE, And, Atom, Not
 from satplan.model.lifted import Action, Case, Effect, Model, Step, TimedLiteral
 from satplan.plans.accesses import contested
-from satplan.plans.events import GAP, TICKS, Event, Events, Kind, in_ticks
+from satplan.plans.events import GAP_TIME, Event, Events, Kind, in_ticks
 from satplan.plans.happenings import TimedStep, replay_timed, timed_steps
 from satplan.plans.net import Net
 from satplan.plans.replay import InvalidPlan
@@ -22,8 +22,6 @@ from satplan.plans.timetable import TimedNet
 from satplan.repairing.bans import forbidding
 from satplan.repairing.outcome import Breach
 
-PAUSE = Fraction(GAP, TICKS)
-"""Between dependent events."""
 _RESUMED = Atom("job resumed")
 """No name in PDDL has a space."""
 
@@ -38,7 +36,7 @@ class Standing(NamedTuple):
     order: tuple[tuple[Kind, int], ...]
     """The events to come: of a position in `steps`, or of a moment of the whole task."""
     recent: tuple[tuple[Fraction, Event], ...]
-    """The events of less than a `PAUSE` ago."""
+    """The events of less than a `GAP_TIME` ago."""
     forbidden: tuple[Atom, ...]
     finished: tuple[str, ...]
     breach: Breach | None = None
@@ -73,12 +71,12 @@ class Resumption:
     def __init__(self, task: Model, standing: Standing) -> None:
         self.task, self.standing = task, standing
         self._running = running = standing.steps[: standing.pinned]
-        self.origin = standing.now - 2 * PAUSE * bool(running)
+        self.origin = standing.now - 2 * GAP_TIME * bool(running)
         """The time of the job at which the clock of `model` starts."""
         model = forbidding(standing.forbidden, from_time(task, standing.now, self.origin))
         if running:
             waiting = tuple(action.extended([_RESUMED]) for action in model.actions)
-            literals = (TimedLiteral(PAUSE, _RESUMED, True), *model.timed_literals)
+            literals = (TimedLiteral(GAP_TIME, _RESUMED, True), *model.timed_literals)
             model = replace(model, actions=waiting, timed_literals=literals)
             model = obliged(model, [(self._rest_of(each), each.step.objects) for each in running])
         self.model, self.instants, self._whole = model, Events(model), Events(task)
@@ -169,7 +167,7 @@ class Resumption:
         for (time, _), (past, _, _) in zip(recent, touches, strict=False):
             for (place, _, delay), touch in zip(coming, touches[len(recent) :], strict=True):
                 if contested(touch.modes, past):
-                    floors[place] = max(floors[place], time + PAUSE - delay)
+                    floors[place] = max(floors[place], time + GAP_TIME - delay)
         return floors
 
     def _in_order_of_starts(self, timed: TimedNet) -> TimedNet:

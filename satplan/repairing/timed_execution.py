@@ -9,7 +9,7 @@ from satplan.driver.result import Plan
 from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.plans.events import TICKS, Event, Events, in_ticks
+from satplan.plans.events import GAP_TIME, TICKS, Event, Events, in_ticks
 from satplan.plans.happenings import Course, Instant, TimedStep, timed_steps
 from satplan.plans.linearisation import linearised, net_of_valid_plan
 from satplan.plans.replay import InvalidPlan, Run, replay
@@ -19,7 +19,7 @@ from satplan.repairing.bans import is_forbidden
 from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, too_many_done
 from satplan.repairing.outcome import Breach, Lateness
 from satplan.repairing.progress import Report, presumed
-from satplan.repairing.resumption import PAUSE, Resumption, Standing, from_time
+from satplan.repairing.resumption import Resumption, Standing, from_time
 from satplan.repairing.timed_breaches import prospect
 
 
@@ -218,7 +218,7 @@ class TimedExecution(Knowledge):
         over = {instant[1:] for instant in sequence}
         self.on_course &= all(at[1:] in over for at in self._order if at.time < until)
         self._order = [instant for instant in self._order if instant[1:] not in over]
-        self._recent = [(time, event) for time, event in self._recent if time + PAUSE > until]
+        self._recent = [(time, event) for time, event in self._recent if time + GAP_TIME > until]
         self.now = until
 
     def _attempted(self, instants: Sequence[Instant]) -> list[tuple[Literal, ...]]:

@@ -12,13 +12,11 @@ from unified_planning.model import Problem
 
 from satplan.model.formulas import And, Atom, Not
 from satplan.model.lifted import Action, Arithmetic, Case, Effect, Expression, Model, Step
-from satplan.plans.events import GAP, TICKS
+from satplan.plans.events import GAP_TIME
 from satplan.plans.quantities import Meter
 from satplan.plans.queries import Queries
 from satplan.plans.relations import World
 from satplan.plans.schedule import Schedule
-
-LEAST_GAP = Fraction(GAP, TICKS)
 
 
 class Bounds(NamedTuple):
@@ -43,9 +41,9 @@ class Durations:
 
     def __init__(self, model: Model, bounds: Mapping[int, Bounds], problem: Problem) -> None:
         self._self_overlapping = problem.self_overlapping
-        self._gap = max(problem.epsilon or LEAST_GAP, LEAST_GAP)
+        self._gap = max(problem.epsilon or GAP_TIME, GAP_TIME)
         """Between dependent events. The planner's clock is scaled so that its own gap is this."""
-        self._model, self._bounds, self._scale = model, bounds, LEAST_GAP / self._gap
+        self._model, self._bounds, self._scale = model, bounds, GAP_TIME / self._gap
         self._queries = Queries(model)
 
     def bounded(self) -> Model:
