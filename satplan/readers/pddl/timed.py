@@ -111,4 +111,4 @@ def _has_times(node: Node) -> bool:
 
 
 def _untimed(place: Place, what: str, forms: str) -> None:
-    place.expected(f"{what} with its time", f"in a durative action, write {forms} around it")
+    place.expected(f"{what} inside {forms}", "in a durative action, each part needs its time")
