@@ -48,6 +48,9 @@ def enforced():
         "Values": [c("up.vocabulary.MAX_ROWS")],
         "Options": list(c("service.settings.OPTION_CAPS").values()),
         "Texts": [c("service.settings.MAX_QUEUED_BYTES") / 2**20],
+        "Bodies": [c("service.settings.MAX_ARRIVING_BYTES") / 2**20],
+        "Unfinished headers": [c("service.settings.MAX_HEADER_BYTES") / 2**10],
+        "Slowest client": [c("service.settings.MIN_RATE") / 2**10],
     }
 
 

@@ -86,6 +86,7 @@ def serve(
     ] = None,
     time_limit: Annotated[float, _seconds("The most for one job.")] = 300,
     memory_limit: int = _size("4G", "The most for one job."),
+    request_timeout: Annotated[float, _seconds("How long a client may stall.")] = 20,
     max_body: int = _size("16M", "The most for one request."),
     max_queue: Annotated[
         int, typer.Option(metavar="N", min=1, help="The most unfinished jobs.")
@@ -111,6 +112,7 @@ def serve(
             scheduler=scheduler,
             time_limit=time_limit,
             memory_limit=memory_limit,
+            request_timeout=request_timeout,
             max_body=max_body,
             max_queue=max_queue,
         )

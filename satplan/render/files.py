@@ -1,8 +1,8 @@
-"""Files that are written whole or not at all."""
+"""Files that are written whole or not at all, and then outlive a power cut."""
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -19,9 +19,12 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     draft = target.with_name(f".{os.urandom(6).hex()}{target.suffix}")
     try:
         yield draft
+        # Otherwise the new name could reach the disk before the content does.
+        _sync(draft, os.O_WRONLY)
         if target.exists():
             draft.chmod(target.stat().st_mode)
         draft.replace(target)
+        sync_folder(target.parent)
     except OSError as error:
         error.filename, error.filename2 = os.fspath(path), None
         raise
@@ -36,6 +39,10 @@ def appending(path: Path) -> Iterator[TextIO]:
     try:
         with path.open("a", encoding="utf-8") as file:
             yield file
+        if path.is_file():
+            _sync(path, os.O_WRONLY)
+            if not size:
+                sync_folder(path.resolve().parent)
     except BaseException as failure:
         if path.is_file() and path.stat().st_size > size:
             os.truncate(path, size)
@@ -47,3 +54,18 @@ def appending(path: Path) -> Iterator[TextIO]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def sync_folder(folder: Path) -> None:
+    """Waits until the names in it are on the disk."""
+    # Windows and some file systems cannot, and a folder may allow writing but not reading.
+    with suppress(OSError):
+        _sync(folder, os.O_RDONLY)
+
+
+def _sync(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

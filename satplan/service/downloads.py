@@ -57,7 +57,7 @@ def download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
     @router.get("/net.{format}", responses=refusals(413))
     async def net_file(id: str, format: Format, chart: Chart = "pert") -> Response:
         """As `satplan net -o` writes it."""
-        net = _present(outcome_of(id).net)
+        net = _present((await asyncio.to_thread(outcome_of, id)).net)
         if format != "json":
             net = await asyncio.wrap_future(drawer.submit(_limited, settings, net, format, chart))
         return _file(f"net.{format}", net)

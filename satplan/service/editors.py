@@ -62,7 +62,7 @@ def editor_routes(jobs: Jobs) -> APIRouter:
     def package_result(id: str) -> dict[str, Any]:
         return package_result_in_form(id)
 
-    @router.post("/check/{id}", responses=refusals(400, 404, 413))
+    @router.post("/check/{id}", responses=refusals(400, 404, 408, 413, 503))
     def package_result_in_form(id: str, form: Form | None = None) -> dict[str, Any]:
         job = jobs.find(id)
         if job.command != "solve":

@@ -27,7 +27,7 @@ def command_routes(jobs: Jobs) -> APIRouter:
 def _add_command(router: APIRouter, jobs: Jobs, kind: type[Command]) -> None:
     @router.post(f"/{kind.name}", name=kind.name, description=kind.__doc__, response_model=Result)
     async def wait(body: kind, request: Request) -> Response:  # type: ignore[valid-type]
-        job = jobs.submit(body, kept=False)
+        job = jobs.submit(body, kept=False, held=len(await request.body()))
         hung_up: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
         either = [asyncio.wrap_future(job.over), hung_up]
         await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
@@ -42,8 +42,8 @@ def _add_command(router: APIRouter, jobs: Jobs, kind: type[Command]) -> None:
     @router.post(
         f"/jobs/{kind.name}", name=f"submit {kind.name}", status_code=202, response_model=JobView
     )
-    async def submit(body: kind) -> Response:  # type: ignore[valid-type]
-        """Stores the job and answers at once."""
+    def submit(body: kind) -> Response:  # type: ignore[valid-type]
+        """Answers as soon as the job is on the disk."""
         job = jobs.submit(body, kept=True)
         return Response(_view(job), 202, {"Location": f"/api/jobs/{job.id}"}, "application/json")
 
@@ -52,20 +52,21 @@ def job_routes(jobs: Jobs) -> APIRouter:
     router = APIRouter(prefix="/api/jobs", responses=refusals(404))
 
     @router.get("/{id}", response_model=JobView)
-    async def poll(id: str) -> Response:
+    def poll(id: str) -> Response:
         return Response(_view(jobs.find(id)), media_type="application/json")
 
     @router.delete("/{id}", response_model=JobView)
     async def cancel(id: str) -> Response:
         """Stops the job, and keeps the best plan so far. A finished job is left as it is."""
-        jobs.cancel(job := jobs.find(id))
+        job = await asyncio.to_thread(jobs.find, id)
+        await asyncio.to_thread(jobs.cancel, job)
         await asyncio.wait([asyncio.wrap_future(job.over)], timeout=CANCEL_WAIT)
         return Response(_view(job), media_type="application/json")
 
     stream: dict[str, Any] = {"content": {"text/event-stream": {}}}
 
     @router.get("/{id}/events", response_class=StreamingResponse, responses={200: stream})
-    async def events(id: str) -> Response:
+    def events(id: str) -> Response:
         """Server-sent events: `progress` while the job runs, and a last `done` with the job."""
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
         return StreamingResponse(_events(jobs.find(id)), 200, headers, "text/event-stream")

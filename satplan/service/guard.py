@@ -7,10 +7,12 @@ from urllib.parse import urlsplit
 
 from fastapi import HTTPException
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from satplan.service import metrics
+from satplan.service.bodies import Bodies
 from satplan.service.settings import Settings
 
 PUBLIC = ("/", "/health", "/openapi.json")
@@ -20,6 +22,7 @@ PUBLIC = ("/", "/health", "/openapi.json")
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app, self._settings = app, settings
+        self._bodies = Bodies(settings.max_body)
         own = [socket.gethostname()] if settings.token else []
         names = ("localhost", settings.host, *own, *settings.allowed_hosts)
         self._hosts = {name.lower() for name in names}
@@ -30,17 +33,21 @@ class Guard:
                 headers = MutableHeaders(scope=message)
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["X-Frame-Options"] = "SAMEORIGIN"
-                if 400 <= message["status"] < 500:
+                if 400 <= message["status"] < 500 or message["status"] == 503:
                     metrics.REFUSED.labels(message["status"]).inc()
             await send(message)
 
         try:
             self._admit(scope["path"], Headers(scope=scope))
+            if scope["method"] == "POST":
+                receive = await self._with_body(receive)
+        except ClientDisconnect:
+            return
         except HTTPException as refusal:
             answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await answer(scope, receive, send_marked)
         else:
-            await self._app(scope, self._capped(receive), send_marked)
+            await self._app(scope, receive, send_marked)
 
     def _admit(self, path: str, headers: Headers) -> None:
         host, origin, token = headers.get("host", ""), headers.get("origin"), self._settings.token
@@ -59,7 +66,7 @@ class Guard:
             if scheme.lower() != "bearer" or not matches:
                 message = "send the server's token as `Authorization: Bearer TOKEN`"
                 raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
-        self._check_size(int(headers.get("content-length", 0)))
+        self._bodies.check_size(int(headers.get("content-length", 0)))
 
     def _is_own(self, host: str) -> bool:
         """Another site can point a name of its own at this server, but not an address."""
@@ -69,19 +76,11 @@ class Guard:
         except ValueError:
             return False
 
-    def _capped(self, receive: Receive) -> Receive:
-        """A body that comes in chunks has no stated length."""
-        size = 0
+    async def _with_body(self, receive: Receive) -> Receive:
+        """Waits for all of the body, which the endpoint then gets in one message."""
+        unread = [{"type": "http.request", "body": await self._bodies.read(receive)}]
 
-        async def counted() -> Message:
-            nonlocal size
-            message = await receive()
-            size += len(message.get("body", b""))
-            self._check_size(size)
-            return message
+        async def replayed() -> Message:
+            return unread.pop() if unread else await receive()
 
-        return counted
-
-    def _check_size(self, size: int) -> None:
-        if size > self._settings.max_body:
-            raise HTTPException(413, f"a body may have at most {self._settings.max_body:,} bytes")
+        return replayed

@@ -51,10 +51,11 @@ class Jobs:
             metrics.UNFINISHED.labels(state).set_function(partial(self.count, state))
 
     def start(self) -> None:
-        with self._lock:
-            for job, name, body in self._store.pending():
-                work = self._work(COMMANDS[name].model_validate_json(body), kept=True)
-                self._enqueue(Job(job, name), work, len(body))
+        for stored, name, body in self._store.pending():
+            work = self._work(COMMANDS[name].model_validate_json(body), kept=True)
+            with self._lock:
+                self._add(job := Job(stored, name), work, len(body))
+            self._enqueue(job)
         threading.Thread(target=self._sweep, daemon=True).start()
 
     def stop(self) -> None:
@@ -66,18 +67,28 @@ class Jobs:
             if not job.over.done():
                 job.over.set_result(None)
 
-    def submit(self, command: Command, kept: bool) -> Job:
-        """A job that is not `kept` lives only for the client that waits for it."""
+    def submit(self, command: Command, kept: bool, held: int = 0) -> Job:
+        """A job that is not `kept` lives only for the client that waits for it.
+
+        Its request holds `held` bytes meanwhile, which padding can make more than its texts.
+        """
         self._check_limits(command)
         work, body = self._work(command, kept), command.model_dump_json()
         if kept and (misuse := unstarted(work).misuse):
             raise HTTPException(422, misuse)
         job = Job(secrets.token_hex(16), command.name)
+        size = max(len(body), held)
         with self._lock:
-            self._check_room(len(body))
+            self._check_room(size)
+            self._add(job, work, size)
+        try:
+            # Outside the lock, so that other jobs do not wait for the disk.
             if kept:
                 self._store.accept(job.id, command.name, body)
-            self._enqueue(job, work, len(body))
+        except sqlite3.Error:
+            self._remove(job)
+            raise
+        self._enqueue(job)
         return job
 
     def find(self, job: str) -> Job:
@@ -120,11 +131,19 @@ class Jobs:
         if crowded or (self._live and self._bytes + size > MAX_QUEUED_BYTES):
             raise HTTPException(429, "the queue is full; try again later", {"Retry-After": "1"})
 
-    def _enqueue(self, job: Job, work: Work, size: int) -> None:
+    def _add(self, job: Job, work: Work, size: int) -> None:
         self._live[job.id] = job, work, size
         self._bytes += size
-        # By id, so that the texts of a cancelled job do not wait for its turn to be freed.
-        self._threads.submit(self._run, job.id)
+
+    def _remove(self, job: Job) -> None:
+        with self._lock:
+            self._bytes -= self._live.pop(job.id)[2]
+
+    def _enqueue(self, job: Job) -> None:
+        with self._lock:
+            if not self._stopping.is_set():
+                # By id, so that the texts of a cancelled job do not wait for its turn to be freed.
+                self._threads.submit(self._run, job.id)
 
     def _claim(self, job: str) -> Work | None:
         """Whoever takes a job from the queue gives it its outcome."""
@@ -161,8 +180,7 @@ class Jobs:
         except sqlite3.Error:
             _log.exception("A result could not be stored, and stays in memory")
         else:
-            with self._lock:
-                self._bytes -= self._live.pop(job.id)[2]
+            self._remove(job)
         job.outcome, job.progress, job.state = outcome, None, state
         job.over.set_result(None)
 

@@ -56,11 +56,12 @@ _MEANINGS = {
     401: "The token is missing or wrong.",
     403: "The Host or the Origin is not allowed.",
     404: "There is no such job or file, or it has expired.",
+    408: "The request arrived too slowly.",
     409: "The job has not finished.",
     413: "The body or a limit is above the server's cap.",
     422: "Wrong usage.",
     429: "The queue is full.",
-    503: "The server is stopping, or cannot store jobs.",
+    503: "The server is stopping, has no room for the body, or cannot store jobs.",
 }
 
 
@@ -68,4 +69,4 @@ def refusals(*codes: int) -> dict[int | str, dict[str, Any]]:
     return {code: {"model": Refusal, "description": _MEANINGS[code]} for code in codes}
 
 
-SUBMISSION_REFUSALS = refusals(400, 413, 429, 503)
+SUBMISSION_REFUSALS = refusals(400, 408, 413, 429, 503)

@@ -5,7 +5,9 @@ import gc
 import socket
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from ipaddress import ip_address
+from typing import Any
 
 import uvicorn
 
@@ -14,6 +16,7 @@ from satplan.driver.workers import size_pool, warm_up
 from satplan.model.request import UsageError
 from satplan.model.source import InputError
 from satplan.service.app import application
+from satplan.service.connection import Connection
 from satplan.service.jobs import Jobs, Performer
 from satplan.service.performing import perform
 from satplan.service.settings import Settings
@@ -27,8 +30,13 @@ GRACE_SECONDS = 3
 
 class _Server(uvicorn.Server):
     def __init__(self, settings: Settings, jobs: Jobs, announce: Callable[[], None]) -> None:
+        # Uvicorn asks for a class, but only calls it.
+        http: Any = partial(
+            Connection, timeout=settings.request_timeout, max_body=settings.max_body
+        )
         config = uvicorn.Config(
             application(settings, jobs),
+            http=http,
             log_level="warning",
             lifespan="off",
             ws="none",
@@ -38,11 +46,12 @@ class _Server(uvicorn.Server):
         self._jobs, self._announce = jobs, announce
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        # First, so that no request meets a stored job that has not been taken up yet.
+        self._jobs.start()
         await super().startup(sockets)
         # The command line hardly collects at all, which suits only a short run.
         gc.freeze()
         gc.set_threshold(COLLECTION_THRESHOLD)
-        self._jobs.start()
         self._announce()
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:

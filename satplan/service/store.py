@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from satplan.model.source import InputError
+from satplan.render.files import sync_folder
 from satplan.service.performing import Outcome
 
 VERSION = 1
@@ -26,14 +27,21 @@ COMMIT;
 
 
 class Store:
-    """Raises `InputError` if the folder cannot be used. Any thread may call it."""
+    """Raises `InputError` if the folder cannot be used. Any thread may call it.
+
+    What a method has written outlives a power cut. Any of them may thus wait for the disk, so
+    none is for the event loop.
+    """
 
     def __init__(self, folder: Path, keep: float) -> None:
         self._keep, self._lock = keep, threading.Lock()
         path = folder / "jobs.sqlite"
         try:
+            missing = [each for each in (path, *path.parents) if not each.exists()]
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.touch(mode=0o600)
+            for made in missing:
+                sync_folder(made.parent)
             self._database = sqlite3.connect(path, timeout=1, check_same_thread=False)
             version = self._prepare()
         except (OSError, sqlite3.Error) as error:
@@ -77,8 +85,9 @@ class Store:
         self._execute("PRAGMA locking_mode = EXCLUSIVE")
         self._execute("PRAGMA auto_vacuum = FULL")
         self._execute("PRAGMA journal_mode = WAL")
-        # A commit then outlives the process, without waiting for the disk.
-        self._execute("PRAGMA synchronous = NORMAL")
+        # A commit waits for the disk, and on macOS for the disk's own cache too.
+        self._execute("PRAGMA synchronous = FULL")
+        self._execute("PRAGMA fullfsync = ON")
         if version := self._execute("PRAGMA user_version")[0][0]:
             return int(version)
         self._database.executescript(_SCHEMA)

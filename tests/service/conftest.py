@@ -12,11 +12,11 @@ from clusters import wait_until
 class Server:
     """A real `satplan serve` on a free loopback port. `http` is a client of it."""
 
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, under=()):
         self.folder, self.log = folder, folder / "log.txt"
         command = [sys.executable, "-m", "satplan", "serve", "--port", "0", "--data-dir", folder]
         with self.log.open("w") as log:
-            self.process = subprocess.Popen([*command, *map(str, options)], stderr=log)
+            self.process = subprocess.Popen([*under, *command, *map(str, options)], stderr=log)
         self.url = wait_until(self._announced)
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False, verify=False)
 
@@ -55,4 +55,4 @@ def server(tmp_path_factory):
 def start_server(tmp_path):
     """Takes options of `satplan serve`. The servers of one test share their data folder."""
     with ExitStack() as stack:
-        yield lambda *options: stack.enter_context(Server(tmp_path, *options))
+        yield lambda *options, **how: stack.enter_context(Server(tmp_path, *options, **how))
