@@ -2,15 +2,14 @@
 
 from collections.abc import Callable, Sequence
 
+from satplan.api.loading import TaskLike, task_of
 from satplan.driver.comparison import SECONDS_EACH, Comparison, run_methods
 from satplan.driver.supervisor import Progress
-from satplan.model.lifted import Model
 from satplan.model.request import Measure, Request, SearchName
-from satplan.model.source import TaskText
 
 
 def compare(
-    task: Model | TaskText,
+    task: TaskLike,
     *,
     optimize: Measure = "actions",
     search: Sequence[SearchName] = (),
@@ -29,4 +28,4 @@ def compare(
     request = Request(
         optimize=optimize, jobs=jobs, time_limit=time_limit, memory_limit=memory_limit
     )
-    return run_methods(task, request, progress, search)
+    return run_methods(task_of(task), request, progress, search)

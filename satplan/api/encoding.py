@@ -2,16 +2,14 @@
 
 from typing import Literal
 
-from satplan.api.loading import PathLike, model_of
+from satplan.api.loading import PathLike, TaskLike, model_of
 from satplan.encodings.export import write_cpsat, write_dimacs
-from satplan.model.lifted import Model
 from satplan.model.request import EncodingName, Request
-from satplan.model.source import TaskText
 from satplan.render.files import replacing
 
 
 def encode(
-    task: Model | TaskText,
+    task: TaskLike,
     path: PathLike,
     *,
     horizon: int,

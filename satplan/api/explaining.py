@@ -4,20 +4,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from satplan.api.loading import PlanLike, plan_source
+from satplan.api.loading import PlanLike, TaskLike, plan_source, task_of
 from satplan.driver.result import REFUSALS, Interrupted, Result
 from satplan.driver.supervisor import run_errand
 from satplan.explaining.inquiry import TIME_LIMIT, Inquiry
 from satplan.explaining.outcome import Chain, Explanation
 from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.model.source import InputError, TaskText
+from satplan.model.source import InputError
 
 ROOT_CAUSE_LIMIT = 1.0
 
 
 def explain(
-    task: Model | TaskText,
+    task: TaskLike,
     *,
     horizon: int | None = None,
     plan: PlanLike | None = None,
@@ -32,6 +32,7 @@ def explain(
     They raise `InputError` if they or the plan do not fit the task. Any other outcome is an
     `Explanation`, except `UsageError`, and `Interrupted`, whose `answer` is what was known by then.
     """
+    task = task_of(task)
     Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
     inquiry = Inquiry(
         time_limit, horizon, None if plan is None else plan_source(plan), why, why_not
@@ -45,12 +46,12 @@ def explain(
     return _outcome(found, run)
 
 
-def root_cause(task: Model | TaskText, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | None:
+def root_cause(task: TaskLike, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | None:
     """The chain from a goal that is out of reach to its likeliest cause. It solves nothing.
 
     None if there is no such goal, or if none is found in the time given.
     """
-    return run_errand(task, _chain, time_limit)[0]
+    return run_errand(task_of(task), _chain, time_limit)[0]
 
 
 def _outcome(found: object, run: Result) -> Explanation:

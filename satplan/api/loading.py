@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from satplan.driver.result import Plan, Result
 from satplan.driver.supervisor import confined
@@ -15,6 +15,9 @@ from satplan.readers import read_model, read_source
 from satplan.render.text import written_actions
 
 PathLike: TypeAlias = str | os.PathLike[str]
+TaskPaths: TypeAlias = PathLike | Sequence[PathLike]
+TaskLike: TypeAlias = Model | TaskText | TaskPaths
+"""A task, its texts, the path of its file, or a tuple or list of paths."""
 PlanLike: TypeAlias = PathLike | Sequence[str] | Result | Plan | Source
 """A plan file, the lines of one, or what `solve` returned."""
 
@@ -40,12 +43,35 @@ def parse(*contents: str, table: str | None = None) -> Model:
     return model_of(texts(*contents, table=table))
 
 
-def check(task: TaskText) -> tuple[Diagnostic, ...]:
+def check(task: TaskLike) -> tuple[Diagnostic, ...]:
     """Every mistake and doubt, without solving. The problem may be left out."""
-    return confined(partial(check_sources, *task))
+    task = task_of(task)
+    return task.warnings if isinstance(task, Model) else confined(partial(check_sources, *task))
 
 
-def model_of(task: Model | TaskText) -> Model:
+def task_of(task: TaskLike) -> Model | TaskText:
+    """The task, with any files read. Raises `InputError`, or `TypeError` for what is no task."""
+    if isinstance(task, Model | TaskText):
+        return task
+    return files(*task_paths(task, "a Model, a TaskText, a path, or a tuple or list of paths"))
+
+
+def task_paths(task: object, accepted: str) -> tuple[str, ...]:
+    """The names of a task's files. Raises a `TypeError` that says what is `accepted`."""
+    # A named tuple such as `Source` holds strings too, but they are no paths.
+    several = isinstance(task, list | tuple) and not hasattr(task, "_fields")
+    parts: list[Any] = list(task) if several and isinstance(task, Sequence) else [task]
+    strays = [type(part).__name__ for part in parts if not isinstance(part, str | os.PathLike)]
+    if parts and not strays:
+        return tuple(map(os.fsdecode, parts))
+    found = type(task).__name__
+    if several:
+        found = f"a {found} that holds {strays[0] if strays else 'nothing'}"
+    raise TypeError(f"a task is {accepted}, not {found}")
+
+
+def model_of(task: TaskLike) -> Model:
+    task = task_of(task)
     return read_model(*task) if isinstance(task, TaskText) else task
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-from satplan.api.loading import PlanLike, model_of, plan_source
+from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.solving import solve
 from satplan.driver.result import Interrupted, Result
 from satplan.driver.shortening import TIME_LIMIT, Effort, Shortened, reordered
@@ -21,7 +21,7 @@ from satplan.render.procedural import PlanRejected, ProceduralNet
 
 
 def net(
-    task: Model | TaskText, plan: PlanLike, *, reorder: bool = False, time_limit: float = TIME_LIMIT
+    task: TaskLike, plan: PlanLike, *, reorder: bool = False, time_limit: float = TIME_LIMIT
 ) -> ProceduralNet:
     """De-orders a plan. With `reorder`, it looks for the order that ends soonest.
 
@@ -29,7 +29,7 @@ def net(
     during re-ordering raises `Interrupted`, whose `answer` is the best net so far.
     """
     Request(time_limit=time_limit)
-    source = plan_source(plan)
+    task, source = task_of(task), plan_source(plan)
     given = confined(partial(_deordered, task, source))
     if not reorder:
         return ProceduralNet.of(given)

@@ -7,7 +7,7 @@ from functools import partial
 from math import inf
 from typing import TypeAlias
 
-from satplan.api.loading import PlanLike, model_of, plan_source
+from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.driver.result import Interrupted, Result
 from satplan.driver.supervisor import run_errand
 from satplan.model.lifted import Model
@@ -21,7 +21,7 @@ Time: TypeAlias = float | Fraction
 
 
 def repair(
-    task: Model | TaskText,
+    task: TaskLike,
     plan: PlanLike,
     *,
     done: int | None = None,
@@ -44,6 +44,7 @@ def repair(
 
     A timed plan stands at the time `at`. Actions under way go on, but for those in `abandon`.
     """
+    task = task_of(task)
     if done is not None and done < 0:
         raise UsageError("the number of actions done cannot be negative")
     lists = map(_listed, (finished, pin, abandon, observe, goals, drop_goals, forbid))
@@ -58,7 +59,7 @@ class Monitor:
     A method raises `InputError`, and changes nothing, if it is told something impossible.
     """
 
-    def __init__(self, task: Model | TaskText, plan: PlanLike) -> None:
+    def __init__(self, task: TaskLike, plan: PlanLike) -> None:
         self._execution = execution_of(model_of(task), plan_source(plan))
         self._breach = self._execution.remainder().breach
 

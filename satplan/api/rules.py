@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import get_args
 
-from satplan.api.loading import PathLike
+from satplan.api.loading import PathLike, TaskLike, task_of
 from satplan.driver.result import Status
 from satplan.driver.supervisor import run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
-from satplan.model.source import TaskText
 from satplan.readers import read_source
 from satplan.render.files import write_text
 from satplan.rules.outcome import RulesResult
@@ -19,7 +18,7 @@ from satplan.rules.stored import read_ruleset, ruleset_data
 
 
 def compile_rules(
-    task: Model | TaskText,
+    task: TaskLike,
     *,
     cover: Coverage = "reachable",
     max_rules: int = MAX_RULES,
@@ -35,7 +34,7 @@ def compile_rules(
     if max_rules < 1:
         raise UsageError("the limit on rules must be above 0")
     errand = partial(_in_worker, cover=cover, max_rules=max_rules)
-    answer, run = run_errand(task, errand, time_limit, memory_limit)
+    answer, run = run_errand(task_of(task), errand, time_limit, memory_limit)
     if answer is None:
         return RulesResult(run.status, None, None, False, run.reason, run.diagnostics, run.stats)
     rules, plan, truncated = answer

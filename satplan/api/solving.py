@@ -3,15 +3,14 @@
 import os
 from collections.abc import Callable
 
+from satplan.api.loading import TaskLike, task_of
 from satplan.driver.result import Result
 from satplan.driver.supervisor import Progress, supervise
-from satplan.model.lifted import Model
 from satplan.model.request import EncodingName, EngineName, Measure, Request, SearchName
-from satplan.model.source import TaskText
 
 
 def solve(
-    task: Model | TaskText,
+    task: TaskLike,
     *,
     horizon: int | None = None,
     optimize: Measure | None = None,
@@ -48,7 +47,7 @@ def solve(
         solutions=solutions,
         trace=trace,
     )
-    return supervise(task, request, progress)
+    return supervise(task_of(task), request, progress)
 
 
 def available_cores() -> int:

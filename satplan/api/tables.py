@@ -1,13 +1,11 @@
 """Difference tables, to read or to edit."""
 
-from satplan.api.loading import model_of
+from satplan.api.loading import TaskLike, model_of
 from satplan.meansends.derivation import rows_of
-from satplan.model.lifted import Model
-from satplan.model.source import TaskText
 from satplan.render.tables import DifferenceTable, written_table
 
 
-def table(task: Model | TaskText) -> DifferenceTable:
+def table(task: TaskLike) -> DifferenceTable:
     """The rows that the recursive solver follows: those written, or else the derived ones."""
     model = model_of(task)
     model.refuse_temporal("`table`")

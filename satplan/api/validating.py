@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Literal
 
-from satplan.api.loading import PlanLike, model_of, plan_source
+from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.nets import shortened_net
 from satplan.driver.result import Interrupted, Result
 from satplan.driver.shortening import TIME_LIMIT, Shortened, mended, retimed
@@ -22,7 +22,7 @@ from satplan.render.validation import Validation
 
 
 def validate(
-    task: Model | TaskText, plan: PlanLike, *, fix: bool = False, time_limit: float = TIME_LIMIT
+    task: TaskLike, plan: PlanLike, *, fix: bool = False, time_limit: float = TIME_LIMIT
 ) -> Validation:
     """Replays an ordered, parallel or timed plan, and lists its conflicts.
 
@@ -32,7 +32,7 @@ def validate(
     the `Validation` so far.
     """
     Request(time_limit=time_limit)
-    source = plan_source(plan)
+    task, source = task_of(task), plan_source(plan)
     findings = confined(partial(_judged, task, source))
     if not fix:
         return Validation("valid" if findings.valid else "invalid", findings)
