@@ -2,8 +2,10 @@
 
 import os
 from collections.abc import Callable
+from math import ceil
 
 from satplan.api.loading import TaskLike, task_of
+from satplan.driver.cgroups import cpu_quota
 from satplan.driver.result import Result
 from satplan.driver.supervisor import Progress, supervise
 from satplan.model.request import EncodingName, EngineName, Measure, Request, SearchName
@@ -51,6 +53,7 @@ def solve(
 
 
 def available_cores() -> int:
+    """Those that this process may run on, within its CPU quota."""
     if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
+        return ceil(min(len(os.sched_getaffinity(0)), cpu_quota()))
     return os.cpu_count() or 1

@@ -1,6 +1,8 @@
-"""How much memory processes hold, and whether the machine has any left."""
+"""How much memory processes hold, and whether the machine, or its container, has any left."""
 
 import psutil
+
+from satplan.driver.cgroups import Memory, memory_limits
 
 RESERVE_SHARE = 0.05
 MAX_RESERVE = 1 << 30
@@ -16,13 +18,18 @@ def resident_bytes(pid: int | None = None) -> int:
 
 
 def machine_is_full() -> bool:
-    return psutil.virtual_memory().available < _reserve()
+    return any(memory.available < _reserve(memory) for memory in _memories())
 
 
 def fills_the_machine() -> bool:
     """Whether the machine is full, and this process itself is large enough to be the cause."""
-    return resident_bytes() > _reserve() and machine_is_full()
+    return resident_bytes() > min(map(_reserve, _memories())) and machine_is_full()
 
 
-def _reserve() -> float:
-    return min(RESERVE_SHARE * psutil.virtual_memory().total, MAX_RESERVE)
+def _memories() -> list[Memory]:
+    machine = psutil.virtual_memory()
+    return [Memory(machine.total, machine.available), *memory_limits()]
+
+
+def _reserve(memory: Memory) -> float:
+    return min(RESERVE_SHARE * memory.total, MAX_RESERVE)
