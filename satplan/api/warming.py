@@ -1,9 +1,13 @@
 """Preparing an installation."""
 
-from satplan.driver.compilation import compile_search
+from satplan.driver.compilation import compile_search, has_cache
 
 
-def warm() -> None:
-    """Compiles the search engine into Numba's cache, which takes some ten seconds once."""
+def warm() -> bool:
+    """Compiles the search engine into Numba's cache, which takes some ten seconds once.
+
+    False if there is no writable folder for that cache, so that each process compiles anew.
+    """
     compile_search(optimal=False)
     compile_search(optimal=True)
+    return has_cache()

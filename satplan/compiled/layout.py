@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pickle import UnpicklingError
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numba
@@ -22,17 +23,25 @@ index = cast(Callable[[Any], int], np.int64)
 def kernel(function: Function) -> Function:
     """Counting references to the arrays of a tuple would cost more than most calls do."""
     options: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    compiled: Any = numba.njit(cache=True, **options)(function)
-    save = compiled._cache.save_overload
-
-    def save_if_there_is_room(*overload: object) -> None:
-        with suppress(OSError):
-            save(*overload)
-
-    # Numba has no setting by which a full disk costs only the cache.
-    compiled._cache.save_overload = save_if_there_is_room
+    compiled: Any = numba.njit(**options)(function)
+    # Numba raises this if it finds no folder that it may write to.
+    with suppress(RuntimeError):
+        compiled.enable_caching()
+    # It has no setting by which a full disk, or a file that it cannot read, costs only the cache.
+    cache = compiled._cache
+    cache.load_overload = _or_none(cache.load_overload)
+    cache.save_overload = _or_none(cache.save_overload)
     KERNELS.append(compiled)
     return cast(Function, compiled)
+
+
+def _or_none(access: Callable[..., object]) -> Callable[..., object]:
+    def attempt(*arguments: object) -> object:
+        with suppress(OSError, EOFError, UnpicklingError):
+            return access(*arguments)
+        return None
+
+    return attempt
 
 
 class Lists(NamedTuple):

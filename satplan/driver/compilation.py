@@ -31,6 +31,13 @@ def compile_search(optimal: bool) -> None:
         deque(chain(greedy_search(scope), width_search(scope)), maxlen=0)
 
 
+def has_cache() -> bool:
+    """Whether Numba found a folder in which to keep the kernels that are loaded."""
+    from satplan.compiled.layout import KERNELS
+
+    return all(kernel.stats.cache_path for kernel in KERNELS)
+
+
 def compiling(optimal: bool) -> Engine:
     """Ends when the search is ready. With a warm cache it pauses once, so that runs repeat."""
     from satplan.compiled.layout import KERNELS
