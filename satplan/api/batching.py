@@ -48,8 +48,8 @@ def batch(
         require("dask")
         opened = cluster_pool(scheduler, jobs)
     path = None if output is None else Path(output)
-    with opened as pool, claimed(path) if path else nullcontext():
-        return Runner(entries, request, overlay, path).run(pool, progress)
+    with opened as pool, claimed(path) if path else nullcontext() as append:
+        return Runner(entries, request, overlay, path).run(pool, append, progress)
 
 
 def _entries(tasks: PathLike | Sequence[TaskPaths]) -> list[Entry]:

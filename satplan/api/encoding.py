@@ -5,7 +5,7 @@ from typing import Literal
 from satplan.api.loading import PathLike, TaskLike, model_of
 from satplan.encodings.export import write_cpsat, write_dimacs
 from satplan.model.request import EncodingName, Request
-from satplan.render.files import replacing
+from satplan.render.files import replacing, writing
 
 
 def encode(
@@ -22,7 +22,8 @@ def encode(
     Request(engine=engine, encoding=encoding)
     model = model_of(task)
     model.refuse_temporal("`encode`")
-    with replacing(path) as draft:
-        if engine == "cpsat":
+    if engine == "cpsat":
+        with replacing(path) as draft:
             return write_cpsat(model, horizon, draft)
-        return write_dimacs(model, horizon, encoding or "forall", draft)
+    with writing(path) as file:
+        return write_dimacs(model, horizon, encoding or "forall", file)

@@ -56,7 +56,8 @@ def root_cause(task: TaskLike, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | 
 
 def _outcome(found: object, run: Result) -> Explanation:
     if not isinstance(found, Explanation) or run.status == "internal_error":
-        return Explanation(run.status, run.reason, diagnostics=run.diagnostics)
+        plan = found.plan if isinstance(found, Explanation) else None
+        return Explanation(run.status, run.reason, plan=plan, diagnostics=run.diagnostics)
     return replace(found, stopped=run.reason, diagnostics=run.diagnostics)
 
 

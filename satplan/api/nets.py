@@ -45,7 +45,8 @@ def net(
 
 def shortened_net(best: Shortened, run: Result) -> ProceduralNet:
     fault = run.status == "internal_error"
-    return ProceduralNet.of(best.schedule, replace(best.effort, stopped=run.reason, faulty=fault))
+    effort = Effort("unfinished", best.effort.first_length) if fault else best.effort
+    return ProceduralNet.of(best.schedule, replace(effort, stopped=run.reason, faulty=fault))
 
 
 @collector_paused()

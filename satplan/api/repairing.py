@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from math import inf
+from operator import attrgetter
 from typing import TypeAlias
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
@@ -182,7 +183,7 @@ def _best(
     memory_limit: int | None,
 ) -> Repair:
     try:
-        return _outcome(*run_errand(task, errand, time_limit, memory_limit))
+        return _outcome(*run_errand(task, errand, time_limit, memory_limit, attrgetter("plan")))
     except Interrupted as stop:
         best = _outcome(stop.answer, stop.result)
         raise Interrupted(best.result, best) from None
@@ -191,7 +192,12 @@ def _best(
 def _outcome(best: Repair | None, run: Result) -> Repair:
     if best is None:
         return Repair(run)
-    if run.status == "internal_error" or (run.status != "solved" and best.plan is None):
+    if best.plan and best.change < best.lower_bound:
+        reason = f"a checked plan contradicts the lower bound of {best.lower_bound} on its change"
+        run = replace(run, status="internal_error", reason=reason)
+    if run.status == "internal_error":
+        return replace(best, result=replace(run, plan=best.plan), lower_bound=0)
+    if run.status != "solved" and best.plan is None:
         return replace(best, result=run)
     own = best.result
     result = replace(run, status=own.status, plan=own.plan, reason=own.reason or run.reason)

@@ -45,10 +45,12 @@ def validate(
 
 def _fixed(findings: Findings, best: object, run: Result) -> Validation:
     status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
-    if run.status == "internal_error":
-        return Validation("internal_error", findings, reason=run.reason)
+    fixed = None
     if isinstance(best, Shortened | Schedule):
         fixed = ProceduralNet.of(best) if isinstance(best, Schedule) else shortened_net(best, run)
+    if run.status == "internal_error":
+        return Validation("internal_error", findings, fixed, True if fixed else None, run.reason)
+    if fixed:
         return Validation("valid" if findings.valid else "fixed", findings, fixed, fixable=True)
     if best == "impossible":
         reason = "no order of the concurrent actions makes the plan hold"

@@ -5,18 +5,21 @@ from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import fields
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TextIO, TypeAlias
 
 from filelock import FileLock, Timeout
 
+from satplan.driver import cpu_time
 from satplan.model.request import Request
 from satplan.model.source import InputError, TaskText
-from satplan.render.files import appending, replacing
+from satplan.render.files import appending, is_stream, replacing, writing
 
 Record: TypeAlias = dict[str, Any]
 """What `solve --json` prints, after the fields of a `heading`."""
+Append: TypeAlias = Callable[[Iterable[Record]], None]
 
 FORMAT, VERSION = "satplan-batch", 1
 _OPENING = json.dumps({"format": FORMAT}).encode()[:-1]
@@ -36,7 +39,9 @@ def heading(files: Iterable[str], task: TaskText | None, request: Request) -> Re
 
 
 def settled(record: Record) -> bool:
-    """Faults, and the machine's running short of memory, may not happen again."""
+    """Faults, and the machine's running short of memory or CPU time, may not happen again."""
+    if record.get("reason") == cpu_time.REASON:
+        return False
     if record["status"] == "out_of_memory":
         return "memory_limit" in record["options"]
     return record["status"] != "internal_error" and record.get("digest") is not None
@@ -48,16 +53,25 @@ def set_aside_path(path: Path) -> Path:
 
 def append(path: Path, records: Iterable[Record]) -> None:
     with appending(path) as file:
-        file.writelines(f"{json.dumps(record)}\n" for record in records)
+        _write(file, records)
+
+
+def _write(file: TextIO, records: Iterable[Record]) -> None:
+    file.writelines(f"{json.dumps(record)}\n" for record in records)
+    file.flush()
 
 
 @contextmanager
-def claimed(path: Path) -> Iterator[None]:
+def claimed(path: Path) -> Iterator[Append]:
     """Makes the file if need be, and keeps other batches from it. Raises `InputError`."""
     with ExitStack() as held:
         try:
-            append(path, ())
-            if path.is_file():
+            if is_stream(path):
+                # It stays open, or the reader of a named pipe would leave after one result.
+                add: Append = partial(_write, held.enter_context(writing(path)))
+            else:
+                add = partial(append, path)
+                add(())
                 # `resume` replaces the file, which would shed a lock of its own.
                 target = path.resolve()
                 held.enter_context(FileLock(target.with_name(f".{target.name}.lock"), timeout=0))
@@ -67,12 +81,12 @@ def claimed(path: Path) -> Iterator[None]:
         except OSError as error:
             message = f"the results cannot be written: {error.strerror}"
             raise InputError.saying(message, "name another file", str(path)) from None
-        yield
+        yield add
 
 
 def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[list[Record], int]:
     """Leaves whole lines, at most one for each task. Gives them, and the number set aside."""
-    if not path.is_file():
+    if is_stream(path) or not path.is_file():
         return [], 0
     records = _read(path)
     kept = {tuple(record["task"]): record for record in records if not outdated(record)}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from satplan.batching import records
 from satplan.batching.lists import Entry
 from satplan.batching.pools import Pool
-from satplan.batching.records import Record
+from satplan.batching.records import Append, Record
 from satplan.driver.result import Result
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
@@ -61,7 +61,7 @@ class Runner:
         self, entries: list[Entry], request: Request, table: Source | None, output: Path | None
     ) -> None:
         self._entries = {entry.files: entry for entry in entries}
-        self._request, self._table, self._output = request, table, output
+        self._request, self._table = request, table
         earlier, self._set_aside = records.resume(output, self._outdated) if output else ([], 0)
         by_task = ((tuple(record["task"]), record) for record in earlier)
         self._results = {files: record for files, record in by_task if files in self._entries}
@@ -69,13 +69,15 @@ class Runner:
         self._waiting = deque(entry for entry in entries if entry.files not in self._results)
         self._running: dict[Future[Record], Record] = {}
 
-    def run(self, pool: Pool, progress: Callable[[BatchProgress], None] | None) -> Batch:
+    def run(
+        self, pool: Pool, append: Append | None, progress: Callable[[BatchProgress], None] | None
+    ) -> Batch:
         try:
             while self._waiting or self._running:
                 cores = pool.cores()
                 for record in self._advance(pool, cores):
                     if record:
-                        self._record(record)
+                        self._record(record, append)
                     if progress:
                         done, total = len(self._results), len(self._entries)
                         progress(BatchProgress(done, total, cores, record))
@@ -99,9 +101,9 @@ class Runner:
             yield self._running.pop(future) | pool.outcome(future)
         yield None
 
-    def _record(self, record: Record) -> None:
-        if self._output:
-            records.append(self._output, [record])
+    def _record(self, record: Record, append: Append | None) -> None:
+        if append:
+            append([record])
         self._results[tuple(record["task"])] = record
 
     def _outdated(self, record: Record) -> bool:

@@ -20,6 +20,7 @@ def main() -> None:
 
 def _run() -> None:
     from satplan.cli.signals import Stops
+    from satplan.driver.cpu_time import CpuTimeExceeded
 
     stops = Stops()
     try:
@@ -30,8 +31,12 @@ def _run() -> None:
             warm_up()
         if sys.argv[1:2] != ["serve"]:
             stops.watch_memory()
+            stops.watch_cpu_time()
         from satplan.cli.app import run
 
         run()
+    except CpuTimeExceeded:
+        # Before the command could say so.
+        sys.exit(23)
     finally:
         stops.finish()

@@ -17,6 +17,7 @@ from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import CLEAR_LINE
 from satplan.cli.saving import output_option
 from satplan.driver.result import REFUSALS
+from satplan.render.files import is_stream
 from satplan.render.text import counted
 
 _FAILURES = ("internal_error", *REFUSALS)
@@ -131,6 +132,6 @@ def _summary(done: Batch, output: Path) -> str:
     if done.set_aside:
         moved = counted(done.set_aside, "result")
         lines.append(f"Moved {moved} for other options or files to {set_aside_path(output)}.")
-    if len(done.results) < done.total:
+    if len(done.results) < done.total and not is_stream(output):
         lines.append("The same command goes on from here.")
     return "\n".join(lines)

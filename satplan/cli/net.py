@@ -9,6 +9,7 @@ import typer
 import satplan
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
+from satplan.cli.saving import net_destination
 from satplan.driver.shortening import TIME_LIMIT
 from satplan.render.pictures.formats import Chart
 from satplan.render.procedural import net_report, rejection_report
@@ -27,6 +28,7 @@ def net(
             "--output",
             "-o",
             metavar="FILE",
+            parser=net_destination,
             help="An .svg, .html, .dot, .mmd or .json; repeatable.",
         ),
     ] = None,
@@ -46,8 +48,6 @@ def net(
         raise typer.BadParameter("--reorder and --table need the task's files before the plan")
     code = None
     with reported_failures(as_json):
-        for path in output or ():
-            options.net_file(path)
         try:
             found = (
                 _made(task, plan, table, reorder, time_limit, as_json)

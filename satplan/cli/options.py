@@ -1,12 +1,11 @@
 """Arguments and options that several commands take."""
 
 import re
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from satplan.model.request import EncodingName, UsageError
+from satplan.model.request import EncodingName
 
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([kmgt]?)(?:i?b)?", re.IGNORECASE)
 
@@ -17,26 +16,6 @@ def size(text: str) -> int:
         raise typer.BadParameter(f"{text!r} is not a size such as 500M or 4G")
     bare = text.strip()[-1].isdigit()
     return int(float(match[1]) * 1024 ** (2 if bare else " kmgt".index(match[2].lower() or " ")))
-
-
-def writable(path: Path | None) -> Path | None:
-    """Finds a mistyped folder before the work, rather than after it."""
-    if path is not None and not path.absolute().parent.is_dir():
-        raise typer.BadParameter(f"there is no folder {str(path.parent)!r}")
-    if path is not None and path.is_dir():
-        raise typer.BadParameter(f"{str(path)!r} is a folder")
-    return path
-
-
-def net_file(path: Path | None) -> Path | None:
-    if path is not None:
-        from satplan.render.pictures.formats import format_of
-
-        try:
-            format_of(path)
-        except UsageError as error:
-            raise typer.BadParameter(str(error)) from None
-    return writable(path)
 
 
 TaskFiles = Annotated[

@@ -10,6 +10,7 @@ from typing import Any, NoReturn, TextIO
 
 import typer
 
+from satplan.driver import cpu_time
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.render.reports import Report, refusal_report
@@ -83,6 +84,8 @@ def guarded_streams(as_json: bool) -> Iterator[None]:
         _fail("error", _unwritten(error), as_json=False)
     except MemoryError:
         _fail("out_of_memory", Diagnostic("error", "the machine's memory is used up"), as_json)
+    except cpu_time.CpuTimeExceeded:
+        _fail("timeout", Diagnostic("error", cpu_time.REASON), as_json)
     except Exception as fault:
         if isinstance(fault.__cause__ or fault.__context__, KeyboardInterrupt):
             raise KeyboardInterrupt from None

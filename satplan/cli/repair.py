@@ -1,5 +1,6 @@
 """`satplan repair`"""
 
+from math import inf
 from typing import Annotated, Any
 
 import typer
@@ -7,7 +8,8 @@ import typer
 import satplan
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures
-from satplan.cli.saving import NetFile, PlanFile, save_plan
+from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
+from satplan.driver.oversight import Oversight
 from satplan.render.repairs import repair_report
 
 
@@ -51,7 +53,8 @@ def repair(
     if not task:
         raise typer.BadParameter("give the task's files and then the plan")
     code = None
-    with reported_failures(as_json):
+    oversight = Oversight(inf, inf, listener=Checkpoints(plan_file).save)
+    with reported_failures(as_json), oversight.in_force():
         try:
             found = satplan.repair(
                 satplan.files(*task, table=table),

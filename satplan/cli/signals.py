@@ -1,4 +1,7 @@
-"""Ctrl-C, `kill` and a closed terminal all end a command in one way: as `KeyboardInterrupt`."""
+"""Ctrl-C, `kill` and a closed terminal all end a command in one way: as `KeyboardInterrupt`.
+
+A limit on CPU time ends it as a time limit does.
+"""
 
 import signal
 import sys
@@ -6,11 +9,15 @@ import threading
 import time
 from _thread import interrupt_main
 
+from satplan.driver import cpu_time
+
 REPEAT_SECONDS = 0.5
 """A second signal this soon is an echo, as `timeout` sends, and must not cut the clearing up."""
 RETRY_SECONDS = 0.01
 QUIET_SECONDS = 0.5
 WATCH_SECONDS = 0.05
+CPU_MARGIN = 0.25
+"""Seconds of CPU time in which to give a result, before the hard limit kills without warning."""
 
 _STOPS = [number for number in signal.Signals if number.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
@@ -30,6 +37,16 @@ class Stops:
         """Raises `MemoryError` in the main thread if this process fills the machine."""
         threading.Thread(target=self._watch, daemon=True).start()
 
+    def watch_cpu_time(self) -> None:
+        if sys.platform != "win32":
+            import resource
+
+            for number in signal.SIGXCPU, signal.SIGPROF:
+                signal.signal(number, self._exceed)
+            if (hard := resource.getrlimit(resource.RLIMIT_CPU)[1]) != resource.RLIM_INFINITY:
+                left = min(hard, threading.TIMEOUT_MAX) - time.process_time() - CPU_MARGIN
+                signal.setitimer(signal.ITIMER_PROF, max(left, RETRY_SECONDS))
+
     def finish(self) -> None:
         """If a signal came, exits by it, whatever a library has made of the interruption."""
         self._deaf_until = float("inf")
@@ -48,11 +65,17 @@ class Stops:
             self._received, self._deaf_until = number, time.monotonic() + REPEAT_SECONDS
             raise KeyboardInterrupt
 
+    def _exceed(self, *_: object) -> None:
+        if time.monotonic() >= self._deaf_until:
+            cpu_time.exceed()
+
     def _swallowed(self, failure: "sys.UnraisableHookArgs") -> None:
         """Python drops what a finaliser raises, and every import runs some."""
         if failure.exc_type is KeyboardInterrupt and self._received:
             self._deaf_until = 0.0
             threading.Timer(RETRY_SECONDS, interrupt_main, [self._received]).start()
+        elif failure.exc_type is cpu_time.CpuTimeExceeded:
+            threading.Timer(RETRY_SECONDS, interrupt_main, [signal.SIGXCPU]).start()
         else:
             sys.__unraisablehook__(failure)
 

@@ -10,8 +10,8 @@ from satplan.cli import STARTED, options
 from satplan.cli.output import EXIT_CODES, present, reported_failures
 from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import progress_line
-from satplan.cli.saving import NetFile, PlanFile, save_plan
-from satplan.driver.oversight import Oversight
+from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
+from satplan.driver.oversight import Oversight, Progress
 from satplan.render.reports import result_report
 
 
@@ -38,7 +38,14 @@ def solve(
     code = None
     # The limit also covers starting up, and the search for why there is no plan.
     clock = Oversight(time_limit or inf, inf, started=STARTED)
-    with reported_failures(as_json), progress_line() as progress, clock.in_force():
+    checkpoints = Checkpoints(plan_file)
+    with reported_failures(as_json), progress_line() as show, clock.in_force():
+
+        def progress(now: Progress) -> None:
+            checkpoints.save(now)
+            if show:
+                show(now)
+
         source = satplan.files(*task, table=table)
         try:
             result = satplan.solve(

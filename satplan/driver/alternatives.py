@@ -115,7 +115,9 @@ class _Listing:
         except Unsolvable as proof:
             own.conclude(Verdict("unsolvable", str(proof)))
             ended = True
-        if not ended:
+        if own.ledger.contradiction:
+            self._job.conclude(Verdict("internal_error", own.ledger.contradiction))
+        elif not ended:
             self._queue(part.banned, max(part.lower, _lower(own)), part.tries + 1)
         elif own.plan:
             measure = self._request.optimize

@@ -6,6 +6,7 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple
 
+from satplan.driver.ledger import Bound, Ledger, Score, Verdict
 from satplan.driver.result import REFUSALS, Interrupted, Result
 from satplan.driver.supervisor import Progress, run_errand, supervise
 from satplan.model.lifted import Model, Step
@@ -91,8 +92,27 @@ def run_methods(
                 wasted, _ = run_errand(task, partial(_wasted, result.plan.instances), *limits)
                 attempts[-1] = Attempt(method.name, result, wasted)
     except KeyboardInterrupt:
-        raise ComparisonInterrupted(Comparison(request.optimize, tuple(attempts))) from None
-    return Comparison(request.optimize, tuple(attempts))
+        raise ComparisonInterrupted(_compared(request.optimize, attempts)) from None
+    return _compared(request.optimize, attempts)
+
+
+def _compared(measure: Measure, attempts: Sequence[Attempt]) -> Comparison:
+    scores = [Score.of(each.result.plan) for each in attempts if each.result.plan]
+    checked = (each._replace(result=_upheld(each.result, scores)) for each in attempts)
+    return Comparison(measure, tuple(checked))
+
+
+def _upheld(result: Result, scores: Sequence[Score]) -> Result:
+    """Without its claims, if the plan of another method contradicts one."""
+    ledger = Ledger(Request())
+    ledger.check(Verdict(result.status))
+    for measure, value in result.lower_bounds.items():
+        ledger.check(Bound(measure, value))
+    for score in scores:
+        ledger.check(score)
+    if not (reason := ledger.contradiction):
+        return result
+    return replace(result, status="internal_error", reason=reason, optimal=(), lower_bounds={})
 
 
 def _search_method(search: SearchName | None, measure: Measure) -> Method:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.job import Engine, Job
-from satplan.driver.ledger import Answer, Bound, Event, Read, Score, Verdict
+from satplan.driver.ledger import Answer, Bound, Contradiction, Event, Read, Score, Verdict
 from satplan.driver.orders import Order
 from satplan.driver.portfolio import analyse, portfolio
 from satplan.model.lifted import Model
@@ -36,6 +36,8 @@ def carry_out(
         send(Verdict.refusing(error))
     except Unsolvable as proof:
         send(Verdict("unsolvable", str(proof)))
+    except Contradiction as fault:
+        send(Verdict("internal_error", str(fault)))
     except MemoryError:
         send(Verdict("out_of_memory", "the system refused more memory"))
     except Exception as fault:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.job import Job
-from satplan.driver.ledger import Event, Found
+from satplan.driver.ledger import Contradiction, Event, Found, Verdict
 from satplan.driver.portfolio import SEARCH_DELAY, portfolio
 from satplan.driver.result import Plan
 from satplan.driver.scheduling import limited, until
@@ -34,6 +34,7 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
     """Runs every engine on one core, for about `allowance` microseconds of counted work.
 
     Grounding and analysis are not counted, and the request's limits are left to the supervisor.
+    Raises `Contradiction`, which ends an errand with `internal_error`.
     """
     plans: list[Plan] = []
 
@@ -50,7 +51,9 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
         for _ in limited(until(lambda: ledger.answered, engines), allowance):
             pass
     except Unsolvable as proof:
-        return Outcome("not_found") if model.truncated else Outcome("unsolvable", reason=str(proof))
+        job.conclude(Verdict("unsolvable", str(proof)))
+    if ledger.verdict and ledger.verdict.status == "internal_error":
+        raise Contradiction(str(ledger.verdict.reason), job.plan)
     if plans:
         measure, bounds = request.optimize, (ledger.lower, ledger.lower_within)
         least = measure is not None and any(ledger.meets(known, measure) for known in bounds)

@@ -82,9 +82,8 @@ class Job:
         self.send(verdict)
 
     def draft(self, plan: Callable[[], Plan]) -> None:
-        """Before a plan is polished: it stands if a limit comes first."""
-        if self.ledger.request.time_limit or self.ledger.request.memory_limit:
-            self.send(Draft(plan()))
+        """Before a plan is polished: it stands if a limit or a crash comes first."""
+        self.send(Draft(plan()))
         self.announce("shortening the plan")
 
     def offer(self, scope: Scope, actions: Sequence[int], engine: str) -> Score:
@@ -99,12 +98,13 @@ class Job:
 
     def report(self, plan: Plan) -> Score:
         """Reports the plan as it is, if it is the best so far."""
-        steps = len(plan.net.layers)
-        makespan = plan.schedule.makespan if plan.schedule.timed else Fraction(steps)
-        if self.ledger.record(score := Score(steps, len(plan.actions), plan.cost, makespan)):
+        if self.ledger.record(score := Score.of(plan)):
             self.plan = plan
             self.announce("checking the plan")
             self.send(Found(score, plan))
+        else:
+            # It may still contradict a bound that another worker has.
+            self.send(score)
         return score
 
 

@@ -4,7 +4,7 @@ The supervisor and each worker keep a `Ledger` of the same events, so they agree
 """
 
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, get_args
 
 from satplan.driver.result import Plan, Status
 from satplan.meansends.reasoning import DeadEnd, TraceLine
@@ -19,6 +19,12 @@ class Score(NamedTuple):
     actions: int
     cost: Fraction
     makespan: Fraction
+
+    @classmethod
+    def of(cls, plan: Plan) -> "Score":
+        steps = len(plan.net.layers)
+        makespan = plan.schedule.makespan if plan.schedule.timed else Fraction(steps)
+        return cls(steps, len(plan.actions), plan.cost, makespan)
 
 
 class Found(NamedTuple):
@@ -95,6 +101,14 @@ Finding: TypeAlias = Score | Found | Draft | Further | Reasoning | Bound | Verdi
 Event: TypeAlias = Finding | Read | Activity | Recruit | Idle
 
 
+class Contradiction(Exception):
+    """A bound or a proof that a checked plan belies: a fault of satplan's own."""
+
+    def __init__(self, reason: str, plan: Plan | None = None) -> None:
+        super().__init__(reason)
+        self.plan = plan
+
+
 class Ledger:
     def __init__(self, request: Request) -> None:
         self.request = request
@@ -102,9 +116,43 @@ class Ledger:
         self.verdict: Verdict | None = None
         self.lower: dict[Measure, Fraction] = {}
         self.lower_within: dict[Measure, Fraction] = {}
+        self.contradiction: str | None = None
+        """How a checked plan belies a bound or a proof. Neither may then be claimed."""
+        self._proven: dict[tuple[Measure, bool], Fraction] = {}
+        self._attained: dict[tuple[Measure, bool], Fraction] = {}
+        """Both by measure, and by whether they are only of plans that fit the horizon."""
+        self._unsolvable = False
+
+    def check(self, event: Score | Bound | Verdict) -> None:
+        """Holds all plans against all proofs. A contradiction overrules any other verdict."""
+        if isinstance(event, Score):
+            for measure in get_args(Measure):
+                value = getattr(event, measure)
+                for key in (measure, False), (measure, self._fits(event)):
+                    self._attained[key] = min(value, self._attained.get(key, value))
+        elif isinstance(event, Bound):
+            key = event.measure, event.within_horizon
+            self._proven[key] = max(event.value, self._proven.get(key, event.value))
+        elif event.status == "unsolvable":
+            self._unsolvable = True
+        if not self.contradiction and (belied := self._belied()):
+            self.contradiction = f"a checked plan contradicts {belied}"
+            self.verdict = Verdict("internal_error", self.contradiction)
+
+    def _belied(self) -> str | None:
+        if self._unsolvable and self._attained:
+            return "the proof that there is none"
+        for key, bound in self._proven.items():
+            if (value := self._attained.get(key, bound)) < bound:
+                return f"the lower bound of {bound} on its {key[0]}, with {value}"
+        return None
+
+    def _fits(self, score: Score) -> bool:
+        return self.request.horizon is None or score.steps <= self.request.horizon
 
     def record(self, event: Score | Bound | Verdict) -> bool:
         """Whether it was news."""
+        self.check(event)
         if isinstance(event, Verdict):
             self.verdict = self.verdict or event
         elif isinstance(event, Score):
@@ -119,8 +167,8 @@ class Ledger:
         return True
 
     def improves(self, score: Score) -> bool:
-        horizon, measure = self.request.horizon, self.request.optimize
-        if horizon is not None and score.steps > horizon:
+        measure = self.request.optimize
+        if not self._fits(score):
             return False
         if self.best is None or measure is None:
             return self.best is None
@@ -140,6 +188,8 @@ class Ledger:
     @property
     def refuted(self) -> bool:
         """Whether it is proven that no plan meets the request."""
+        if self.contradiction:
+            return False
         return self.horizon_refuted or bool(self.verdict and self.verdict.status == "unsolvable")
 
     @property

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
+from satplan.driver.ledger import Contradiction
 from satplan.model.lifted import Model
 from satplan.model.source import Source
 from satplan.plans.ordering import ordering_terms
@@ -101,6 +102,10 @@ def _shortened(
         replayed = replay(model, [trace.steps[action] for action in order])
         found = net_schedule(model, replayed, _picked(durations, order))
         best, bound = min(best, found, key=length), Fraction(lower, scale)
+        # Otherwise the bound is only of some orders, and a net may free its actions further.
+        if exact and spans is None and length(best) < bound:
+            yield Shortened(best, Effort("unfinished", first))
+            raise Contradiction(f"a checked plan contradicts the lower bound of {bound}")
         proof: Proof = "shortest" if exact else "shortest_with_same_support"
         if length(best) > bound:
             proof = "unfinished"

@@ -10,8 +10,8 @@ from math import inf
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar, get_args
 
+from satplan.driver import cpu_time, oversight
 from satplan.driver import ledger as events
-from satplan.driver import oversight
 from satplan.driver.ledger import Event, Ledger, Verdict
 from satplan.driver.orders import Call, Order, lane_count
 from satplan.driver.oversight import Progress as Progress
@@ -29,6 +29,8 @@ RECRUIT_DELAY = 0.05
 """Most small tasks are solved by then, and never pay for a second process."""
 IDLE_WAIT = 0.05
 """How long a worker that gave the answer has to clear up, if it is to be used again."""
+LAST_WORDS_WAIT = 1.0
+"""The longest wait for the reports that a killed worker had sent."""
 
 
 def supervise(
@@ -42,14 +44,16 @@ def run_errand(
     errand: Callable[[Model], Iterable[Answer]],
     time_limit: float | None = None,
     memory_limit: int | None = None,
+    plan_of: Callable[[Answer], Plan | None] = lambda _: None,
 ) -> tuple[Answer | None, Result]:
     """Runs a picklable function in a worker, under the same limits as a solve.
 
     It yields ever better answers, and the last one is returned. The result has no plan: its
     status is `solved` if the errand came to its end, and otherwise says what stopped it.
+    `plan_of` gives the plan that `Progress` shows for an answer.
     """
     request = Request(time_limit=time_limit, memory_limit=memory_limit)
-    run = _completed(_Run(Order(task, request, 0, errand)), None)
+    run = _completed(_Run(Order(task, request, 0, errand), plan_of), None)
     return run.answer, run.result()
 
 
@@ -81,10 +85,13 @@ def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Ru
 
 
 class _Run:
-    def __init__(self, order: Order | Call) -> None:
+    def __init__(
+        self, order: Order | Call, plan_of: Callable[[Any], Plan | None] = lambda _: None
+    ) -> None:
+        cpu_time.supervising = True
         self.ledger = Ledger(order.request)
         self.answer: Any = None
-        self._order, self._request = order, order.request
+        self._order, self._request, self._plan_of = order, order.request, plan_of
         self._oversight = outer = oversight.current.get()
         self._memory_limit = min(
             order.request.memory_limit or inf, outer.memory_limit if outer else inf
@@ -93,6 +100,7 @@ class _Run:
         self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
         self._workers: list[Worker] = []
         self._idle: set[Worker] = set()
+        self._dead: set[Worker] = set()
         self._recruit_at = float("inf")
         self._news: list[events.Score | events.Bound] = []
         self._plan: Plan | None = None
@@ -113,6 +121,9 @@ class _Run:
         if self._oversight:
             progress = progress or self._oversight.report
         self._heed_cancellation()
+        if cpu_time.exceeded:
+            self._stop(Verdict("timeout", cpu_time.REASON))
+            return
         self._hire()
         next_check = POLL_SECONDS
         while not self.ledger.answered:
@@ -129,18 +140,32 @@ class _Run:
 
     def release_workers(self) -> None:
         try:
-            deadline = time.monotonic() + IDLE_WAIT
-            with suppress(Empty):
-                while self._last_heard and self._last_heard not in self._idle:
-                    worker, event = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
-                    if isinstance(event, events.Idle | events.Activity):
-                        self._handle(worker, event)
+            self._hear_out([self._last_heard] if self._last_heard else [], IDLE_WAIT)
         finally:
             for worker in self._workers:
                 if worker in self._idle:
                     worker.keep_warm()
                 else:
                     worker.kill()
+        self._hear_out([worker for worker in self._workers if worker not in self._idle])
+
+    def _hear_out(self, workers: list[Worker], seconds: float = LAST_WORDS_WAIT) -> None:
+        """Late reports settle nothing. They may contradict the answer, or save a plan."""
+        deadline = time.monotonic() + seconds
+        with suppress(Empty):
+            while set(workers) - self._idle - self._dead:
+                worker, event = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
+                match event:
+                    case None:
+                        self._dead.add(worker)
+                    case events.Found(score, _):
+                        self.ledger.check(score)
+                        if self.ledger.verdict:
+                            self._handle(worker, event)
+                    case events.Bound() | Verdict():
+                        self.ledger.check(event)
+                    case events.Score() | events.Draft() | events.Activity() | events.Idle():
+                        self._handle(worker, event)
 
     def result(self) -> Result:
         outcome = replace(self._outcome(), trace=tuple(self._trace))
@@ -157,12 +182,14 @@ class _Run:
         stats: dict[str, float] = {"seconds": round(self._seconds, 3)}
         for own in self._stats.values():
             stats |= {name: max(value, stats.get(name, 0)) for name, value in own.items()}
-        proofs = not self._read.truncated
+        faulty = verdict.status == "internal_error"
+        proofs = not (self._read.truncated or faulty)
         lower = dict(ledger.lower) if proofs else {}
-        if self._plan is None or verdict.status == "internal_error":
+        if self._plan is None or faulty:
             if not proofs and verdict.status in ("unsolvable", "no_plan_within_horizon"):
                 verdict = Verdict("gave_up", "no plan keeps its terms within the nesting limit")
-            return Result(verdict.status, None, (), (), lower, verdict.reason, diagnostics, stats)
+            status, reason, _ = verdict
+            return Result(status, self._plan, (), (), lower, reason, diagnostics, stats)
         measures = get_args(Measure) if proofs else ()
         optimal = tuple(m for m in measures if ledger.meets(lower, m))
         within = tuple(m for m in measures if ledger.meets(ledger.lower_within, m))
@@ -185,16 +212,21 @@ class _Run:
         self._last_heard = worker if event is not None else None
         match event:
             case None:
-                self.ledger.record(_death(worker.exit_code()))
-                if self._oversight:
+                self._dead.add(worker)
+                self.ledger.record(_death(worker))
+                if self._oversight and not worker.out_of_cpu_time:
                     self._oversight.lost_worker = True
             case events.Found(score, plan):
                 if self._share(worker, score):
                     self._plan = plan
                     self._first_plan_seconds = self._first_plan_seconds or self._seconds
+            case events.Score():
+                self.ledger.check(event)
             case events.Draft(plan):
+                self.ledger.check(events.Score.of(plan))
                 self._plan = self._plan or plan
             case events.Further(plan):
+                self.ledger.check(events.Score.of(plan))
                 self._further.append(plan)
             case events.Reasoning(lines, dead_end):
                 self._trace += lines
@@ -238,8 +270,10 @@ class _Run:
             if seconds >= limit:
                 self._stop(Verdict("timeout", f"the time limit of {limit:g} s was reached"))
                 return
+        if cpu_time.exceeded:
+            self._stop(Verdict("timeout", cpu_time.REASON))
         # Importing psutil would slow the shortest runs, which end before they could use much.
-        if self._memory_limit < inf or self._seconds >= 0.5:
+        elif self._memory_limit < inf or self._seconds >= 0.5:
             self._check_memory()
 
     def _check_memory(self) -> None:
@@ -261,11 +295,14 @@ class _Run:
         upper = Fraction(getattr(best, measure)) if best else None
         phase = ", ".join(dict.fromkeys(self._phases.values())) or "starting"
         lower = self.ledger.lower.get(measure)
-        return Progress(self._seconds, phase, measure, lower, upper, self._plan)
+        plan = self._plan if self.answer is None else self._plan_of(self.answer)
+        return Progress(self._seconds, phase, measure, lower, upper, plan)
 
 
-def _death(exit_code: int | None) -> Verdict:
+def _death(worker: Worker) -> Verdict:
+    if worker.out_of_cpu_time:
+        return Verdict("timeout", cpu_time.REASON)
     # The system kills a process when memory runs out, and a solver aborts if it is refused some.
-    if exit_code in (-9, -signal.SIGABRT):
+    if (exit_code := worker.exit_code()) in (-9, -signal.SIGABRT):
         return Verdict("out_of_memory", "a solver process was killed, most likely for its memory")
     return Verdict("internal_error", f"a solver process ended with code {exit_code}")

@@ -1,4 +1,4 @@
-"""The program of a worker process: orders come on standard input, events leave on its output."""
+"""The program of a worker process: orders come on one pipe, and events leave on another."""
 
 import ctypes
 import gc
@@ -9,6 +9,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from queue import SimpleQueue
+from typing import BinaryIO
 
 from satplan.driver.execution import carry_out
 from satplan.driver.ledger import Activity, Answer, Bound, Event, Idle, Score, Verdict
@@ -17,7 +18,7 @@ from satplan.driver.orders import Call, Order
 PR_SET_PDEATHSIG = 1
 
 
-def serve() -> None:
+def serve(orders: BinaryIO) -> None:
     if sys.platform == "linux":
         # Elsewhere `_listen` ends the process, once the solver lets it run.
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
@@ -25,7 +26,7 @@ def serve() -> None:
     # Nothing that a library prints may reach the channel.
     os.dup2(2, 1)
     messages: SimpleQueue[Order | Call | Score | Bound] = SimpleQueue()
-    threading.Thread(target=_listen, args=(messages,), daemon=True).start()
+    threading.Thread(target=_listen, args=(orders, messages), daemon=True).start()
     # Tasks and models are large and hold few cycles.
     gc.freeze()
     gc.set_threshold(200_000, 5, 5)
@@ -63,9 +64,9 @@ def _answer(call: Call, send: Callable[[Event], None]) -> None:
     send(Verdict("solved"))
 
 
-def _listen(messages: "SimpleQueue[Order | Call | Score | Bound]") -> None:
+def _listen(orders: BinaryIO, messages: "SimpleQueue[Order | Call | Score | Bound]") -> None:
     try:
         while True:
-            messages.put(pickle.load(sys.stdin.buffer))
+            messages.put(pickle.load(orders))
     finally:
         os._exit(1)

@@ -7,11 +7,14 @@ threads its parent has.
 import atexit
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import threading
 from contextlib import suppress
 from queue import SimpleQueue
+
+from satplan.driver import cpu_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,10 +25,15 @@ if TYPE_CHECKING:
 
 MAX_WARM_BYTES = 512 << 20
 """A process seldom gives back what a large task took."""
+MAX_WARM_CPU_SHARE = 0.1
+"""Of a limit on CPU time, which would charge the next task for the earlier ones."""
+# On Windows, loading OpenBLAS hangs while a thread waits on standard input (numpy issue 24290).
 _START = (
-    "import gc, pickle, signal, sys; gc.disable(); signal.signal(signal.SIGINT, signal.SIG_IGN); "
-    "sys.path[:] = pickle.load(sys.stdin.buffer); "
-    "from satplan.driver.worker import serve; serve()"
+    "import gc, os, pickle, signal, sys; "
+    "gc.disable(); signal.signal(signal.SIGINT, signal.SIG_IGN); "
+    "orders = open(os.dup(0), 'rb'); os.dup2(os.open(os.devnull, os.O_RDONLY), 0); "
+    "sys.path[:] = pickle.load(orders); "
+    "from satplan.driver.worker import serve; serve(orders)"
 )
 _warm: list["Worker"] = []
 _pool_size = 2
@@ -36,6 +44,8 @@ class Worker:
         self.inbox = inbox
         self.size = 0
         """Resident bytes, when last measured."""
+        self.out_of_cpu_time = False
+        """Whether that is what it died of."""
         self._process: subprocess.Popen[bytes] | None = None
         self._outbox: SimpleQueue[object] = SimpleQueue()
         self._started = threading.Event()
@@ -64,7 +74,8 @@ class Worker:
         self._outbox.put(message)
 
     def keep_warm(self) -> None:
-        if len(_warm) < _pool_size and self.size < MAX_WARM_BYTES:
+        spent = cpu_time.share_used(self.pid) if self.pid else 0
+        if len(_warm) < _pool_size and self.size < MAX_WARM_BYTES and spent < MAX_WARM_CPU_SHARE:
             _warm.append(self)
         else:
             self.kill()
@@ -96,7 +107,11 @@ class Worker:
                 while True:
                     event = pickle.load(process.stdout)
                     self.inbox.put((self, event))
-            process.wait()
+            # The hard limit sends the same signal as a lack of memory does.
+            spent, code = cpu_time.share_used(process.pid), process.wait()
+            if sys.platform != "win32":
+                killed = code == -signal.SIGKILL and spent >= 1
+                self.out_of_cpu_time = killed or code == -signal.SIGXCPU
         finally:
             self._started.set()
             self._outbox.put(None)

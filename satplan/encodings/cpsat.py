@@ -15,6 +15,30 @@ from satplan.grounding.rows import Ints
 
 Literal: TypeAlias = cp_model_helper.Literal
 
+MAX_EXACT = 2**53
+"""CP-SAT compares objective values as doubles."""
+BASE = 2**24
+
+
+def sum_in_digits(
+    model: cp_model.CpModel, variables: list[cp_model.IntVar], prices: list[int]
+) -> list[cp_model.LinearExprT]:
+    """A weighted sum of any size, as digits to minimise in turn: the most significant first.
+
+    Mostly one is enough. Further ones come from long addition, with a carry for each column.
+    """
+    digits: list[cp_model.LinearExprT] = []
+    carry: cp_model.IntVar | int = 0
+    most_carried = 0
+    while sum(prices) + most_carried >= MAX_EXACT:
+        column, prices = [price % BASE for price in prices], [price // BASE for price in prices]
+        total = cp_model.LinearExpr.weighted_sum(variables, column) + carry
+        most_carried = (sum(column) + most_carried) // BASE
+        digit, carry = model.new_int_var(0, BASE - 1, ""), model.new_int_var(0, most_carried, "")
+        model.add(total == digit + BASE * carry)
+        digits.append(digit)
+    return [cp_model.LinearExpr.weighted_sum(variables, prices) + carry, *reversed(digits)]
+
 
 class HorizonModel:
     """Grows a step at a time. A state is a list with a model literal for each task literal."""
@@ -49,8 +73,8 @@ class HorizonModel:
         self._frame_axioms(self._effects(actions))
         self._interference(actions)
 
-    def finished(self, horizon: int, weights: Ints | None, hinted: Ints) -> cp_model.CpModel:
-        """A copy that asks for the goal at the horizon, at the least total weight if given."""
+    def finished(self, horizon: int, hinted: Ints) -> cp_model.CpModel:
+        """A copy that asks for the goal at the horizon."""
         while len(self.actions) < horizon:
             self.extend()
         model = self.model.clone()
@@ -62,11 +86,13 @@ class HorizonModel:
         for action in hinted.tolist():
             if (time := self._first_use[action]) < horizon:
                 model.add_hint(steps[time][action], True)
-        if weights is not None:
-            variables = [variable for step in steps for variable in step.values()]
-            prices = [int(weights[action]) for step in steps for action in step]
-            model.minimize(cp_model.LinearExpr.weighted_sum(variables, prices))
         return model
+
+    def priced(self, horizon: int, weights: Ints) -> tuple[list[cp_model.IntVar], list[int]]:
+        """The action variables of a finished model, and the weight of each."""
+        steps = self.actions[:horizon]
+        variables = [variable for step in steps for variable in step.values()]
+        return variables, [int(weights[action]) for step in steps for action in step]
 
     def _add_state(self) -> None:
         time, state = len(self._states), list[Literal]()

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from fractions import Fraction
+from math import gcd
 from pathlib import Path
+from typing import TextIO
 
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope, Unsolvable
 from satplan.encodings.catalogue import STEP_ENCODINGS
@@ -16,9 +19,13 @@ from satplan.model.source import InputError
 
 MAX_LITERALS = 500_000_000
 """The task's size times the horizon. A formula this large takes some ten gigabytes as text."""
+MAX_OBJECTIVE = 2**62
+"""CP-SAT rejects a model whose objective could reach this."""
 
 
-def write_dimacs(model: Model, horizon: int, encoding: EncodingName, path: Path) -> dict[str, int]:
+def write_dimacs(
+    model: Model, horizon: int, encoding: EncodingName, file: TextIO
+) -> dict[str, int]:
     scope = _scope(model, horizon)
     unrolling = Unrolling(scope, STEP_ENCODINGS[encoding](scope))
     for _ in range(horizon):
@@ -27,25 +34,34 @@ def write_dimacs(model: Model, horizon: int, encoding: EncodingName, path: Path)
     blocks, ragged = unrolling.clauses.parts()
     variables = unrolling.clauses.variable_count
     count = sum(block.shape[1] for block in blocks) + sum(map(len, ragged))
-    with path.open("w", encoding="utf-8") as file:
-        file.write(f"c {encoding} encoding, horizon {horizon}\nc {TRUE} true\n")
-        file.writelines(_variable_map(scope, unrolling))
-        file.write(f"p cnf {variables} {count}\n")
-        for block in blocks:
-            line = "%d " * len(block) + "0\n"
-            file.writelines(line % clause for clause in zip(*(c.data for c in block), strict=True))
-        for rows in ragged:
-            file.writelines(" ".join(map(str, (*clause, "0\n"))) for clause in rows.lists())
+    file.write(f"c {encoding} encoding, horizon {horizon}\nc {TRUE} true\n")
+    file.writelines(_variable_map(scope, unrolling))
+    file.write(f"p cnf {variables} {count}\n")
+    for block in blocks:
+        line = "%d " * len(block) + "0\n"
+        file.writelines(line % clause for clause in zip(*(c.data for c in block), strict=True))
+    for rows in ragged:
+        file.writelines(" ".join(map(str, (*clause, "0\n"))) for clause in rows.lists())
     return {"variables": variables, "clauses": count}
 
 
 def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
     """As text if the file's name ends in `txt`, and otherwise as a binary protocol buffer."""
+    from ortools.sat.python.cp_model import LinearExpr
+
     from satplan.encodings.cpsat import HorizonModel
 
     scope = _scope(model, horizon)
     horizons = HorizonModel(scope)
-    finished = horizons.finished(horizon, scope.task.costs if model.general_cost else None, NONE)
+    finished = horizons.finished(horizon, NONE)
+    if model.general_cost:
+        variables, prices = horizons.priced(horizon, scope.task.costs)
+        unit = 1 if sum(prices) < MAX_OBJECTIVE else gcd(*prices)
+        if sum(prices) // unit >= MAX_OBJECTIVE:
+            message = "the costs have too many digits for the 64-bit objective of a CP-SAT model"
+            raise InputError.saying(message, "round them; `satplan solve` takes them as they are")
+        finished.minimize(LinearExpr.weighted_sum(variables, [price // unit for price in prices]))
+        finished.proto.objective.scaling_factor = float(Fraction(unit, scope.grounding.cost_scale))
     names = _action_names(scope)
     for time, step in enumerate(horizons.actions):
         for action, variable in step.items():

@@ -81,7 +81,7 @@ class TimedSteps(MakespanModel):
     def __init__(self, timed: TimedTask, steps: HorizonModel, horizon: int, deadline: int) -> None:
         # The slivers of all actions that take no time are together less than a tick.
         stretch = horizon * timed.lengths.count(0) + 1
-        super().__init__(timed, steps.finished(horizon, None, NONE), deadline, stretch)
+        super().__init__(timed, steps.finished(horizon, NONE), deadline, stretch)
         self._layers = [
             {action: self._occurrence(action, chosen) for action, chosen in step.items()}
             for step in steps.actions[:horizon]

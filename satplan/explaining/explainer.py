@@ -7,6 +7,7 @@ from itertools import islice
 
 from satplan.driver.inline import Outcome, solve_inline
 from satplan.driver.job import checked_plan
+from satplan.driver.ledger import Contradiction
 from satplan.driver.result import Plan, Status
 from satplan.driver.timed_plans import checked_timed_plan
 from satplan.explaining.additions import Additions
@@ -45,7 +46,11 @@ def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
         yield from answers(_given_plan(model, inquiry.plan))
         return
     allowance = inquiry.allowance(MAIN_SHARE)
-    outcome = solve_inline(model, Request(inquiry.horizon), allowance)
+    try:
+        outcome = solve_inline(model, Request(inquiry.horizon), allowance)
+    except Contradiction as fault:
+        yield Explanation("internal_error", plan=fault.plan)
+        raise
     if outcome.plan:
         yield from answers(outcome.plan)
         return
@@ -53,6 +58,9 @@ def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
     if outcome.status == "no_plan_within_horizon":
         yield _verdict(inquiry, model, outcome)
         unbounded = solve_inline(model, Request(), allowance)
+        if unbounded.plan and len(unbounded.plan.steps) <= (inquiry.horizon or 0):
+            yield Explanation("internal_error", plan=unbounded.plan)
+            raise Contradiction("a checked plan contradicts the proof that none fits the horizon")
         outcome = unbounded if is_refuted(unbounded) else outcome
     found = _verdict(inquiry, model, outcome)
     yield found

@@ -53,7 +53,7 @@ def chain_lines(chain: Chain) -> list[str]:
 
 
 def _headline(found: Explanation) -> str:
-    if found.plan:
+    if found.plan and found.status != "internal_error":
         return f"The task has a plan: {plan_size(found.plan)}."
     proof = " (proven)" if found.status in ("unsolvable", "no_plan_within_horizon") else ""
     return f"{HEADLINES.get(found.status, 'Error')}{proof}: {found.reason}."

@@ -86,6 +86,8 @@ def _timed_diff(repair: Repair, plan: Plan) -> list[str]:
 
 
 def _proof(repair: Repair) -> str:
+    if repair.status == "internal_error":
+        return f"Internal error: {repair.result.reason}. The plan holds."
     if repair.least:
         return "Proven: least change."
     advice = repair.result.reason or "a time limit lets the search go on"

@@ -70,7 +70,10 @@ def result_text(result: Result, explain: bool = False, timeline: bool = False) -
         if result.status in ("unsolvable", "no_plan_within_horizon"):
             lines.append("`satplan explain` says why a task has no plan, and how to get one.")
         return "\n".join(lines)
-    lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
+    if result.status == "internal_error":
+        lines += [f"Internal error: {result.reason}.", f"This plan holds: {plan_size(plan)}."]
+    else:
+        lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
     if plan.actions:
         lines += ["", "In order:", *listed_actions(plan)]
         if not plan.schedule.temporal:

@@ -10,6 +10,7 @@ import numpy as np
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.inline import solve_inline
+from satplan.driver.ledger import Contradiction
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
@@ -117,7 +118,13 @@ class Improver:
                 yield
 
     def _solve_afresh(self) -> Iterator[None]:
-        outcome = solve_inline(self._model, Request(), self._allowance)
+        try:
+            outcome = solve_inline(self._model, Request(), self._allowance)
+        except Contradiction as fault:
+            if fault.plan:
+                self._offer(self._baseline.numbers(fault.plan.instances), fault.plan.engine)
+                yield
+            raise
         if outcome.status == "unsolvable":
             raise Unsolvable(outcome.reason)
         if outcome.plan:

@@ -14,6 +14,7 @@ from math import inf
 
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.inline import Outcome, solve_inline
+from satplan.driver.ledger import Contradiction
 from satplan.driver.result import Plan
 from satplan.driver.timed_plans import checked_timed_plan
 from satplan.durative.overlaps import envelopes
@@ -132,7 +133,12 @@ class TimedImprover:
             yield
             return
         if not self.plan:
-            outcome = solve_inline(self._model, Request())
+            try:
+                outcome = solve_inline(self._model, Request())
+            except Contradiction as fault:
+                self._offer_outcome(Outcome("solved", fault.plan), [])
+                yield
+                raise
             if outcome.status == "unsolvable":
                 raise Unsolvable(outcome.reason)
             self._offer_outcome(outcome, [])

@@ -1,10 +1,11 @@
 """Bounded-horizon questions put to CP-SAT."""
 
+from collections.abc import Generator
+
 from ortools.sat.python import cp_model
 
-from satplan.encodings.cpsat import HorizonModel
+from satplan.encodings.cpsat import HorizonModel, sum_in_digits
 from satplan.grounding.rows import Ints
-from satplan.model.source import InputError
 from satplan.solvers.cpsat import cpsat_solver
 from satplan.solvers.horizons import Attempt
 
@@ -12,8 +13,6 @@ FIRST_BUDGET, FIRST_TRIAL_BUDGET = 8.0, 0.05
 BUDGET_GROWTH = 4
 """In CP-SAT's deterministic seconds. It cannot resume, so each pause starts it afresh."""
 MICROSECONDS_PER_CONFLICT = 50
-MAX_OBJECTIVE = 2**53
-"""CP-SAT compares objective values as doubles."""
 
 
 class CpSatHorizons:
@@ -26,21 +25,30 @@ class CpSatHorizons:
         self._threads = threads
 
     def plan_within(self, horizon: int) -> Attempt:
-        return self._solve(horizon, None)
+        solver = yield from self._solve(self._model.finished(horizon, self._hinted))
+        return self._plan(solver, horizon) if solver else None
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
-        if sum(weights.tolist()) * horizon >= MAX_OBJECTIVE:
-            message = "the costs have too many digits for CP-SAT to add them exactly"
-            raise InputError.saying(message, "use the sat engine")
-        return self._solve(horizon, weights)
+        model = self._model.finished(horizon, self._hinted)
+        for digit in sum_in_digits(model, *self._model.priced(horizon, weights)):
+            model.minimize(digit)
+            if not (solver := (yield from self._solve(model))):
+                return None
+            model.add(digit == solver.value(digit))
+        assert solver
+        return self._plan(solver, horizon)
 
-    def _solve(self, horizon: int, weights: Ints | None) -> Attempt:
-        model = self._model.finished(horizon, weights, self._hinted)
+    def _plan(self, solver: cp_model.CpSolver, horizon: int) -> list[int]:
+        steps = self._model.actions[:horizon]
+        return [action for step in steps for action, chosen in step.items() if solver.value(chosen)]
+
+    def _solve(self, model: cp_model.CpModel) -> Generator[float, None, cp_model.CpSolver | None]:
+        """Ends with the solver that holds the optimum, if there is a solution."""
         yield 10.0 * len(model.proto.variables)
         budget = self._first_budget
         while True:
             solver = cpsat_solver(budget, self._threads)
-            solver.parameters.optimize_with_core = weights is not None
+            solver.parameters.optimize_with_core = model.has_objective()
             status = solver.solve(model)
             assert status != cp_model.MODEL_INVALID, model.validate()
             self.conflicts += solver.num_conflicts
@@ -51,7 +59,6 @@ class CpSatHorizons:
                 yield work
                 return None
             if status == cp_model.OPTIMAL:
-                steps = self._model.actions[:horizon]
-                return [a for step in steps for a, chosen in step.items() if solver.value(chosen)]
+                return solver
             yield work
             budget *= BUDGET_GROWTH

@@ -1,5 +1,6 @@
 """What crosses the border of a process, and which process a worker is."""
 
+import os
 import pickle
 import sys
 from functools import partial
@@ -28,6 +29,15 @@ RESULT = satplan.Result("interrupted", reason="interrupted")
 def test_an_interruption_can_leave_a_process_pool(stop):
     copy = pickle.loads(pickle.dumps(stop))
     assert (type(copy), vars(copy)) == (type(stop), vars(stop))
+
+
+def test_a_worker_does_not_wait_for_orders_on_its_standard_input():
+    worker = Worker(inbox := SimpleQueue())
+    worker.send(Call(partial(os.fstat, 0)))
+    while not isinstance(event := inbox.get(timeout=60)[1], Answer | None):
+        pass
+    worker.kill()
+    assert os.path.samestat(event.value, os.stat(os.devnull))
 
 
 @pytest.mark.skipif(sys.prefix == sys.base_prefix, reason="needs a virtual environment")

@@ -38,7 +38,7 @@ def clause_lines(scope, step):
 
 
 def constraint_lines(scope):
-    proto = HorizonModel(scope).finished(1, None, NONE).proto
+    proto = HorizonModel(scope).finished(1, NONE).proto
     labels = {"a": action_names(scope), "f": fact_names(scope)}
 
     def shown(references):

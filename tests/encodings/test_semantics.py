@@ -147,7 +147,7 @@ def test_chained_has_the_subsequences_that_are_plans(seed):
 def test_cpsat_has_exactly_the_parallel_plans(seed):
     truth, scope, names = small(seed)
     horizons = HorizonModel(scope)
-    model, solver, plans = horizons.finished(2, None, NONE), cp_model.CpSolver(), set()
+    model, solver, plans = horizons.finished(2, NONE), cp_model.CpSolver(), set()
     solver.parameters.num_workers, solver.parameters.cp_model_presolve = 1, False
     variables = [variable for step in horizons.actions for variable in step.values()]
     while solver.solve(model) == cp_model.OPTIMAL:

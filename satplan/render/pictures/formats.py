@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, get_args
 
 from satplan.model.request import UsageError
 from satplan.plans.schedule import Schedule
-from satplan.render.files import write_text
+from satplan.render.files import is_stream, write_text
 from satplan.render.nets import net_data
 
 Chart: TypeAlias = Literal["pert", "gantt"]
@@ -15,10 +15,13 @@ Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json"]
 
 
 def format_of(path: str | os.PathLike[str]) -> Format:
+    """A stream may have no suffix, and then gets JSON."""
     known: tuple[Format, ...] = get_args(Format)
     for name in known:
         if Path(path).suffix.lower() == f".{name}":
             return name
+    if is_stream(path):
+        return "json"
     raise UsageError(f"{os.fspath(path)!r} must end in one of .{', .'.join(known)}")
 
 
