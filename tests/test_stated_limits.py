@@ -31,6 +31,7 @@ def enforced():
         "Literals of all": [c("grounding.instances.MAX_LITERALS")],
         "Horizon": [c("model.request.MAX_HORIZON")],
         "Literals of a formula": [c("encodings.export.MAX_LITERALS")],
+        "Objective": [c("encodings.export.OBJECTIVE_BITS")],
         "Memory": [100 * c("driver.memory.RESERVE_SHARE"), c("driver.memory.MAX_RESERVE") / 2**30],
         "Default time of `validate": [c("driver.shortening.TIME_LIMIT")],
         "Default time of `explain": [c("explaining.inquiry.TIME_LIMIT")],

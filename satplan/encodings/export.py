@@ -19,8 +19,8 @@ from satplan.model.source import InputError
 
 MAX_LITERALS = 500_000_000
 """The task's size times the horizon. A formula this large takes some ten gigabytes as text."""
-MAX_OBJECTIVE = 2**62
-"""CP-SAT rejects a model whose objective could reach this."""
+OBJECTIVE_BITS = 62
+"""CP-SAT rejects a model whose objective could need more."""
 
 
 def write_dimacs(
@@ -56,8 +56,8 @@ def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
     finished = horizons.finished(horizon, NONE)
     if model.general_cost:
         variables, prices = horizons.priced(horizon, scope.task.costs)
-        unit = 1 if sum(prices) < MAX_OBJECTIVE else gcd(*prices)
-        if sum(prices) // unit >= MAX_OBJECTIVE:
+        unit = 1 if sum(prices) < 2**OBJECTIVE_BITS else gcd(*prices)
+        if sum(prices) // unit >= 2**OBJECTIVE_BITS:
             message = "the costs have too many digits for the 64-bit objective of a CP-SAT model"
             raise InputError.saying(message, "round them; `satplan solve` takes them as they are")
         finished.minimize(LinearExpr.weighted_sum(variables, [price // unit for price in prices]))

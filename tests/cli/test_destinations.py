@@ -68,7 +68,7 @@ def test_a_dash_is_standard_output_with_nothing_else(writer, run, log, tmp_path)
     told = run(*words, "-", stdout=log).stderr
     written = added_to(log)
     assert written and written.endswith(ending)
-    assert told and told.splitlines()[-1] not in written
+    assert told and told.splitlines()[0] not in written
     assert not (tmp_path / "-").exists()
 
 
