@@ -9,6 +9,7 @@ from dataclasses import replace
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.readers.files import read_source
+from satplan.readers.pddl.definitions import DEFINITION
 from satplan.readers.pddl.task import read_pddl
 from satplan.readers.report import Report
 
@@ -16,6 +17,8 @@ __all__ = ["check", "read_model", "read_source"]
 
 _TABLE_SUFFIXES = (".pl", ".pro", ".prolog")
 _OPENS_LIKE_PDDL = re.compile(r"[\s\ufeff]*(?:[(;]|\Z)")
+_OPENS_LIKE_PROLOG = re.compile(r"[\s\ufeff]*(?:%|/\*|:-|\w+\()")
+_OPENS_LIKE_SAS = re.compile(r"[\s\ufeff]*begin_(?:version|metric|variables)[^\S\r\n]*[\r\n]")
 
 
 def read_model(sources: Sequence[Source], table: Source | None = None) -> Model:
@@ -58,6 +61,13 @@ def _read(
     if not sources:
         report.add("error", "no task was given", hint="give a domain and a problem, or a table")
         return None
+    for source in sources:
+        if _OPENS_LIKE_SAS.match(source.text):
+            message = "this is a SAS+ file, as Fast Downward's translator writes them"
+            hint = "give the PDDL domain and problem that it was made from"
+            report.record(Diagnostic("unsupported", message, source.name, 1, hint=hint))
+    if report.failed:
+        return None
     tables = [source for source in sources if _is_table(source)]
     if tables and len(tables) < len(sources):
         hint = "give a table for a PDDL task with `--table`"
@@ -79,4 +89,6 @@ def _is_table(source: Source) -> bool:
     name = source.name.lower()
     if name.endswith(_TABLE_SUFFIXES):
         return True
-    return not name.endswith(".pddl") and not _OPENS_LIKE_PDDL.match(source.text)
+    if name.endswith(".pddl") or _OPENS_LIKE_PDDL.match(source.text):
+        return False
+    return not DEFINITION.search(source.text) or bool(_OPENS_LIKE_PROLOG.match(source.text))

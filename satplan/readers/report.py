@@ -11,10 +11,11 @@ from satplan.readers.spelling import Speller
 MAX_DIAGNOSTICS = 1_000
 """Of each severity. A generated file can repeat one mistake millions of times."""
 
+LINE_END = re.compile(r"\r\n?|\n")
+
 _LONGEST_MESSAGE = 400
 _SEVERITIES = ("error", "unsupported", "warning")
 _EXCERPT_MARGIN = 60
-_LINE_END = re.compile(r"\r\n?|\n")
 
 
 class Report:
@@ -24,14 +25,15 @@ class Report:
         self.speller = Speller()
         self.failed = False
         self._files: list[str | None] = [None, *(source.name for source in sources)]
-        self._found: dict[Diagnostic, None] = {}
+        self._found: dict[Diagnostic, bool] = {}
         self._counts = dict.fromkeys(_SEVERITIES, 0)
 
     def add(self, severity: Severity, message: str, hint: str, file: str | None = None) -> None:
         """Records a fault that has no place within a file."""
         self.record(Diagnostic(severity, message, file, hint=hint))
 
-    def record(self, diagnostic: Diagnostic) -> None:
+    def record(self, diagnostic: Diagnostic, leads: bool = False) -> None:
+        """One that `leads` is listed before the others of its severity."""
         severity = diagnostic.severity
         message, hint = _visible(diagnostic.message), diagnostic.hint and _visible(diagnostic.hint)
         diagnostic = diagnostic._replace(message=message, hint=hint)
@@ -41,7 +43,7 @@ class Report:
         if self.is_full(severity):
             message = f"there are more; only the first {MAX_DIAGNOSTICS:,} are listed"
             diagnostic = diagnostic._replace(message=message, hint="mend those, and check again")
-        self._found[diagnostic] = None
+        self._found[diagnostic] = leads
         self.failed |= severity != "warning"
 
     def is_full(self, severity: Severity) -> bool:
@@ -51,9 +53,9 @@ class Report:
         """The gravest first, and those in the order of the files."""
         return tuple(sorted(self._found, key=self._rank))
 
-    def _rank(self, found: Diagnostic) -> tuple[int, int, int, int]:
+    def _rank(self, found: Diagnostic) -> tuple[int, ...]:
         severity, file = _SEVERITIES.index(found.severity), self._files.index(found.file)
-        return severity, file, found.line or 0, found.column or 0
+        return severity, not self._found[found], file, found.line or 0, found.column or 0
 
 
 class Page:
@@ -65,18 +67,21 @@ class Page:
         self.text = source.text.removeprefix("\ufeff").replace("\ufeff", " ").rstrip("\x1a")
         self.report = report
 
-    def add(self, severity: Severity, offset: int, message: str, hint: str) -> None:
+    def add(
+        self, severity: Severity, offset: int, message: str, hint: str, leads: bool = False
+    ) -> None:
         if self.report.is_full(severity):
             return
         line = bisect_right(self._line_starts, offset)
         start = self._line_starts[line - 1]
         left = max(start, offset - _EXCERPT_MARGIN)
         before = self.text[left:offset].lstrip()
-        after = _LINE_END.split(self.text[offset : offset + _EXCERPT_MARGIN])[0].rstrip()
+        after = LINE_END.split(self.text[offset : offset + _EXCERPT_MARGIN])[0].rstrip()
         excerpt = "".join(char if char.isprintable() else " " for char in before + after)
         column = offset - start + 1
         self.report.record(
-            Diagnostic(severity, message, self.name, line, column, hint, excerpt, len(before))
+            Diagnostic(severity, message, self.name, line, column, hint, excerpt, len(before)),
+            leads,
         )
 
     def undecodable(self, offset: int, name: str) -> None:
@@ -86,7 +91,7 @@ class Page:
 
     @cached_property
     def _line_starts(self) -> list[int]:
-        return [0, *(end.end() for end in _LINE_END.finditer(self.text))]
+        return [0, *(end.end() for end in LINE_END.finditer(self.text))]
 
 
 def _visible(text: str) -> str:

@@ -18,10 +18,11 @@ class Speller:
         from difflib import get_close_matches
 
         self._comparisons += len(names)
-        matches = get_close_matches(word, [name for name in names if name != word], n=5)
+        others, letters = [name for name in names if name != word], sorted(word)
         # difflib underrates swapped letters, the commonest slip.
-        swapped = [name for name in matches if sorted(name) == sorted(word)]
-        return next(iter(swapped + matches), None)
+        swapped = [name for name in others if len(name) == len(word) and sorted(name) == letters]
+        matches = get_close_matches(word, swapped, 1, 0.5) or get_close_matches(word, others, 1)
+        return next(iter(matches), None)
 
     def hint(self, word: str, names: Collection[str], otherwise: str) -> str:
         nearest = self.nearest(word, names)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+import satplan
 from satplan.model.formulas import And, Atom, Exists, Forall, Not, Or, Parameter
 from satplan.model.lifted import ONE, Case
 from satplan.model.source import InputError, Source
@@ -110,6 +111,11 @@ def test_costs_are_exact_and_count_only_under_the_metric():
         (task(action("(p))")), "closes too much"),
         (task(goal="(and (p) (or (q) " * 200 + "))" * 200), "nested deeper"),
         (task()[:1], "no problem"),
+        (task(action("(on ghost)")), "`ghost` is not declared"),
+        (task("(:action hop :parameters (?a) :vars (?a))"), "twice"),
+        (task("(:axiom :context (q))"), ":implies"),
+        (task("(:axiom :context (q) :implies (p))" + action(effect="(p)")), "derived"),
+        (task(action(effect="(increase (total-cost) (+ 2,5 1))")), "2,5"),
         (task(problem="(:objects caf\ufffd)"), "UTF-8"),
     ],
 )
@@ -124,6 +130,8 @@ def test_mistakes_are_errors_with_hints(sources, mention):
     ("sources", "feature"),
     [
         (task("(:process swim)"), "processes"),
+        (task("(:axiom :context (q) :implies (not (p)))"), "negation"),
+        ([Source("output.sas", "begin_version\n3\nend_version\n")], "SAS+"),
         (task(goal="(preference dry (p))"), "preferences"),
         (task(problem="(:constraints (always (p)))"), "constraints"),
         (task("(:functions (home) - pad)"), "object fluents"),
@@ -171,6 +179,85 @@ def test_one_text_may_hold_both_definitions():
 
 def test_a_domain_can_be_checked_alone():
     assert check(task(action("(on ?a)"))[:1]) == ()
+
+
+def test_a_domain_alone_may_name_objects_of_a_problem():
+    found = check(task(action("(and (on a) (= ?a 7) (on ?b))"))[:1])
+    assert [each.severity for each in found] == ["error", "warning", "warning"]
+    assert "?b" in found[0].message
+
+
+def durative(condition="()", effect="()", duration="(= ?duration 1)"):
+    return f"(:durative-action hop :duration {duration} :condition {condition} :effect {effect})"
+
+
+@pytest.mark.parametrize(
+    ("sources", "keyword"),
+    [
+        (task(action("(adn (p) (q))")), "and"),
+        (task(action("(ro (p) (q))")), "or"),
+        (task(action("(exist (?x) (on ?x))")), "exists"),
+        (task(action(effect="(nto (p))")), "not"),
+        (task(action(effect="(wehn (p) (q))")), "when"),
+        (task(action(effect="(incrase (total-cost) 1)")), "increase"),
+        (task(init="(adn (p) (q))"), "and"),
+        (task(goal="(implies (p) (q))"), "imply"),
+        (task(durative("(adn (at start (p)))")), "and"),
+        (task(durative("(overall (p))")), "over all"),
+        (task(durative("(at strat (p))")), "at start"),
+        (task(durative(effect="(adn (at end (p)))")), "and"),
+        (task(durative(duration="(adn (>= ?duration 1))")), "and"),
+    ],
+)
+def test_a_misspelt_keyword_is_suggested(sources, keyword):
+    first = check(sources)[0]
+    assert (first.severity, first.hint) == ("error", f"did you mean `{keyword}`?")
+
+
+def test_an_unknown_requirement_is_a_warning():
+    sources = task("(:requirements :strips :typng :adl)", problem="(:requirements strips)")
+    hints = [found.hint for found in read_model(sources).warnings]
+    assert hints == ["did you mean `:typing`?", "did you mean `:strips`?"]
+
+
+def test_commas_part_names_and_variables():
+    plain = "(:action hop :parameters (?f - frog ?a ?b - pad) :effect (sits ?f ?a))"
+    commas = "(:action hop :parameters (?f - frog, ?a,?b - pad) :effect (sits ?f, ?a))"
+    written = task(commas, "(sits kermit,a), (p)")
+    assert read_model(written) == read_model(task(plain, "(sits kermit a) (p)"))
+
+
+@pytest.mark.parametrize("root", ["", "thing - object"])
+def test_object_may_be_an_ordinary_subtype(root):
+    domain = f"(:types object robot - thing box - object {root})"
+    domain += "(:action take :parameters (?o - object ?t - thing ?any))"
+    model = read_model(task(domain, problem="(:objects c - box r - robot ball - object)"))
+    members = [model.types[each.type] for each in model.actions[0].parameters]
+    assert members == [("c", "ball"), ("c", "r", "ball"), ("a", "b", "kermit", "c", "r", "ball")]
+
+
+def test_plans_leave_out_the_vars_of_an_action():
+    case = ROOT / "tests" / "cases" / "action-with-vars"
+    files = case / "domain.pddl", case / "problem.pddl"
+    result = satplan.solve(files)
+    assert result.plan.actions == ("(ride s2)", "(ride s3)")
+    assert satplan.validate(files, result).status == "valid"
+    assert satplan.validate(files, ["(ride s3)"]).status == "invalid"
+
+
+@pytest.mark.parametrize(
+    ("goal", "status"),
+    [
+        ("(and (sits kermit a) (p) (same a a))", "solved"),
+        ("(sits kermit b)", "unsolvable"),
+        ("(same a b)", "unsolvable"),
+    ],
+)
+def test_an_axiom_may_imply_facts_with_objects_and_repeated_variables(goal, status):
+    domain = """(:predicates (same ?x ?y)) (:action land :effect (on b))
+        (:axiom seated :vars (?f - frog ?x - pad) :context (on ?x) :implies (and (sits ?f a) (p)))
+        (:axiom :vars (?x - pad) :implies (same ?x ?x))"""
+    assert satplan.solve(read_model(task(domain, goal=goal))).status == status
 
 
 @pytest.mark.skipif(not IPC.exists(), reason="needs the competition tasks")

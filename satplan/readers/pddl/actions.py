@@ -4,25 +4,15 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, Atom, Parameter
+from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Action, Case, Durative
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.durations import DurationReader
 from satplan.readers.pddl.effects import Context, EffectReader
-from satplan.readers.pddl.syntax import Place, head, sketch
+from satplan.readers.pddl.fields import declared_variables, read_fields
+from satplan.readers.pddl.syntax import Place, head
 from satplan.readers.pddl.timed import TimedCondition, TimedReader, joined
 from satplan.readers.pddl.vocabulary import Scope, Vocabulary
-
-_FIELDS = {
-    ":action": (":parameters", ":precondition", ":effect"),
-    ":durative-action": (":parameters", ":duration", ":condition", ":effect"),
-}
-_KEYWORDS = (*_FIELDS[":action"], *_FIELDS[":durative-action"])
-_UNSUPPORTED_FIELDS = {
-    ":vars": ("local variables (`:vars`)", "move them to `:parameters`"),
-    ":observe": ("sensing actions", "state every fact in `:init`"),
-    ":expansion": ("action expansions", "state the action's own effect"),
-}
 
 
 class WrittenAction(NamedTuple):
@@ -52,13 +42,18 @@ def read_actions(sections: list[Place], vocabulary: Vocabulary) -> list[WrittenA
 
 
 def _action(name: str, section: Place, vocabulary: Vocabulary) -> WrittenAction:
-    fields = _fields(section)
+    fields = read_fields(section, 2)
     conditions = ConditionReader(vocabulary, section.document)
-    scope = _parameters(section, fields.get(":parameters"), conditions)
-    parameters = tuple(scope.values())
-    call = Atom(name, tuple(parameter.name for parameter in parameters))
+    scope = declared_variables(section, fields.get(":parameters"), conditions)
+    call = Atom(name, tuple(parameter.name for parameter in scope.values()))
     if head(section.group) == ":durative-action":
         return _durative(call, section, fields, conditions, scope)
+    # Plans do not show these. The action runs with any values that meet its precondition.
+    local = declared_variables(section, fields.get(":vars"), conditions)
+    for repeated in [name for name in local if name in scope]:
+        message = f"the variable `{repeated}` is declared twice"
+        section.item(fields[":vars"]).error(message, "keep it in `:parameters` or in `:vars`")
+    scope |= local
     effects = EffectReader(conditions)
     precondition = (
         conditions.condition(section.group, fields[":precondition"], scope)
@@ -67,7 +62,7 @@ def _action(name: str, section: Place, vocabulary: Vocabulary) -> WrittenAction:
     )
     if ":effect" in fields:
         effects.read(section.group, fields[":effect"], Context(scope))
-    action = Action(call, parameters, precondition, tuple(effects.effects))
+    action = Action(call, tuple(scope.values()), precondition, tuple(effects.effects))
     return WrittenAction(action, effects.costs)
 
 
@@ -98,42 +93,3 @@ def _durative(
         durative=Durative(over_all, at_end, tuple(timed.effects["at end"]), duration.longest),
     )
     return WrittenAction(action, effects.costs, duration.terms, timed.remembered)
-
-
-def _parameters(
-    section: Place, index: int | None, conditions: ConditionReader
-) -> dict[str, Parameter]:
-    if index is None:
-        return {}
-    declarations = section.group[index]
-    if isinstance(declarations, list):
-        return conditions.variables(declarations)
-    section.item(index).expected("a list of variables", "write `:parameters (?x - TYPE ...)`")
-    return {}
-
-
-def _fields(section: Place) -> dict[str, int]:
-    """The index of each field's value."""
-    group, known = section.group, _FIELDS[head(section.group)]
-    kind = "a durative action" if ":duration" in known else "an action"
-    fields: dict[str, int] = {}
-    index = 2
-    while index < len(group):
-        keyword, place = group[index], section.item(index)
-        has_value = index + 1 < len(group) and group[index + 1] not in _KEYWORDS
-        if isinstance(keyword, list):
-            place.expected("a keyword such as `:effect`", "join several parts with `(and ...)`")
-            has_value = False
-        elif keyword in _UNSUPPORTED_FIELDS:
-            place.unsupported(*_UNSUPPORTED_FIELDS[keyword])
-        elif keyword not in known:
-            message = f"`{sketch(keyword)}` is no part of {kind}"
-            place.unknown(message, keyword, known, f"{kind} has {', '.join(known)}")
-        elif keyword in fields:
-            place.error(f"a second `{keyword}`", "join the two")
-        elif not has_value:
-            place.error(f"nothing follows `{keyword}`", "write `()` for an empty one")
-        else:
-            fields[keyword] = index + 1
-        index += 1 + has_value
-    return fields

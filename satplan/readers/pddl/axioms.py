@@ -1,15 +1,34 @@
-"""The `:derived` sections of a domain, in strata."""
+"""The `:derived` and `:axiom` sections of a domain, in strata."""
+
+from collections.abc import Iterator
 
 from satplan.model.components import strong_components
-from satplan.model.formulas import EQUALITY, Atom, occurrences
+from satplan.model.formulas import (
+    ANY_OBJECT,
+    EQUALITY,
+    TRUE,
+    And,
+    Atom,
+    Exists,
+    Formula,
+    Parameter,
+    conjuncts,
+    occurrences,
+)
 from satplan.model.lifted import Axiom
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.syntax import Place
-from satplan.readers.pddl.vocabulary import Vocabulary
+from satplan.readers.pddl.fields import declared_variables, read_fields
+from satplan.readers.pddl.syntax import Place, head
+from satplan.readers.pddl.vocabulary import Vocabulary, implied
 
 
 def read_axioms(sections: list[Place], vocabulary: Vocabulary) -> tuple[Axiom, ...]:
-    written = [(axiom, place) for place in sections if (axiom := _axiom(place, vocabulary))]
+    readers = {":derived": _derived, ":axiom": _implications}
+    written = [
+        (axiom, place)
+        for place in sections
+        for axiom in readers[head(place.group)](place, vocabulary)
+    ]
     needs: dict[str, list[str]] = {axiom.head.name: [] for axiom, _ in written}
     for axiom, _ in written:
         names = (found.atom.name for found in occurrences(axiom.body))
@@ -26,7 +45,7 @@ def read_axioms(sections: list[Place], vocabulary: Vocabulary) -> tuple[Axiom, .
     return tuple(sorted(axioms, key=lambda axiom: axiom.stratum))
 
 
-def _axiom(section: Place, vocabulary: Vocabulary) -> Axiom | None:
+def _derived(section: Place, vocabulary: Vocabulary) -> Iterator[Axiom]:
     match section.group:
         case [_, [str(name), *_] as declaration, _] if name != EQUALITY:
             conditions = ConditionReader(vocabulary, section.document)
@@ -34,7 +53,47 @@ def _axiom(section: Place, vocabulary: Vocabulary) -> Axiom | None:
             vocabulary.check_head(section.at(declaration, 0), len(scope))
             body = conditions.condition(section.group, 2, scope)
             parameters = tuple(scope.values())
-            return Axiom(Atom(name, tuple(each.name for each in parameters)), parameters, body, 0)
-    form = "`(:derived (NAME VARIABLES) CONDITION)`"
-    section.expected(form, "join several conditions with `(and ...)`")
-    return None
+            yield Axiom(Atom(name, tuple(each.name for each in parameters)), parameters, body, 0)
+        case _:
+            form = "`(:derived (NAME VARIABLES) CONDITION)`"
+            section.expected(form, "join several conditions with `(and ...)`")
+
+
+def _implications(section: Place, vocabulary: Vocabulary) -> Iterator[Axiom]:
+    """PDDL 1.2's `(:axiom :vars VARIABLES :context CONDITION :implies FACT)`."""
+    group = section.group
+    is_named = any(isinstance(word, str) and word[0] != ":" for word in group[1:2])
+    fields = read_fields(section, 1 + is_named)
+    conditions = ConditionReader(vocabulary, section.document)
+    scope = declared_variables(section, fields.get(":vars"), conditions)
+    index = fields.get(":context")
+    context = conditions.condition(group, index, scope) if index else TRUE
+    if ":implies" not in group:
+        section.error("this axiom has no `:implies`", "add `:implies FACT`")
+    for place in implied(section):
+        fact = place.node
+        if isinstance(fact, str) or head(fact) == EQUALITY:
+            place.expected("a fact", "write `:implies (NAME ARGUMENTS)`")
+        elif head(fact) == "not":
+            hint = "derive a fact of another name, and negate that where it is used"
+            place.unsupported("axioms that imply a negation", hint)
+        elif atom := vocabulary.atom(section.document, fact, scope):
+            yield _with_plain_head(atom, tuple(scope.values()), context)
+
+
+def _with_plain_head(fact: Atom, variables: tuple[Parameter, ...], context: Formula) -> Axiom:
+    """An object or a repeated variable in `fact` becomes a new variable that must equal it."""
+    unused = {variable.name: variable for variable in variables}
+    parameters, equalities = [], []
+    for position, term in enumerate(fact.args):
+        if term in unused:
+            parameters.append(unused.pop(term))
+        else:
+            # No written variable has a second question mark.
+            parameters.append(Parameter(f"??{position + 1}", ANY_OBJECT))
+            equalities.append(Atom(EQUALITY, (parameters[-1].name, term)))
+    body = And((*conjuncts(context), *equalities)) if equalities else context
+    if unused:
+        body = Exists(tuple(unused.values()), body)
+    names = tuple(parameter.name for parameter in parameters)
+    return Axiom(Atom(fact.name, names), tuple(parameters), body, 0)

@@ -139,11 +139,16 @@ class ConditionReader:
         return True
 
     def _has_value(self, equality: Group) -> bool:
+        # A problem that is yet to come may name an object with digits.
+        numbers_count = self.vocabulary.has_problem
         return any(
             isinstance(side, list)
             or (
                 side not in self.vocabulary.hierarchy.objects
-                and (side in self.vocabulary.functions or number(side) is not None)
+                and (
+                    side in self.vocabulary.functions
+                    or (numbers_count and number(side) is not None)
+                )
             )
             for side in equality[1:]
         )

@@ -1,14 +1,18 @@
 """Finds the domain and the problem in the files, and sorts their sections by keyword."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from satplan.readers.pddl.syntax import Document, Place, head, sketch
 
+DEFINITION = re.compile(r"^[ \t\ufeff]*+\([ \t]*+define\b", re.IGNORECASE | re.MULTILINE)
+"""The line on which a domain or a problem begins."""
+
 _SECTIONS = {
     "domain": (
         *(":requirements", ":types", ":constants", ":predicates", ":functions"),
-        *(":action", ":durative-action", ":derived"),
+        *(":action", ":durative-action", ":derived", ":axiom"),
     ),
     "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
 }
@@ -16,7 +20,6 @@ _UNSUPPORTED_SECTIONS = {
     ":constraints": ("trajectory constraints", "state them as preconditions"),
     ":process": ("processes", "state the change as an `:action`"),
     ":event": ("events", "state the change as an `:action`"),
-    ":axiom": ("PDDL 1.2 axioms", "state it with `:derived`"),
     ":timeless": ("timeless facts", "move them to `:init`"),
     ":extends": ("domains that extend others", "join them into one domain"),
     ":task": ("hierarchical tasks", "state a `:goal`"),

@@ -6,6 +6,9 @@ from typing import NamedTuple
 from satplan.model.formulas import ANY_OBJECT
 from satplan.readers.pddl.syntax import Place, head
 
+_SUBTYPE_OBJECT = f"{ANY_OBJECT} (the subtype)"
+"""The key of a domain's own type `object`, which has a supertype and so is not the root."""
+
 
 class Typed(NamedTuple):
     """A name of a typed list, with its type or the several of an `either`."""
@@ -14,6 +17,10 @@ class Typed(NamedTuple):
     place: Place
     types: tuple[str, ...]
     types_place: Place
+
+    @property
+    def is_untyped(self) -> bool:
+        return self.types_place is self.place
 
 
 def typed_list(place: Place, start: int) -> Iterator[Typed]:
@@ -51,21 +58,34 @@ class Hierarchy:
     def __init__(self) -> None:
         self.objects: dict[str, tuple[str, ...]] = {}
         self._children: dict[str, list[str]] = {ANY_OBJECT: []}
+        self._renamed: dict[str, str] = {}
         self._unions: dict[str, tuple[str, ...]] = {}
         self._subtypes: dict[str, frozenset[str]] = {}
         self._members: dict[str, dict[str, None]] = {}
 
-    def declare_types(self, section: Place) -> None:
-        for name, place, parents, _ in typed_list(section, 1):
+    def declare_types(self, sections: list[Place]) -> None:
+        """If `object` is given a supertype, it is an ordinary type below that one."""
+        declared = [typed for section in sections for typed in typed_list(section, 1)]
+        if any(each.name == ANY_OBJECT and each.types != (ANY_OBJECT,) for each in declared):
+            self._renamed[ANY_OBJECT] = _SUBTYPE_OBJECT
+        below_object = []
+        for typed in declared:
+            name = self._renamed.get(typed.name, typed.name)
             self._children.setdefault(name, [])
-            for parent in parents:
+            for parent in typed.types:
                 self._children.setdefault(parent, [])
+                if parent == ANY_OBJECT and self._renamed and not typed.is_untyped:
+                    below_object.append(name)
                 if parent in (name, ANY_OBJECT):
                     continue
                 if parent in self._descend((name,)):
-                    message = f"the types `{name}` and `{parent}` are subtypes of each other"
-                    place.error(message, "remove one of the declarations")
+                    message = f"the types `{typed.name}` and `{parent}` are subtypes of each other"
+                    typed.place.error(message, "remove one of the declarations")
                 self._children[parent].append(name)
+        # After one of its own supertypes, `- object` can only mean the root.
+        roots = {name for name in below_object if _SUBTYPE_OBJECT in self._descend((name,))}
+        if self._renamed:
+            self._children[_SUBTYPE_OBJECT] = [name for name in below_object if name not in roots]
 
     def declare_objects(self, section: Place) -> None:
         for typed in typed_list(section, 1):
@@ -77,7 +97,7 @@ class Hierarchy:
 
     def key(self, typed: Typed) -> str:
         """The name under which the model lists the objects that fit."""
-        types = self._declared(typed)
+        types = (ANY_OBJECT,) if typed.is_untyped else self._declared(typed)
         if len(types) == 1:
             return types[0]
         key = f"(either {' '.join(types)})"
@@ -106,7 +126,9 @@ class Hierarchy:
         for name in unknown:
             message = f"the type `{name}` is not declared"
             typed.types_place.unknown(message, name, self._children, "add it to `:types`")
-        return (ANY_OBJECT,) if unknown else typed.types
+        if unknown:
+            return (ANY_OBJECT,)
+        return tuple(map(self._renamed.get, typed.types, typed.types))
 
     def _below(self, key: str) -> frozenset[str]:
         if key not in self._subtypes:

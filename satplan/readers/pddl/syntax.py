@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple, TypeAlias
 
 from satplan.model.source import Severity
@@ -16,8 +17,15 @@ from satplan.readers.report import Page
 Node: TypeAlias = "str | Group"
 Group: TypeAlias = list[Node]
 
+_COMMA = re.compile(r",(?:(?<![0-9],)|(?![0-9]))")
+"""One that separates names. Between digits it may be a decimal comma, and stays in its word."""
+
 _COMMENT = re.compile(r";[^\r\n]*")
 _TOKEN = re.compile(r";[^\r\n]*|([()]|\?[^\s();?]*|[^\s();?]+)")
+_KEYWORDS = (
+    *("define", "either", "and", "or", "not", "imply", "exists", "forall", "when"),
+    *("increase", "decrease", "assign", "at start", "at end", "over all"),
+)
 _FIELDS = frozenset({":parameters", ":precondition", ":effect", ":duration", ":condition"})
 _FIELD_DEPTH = 2
 
@@ -27,7 +35,8 @@ class Document:
 
     def __init__(self, page: Page) -> None:
         self.page = page
-        words = _words(page.text)
+        self._text = _COMMA.sub(" ", page.text)
+        words = _words(self._text)
         self.root = _nest(words)
         if self.root is None:
             self._explain_imbalance(words)
@@ -61,7 +70,7 @@ class Document:
         return found
 
     def _token_offsets(self) -> Iterator[int]:
-        return (token.start() for token in _TOKEN.finditer(self.page.text) if token.lastindex)
+        return (token.start() for token in _TOKEN.finditer(self._text) if token.lastindex)
 
     def _explain_imbalance(self, words: list[str]) -> None:
         index, keyword = _unmatched_bracket(words)
@@ -96,27 +105,35 @@ class Place(NamedTuple):
             else:
                 yield place
 
-    def add(self, severity: Severity, message: str, hint: str) -> None:
+    def add(self, severity: Severity, message: str, hint: str, leads: bool = False) -> None:
         offset = self.document.offset(self.group, self.position)
-        self.document.page.add(severity, offset, message, hint)
+        self.document.page.add(severity, offset, message, hint, leads)
 
     def error(self, message: str, hint: str) -> None:
         self.add("error", message, hint)
 
-    def unsupported(self, feature: str, hint: str) -> None:
-        self.add("unsupported", f"{feature} are not supported", hint)
+    def unsupported(self, feature: str, hint: str, leads: bool = False) -> None:
+        self.add("unsupported", f"{feature} are not supported", hint, leads)
 
     def unknown(self, message: str, word: str, known: Collection[str], otherwise: str) -> None:
         self.error(message, self.document.page.report.speller.hint(word, known, otherwise))
 
     def expected(self, what: str, hint: str) -> None:
-        if self.position is None:
-            found = f"`{sketch(self.group)}`"
-        elif self.position < len(self.group):
-            found = f"`{sketch(self.group[self.position])}`"
-        else:
-            found = "nothing"
+        found = "nothing"
+        if self.position is None or self.position < len(self.group):
+            found = f"`{sketch(self.node)}`"
+            hint = self.keyword_hint() or hint
         self.error(f"expected {what}, but found {found}", hint)
+
+    def keyword_hint(self) -> str | None:
+        """Names the keyword that was meant, if this group holds others but opens with none."""
+        node = self.node
+        if isinstance(node, str) or all(isinstance(item, str) for item in node):
+            return None
+        opening = " ".join(map(sketch, takewhile(lambda item: isinstance(item, str), node[:2])))
+        if opening in _KEYWORDS or head(node) in _KEYWORDS or opening.startswith(":"):
+            return None
+        return self.document.page.report.speller.hint(opening, _KEYWORDS, "") or None
 
     def item(self, position: int) -> "Place":
         return Place(self.document, self.group, position)

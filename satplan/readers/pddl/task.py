@@ -7,10 +7,12 @@ from typing import NamedTuple
 from satplan.model.formulas import TRUE, Atom, occurrences
 from satplan.model.lifted import Action, Case, Model
 from satplan.model.source import Source
+from satplan.readers.markdown import unfenced
 from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
-from satplan.readers.pddl.definitions import find_definitions
+from satplan.readers.pddl.definitions import DEFINITION, find_definitions
 from satplan.readers.pddl.problem import Problem, read_problem
+from satplan.readers.pddl.requirements import check_requirements
 from satplan.readers.pddl.syntax import Document, Place
 from satplan.readers.pddl.vocabulary import Vocabulary
 from satplan.readers.report import Page, Report
@@ -27,7 +29,10 @@ class PddlTask(NamedTuple):
 
 def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) -> PddlTask | None:
     """The model holds only if `report` has not failed."""
-    definitions = find_definitions([Document(Page(source, report)) for source in sources])
+    pages = [Page(unfenced(source, DEFINITION), report) for source in sources]
+    definitions = find_definitions(list(map(Document, pages)))
+    for definition in definitions.values():
+        check_requirements(definition)
     domain, posed = definitions.get("domain"), definitions.get("problem")
     if posed is None and needs_problem and not report.failed:
         hint = "give the domain file first, then the problem file"
@@ -38,9 +43,9 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
         return None
     vocabulary = Vocabulary(domain, posed)
     written = read_actions(domain.in_order(":action", ":durative-action"), vocabulary)
-    axioms = read_axioms(domain.all(":derived"), vocabulary)
+    axioms = read_axioms(domain.in_order(":derived", ":axiom"), vocabulary)
     problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
-    vocabulary.report_mismatches(has_problem=posed is not None)
+    vocabulary.report_mismatches()
     if posed:
         _check_costs(written, problem)
         _check_durations(written, problem)

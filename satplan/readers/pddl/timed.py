@@ -7,9 +7,11 @@ from satplan.model.formulas import TRUE, And, Forall, Formula, Parameter, conjun
 from satplan.model.lifted import Effect
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.effects import ASSIGNMENTS, Context, EffectReader
-from satplan.readers.pddl.syntax import Group, Node, Place, head, mentions, sketch
+from satplan.readers.pddl.syntax import Group, Node, Place, head, mentions
 from satplan.readers.pddl.times import Time, time_of
 from satplan.readers.pddl.vocabulary import Scope
+
+_CONNECTIVES = ("or", "not", "imply", "exists", "when", "preference")
 
 
 class TimedCondition(NamedTuple):
@@ -59,7 +61,8 @@ class TimedReader:
                     inner = context._replace(depth=depth + 1)
                     self.read_effects(place.at(node, 2), inner, (*guards, *more))
                 case _ if head(node) in ASSIGNMENTS and mentions(node, "#t"):
-                    place.unsupported("continuous effects", "state levels as objects")
+                    # No change to the task's other numbers would help while this one stays.
+                    place.unsupported("continuous effects", "state levels as objects", leads=True)
                 case _:
                     _untimed(place, "an effect", "`(at start ...)` or `(at end ...)`")
 
@@ -83,10 +86,10 @@ class TimedReader:
                 case list() if time := time_of(node):
                     formula = self._quantified(place.at(node, 2), scope, foralls, depth)
                     yield TimedCondition(time, formula, place)
-                case _ if _has_times(node):
-                    feature = f"timed conditions inside `{head(node) or sketch(node)}`"
+                case _ if _has_times(node) and head(node) in _CONNECTIVES:
+                    feature = f"timed conditions inside `{head(node)}`"
                     place.unsupported(feature, "put `at start`, `over all` or `at end` outside it")
-                case _ if timed:
+                case _ if timed or _has_times(node):
                     forms = "`(at start ...)`, `(over all ...)` or `(at end ...)`"
                     _untimed(place, "a condition", forms)
                 case _:

@@ -1,6 +1,6 @@
 """The declared names of a task, and atoms checked against them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import ANY_OBJECT, EQUALITY, Atom, Parameter
@@ -36,11 +36,16 @@ class Mismatch(NamedTuple):
     in_problem: bool
 
 
+def implied(axiom: Place) -> Iterator[Place]:
+    """The facts that an `:axiom` makes true."""
+    if ":implies" in axiom.group[:-1]:
+        yield from axiom.item(axiom.group.index(":implies") + 1).conjoined()
+
+
 class Vocabulary:
     def __init__(self, domain: Definition, problem: Definition | None) -> None:
         self.hierarchy = Hierarchy()
-        for section in domain.all(":types"):
-            self.hierarchy.declare_types(section)
+        self.hierarchy.declare_types(domain.all(":types"))
         for section in domain.all(":constants") + (problem.all(":objects") if problem else []):
             self.hierarchy.declare_objects(section)
         self.predicates = {EQUALITY: self._symbol(EQUALITY, (ANY_OBJECT, ANY_OBJECT))}
@@ -48,6 +53,10 @@ class Vocabulary:
         self.derived = {
             head(section.group[1]) for section in domain.all(":derived") if section.group[1:]
         }
+        self.derived |= {
+            head(fact.node) for section in domain.all(":axiom") for fact in implied(section)
+        }
+        self.has_problem = problem is not None
         self.in_problem = False
         self._mismatches: list[Mismatch] = []
         for section in domain.all(":predicates"):
@@ -82,14 +91,14 @@ class Vocabulary:
         elif arity != len(symbol.types):
             _wrong_arity(place, symbol, arity)
 
-    def report_mismatches(self, has_problem: bool) -> None:
+    def report_mismatches(self) -> None:
         """If domain and problem stray from a declaration alike, only the declaration is wrong.
 
         If just one of them does, the two can never meet, and the task would seem unsolvable.
         """
         sides = {(each.symbol.name, each.argument, each.in_problem) for each in self._mismatches}
         for symbol, argument, term, kind, place, in_problem in self._mismatches:
-            harmless = not has_problem or (symbol.name, argument, not in_problem) in sides
+            harmless = not self.has_problem or (symbol.name, argument, not in_problem) in sides
             place.add(
                 "warning" if harmless else "error",
                 f"`{term}` has type `{kind}`, but argument {argument + 1} of `{symbol.name}` "
@@ -118,6 +127,7 @@ class Vocabulary:
                 kind = self.hierarchy.objects[term][0]
                 self._mismatch(symbol, index, term, kind, Place(document, group, index + 1))
             else:
+                args.append(term)
                 self._undeclared_term(Place(document, group, index + 1), term, scope)
         return Atom(name, tuple(args)) if len(args) == len(types) else None
 
@@ -137,15 +147,20 @@ class Vocabulary:
             return
         known = [f"?{term}"] if f"?{term}" in scope else self.hierarchy.objects
         advice = f"add it to `{':objects' if self.in_problem else ':constants'}`"
-        place.unknown(f"the object `{term}` is not declared", term, known, advice)
+        hint = place.document.page.report.speller.hint(term, known, advice)
+        if self.has_problem:
+            place.error(f"the object `{term}` is not declared", hint)
+        else:
+            place.add("warning", f"the object `{term}` is left for the problem to declare", hint)
 
     def _undeclared(self, place: Place, role: str, symbols: dict[str, Symbol]) -> None:
         name = head(place.group)
         if not name:
             place.expected(f"the name of a {role}", "join several parts with `(and ...)`")
         else:
-            advice = f"add it to `:{role}s`"
-            place.unknown(f"the {role} `{name}` is not declared", name, symbols, advice)
+            speller, advice = place.document.page.report.speller, f"add it to `:{role}s`"
+            hint = place.at(place.group).keyword_hint() or speller.hint(name, symbols, advice)
+            place.error(f"the {role} `{name}` is not declared", hint)
 
     def _symbol(self, name: str, types: tuple[str, ...]) -> Symbol:
         return Symbol(name, types, tuple(map(self.hierarchy.members, types)))

@@ -8,7 +8,7 @@ from satplan.model.formulas import EQUALITY
 from satplan.model.source import Source
 from satplan.model.table import PLAIN
 from satplan.readers.report import Page, Report
-from satplan.readers.tables.syntax import DISEQUALITY, Clause, Parser, Script
+from satplan.readers.tables.syntax import DISEQUALITY, Clause, Parser, Script, without_prose
 from satplan.readers.tables.terms import (
     LIST,
     Binding,
@@ -77,7 +77,7 @@ class Table:
 def read_entries(sources: Sequence[Source], report: Report, for_pddl: bool) -> Table:
     table = Table()
     for order, source in enumerate(sources):
-        script = Script(Page(source, report), order)
+        script = Script(Page(without_prose(source), report), order)
         reader = _EntryReader(script, table)
         for clause in Parser(script, for_pddl).clauses():
             reader.read(clause)

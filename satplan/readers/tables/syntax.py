@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
-from satplan.model.source import Severity
+from satplan.model.source import Severity, Source
+from satplan.readers.markdown import unfenced
 from satplan.readers.numbers import number
 from satplan.readers.report import Page
 from satplan.readers.tables.terms import LIST, MAX_DEPTH, Term, compound, leaf
@@ -25,6 +26,7 @@ _TOKEN = re.compile(
 )
 _BARE_ATOM = re.compile(rf"{_WORD}(?:-+{_WORD})*")
 _ESCAPE = re.compile(r"""\\(['"\\])|'(')""")
+_CLAUSE = re.compile(r"\s*+(?:[:?]-|[a-z]\w*+\((?:[^%]*\)\s*+(?:\.\s*+(?:%|$)|:-)|[^%\[]*+\[))")
 _DECLARATIONS = ("dynamic", "discontiguous", "multifile", "style_check", "encoding")
 _END = "."
 _END_OF_FILE = ""
@@ -47,6 +49,15 @@ class Clause(NamedTuple):
 
     head: Term | None
     body: tuple[Term, ...]
+
+
+def without_prose(source: Source) -> Source:
+    """The clauses of a table in Markdown. A fence inside a comment makes no Markdown."""
+    if "```" not in source.text and "~~~" not in source.text:
+        return source
+    code = " ".join(_TOKEN.findall(source.text))
+    fenced = "` ` `" in code or "~~~" in code
+    return unfenced(source, _CLAUSE, "prolog") if fenced else source
 
 
 class Script:
