@@ -12,6 +12,7 @@ from satplan.explaining.outcome import Chain, Explanation
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import InputError
+from satplan.readers.plan import plan_warnings
 
 ROOT_CAUSE_LIMIT = 1.0
 
@@ -58,14 +59,15 @@ def _outcome(found: object, run: Result) -> Explanation:
     if not isinstance(found, Explanation) or run.status == "internal_error":
         plan = found.plan if isinstance(found, Explanation) else None
         return Explanation(run.status, run.reason, plan=plan, diagnostics=run.diagnostics)
-    return replace(found, stopped=run.reason, diagnostics=run.diagnostics)
+    return replace(found, stopped=run.reason, diagnostics=(*run.diagnostics, *found.diagnostics))
 
 
 # Only a worker imports these, so that the caller need load neither NumPy nor a solver.
 def _explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
     from satplan.explaining.explainer import explanations
 
-    return explanations(inquiry, model)
+    warnings = plan_warnings(inquiry.plan, model) if inquiry.plan else ()
+    return (replace(found, diagnostics=warnings) for found in explanations(inquiry, model))
 
 
 def _chain(model: Model) -> Iterator[Chain | None]:

@@ -192,6 +192,7 @@ def _best(
 def _outcome(best: Repair | None, run: Result) -> Repair:
     if best is None:
         return Repair(run)
+    run = replace(run, diagnostics=(*run.diagnostics, *best.result.diagnostics))
     if best.plan and best.change < best.lower_bound:
         reason = f"a checked plan contradicts the lower bound of {best.lower_bound} on its change"
         run = replace(run, status="internal_error", reason=reason)

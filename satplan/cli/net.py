@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 import satplan
+from satplan.api.loading import plan_source
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.cli.saving import net_destination
 from satplan.driver.shortening import TIME_LIMIT
+from satplan.readers.plan import plan_warnings
 from satplan.render.pictures.formats import Chart
 from satplan.render.procedural import net_report, rejection_report
 
@@ -66,8 +68,9 @@ def _made(
     task: list[str], plan: str, table: str | None, reorder: bool, time_limit: float, as_json: bool
 ) -> satplan.ProceduralNet:
     model = satplan.load(*task, table=table)
-    tell(model.warnings)
+    source = plan_source(plan)
+    tell((*model.warnings, *plan_warnings(source, model)))
     try:
-        return satplan.net(model, plan, reorder=reorder, time_limit=time_limit)
+        return satplan.net(model, source, reorder=reorder, time_limit=time_limit)
     except satplan.PlanRejected as rejection:
         present(rejection_report(rejection), as_json)

@@ -67,6 +67,8 @@ class Findings:
     wrong_durations: tuple[WrongDuration, ...]
     makespan: Fraction | None = None
     """Given for a temporal task."""
+    lines_used: tuple[int, int] | None = None
+    """The plan's first and last line, if it was taken from a log or from Markdown."""
 
     @property
     def valid(self) -> bool:

@@ -15,7 +15,7 @@ from satplan.plans.findings import (
 )
 from satplan.plans.happenings import Bounds, Course, Instant, TimedStep, duration_bounds
 from satplan.plans.readings import Readings
-from satplan.readers.plan import PlanLine, read_plan
+from satplan.readers.plan import PlanLine, read_plan_file
 
 _ZERO = Fraction(0)
 
@@ -29,7 +29,8 @@ class WrittenTimedPlan:
 
     def __init__(self, model: Model, source: Source) -> None:
         self.model = model
-        self.lines = sorted(read_plan(source, model), key=lambda line: line.start or _ZERO)
+        lines, self._used = read_plan_file(source, model)
+        self.lines = sorted(lines, key=lambda line: line.start or _ZERO)
         readings = Readings(model)
         steps = [readings.only(line.call) or _ambiguous(line, source) for line in self.lines]
         self.steps: list[TimedStep] = []
@@ -66,6 +67,7 @@ class WrittenTimedPlan:
             len(conflicts) > MAX_CONFLICTS,
             self._wrong_durations(),
             max((start + duration for _, start, duration in self.steps), default=_ZERO),
+            lines_used=self._used,
         )
 
     def _mention(self, instant: Instant) -> Mention:

@@ -20,7 +20,7 @@ from satplan.plans.readings import Readings
 from satplan.plans.replay import InvalidPlan, Run, Trace, replay
 from satplan.plans.sequencing import MAX_DEAD_ENDS, Outcome, Sequencer, independent_blocks
 from satplan.plans.timing import clusters, form_of, running_order, spans_of
-from satplan.readers.plan import PlanLine, read_plan
+from satplan.readers.plan import PlanLine, read_plan_file
 
 DURATION_TOLERANCE = Fraction(1, 1000)
 """Planners print three decimals."""
@@ -32,7 +32,7 @@ class WrittenPlan:
     def __init__(self, model: Model, source: Source) -> None:
         self.model, self._file = model, source.name
         self._readings = Readings(model)
-        lines = read_plan(source, model)
+        lines, self._used = read_plan_file(source, model)
         only = [self._readings.only(line.call) for line in lines]
         run = Run(model)
         unsure = {line.call: line for line, step in zip(lines, only, strict=True) if not step}
@@ -67,6 +67,7 @@ class WrittenPlan:
             conflicts[:MAX_CONFLICTS],
             len(conflicts) > MAX_CONFLICTS,
             self._wrong_durations(),
+            lines_used=self._used,
         )
         return findings, trace
 

@@ -5,14 +5,16 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import normalize
 
 from satplan.model.formulas import ANY_OBJECT, Atom
 from satplan.model.lifted import Model
-from satplan.model.source import InputError, Source
+from satplan.model.source import Diagnostic, InputError, Source
+from satplan.readers.logs import BANNER, EMPTY_PLAN, PlanFinder
 from satplan.readers.net import json_object
-from satplan.readers.report import Page, Report, counted
+from satplan.readers.report import LINE_END, Page, Report, counted
 
 MAX_FAULTS = 20
 """A file with more is the plan of another task, or no plan at all."""
@@ -23,19 +25,23 @@ _WORD = r"""[^\s()\[\],|;%#:'"]*[^\s()\[\],|;%#:'".]"""
 _PIECE = re.compile(
     rf"""[^\S\r\n]*+(?:
         (?P<end>(?:[;%\#][^\r\n]*)?(?:[\r\n]+|\Z))
+      | (?<=[ \t])\((?P<cost>{_NUMBER})\)(?=[^\S\r\n]*+(?:[;\r\n]|\Z))
       | \((?P<words>[^();]*)\)
+      | step[ ](?P<substep>[0-9]{{1,9}}\.[1-9][0-9]{{1,5}}):(?=[ ]{_WORD}\()
       | (?:step[ \t]+)?(?P<stamp>{_NUMBER})(?:[ \t]*:|[.)](?=[ \t]))
       | (?P<comma>[0-9]+,[0-9]+[ \t]*:)
       | \[[ \t]*(?:d:)?(?P<duration>{_NUMBER})[ \t]*(?:;[^\]\r\n]*)?\]\)?
       | (?P<functor>(?:{_QUOTED}|{_WORD})\()
       | (?P<bare>{_QUOTED}|{_WORD}(?:[^\S\r\n]+{_WORD}(?![^\s,|;%\#.\[\]]))*)
-      | (?P<separator>[,|.\]]|\[(?![ \t]*[-+0-9.]))
+      | (?P<bar>\|)
+      | (?P<separator>[,.\]]|\[(?![ \t]*[-+0-9.]))
       | (?P<stray>.)
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
 _BRACKET = re.compile(rf"{_QUOTED}|[()\r\n]")
 _FLAT_TERM = re.compile(r"([\w-]+)\(([\w\s,-]*)\)", re.ASCII)
+_CALLS = ("words", "functor", "bare", "cost")
 _FORMS = "write `(name a b)`, `0: (name a b)` or `0.0: (name a b) [5.0]`; comments start with `;`"
 
 
@@ -48,10 +54,57 @@ class PlanLine(NamedTuple):
     duration: Fraction | None = None
 
 
-def read_plan(source: Source, model: Model) -> tuple[PlanLine, ...]:
-    """The actions in written order. Raises `InputError` for any that the task does not have."""
+class PlanFile(NamedTuple):
+    lines: tuple[PlanLine, ...]
+    used: tuple[int, int] | None = None
+    """The numbers of the plan's first and last line, if other text around it was passed over."""
+
+
+def read_plan_file(source: Source, model: Model) -> PlanFile:
+    """A plan, or the last one in a log or in Markdown. Raises `InputError`."""
     if source.text.lstrip().startswith("{"):
-        source = _listed_in_json(source)
+        return PlanFile(read_plan(_listed_in_json(source), model))
+    refusal = None
+    try:
+        whole = PlanFile(read_plan(source, model))
+        if len(BANNER.findall(source.text)) < 2:
+            return whole
+    except InputError as error:
+        refusal = error
+    names = _Names(model)
+    arities = {_folded(name): counts for name, counts in names.arities.items()}
+    span = PlanFinder(arities, names.objects).last_plan(source.text.replace("\ufeff", " "))
+    if span:
+        lines = LINE_END.split(source.text)[span.start : span.stop]
+        lines[-1] = lines[-1].rstrip().rstrip("`")
+        excerpt = Source(source.name, "\n" * span.start + "\n".join(lines))
+        return PlanFile(read_plan(excerpt, model), (span.start + 1, span.stop))
+    if refusal is None:
+        return whole
+    if span is None:
+        raise refusal
+    if said := EMPTY_PLAN.search(source.text):
+        line = len(LINE_END.split(source.text[: said.start()]))
+        return PlanFile((), (line, line))
+    hint = "did the planner find none, or write it to a file of its own?"
+    raise InputError.saying("no line of this text is an action of the task", hint, source.name, 1)
+
+
+def plan_warnings(source: Source, model: Model) -> tuple[Diagnostic, ...]:
+    """Says which lines hold the plan, if other text was passed over. Raises `InputError`."""
+    if (used := read_plan_file(source, model).used) is None:
+        return ()
+    return (Diagnostic("warning", f"the plan was {read_from(used)}", source.name, used[0]),)
+
+
+def read_from(used: tuple[int, int]) -> str:
+    first, last = used
+    place = f"line {first}" if first == last else f"lines {first} to {last}"
+    return f"read from {place}; the other lines were passed over"
+
+
+def read_plan(source: Source, model: Model) -> tuple[PlanLine, ...]:
+    """The actions of a text that has nothing else, in written order. Raises `InputError`."""
     report = Report([source])
     lines = tuple(_Scanner(Page(source, report), model).lines())
     if report.failed:
@@ -71,28 +124,54 @@ def _listed_in_json(source: Source) -> Source:
     return Source(source.name, "\n".join(lines))
 
 
+class _Names:
+    """What a plan may name. `actions` and `objects` lead from a spelling to the task's own."""
+
+    def __init__(self, model: Model) -> None:
+        self.arities: dict[str, set[int]] = {}
+        objects = dict.fromkeys(model.types[ANY_OBJECT])
+        for action in model.actions:
+            self.arities.setdefault(action.call.name, set()).add(len(action.call.args))
+            objects |= dict.fromkeys(term for term in action.call.args if term[0] != "?")
+        self.actions, self.objects = _spellings(list(self.arities)), _spellings(list(objects))
+
+
 class _Scanner:
     def __init__(self, page: Page, model: Model) -> None:
         self._page, self._model = page, model
         self._text = page.text.replace("\r\n", " \n").replace("\r", "\n")
         self._faults = 0
         self._exact = cache(Fraction)
-        self._arities: dict[str, set[int]] = {}
-        objects = dict.fromkeys(model.types[ANY_OBJECT])
-        for action in model.actions:
-            self._arities.setdefault(action.call.name, set()).add(len(action.call.args))
-            objects |= dict.fromkeys(term for term in action.call.args if term[0] != "?")
-        self._names, self._objects = _spellings(list(self._arities)), _spellings(list(objects))
+        names = _Names(model)
+        self._arities, self._names, self._objects = names.arities, names.actions, names.objects
 
     def lines(self) -> list[PlanLine]:
         lines: list[PlanLine] = []
         number, counted_to = 1, 0
         start, awaits_duration = None, False
+        joined: set[int] = set()
+        """The positions of the actions that a `|` puts in one step with the one before."""
+        bar, line_begins = None, 0
         for kind, text, offset in self._pieces():
+            follows_action = len(lines) > line_begins
+            if (bar is not None and kind not in _CALLS) or (kind == "bar" and not follows_action):
+                hint = "write the actions of one step on one line, as `1: (a) | (b)`"
+                self._fault(
+                    offset if bar is None else bar, "`|` needs an action on each side", hint
+                )
+                bar = None
             if kind == "end":
-                start, awaits_duration = None, False
+                start, awaits_duration, line_begins = None, False, len(lines)
+            elif kind == "bar":
+                bar = offset if follows_action else None
             elif kind == "stamp":
                 start = self._exact(text)
+            elif kind == "substep":
+                start = _substep(text)
+            elif (kind == "cost" and follows_action and text not in self._names) or (
+                kind == "bare" and start is not None and self._is_goal_mark(text)
+            ):
+                continue
             elif kind == "duration" and start is not None and awaits_duration:
                 lines[-1], awaits_duration = lines[-1]._replace(duration=self._exact(text)), False
             elif kind == "duration":
@@ -107,11 +186,21 @@ class _Scanner:
                 if lines and (lines[0].start is None) != (start is None) and not self._faults:
                     hint = f"give a time to every action or to none; see line {lines[0].line}"
                     self._fault(offset, "only some of the actions have a time", hint)
+                if bar is not None:
+                    joined.add(len(lines))
+                    bar = None
                 lines.append(PlanLine(self._call(kind, text, offset), number, start))
+        if joined and lines[0].start is None:
+            steps = accumulate(int(position not in joined) for position in range(len(lines)))
+            return [line._replace(start=Fraction(next(steps))) for line in lines]
         return lines
 
+    def _is_goal_mark(self, text: str) -> bool:
+        """FF ends the plan for a disjunctive goal with an action of its own making."""
+        return text == "REACH-GOAL" and _folded(text) not in self._names
+
     def _pieces(self) -> Iterator[tuple[str, str, int]]:
-        """After a fault, the rest of its line is skipped."""
+        """After a fault, the rest of its line is skipped. The last piece is an `end`."""
         at = 0
         while self._faults < MAX_FAULTS and at < len(self._text):
             piece = _PIECE.match(self._text, at)
@@ -125,6 +214,7 @@ class _Scanner:
             yield kind, self._text[begin:end], begin
             if self._faults > faults:
                 at = self._text.find("\n", at) % (len(self._text) + 1)
+        yield "end", "", at
 
     def _closing(self, opened: int) -> int | None:
         depth = 1
@@ -139,6 +229,8 @@ class _Scanner:
             words = _term_words(text, self._model.syntax == "pddl")
         else:
             words = text.split()
+            if "," in text:
+                words = self._without_commas(words)
         if not words:
             self._fault(offset, "this is not an action", _FORMS)
             return Atom("")
@@ -154,6 +246,11 @@ class _Scanner:
             self._unknown("object", words[1 + args.index("")], self._objects, offset)
         return Atom(name or "", args)
 
+    def _without_commas(self, words: list[str]) -> list[str]:
+        """Commas part names, unless the task has a name with one inside."""
+        parts = ([word] if word in self._objects else word.split(",") for word in words)
+        return [part for split in parts for part in split if part]
+
     def _unknown(self, kind: str, word: str, known: dict[str, str], offset: int) -> None:
         otherwise = "is this the plan of another task? Comments start with `;`"
         hint = self._page.report.speller.hint(word.lower(), set(known.values()), otherwise)
@@ -163,6 +260,12 @@ class _Scanner:
     def _fault(self, offset: int, message: str, hint: str) -> None:
         self._faults += 1
         self._page.add("error", offset, message, hint)
+
+
+def _substep(text: str) -> Fraction:
+    """Madagascar counts within a step, so its `2.10` comes after `2.9` and before `3`."""
+    step, count = text.split(".")
+    return Fraction(f"{step}.9{count:0>6}")
 
 
 def _folded(word: str) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from satplan.plans.findings import Conflict, Failure, Findings, Mention, WrongDuration
+from satplan.readers.plan import read_from
 from satplan.render.data import number_data
 from satplan.render.text import counted, number
 
@@ -40,6 +41,7 @@ def findings_data(findings: Findings) -> dict[str, Any]:
             for step, first, second, fact, kind in findings.conflicts
         ],
         "more_conflicts": findings.more_conflicts,
+        **({} if findings.lines_used is None else {"lines_used": list(findings.lines_used)}),
         "wrong_durations": list(map(_duration_data, findings.wrong_durations)),
     }
 
@@ -63,6 +65,11 @@ def _failure_data(failure: Failure) -> dict[str, Any]:
 
 
 def findings_text(findings: Findings) -> str:
+    used = findings.lines_used
+    return _verdict(findings) + (f"\nThe plan was {read_from(used)}." if used else "")
+
+
+def _verdict(findings: Findings) -> str:
     size = f"{findings.form} plan of {counted(findings.action_count, 'action')}"
     if findings.valid:
         assert findings.cost is not None

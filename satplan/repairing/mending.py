@@ -10,6 +10,7 @@ from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.replay import InvalidPlan, replay
+from satplan.readers.plan import plan_warnings
 from satplan.repairing.bans import forbidding
 from satplan.repairing.execution import Execution
 from satplan.repairing.outcome import Remainder, Repair
@@ -47,7 +48,9 @@ def repairs_after(plan: Source, events: Events, thorough: bool, model: Model) ->
     execution.observe(events.observed)
     execution.change_goals(events.goals, events.dropped_goals)
     execution.forbid(events.forbidden)
-    yield from repairs(execution.remainder(), thorough, execution.task)
+    warnings = plan_warnings(plan, model)
+    for found in repairs(execution.remainder(), thorough, execution.task):
+        yield replace(found, result=replace(found.result, diagnostics=warnings))
 
 
 def execution_of(model: Model, plan: Source) -> Execution | TimedExecution:

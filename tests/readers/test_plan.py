@@ -5,7 +5,7 @@ import pytest
 import satplan
 from satplan.model.formulas import Atom
 from satplan.model.source import Source
-from satplan.readers.plan import read_plan
+from satplan.readers.plan import read_plan_file
 
 PDDL = satplan.parse(
     """(define (domain d) (:predicates (at ?x))
@@ -19,7 +19,7 @@ TABLE = satplan.parse(
 
 
 def read(text, model=PDDL):
-    return read_plan(Source("plan", text), model)
+    return read_plan_file(Source("plan", text), model).lines
 
 
 @pytest.mark.parametrize(
@@ -35,6 +35,9 @@ def read(text, model=PDDL):
         "STEP 0: go(hall,lab-1) rest()",
         "  1. (go hall lab-1) | (rest)",
         '{"plan": ["(go hall lab-1)", "(rest)"]}',
+        "go hall lab-1 (1)\nrest  (2.5)",
+        "(go hall, lab-1)\n(rest)",
+        "step 0: GO HALL LAB-1\n 1: REST\n 2: REACH-GOAL",
     ],
 )
 def test_the_notations_of_planners_give_one_plan(text):
@@ -54,6 +57,31 @@ def test_the_actions_of_a_table_are_terms(text):
     assert calls == [Atom("go", ("'Big; Hall'", "room(1,b)")), Atom("rest")]
 
 
+@pytest.mark.parametrize(
+    ("text", "steps"),
+    [
+        ("(rest) | (rest)\n\n(rest)", [1, 1, 2]),
+        ("rest\ngo hall lab-1|rest | rest()", [1, 2, 2, 2]),
+        ("(rest) (rest) | (rest)", [1, 2, 2]),
+        ("  1. rest\n  2. rest | rest", [1, 2, 2]),
+    ],
+)
+def test_a_bar_joins_actions_in_one_step(text, steps):
+    assert [line.start for line in read(text)] == steps
+
+
+def test_actions_that_a_bar_joins_may_not_conflict():
+    task = satplan.examples()["sussman"].task
+    found = satplan.validate(task, ["(unstack c a)", "(stack b c) | (stack a b)"]).findings
+    assert (found.valid, found.form, found.conflicts[0].step) == (False, "parallel", 2)
+
+
+def test_the_tenth_part_of_a_step_follows_the_ninth():
+    parts = [f"STEP 2.{part}: rest()" for part in range(102)]
+    starts = [line.start for line in read("\n".join([*parts, "STEP 3: rest()"]))]
+    assert starts == sorted(set(starts))
+
+
 def test_times_are_exact_and_lines_are_counted():
     [line] = read(";\r\n\r\n0.1: (rest) [2.25]")
     assert line[1:] == (3, Fraction(1, 10), Fraction(9, 4))
@@ -71,6 +99,12 @@ def test_times_are_exact_and_lines_are_counted():
         ("(rest)\n(rest) [5]", "needs a start time"),
         ("0: (rest)\n1: (rest) [-5]", "out of place"),
         ("0: (rest)\n1,5: (rest)", "comma"),
+        ("(rest)\n(rest) |\n(rest)", "an action on each side"),
+        ("(rest)\n| (rest)", "an action on each side"),
+        ("(rest)\n(rest) |", "an action on each side"),
+        ("0: (rest)\n1: (rest) | 2: (rest)", "an action on each side"),
+        ("(rest)\n (1)", "no action `1`"),
+        ("(rest)\nfly to moon", "no action `fly`"),
     ],
 )
 def test_a_mistake_is_placed_and_explained(text, words):
