@@ -1,5 +1,7 @@
 import json
 from dataclasses import replace
+from itertools import permutations
+from random import Random
 from xml.etree import ElementTree
 
 import pytest
@@ -8,6 +10,7 @@ import satplan
 from crew_jobs import crew_job
 from satplan.api.nets import net
 from satplan.render.pictures.canvas import MAX_ACTIONS
+from satplan.render.pictures.layout import lay_out
 from tasks import FLASHLIGHT, ROOT
 
 CANAL = ROOT / "domains" / "canal"
@@ -83,6 +86,24 @@ def test_no_boxes_overlap_and_no_label_is_clipped(opened, size):
     critical = sum(not times.slack for times in found.times)
     assert page.locator("#pert .action.critical").count() == critical
     assert page.evaluate(FAULTS) == []
+
+
+def test_a_net_that_needs_no_crossing_is_drawn_without_one():
+    found = net(*crew_job(63))
+    # A binary tree that narrows to its root, with each layer's actions numbered out of order.
+    nodes = [
+        node
+        for level in range(5, -1, -1)
+        for node in Random(level).sample(range(2**level, 2 << level), 2**level)
+    ]
+    edges = [
+        found.edges[0]._replace(source=at, target=nodes.index(node // 2))
+        for at, node in enumerate(nodes[:-1])
+    ]
+    routes = lay_out(replace(found, edges=tuple(edges))).routes.values()
+    assert len(routes) == 62
+    for (a, b), (c, d) in permutations(routes, 2):
+        assert not (a.layer == c.layer and a.offset < c.offset and b.offset > d.offset)
 
 
 def test_a_temporal_net_is_drawn_with_its_backward_and_parallel_edges(opened):

@@ -4,17 +4,12 @@ from collections import defaultdict
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from fast_sugiyama import from_edges
-
 from satplan.plans.net import Edge, layers_of
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import check_size
+from satplan.render.pictures.sugiyama import LayeredGraph
 
-SPACING = 10
-"""The library keeps actions this far apart, and arrows a tenth of that."""
 MAX_BENDS = 100_000
-MAX_POLISHED = 5_000
-"""Swapping neighbours removes more crossings, but is slow among more actions and bends."""
 MIN_DRIFT = 4
 """In actions' breadths. Less is not worth bending straight arrows for."""
 
@@ -46,36 +41,19 @@ def lay_out(schedule: Schedule) -> Layout:
     before: list[list[int]] = [[] for _ in schedule.actions]
     for earlier, later in pairs:
         before[later].append(earlier)
-    layers = layers_of(before)
-    depth = {action: at for at, layer in enumerate(layers) for action in layer}
+    depth = {action: at for at, layer in enumerate(layers_of(before)) for action in layer}
     bends = sum(depth[later] - depth[earlier] - 1 for earlier, later in pairs)
     check_size(bends, MAX_BENDS, "crossings of a step by an arrow")
-    # A hidden root makes one graph of the net's parts. Higher numbers are the library's bends.
-    root = len(schedule.actions)
-    edges = pairs + [(root, first) for first in layers[0]]
-    [(positions, _, _, segments)] = from_edges(
-        edges,
-        vertex_spacing=SPACING,
-        dummy_vertices=True,
-        ranking_type="up",
-        transpose=root + bends <= MAX_POLISHED,
-        check_layout=False,
-    )
-    points = {int(node): point for node, point in positions}
-    top, left = points.pop(root)[1], min(x for x, _ in points.values())
-    places = {
-        node: Place(round(abs(top - y) / SPACING) - 1, (x - left) / SPACING)
-        for node, (x, y) in points.items()
-    }
-    places = _without_drift(places)
-    pieces = [(int(tail), int(head)) for tail, head in segments or ()]
-    onward = {tail: head for tail, head in pieces if tail > root}
-    routes = {}
-    for route in ([tail, head] for tail, head in pieces if tail < root):
-        while route[-1] > root:
-            route.append(onward[route[-1]])
-        routes[route[0], route[-1]] = [places[node] for node in route]
-    return Layout([places[action] for action in range(root)], routes)
+    actions = range(len(schedule.actions))
+    depths, paths = [depth[action] for action in actions], []
+    for earlier, later in pairs:
+        first_bend = len(depths)
+        depths += range(depth[earlier] + 1, depth[later])
+        paths.append([earlier, *range(first_bend, len(depths)), later])
+    graph = LayeredGraph(depths, [edge for path in paths for edge in pairwise(path)], len(actions))
+    places = _without_drift(dict(enumerate(map(Place, depths, graph.offsets()))))
+    routes = {(path[0], path[-1]): [places[node] for node in path] for path in paths}
+    return Layout([places[action] for action in actions], routes)
 
 
 def _without_drift(places: dict[int, Place]) -> dict[int, Place]:
