@@ -1,6 +1,7 @@
 """Jobs are streamed, cancelled and limited, and no fault loses one."""
 
 import json
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -14,7 +15,7 @@ import pytest
 
 import satplan
 from clusters import dask_cluster, wait_until
-from tasks import FLASHLIGHT, LOGISTICS, cups
+from tasks import FLASHLIGHT, LOGISTICS, ROOT, cups
 
 LAMP = {"domain": FLASHLIGHT.read_text()}
 ENDLESS = {"domain": cups(41)[0], "problem": cups(41)[1], "engine": "sat", "jobs": 1}
@@ -135,6 +136,23 @@ def test_the_queue_and_the_time_are_capped_and_results_expire(start_server):
     assert 'satplan_jobs_total{command="check",status="timeout"} 1.0' in metrics
     assert 'satplan_refusals_total{code="429"} 6.0' in metrics
     wait_until(lambda: server.http.get(slow).status_code == 404)
+
+
+def test_the_store_of_an_earlier_release_keeps_its_results_and_its_waiting_jobs(
+    start_server, tmp_path
+):
+    store = ROOT / "tests" / "stored" / "jobs-1"
+    shutil.copytree(store, tmp_path, dirs_exist_ok=True)
+    earlier = json.loads(store.with_suffix(".json").read_text())
+    server = start_server("--workers", 2, "--keep", 1e10)
+    for path, then in earlier["answers"].items():
+        now = server.http.get(path)
+        assert (now.text if isinstance(then, str) else now.json()) == then
+        if path.endswith("net.json"):
+            assert "<svg" in server.http.get(path.replace(".json", ".svg")).text
+    for path, then in earlier["waiting"].items():
+        job = server.job(path)
+        assert {"command": job["command"], "status": job["result"]["status"]} == then
 
 
 def refusal(folder):

@@ -1,0 +1,5 @@
+(define (problem three-places)
+  (:domain monkey)
+  (:objects door window bananas - place)
+  (:init (monkey-at door) (box-at window))
+  (:goal (and (monkey-at bananas) (box-at bananas))))
