@@ -1,5 +1,6 @@
 """The wheel, built from the source archive and installed in an environment of its own."""
 
+import ast
 import json
 import shlex
 import site
@@ -9,11 +10,13 @@ import sysconfig
 import venv
 import zipfile
 from email import message_from_bytes
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import httpx
 import pytest
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import satplan
 from tasks import ROOT
@@ -58,12 +61,30 @@ def test_the_wheel_has_one_package_with_each_example_file_once(wheel):
     assert sorted(name for name in names if "domains" in name) == expected
 
 
-def test_the_core_is_light_and_no_extra_asks_for_satplan_by_name(wheel):
+@pytest.fixture(scope="module")
+def requirements(wheel):
     archive = zipfile.ZipFile(wheel)
     (metadata,) = (name for name in archive.namelist() if name.endswith("/METADATA"))
     lines = message_from_bytes(archive.read(metadata)).get_all("Requires-Dist")
-    requirements = list(map(Requirement, lines))
+    return list(map(Requirement, lines))
 
+
+def test_every_library_that_is_imported_is_declared_and_each_has_a_floor(requirements):
+    assert [r for r in requirements if ">=" not in {part.operator for part in r.specifier}] == []
+    imported = {
+        (getattr(node, "module", None) or alias.name).partition(".")[0]
+        for path in ROOT.glob("satplan/**/*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Import | ast.ImportFrom)
+        for alias in node.names
+    }
+    providers = packages_distributions()
+    libraries = imported - sys.stdlib_module_names - {"satplan"}
+    needed = {canonicalize_name(providers[module][0]) for module in libraries}
+    assert needed - {requirement.name for requirement in requirements} == set()
+
+
+def test_the_core_is_light_and_no_extra_asks_for_satplan_by_name(requirements):
     def needed(extra):
         return {r.name for r in requirements if not r.marker or r.marker.evaluate({"extra": extra})}
 

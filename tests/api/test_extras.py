@@ -5,6 +5,7 @@ import tomllib
 from typing import get_args
 
 import pytest
+from packaging.requirements import Requirement
 
 from satplan.api.extras import Extra, MissingExtra, require
 from tasks import ROOT
@@ -25,7 +26,8 @@ def test_the_command_installs_the_extras_own_packages_and_never_satplan(extra, m
     with pytest.raises(MissingExtra, match=MODULES[extra]) as raised:
         require(extra)
     command = shlex.split(str(raised.value).partition("hint:")[2])
-    assert command == [sys.executable, "-m", "pip", "install", *sorted(DECLARED[extra])]
+    assert command[:4] == [sys.executable, "-m", "pip", "install"]
+    assert set(map(Requirement, command[4:])) == set(map(Requirement, DECLARED[extra]))
 
 
 def test_only_a_batch_on_a_cluster_needs_dask(tmp_path):
