@@ -82,8 +82,8 @@ class Action(NamedTuple):
     """An action schema. A table's alternatives are several actions with one name."""
 
     call: Atom
-    """The name and arguments that plans show. In a table the arguments may be objects, and
-    parameters may be missing from them."""
+    """The name and arguments that plans show. In a table the arguments may be objects.
+    Parameters may be missing from them, as PDDL's `:vars` are."""
     parameters: tuple[Parameter, ...]
     precondition: Formula
     effects: tuple[Effect, ...]

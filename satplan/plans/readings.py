@@ -1,6 +1,7 @@
 """The ground actions that a line of a plan can stand for.
 
-In PDDL there is one. In a table, alternatives share a name, and a call may leave out parameters.
+In PDDL there is one, unless the action has `:vars`. In a table, alternatives share a name, and a
+call may leave out parameters.
 """
 
 from collections.abc import Iterator

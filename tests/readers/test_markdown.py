@@ -38,6 +38,11 @@ def test_a_clause_outside_the_fences_is_not_dropped():
     assert satplan.solve(model).plan.cost == 7
 
 
+def test_a_block_whose_entry_spans_lines_is_not_dropped():
+    model = satplan.parse(f"```\n{OPERATORS}\n{START}\n```\nAnd:\n```\ncost(go,\n  7).\n```")
+    assert satplan.solve(model).plan.cost == 7
+
+
 def test_a_fence_in_a_comment_makes_no_markdown():
     text = f"/* Call it so:\n```\nsatplan solve it.pl\n```\n*/\n{OPERATORS}\n{START}"
     assert satplan.parse(text) == satplan.parse(f"{OPERATORS}\n{START}")

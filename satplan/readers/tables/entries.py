@@ -1,5 +1,6 @@
 """Clauses to the entries of a table, each checked for its shape."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -7,8 +8,9 @@ from typing import NamedTuple
 from satplan.model.formulas import EQUALITY
 from satplan.model.source import Source
 from satplan.model.table import PLAIN
+from satplan.readers.markdown import unfenced
 from satplan.readers.report import Page, Report
-from satplan.readers.tables.syntax import DISEQUALITY, Clause, Parser, Script, without_prose
+from satplan.readers.tables.syntax import DISEQUALITY, Clause, Parser, Script, has_fences
 from satplan.readers.tables.terms import (
     LIST,
     Binding,
@@ -33,6 +35,10 @@ FORMS = {
     "goal": "goal([Fact, ...])",
 }
 
+_CLAUSE = re.compile(
+    rf"\s*+(?:[:?]-|(?:{'|'.join(FORMS)})\(|[a-z]\w*+\([^%]*\)\s*+(?:\.\s*+(?:%|$)|:-))"
+)
+"""A line that begins an entry or a query, or has a whole clause."""
 _PROBLEM_KINDS = ("initial", "goal")
 _QUERY = "?- means_ends(State, Goal, Operators, Final)."
 _BODY_HINT = "a body holds only plain facts, `=` and `\\=`"
@@ -77,7 +83,8 @@ class Table:
 def read_entries(sources: Sequence[Source], report: Report, for_pddl: bool) -> Table:
     table = Table()
     for order, source in enumerate(sources):
-        script = Script(Page(without_prose(source), report), order)
+        code = unfenced(source, _CLAUSE, "prolog") if has_fences(source.text) else source
+        script = Script(Page(code, report), order)
         reader = _EntryReader(script, table)
         for clause in Parser(script, for_pddl).clauses():
             reader.read(clause)

@@ -7,8 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
-from satplan.model.source import Severity, Source
-from satplan.readers.markdown import unfenced
+from satplan.model.source import Severity
 from satplan.readers.numbers import number
 from satplan.readers.report import Page
 from satplan.readers.tables.terms import LIST, MAX_DEPTH, Term, compound, leaf
@@ -26,7 +25,6 @@ _TOKEN = re.compile(
 )
 _BARE_ATOM = re.compile(rf"{_WORD}(?:-+{_WORD})*")
 _ESCAPE = re.compile(r"""\\(['"\\])|'(')""")
-_CLAUSE = re.compile(r"\s*+(?:[:?]-|[a-z]\w*+\((?:[^%]*\)\s*+(?:\.\s*+(?:%|$)|:-)|[^%\[]*+\[))")
 _DECLARATIONS = ("dynamic", "discontiguous", "multifile", "style_check", "encoding")
 _END = "."
 _END_OF_FILE = ""
@@ -51,13 +49,12 @@ class Clause(NamedTuple):
     body: tuple[Term, ...]
 
 
-def without_prose(source: Source) -> Source:
-    """The clauses of a table in Markdown. A fence inside a comment makes no Markdown."""
-    if "```" not in source.text and "~~~" not in source.text:
-        return source
-    code = " ".join(_TOKEN.findall(source.text))
-    fenced = "` ` `" in code or "~~~" in code
-    return unfenced(source, _CLAUSE, "prolog") if fenced else source
+def has_fences(text: str) -> bool:
+    """Whether the text is Markdown. A fence inside a comment does not count."""
+    if "```" not in text and "~~~" not in text:
+        return False
+    code = " ".join(_TOKEN.findall(text))
+    return "` ` `" in code or "~~~" in code
 
 
 class Script:
