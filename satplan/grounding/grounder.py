@@ -12,7 +12,7 @@ from satplan.grounding.conditions import ConditionGrounder
 from satplan.grounding.database import PARENT, Database
 from satplan.grounding.instances import find_instances
 from satplan.grounding.quantities import Quantities
-from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, locate, marked, run_starts
+from satplan.grounding.rows import Ints, Rows, distinct, joined, locate, marked, run_starts
 from satplan.grounding.task import Task
 from satplan.model.formulas import TRUE, Atom, Formula, Parameter, conjuncts
 from satplan.model.lifted import Action, Effect, Model, Step
@@ -135,7 +135,7 @@ class _Assembly:
         self._sure.append((actions[sure.nonzero()[1]], literals[sure]))
 
     def _effects(self) -> tuple[Rows, Rows]:
-        """The effects of each action and the conditions of each effect, less futile deletes."""
+        """The effects of each action and the conditions of each effect."""
         sure = Rows.grouped(
             joined([actions for actions, _ in self._sure]),
             joined([literals for _, literals in self._sure]),
@@ -150,12 +150,8 @@ class _Assembly:
         conditions = Rows.stacked(
             Rows.empty(len(sure.values)), *(needs for _, _, needs in self._conditional)
         )
-        futile: Bools = np.zeros(len(literals), bool)
-        deletes = len(sure.values) + (literals[len(sure.values) :] & 1).nonzero()[0]
-        futile[deletes] = sure.contains(actions[deletes], literals[deletes] ^ 1)
-        kept = (~futile).nonzero()[0]
-        kept = kept[actions[kept].argsort(kind="stable")]
-        lengths = np.bincount(actions[kept], minlength=self._action_count)
+        kept = actions.argsort(kind="stable")
+        lengths = np.bincount(actions, minlength=self._action_count)
         return Rows(lengths, literals[kept]), conditions.take(kept)
 
     def _task(self, goal: Ints) -> Task:
@@ -176,7 +172,7 @@ class _Assembly:
             return rows.holding(literal[rows.values])
 
         effects, effect_conditions = self._effects()
-        return Task(
+        task = Task(
             init=marked(number[locate(keys, self._initial_keys)], state_size),
             goal=literal[goal],
             preconditions=renumbered(Rows.stacked(*self._preconditions)),
@@ -189,3 +185,4 @@ class _Assembly:
             action_origins=np.arange(self._action_count),
             fact_origins=origins,
         )
+        return task.without_futile_effects() if self._conditional else task

@@ -5,12 +5,12 @@ Facts are numbered: first those of the state, then the derived ones. Literal `2f
 Every condition is a conjunction of literals; a disjunction is a derived fact with several rules.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from satplan.grounding.rows import NONE, Bools, Ints, Rows, distinct, joined
+from satplan.grounding.rows import NONE, Bools, Ints, Rows, distinct, joined, locate
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,8 @@ class Task:
     preconditions: Rows
     effects: Rows
     """The literals that each action makes true. An effect's number is its place in `values`.
-    No action deletes a fact that it adds unconditionally; where both fire, the add wins."""
+    Where an add and a delete both fire, the add wins. No effect repeats an unconditional one of
+    its action, or deletes what that adds."""
     conditions: Rows
     """One row for each effect."""
     costs: Ints
@@ -100,12 +101,13 @@ class Task:
         effects = Rows(self.effects.lengths[actions], self.effects.places(actions))
         effects = effects.where(facts[self.effects.values[effects.values] >> 1])
         rules = facts[self.rule_heads].nonzero()[0]
-        return Task(
+        conditions = self.conditions.take(effects.values)
+        task = Task(
             init=init[facts[: self.state_size]],
             goal=renumbered(Rows(np.array([len(goal)]), goal)).values,
             preconditions=renumbered(self.preconditions.take(actions)),
             effects=renumbered(effects.holding(self.effects.values[effects.values])),
-            conditions=renumbered(self.conditions.take(effects.values)),
+            conditions=renumbered(conditions),
             costs=self.costs[actions],
             rule_heads=number[self.rule_heads[rules]],
             rule_bodies=renumbered(self.rule_bodies.take(rules)),
@@ -113,6 +115,20 @@ class Task:
             action_origins=self.action_origins[actions],
             fact_origins=self.fact_origins[facts],
         )
+        lost = len(conditions.values) - len(task.conditions.values)
+        return task.without_futile_effects() if lost else task
+
+    def without_futile_effects(self) -> "Task":
+        """Restores the invariant of `effects`, once some of them may have become unconditional."""
+        effects = self.effects
+        keys = effects.owners << 32 | effects.values
+        sure = (~self.conditional).nonzero()[0]
+        sure = sure[keys[sure].argsort(kind="stable")]
+        same = locate(keys[sure], keys)
+        futile = (same >= 0) & (np.append(sure, -1)[same] != np.arange(len(keys)))
+        futile |= (keys & 1 == 1) & (locate(keys[sure], keys ^ 1) >= 0)
+        kept = (~futile).nonzero()[0]
+        return replace(self, effects=effects.where(~futile), conditions=self.conditions.take(kept))
 
 
 def true_literals(facts: Bools) -> Ints:

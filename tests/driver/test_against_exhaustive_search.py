@@ -25,7 +25,7 @@ def measures(plan):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_optima_and_bounds_are_the_true_ones(seed, engine):
-    truth = random_task(seed, lifted=seed % 2 == 0)
+    truth = random_task(seed, lifted=seed % 2 == 0, inert=seed % 5 < 2)
     least = {
         "steps": truth.fewest_steps(),
         "actions": truth.fewest_actions(),
@@ -43,7 +43,7 @@ def test_optima_and_bounds_are_the_true_ones(seed, engine):
 @pytest.mark.parametrize("engine", ENGINES)
 @pytest.mark.parametrize("seed", SEEDS)
 def test_the_least_horizon_has_a_plan_and_the_one_below_a_proof(seed, engine):
-    truth = random_task(1000 + seed, lifted=seed % 2 == 0)
+    truth = random_task(1000 + seed, lifted=seed % 2 == 0, inert=seed % 5 < 2)
     if (steps := truth.fewest_steps()) is None:
         status = solved(truth, seed, horizon=4, engine=engine).status
         assert status in ("unsolvable", "no_plan_within_horizon")
@@ -62,7 +62,7 @@ def test_the_least_horizon_has_a_plan_and_the_one_below_a_proof(seed, engine):
 @pytest.mark.parametrize("encoding", ["sequential", "forall", "exists"])
 @pytest.mark.parametrize("seed", range(25))
 def test_a_forced_encoding_finds_the_same_optima(seed, encoding):
-    truth = random_task(2000 + seed, lifted=seed % 2 == 0)
+    truth = random_task(2000 + seed, lifted=seed % 2 == 0, inert=seed % 5 < 2)
     assert bool(solved(truth, seed, encoding=encoding).plan) == (truth.least_cost() is not None)
     plan = solved(truth, seed, encoding=encoding, optimize="cost").plan
     assert (plan and plan.cost) == truth.least_cost()

@@ -1,5 +1,6 @@
 """Draws the objects, actions, axioms and initial state of a task."""
 
+from dataclasses import replace
 from fractions import Fraction
 from itertools import count, product
 from math import prod
@@ -28,6 +29,7 @@ class Features(NamedTuple):
     disjunctive: bool
     costs: bool
     lifted: bool
+    inert: bool
 
 
 class Draw:
@@ -56,7 +58,7 @@ class Draw:
         weights = self._values({"weight": ("item",)}, COSTS) if weighted else {}
         truth = self._values(self.fluent, [True, False, False])
         truth |= self._values(self.static, [True, True, False])
-        return Description(
+        description = Description(
             objects=self.objects,
             constants=self.constants,
             predicates=self.fluent | self.static | self.derived,
@@ -66,6 +68,30 @@ class Draw:
             goal=ALWAYS,
             has_costs=self.features.costs,
             weights=weights,
+        )
+        return self._with_inert_fact(description) if self.features.inert else description
+
+    def _with_inert_fact(self, description):
+        """Once pruning finds it constant, effects repeat or cancel others of their action."""
+        inert, key = Literal("inert"), Literal("key")
+        jammed = (Effect(inert._replace(positive=False)), Effect(key))
+
+        def echoed(schema):
+            echoes = [
+                effect._replace(
+                    literal=effect.literal._replace(positive=self.chance(0.7)),
+                    condition=inert._replace(positive=self.chance(0.85)),
+                )
+                for effect in schema.effects
+                if self.chance(0.4)
+            ]
+            return schema._replace(effects=(*schema.effects, *echoes))
+
+        return replace(
+            description,
+            predicates=description.predicates | {"inert": (), "key": ()},
+            schemas=(*map(echoed, description.schemas), Schema("jam", (), key, jammed, COSTS[4])),
+            init=description.init | {"(inert)"},
         )
 
     def atoms(self, predicates):

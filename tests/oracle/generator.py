@@ -24,14 +24,16 @@ def random_task(
     disjunctive=True,
     costs=True,
     lifted=False,
+    inert=False,
 ):
     """The same task for the same arguments.
 
     A feature that is on may appear; one that is off never does. `disjunctive` covers quantified
     conditions and `conditional` covers universal effects. Inequality is not counted as `negative`.
+    With `inert`, some effects depend on a fact that only an action out of reach could change.
     """
     rng = Random(seed)
-    features = Features(negative, conditional, derived, disjunctive, costs, lifted)
+    features = Features(negative, conditional, derived, disjunctive, costs, lifted, inert)
     shares = [UNSOLVABLE_SHARE, UNPLANNED_SHARE, 1 - UNSOLVABLE_SHARE - UNPLANNED_SHARE]
     choose_goal = rng.choices([_clashing_goal, _blind_goal, _distant_goal], shares)[0]
     wants_parallelism = choose_goal is _distant_goal and rng.random() < PARALLEL_SHARE
