@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.bindings import Bindings
+from satplan.grounding.bindings import UNIT, Bindings
 from satplan.grounding.database import PARENT, Database
 from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Ints, Rows, distinct, joined, locate
 from satplan.grounding.task import Task
-from satplan.model.footprint import Access, footprint
-from satplan.model.formulas import TRUE, And
+from satplan.model.formulas import TRUE, And, Formula, free_variables
+from satplan.plans.footprint import Access, Expansion, Footprints
+from satplan.plans.support import conjunct_atoms
 
 
 class Locks(NamedTuple):
@@ -30,25 +31,29 @@ class Locks(NamedTuple):
 
 def find_locks(grounding: Grounding, task: Task) -> Locks:
     model, database = grounding.model, grounding.database
+    footprints = Footprints(model)
     schemas = [
-        (footprint(model, action), action.uses, actions, bindings)
+        (footprints.of(action), action.uses, _Instances(footprints, actions, bindings))
         for action, actions, bindings in grounding.schemas(task)
     ]
 
-    def keyed(database: Database, parts: Iterable[tuple[list[Access], Ints, Bindings]]) -> _Pairs:
-        found = [pair for part in parts for pair in _expand(database, *part)]
-        return _Pairs(joined([p.actions for p in found]), joined([p.keys for p in found]))
+    def numbered(pairs: list[_Pairs], keys: Ints) -> Rows:
+        actions, places = joined([p.actions for p in pairs]), locate(keys, _keys(pairs))
+        return Rows.grouped(actions[places >= 0], places[places >= 0], task.action_count)
 
-    def numbered(pairs: _Pairs, keys: Ints) -> Rows:
-        places = locate(keys, pairs.keys)
-        return Rows.grouped(pairs.actions[places >= 0], places[places >= 0], task.action_count)
-
-    adds = keyed(database, ((list(f.adds), a, b) for f, _, a, b in schemas))
-    deletes = keyed(database, ((list(f.deletes), a, b) for f, _, a, b in schemas))
-    written = database.relations(joined([adds.keys, deletes.keys]))
-    reads = keyed(database.over(written), ((_if_written(f.reads), a, b) for f, _, a, b in schemas))
-    uses = keyed(database, (([Access(*use) for use in u], a, b) for _, u, a, b in schemas))
-    resources = distinct(uses.keys)
+    adds = [pairs for f, _, each in schemas for pairs in each.expanded(database, f.adds)]
+    deletes = [pairs for f, _, each in schemas for pairs in each.expanded(database, f.deletes)]
+    written = database.relations(_keys(adds + deletes))
+    if any(f.derived or not all(_is_join(database, r.guard) for r in f.reads) for f, *_ in schemas):
+        footprints.know(map(database.vocabulary.atom, written.keys.tolist()))
+    reads: list[_Pairs] = []
+    uses: list[_Pairs] = []
+    for footprint, held, each in schemas:
+        reads += each.expanded(database.over(written), map(Access.among_known, footprint.reads))
+        for read in footprint.derived:
+            reads.append(each.one_by_one(database, read, footprints.through_definitions([read])))
+        uses += each.expanded(database, [Access(*use) for use in held])
+    resources = distinct(_keys(uses))
     capacities = [model.capacity(database.vocabulary.atom(key)) for key in resources.tolist()]
     return Locks(
         numbered(reads, written.keys),
@@ -64,23 +69,52 @@ class _Pairs(NamedTuple):
     keys: Ints
 
 
-def _if_written(reads: Iterable[Access]) -> list[Access]:
-    """Joining a quantified read with the written facts spares the product of its types."""
-    return [
-        read._replace(guard=And((read.guard, read.atom))) if read.parameters else read
-        for read in reads
-    ]
+class _Instances(NamedTuple):
+    """The ground actions of one schema."""
+
+    footprints: Footprints
+    actions: Ints
+    bindings: Bindings
+
+    def expanded(self, database: Database, accesses: Iterable[Access]) -> list[_Pairs]:
+        keys = database.vocabulary.keys
+        plain, pairs = [], []
+        for access in accesses:
+            atom, parameters, guard = access
+            if not parameters and guard == TRUE:
+                plain.append(atom)
+            elif _is_join(database, guard):
+                cases = database.extend(self.bindings, parameters, guard)
+                pairs.append(_Pairs(self.actions[cases.columns[PARENT]], keys([atom], cases)[0]))
+            else:
+                pairs.append(self.one_by_one(database, access, self.footprints.instances([access])))
+        return [
+            *pairs,
+            _Pairs(np.tile(self.actions, len(plain)), keys(plain, self.bindings).ravel()),
+        ]
+
+    def one_by_one(self, database: Database, access: Access, expand: Expansion) -> _Pairs:
+        """By lifted queries, once for each value of the action's variables in the access."""
+        vocabulary, columns = database.vocabulary, self.bindings.columns
+        names = [
+            name for name in free_variables(And((access.atom, access.guard))) if name in columns
+        ]
+        _, samples, case_of_row = np.unique(
+            self.bindings.keys(names, vocabulary.radix), return_index=True, return_inverse=True
+        )
+        facts = [
+            dict.fromkeys(expand({name: vocabulary.objects[columns[name][row]] for name in names}))
+            for row in samples.tolist()
+        ]
+        keys = vocabulary.keys([fact for each in facts for fact in each], UNIT)[:, 0]
+        rows = Rows(np.array([len(each) for each in facts]), keys).take(case_of_row)
+        return _Pairs(self.actions[rows.owners], rows.values)
 
 
-def _expand(
-    database: Database, accesses: list[Access], actions: Ints, bindings: Bindings
-) -> list[_Pairs]:
-    keys = database.vocabulary.keys
-    plain, pairs = [], []
-    for atom, parameters, guard in accesses:
-        if not parameters and guard == TRUE:
-            plain.append(atom)
-        else:
-            cases = database.extend(bindings, parameters, guard)
-            pairs.append(_Pairs(actions[cases.columns[PARENT]], keys([atom], cases)[0]))
-    return [*pairs, _Pairs(np.tile(actions, len(plain)), keys(plain, bindings).ravel())]
+def _keys(pairs: list[_Pairs]) -> Ints:
+    return joined([each.keys for each in pairs])
+
+
+def _is_join(database: Database, guard: Formula) -> bool:
+    """Whether `Database.extend` decides it exactly: it is made of the task's own literals."""
+    return all(atom and atom.signature in database.vocabulary for atom in conjunct_atoms(guard))

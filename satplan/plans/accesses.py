@@ -1,19 +1,16 @@
 """The ground facts that each action of a plan reads and may write, and the resources it holds."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
-from satplan.model.footprint import Access, footprint
-from satplan.model.formulas import TRUE, And, Atom, Signature
+from satplan.model.formulas import Atom, Signature, occurrences
 from satplan.model.lifted import Model, Step
-from satplan.plans.queries import Binding, Queries
+from satplan.plans.footprint import Access, Expansion, Footprints
 from satplan.plans.relations import World
 
 READS, ADDS, DELETES = 1, 2, 4
 Modes: TypeAlias = dict[Atom, int]
 """For each fact that an action touches, the union of the ways in which it does."""
-
-_Expansion: TypeAlias = Callable[[World, Binding], list[Atom]]
 
 
 def conflict(first: int, second: int) -> bool:
@@ -44,29 +41,30 @@ def fact_accesses(model: Model, steps: Sequence[Step]) -> list[Modes]:
 
     That spares ranging over whole types, and leaves out only facts that order nothing.
     """
-    queries = Queries(model)
-    footprints = {action: footprint(model, model.actions[action]) for action in dict(steps)}
-    read_by_pattern = {
-        read.atom.signature
-        for each in footprints.values()
-        for read in each.reads
-        if read.parameters
-    }
-    naming: dict[int, list[tuple[int, _Expansion]]] = {action: [] for action in footprints}
-    joining: dict[int, list[tuple[int, _Expansion]]] = {action: [] for action in footprints}
-    for action, each in footprints.items():
+    footprints = Footprints(model)
+    schemas = {action: footprints.of(model.actions[action]) for action in dict(steps)}
+    patterns = [read.atom for each in schemas.values() for read in each.reads if read.parameters]
+    if any(each.derived for each in schemas.values()):
+        patterns += [each.atom for axiom in model.axioms for each in occurrences(axiom.body)]
+    read_by_pattern = {atom.signature for atom in patterns}
+    naming: dict[int, list[tuple[int, Expansion]]] = {action: [] for action in schemas}
+    joining: dict[int, list[tuple[int, Expansion]]] = {action: [] for action in schemas}
+    for action, each in schemas.items():
         for mode, accesses in (READS, each.reads), (ADDS, each.adds), (DELETES, each.deletes):
             joined = [access for access in accesses if _may_join(access, mode, read_by_pattern)]
             named = [access for access in accesses if access not in joined]
-            naming[action].append((mode, _expansion(queries, named)))
+            naming[action].append((mode, footprints.instances(named)))
             if joined:
-                joining[action].append((mode, _expansion(queries, map(_among_named, joined))))
-    world = static_world(model)
+                joining[action].append(
+                    (mode, footprints.instances(map(Access.among_known, joined)))
+                )
+        if each.derived:
+            joining[action].append((READS, footprints.through_definitions(each.derived)))
     modes: dict[Step, Modes] = {step: {} for step in steps}
-    _note(model, modes, naming, world)
+    _note(model, modes, naming)
     if any(joining.values()):
-        world.update(World(fact for touched in modes.values() for fact in touched))
-        _note(model, modes, joining, world)
+        footprints.know(fact for touched in modes.values() for fact in touched)
+        _note(model, modes, joining)
     return [modes[step] for step in steps]
 
 
@@ -74,13 +72,12 @@ def held_resources(model: Model, steps: Sequence[Step]) -> list[tuple[Atom, ...]
     """For each action, the distinct resources of which it holds one unit."""
     if not any(action.uses for action in model.actions):
         return [()] * len(steps)
-    queries = Queries(model)
-    world = static_world(model)
+    footprints = Footprints(model)
     uses = {
-        action: _expansion(queries, [Access(*use) for use in model.actions[action].uses])
+        action: footprints.instances(Access(*use) for use in model.actions[action].uses)
         for action in dict(steps)
     }
-    return [tuple(dict.fromkeys(uses[step.action](world, model.binding(step)))) for step in steps]
+    return [tuple(dict.fromkeys(uses[step.action](model.binding(step)))) for step in steps]
 
 
 def static_world(model: Model) -> World:
@@ -94,35 +91,11 @@ def _may_join(access: Access, mode: int, read_by_pattern: set[Signature]) -> boo
     return mode == READS or access.atom.signature not in read_by_pattern
 
 
-def _among_named(access: Access) -> Access:
-    return access._replace(guard=And((access.atom, access.guard)))
-
-
-def _expansion(queries: Queries, accesses: Iterable[Access]) -> _Expansion:
-    plain, patterns = [], []
-    for atom, parameters, guard in accesses:
-        if parameters or guard != TRUE:
-            patterns.append(queries.instances(atom, parameters, guard))
-        else:
-            plain.append(atom)
-
-    def expand(world: World, binding: Binding) -> list[Atom]:
-        facts = [atom.bind(binding) for atom in plain]
-        for instances in patterns:
-            facts += instances(world, binding)
-        return facts
-
-    return expand
-
-
 def _note(
-    model: Model,
-    modes: dict[Step, Modes],
-    expansions: dict[int, list[tuple[int, _Expansion]]],
-    world: World,
+    model: Model, modes: dict[Step, Modes], expansions: dict[int, list[tuple[int, Expansion]]]
 ) -> None:
     for step, touched in modes.items():
         binding = model.binding(step)
         for mode, expand in expansions[step.action]:
-            for fact in expand(world, binding):
+            for fact in expand(binding):
                 touched[fact] = touched.get(fact, 0) | mode

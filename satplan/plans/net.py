@@ -6,7 +6,7 @@ every linearisation of the net does what the plan did, and unordered actions for
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -60,6 +60,7 @@ class Net:
 def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = None) -> Net:
     """With `durations`, resources are handed out for an early end rather than for few layers."""
     accesses = fact_accesses(model, trace.steps)
+    trace = replace(trace, links=read_links(trace.links, accesses))
     precedence = conflict_order(accesses)
     predecessors = precedence.direct_predecessors()
     passed: dict[tuple[int, int], Atom] = {}
@@ -76,6 +77,17 @@ def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = N
         for source in sources
     ]
     return Net(tuple(edges), layers_of(predecessors), trace.links)
+
+
+def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
+    """Without those to a branch that happened to hold, where static facts decide the condition."""
+    return tuple(
+        link
+        for link in links
+        if link.source is None
+        or link.target is None
+        or accesses[link.target].get(link.fact, 0) & READS
+    )
 
 
 def conflict_order(accesses: Sequence[Modes]) -> Precedence:

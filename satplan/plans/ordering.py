@@ -64,7 +64,11 @@ def ordering_terms(model: Model, trace: Trace) -> OrderingTerms:
 def _needs(
     model: Model, trace: Trace, accesses: list[Modes], conditional: set[int], intricate: set[int]
 ) -> list[Need]:
-    wanted = dict.fromkeys((link.target, link.fact, link.positive) for link in trace.links)
+    wanted = dict.fromkeys(
+        (target, fact, positive)
+        for _, target, fact, positive in trace.links
+        if target is None or accesses[target].get(fact, 0) & READS
+    )
     suppliers: defaultdict[Literal, list[int]] = defaultdict(list)
     threats: defaultdict[Literal, list[int]] = defaultdict(list)
     initial, state, history = frozenset(model.init), set(model.init), set(model.init)

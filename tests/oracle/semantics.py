@@ -32,6 +32,8 @@ class Semantics:
         self._fluent = {e.literal.predicate for s in description.schemas for e in s.effects}
         self._derived = {axiom.predicate for stratum in description.strata for axiom in stratum}
         self._strata = [self._ground_axioms(stratum) for stratum in description.strata]
+        self._static = dict.fromkeys(self.init, True)
+        self._decide_derived()
         self._actions = {
             _call(schema.name, binding): self._ground_action(schema, binding)
             for schema in description.schemas
@@ -69,18 +71,39 @@ class Semantics:
         return self._actions[name].cost
 
     def reads(self, name):
-        """The facts of written predicates in its conditions, followed through derived ones."""
+        """What static facts leave open in its conditions, followed through derived ones."""
         action = self._actions[name]
-        pending = [action.precondition, *(condition for condition, _ in action.effects)]
+        pending = [*conjuncts(action.precondition), *(condition for condition, _ in action.effects)]
         seen = set()
         while pending:
             formula = pending.pop()
+            if self._decided(formula) is not None:
+                continue
             if isinstance(formula, Junction):
                 pending += formula.parts
             elif formula.text not in seen:
                 seen.add(formula.text)
                 pending += [b for rules in self._strata for h, b in rules if h == formula.text]
-        return frozenset(fact for fact in seen if fact.strip("()").split()[0] in self._fluent)
+        return frozenset(fact for fact in seen if _predicate(fact) in self._fluent)
+
+    def _decided(self, formula):
+        """True or False if static facts decide it, and otherwise None."""
+        if isinstance(formula, Junction):
+            values, decisive = list(map(self._decided, formula.parts)), formula.kind == "or"
+            return decisive if decisive in values else None if None in values else not decisive
+        if _predicate(formula.text) in self._fluent:
+            return None
+        value = self._static.get(formula.text, False)
+        return None if value is None else value == formula.positive
+
+    def _decide_derived(self):
+        for rules in self._strata:
+            before = None
+            while before != self._static:
+                before = dict(self._static)
+                for head in dict(rules):
+                    bodies = [body for other, body in rules if other == head]
+                    self._static[head] = self._decided(Junction("or", bodies))
 
     def may_add(self, name):
         return frozenset(fact.text for _, fact in self._actions[name].effects if fact.positive)
@@ -131,20 +154,12 @@ class Semantics:
             (self._ground(effect.condition, full), self._ground(effect.literal, full))
             for effect in schema.effects
             for full in (binding | inner for inner in self._bindings(effect.variables))
-            if not self._ruled_out(effect.condition, full)
+            if self._decided(self._ground(effect.condition, full)) is not False
         ]
         cost = schema.cost
         if isinstance(cost, Literal):
             cost = self.description.weights[cost.text(binding)]
         return GroundAction(self._ground(schema.precondition, binding), effects, cost)
-
-    def _ruled_out(self, condition, binding):
-        return any(
-            isinstance(part, Literal)
-            and part.predicate not in self._fluent | self._derived
-            and not _holds(self._ground(part, binding), self.init)
-            for part in conjuncts(condition)
-        )
 
     def _ground(self, formula, binding):
         if isinstance(formula, Junction):
@@ -157,6 +172,10 @@ class Semantics:
             left, right = (binding.get(term, term) for term in formula.terms)
             return ALWAYS if (left == right) == formula.positive else NEVER
         return Fact(formula.text(binding), formula.positive)
+
+
+def _predicate(fact):
+    return fact.strip("()").split()[0]
 
 
 def _call(name, binding):

@@ -76,7 +76,7 @@ def fewest_layers(task, names):
 
 def test_a_fix_exists_exactly_if_some_order_runs_and_takes_the_fewest_steps(walks):
     rng, seen = Random(1), set()
-    for walk in walks[:90]:
+    for walk in walks:
         steps = regrouped(walk, rng)
         orders = [sum(each, ()) for each in product(*map(permutations, steps))]
         lengths = [fewest_layers(walk.task, order) for order in orders if runs(walk.task, order)]
