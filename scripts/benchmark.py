@@ -19,6 +19,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from random import Random
 
 import psutil
 
@@ -29,6 +30,7 @@ from suites import Listed, read_suite, suite_parser
 MEMORY_SAMPLE_SECONDS = 0.05
 WAIT_SECONDS = 0.002
 ACTION = re.compile(r"\([^()]*\)")
+ADL = re.compile(r"\(\s*(or|imply|exists|forall|when|:derived)\b", re.IGNORECASE)
 TIMED_ACTION = re.compile(rf"([\d.]+)\s*:\s*({ACTION.pattern})(?:\s*\[(?:D:)?([\d.]+))?")
 FINE_TOLERANCES = ("0.001", "0.0001")
 """Some planners separate events by less than VAL's default of 0.01 allows."""
@@ -114,11 +116,23 @@ def race(planner: str, template: str, task: Listed, val: str, limit: float) -> R
         step_count = int(found[1]) if (found := STEPS_FOUND.search(output)) else None
         valid = accepts(actions)
         if steps := printed_steps(output):
-            stamped = [f"{at}: {action}" for at, step in enumerate(steps) for action in step]
-            valid = valid and accepts(stamped)
+            valid = valid and steps_hold(steps, is_strips(domain), accepts)
             step_count = len(steps)
         status = "solved" if valid else "invalid"
         return run._replace(status=status, actions=len(actions), steps=step_count)
+
+
+def is_strips(domain: Path) -> bool:
+    return not ADL.search(re.sub(r";.*", "", domain.read_text(errors="replace")))
+
+
+def steps_hold(steps: list[list[str]], strips: bool, accepts: Callable[..., bool]) -> bool:
+    """Beyond STRIPS, VAL's rule for a step is not satplan's, so it judges several orders."""
+    if strips:
+        return accepts([f"{at}: {action}" for at, step in enumerate(steps) for action in step])
+    shuffled = [[Random(seed).sample(step, len(step)) for step in steps] for seed in range(3)]
+    orders = [steps, [step[::-1] for step in steps], *shuffled]
+    return all(accepts([action for step in order for action in step]) for order in orders)
 
 
 def main() -> None:

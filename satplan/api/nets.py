@@ -11,9 +11,9 @@ from satplan.driver.supervisor import confined, run_errand
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
+from satplan.plans.linearisation import net_of_valid_plan
 from satplan.plans.rearrangement import with_just
-from satplan.plans.retiming import written_schedule
-from satplan.plans.schedule import Schedule, net_schedule
+from satplan.plans.schedule import Schedule, best_net
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
@@ -56,12 +56,12 @@ def _deordered(task: Model | TaskText, source: Source) -> Schedule:
         timed = WrittenTimedPlan(model, source)
         if not (findings := timed.judge()).valid:
             raise PlanRejected(findings)
-        return written_schedule(timed.course, source)
+        return net_of_valid_plan(timed.course, source).schedule
     written = WrittenPlan(model, source)
     findings, trace = written.judge()
     if trace is None or not findings.valid:
         raise PlanRejected(findings)
-    return net_schedule(model, trace, written.durations)
+    return best_net(model, trace, written.durations, written.step_count)[1]
 
 
 def _rearranged(

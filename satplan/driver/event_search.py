@@ -3,59 +3,67 @@
 from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
-from functools import cache
+from functools import cache, cached_property
 
 from satplan.analysis.scope import Unsolvable
 from satplan.driver.engines import MAX_STATE_BYTES
 from satplan.driver.job import Engine, Job
 from satplan.driver.ledger import Bound, Verdict
 from satplan.driver.timed_plans import timed_plan
-from satplan.durative import overlaps
 from satplan.durative.event_task import EventTask
-from satplan.durative.frontier import Gaps
 from satplan.durative.greedy import timed_plans
+from satplan.durative.instant_runs import with_instant_runs
+from satplan.durative.overlaps import Lapses, lapses
 from satplan.durative.soonest import SoonerPlans
 from satplan.durative.space import Node, Space
-from satplan.plans.events import GAP, TICKS, Events, in_ticks
+from satplan.plans.events import GAP, TICKS, Event, Events, in_ticks
 from satplan.search.exhaustion import in_slices
 from satplan.search.methods import Search
 
-SPACED, TIGHT, UNSPACED = Gaps(GAP, GAP), Gaps(GAP, 0), Gaps(0, 0)
 BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 
 
 class EventSearches:
     def __init__(self, job: Job, instants: Events) -> None:
         self._job, self._instants, self._model = job, instants, instants.temporal
-        self._everything = frozenset(self._model.duratives)
-        self._task = cache(lambda split: EventTask(instants, split))
+        wider, self._originals = with_instant_runs(self._model)
+        self.widened = instants if wider is self._model else Events(wider)
+        """With the runs that take no time."""
+        self._lapses = lapses(wider)
+        self._task = cache(EventTask)
 
-    def greedy(self, split: frozenset[int] | None, gaps: Gaps) -> Engine:
-        """Splits these actions, or all of them."""
+    @cached_property
+    def _complete(self) -> EventTask:
+        """Has the events of every valid plan, in some order."""
+        return self._task(self.widened, frozenset(self.widened.temporal.duratives), self._lapses)
+
+    def greedy(self, split: frozenset[int]) -> Engine:
+        """Splits these actions, and lets no invariant lapse."""
         with suppress(Unsolvable):
-            task = self._task(self._everything if split is None else split)
-            yield from self._explore(Space(task, gaps, hurried=False))
+            yield from self._explore(Space(self._task(self._instants, split, Lapses()), GAP, False))
 
-    def exhaust(self, lenient: Events) -> Engine:
-        """Lets dependent events coincide, so that it misses no valid plan. May raise `Unsolvable`.
+    def greedy_with_coincidences(self) -> Engine:
+        """For plans whose events must coincide. Its relaxed plans know less of the invariants."""
+        if any(self._lapses) or self.widened is not self._instants:
+            with suppress(Unsolvable):
+                yield from self._explore(Space(self._complete, GAP, hurried=False))
 
-        It proves nothing where events may have to coincide, or actions overlap themselves.
-        `lenient` is the task with its instant runs.
+    def exhaust(self) -> Engine:
+        """Asks for no gaps, so that it misses no valid plan. May raise `Unsolvable`.
+
+        It proves nothing where an action may have to overlap itself.
         """
-        model = lenient.temporal
-        if overlaps.supported_at_once(model) or overlaps.undone_at_once(model):
-            return
-        same, split = lenient is self._instants, frozenset(model.duratives)
-        space = Space(self._task(split) if same else EventTask(lenient, split), UNSPACED, False)
+        space = Space(self._complete, 0, hurried=False)
         hope = yield from self._explore(space)
-        if not (hope or space.missed_overlap or space.missed_coincidence):
+        if not (hope or space.missed_overlap):
             self._job.conclude(Verdict("unsolvable", "no order of events fits the times"))
 
     def soonest(self) -> Engine:
         """The only source of bounds on the makespan. The job has a plan."""
-        job = self._job
-        assert job.plan
-        space = Space(self._task(self._everything), TIGHT if job.plan.tight else SPACED, True)
+        job, task = self._job, self._complete
+        # The start and the end of a very brief action may interfere all the same.
+        longests = (touch.lengths[1] for touch in task.touches.values() if touch.lengths)
+        space = Space(task, min([GAP, *filter(None, longests)]), hurried=True)
 
         def best() -> int:
             assert job.ledger.best
@@ -71,11 +79,13 @@ class EventSearches:
                 least, _, work = next(slices)
             except StopIteration as end:
                 least, node = end.value[-1] if end.value else (best(), None)
-                if node:
-                    self._offer(space, node)
+                timed = node is not None and self._offer(space, node)
                 prove(least)
                 if not job.ledger.answered and least == best():
                     reason = "no plan ends sooner, unless some action overlaps itself"
+                    job.conclude(Verdict("gave_up", reason))
+                elif not job.ledger.answered and timed and least < best():
+                    reason = "the bound leaves out gaps that the plan needs, such as those for VAL"
                     job.conclude(Verdict("gave_up", reason))
                 return
             prove(least)
@@ -95,12 +105,17 @@ class EventSearches:
             counted = space.progression.work
         return hope
 
-    def _offer(self, space: Space, node: Node) -> None:
-        """Passes over a plan with an instant run, which is no action of the task."""
-        events, count = space.events(node), len(self._model.actions)
-        own = all(kind == "literals" or step.action < count for kind, step in events)
-        if own and (plan := timed_plan(self._model, events, "search")):
+    def _offer(self, space: Space, node: Node) -> bool:
+        """Whether the events could be timed."""
+        events = [
+            event
+            if event.kind == "literals"
+            else Event(event.kind, event.step._replace(action=self._originals[event.step.action]))
+            for event in space.events(node)
+        ]
+        if plan := timed_plan(self._model, events, "search"):
             self._job.report(plan)
+        return plan is not None
 
 
 def _is_full(space: Space) -> bool:

@@ -17,10 +17,9 @@ from satplan.meansends.recommender import Recommender
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Measure, Request
 from satplan.plans.chunks import Chunk, causal_chunks
-from satplan.plans.net import Net, deorder
-from satplan.plans.quantities import durations_of, states_durations
-from satplan.plans.replay import Trace, replay
-from satplan.plans.schedule import Schedule, schedule_of
+from satplan.plans.quantities import states_durations
+from satplan.plans.replay import replay
+from satplan.plans.schedule import best_net
 
 Engine: TypeAlias = Iterator[float]
 """Reports plans and bounds to its job, and pauses to say how many microseconds it has worked."""
@@ -117,20 +116,9 @@ def checked_plan(
 ) -> Plan:
     """Replays the steps against the model. Without `chunks`, the causal links give them."""
     trace = replay(model, steps)
-    net, schedule = _best_net(model, trace, request or Request())
+    request = request or Request()
+    most_steps = 0 if request.optimize == "steps" else request.horizon
+    net, schedule = best_net(model, trace, most_steps=most_steps)
     names = tuple(action.name for action in schedule.actions)
     chunks = chunks or causal_chunks(model, trace)
     return Plan(names, net, trace.cost, model.general_cost, engine, schedule, chunks, trace.steps)
-
-
-def _best_net(model: Model, trace: Trace, request: Request) -> tuple[Net, Schedule]:
-    """Where a resource has several units, they go out for few steps or for an early end."""
-    layered = deorder(model, trace)
-    options = [(layered, schedule_of(model, trace.steps, layered))]
-    if not states_durations(model) or all(units == 1 for _, units in model.capacities):
-        return options[0]
-    early = deorder(model, trace, durations_of(model, trace.steps))
-    most = request.horizon if request.optimize == "makespan" else len(layered.layers)
-    if most is None or len(early.layers) <= most:
-        options.append((early, schedule_of(model, trace.steps, early)))
-    return min(options, key=lambda option: option[1].makespan)

@@ -24,7 +24,9 @@ def sat_method(job: Job, encoding: EncodingName) -> Method:
         swaps = scope.swaps if scope is job.scope else None
         return SatHorizons(Unrolling(scope, step(scope), swaps))
 
-    return Method("sat", model, refutes_steps=encoding != "sequential")
+    # ∃-step follows a derived fact into branches that static facts decide, which a step does not.
+    wider = encoding == "exists" and not job.scope.grounding.model.axioms
+    return Method("sat", model, refutes_steps=encoding == "forall" or wider)
 
 
 def tailored_method() -> Method:

@@ -46,8 +46,6 @@ class Plan:
     """What each action is for."""
     instances: tuple[Step, ...] = ()
     """The actions, as instances of the model's."""
-    tight: bool = False
-    """Whether some invariant is given or taken at the very start or end of its action."""
 
     @property
     def steps(self) -> tuple[tuple[str, ...], ...]:

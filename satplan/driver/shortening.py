@@ -12,7 +12,7 @@ from satplan.plans.ordering import ordering_terms
 from satplan.plans.quantities import ticks
 from satplan.plans.replay import Trace, replay
 from satplan.plans.retiming import retimings
-from satplan.plans.schedule import Schedule, net_schedule
+from satplan.plans.schedule import Schedule, best_net
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.timing import Span
 from satplan.plans.validation import WrittenPlan
@@ -86,8 +86,20 @@ def _shortened(
     def length(schedule: Schedule) -> Fraction:
         return schedule.makespan if durations else Fraction(len(schedule.layers))
 
+    def net_of(trace: Trace, durations: Sequence[Fraction] | None) -> Schedule:
+        """A fixed plan is written in its net's order, which must give that net again."""
+        seen = set()
+        while True:
+            _, net = best_net(model, trace, durations, None if durations else 0)
+            order = net.by_start if durations else [at for layer in net.layers for at in layer]
+            if not spans or trace.steps in seen or order == sorted(order):
+                return net
+            seen.add(trace.steps)
+            trace = replay(model, [trace.steps[action] for action in order])
+            durations = _picked(durations, order)
+
     model = written.model
-    best = net_schedule(model, trace, durations)
+    best = net_of(trace, durations)
     first = length(best)
     yield Shortened(best, Effort("unfinished", first))
     from satplan.solvers.reordering import is_within_reach, reorderings
@@ -100,7 +112,7 @@ def _shortened(
     exact = terms.exact and written.is_unambiguous
     for order, lower in reorderings(terms, lengths, spans):
         replayed = replay(model, [trace.steps[action] for action in order])
-        found = net_schedule(model, replayed, _picked(durations, order))
+        found = net_of(replayed, _picked(durations, order))
         best, bound = min(best, found, key=length), Fraction(lower, scale)
         # Otherwise the bound is only of some orders, and a net may free its actions further.
         if exact and spans is None and length(best) < bound:

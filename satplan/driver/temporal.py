@@ -1,11 +1,10 @@
 """Chooses the engines for a task with durative actions or timed literals."""
 
-from satplan.driver.event_search import SPACED, TIGHT, EventSearches
+from satplan.driver.event_search import EventSearches
 from satplan.driver.job import Engine, Job
 from satplan.driver.portfolio import Share
 from satplan.driver.restated import plan_restated, refute, schedule_restated
 from satplan.driver.scheduling import delayed, interleaved, limited, until
-from satplan.durative.instant_runs import with_instant_runs
 from satplan.durative.overlaps import envelopes
 from satplan.durative.restatements import quick
 from satplan.model.lifted import Model
@@ -28,13 +27,13 @@ def temporal_plan(job: Job, model: Model, lane: int) -> Engine:
     restatements = [quick(instants, split) for split in dict.fromkeys([frozenset[int](), lending])]
     quickly: list[Share] = [(plan_restated(job, instants, each, lane), 1) for each in restatements]
     searches = EventSearches(job, instants)
-    lenient = instants if (wider := with_instant_runs(model)) is model else Events(wider)
-    slowly: list[Share] = [(refute(job, lenient), SMALL_SHARE)]
+    slowly: list[Share] = [(refute(job, searches.widened), SMALL_SHARE)]
     if request.engine in ("auto", "search") and not request.encoding:
-        needs_time, exhaustion = bool(lending or instants.moments), searches.exhaust(lenient)
+        needs_time, exhaustion = bool(lending or instants.moments), searches.exhaust()
         slowly += [
-            (searches.greedy(lending, SPACED), 1 if needs_time else SMALL_SHARE),
-            (searches.greedy(None, TIGHT), SMALL_SHARE),
+            (searches.greedy(lending), 1 if needs_time else SMALL_SHARE),
+            (searches.greedy(frozenset(model.duratives)), SMALL_SHARE),
+            (searches.greedy_with_coincidences(), SMALL_SHARE),
             (exhaustion, SMALL_SHARE),
             (limited(exhaustion, BRIEF_PROOF), 1 if needs_time else SMALL_SHARE),
         ]

@@ -22,9 +22,9 @@ def timed_plan(model: Model, events: Sequence[Event], engine: str) -> Plan | Non
 
 def checked_timed_plan(model: Model, timed: TimedNet, engine: str) -> Plan:
     """Replays the actions at their earliest times. Raises `InvalidPlan`."""
-    steps, net, schedule, tight = timed
+    steps, net, schedule = timed
     cost = replay_timed(model, timed_steps(steps, schedule))
     onward = tuple(k for k in net.links if k.target is None or (k.source or 0) < k.target)
     chunks = causal_chunks(model, Trace(steps, cost, (), onward))
     names = tuple(action.name for action in schedule.actions)
-    return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps, tight)
+    return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)

@@ -8,12 +8,13 @@ import numpy as np
 from satplan.analysis.pruning import relevance
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.durative.frontier import LAST
-from satplan.durative.overlaps import has_alternatives
+from satplan.durative.frontier import FIRST_START
+from satplan.durative.overlaps import Lapses
 from satplan.durative.restatements import clock, invariant_literals, searchable, under_way
 from satplan.grounding.grounder import ground
 from satplan.grounding.rows import distinct, joined
 from satplan.grounding.simulator import Masks, masks
+from satplan.model.bits import members
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
 from satplan.plans.events import Events
@@ -26,8 +27,9 @@ class Running(NamedTuple):
     end: int
     """Its end, as an action of the task."""
     invariant: Masks
-    recovers: bool
-    """Whether a second event at the same instant might restore the invariant."""
+    lapses_early: bool
+    lapses_late: bool
+    """As in `Lapses`."""
     sets: Masks
     """What its end surely brings about."""
 
@@ -35,10 +37,14 @@ class Running(NamedTuple):
 class EventTask:
     """A ground task whose actions are events, or pairs of them. Raises `Unsolvable`."""
 
-    def __init__(self, instants: Events, split: frozenset[int]) -> None:
-        self.instants, restated = instants, searchable(instants, split)
+    def __init__(self, instants: Events, split: frozenset[int], lapses: Lapses) -> None:
+        self.instants, self._lapses = instants, lapses
+        restated = searchable(instants, split, lapses)
         grounding = ground(restated.model)
-        scope = self._with_duties(Scope(grounding, grounding.task)).pruned()
+        whole = Scope(grounding, grounding.task)
+        atoms = [grounding.fact(origin) or Atom("") for origin in whole.task.fact_origins.tolist()]
+        self._initial = {atoms[fact] for fact in members(whole.simulator.init)}
+        scope = self._with_duties(whole, atoms).pruned()
         task = scope.task
         self.atoms = [grounding.fact(origin) for origin in task.fact_origins.tolist()]
         self.facts = {atom: fact for fact, atom in enumerate(self.atoms)}
@@ -48,11 +54,6 @@ class EventTask:
         self.events = [restated.events([step]) for step in self.scope.steps]
         flat = [event for events in self.events for event in events]
         self.touches = dict(zip(flat, instants.touches(flat), strict=True))
-        model = instants.temporal
-        self._recovers = {
-            index: has_alternatives(model, rest.invariant)
-            for index, rest in model.duratives.items()
-        }
         self.running = {
             event.step: self._running(event.step, action)
             for action, (event, *_) in enumerate(self.events)
@@ -73,13 +74,20 @@ class EventTask:
             task.conditional[effects].any() or task.achievers.lengths[literals[~own] ^ 1].any()
         )
 
-    def _with_duties(self, scope: Scope) -> Scope:
-        """Makes goals of what must happen, useful or not: timed literals, and ends after starts."""
-        task, grounding = scope.task, scope.grounding
-        atoms = [grounding.fact(origin) or Atom("") for origin in task.fact_origins.tolist()]
-        last = clock(len(self.instants.moments))
-        goal = joined([task.goal, 2 * np.array([atom == last for atom in atoms]).nonzero()[0]])
-        model = self.instants.temporal
+    def _with_duties(self, scope: Scope, atoms: list[Atom]) -> Scope:
+        """Makes goals of what matters, though no condition asks for it.
+
+        That is the timed literals, the ends after starts, and the invariants that may lapse.
+        """
+        task, grounding, model = scope.task, scope.grounding, self.instants.temporal
+        duties = {(clock(len(self.instants.moments)).signature, True)} | {
+            (atom.signature, positive)
+            for index in self._lapses.late
+            for atom, positive in invariant_literals(model, index)
+        }
+        wanted = [(atom.signature, value) in duties for atom in atoms for value in (True, False)]
+        reached = scope.distances.literal_layers < UNREACHED
+        goal = joined([task.goal, (np.array(wanted, bool) & reached).nonzero()[0]])
         names = {under_way(model, index).name for index in range(len(model.actions))}
         flags = np.array([atom.name in names for atom in atoms], bool).repeat(2)
         usable, changing = scope.action_layers < UNREACHED, np.ones(task.fact_count, bool)
@@ -95,15 +103,17 @@ class EventTask:
         _, (true, false), conditional = self.scope.simulator.operator(end)
         for _, result in conditional:
             false &= ~result.true
-        recovers = self._recovers[step.action]
-        return Running(LAST - 1 - end, end, self._invariant(step), recovers, Masks(true, false))
+        early, late = (step.action in group for group in self._lapses)
+        return Running(
+            FIRST_START - end, end, self._invariant(step), early, late, Masks(true, false)
+        )
 
     def _invariant(self, step: Step) -> Masks:
-        """A fact that the task lacks never changes, and the end could not run if it were wrong."""
-        model = self.instants.temporal
-        literals = [
-            2 * self.facts[fact] + (not positive)
-            for atom, positive in invariant_literals(model, step.action)
-            if (fact := atom.bind(model.binding(step))) in self.facts
-        ]
+        """A fact that the task lacks never changes. If it is wrong, no state meets the result."""
+        model, literals = self.instants.temporal, []
+        for atom, positive in invariant_literals(model, step.action):
+            if (fact := atom.bind(model.binding(step))) in self.facts:
+                literals.append(2 * self.facts[fact] + (not positive))
+            elif (fact in self._initial) != positive:
+                literals.append(2 * len(self.atoms))
         return masks(np.array(literals, np.int64))

@@ -13,7 +13,11 @@ from satplan.model.formulas import Atom
 from satplan.plans.accesses import ADDS, DELETES, READS, Modes, conflict
 
 ZERO, LAST = -1, -2
-"""The ports of time zero, and of the latest event of any action. Starts have those below."""
+"""The ports of time zero, and of the latest event of any action."""
+HAPPENING, COINCIDENT = -3, -4
+"""Events that must coincide lie inside an action of no length. These are its start, and them."""
+FIRST_START = -5
+"""The ports of starts go down from here."""
 NEVER = -(1 << 200)
 _GUARDS, _BY_CLOCK, _PORTS_PER_FACT = 3, 8, 16
 
@@ -22,23 +26,19 @@ Frontier: TypeAlias = dict[int, dict[int, int]]
 AT_ZERO: Frontier = {ZERO: {ZERO: 0, LAST: 0}}
 
 
-class Gaps(NamedTuple):
-    """Ticks between events that interfere, and between an invariant and what changes it."""
-
-    interference: int
-    invariant: int
-
-
 class Wiring(NamedTuple):
     """The ports that an event waits for, each with a lag, and those that it then stands for."""
 
     waits: list[tuple[int, int]]
     marks: list[int]
 
+    def coincident(self) -> "Wiring":
+        return Wiring([*self.waits, (HAPPENING, 0)], [*self.marks, COINCIDENT])
+
 
 class Ports:
-    def __init__(self, gaps: Gaps) -> None:
-        self._gaps = gaps
+    def __init__(self, gap: int) -> None:
+        self._gap = gap
         self._firsts: dict[Atom, int] = {}
 
     def writes(self, fact: Atom, adds: bool) -> tuple[int, int]:
@@ -48,23 +48,20 @@ class Ports:
 
     def wiring(self, modes: Modes, guarded: Modes, by_clock: bool) -> Wiring:
         """Timed literals have ports of their own, as they keep no gap among themselves."""
-        interference, invariant = self._gaps
         waits, marks = [(ZERO, 0)], [] if by_clock else [LAST]
         for fact, mode in modes.items():
             first = self._first(fact)
             for other in (READS, ADDS, DELETES):
                 if conflict(mode, other):
-                    waits.append((first + other, interference))
+                    waits.append((first + other, self._gap))
                     if other != READS and not by_clock:
-                        waits.append((first + other + _BY_CLOCK, interference))
+                        waits.append((first + other + _BY_CLOCK, self._gap))
                 if mode & other:
                     marks.append(first + other + by_clock * _BY_CLOCK)
             if mode != READS:
-                waits.append((first + _GUARDS, invariant))
+                waits.append((first + _GUARDS, 0))
         for fact in guarded:
-            waits += [
-                (port, invariant) for adds in (True, False) for port in self.writes(fact, adds)
-            ]
+            waits += [(port, 0) for adds in (True, False) for port in self.writes(fact, adds)]
             marks.append(self._first(fact) + _GUARDS)
         return Wiring(waits, marks)
 
@@ -104,6 +101,15 @@ def closed(
             if start != ZERO:
                 paths.pop(start, None)
     return after
+
+
+def happening_begun(frontier: Frontier) -> Frontier:
+    return opened(frontier, Wiring([(ZERO, 0)], []), HAPPENING)
+
+
+def happening_ended(frontier: Frontier) -> Frontier | None:
+    """None if its events cannot coincide."""
+    return closed(frontier, Wiring([(COINCIDENT, 0)], []), HAPPENING, 0, 0)
 
 
 def dominates(one: Frontier, other: Frontier, from_zero: bool) -> bool:

@@ -1,16 +1,20 @@
-"""An action that takes no time has no inside, so a valid plan may ignore its invariant.
-
-No search makes use of that, but a proof that there is no plan has to allow for it.
-"""
+"""An action that takes no time has no inside, so a valid plan may ignore its invariant."""
 
 from dataclasses import replace
 from fractions import Fraction
+from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Or, conjuncts
 from satplan.model.lifted import Arithmetic, Expression, Model
 
 
-def with_instant_runs(model: Model) -> Model:
+class InstantRuns(NamedTuple):
+    model: Model
+    originals: tuple[int, ...]
+    """For each action, the one of the task that it stands for."""
+
+
+def with_instant_runs(model: Model) -> InstantRuns:
     """With an unguarded copy of each action that may take no time; the same model if none may."""
     zeros = [_zero(term) for term, value in model.functions.items() if value <= 0]
     names = {zero.name for zero in zeros}
@@ -28,16 +32,17 @@ def with_instant_runs(model: Model) -> Model:
             return [And(tuple(Or(tuple(each)) for each in cases))] if all(cases) else []
         return [case for each in cases for case in each]
 
-    copies = []
-    for action in model.actions:
+    copies, originals = [], list(range(len(model.actions)))
+    for index, action in enumerate(model.actions):
         if action.durative and conjuncts(action.durative.invariant):
             sums = (Arithmetic("+", case.terms) for case in action.duration)
             if cases := [case for duration in sums for case in vanishing(duration)]:
                 instant = action.durative._replace(invariant=TRUE, longest=Fraction(0))
                 copies.append(action.extended([Or(tuple(cases))])._replace(durative=instant))
-    if not copies:
-        return model
-    return replace(model, actions=(*model.actions, *copies), init=(*model.init, *zeros))
+                originals.append(index)
+    if copies:
+        model = replace(model, actions=(*model.actions, *copies), init=(*model.init, *zeros))
+    return InstantRuns(model, tuple(originals))
 
 
 def _zero(term: Atom) -> Atom:

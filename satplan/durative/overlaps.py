@@ -1,6 +1,7 @@
 """What a domain's schemas tell of actions that overlap, or start or end at the same instant."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from satplan.model.components import strong_components
 from satplan.model.formulas import (
@@ -39,41 +40,54 @@ def envelopes(model: Model) -> frozenset[int]:
     return frozenset(found)
 
 
-def supported_at_once(model: Model) -> set[int]:
-    """The actions whose invariants may come only from starts that need theirs in turn."""
-    actions = model.actions
-    return _on_cycles(model, {index: _given(actions[index].effects) for index in model.duratives})
+class Lapses(NamedTuple):
+    """The actions whose invariants may be false inside a happening, in any order of its events."""
+
+    early: frozenset[int] = frozenset()
+    """Just after their starts."""
+    late: frozenset[int] = frozenset()
+    """Later on, and just before their ends."""
 
 
-def undone_at_once(model: Model) -> set[int]:
-    """The actions whose ends may break each other's invariants, and so may have to coincide."""
+def lapses(model: Model) -> Lapses:
+    """With its ends first and each giver before its taker, a happening has no others."""
+    guarded = {at: rest.invariant for at, rest in model.duratives.items()}
+    guarded = {at: invariant for at, invariant in guarded.items() if _needed(model, invariant)}
+    if any(_has_alternatives(model, invariant) for invariant in guarded.values()):
+        return Lapses(frozenset(guarded), frozenset(guarded))
+    return cyclic_lapses(model)
+
+
+def cyclic_lapses(model: Model) -> Lapses:
+    """Those of starts that give each other's invariants, and of ends that take them."""
+    starts = {at: _given(model.actions[at].effects) for at in model.duratives}
     ends = {at: _given(rest.end_effects, undone=True) for at, rest in model.duratives.items()}
-    return _on_cycles(model, ends)
+    return Lapses(_on_cycles(model, starts), _on_cycles(model, ends))
 
 
-def has_alternatives(model: Model, condition: Formula) -> bool:
+def _has_alternatives(model: Model, condition: Formula) -> bool:
     """Whether one change may break the condition, and a change of another fact restore it."""
     match condition:
         case (Atom() as atom) | Not(atom):
             return atom.signature in model.derived
         case Forall(_, body):
-            return has_alternatives(model, body)
+            return _has_alternatives(model, body)
         case Exists():
             return bool(_needed(model, condition))
         case Or(parts) if sum(bool(_needed(model, part)) for part in parts) > 1:
             return True
         case And(parts) | Or(parts):
-            return any(has_alternatives(model, part) for part in parts)
+            return any(_has_alternatives(model, part) for part in parts)
 
 
-def _on_cycles(model: Model, bearings: dict[int, set[Signed]]) -> set[int]:
+def _on_cycles(model: Model, bearings: dict[int, set[Signed]]) -> frozenset[int]:
     guards = {at: _needed(model, rest.invariant) for at, rest in model.duratives.items()}
     bears_on = {
         index: [other for other, guarded in guards.items() if guarded & literals]
         for index, literals in bearings.items()
     }
     groups = strong_components(bears_on)
-    return {at for group in groups for at in group if len(group) > 1 or at in bears_on[at]}
+    return frozenset(at for group in groups for at in group if len(group) > 1 or at in bears_on[at])
 
 
 def _given(effects: Iterable[Effect], undone: bool = False) -> set[Signed]:

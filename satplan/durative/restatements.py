@@ -88,7 +88,7 @@ def loose(instants: Events) -> Restatement:
     An action may overlap itself: it is then under way "again", and may end any number of times.
     """
     builder, model = _Builder(instants), instants.temporal
-    together = overlaps.supported_at_once(model), overlaps.undone_at_once(model)
+    together = overlaps.cyclic_lapses(model)
     for index, action in enumerate(model.actions):
         if action.durative is None:
             builder.add_whole(index, action)
@@ -102,7 +102,7 @@ def loose(instants: Events) -> Restatement:
     return builder.restatement()
 
 
-def searchable(instants: Events, split: frozenset[int]) -> Restatement:
+def searchable(instants: Events, split: frozenset[int], lapses: overlaps.Lapses) -> Restatement:
     """For the search that keeps time, which itself ends each action and guards its invariant."""
     builder, model = _Builder(instants), instants.temporal
     whole, axioms = builder.compress(split), list(model.axioms)
@@ -111,11 +111,11 @@ def searchable(instants: Events, split: frozenset[int]) -> Restatement:
         if index in whole:
             builder.add_whole(index, whole[index])
             continue
-        start, end = builder.halves(index)
+        start, end = builder.halves(index, *(index not in group for group in lapses))
         if intricate := _intricate(model, index):
             head = _about(model, index, "invariant of")
             axioms.append(Axiom(head, action.parameters, And(intricate), stratum))
-            end, stratum = end.extended([head]), stratum + 1
+            end, stratum = end.extended([head] * (index not in lapses.late)), stratum + 1
         builder.add(index, start, "start")
         builder.add(index, end, "end")
     restated = builder.restatement(ends_all=False)

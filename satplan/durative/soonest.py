@@ -45,7 +45,7 @@ class _CriticalPaths:
     def __init__(self, space: Space, limit: int) -> None:
         self._space, events = space, space.task
         self._relaxation = relaxation = events.scope.relaxation
-        self._gap = gap = min(space.gaps)
+        gap = space.gap
         gives, task = relaxation.gives, events.scope.task
         by_clock = {
             action: events.instants.moments[event.step.action].time
@@ -57,7 +57,9 @@ class _CriticalPaths:
         floors = np.zeros(len(gives), kind)
         floors[list(by_clock)] = list(by_clock.values())
         self._floors: Ints = floors[gives.owners]
-        lags = np.full(2 * task.fact_count, gap, kind)
+        # What an invariant may need is of use at once.
+        guarded = {fact for touch in events.touches.values() for fact in touch.guarded}
+        lags = np.array([0 if atom in guarded else gap for atom in events.atoms], kind).repeat(2)
         lags[2 * task.state_size :] = 0
         self._opened = {}
         for step, running in events.running.items():
@@ -67,7 +69,7 @@ class _CriticalPaths:
         moments = np.array(list(by_clock), np.int64)
         self._lags = np.where(np.isin(gives.owners, moments), 0, lags[gives.values])
         self._ports = {
-            port: 2 * fact + (not adds)
+            port: (2 * fact + (not adds), int(lags[2 * fact]))
             for fact, atom in enumerate(events.atoms[: task.state_size])
             for adds in (True, False)
             if atom
@@ -75,6 +77,7 @@ class _CriticalPaths:
         }
         timed = marked(task.effects.gather(moments), 2 * task.fact_count)
         self._goal = task.goal[~timed[task.goal] & ~task.is_derived(task.goal)]
+        self._goal_lags = lags[self._goal]
 
     def bound(self, node: Node) -> int:
         """Times are those from which each literal can be used."""
@@ -82,8 +85,9 @@ class _CriticalPaths:
         holding = true_literals(to_facts(node.state, task.state_size))
         times: Ints = np.zeros(2 * task.fact_count, self._floors.dtype)
         for port, time in paths.items():
-            if (literal := self._ports.get(port)) is not None:
-                times[literal] = max(times[literal], min(time + self._gap, self._never))
+            if port in self._ports:
+                literal, lag = self._ports[port]
+                times[literal] = max(times[literal], min(time + lag, self._never))
         ends = [space.earliest_end(node.frontier, each, ZERO) for each in node.running]
         for each, end in zip(node.running, ends, strict=True):
             times[self._opened[each]] = min(end, self._never)
@@ -91,4 +95,4 @@ class _CriticalPaths:
         times[2 * task.state_size :: 2] = self._never
         times = self._relaxation.critical_times(times, self._lags, self._floors)
         space.progression.work += MICROSECONDS_PER_ESTIMATE + MICROSECONDS_PER_LITERAL * task.size
-        return max(paths[LAST], *ends, int(times[self._goal].max(initial=0)) - self._gap)
+        return max(paths[LAST], *ends, int((times[self._goal] - self._goal_lags).max(initial=0)))

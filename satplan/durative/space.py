@@ -5,10 +5,11 @@ from functools import cache, cached_property
 
 from satplan.durative import frontier as timing
 from satplan.durative.event_task import EventTask, Running
-from satplan.durative.frontier import AT_ZERO, LAST, ZERO, Frontier, Gaps, Ports, Wiring
+from satplan.durative.frontier import AT_ZERO, FIRST_START, ZERO, Frontier, Ports, Wiring
 from satplan.grounding.simulator import satisfies
 from satplan.model.lifted import Step
-from satplan.plans.events import Event, watching
+from satplan.plans.accesses import READS
+from satplan.plans.events import Event, watched_by
 from satplan.search.progression import Progression
 
 MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
@@ -23,20 +24,20 @@ class Node:
     """Of timed literals, so far."""
     action: int
     parent: "Node | None"
+    lapsed: tuple[Running, ...] = ()
+    """Those whose invariants are false, so that the next event must coincide with the last."""
 
 
 class Space:
     """No action overlaps itself here."""
 
-    def __init__(self, task: EventTask, gaps: Gaps, hurried: bool) -> None:
+    def __init__(self, task: EventTask, gap: int, hurried: bool) -> None:
         """With `hurried`, a state that is reached sooner is new even if no deadline is left."""
-        self.task, self.gaps, self.ports, self._hurried = task, gaps, Ports(gaps), hurried
+        self.task, self.gap, self.ports, self._hurried = task, gap, Ports(gap), hurried
         self.progression = Progression(task.scope.simulator, task.scope.task.costs)
         self.root = Node(task.scope.simulator.init, AT_ZERO, (), 0, -1, None)
         self.missed_overlap = False
         """Whether an action that might gain from it was kept from overlapping itself."""
-        self.missed_coincidence = False
-        """Whether an event broke an invariant that another, at the same instant, might restore."""
         self.stored = 1
         self._known: dict[int, list[Frontier]] = {self.root.state: [AT_ZERO]}
         self._wiring, self._has_choices = cache(self._wired), cache(task.instants.has_choices)
@@ -63,9 +64,11 @@ class Space:
         first, *rest = task.events[action]
         if task.touches[first].lengths is None:
             return None
+        if node.lapsed and not self._bears_on(action, node.lapsed[0]):
+            return None
         if first.kind == "end":
             running = tuple(other for other in running if other.end != action)
-        others, port = running, LAST - 1 - action
+        others, port = running, FIRST_START - action
         if self.opens(action):
             if (own := task.running.get(first.step)) is None:
                 return None
@@ -73,21 +76,28 @@ class Space:
                 self.missed_overlap |= task.may_gain_from_overlap(action, own.end)
                 return None
             running, port = (*running, own), own.port
-        if not all(satisfies(state, each.invariant) for each in running):
-            self.missed_coincidence |= any(
-                each.recovers and not satisfies(state, each.invariant) for each in others
-            )
+        lapsed = tuple(each for each in running if not satisfies(state, each.invariant))
+        if not all(
+            each in node.lapsed or (each.lapses_late if each in others else each.lapses_early)
+            for each in lapsed
+        ):
             return None
         if rest and not self._spares(first, others):
             return None
         watched = tuple(e for each in others if self._has_choices((e := self._end(each)).step))
         frontier: Frontier | None = node.frontier
+        if lapsed and not node.lapsed:
+            frontier = timing.happening_begun(node.frontier)
+        coincides = bool(lapsed or node.lapsed)
         for event in task.events[action]:
-            frontier = frontier and self._after(frontier, event, port, watched)
+            frontier = frontier and self._after(frontier, event, port, watched, coincides)
+        if frontier and coincides:
+            ended = timing.happening_ended(frontier)
+            frontier = ended and (frontier if lapsed else ended)
         moments = node.moments + (first.kind == "literals")
         if frontier is None or self._is_late(frontier, running, moments):
             return None
-        return Node(state, frontier, running, moments, action, node)
+        return Node(state, frontier, running, moments, action, node, lapsed)
 
     def visits(self, node: Node) -> int:
         """0 if a known node can do all that this one can; else how many now share its state."""
@@ -114,13 +124,29 @@ class Space:
 
     def _spares(self, start: Event, others: tuple[Running, ...]) -> bool:
         """The state inside a compressed action is not seen, so its start must not touch these."""
-        modes, touches = self.task.touches[start].modes, self.task.touches
-        return watching(modes, [touches[self._end(each)].guarded for each in others]) is modes
+        return not any(self._writes_to(start, each) for each in others)
+
+    def _bears_on(self, action: int, lapsed: Running) -> bool:
+        """Some event of the happening ends that action or restores its invariant: it goes next."""
+        return action == lapsed.end or self._writes_to(self.task.events[action][0], lapsed)
+
+    def _writes_to(self, event: Event, running: Running) -> bool:
+        modes, guarded = (
+            self.task.touches[event].modes,
+            self.task.touches[self._end(running)].guarded,
+        )
+        return any(modes.get(fact, READS) != READS for fact in guarded)
 
     def _after(
-        self, frontier: Frontier, event: Event, port: int, watched: tuple[Event, ...]
+        self,
+        frontier: Frontier,
+        event: Event,
+        port: int,
+        watched: tuple[Event, ...],
+        coincides: bool,
     ) -> Frontier | None:
         wiring, instants = self._wiring(event, watched), self.task.instants
+        wiring = wiring.coincident() if coincides else wiring
         self.progression.work += MICROSECONDS_PER_EVENT * len(frontier)
         if event.kind == "start":
             return timing.opened(frontier, wiring, port if instants.is_durative(event) else None)
@@ -155,5 +181,5 @@ class Space:
 
     def _wired(self, event: Event, watched: tuple[Event, ...]) -> Wiring:
         touches = self.task.touches
-        modes = watching(touches[event].modes, [touches[other].guarded for other in watched])
-        return self.ports.wiring(modes, touches[event].guarded, event.kind == "literals")
+        guarded = watched_by(touches[event], [touches[other].guarded for other in watched])
+        return self.ports.wiring(touches[event].modes, guarded, event.kind == "literals")

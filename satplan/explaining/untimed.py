@@ -18,7 +18,7 @@ def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
     if not model.temporal:
         return model, model.actions
     actions = dict.fromkeys(_in_own_words(model, loose(Events(model))))
-    return loose(Events(with_instant_runs(model))).model, tuple(actions)
+    return loose(Events(with_instant_runs(model).model)).model, tuple(actions)
 
 
 def _in_own_words(model: Model, restated: Restatement) -> Iterator[Action]:

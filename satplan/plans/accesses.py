@@ -36,12 +36,12 @@ def _any_conflict(modes: list[int]) -> bool:
     return any(conflict(modes[0], mode) for mode in modes[1:])
 
 
-def fact_accesses(model: Model, steps: Sequence[Step]) -> list[Modes]:
+def fact_accesses(model: Model, steps: Sequence[Step], simplified: bool = True) -> list[Modes]:
     """Where it can, a pattern is joined to the facts that other accesses name.
 
     That spares ranging over whole types, and leaves out only facts that order nothing.
     """
-    footprints = Footprints(model)
+    footprints = Footprints(model, simplified)
     schemas = {action: footprints.of(model.actions[action]) for action in dict(steps)}
     patterns = [read.atom for each in schemas.values() for read in each.reads if read.parameters]
     if any(each.derived for each in schemas.values()):

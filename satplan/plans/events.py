@@ -18,10 +18,8 @@ from satplan.plans.support import is_conjunctive
 TICKS = 10**6
 """In one unit of time. Durations are rounded to ticks first, so printed times are exact."""
 GAP = TICKS // 100
-"""Between dependent events."""
+"""Between events that interfere. An invariant needs none from what gives or takes it."""
 GAP_TIME = Fraction(GAP, TICKS)
-SIMULTANEOUS = TICKS // 1000
-"""Validators take events this close together as one happening."""
 ENDLESS = 1 << 200
 FREE: Quantity = (Case((Fraction(0),)),)
 _INSTANT = Durative(TRUE, TRUE, (), None)
@@ -115,21 +113,23 @@ class Events:
         if len(bounds) < len(values):
             return None
         least, most = [*bounds, ENDLESS][:2]
-        least = max(least, min(GAP, most), 0)
-        if most <= SIMULTANEOUS and contested(*(modes[event] for event in self.of(step))):
+        least = max(least, 0)
+        if most <= 0 and contested(*(modes[event] for event in self.of(step))):
             return None
         return (least, most) if least <= most else None
 
 
-def watching(modes: Modes, invariants: Iterable[Modes]) -> Modes:
-    """An event that writes to an invariant with choices reads all of it.
+def watched_by(touch: Touch, invariants: Iterable[Modes]) -> Modes:
+    """What an event guards: its own invariant, and all of each of these that it writes to.
 
-    Such events then keep their order, so the invariant passes through the same states.
+    Events that write to an invariant with choices then keep their order, though they may coincide,
+    so the invariant passes through no new state.
     """
-    for guarded in invariants:
-        if any(modes.get(fact, READS) != READS for fact in guarded):
-            modes = merged(modes, guarded)
-    return modes
+    guarded = touch.guarded
+    for invariant in invariants:
+        if any(touch.modes.get(fact, READS) != READS for fact in invariant):
+            guarded = guarded | invariant
+    return guarded
 
 
 def merged(modes: Modes, others: Modes) -> Modes:

@@ -69,6 +69,8 @@ class Findings:
     """Given for a temporal task."""
     lines_used: tuple[int, int] | None = None
     """The plan's first and last line, if it was taken from a log or from Markdown."""
+    narrow_gap: Fraction | None = None
+    """The least time between events that interfere, if that is less than satplan leaves."""
 
     @property
     def valid(self) -> bool:

@@ -58,8 +58,9 @@ class Footprint(NamedTuple):
 
 
 class Footprints:
-    def __init__(self, model: Model) -> None:
-        self._model, self._statics = model, Statics(model)
+    def __init__(self, model: Model, simplified: bool = True) -> None:
+        """Unless `simplified`, every branch of a condition is read, as VAL has it."""
+        self._model, self._statics, self._simplified = model, Statics(model), simplified
         self._queries = Queries(model)
         self._axioms: dict[Signature, list[Axiom]] = {}
         for axiom in model.axioms:
@@ -121,7 +122,7 @@ class Footprints:
                 yield self._access(atom, scope, And(guard))
             return
         junction = And if isinstance(formula, And | Forall) else Or
-        if junction is not within:
+        if self._simplified and junction is not within:
             is_open = self._statics.possible if junction is And else self._statics.uncertain
             guard += tuple(conjuncts(is_open(formula)))
         if FALSE in guard:
@@ -181,7 +182,7 @@ class Footprints:
                     scope.append(Parameter(parameter.name, narrower))
                 else:
                     given.append(parameter)
-            guard = tuple(conjuncts(self._statics.uncertain(head)))
+            guard = tuple(conjuncts(self._statics.uncertain(head))) if self._simplified else ()
             basic, derived = self._basic_and_derived(self._reads(body, tuple(scope), guard, Or))
             compiled.append((given, self.instances([*map(Access.among_known, basic), *derived])))
         return compiled

@@ -1,23 +1,22 @@
 """Runs a timed plan against the model as written, by the rules of PDDL 2.1 and 2.2.
 
-Events that lie close together are one happening. Their conditions are tested in the state before
-it, they may not conflict, and their effects apply at once. An invariant must hold after every
-happening from its action's start to the last before its end. The goal is tested after the last
-timed literal, even if the plan ends sooner. The tolerances are VAL's.
+Events with one time are one happening. Their conditions are tested in the state before it, they
+may not conflict by the rule for a parallel step, and their effects apply at once. An invariant must
+hold after every happening from its action's start to the last before its end. The goal is tested
+after the last timed literal, even if the plan ends sooner.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from itertools import islice
+from itertools import groupby
 from typing import NamedTuple
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.accesses import Modes, fact_accesses, static_world
+from satplan.plans.accesses import Modes, conflict, fact_accesses, static_world
 from satplan.plans.conflicts import Clash, simultaneous_clashes
-from satplan.plans.events import SIMULTANEOUS, TICKS, Event, Events, Kind
-from satplan.plans.firings import Firings
+from satplan.plans.events import TICKS, Event, Events, Kind
 from satplan.plans.quantities import duration_meters, ticks
 from satplan.plans.replay import InvalidPlan, Replay
 from satplan.plans.schedule import Schedule
@@ -141,10 +140,8 @@ class Course:
             self.events.instance(self.event(instant)) for instant in self.instants
         )
         self._run = Replay(self.events.model, steps)
-        self._firings = Firings(self.events.model, self._run.queries)
         self.modes = fact_accesses(self.events.model, steps)
         self._invariants = Invariants(self.modes)
-        self._crowds: list[dict[int, list[Step]]] = []
         self.happenings = self._happenings()
         """Positions in `instants`."""
         for happening in self.happenings:
@@ -168,16 +165,25 @@ class Course:
         return [place - 1] if self.instants[place].kind == "end" else []
 
     def clashes(self) -> Iterator[Clash]:
-        """Between `instants`. A conditional effect counts only where it takes place."""
-        parts = [part for crowd in self._crowds for fired in crowd.values() for part in fired]
-        accesses = iter(fact_accesses(self._firings.model, parts) if parts else ())
-        for crowd in self._crowds:
-            modes: dict[int, Modes] = {place: {} for place in crowd}
-            for place, fired in crowd.items():
-                for touched in islice(accesses, len(fired)):
-                    for fact, mode in touched.items():
-                        modes[place][fact] = modes[place].get(fact, 0) | mode
-            yield from simultaneous_clashes(modes)
+        """Between `instants`."""
+        for happening in self.happenings:
+            if len(happening) > 1:
+                yield from simultaneous_clashes({place: self.modes[place] for place in happening})
+
+    def least_gap(self) -> Fraction | None:
+        """The least time between two happenings that interfere, unless the task fixes it."""
+        latest: defaultdict[Atom, dict[tuple[int, bool], Instant]] = defaultdict(dict)
+        least = None
+        for place in (place for happening in self.happenings for place in happening):
+            at = self.instants[place]
+            by_clock = at.kind == "literals"
+            for fact, mode in self.modes[place].items():
+                for (other_mode, other_by_clock), other in latest[fact].items():
+                    fixed = by_clock == other_by_clock and (by_clock or at.owner == other.owner)
+                    if not fixed and conflict(mode, other_mode) and (gap := at.time - other.time):
+                        least = min(gap, least or gap)
+                latest[fact][mode, by_clock] = at
+        return least
 
     def _instants(self) -> Iterator[Instant]:
         for position, (_, start, duration) in enumerate(self._plan):
@@ -189,26 +195,16 @@ class Course:
             yield Instant(Fraction(moment.time, TICKS), "literals", position)
 
     def _happenings(self) -> list[list[int]]:
-        (reach, *times), _ = ticks(
-            [Fraction(SIMULTANEOUS, TICKS), *(instant.time for instant in self.instants)]
-        )
-        found: list[list[int]] = []
-        for place in sorted(range(len(times)), key=times.__getitem__):
-            if self.instants[place].kind == "during":
-                continue
-            if not found or times[place] > times[found[-1][0]] + reach:
-                found.append([])
-            found[-1].append(place)
-        return found
+        times, _ = ticks([instant.time for instant in self.instants])
+        events = (place for place, instant in enumerate(self.instants) if instant.kind != "during")
+        together = groupby(sorted(events, key=times.__getitem__), times.__getitem__)
+        return [list(places) for _, places in together]
 
     def _happen(self, happening: list[int]) -> None:
         run, time = self._run, self.instants[happening[0]].time
         for place in happening:
             self._check(place, self.instants[place].time)
-        fired = {place: self._firings.parts(run.steps[place], run.state) for place in happening}
-        if len(fired) > 1 and any(simultaneous_clashes({at: self.modes[at] for at in fired})):
-            self._crowds.append(fired)
-        writes = [(at, *each) for at in fired for each in self._firings.literals(fired[at])]
+        writes = [(place, *effect) for place in happening for effect in run.effects(place)]
         added = {fact for _, fact, adds in writes if adds}
         changed = [f for at, f, adds in writes if adds == (f in added) and run.change(at, f, adds)]
         opened = [invariant for place in happening for invariant in self.opened(place)]

@@ -9,7 +9,7 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.accesses import READS
-from satplan.plans.events import GAP, TICKS
+from satplan.plans.events import GAP, GAP_TIME, in_ticks
 from satplan.plans.happenings import Course, replay_timed, timed_steps
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.timetable import TimedNet, timed_net
@@ -52,12 +52,19 @@ def scheduled(
     return None
 
 
-def net_of_valid_plan(course: Course, source: Source, gap: int = GAP) -> TimedNet:
-    """Raises `InputError` if it has none."""
-    if timed := scheduled(course, linearised(course), gap=gap):
+def net_of_valid_plan(course: Course, source: Source) -> TimedNet:
+    """Events come closer than `GAP` only if they must, and then as the plan has them.
+
+    Raises `InputError` if it has no net.
+    """
+    order = linearised(course)
+    if timed := scheduled(course, order):
         return timed
-    message = "the plan is valid, but its events were not found to run one after another"
-    hint = f"it rests on events under {gap / TICKS:g} apart, or on some that must happen as one"
+    gap = min(GAP, in_ticks(course.least_gap() or GAP_TIME))
+    if timed := scheduled(course, order, gap=gap):
+        return timed
+    message = "the plan is valid, but no times were found for it with the stated durations"
+    hint = "it holds only because its written durations are a little off; correct them"
     raise InputError([Diagnostic("unsupported", message, source.name, hint=hint)])
 
 

@@ -139,6 +139,9 @@ class Reasons:
         self._links = {(link.source, link.target): link for link in reversed(supplied)}
         self._supplies = {(link.source, link.fact) for link in supplied}
 
+    def enables(self, source: int, target: int) -> bool:
+        return (source, target) in self._links
+
     def edge(self, source: int, target: int) -> Edge:
         if link := self._links.get((source, target)):
             return Edge(source, target, "enables", self._show(link.fact, link.positive))

@@ -201,6 +201,11 @@ class Replay(Run):
             )
         return cost, needs
 
+    def effects(self, index: int) -> list[Literal]:
+        """Those of an action that fire now."""
+        step = self.steps[index]
+        return list(self._effects(self._schema(step.action), self.model.binding(step), []))
+
     def change(self, index: int, fact: Atom, value: bool) -> bool:
         """Applies one effect of an action, and tells whether it changed the fact."""
         if changed := self.state.assign(fact, value):

@@ -2,25 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
 
 from satplan.model.lifted import Model
-from satplan.model.source import Source
-from satplan.plans.events import GAP, SIMULTANEOUS, in_ticks
 from satplan.plans.happenings import Bounds, Course, Invariants, TimedStep
-from satplan.plans.linearisation import linearised, net_of_valid_plan, scheduled
+from satplan.plans.linearisation import linearised, scheduled
 from satplan.plans.replay import Run
 from satplan.plans.schedule import Schedule
 
 _ENDS_LAST = ("start", "literals", "end")
-
-
-def written_schedule(course: Course, source: Source) -> Schedule:
-    """Of a valid plan. Events come closer than `GAP` only if they must, and then as it has them.
-
-    Raises `InputError` if it has none.
-    """
-    return _in_written_order(course) or net_of_valid_plan(course, source, _gap(course)).schedule
 
 
 def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
@@ -41,15 +30,8 @@ def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
 def _in_written_order(course: Course) -> Schedule | None:
     """Dependent events keep their order where they can run in it, and otherwise wait."""
     order = linearised(course)
-    # Actions that end together may each undo the other's invariant, which no sequence allows.
+    # Events that give or take each other's invariants wait for ever, unless those are left aside.
     return _scheduled(course, order, guarded=True) or _scheduled(course, order, guarded=False)
-
-
-def _gap(course: Course) -> int:
-    """The least between two of its happenings, but enough to keep them two."""
-    times = [in_ticks(course.instants[at].time) for each in course.happenings for at in each]
-    gaps = (later - time for time, later in pairwise(times) if later - time > SIMULTANEOUS)
-    return min([GAP, *gaps])
 
 
 def _with_allowed_duration(timed: TimedStep, bounds: Bounds | str | None) -> TimedStep:
@@ -94,9 +76,9 @@ class _Queue:
             return False
         if (changes := run.attempt(course.steps[place])) is None:
             return False
-        due = self._invariants.reading(fact for fact, _ in changes) if self._guarded else {}
+        due = self._invariants.reading(fact for fact, _ in changes)
         opened, closed = course.opened(place), course.closed(place)
-        tested = [each for each in (*due, *opened) if each not in closed]
+        tested = [each for each in (*due, *opened) if self._guarded and each not in closed]
         if any(run.attempt(course.steps[invariant]) is None for invariant in tested):
             run.undo(changes)
             return False

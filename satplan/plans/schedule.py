@@ -14,7 +14,7 @@ from satplan.plans.accesses import held_resources
 from satplan.plans.net import Edge, Net, deorder, layers_of
 from satplan.plans.quantities import durations_of, states_durations, ticks
 from satplan.plans.replay import Link, Trace
-from satplan.plans.separations import earliest_times
+from satplan.plans.separations import earliest_times, latest_times
 
 
 class Activity(NamedTuple):
@@ -87,13 +87,11 @@ class Schedule:
         arcs = [(e.source, e.target, _offset(e, lengths) + next(rest)) for e in self.edges]
         starts = _consistent(earliest_times(releases, arcs))
         end = max(map(add, starts, lengths), default=0)
-        # The latest times are the earliest of the mirrored net.
-        floors = [-min(end - length, deadlines.get(at, end)) for at, length in enumerate(lengths)]
-        back = [(count - 1 - target, count - 1 - source, least) for source, target, least in arcs]
-        mirrored = reversed(_consistent(earliest_times(floors[::-1], back)))
+        ceilings = [min(end - length, deadlines.get(at, end)) for at, length in enumerate(lengths)]
+        latests = _consistent(latest_times(ceilings, arcs))
         rows = [
-            (start, start + length, -latest, -latest - start)
-            for start, length, latest in zip(starts, lengths, mirrored, strict=True)
+            (start, start + length, latest, latest - start)
+            for start, length, latest in zip(starts, lengths, latests, strict=True)
         ]
         exact = {tick: Fraction(tick, scale) for tick in {tick for row in rows for tick in row}}
         return tuple([Times(*[exact[tick] for tick in row]) for row in rows])
@@ -157,9 +155,24 @@ def _consistent(times: list[int] | None) -> list[int]:
     return times
 
 
-def net_schedule(model: Model, trace: Trace, durations: Sequence[Fraction] | None) -> Schedule:
-    """De-orders a plan for an early end if it has durations, and otherwise for few steps."""
-    return schedule_of(model, trace.steps, deorder(model, trace, durations), durations)
+def best_net(
+    model: Model,
+    trace: Trace,
+    durations: Sequence[Fraction] | None = None,
+    most_steps: int | None = None,
+) -> tuple[Net, Schedule]:
+    """The one net of a plan, by default with the task's durations.
+
+    Where a resource has several units, they go out for an early end if that takes no more than
+    `most_steps`, and otherwise for few steps.
+    """
+    nets = [deorder(model, trace)]
+    if (durations or states_durations(model)) and any(units > 1 for _, units in model.capacities):
+        early = deorder(model, trace, durations or durations_of(model, trace.steps))
+        if most_steps is None or len(early.layers) <= max(most_steps, len(nets[0].layers)):
+            nets.append(early)
+    options = [(net, schedule_of(model, trace.steps, net, durations)) for net in nets]
+    return min(options, key=lambda option: option[1].makespan) if nets[1:] else options[0]
 
 
 def schedule_of(

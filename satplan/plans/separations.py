@@ -30,3 +30,11 @@ def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int] | No
                     if target < newcomer:
                         heappush(delayed, target)
     return times
+
+
+def latest_times(ceilings: Sequence[int], arcs: Iterable[Arc]) -> list[int] | None:
+    """The earliest times of the mirrored network."""
+    last = len(ceilings) - 1
+    back = [(last - target, last - source, least) for source, target, least in arcs]
+    mirrored = earliest_times([-ceiling for ceiling in reversed(ceilings)], back)
+    return mirrored and [-time for time in reversed(mirrored)]

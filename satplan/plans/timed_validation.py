@@ -5,6 +5,7 @@ from itertools import islice
 
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
+from satplan.plans.events import GAP_TIME
 from satplan.plans.findings import (
     MAX_CONFLICTS,
     Conflict,
@@ -68,6 +69,7 @@ class WrittenTimedPlan:
             self._wrong_durations(),
             max((start + duration for _, start, duration in self.steps), default=_ZERO),
             lines_used=self._used,
+            narrow_gap=gap if (gap := course.least_gap()) and gap < GAP_TIME else None,
         )
 
     def _mention(self, instant: Instant) -> Mention:

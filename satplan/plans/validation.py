@@ -80,6 +80,11 @@ class WrittenPlan:
         return self._sequencer(harmonious=False).search(blocks)
 
     @property
+    def step_count(self) -> int | None:
+        """Of a parallel plan. Its net takes no more."""
+        return len(set(self.spans)) if self.form == "parallel" else None
+
+    @property
     def is_unambiguous(self) -> bool:
         return all(self._only)
 

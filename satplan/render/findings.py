@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from satplan.plans.events import GAP_TIME
 from satplan.plans.findings import Conflict, Failure, Findings, Mention, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.render.data import number_data
@@ -28,6 +29,7 @@ def findings_data(findings: Findings) -> dict[str, Any]:
         "action_count": findings.action_count,
         "cost": None if findings.cost is None else number_data(findings.cost),
         **({} if findings.makespan is None else {"makespan": number_data(findings.makespan)}),
+        **({"narrow_gap": number_data(findings.narrow_gap)} if findings.narrow_gap else {}),
         "failure": findings.failure and _failure_data(findings.failure),
         "conflicts": [
             {
@@ -74,7 +76,13 @@ def _verdict(findings: Findings) -> str:
     if findings.valid:
         assert findings.cost is not None
         end = "" if findings.makespan is None else f", makespan {number(findings.makespan)}"
-        return f"Valid: {size}, cost {number(findings.cost)}{end}."
+        verdict = f"Valid: {size}, cost {number(findings.cost)}{end}."
+        if not findings.narrow_gap:
+            return verdict
+        return (
+            f"{verdict}\nIt relies on a gap of {number(findings.narrow_gap)} between events that "
+            f"interfere. satplan leaves {number(GAP_TIME)}; `--fix` looks for such times."
+        )
     lines = [f"Invalid: {size}."]
     if conflicts := findings.conflicts:
         lead = "The first " if findings.more_conflicts else ""

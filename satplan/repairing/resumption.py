@@ -191,4 +191,4 @@ class Resumption:
         named = named_links(self.task, links)
         schedule = replace(schedule, actions=actions, edges=tuple(edges), links=named)
         steps = tuple(timed.steps[place] for place in order)
-        return TimedNet(steps, Net(schedule.edges, schedule.layers, links), schedule, timed.tight)
+        return TimedNet(steps, Net(schedule.edges, schedule.layers, links), schedule)

@@ -10,6 +10,7 @@ from compare_with_val import verdicts
 from crew_jobs import CREW, crew_job
 from satplan.api.nets import net
 from satplan.api.saved_nets import load_net
+from satplan.render.nets import plan_lines
 from tasks import LOGISTICS
 
 TASK = (CREW / "domain.pddl", CREW / "problem.pddl", "--table", CREW / "crew.pl")
@@ -83,3 +84,12 @@ def test_val_agrees_on_whole_and_damaged_plans(tmp_path):
     files = [*map(str, LOGISTICS), str(tmp_path / "plan")]
     found = verdicts(os.environ["SATPLAN_VAL"], files, rounds=3)
     assert {(ours, theirs) for _, _, ours, theirs in found} == {(True, True), (False, False)}
+
+
+def test_a_plan_has_one_makespan_whichever_command_draws_it():
+    task = satplan.load(CREW / "domain.pddl", CREW / "problem.pddl", table=CREW / "crew.pl")
+    fixed = satplan.validate(task, CREW / "hasty.plan", fix=True).fixed
+    again = satplan.net(task, plan_lines(fixed, timed=False))
+    assert (len(fixed.layers), fixed.makespan) == (9, again.makespan)
+    plan = satplan.solve(task, jobs=1).plan
+    assert satplan.net(task, plan.actions).makespan == plan.schedule.makespan

@@ -8,7 +8,7 @@ from satplan.driver.scheduling import limited, until
 from satplan.driver.temporal import temporal_plan
 from satplan.model.request import Request
 
-SEEDS = range(150)
+SEEDS = range(220)
 
 
 def soonest(task):
@@ -31,19 +31,21 @@ def in_hundredths(schedule):
 def test_plans_hold_and_proofs_are_true():
     seen = Counter()
     for seed in SEEDS:
-        task = DurativeTask(seed)
+        task = DurativeTask(seed, mutual=seed >= 100)
         job, refuted = soonest(task)
-        if task.least_makespan(spaced=False) is None:
+        if (least := task.least_makespan()) is None:
             assert job.plan is None, seed
             seen["refuted"] += refuted
             continue
-        assert not refuted, seed
-        if job.plan:
-            assert task.admits(in_hundredths(job.plan.schedule)), seed
-            seen["overlapping"] += any(edge.joint != "end-start" for edge in job.plan.net.edges)
-        if (least := task.least_makespan(spaced=True)) is not None:
-            assert job.plan, seed
-            assert job.ledger.lower.get("makespan", 0) <= least, seed
-            if job.ledger.meets(job.ledger.lower, "makespan"):
-                seen["optimal"] += 1
-    assert min(seen[kind] for kind in ("refuted", "overlapping", "optimal")) >= 5, seen
+        assert job.plan, seed
+        assert task.admits(in_hundredths(job.plan.schedule)), seed
+        assert job.ledger.lower.get("makespan", 0) <= least, seed
+        edges = {(edge.source, edge.target, edge.joint) for edge in job.plan.net.edges}
+        seen["overlapping"] += any(joint != "end-start" for *_, joint in edges)
+        seen["coinciding"] += any(
+            (b, a, "start-start") in edges for a, b, j in edges if j[0] == "s"
+        )
+        seen["optimal"] += job.ledger.meets(job.ledger.lower, "makespan")
+    assert min(seen[kind] for kind in ("refuted", "overlapping", "coinciding", "optimal")) >= 5, (
+        seen
+    )

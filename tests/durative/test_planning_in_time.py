@@ -58,8 +58,8 @@ def test_what_must_overlap_does_and_no_torch_is_wasted():
 
 def test_the_least_makespan_is_proven():
     result = solved(torches(5, 2, 3), optimize="makespan")
-    # Three pages in turn, with a gap before, between and after them.
-    assert (result.plan.schedule.makespan, result.optimal) == (Fraction("6.04"), ("makespan",))
+    # Three pages in turn, with a gap between them.
+    assert (result.plan.schedule.makespan, result.optimal) == (Fraction("6.02"), ("makespan",))
 
 
 @pytest.mark.parametrize("task", [torches(1.5, 2, 1), torches(5, 1, 3)], ids=["short", "few"])
@@ -75,7 +75,7 @@ def test_an_exact_fit_gives_up_the_gap_around_an_invariant():
 def test_actions_wait_for_a_window_and_durations_keep_six_decimals():
     schedule = solved(shop("(at 9 (open)) (at 20 (not (open)))")).plan.schedule
     starts = [times.earliest for times in schedule.times]
-    assert starts == [Fraction(text) for text in ("9.01", "12.353333", "15.696666")]
+    assert starts == [Fraction(text) for text in ("9", "12.343333", "15.686666")]
 
 
 def test_work_is_shared_out_to_meet_a_deadline():

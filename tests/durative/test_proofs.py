@@ -8,18 +8,18 @@ from random import Random
 import pytest
 
 import satplan
-from satplan.driver.event_search import SPACED, EventSearches
+from satplan.driver.event_search import EventSearches
 from satplan.driver.job import Job
 from satplan.driver.restated import refute
 from satplan.driver.scheduling import limited, until
 from satplan.durative.event_task import EventTask
-from satplan.durative.instant_runs import with_instant_runs
+from satplan.durative.overlaps import lapses
 from satplan.durative.soonest import SoonerPlans
 from satplan.durative.space import Space
 from satplan.model.formulas import TRUE, And, Atom, Not
 from satplan.model.lifted import Step
 from satplan.model.request import Request
-from satplan.plans.events import Events, in_ticks
+from satplan.plans.events import GAP, Events, in_ticks
 from satplan.plans.happenings import Course, TimedStep, replay_timed
 from satplan.plans.replay import InvalidPlan
 from satplan.search import search
@@ -44,8 +44,11 @@ def lasting(name, duration, condition, effect):
 
 
 def assert_not_refuted(texts, plan):
-    assert satplan.validate(texts, plan).status == "valid"
-    assert satplan.solve(texts, time_limit=60, jobs=1).status in ("solved", "gave_up")
+    """The plan has a net, and `solve` finds one that ends no later."""
+    makespan = satplan.validate(texts, plan).findings.makespan
+    assert satplan.net(texts, plan).makespan <= makespan
+    result = satplan.solve(texts, optimize="makespan", time_limit=60, jobs=1)
+    assert result.plan.schedule.makespan <= makespan
 
 
 def test_two_events_may_have_to_coincide_to_spare_an_invariant():
@@ -174,8 +177,9 @@ def test_what_a_plan_of_a_lifted_task_reaches_is_never_called_unsolvable():
     cases = [witnessed(seed, spaced=False) for seed in SEEDS]
     assert sum(len(plan) > 1 for _, plan in cases) >= 10
     for seed, (model, _) in enumerate(cases):
-        job, lenient = Job(Request(), lambda _: None), Events(with_instant_runs(model))
-        for proof in refute(job, lenient), EventSearches(job, Events(model)).exhaust(lenient):
+        job = Job(Request(), lambda _: None)
+        searches = EventSearches(job, Events(model))
+        for proof in refute(job, searches.widened), searches.exhaust():
             deque(limited(until(lambda job=job: job.plan, proof), 100_000), maxlen=0)
         assert not job.ledger.refuted, seed
 
@@ -185,7 +189,9 @@ def test_the_search_for_the_soonest_plan_misses_none_of_a_lifted_task():
     for seed in SEEDS:
         model, plan = witnessed(seed, spaced=True)
         end = in_ticks(max((start + length for _, start, length in plan), default=0))
-        space = Space(EventTask(Events(model), frozenset(range(3))), SPACED, hurried=True)
+        space = Space(
+            EventTask(Events(model), frozenset(range(3)), lapses(model)), GAP, hurried=True
+        )
         sooner = SoonerPlans(space, lambda end=end: end + 1)
         status = search(sooner.problem, "uniform-cost", max_expansions=200).status
         assert status != "unsolvable" or sooner.sure_until <= end, seed

@@ -78,7 +78,7 @@ def test_claims_and_fixes_on_random_tasks_agree_with_trying_everything():
             task.goal = {
                 f: v for f, v in task.goal.items() if f"({f})" in str(found.conflicting_goals)
             }
-            assert task.least_makespan(spaced=False) is None, seed
+            assert task.least_makespan() is None, seed
         for fix in found.fixes:
             schedule = fix.plan.schedule
             rows = zip(schedule.actions, schedule.times, strict=True)
@@ -144,7 +144,7 @@ def test_questions_are_answered_in_time():
     task = canal("(berth basin)", "(berth basin) (berth wharf)")
     found = satplan.explain(task, why_not="moor barge basin", time_limit=2)
     assert "(moor barge basin)" in found.alternative.plan.actions
-    assert "ends at 18.04" in explanation_text(found)
+    assert "ends at 18.02" in explanation_text(found)
 
 
 def test_a_horizon_is_refused():

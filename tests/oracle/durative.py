@@ -51,12 +51,18 @@ def _interfere(one, other):
 
 
 class DurativeTask:
-    def __init__(self, seed):
+    def __init__(self, seed, mutual=False):
+        """With `mutual`, two actions each need throughout what the other's start gives."""
         rng = Random(seed)
         self.actions = [self._action(rng, f"a{number}") for number in range(3)]
         # Some action needs, throughout, what another one lends.
         if rng.random() < 0.5 and self.actions[1].lengths:
             self.actions[1].invariant.update(list(self.actions[0].start.sets.items())[:1])
+        if mutual and self.actions[1].lengths:
+            lent = rng.sample(FACTS, 2)
+            for act, own, other in zip(self.actions, lent, lent[::-1], strict=False):
+                act.start.sets[own], act.invariant[other] = True, True
+                act.end.sets.update({own: False} if rng.random() < 0.6 else {})
         self.init = frozenset(rng.sample(FACTS, rng.randint(1, 2)))
         changes = [
             (fact, value)
@@ -107,8 +113,7 @@ class DurativeTask:
             (over all ({"or" if act.either else "and"} {_written(act.invariant)})))
           :effect (and {_written(start.sets, early)} {_written(end.sets, late)}))"""
 
-    def least_makespan(self, spaced):
-        """With `spaced`, no invariant is changed at the instant that its action starts or ends."""
+    def least_makespan(self):
         last, instants = max(self.literals, default=0), cache(self._instants)
         layer, seen, time = {(self.init, frozenset()): 0}, set(), 0
         while layer:
@@ -121,7 +126,7 @@ class DurativeTask:
                 seen.update(layer)
             following = {}
             for node, makespan in layer.items():
-                for after, busy in instants(time if time in self.literals else None, *node, spaced):
+                for after, busy in instants(time if time in self.literals else None, *node):
                     if after not in seen:
                         following[after] = min(
                             time if busy else makespan, following.get(after, time)
@@ -140,12 +145,12 @@ class DurativeTask:
             starting = [(numbers[name], length) for name, start, length in plan if start == time]
             if any(length not in (self.actions[n].lengths or [0]) for n, length in starting):
                 return False
-            if (after := self._happening(time, state, running, starting, False)) is None:
+            if (after := self._happening(time, state, running, starting)) is None:
                 return False
             state, running = after
         return self._is_goal(state)
 
-    def _instants(self, time, state, running, spaced):
+    def _instants(self, time, state, running):
         ready = [
             (number, length)
             for number, act in enumerate(self.actions)
@@ -157,20 +162,19 @@ class DurativeTask:
         return {
             (after, bool(starting) or ending)
             for starting in chain(*(combinations(ready, size) for size in range(room + 1)))
-            if (after := self._happening(time, state, running, starting, spaced))
+            if (after := self._happening(time, state, running, starting))
         }
 
-    def _happening(self, time, state, running, starting, spaced):
-        events = [(self.actions[n], self.actions[n].start) for n, _ in starting]
-        events += [(self.actions[n], self.actions[n].end) for n, left in running if left == 1]
+    def _happening(self, time, state, running, starting):
+        events = [self.actions[n].start for n, _ in starting]
+        events += [self.actions[n].end for n, left in running if left == 1]
         if time in self.literals:
-            events.append((Act("", None, {}, False, None, None), Snap({}, self.literals[time])))
-        if not all(_holds(snap.needs, state) for _, snap in events):
+            events.append(Snap({}, self.literals[time]))
+        if not all(_holds(snap.needs, state) for snap in events):
             return None
-        snaps = [Snap(s.needs | (act.invariant if spaced else {}), s.sets) for act, s in events]
-        if any(_interfere(*pair) for pair in combinations(snaps, 2)):
+        if any(_interfere(*pair) for pair in combinations(events, 2)):
             return None
-        changes = {fact: value for _, snap in events for fact, value in snap.sets.items()}
+        changes = {fact: value for snap in events for fact, value in snap.sets.items()}
         state = frozenset(fact for fact in FACTS if changes.get(fact, fact in state))
         running = frozenset(
             (n, left) for n, left in [*((n, left - 1) for n, left in running), *starting] if left

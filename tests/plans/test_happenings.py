@@ -104,8 +104,8 @@ def test_new_times_are_valid_and_mend_some_plans():
         (changed(1, "0: (sail barge wharf below) [11.27]"), "line 1 takes 11.25, not 11.27"),
         (changed(1, "0: (sail barge wharf below)"), "the plan gives no duration"),
         (changed(3, "11: (hold-up keeper lift-bridge) [11]"), "takes 2 to 10, not 11"),
-        (changed(7, "21.002: (moor barge basin)"), "Valid"),
-        (changed(7, "21.0005: (moor barge basin)"), "the end of (pass barge lift-bridge below"),
+        (changed(7, "21.0005: (moor barge basin)"), "22.\nIt relies on a gap of 0.0005"),
+        (changed(7, "21: (moor barge basin)"), "the end of (pass barge lift-bridge below"),
         (
             changed(3, "11: (hold-up keeper lift-bridge) [9]"),
             "the `over all` condition of (pass barge lift-bridge below basin) on line 5 needs "
@@ -127,13 +127,13 @@ def test_findings_name_the_event_and_its_time(canal, plan, words):
 @pytest.mark.parametrize(
     ("plan", "status"),
     [
-        (["1: (flip)", "1: (look)"], "valid"),
-        (["0: (arm)", "1: (flip)", "1: (look)"], "invalid"),
+        (["1: (flip)", "1: (look)"], "invalid"),
+        (["1: (flip)", "1.0001: (look)"], "valid"),
         (["0: (guard) [4]", "1: (look)", "2: (arm)", "3: (flip)"], "valid"),
         (["0: (guard) [4]", "2: (arm)", "3: (flip)"], "invalid"),
     ],
 )
-def test_only_effects_that_fire_conflict_and_an_invariant_may_change_its_support(plan, status):
+def test_any_effect_may_conflict_and_an_invariant_may_change_its_support(plan, status):
     assert satplan.validate(satplan.texts(*SWITCHES), plan).status == status
 
 
@@ -145,7 +145,7 @@ def test_the_goal_is_tested_after_the_last_timed_literal():
 
 def test_a_plan_is_re_timed_and_its_net_is_saved_and_loaded(canal, tmp_path):
     result = satplan.validate(canal, HASTY, fix=True)
-    assert (result.status, result.fixed.makespan) == ("fixed", Fraction("18.04"))
+    assert (result.status, result.fixed.makespan) == ("fixed", Fraction("18.02"))
     result.fixed.save(path := tmp_path / "net.json")
     assert satplan.load_net(path) == result.fixed == satplan.net(canal, path)
     data = json.loads(path.read_text())
@@ -235,3 +235,36 @@ def test_val_agrees_on_random_plans(tmp_path):
             file.write_text(text)
         seen.add((holds(model, plan), val_accepts(os.environ["SATPLAN_VAL"], files, lines)))
     assert seen == {(True, True), (False, False)}
+
+
+def jobs(count):
+    """Chains of three jobs, whose precedence is a static branch, and whose times often collide."""
+    names = [f"j{number}" for number in range(count)]
+    init = [f"(before j{n} j{n + 1})" for n in range(count - 1) if n % 3 < 2]
+    init += [f"(= (hours j{n}) {1 + n % 4 / 100})" for n in range(count)]
+    return (
+        """(define (domain jobs) (:requirements :adl :durative-actions :fluents) (:types job)
+          (:predicates (before ?a ?b - job) (done ?j - job)) (:functions (hours ?j - job))
+          (:durative-action work :parameters (?j - job) :duration (= ?duration (hours ?j))
+            :condition (at start (forall (?p - job) (imply (before ?p ?j) (done ?p))))
+            :effect (at end (done ?j))))""",
+        f"""(define (problem p) (:domain jobs) (:objects {" ".join(names)} - job)
+          (:init {" ".join(init)}) (:goal (forall (?j - job) (done ?j))))""",
+    )
+
+
+def test_no_end_coincides_with_a_start_that_val_would_have_it_disturb():
+    schedule = satplan.solve(satplan.texts(*jobs(24))).plan.schedule
+    assert schedule.makespan < Fraction("3.2")
+    assert not {t.earliest for t in schedule.times} & {t.finish for t in schedule.times}
+
+
+@needs_val
+def test_val_accepts_plans_with_static_branches_and_coinciding_starts(tmp_path):
+    files = [tmp_path / name for name in ("domain", "problem")]
+    sofa = ROOT / "tests" / "cases" / "starts-must-coincide"
+    for texts in jobs(24), [(sofa / f"{file.name}.pddl").read_text() for file in files]:
+        for file, text in zip(files, texts, strict=True):
+            file.write_text(text)
+        plan = satplan.solve(satplan.texts(*texts), optimize="makespan", time_limit=2).plan
+        assert val_accepts(os.environ["SATPLAN_VAL"], files, timed_lines(plan.schedule))

@@ -52,21 +52,21 @@ class Disturbed(DurativeTask):
         super().__init__(seed)
         self.time, self.fact, self.value = time, fact, None
 
-    def _happening(self, time, state, running, starting, spaced):
+    def _happening(self, time, state, running, starting):
         if time == self.time:
             state ^= {self.fact}
             self.value = self.fact in state
             # Nothing may mend, in the same instant, the invariant of an action under way.
-            if super()._happening(time, state, running, [], spaced) is None:
+            if super()._happening(time, state, running, []) is None:
                 return None
-        return super()._happening(time, state, running, starting, spaced)
+        return super()._happening(time, state, running, starting)
 
     def least_change(self, past, old):
         """Exact up to `MOST_ADDED`. None if there is no plan."""
         state, running = self.init, frozenset()
         for time in range(self.time):
             starting = [(int(name[1:]), length) for name, start, length in past if start == time]
-            state, running = self._happening(time, state, running, starting, False)
+            state, running = self._happening(time, state, running, starting)
         wanted = [sum(name == act.name for name, _, _ in old) for act in self.actions]
         last, changes = max([self.time, *self.literals]), []
         layer, seen = {(state, running, (0, 0, 0))}, set()
@@ -84,7 +84,7 @@ class Disturbed(DurativeTask):
     def _steps(self, time, state, running, runs, wanted):
         ready = [(n, length) for n, act in enumerate(self.actions) for length in act.lengths or [0]]
         for starting in chain(*(combinations(ready, size) for size in range(3))):
-            if after := self._happening(time, state, running, starting, False):
+            if after := self._happening(time, state, running, starting):
                 more = Counter(number for number, _ in starting)
                 counts = tuple(runs[n] + more[n] for n in range(3))
                 if sum(max(a - b, 0) for a, b in zip(counts, wanted, strict=True)) <= MOST_ADDED:

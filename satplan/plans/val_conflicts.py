@@ -1,0 +1,67 @@
+"""Events that may coincide by satplan's rule, but not by VAL's. Plan files must pass both.
+
+VAL reads every branch of a condition, also one that static facts decide.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+
+from satplan.plans.accesses import fact_accesses
+from satplan.plans.conflicts import simultaneous_clashes
+from satplan.plans.events import TICKS, Event, Events
+from satplan.plans.footprint import Footprints
+from satplan.plans.separations import Arc, latest_times
+
+VAL_HAPPENING = TICKS // 1000
+"""At its default tolerance, VAL takes events this close together as one happening."""
+
+
+class ValConflicts:
+    def __init__(self, instants: Events, events: Sequence[Event]) -> None:
+        self._model = model = instants.model
+        self._steps = [instants.instance(event) for event in events]
+        ours, theirs = Footprints(model), Footprints(model, simplified=False)
+        self._doubtful = {
+            action
+            for action in dict(self._steps)
+            if (read := theirs.of(model.actions[action])).derived
+            or read != ours.of(model.actions[action])
+        }
+        self._clashes = cache(self._find_clashes)
+
+    def among(
+        self,
+        times: Sequence[int],
+        lags: Mapping[tuple[int, int], int],
+        arcs: Callable[[], list[Arc]],
+    ) -> dict[tuple[int, int], str]:
+        """Each pair with its fact. The one with more slack is second, as it is the one to delay."""
+        clashes = [
+            (one, other, fact)
+            for crowd in self._crowds(times)
+            for one, other, fact in self._clashes(crowd)
+            if not (lags.get((one, other)) or lags.get((other, one)))
+        ]
+        if not clashes:
+            return {}
+        latest = latest_times([max(times)] * len(times), arcs())
+        assert latest
+        return {
+            (one, other) if (latest[one], one) < (latest[other], other) else (other, one): fact
+            for one, other, fact in clashes
+        }
+
+    def _crowds(self, times: Sequence[int]) -> Iterator[tuple[int, ...]]:
+        crowds: list[list[int]] = []
+        for place in sorted(range(len(times)), key=times.__getitem__) if self._doubtful else ():
+            if not crowds or times[place] > times[crowds[-1][-1]] + VAL_HAPPENING:
+                crowds.append([])
+            crowds[-1].append(place)
+        for crowd in crowds:
+            if len(crowd) > 1 and any(self._steps[at].action in self._doubtful for at in crowd):
+                yield tuple(crowd)
+
+    def _find_clashes(self, crowd: tuple[int, ...]) -> list[tuple[int, int, str]]:
+        modes = fact_accesses(self._model, [self._steps[at] for at in crowd], simplified=False)
+        clashes = simultaneous_clashes(dict(zip(crowd, modes, strict=True)))
+        return [(first, second, self._model.show(fact)) for first, second, fact, _ in clashes]
