@@ -38,26 +38,26 @@ def download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
     # Not the queue's threads: a picture should not wait for other people's plans.
     drawer = ThreadPoolExecutor(1)
 
-    def outcome_of(job: str) -> Outcome:
-        if not (outcome := jobs.find(job).outcome):
+    async def outcome_of(job: str) -> Outcome:
+        if not (outcome := (await jobs.find(job)).outcome):
             raise HTTPException(409, "the job has not finished")
         return outcome
 
     @router.get("/result.txt")
-    def result_text(id: str) -> Response:
+    async def result_text(id: str) -> Response:
         """What the command prints: its messages, and then its result."""
-        outcome = outcome_of(id)
+        outcome = await outcome_of(id)
         return _file("result.txt", outcome.messages + outcome.text)
 
     @router.get("/plan.txt")
-    def plan_file(id: str) -> Response:
+    async def plan_file(id: str) -> Response:
         """As `--plan-file` writes it."""
-        return _file("plan.txt", _present(outcome_of(id).plan))
+        return _file("plan.txt", _present((await outcome_of(id)).plan))
 
     @router.get("/net.{format}", responses=refusals(413))
     async def net_file(id: str, format: Format, chart: Chart = "pert") -> Response:
         """As `satplan net -o` writes it."""
-        net = _present((await asyncio.to_thread(outcome_of, id)).net)
+        net = _present((await outcome_of(id)).net)
         if format != "json":
             net = await asyncio.wrap_future(drawer.submit(_limited, settings, net, format, chart))
         return _file(f"net.{format}", net)

@@ -1,5 +1,6 @@
 """The planning-as-a-service protocol, which the planning.domains editor and VS Code speak."""
 
+import asyncio
 import json
 from html import escape
 from typing import Any, Literal
@@ -59,17 +60,18 @@ def editor_routes(jobs: Jobs) -> APIRouter:
         return {"result": f"/check/{job.id}"}
 
     @router.get("/check/{id}", responses=refusals(404))
-    def package_result(id: str) -> dict[str, Any]:
-        return package_result_in_form(id)
+    async def package_result(id: str) -> dict[str, Any]:
+        return await package_result_in_form(id)
 
     @router.post("/check/{id}", responses=refusals(400, 404, 408, 413, 503))
-    def package_result_in_form(id: str, form: Form | None = None) -> dict[str, Any]:
-        job = jobs.find(id)
+    async def package_result_in_form(id: str, form: Form | None = None) -> dict[str, Any]:
+        job = await jobs.find(id)
         if job.command != "solve":
             raise HTTPException(404, "this protocol gives only the results of solve")
         if job.outcome is None:
             return {"status": "PENDING"}
-        return _for_editor(job.outcome) if form and form.adaptor else _plain(job.outcome)
+        shape = _for_editor if form and form.adaptor else _plain
+        return await asyncio.to_thread(shape, job.outcome)
 
     return router
 

@@ -42,9 +42,9 @@ def _add_command(router: APIRouter, jobs: Jobs, kind: type[Command]) -> None:
     @router.post(
         f"/jobs/{kind.name}", name=f"submit {kind.name}", status_code=202, response_model=JobView
     )
-    def submit(body: kind) -> Response:  # type: ignore[valid-type]
+    async def submit(body: kind) -> Response:  # type: ignore[valid-type]
         """Answers as soon as the job is on the disk."""
-        job = jobs.submit(body, kept=True)
+        job = await asyncio.to_thread(jobs.submit, body, kept=True)
         return Response(_view(job), 202, {"Location": f"/api/jobs/{job.id}"}, "application/json")
 
 
@@ -52,13 +52,13 @@ def job_routes(jobs: Jobs) -> APIRouter:
     router = APIRouter(prefix="/api/jobs", responses=refusals(404))
 
     @router.get("/{id}", response_model=JobView)
-    def poll(id: str) -> Response:
-        return Response(_view(jobs.find(id)), media_type="application/json")
+    async def poll(id: str) -> Response:
+        return Response(_view(await jobs.find(id)), media_type="application/json")
 
     @router.delete("/{id}", response_model=JobView)
     async def cancel(id: str) -> Response:
         """Stops the job, and keeps the best plan so far. A finished job is left as it is."""
-        job = await asyncio.to_thread(jobs.find, id)
+        job = await jobs.find(id)
         await asyncio.to_thread(jobs.cancel, job)
         await asyncio.wait([asyncio.wrap_future(job.over)], timeout=CANCEL_WAIT)
         return Response(_view(job), media_type="application/json")
@@ -66,10 +66,10 @@ def job_routes(jobs: Jobs) -> APIRouter:
     stream: dict[str, Any] = {"content": {"text/event-stream": {}}}
 
     @router.get("/{id}/events", response_class=StreamingResponse, responses={200: stream})
-    def events(id: str) -> Response:
+    async def events(id: str) -> Response:
         """Server-sent events: `progress` while the job runs, and a last `done` with the job."""
         headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        return StreamingResponse(_events(jobs.find(id)), 200, headers, "text/event-stream")
+        return StreamingResponse(_events(await jobs.find(id)), 200, headers, "text/event-stream")
 
     return router
 

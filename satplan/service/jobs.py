@@ -1,5 +1,6 @@
 """The queue: jobs are accepted, run a few at a time, cancelled, and taken up after a restart."""
 
+import asyncio
 import logging
 import secrets
 import sqlite3
@@ -91,10 +92,10 @@ class Jobs:
         self._enqueue(job)
         return job
 
-    def find(self, job: str) -> Job:
+    async def find(self, job: str) -> Job:
         if live := self._live.get(job):
             return live[0]
-        if not (stored := self._store.finished(job)):
+        if not (stored := await asyncio.to_thread(self._store.finished, job)):
             raise HTTPException(404, "there is no such job, or its result has expired")
         command, state, outcome = stored
         found = Job(job, command, cast(State, state), outcome)
