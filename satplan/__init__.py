@@ -24,9 +24,10 @@ _HOMES = {
     "api.validating": ["validate"],
     "api.warming": ["warm"],
     "batching.runner": ["Batch", "BatchInterrupted", "BatchProgress"],
-    "driver.comparison": ["Comparison", "ComparisonInterrupted"],
-    "driver.result": ["Interrupted", "Plan", "Result"],
-    "driver.supervisor": ["Progress"],
+    "comparing.methods": ["Comparison", "ComparisonInterrupted"],
+    "plans.plan": ["Plan"],
+    "engines.result": ["Interrupted", "Result"],
+    "runtime.supervisor": ["Progress"],
     "explaining.outcome": ["Explanation"],
     "model.lifted": ["Model"],
     "model.request": ["UsageError"],
@@ -66,18 +67,17 @@ if TYPE_CHECKING:
     from satplan.batching.runner import Batch as Batch
     from satplan.batching.runner import BatchInterrupted as BatchInterrupted
     from satplan.batching.runner import BatchProgress as BatchProgress
-    from satplan.driver.comparison import Comparison as Comparison
-    from satplan.driver.comparison import ComparisonInterrupted as ComparisonInterrupted
-    from satplan.driver.result import Interrupted as Interrupted
-    from satplan.driver.result import Plan as Plan
-    from satplan.driver.result import Result as Result
-    from satplan.driver.supervisor import Progress as Progress
+    from satplan.comparing.methods import Comparison as Comparison
+    from satplan.comparing.methods import ComparisonInterrupted as ComparisonInterrupted
+    from satplan.engines.result import Interrupted as Interrupted
+    from satplan.engines.result import Result as Result
     from satplan.explaining.outcome import Explanation as Explanation
     from satplan.model.lifted import Model as Model
     from satplan.model.request import UsageError as UsageError
     from satplan.model.source import Diagnostic as Diagnostic
     from satplan.model.source import InputError as InputError
     from satplan.model.source import TaskText as TaskText
+    from satplan.plans.plan import Plan as Plan
     from satplan.render.procedural import PlanRejected as PlanRejected
     from satplan.render.procedural import ProceduralNet as ProceduralNet
     from satplan.render.tables import DifferenceTable as DifferenceTable
@@ -87,6 +87,7 @@ if TYPE_CHECKING:
     from satplan.rules.outcome import RulesResult as RulesResult
     from satplan.rules.ruleset import NoRule as NoRule
     from satplan.rules.ruleset import RuleSet as RuleSet
+    from satplan.runtime.supervisor import Progress as Progress
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -18,7 +18,7 @@ from statistics import median
 import satplan
 from benchmark import execute
 from referee import val_accepts
-from satplan.driver.inline import solve_inline
+from satplan.engines.inline import solve_inline
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.request import Request

@@ -12,8 +12,8 @@ from pathlib import Path
 from random import Random
 
 import satplan
-from satplan.driver.job import checked_plan
 from satplan.meansends.recursive import RecursiveSolver
+from satplan.plans.plan import checked_plan
 from textbook import ask, table_text
 
 REPEATS = 5

@@ -22,7 +22,7 @@ from satplan.model.formulas import TRUE
 from satplan.model.lifted import Step
 from satplan.plans.replay import replay
 from satplan.repairing.outcome import Repair
-from satplan.search.progression import Progression
+from satplan.statespace.progression import Progression
 from suites import read_suite, suite_parser
 
 STRAY_ACTIONS = 3

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from satplan.analysis.pairs import Words, packed, unpacked
+from satplan.analysis.h2 import Words, packed, unpacked
 from satplan.grounding.rows import Bools, Ints, Rows, locate
 from satplan.grounding.task import Task
 

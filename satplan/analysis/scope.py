@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from satplan.analysis import pairs
+from satplan.analysis import h2 as pairs
 from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
@@ -141,6 +141,6 @@ class Scope:
 
     def _goal(self, literal: int) -> str:
         atom = self.grounding.fact(self.task.fact_origins[literal >> 1])
-        if atom is None:
+        if atom is None or atom.name in self.grounding.model.auxiliary:
             return "a part of the goal"
         return f"the goal {self.grounding.model.show(atom, not literal & 1)}"

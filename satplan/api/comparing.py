@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 
 from satplan.api.loading import TaskLike, task_of
-from satplan.driver.comparison import SECONDS_EACH, Comparison, run_methods
-from satplan.driver.supervisor import Progress
+from satplan.comparing.methods import SECONDS_EACH, Comparison, run_methods
 from satplan.model.request import Measure, Request, SearchName
+from satplan.runtime.supervisor import Progress
 
 
 def compare(

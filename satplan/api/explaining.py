@@ -5,14 +5,14 @@ from dataclasses import replace
 from functools import partial
 
 from satplan.api.loading import PlanLike, TaskLike, plan_source, task_of
-from satplan.driver.result import REFUSALS, Interrupted, Result
-from satplan.driver.supervisor import run_errand
+from satplan.engines.result import REFUSALS, Interrupted, Result
 from satplan.explaining.inquiry import TIME_LIMIT, Inquiry
 from satplan.explaining.outcome import Chain, Explanation
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import InputError
 from satplan.readers.plan import plan_warnings
+from satplan.runtime.supervisor import run_errand
 
 ROOT_CAUSE_LIMIT = 1.0
 

@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any, TypeAlias
 
-from satplan.driver.result import Plan, Result
-from satplan.driver.supervisor import confined
+from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, Source, TaskText
+from satplan.plans.plan import Plan
 from satplan.readers import check as check_sources
 from satplan.readers import read_model, read_source
 from satplan.render.text import written_actions
+from satplan.runtime.supervisor import confined
 
 PathLike: TypeAlias = str | os.PathLike[str]
 TaskPaths: TypeAlias = PathLike | Sequence[PathLike]

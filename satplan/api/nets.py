@@ -4,20 +4,20 @@ from dataclasses import replace
 from functools import partial
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
+from satplan.api.reordering import TIME_LIMIT, Effort, Shortened, reordered
 from satplan.api.solving import solve
-from satplan.driver.result import Interrupted, Result
-from satplan.driver.shortening import TIME_LIMIT, Effort, Shortened, reordered
-from satplan.driver.supervisor import confined, run_errand
+from satplan.engines.result import Interrupted, Result
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
-from satplan.plans.linearisation import net_of_valid_plan
-from satplan.plans.rearrangement import with_just
+from satplan.plans.retiming import net_of_valid_plan
 from satplan.plans.schedule import Schedule, best_net
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.procedural import PlanRejected, ProceduralNet
+from satplan.runtime.supervisor import confined, run_errand
+from satplan.transforms.fixed_actions import with_just
 
 
 def net(

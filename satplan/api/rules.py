@@ -6,8 +6,7 @@ from functools import partial
 from typing import get_args
 
 from satplan.api.loading import PathLike, TaskLike, task_of
-from satplan.driver.result import Status
-from satplan.driver.supervisor import run_errand
+from satplan.engines.result import Status
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.readers import read_source
@@ -15,6 +14,7 @@ from satplan.render.files import write_text
 from satplan.rules.outcome import RulesResult
 from satplan.rules.ruleset import MAX_RULES, Coverage, RuleSet
 from satplan.rules.stored import read_ruleset, ruleset_data
+from satplan.runtime.supervisor import run_errand
 
 
 def compile_rules(

@@ -5,7 +5,7 @@ from typing import Any
 
 from satplan.api.loading import PathLike
 from satplan.model.source import Source
-from satplan.plans.net import Edge
+from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Activity, CausalLink
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net

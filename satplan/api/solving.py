@@ -5,10 +5,10 @@ from collections.abc import Callable
 from math import ceil
 
 from satplan.api.loading import TaskLike, task_of
-from satplan.driver.cgroups import cpu_quota
-from satplan.driver.result import Result
-from satplan.driver.supervisor import Progress, supervise
+from satplan.engines.result import Result
 from satplan.model.request import EncodingName, EngineName, Measure, Request, SearchName
+from satplan.runtime.cgroups import cpu_quota
+from satplan.runtime.supervisor import Progress, supervise
 
 
 def solve(

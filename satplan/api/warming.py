@@ -1,6 +1,6 @@
 """Preparing an installation."""
 
-from satplan.driver.compilation import compile_search, has_cache
+from satplan.engines.compilation import compile_search, has_cache
 
 
 def warm() -> bool:

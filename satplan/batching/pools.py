@@ -9,13 +9,12 @@ from typing import NamedTuple
 
 from satplan.batching.cluster import ClusterError, abandoned, connect
 from satplan.batching.records import Record
-from satplan.driver.orders import MAX_LANES
-from satplan.driver.result import Result
-from satplan.driver.supervisor import Progress, supervise
-from satplan.driver.workers import size_pool
-from satplan.model.request import Request
+from satplan.engines.result import Result
+from satplan.model.request import MAX_LANES, Request
 from satplan.model.source import TaskText
 from satplan.render.data import result_data
+from satplan.runtime.pool import size_pool
+from satplan.runtime.supervisor import Progress, supervise
 
 
 class Pool(NamedTuple):

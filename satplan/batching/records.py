@@ -12,10 +12,10 @@ from typing import Any, TextIO, TypeAlias
 
 from filelock import FileLock, Timeout
 
-from satplan.driver import cpu_time
 from satplan.model.request import Request
 from satplan.model.source import InputError, TaskText
 from satplan.render.files import appending, is_stream, replacing, writing
+from satplan.runtime import cpu_time
 
 Record: TypeAlias = dict[str, Any]
 """What `solve --json` prints, after the fields of a `heading`."""

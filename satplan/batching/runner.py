@@ -12,7 +12,7 @@ from satplan.batching import records
 from satplan.batching.lists import Entry
 from satplan.batching.pools import Pool
 from satplan.batching.records import Append, Record
-from satplan.driver.result import Result
+from satplan.engines.result import Result
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
 from satplan.render.data import result_data

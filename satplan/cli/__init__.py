@@ -20,13 +20,13 @@ def main() -> None:
 
 def _run() -> None:
     from satplan.cli.signals import Stops
-    from satplan.driver.cpu_time import CpuTimeExceeded
+    from satplan.runtime.cpu_time import CpuTimeExceeded
 
     stops = Stops()
     try:
         if set(sys.argv[1:2]) & {"solve", "compare", "rules", "explain", "repair"}:
             # The worker loads NumPy and the solver while this process loads Typer.
-            from satplan.driver.workers import warm_up
+            from satplan.runtime.pool import warm_up
 
             warm_up()
         if sys.argv[1:2] != ["serve"]:

@@ -16,7 +16,7 @@ from satplan.cli.output import finish, reported_failures, tell
 from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import CLEAR_LINE
 from satplan.cli.saving import output_option
-from satplan.driver.result import REFUSALS
+from satplan.engines.result import REFUSALS
 from satplan.render.files import is_stream
 from satplan.render.text import counted
 

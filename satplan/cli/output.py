@@ -10,10 +10,10 @@ from typing import Any, NoReturn, TextIO
 
 import typer
 
-from satplan.driver import cpu_time
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.render.reports import Report, refusal_report
+from satplan.runtime import cpu_time
 
 EXIT_CODES = {
     "invalid": 1,

@@ -4,8 +4,8 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from satplan.driver.supervisor import Progress
 from satplan.render.text import number
+from satplan.runtime.supervisor import Progress
 
 QUIET_SECONDS = 0.5
 CLEAR_LINE = "\r\x1b[K"

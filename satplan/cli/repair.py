@@ -9,8 +9,8 @@ import satplan
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
-from satplan.driver.oversight import Oversight
 from satplan.render.repairs import repair_report
+from satplan.runtime.limits import Oversight
 
 
 def _repeatable(metavar: str, meaning: str) -> Any:

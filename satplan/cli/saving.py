@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import typer
 
 from satplan.cli.output import tell
-from satplan.driver.oversight import Progress
-from satplan.driver.result import Plan
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic
+from satplan.plans.plan import Plan
 from satplan.render import text
 from satplan.render.files import STANDARD_OUTPUT, descriptor_of, is_stream, write_text
+from satplan.runtime.limits import Progress
 
 
 def destination(name: str) -> Path:

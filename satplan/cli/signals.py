@@ -9,7 +9,7 @@ import threading
 import time
 from _thread import interrupt_main
 
-from satplan.driver import cpu_time
+from satplan.runtime import cpu_time
 
 REPEAT_SECONDS = 0.5
 """A second signal this soon is an echo, as `timeout` sends, and must not cut the clearing up."""
@@ -81,7 +81,7 @@ class Stops:
 
     def _watch(self) -> None:
         time.sleep(QUIET_SECONDS)
-        from satplan.driver.memory import fills_the_machine
+        from satplan.runtime.memory import fills_the_machine
 
         while not fills_the_machine():
             time.sleep(WATCH_SECONDS)

@@ -11,8 +11,8 @@ from satplan.cli.output import EXIT_CODES, present, reported_failures
 from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import progress_line
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
-from satplan.driver.oversight import Oversight, Progress
 from satplan.render.reports import result_report
+from satplan.runtime.limits import Oversight, Progress
 
 
 @with_planning_options

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 import satplan
+from satplan.api.reordering import TIME_LIMIT
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.cli.saving import output_option
-from satplan.driver.shortening import TIME_LIMIT
 from satplan.render.files import write_text
 from satplan.render.validation import validation_report
 

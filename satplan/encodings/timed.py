@@ -9,7 +9,7 @@ import numpy as np
 from satplan.analysis.scope import Scope
 from satplan.encodings.forall import exclusions, shared_resources
 from satplan.grounding.rows import Ints, integer_type
-from satplan.plans.quantities import durations_of, ticks
+from satplan.semantics.expressions import durations_of, ticks
 
 
 class TimedTask:

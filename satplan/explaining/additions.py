@@ -8,13 +8,13 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import combinations, islice
 
-from satplan.driver.inline import Outcome
-from satplan.driver.result import Plan
+from satplan.engines.inline import Outcome
 from satplan.explaining.outcome import Fix
 from satplan.explaining.roots import Roots
 from satplan.explaining.suspects import absent_facts, may_hinder
 from satplan.explaining.trials import QUICK_SHARE, Trials, extended, is_refuted
 from satplan.model.formulas import Atom
+from satplan.plans.plan import Plan
 
 MAX_FIXES = 3
 LIKELY_SUSPECTS = 9

@@ -5,17 +5,17 @@ from itertools import islice
 
 import numpy as np
 
-from satplan.analysis import pairs
+from satplan.analysis import h2 as pairs
 from satplan.analysis.mutexes import Mutexes
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
-from satplan.driver.result import Plan
 from satplan.explaining.outcome import Shortage
 from satplan.explaining.trials import QUICK_SHARE, Trials
 from satplan.grounding.rows import Bools
 from satplan.model.formulas import And, Formula, Signature
 from satplan.model.lifted import Effect, Model
-from satplan.plans.happenings import Course, timed_steps
+from satplan.plans.plan import Plan
 from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.simulation import Simulation, timed_steps
 
 _Lack = tuple[str, str, str | None]
 """A fact, the action that took it, and the one that needed it, or None for the goal."""
@@ -90,7 +90,7 @@ def _first_lack(model: Model, plan: Plan) -> _Lack | None:
 
 def _first_timed_lack(model: Model, plan: Plan) -> _Lack | None:
     """Two actions may use a fact up at the same moment."""
-    course = Course(model, timed_steps(plan.instances, plan.schedule))
+    course = Simulation(model, timed_steps(plan.instances, plan.schedule))
     lacks = [
         (course.instants[second], model.show(fact), course.instants[first])
         for first, second, fact, _ in islice(course.clashes(), 1)

@@ -5,11 +5,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from satplan.driver.inline import Outcome, solve_inline
-from satplan.driver.job import checked_plan
-from satplan.driver.ledger import Contradiction
-from satplan.driver.result import Plan, Status
-from satplan.driver.timed_plans import checked_timed_plan
+from satplan.engines.inline import Outcome, solve_inline
+from satplan.engines.ledger import Contradiction
+from satplan.engines.result import Status
 from satplan.explaining.additions import Additions
 from satplan.explaining.causes import Invariants, shortage
 from satplan.explaining.conflicts import fewest_to_drop, minimal_conflict
@@ -24,7 +22,8 @@ from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source
-from satplan.plans.timetable import TimedNet
+from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
+from satplan.plans.temporal_net import TimedNet
 
 MAIN_SHARE = 0.4
 """Of the time limit, for the task as it stands."""

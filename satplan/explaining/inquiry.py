@@ -5,9 +5,9 @@ from typing import NamedTuple
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.source import InputError, Source
-from satplan.plans.linearisation import net_of_valid_plan
+from satplan.plans.retiming import net_of_valid_plan
+from satplan.plans.temporal_net import TimedNet
 from satplan.plans.timed_validation import WrittenTimedPlan
-from satplan.plans.timetable import TimedNet
 from satplan.plans.validation import WrittenPlan
 from satplan.readers.plan import read_plan
 

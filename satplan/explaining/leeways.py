@@ -9,7 +9,7 @@ from typing import NamedTuple
 from satplan.explaining.outcome import Direction, Retiming
 from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Action, Arithmetic, Case, Model
-from satplan.plans.events import GAP_TIME, Events
+from satplan.semantics.snap import GAP_TIME, SnapActions
 
 UNIT = GAP_TIME
 """Amounts are counted in these."""
@@ -74,7 +74,7 @@ def _with_wider_bounds(action: Action, change: Fraction) -> Action:
 
 def _of_literals(model: Model) -> Iterator[Leeway]:
     """What helps comes earlier, and what hinders later, but under half way to the fact's next."""
-    needs = [o for a in Events(model).model.actions for o in occurrences(a.precondition)]
+    needs = [o for a in SnapActions(model).model.actions for o in occurrences(a.precondition)]
     only_false = {o.atom.signature for o in needs} - {o.atom.signature for o in needs if o.positive}
     changes: dict[Atom, list[Fraction]] = {}
     for time, atom, _ in model.timed_literals:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.driver.result import Plan, Status
+from satplan.engines.result import Status
 from satplan.model.source import Diagnostic
+from satplan.plans.plan import Plan
 
 
 class Need(NamedTuple):

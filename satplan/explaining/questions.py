@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from satplan.driver.inline import solve_inline
-from satplan.driver.job import checked_plan
-from satplan.driver.result import Plan
-from satplan.driver.timed_plans import checked_timed_plan
+from satplan.engines.inline import solve_inline
 from satplan.explaining.outcome import Alternative, Chain, Purpose, Service
 from satplan.explaining.roots import Roots
 from satplan.model.formulas import EQUALITY, And, Atom
 from satplan.model.lifted import Effect, Model, Step
 from satplan.model.request import Request
-from satplan.plans.happenings import Course, timed_steps
-from satplan.plans.linearisation import rescheduled
+from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
 from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.retiming import rescheduled
+from satplan.plans.simulation import Simulation, timed_steps
 
 USED = Atom("action used")
 """No name that a user writes has a space outside quotes."""
@@ -40,7 +38,7 @@ def _failure_without(model: Model, plan: Plan, position: int) -> str | None:
     if model.temporal:
         others = timed_steps(plan.instances, plan.schedule)
         del others[position]
-        if lack := Course(model, others).lack:
+        if lack := Simulation(model, others).lack:
             who = model.show_step(others[lack.at.owner].step) if lack.at else "the goal"
             return f"{who} lacks {lack.fact}"
         return None
@@ -73,7 +71,7 @@ def alternatives(
 def _unforced(model: Model, steps: list[Step], plan: Plan) -> Plan:
     if not model.temporal:
         return checked_plan(model, steps, plan.engine)
-    timed = rescheduled(Course(model, timed_steps(steps, plan.schedule)))
+    timed = rescheduled(Simulation(model, timed_steps(steps, plan.schedule)))
     assert timed, "the same events had times in the task that forces the action"
     return checked_timed_plan(model, timed, plan.engine)
 

@@ -20,8 +20,8 @@ from satplan.model.formulas import (
     negation,
 )
 from satplan.model.lifted import Model
-from satplan.plans.queries import Binding, Queries, Search, Test
-from satplan.plans.relations import World
+from satplan.semantics.queries import Binding, Queries, Search, Test
+from satplan.semantics.relations import World
 
 ALWAYS = "always "
 """Starts the name of a fact that holds at first and that no reachable action deletes."""

@@ -7,7 +7,7 @@ from itertools import product
 from satplan.explaining.wording import is_built_in
 from satplan.model.formulas import ANY_OBJECT, Atom, Occurrence, Signature, is_variable, occurrences
 from satplan.model.lifted import Action, Model
-from satplan.plans.events import Events
+from satplan.semantics.snap import SnapActions
 
 USUAL_SHARE = 0.6
 """What holds of this share of the objects of a kind is expected of the rest."""
@@ -107,7 +107,7 @@ def may_hinder(model: Model) -> set[Signature]:
 
 def _instants(model: Model) -> tuple[Action, ...]:
     """A durative action counts as its start, its invariant and its end."""
-    return Events(model).model.actions if model.temporal else model.actions
+    return SnapActions(model).model.actions if model.temporal else model.actions
 
 
 def _helpful(model: Model) -> Iterator[Occurrence]:

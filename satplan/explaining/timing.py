@@ -8,16 +8,15 @@ from collections.abc import Iterator
 from itertools import cycle, islice
 from math import isqrt
 
-from satplan.driver.result import Plan
-from satplan.driver.timed_plans import checked_timed_plan
 from satplan.explaining.conflicts import minimal_part
 from satplan.explaining.leeways import Leeway, described, leeways, retimed
 from satplan.explaining.outcome import Fix
 from satplan.explaining.trials import QUICK_SHARE, Trials
 from satplan.model.lifted import Effect, Model
-from satplan.plans.events import Events
-from satplan.plans.happenings import Course, timed_steps
-from satplan.plans.linearisation import rescheduled
+from satplan.plans.plan import Plan, checked_timed_plan
+from satplan.plans.retiming import rescheduled
+from satplan.plans.simulation import Simulation, timed_steps
+from satplan.semantics.snap import SnapActions
 
 MAX_FIXES = 3
 MAX_ROUNDS = 12
@@ -89,7 +88,7 @@ class _Search:
             return False
         old, new = retimed(self._model, self._amounts), retimed(self._model, amounts)
         alike = _happenings(old) == _happenings(new)
-        course = Course(old if alike else new, timed_steps(plan.instances, plan.schedule))
+        course = Simulation(old if alike else new, timed_steps(plan.instances, plan.schedule))
         timed = rescheduled(course, new)
         return self._keep(amounts, checked_timed_plan(new, timed, plan.engine) if timed else None)
 
@@ -108,4 +107,4 @@ class _Search:
 
 
 def _happenings(model: Model) -> list[tuple[Effect, ...]]:
-    return [moment.effects for moment in Events(model).moments]
+    return [moment.effects for moment in SnapActions(model).moments]

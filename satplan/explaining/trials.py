@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from satplan.driver.inline import Outcome, solve_inline
+from satplan.engines.inline import Outcome, solve_inline
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request

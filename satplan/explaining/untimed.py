@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from satplan.durative.instant_runs import with_instant_runs
-from satplan.durative.restatements import Restatement, loose
 from satplan.model.formulas import And, Formula, Not, conjuncts, occurrences
 from satplan.model.lifted import Action, Model
-from satplan.plans.events import Events
-from satplan.plans.replay import is_plain
+from satplan.semantics.snap import SnapActions
+from satplan.transforms.instant_runs import with_instant_runs
+from satplan.transforms.snap_actions import loose
+from satplan.transforms.transformation import Transformation
 
 
 def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
@@ -17,11 +17,11 @@ def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
     """
     if not model.temporal:
         return model, model.actions
-    actions = dict.fromkeys(_in_own_words(model, loose(Events(model))))
-    return loose(Events(with_instant_runs(model).model)).model, tuple(actions)
+    actions = dict.fromkeys(_in_own_words(model, loose(SnapActions(model))))
+    return loose(SnapActions(with_instant_runs(model).model)).model, tuple(actions)
 
 
-def _in_own_words(model: Model, restated: Restatement) -> Iterator[Action]:
+def _in_own_words(model: Model, restated: Transformation) -> Iterator[Action]:
     """An end needs all that its start does, but nothing that its start gives."""
     made_up = restated.model.fluent - model.fluent
 
@@ -30,13 +30,13 @@ def _in_own_words(model: Model, restated: Restatement) -> Iterator[Action]:
         return [p for p in parts if made_up.isdisjoint(o.atom.signature for o in occurrences(p))]
 
     starts: dict[int, Action] = {}
-    for action, (index, kinds) in zip(restated.model.actions, restated.meanings, strict=True):
+    for action, (index, kinds) in zip(restated.model.actions, restated.origins, strict=True):
         needs = own_needs(action)
         if kinds == ("start",):
             starts[index] = action
         elif kinds == ("end",):
             start = starts[index]
-            given = {e.atom if e.adds else Not(e.atom) for e in start.effects if is_plain(e)}
+            given = {e.atom if e.adds else Not(e.atom) for e in start.effects if e.is_plain}
             needs = own_needs(start) + [need for need in needs if need not in given]
         effects = tuple(e for e in action.effects if e.atom.signature not in made_up)
         yield action._replace(precondition=And(tuple(dict.fromkeys(needs))), effects=effects)

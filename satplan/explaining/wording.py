@@ -2,7 +2,6 @@
 
 from itertools import product
 
-from satplan.durative.restatements import VALUE_OF
 from satplan.model.formulas import (
     EQUALITY,
     And,
@@ -18,8 +17,9 @@ from satplan.model.formulas import (
 )
 from satplan.model.lifted import Model
 from satplan.model.table import PLAIN, STRUCTURE
-from satplan.plans.blame import show_formula
-from satplan.plans.queries import Binding
+from satplan.semantics.queries import Binding
+from satplan.semantics.support import show_formula
+from satplan.transforms.snap_actions import VALUE_OF
 
 
 def is_built_in(formula: Formula) -> bool:

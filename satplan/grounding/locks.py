@@ -15,8 +15,8 @@ from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Ints, Rows, distinct, joined, locate
 from satplan.grounding.task import Task
 from satplan.model.formulas import TRUE, And, Formula, free_variables
-from satplan.plans.footprint import Access, Expansion, Footprints
-from satplan.plans.support import conjunct_atoms
+from satplan.semantics.footprint import Access, Expansion, Footprints
+from satplan.semantics.support import conjunct_atoms
 
 
 class Locks(NamedTuple):

@@ -20,7 +20,7 @@ from satplan.model.formulas import (
 )
 from satplan.model.lifted import ONE, Action, Step
 from satplan.model.table import Row
-from satplan.plans.queries import Binding, Search
+from satplan.semantics.queries import Binding, Search
 
 
 class Advice(NamedTuple):

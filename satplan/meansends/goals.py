@@ -27,7 +27,7 @@ from satplan.model.formulas import (
 )
 from satplan.model.lifted import Action
 from satplan.model.table import PLAIN, STRUCTURE
-from satplan.plans.queries import Binding, Search
+from satplan.semantics.queries import Binding, Search
 
 
 class Goal(NamedTuple):

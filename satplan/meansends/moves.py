@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from satplan.analysis.trimming import trimmed
+from satplan.analysis.action_elimination import trimmed
 from satplan.grounding.rows import NONE, Ints, distinct, joined
 from satplan.grounding.simulator import masks
 from satplan.meansends.passes import Passes

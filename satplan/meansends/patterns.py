@@ -5,7 +5,7 @@ from typing import Generic, TypeAlias, TypeVar
 
 from satplan.model.formulas import Atom, Not, Signature, is_variable, signed
 from satplan.model.lifted import Effect
-from satplan.plans.queries import Binding
+from satplan.semantics.queries import Binding
 
 Difference: TypeAlias = Atom | Not
 Value = TypeVar("Value")

@@ -34,7 +34,7 @@ from satplan.meansends.reasoning import DeadEnd
 from satplan.meansends.situation import INITIAL, Situation
 from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
-from satplan.plans.blame import blame, show_formula
+from satplan.semantics.support import blame, show_formula
 
 FIRST_PAUSE = 64
 MOST_CHOICES_BETWEEN_PAUSES = 4096

@@ -1,6 +1,6 @@
 """Shortens a plan, stretch by stretch: SAT is asked to do in fewer actions what the rest needs."""
 
-from satplan.analysis.trimming import trimmed
+from satplan.analysis.action_elimination import trimmed
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
 from satplan.meansends.stretches import needed_by, redone

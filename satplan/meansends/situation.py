@@ -9,9 +9,9 @@ from collections.abc import Callable
 from satplan.model.bits import members
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Or
 from satplan.model.lifted import Effect, Model, Step
-from satplan.plans.queries import Binding, Queries
-from satplan.plans.relations import World
-from satplan.plans.state import State
+from satplan.semantics.queries import Binding, Queries
+from satplan.semantics.relations import World
+from satplan.semantics.state import State
 
 INITIAL = 0
 

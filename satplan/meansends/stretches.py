@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.relaxation import Distances
-from satplan.analysis.trimming import trimmed
 from satplan.grounding.rows import Ints, distinct, joined
 from satplan.grounding.simulator import Masks, Simulator, to_facts
 from satplan.meansends.passes import Passes

@@ -24,6 +24,10 @@ class Effect(NamedTuple):
     parameters: tuple[Parameter, ...] = ()
     condition: Formula = TRUE
 
+    @property
+    def is_plain(self) -> bool:
+        return not self.parameters and self.condition == TRUE
+
 
 class Arithmetic(NamedTuple):
     """The operator folded over the operands from the left. A lone operand of `-` is negated."""
@@ -150,6 +154,8 @@ class Model:
     warnings: tuple[Diagnostic, ...] = ()
     timed_literals: tuple[TimedLiteral, ...] = ()
     """In order of time."""
+    auxiliary: frozenset[str] = frozenset()
+    """The predicates that a reader or a transformation made up. Users are never shown them."""
 
     @cached_property
     def duratives(self) -> dict[int, Durative]:

@@ -40,6 +40,19 @@ def search_minimises(search: SearchName | None) -> tuple[Measure, ...]:
 
 
 @dataclass(frozen=True)
+class Limits:
+    time: float | None = None
+    """In seconds."""
+    memory: int | None = None
+    """In bytes, for all workers together."""
+
+    def __post_init__(self) -> None:
+        for name, value in ("time", self.time), ("memory", self.memory):
+            if value is not None and not value > 0:
+                raise UsageError(f"the {name} limit must be above 0")
+
+
+@dataclass(frozen=True)
 class Request:
     horizon: int | None = None
     optimize: Measure | None = None
@@ -112,3 +125,13 @@ class Request:
     @property
     def bounds_steps(self) -> bool:
         return self.horizon is not None or self.optimize == "steps"
+
+
+MAX_LANES = 2
+"""Each worker holds its own copy of the task, and the portfolio has two kinds of work."""
+
+
+def lane_count(request: Request) -> int:
+    """Only the SAT portfolio is split. CP-SAT uses further cores through its own threads."""
+    split = request.engine in ("auto", "sat") and request.optimize != "makespan"
+    return min(request.jobs, MAX_LANES) if split and request.solutions == 1 else 1

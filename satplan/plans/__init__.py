@@ -1,1 +1,1 @@
-"""Plans judged against the lifted model alone, so that grounding cannot vouch for itself."""
+"""Plans: their replay and validation, their de-ordering, and their schedules."""

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
 from heapq import heappop, heappush
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.accesses import (
+from satplan.readers.plan import PlanLine
+from satplan.semantics.expressions import ticks
+from satplan.semantics.interference import (
     ADDS,
     DELETES,
     READS,
@@ -16,12 +19,59 @@ from satplan.plans.accesses import (
     fact_accesses,
     held_resources,
 )
-from satplan.plans.timing import Span, clusters
 
-Kind: TypeAlias = Literal["delete-read", "add-read", "add-delete", "resource"]
+Form: TypeAlias = Literal["ordered", "parallel", "timed"]
+
+
+class Span(NamedTuple):
+    """An action may begin at the very tick at which another ends."""
+
+    begin: int
+    end: int
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.begin < other.end and other.begin < self.end
+
+
+def form_of(lines: Sequence[PlanLine], stated: Sequence[Fraction] | None) -> Form:
+    """Some planners print `[0]` after each action of a task without durations."""
+    if any(line.duration or (stated and line.duration is not None) for line in lines):
+        return "timed"
+    return "parallel" if lines and lines[0].start is not None else "ordered"
+
+
+def spans_of(lines: Sequence[PlanLine], durations: Sequence[Fraction] | None) -> list[Span]:
+    """Without durations, only actions with one time stamp overlap."""
+    if not lines or lines[0].start is None:
+        return [Span(place, place + 1) for place in range(len(lines))]
+    times, _ = ticks([*(line.start or Fraction(0) for line in lines), *(durations or ())])
+    begins, lengths = times[: len(lines)], times[len(lines) :] or [1] * len(lines)
+    return [Span(begin, begin + length) for begin, length in zip(begins, lengths, strict=True)]
+
+
+def running_order(spans: Sequence[Span]) -> list[int]:
+    """By start and then as written, except that what takes no time comes first."""
+    return sorted(
+        range(len(spans)), key=lambda at: (spans[at].begin, spans[at].end > spans[at].begin)
+    )
+
+
+def clusters(spans: Sequence[Span]) -> list[list[int]]:
+    """Cuts actions that are in running order wherever none is under way."""
+    found: list[list[int]] = []
+    busy_until = 0
+    for action, (begin, end) in enumerate(spans):
+        if begin >= busy_until:
+            found.append([])
+        found[-1].append(action)
+        busy_until = max(busy_until, end)
+    return found
+
+
+ConflictKind: TypeAlias = Literal["delete-read", "add-read", "add-delete", "resource"]
 """What the first action may do to the fact, and what the second does."""
 
-_KINDS: tuple[tuple[Kind, int, int], ...] = (
+_KINDS: tuple[tuple[ConflictKind, int, int], ...] = (
     ("delete-read", DELETES, READS),
     ("add-read", ADDS, READS),
     ("add-delete", ADDS, DELETES),
@@ -34,7 +84,7 @@ class Clash(NamedTuple):
     first: int
     second: int
     fact: Atom
-    kind: Kind
+    kind: ConflictKind
 
 
 def clashes(model: Model, steps: Sequence[Step], spans: Sequence[Span]) -> Iterator[Clash]:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.plans.conflicts import Kind
-from satplan.plans.events import Kind as EventKind
-from satplan.plans.timing import Form
+from satplan.plans.conflicts import ConflictKind, Form
+from satplan.semantics.snap import EventKind
 
 MAX_CONFLICTS = 100_000
 """Their number can grow with the square of a step's size."""
@@ -43,7 +42,7 @@ class Conflict(NamedTuple):
     first: Mention
     second: Mention
     fact: str
-    kind: Kind
+    kind: ConflictKind
 
 
 class WrongDuration(NamedTuple):

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Action, Model
-from satplan.plans.accesses import (
+from satplan.plans.replay import Trace
+from satplan.semantics.interference import (
     ADDS,
     DELETES,
     READS,
@@ -19,8 +20,7 @@ from satplan.plans.accesses import (
     held_resources,
     users_by_fact,
 )
-from satplan.plans.replay import Trace
-from satplan.plans.support import Literal, conjunct_atoms, is_conjunctive
+from satplan.semantics.support import Literal, conjunct_atoms, is_conjunctive
 
 
 class Need(NamedTuple):

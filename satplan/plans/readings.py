@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from satplan.model.formulas import And, Atom, Not, Parameter, Signature, conjuncts
 from satplan.model.lifted import Model, Step
-from satplan.plans.queries import Binding, Search
-from satplan.plans.replay import Run
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.queries import Binding, Search
 
 
 class _Match(NamedTuple):
@@ -41,7 +41,7 @@ class Readings:
                 return self._step(action, binding)
         return None
 
-    def applicable(self, call: Atom, run: Run) -> list[Step]:
+    def applicable(self, call: Atom, run: Interpreter) -> list[Step]:
         """Those whose precondition holds, in written order."""
         found: dict[Step, None] = {}
         for action, binding, hidden in self._matches(call):
@@ -52,12 +52,12 @@ class Readings:
                 found[self._step(action, binding)] = None
         return list(found)
 
-    def nearest(self, call: Atom, run: Run) -> Step | None:
+    def nearest(self, call: Atom, run: Interpreter) -> Step | None:
         """The reading that lacks least, whose failure is the one worth reporting."""
         scored = [found for match in self._matches(call) for found in self._approach(match, run)]
         return min(scored, default=(0, None))[1]
 
-    def _approach(self, match: _Match, run: Run) -> Iterator[tuple[int, Step]]:
+    def _approach(self, match: _Match, run: Interpreter) -> Iterator[tuple[int, Step]]:
         """Meets the static conditions first, and then each other one that it still can."""
         parts = conjuncts(self._model.actions[match.action].precondition)
         parts.sort(key=lambda part: not self._is_static(part))

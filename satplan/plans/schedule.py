@@ -10,11 +10,11 @@ from operator import add
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
-from satplan.plans.accesses import held_resources
-from satplan.plans.net import Edge, Net, deorder, layers_of
-from satplan.plans.quantities import durations_of, states_durations, ticks
+from satplan.plans.deordering import Edge, Net, deorder, layers_of
 from satplan.plans.replay import Link, Trace
-from satplan.plans.separations import earliest_times, latest_times
+from satplan.plans.stn import earliest_times, latest_times
+from satplan.semantics.expressions import durations_of, states_durations, ticks
+from satplan.semantics.interference import held_resources
 
 
 class Activity(NamedTuple):

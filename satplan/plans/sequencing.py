@@ -13,12 +13,11 @@ from typing import NamedTuple, TypeAlias
 from satplan.model.components import strong_components
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.accesses import DELETES, READS, Modes, users_by_fact
-from satplan.plans.conflicts import clashes
+from satplan.plans.conflicts import Span, clashes, clusters
 from satplan.plans.readings import Readings
-from satplan.plans.replay import Run
-from satplan.plans.support import Literal
-from satplan.plans.timing import Span, clusters
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.interference import DELETES, READS, Modes, users_by_fact
+from satplan.semantics.support import Literal
 
 MAX_DEAD_ENDS = 100_000
 """Some seconds of search. Whether any order helps is NP-complete."""
@@ -71,7 +70,7 @@ class Sequencer:
         self, model: Model, calls: Sequence[Atom], spans: Sequence[Span], harmonious: bool = False
     ) -> None:
         self._calls, self._spans, self._harmonious = calls, spans, harmonious
-        self._run, self._readings = Run(model), Readings(model)
+        self._run, self._readings = Interpreter(model), Readings(model)
         self._moves: list[Move] = []
         self._cluster_starts = {at: cluster[0] for cluster in clusters(spans) for at in cluster}
         draw: Callable[[int], int] = Random(0).getrandbits

@@ -5,7 +5,6 @@ from itertools import islice
 
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.plans.events import GAP_TIME
 from satplan.plans.findings import (
     MAX_CONFLICTS,
     Conflict,
@@ -14,9 +13,10 @@ from satplan.plans.findings import (
     Mention,
     WrongDuration,
 )
-from satplan.plans.happenings import Bounds, Course, Instant, TimedStep, duration_bounds
 from satplan.plans.readings import Readings
+from satplan.plans.simulation import Bounds, Instant, Simulation, TimedStep, duration_bounds
 from satplan.readers.plan import PlanLine, read_plan_file
+from satplan.semantics.snap import GAP_TIME
 
 _ZERO = Fraction(0)
 
@@ -45,7 +45,7 @@ class WrittenTimedPlan:
                 duration = max(bounds.least, _ZERO) if isinstance(bounds, Bounds) else _ZERO
             self.steps.append(TimedStep(step, start, duration))
             end = start + duration
-        self.course = Course(model, self.steps)
+        self.course = Simulation(model, self.steps)
 
     def judge(self) -> Findings:
         course, failure = self.course, None

@@ -6,18 +6,18 @@ VAL reads every branch of a condition, also one that static facts decide.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
-from satplan.plans.accesses import fact_accesses
 from satplan.plans.conflicts import simultaneous_clashes
-from satplan.plans.events import TICKS, Event, Events
-from satplan.plans.footprint import Footprints
-from satplan.plans.separations import Arc, latest_times
+from satplan.plans.stn import Arc, latest_times
+from satplan.semantics.footprint import Footprints
+from satplan.semantics.interference import fact_accesses
+from satplan.semantics.snap import TICKS, Event, SnapActions
 
 VAL_HAPPENING = TICKS // 1000
 """At its default tolerance, VAL takes events this close together as one happening."""
 
 
 class ValConflicts:
-    def __init__(self, instants: Events, events: Sequence[Event]) -> None:
+    def __init__(self, instants: SnapActions, events: Sequence[Event]) -> None:
         self._model = model = instants.model
         self._steps = [instants.instance(event) for event in events]
         ours, theirs = Footprints(model), Footprints(model, simplified=False)

@@ -5,8 +5,7 @@ from itertools import islice
 
 from satplan.model.lifted import Model, Step
 from satplan.model.source import InputError, Source
-from satplan.plans.accesses import fact_accesses
-from satplan.plans.conflicts import clashes
+from satplan.plans.conflicts import clashes, clusters, form_of, running_order, spans_of
 from satplan.plans.findings import (
     MAX_CONFLICTS,
     Conflict,
@@ -15,12 +14,13 @@ from satplan.plans.findings import (
     Mention,
     WrongDuration,
 )
-from satplan.plans.quantities import durations_of, states_durations
 from satplan.plans.readings import Readings
-from satplan.plans.replay import InvalidPlan, Run, Trace, replay
+from satplan.plans.replay import InvalidPlan, Trace, replay
 from satplan.plans.sequencing import MAX_DEAD_ENDS, Outcome, Sequencer, independent_blocks
-from satplan.plans.timing import clusters, form_of, running_order, spans_of
 from satplan.readers.plan import PlanLine, read_plan_file
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.expressions import durations_of, states_durations
+from satplan.semantics.interference import fact_accesses
 
 DURATION_TOLERANCE = Fraction(1, 1000)
 """Planners print three decimals."""
@@ -34,7 +34,7 @@ class WrittenPlan:
         self._readings = Readings(model)
         lines, self._used = read_plan_file(source, model)
         only = [self._readings.only(line.call) for line in lines]
-        run = Run(model)
+        run = Interpreter(model)
         unsure = {line.call: line for line, step in zip(lines, only, strict=True) if not step}
         guesses = {call: self._guess(line, run) for call, line in unsure.items()}
         # A duration depends on the call alone, so any reading gives it.
@@ -91,7 +91,7 @@ class WrittenPlan:
     def _sequencer(self, harmonious: bool) -> Sequencer:
         return Sequencer(self.model, [line.call for line in self.lines], self.spans, harmonious)
 
-    def _guess(self, line: PlanLine, run: Run) -> Step:
+    def _guess(self, line: PlanLine, run: Interpreter) -> Step:
         if step := self._readings.nearest(line.call, run):
             return step
         message = f"no operator of the table matches `{self.model.show(line.call)}`"
@@ -113,7 +113,7 @@ class WrittenPlan:
             raise InputError.saying(message, hint, self._file)
         known |= outcome.moves
         if (stuck := len(outcome.moves)) < len(self.lines):
-            run = Run(self.model)
+            run = Interpreter(self.model)
             for _, step in outcome.moves:
                 run.attempt(step)
             known[stuck] = self._guess(self.lines[stuck], run)

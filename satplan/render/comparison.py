@@ -5,9 +5,10 @@ from fractions import Fraction
 from itertools import zip_longest
 from typing import Any
 
-from satplan.driver.comparison import Attempt, Comparison
-from satplan.driver.result import Plan, Result
+from satplan.comparing.methods import Attempt, Comparison
+from satplan.engines.result import Result
 from satplan.model.request import Measure
+from satplan.plans.plan import Plan
 from satplan.render.data import result_data
 from satplan.render.reasoning import dead_end_lines
 from satplan.render.reports import Report

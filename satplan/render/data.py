@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from satplan.driver.result import Plan, Result
+from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd
 from satplan.model.source import Diagnostic
-from satplan.plans.net import Edge
+from satplan.plans.deordering import Edge
+from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
 from satplan.render.text import timed_lines
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from satplan.driver.result import Plan
 from satplan.explaining.outcome import (
     Alternative,
     Chain,
@@ -14,6 +13,7 @@ from satplan.explaining.outcome import (
     Retiming,
     Shortage,
 )
+from satplan.plans.plan import Plan
 from satplan.render.data import diagnostics_data, number_data, plan_data, timed_plan_data
 from satplan.render.reports import Report
 from satplan.render.text import HEADLINES, counted, listed_actions, number, numbered, plan_size

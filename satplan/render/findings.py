@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from satplan.plans.events import GAP_TIME
 from satplan.plans.findings import Conflict, Failure, Findings, Mention, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.render.data import number_data
 from satplan.render.text import counted, number
+from satplan.semantics.snap import GAP_TIME
 
 _CLASHES = {
     "delete-read": "{first} deletes {fact}, which {second} reads",

@@ -5,8 +5,8 @@ from functools import cache
 from math import ceil, floor
 from typing import Any
 
-from satplan.driver.shortening import Effort
-from satplan.plans.net import Edge
+from satplan.api.reordering import Effort
+from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
 from satplan.render.data import edges_data, number_data, timed_plan_data

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, fields
 
-from satplan.driver.shortening import Effort
+from satplan.api.reordering import Effort
 from satplan.model.request import UsageError
 from satplan.plans.findings import Findings
 from satplan.plans.schedule import Schedule

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from satplan.driver.result import Plan
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.plans.chunks import outline
+from satplan.plans.plan import Plan
 
 MAX_INDENT = 16
 """Deeper lines state their depth, or a long chain would print as a huge triangle."""

@@ -7,7 +7,7 @@ from itertools import takewhile
 from operator import eq
 from typing import Any
 
-from satplan.driver.result import Plan
+from satplan.plans.plan import Plan
 from satplan.render.data import number_data, result_data
 from satplan.render.reports import Report
 from satplan.render.text import counted, number, parallel_lines, result_text, timed_lines

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from satplan.driver.ledger import Verdict
-from satplan.driver.result import REFUSALS, Plan, Result
+from satplan.engines.ledger import Verdict
+from satplan.engines.result import REFUSALS, Result
 from satplan.model.source import Diagnostic, InputError, describe
+from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
 from satplan.render.data import diagnostics_data, result_data
 from satplan.render.text import counted, plan_file, result_text

@@ -5,8 +5,9 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache
 
-from satplan.driver.result import Plan, Result
+from satplan.engines.result import Result
 from satplan.model.request import Measure
+from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
 from satplan.render.reasoning import chunk_lines, dead_end_lines, trace_lines
 

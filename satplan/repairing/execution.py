@@ -9,14 +9,15 @@ from functools import cached_property
 from satplan.model.formulas import And, Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.source import InputError, Source
-from satplan.plans.net import Edge, deorder
-from satplan.plans.quantities import durations_of, states_durations
+from satplan.plans.deordering import Edge, deorder
 from satplan.plans.readings import Readings
-from satplan.plans.replay import InvalidPlan, Run, Trace, replay
+from satplan.plans.replay import InvalidPlan, Trace, replay
 from satplan.plans.validation import WrittenPlan
-from satplan.repairing.bans import is_forbidden
 from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, too_many_done
 from satplan.repairing.outcome import Breach, Remainder
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.expressions import durations_of, states_durations
+from satplan.transforms.bans import is_forbidden
 
 
 class _Frontier:
@@ -48,7 +49,7 @@ class Execution(Knowledge):
 
     def adopt(self, steps: Sequence[Step], pinned: int) -> None:
         """Follows these actions from now on. The first `pinned` are under way."""
-        self._run = Run(self.model)
+        self._run = Interpreter(self.model)
         self._steps = tuple(steps)
         self._pending = dict(enumerate(steps))
         self._started = dict.fromkeys(range(pinned))
@@ -204,7 +205,7 @@ def _steps_of(model: Model, plan: Source) -> list[Step]:
         return [step for line in written.lines if (step := readings.only(line.call))]
     if trace := written.judge()[1]:
         return list(trace.steps)
-    run, steps = Run(model), []
+    run, steps = Interpreter(model), []
     for line in written.lines:
         step = readings.nearest(line.call, run)
         assert step, "the plan was read, so each line has a reading"

@@ -4,10 +4,9 @@ from collections.abc import Generator
 
 from satplan.grounding.simulator import satisfies
 from satplan.repairing.baseline import Baseline
-from satplan.search.exhaustion import Frontier, in_slices
 from satplan.search.methods import Search
 from satplan.search.problem import Problem
-from satplan.search.progression import Progression
+from satplan.statespace.progression import Frontier, Progression, in_slices
 
 UNIT = 1 << 20
 """The price of one change. An added action costs 1 more, which settles ties."""

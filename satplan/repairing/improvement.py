@@ -9,8 +9,8 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Unsolvable
-from satplan.driver.inline import solve_inline
-from satplan.driver.ledger import Contradiction
+from satplan.engines.inline import solve_inline
+from satplan.engines.ledger import Contradiction
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
@@ -20,7 +20,7 @@ from satplan.repairing.exhaustion import UNIT, least_changed
 from satplan.repairing.formula import ScriptFormula
 from satplan.repairing.scripts import Breadth, Weaver
 from satplan.repairing.selection import Selection
-from satplan.search.exhaustion import Frontier
+from satplan.statespace.progression import Frontier
 
 QUICK_TRIALS = [(Breadth(1, 3, 300), 300), (Breadth(3, 3, 1_500), 1_000)]
 """Scripts and their conflicts, tried before solving afresh. Narrow ones are decided soonest."""

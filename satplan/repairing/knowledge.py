@@ -6,15 +6,15 @@ from dataclasses import replace
 from satplan.model.formulas import And, Atom, Formula, Not, conjuncts, negation
 from satplan.model.lifted import Model
 from satplan.model.source import InputError
-from satplan.plans.replay import Run
-from satplan.plans.support import Literal
 from satplan.repairing.names import Names
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.support import Literal
 
 
 class Knowledge:
     """A method that raises `InputError` has changed nothing."""
 
-    _run: Run
+    _run: Interpreter
 
     def __init__(self, model: Model) -> None:
         self._task, self._names = model, Names(model)

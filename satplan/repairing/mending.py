@@ -5,18 +5,18 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.driver.result import Result
+from satplan.engines.result import Result
 from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.replay import InvalidPlan, replay
 from satplan.readers.plan import plan_warnings
-from satplan.repairing.bans import forbidding
 from satplan.repairing.execution import Execution
 from satplan.repairing.outcome import Remainder, Repair
 from satplan.repairing.resumption import Standing
 from satplan.repairing.timed_execution import TimedExecution
 from satplan.repairing.timed_mending import timed_repairs
+from satplan.transforms.bans import forbidding
 
 
 class Events(NamedTuple):
@@ -75,7 +75,7 @@ def _untimed_repairs(remainder: Remainder, thorough: bool, model: Model) -> Iter
     """The first has no plan yet, so that the breach is known even if time runs out."""
     # Only a worker needs NumPy and the solvers.
     from satplan.analysis.scope import Unsolvable
-    from satplan.driver.job import checked_plan
+    from satplan.plans.plan import checked_plan
     from satplan.repairing.improvement import Improver
 
     steps, pinned, forbidden, breach = remainder

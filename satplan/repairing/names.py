@@ -19,9 +19,9 @@ from satplan.model.formulas import (
 from satplan.model.lifted import Action, Model
 from satplan.model.source import InputError, Source
 from satplan.model.table import STRUCTURE
-from satplan.plans.events import Events
-from satplan.plans.support import Literal
 from satplan.readers.plan import read_plan
+from satplan.semantics.snap import SnapActions
+from satplan.semantics.support import Literal
 
 _NEGATION = re.compile(
     r"\(\s*not\b(?!-)(.*)\)|not\s*(\(.*\))\.?|not\s(.*)", re.IGNORECASE | re.DOTALL
@@ -121,7 +121,7 @@ class Names:
 
 def _mentions(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]]:
     """Every atom of the task, with the variables in force."""
-    model = Events(model).model if model.temporal else model
+    model = SnapActions(model).model if model.temporal else model
     formulas = [(model.goal, tuple[Parameter, ...]())]
     for action in model.actions:
         formulas.append((action.precondition, action.parameters))

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.driver.result import Plan, Result, Status
+from satplan.engines.result import Result, Status
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
+from satplan.plans.plan import Plan
 
 
 class Breach(NamedTuple):

@@ -5,10 +5,10 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.source import InputError
-from satplan.plans.accesses import Modes, contested
-from satplan.plans.events import GAP_TIME, merged
-from satplan.plans.happenings import Course, TimedStep
-from satplan.plans.linearisation import linearised
+from satplan.plans.retiming import linearised
+from satplan.plans.simulation import Simulation, TimedStep
+from satplan.semantics.interference import Modes, contested
+from satplan.semantics.snap import GAP_TIME, merged
 
 
 class Report(NamedTuple):
@@ -21,7 +21,7 @@ class Report(NamedTuple):
 
 
 def presumed(
-    course: Course, plan: Sequence[TimedStep], report: Report
+    course: Simulation, plan: Sequence[TimedStep], report: Report
 ) -> tuple[Fraction, set[int]]:
     """The time, and the actions that began when planned. A pinned one may begin only now."""
     done, now, finished, pinned = report
@@ -48,7 +48,7 @@ def presumed(
     return now, begun - late
 
 
-def _awaited(course: Course, begun: set[int], now: Fraction) -> set[int]:
+def _awaited(course: Simulation, begun: set[int], now: Fraction) -> set[int]:
     """The other actions with an event that the plan must have before one that is past."""
     past: Modes = {}
     more: set[int] = set()

@@ -12,15 +12,15 @@ from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, And, Atom, Not
 from satplan.model.lifted import Action, Case, Effect, Model, Step, TimedLiteral
-from satplan.plans.accesses import contested
-from satplan.plans.events import GAP_TIME, Event, Events, Kind, in_ticks
-from satplan.plans.happenings import TimedStep, replay_timed, timed_steps
-from satplan.plans.net import Net
+from satplan.plans.deordering import Net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import Schedule, named_links
-from satplan.plans.timetable import TimedNet
-from satplan.repairing.bans import forbidding
+from satplan.plans.simulation import TimedStep, replay_timed, timed_steps
+from satplan.plans.temporal_net import TimedNet
 from satplan.repairing.outcome import Breach
+from satplan.semantics.interference import contested
+from satplan.semantics.snap import GAP_TIME, Event, EventKind, SnapActions, in_ticks
+from satplan.transforms.bans import forbidding
 
 _RESUMED = Atom("job resumed")
 """No name in PDDL has a space."""
@@ -33,7 +33,7 @@ class Standing(NamedTuple):
     steps: tuple[TimedStep, ...]
     """The unfinished actions. The first `pinned` are under way."""
     pinned: int
-    order: tuple[tuple[Kind, int], ...]
+    order: tuple[tuple[EventKind, int], ...]
     """The events to come: of a position in `steps`, or of a moment of the whole task."""
     recent: tuple[tuple[Fraction, Event], ...]
     """The events of less than a `GAP_TIME` ago."""
@@ -79,7 +79,7 @@ class Resumption:
             literals = (TimedLiteral(GAP_TIME, _RESUMED, True), *model.timed_literals)
             model = replace(model, actions=waiting, timed_literals=literals)
             model = obliged(model, [(self._rest_of(each), each.step.objects) for each in running])
-        self.model, self.instants, self._whole = model, Events(model), Events(task)
+        self.model, self.instants, self._whole = model, SnapActions(model), SnapActions(task)
         self.steps = [
             Step(len(task.actions) + place, step.objects) if place < len(running) else step
             for place, (step, _, _) in enumerate(standing.steps)

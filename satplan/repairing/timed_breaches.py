@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from satplan.model.lifted import Step
-from satplan.plans.accesses import contested
-from satplan.plans.events import GAP, TICKS, Event, merged
-from satplan.plans.happenings import duration_bounds, replay_timed, timed_steps
-from satplan.plans.net import conflict_order
+from satplan.plans.deordering import conflict_order
 from satplan.plans.replay import InvalidPlan
-from satplan.plans.timetable import TimedNet, timed_net
-from satplan.repairing.bans import is_forbidden
+from satplan.plans.simulation import duration_bounds, replay_timed, timed_steps
+from satplan.plans.temporal_net import TimedNet, timed_net
 from satplan.repairing.outcome import Breach, Lateness
 from satplan.repairing.resumption import Resumption
+from satplan.semantics.interference import contested
+from satplan.semantics.snap import GAP, TICKS, Event, merged
+from satplan.transforms.bans import is_forbidden
 
 
 def prospect(rest: Resumption) -> TimedNet | Breach:

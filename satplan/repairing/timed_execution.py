@@ -5,22 +5,23 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import takewhile
 
-from satplan.driver.result import Plan
 from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.plans.events import GAP_TIME, TICKS, Event, Events, in_ticks
-from satplan.plans.happenings import Course, Instant, TimedStep, timed_steps
-from satplan.plans.linearisation import linearised, net_of_valid_plan
-from satplan.plans.replay import InvalidPlan, Run, replay
-from satplan.plans.support import Literal
+from satplan.plans.plan import Plan
+from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.retiming import linearised, net_of_valid_plan
+from satplan.plans.simulation import Instant, Simulation, TimedStep, timed_steps
 from satplan.plans.timed_validation import WrittenTimedPlan
-from satplan.repairing.bans import is_forbidden
 from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, too_many_done
 from satplan.repairing.outcome import Breach, Lateness
 from satplan.repairing.progress import Report, presumed
 from satplan.repairing.resumption import Resumption, Standing, from_time
 from satplan.repairing.timed_breaches import prospect
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.snap import GAP_TIME, TICKS, Event, SnapActions, in_ticks
+from satplan.semantics.support import Literal
+from satplan.transforms.bans import is_forbidden
 
 
 class TimedExecution(Knowledge):
@@ -31,8 +32,8 @@ class TimedExecution(Knowledge):
         self.now = Fraction(0)
         self.on_course = True
         """Whether every event since the last `remainder` came when it was due."""
-        self._events = Events(model)
-        self._run = Run(self._events.model)
+        self._events = SnapActions(model)
+        self._run = Interpreter(self._events.model)
         self._started: dict[int, tuple[Literal, ...]] = {}
         """For each action under way, what its start changed."""
         self._finished: list[str] = []
@@ -96,7 +97,7 @@ class TimedExecution(Knowledge):
             named.append(self._locate(action, others))
             others.remove(named[-1])
         report = Report(done, at and _on_grid(at), named[: len(finished)], named[len(finished) :])
-        now, begun = presumed(Course(self._task, self._steps), self._steps, report)
+        now, begun = presumed(Simulation(self._task, self._steps), self._steps, report)
         past = (at for at in self._order if at.kind == "literals" or at.owner in begun)
         self._happen([instant for instant in past if instant.time <= now], now)
         for position in report.finished:
@@ -156,7 +157,7 @@ class TimedExecution(Knowledge):
         )
 
     def _follow(self, steps: list[TimedStep]) -> None:
-        course = Course(self._task, steps)
+        course = Simulation(self._task, steps)
         self._steps = steps
         self._order = [
             instant
@@ -231,7 +232,7 @@ class TimedExecution(Knowledge):
                 changes = None if banned else self._run.attempt(self._events.instance(part))
                 if changes is None:
                     fault = self._impossible(part, instant.time, made)
-                    self._run.undo([change for each in reversed(made) for change in each])
+                    self._run.undo(tuple(change for each in made for change in each))
                     raise fault
                 made += [changes] * (part is event)
         return made

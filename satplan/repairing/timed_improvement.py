@@ -13,24 +13,24 @@ from functools import cached_property, reduce
 from math import inf
 
 from satplan.analysis.scope import Unsolvable
-from satplan.driver.inline import Outcome, solve_inline
-from satplan.driver.ledger import Contradiction
-from satplan.driver.result import Plan
-from satplan.driver.timed_plans import checked_timed_plan
-from satplan.durative.overlaps import envelopes
-from satplan.durative.restatements import Restatement, loose, quick
+from satplan.engines.inline import Outcome, solve_inline
+from satplan.engines.ledger import Contradiction
 from satplan.model.formulas import Atom, Not
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
-from satplan.plans.events import Event, merged
-from satplan.plans.happenings import Course, timed_steps
-from satplan.plans.linearisation import rescheduled
-from satplan.plans.net import conflict_order
+from satplan.plans.deordering import conflict_order
+from satplan.plans.plan import Plan, checked_timed_plan
 from satplan.plans.replay import InvalidPlan
-from satplan.plans.timetable import TimedNet, timed_net
+from satplan.plans.retiming import rescheduled
+from satplan.plans.simulation import Simulation, timed_steps
+from satplan.plans.temporal_net import TimedNet, timed_net
 from satplan.repairing.improvement import Improver
 from satplan.repairing.outcome import surplus
 from satplan.repairing.resumption import Resumption, duty, obliged
+from satplan.semantics.concurrency import envelopes
+from satplan.semantics.snap import Event, merged
+from satplan.transforms.snap_actions import loose, quick
+from satplan.transforms.transformation import Transformation
 
 RESTATED_ALLOWANCE = 1_000_000
 """Microseconds to solve a restatement afresh, which may have no plan though the task has."""
@@ -53,7 +53,7 @@ class TimedImprover:
         self._rest, self._model = rest, rest.model
         self._old = [rest.model.show_step(step) for step in rest.steps]
         self._change: tuple[float, int] = inf, 0
-        self._fitting: list[tuple[Restatement, Improver]] = []
+        self._fitting: list[tuple[Transformation, Improver]] = []
         """The classical repairs whose best plans could be timed."""
         self.plan: Plan | None = None
         self.lower_bound = 0
@@ -87,13 +87,13 @@ class TimedImprover:
         return self._change[0] <= self.lower_bound
 
     @cached_property
-    def _loose(self) -> tuple[Restatement, Improver]:
+    def _loose(self) -> tuple[Transformation, Improver]:
         return self._improver(loose(self._rest.instants))
 
-    def _improver(self, restated: Restatement) -> tuple[Restatement, Improver]:
+    def _improver(self, restated: Transformation) -> tuple[Transformation, Improver]:
         """An end has a name of its own, so that it is told from its start."""
         actions, schemas = list(restated.model.actions), {}
-        for schema, (index, (kind, *_)) in enumerate(restated.meanings):
+        for schema, (index, (kind, *_)) in enumerate(restated.origins):
             schemas[index, kind] = schema
             if kind == "end":
                 name, arguments = actions[schema].call
@@ -106,7 +106,7 @@ class TimedImprover:
         ]
         return restated, Improver(model, calls, RESTATED_ALLOWANCE)
 
-    def _mend(self, restated: Restatement) -> Iterator[None]:
+    def _mend(self, restated: Transformation) -> Iterator[None]:
         fits = False
         with suppress(Unsolvable):
             _, improver = self._improver(restated)
@@ -179,10 +179,10 @@ class TimedImprover:
             return False
         first = len(self._model.actions)
         steps = [s if s.action < first else copies[s.action - first] for s in plan.instances]
-        course = Course(self._model, timed_steps(steps, plan.schedule))
+        course = Simulation(self._model, timed_steps(steps, plan.schedule))
         return self._offer(rescheduled(course), plan.engine)
 
-    def _offer_events(self, restated: Restatement, improver: Improver) -> bool:
+    def _offer_events(self, restated: Transformation, improver: Improver) -> bool:
         with suppress(InvalidPlan):
             if improver.engine:
                 timed = timed_net(self._model, restated.events(improver.steps))

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from satplan.driver.result import Result
+from satplan.engines.result import Result
 from satplan.model.formulas import TRUE
 from satplan.model.lifted import Model
-from satplan.plans.events import Event
 from satplan.plans.replay import InvalidPlan, replay
-from satplan.plans.timetable import TimedNet
+from satplan.plans.temporal_net import TimedNet
 from satplan.repairing.outcome import Repair
 from satplan.repairing.resumption import Resumption, Standing
 from satplan.repairing.timed_breaches import prospect
+from satplan.semantics.snap import Event
 
 NO_WAY = "no order of events reaches the goal from here"
 NONE_FOUND = "no plan was found that has 0.01 between dependent events"
@@ -57,7 +57,7 @@ def _broken_invariant(rest: Resumption) -> str | None:
 
 
 def _is_in_own_words(reason: str, rest: Resumption) -> bool:
-    from satplan.durative.restatements import loose
+    from satplan.transforms.snap_actions import loose
 
     made_up = loose(rest.instants).model.fluent - rest.task.fluent
     return not any(name in reason for name, _ in made_up if " " in name)

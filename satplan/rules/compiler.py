@@ -1,7 +1,7 @@
 """From a model to verified rules."""
 
+from satplan.analysis.h2 import forward_pairs
 from satplan.analysis.mutexes import Mutexes
-from satplan.analysis.pairs import forward_pairs
 from satplan.analysis.scope import Scope
 from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Masks, Simulator, satisfies
@@ -13,8 +13,8 @@ from satplan.rules.layers import HALT, BitRule, regress
 from satplan.rules.merging import merged
 from satplan.rules.ruleset import Coverage, RuleSet
 from satplan.rules.wording import worded
-from satplan.search.conditions import without
-from satplan.search.invariants import Invariants, state_variables
+from satplan.statespace.conditions import without
+from satplan.statespace.invariants import Invariants, state_variables
 
 MAX_FACTS = 2_000
 MAX_ACTIONS = 50_000

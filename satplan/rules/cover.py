@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks
 from satplan.model.bits import members
-from satplan.search.conditions import both, implies, literals, negated, without
-from satplan.search.invariants import Invariants
+from satplan.statespace.conditions import both, implies, literals, negated, without
+from satplan.statespace.invariants import Invariants
 
 BLOCK = 4096
 """Regions are indexed in bit sets of this size, so that adding one copies little."""

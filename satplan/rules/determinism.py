@@ -9,8 +9,8 @@ from satplan.encodings.clauses import Clauses, one_row, signed
 from satplan.grounding.rows import Ints, Rows
 from satplan.grounding.simulator import Masks
 from satplan.model.bits import members
-from satplan.search.invariants import Invariants
 from satplan.solvers.sat import SatSolver
+from satplan.statespace.invariants import Invariants
 
 FEW_CONDITIONS = 400
 """A proof takes quadratic time, so more are first divided by the value of a state variable."""

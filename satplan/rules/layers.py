@@ -10,8 +10,8 @@ from typing import NamedTuple
 from satplan.grounding.simulator import Masks, Simulator
 from satplan.model.source import InputError
 from satplan.rules.cover import Cover, Region
-from satplan.search.invariants import Invariants
-from satplan.search.regression import Regression
+from satplan.statespace.invariants import Invariants
+from satplan.statespace.regression import Regression
 
 HALT = -1
 WORK_PER_RULE = 30

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from satplan.grounding.simulator import Masks
 from satplan.rules.cover import Cover, Region
 from satplan.rules.layers import BitRule
-from satplan.search.conditions import both, implies, literals, without
-from satplan.search.invariants import Invariants
+from satplan.statespace.conditions import both, implies, literals, without
+from satplan.statespace.invariants import Invariants
 
 
 def merged(

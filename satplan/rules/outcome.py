@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from satplan.driver.result import Status
+from satplan.engines.result import Status
 from satplan.model.source import Diagnostic
 from satplan.rules.ruleset import RuleSet
 

@@ -11,8 +11,8 @@ from distributed import Client, Event, KilledWorker, get_worker
 from distributed.client import ClosedClientError
 
 from satplan.batching.cluster import ClusterError, abandoned, connect
-from satplan.driver.orders import MAX_LANES
-from satplan.driver.workers import size_pool
+from satplan.model.request import MAX_LANES
+from satplan.runtime.pool import size_pool
 from satplan.service.performing import Cancelled, Outcome, Watcher, Work, failed, perform, unstarted
 
 TOPIC = "satplan-progress"

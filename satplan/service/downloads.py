@@ -8,10 +8,10 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 
 import satplan
-from satplan.driver.oversight import Oversight
-from satplan.driver.result import Stopped
-from satplan.driver.supervisor import confined
+from satplan.engines.result import Stopped
 from satplan.render.pictures.formats import Chart, Format
+from satplan.runtime.limits import Oversight
+from satplan.runtime.supervisor import confined
 from satplan.service.drawing import drawn
 from satplan.service.jobs import Jobs
 from satplan.service.performing import Outcome

@@ -9,13 +9,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import satplan
-from satplan.driver.oversight import Oversight
-from satplan.driver.result import Status, Stopped
-from satplan.driver.workers import warm_up
+from satplan.engines.result import Status, Stopped
 from satplan.model.source import describe
 from satplan.render.data import number_data
 from satplan.render.nets import net_data
 from satplan.render.reports import Report, refusal_report, result_report
+from satplan.runtime.limits import Oversight
+from satplan.runtime.pool import warm_up
 from satplan.service.commands import Command
 
 ATTEMPTS = 3

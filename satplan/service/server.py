@@ -11,10 +11,9 @@ from typing import Any
 
 import uvicorn
 
-from satplan.driver.orders import MAX_LANES
-from satplan.driver.workers import size_pool, warm_up
-from satplan.model.request import UsageError
+from satplan.model.request import MAX_LANES, UsageError
 from satplan.model.source import InputError
+from satplan.runtime.pool import size_pool, warm_up
 from satplan.service.app import application
 from satplan.service.connection import Connection
 from satplan.service.jobs import Jobs, Performer

@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from ortools.sat.python import cp_model
 
-from satplan.plans.accesses import conflict
-from satplan.plans.net import earliest_ends
+from satplan.plans.conflicts import Span
+from satplan.plans.deordering import earliest_ends
 from satplan.plans.ordering import Need, OrderingTerms
-from satplan.plans.timing import Span
+from satplan.semantics.interference import conflict
 from satplan.solvers.cpsat import cpsat_solver
 
 MAX_PAIRS = 150_000

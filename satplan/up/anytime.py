@@ -6,8 +6,8 @@ from math import inf
 from queue import SimpleQueue
 from threading import Event, Thread
 
-from satplan.driver.oversight import Oversight, Progress
-from satplan.driver.result import Interrupted, Result
+from satplan.engines.result import Interrupted, Result
+from satplan.runtime.limits import Oversight, Progress
 
 
 def streamed(run: Callable[[], Result], stop: Event) -> Generator[Progress | Result, None, None]:

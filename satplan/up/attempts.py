@@ -16,11 +16,11 @@ from unified_planning.plans import Plan, PlanKind
 
 from satplan.api.repairing import repair
 from satplan.api.solving import solve
-from satplan.driver.ledger import Verdict
-from satplan.driver.result import Result
-from satplan.driver.workers import warm_up
+from satplan.engines.ledger import Verdict
+from satplan.engines.result import Result
 from satplan.model.request import Measure, UsageError
 from satplan.model.source import InputError
+from satplan.runtime.pool import warm_up
 from satplan.up.anytime import streamed
 from satplan.up.plans import lines_of, measures
 from satplan.up.results import generation, planless

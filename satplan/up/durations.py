@@ -12,11 +12,11 @@ from unified_planning.model import Problem
 
 from satplan.model.formulas import And, Atom, Not
 from satplan.model.lifted import Action, Arithmetic, Case, Effect, Expression, Model, Step
-from satplan.plans.events import GAP_TIME
-from satplan.plans.quantities import Meter
-from satplan.plans.queries import Queries
-from satplan.plans.relations import World
 from satplan.plans.schedule import Schedule
+from satplan.semantics.expressions import Meter
+from satplan.semantics.queries import Queries
+from satplan.semantics.relations import World
+from satplan.semantics.snap import GAP_TIME
 
 
 class Bounds(NamedTuple):

@@ -6,10 +6,10 @@ from fractions import Fraction
 from unified_planning.plans import PartialOrderPlan, PlanKind, SequentialPlan, TimeTriggeredPlan
 from unified_planning.plans import Plan as TheirPlan
 
-from satplan.driver.result import Plan
-from satplan.plans.happenings import timed_steps
+from satplan.plans.plan import Plan
 from satplan.plans.retiming import retimings
 from satplan.plans.schedule import Schedule
+from satplan.plans.simulation import timed_steps
 from satplan.up.translation import Translation
 from satplan.up.verdicts import Valid, instances_of, verdict
 

@@ -11,7 +11,7 @@ from unified_planning.engines import PlanGenerationResultStatus as Outcome
 from unified_planning.plans import Plan as TheirPlan
 from unified_planning.plans import PlanKind
 
-from satplan.driver.result import Result, Status
+from satplan.engines.result import Result, Status
 from satplan.up.plans import Inexact, measures, their_plan
 from satplan.up.translation import Translation
 from satplan.up.verdicts import Invalid, Unknown, verdict

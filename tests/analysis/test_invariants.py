@@ -5,10 +5,10 @@ import pytest
 
 import satplan
 from oracle import random_task
+from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.bottlenecks import bottleneck_steps
+from satplan.analysis.h2 import backward_pairs, forward_pairs
 from satplan.analysis.mutexes import Mutexes
-from satplan.analysis.pairs import backward_pairs, forward_pairs
-from satplan.analysis.trimming import trimmed
 from tasks import LOGISTICS, action_names, fact_names, whole_scope
 
 

@@ -121,7 +121,8 @@ sys.addaudithook(lambda event, about: event == "import" and about[0] == {module!
 )
 def test_a_signal_prints_the_best_so_far(command, plan, option, stop, code):
     prelude = f"""import signal
-from satplan.driver import ledger, supervisor
+from satplan.engines import ledger
+from satplan.runtime import supervisor
 handle = supervisor._Run._handle
 def stopping(run, worker, event):
     handle(run, worker, event)
@@ -139,7 +140,7 @@ supervisor._Run._handle = stopping"""
 
 
 def test_a_command_without_workers_stops_before_the_machine_is_full(tmp_path):
-    prelude = """from satplan.driver import memory
+    prelude = """from satplan.runtime import memory
 memory.MAX_RESERVE, memory.machine_is_full = 1 << 20, lambda: True"""
     ended = run(*ENDLESS_ENCODING, "--json", prelude=prelude, cwd=tmp_path)
     assert (ended.returncode, json.loads(ended.stdout)["status"]) == (22, "out_of_memory")

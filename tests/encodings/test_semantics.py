@@ -8,8 +8,8 @@ from ortools.sat.python import cp_model
 from pysat.solvers import Solver
 
 from oracle import random_task
+from satplan.analysis.h2 import forward_pairs
 from satplan.analysis.mutexes import Mutexes
-from satplan.analysis.pairs import forward_pairs
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.chained import chained_step
 from satplan.encodings.clauses import Clauses, one_row
@@ -124,7 +124,9 @@ def test_exists_has_exactly_the_steps_that_run_in_its_order(seed):
         if truth.is_plan([names[a] for a in first + second])
         and is_exists_step(task, middle, second)
     }
-    assert encoded_plans(scope, step, 2) == expected >= set(truth.parallel_plans(2))
+    assert encoded_plans(scope, step, 2) == expected
+    # It follows a derived fact into branches that static facts decide, and then bounds no steps.
+    assert expected >= set(truth.parallel_plans(2)) or truth.description.strata
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -9,9 +9,9 @@ from typer.testing import CliRunner
 import satplan
 from satplan.api.explaining import explain, root_cause
 from satplan.cli.explain import explain as explain_command
-from satplan.driver.supervisor import _Run
 from satplan.render.explanations import explanation_data, explanation_text
 from satplan.render.text import result_text
+from satplan.runtime.supervisor import _Run
 from tasks import cups
 
 HOPS = """(define (domain hops) (:predicates (at ?p) (near ?a ?b) (coin) (has ?p))

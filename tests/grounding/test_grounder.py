@@ -5,7 +5,7 @@ import pytest
 
 import satplan
 from oracle import random_task
-from satplan.driver.inline import solve_inline
+from satplan.engines.inline import solve_inline
 from satplan.grounding import bindings, instances, vocabulary
 from satplan.grounding.database import Database
 from satplan.grounding.grounder import ground

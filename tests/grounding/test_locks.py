@@ -6,7 +6,7 @@ import pytest
 
 import satplan
 from oracle import random_task
-from satplan.plans.accesses import contested, fact_accesses
+from satplan.semantics.interference import contested, fact_accesses
 from tasks import action_names, whole_scope
 
 JOBS = """(define (domain jobs)

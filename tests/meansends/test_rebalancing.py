@@ -1,9 +1,9 @@
 from oracle import random_task
 from satplan.analysis.scope import Unsolvable
-from satplan.driver.scheduling import limited
-from satplan.meansends.rebalancing import Rebalancer
+from satplan.engines.interleaving import limited
+from satplan.meansends.lns import Rebalancer
 from satplan.meansends.recommender import Recommender
-from satplan.search.exhaustion import uniform_cost
+from satplan.statespace.progression import uniform_cost
 from tasks import action_names, whole_scope
 
 CLERKS = """(define (domain d) (:types clerk form) (:predicates (idle ?k - clerk) (done ?f - form))

@@ -12,9 +12,9 @@ from oracle.durative import DurativeTask
 from referee import val_accepts
 from satplan.api.loading import plan_source
 from satplan.model.lifted import Step
-from satplan.plans.happenings import TimedStep, replay_timed
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.retiming import retimings
+from satplan.plans.simulation import TimedStep, replay_timed
 from satplan.render.data import result_data
 from satplan.render.findings import findings_data, findings_text
 from satplan.render.text import timed_lines

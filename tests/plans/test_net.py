@@ -6,7 +6,7 @@ import pytest
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Use
-from satplan.plans.net import Edge, deorder
+from satplan.plans.deordering import Edge, deorder
 from satplan.plans.replay import replay
 
 LAMP = """

@@ -7,8 +7,8 @@ from oracle import random_task
 from satplan import parse
 from satplan.api.loading import plan_source
 from satplan.api.nets import net
+from satplan.api.reordering import reordered
 from satplan.api.validating import validate
-from satplan.driver.shortening import reordered
 from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Case, Use
 from satplan.render.nets import plan_lines

@@ -1,6 +1,6 @@
 from random import Random
 
-from satplan.plans.separations import earliest_times
+from satplan.plans.stn import earliest_times
 
 
 def relaxed_to_a_fixpoint(floors, arcs):

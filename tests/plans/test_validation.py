@@ -5,8 +5,8 @@ import pytest
 
 import satplan
 from satplan.api.loading import plan_source
+from satplan.api.reordering import mended
 from satplan.api.validating import validate
-from satplan.driver.shortening import mended
 from tasks import FLASHLIGHT
 
 LAMP = """(define (domain lamp) (:predicates (on) (read ?x) (lit))

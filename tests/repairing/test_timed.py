@@ -11,7 +11,7 @@ import pytest
 import satplan
 from oracle.durative import FACTS, DurativeTask
 from satplan.api.loading import plan_source
-from satplan.driver.inline import solve_inline
+from satplan.engines.inline import solve_inline
 from satplan.model.request import Request
 from satplan.render.repairs import repair_data, repair_text
 from satplan.render.text import written_actions

@@ -10,7 +10,7 @@ from satplan.grounding.simulator import Masks, satisfies
 from satplan.rules import determinism
 from satplan.rules.compiler import compile_rules
 from satplan.rules.ruleset import MAX_RULES, NoRule
-from satplan.search.invariants import Invariants, state_variables
+from satplan.statespace.invariants import Invariants, state_variables
 from tasks import ROOT, fact_names, whole_scope
 
 MONKEY = (ROOT / "domains" / "monkey" / "domain.pddl").read_text()

@@ -10,7 +10,7 @@ import httpx
 import pytest
 
 from satplan.api import nets, validating
-from satplan.driver.supervisor import confined
+from satplan.runtime.supervisor import confined
 from satplan.service.app import application
 from satplan.service.commands import COMMANDS
 from satplan.service.performing import Work, perform

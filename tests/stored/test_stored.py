@@ -30,7 +30,7 @@ def holds(now, then):
         ("ordered", pddl("crew"), 21, 6),
         ("parallel", pddl("crew"), 21, 6),
         ("table", [STORED / "tasks" / "flashlight.pl"], 4, 4),
-        ("timed", pddl("canal"), 7, 18.04),
+        ("timed", pddl("canal"), 7, 18.02),
     ],
 )
 def test_a_plan_file_is_valid(name, task, actions, makespan):

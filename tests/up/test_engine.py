@@ -19,7 +19,7 @@ from unified_planning.plans import PartialOrderPlan, PlanKind, SequentialPlan
 
 import satplan.up
 from problems import add_action, referee, switches
-from satplan.driver import oversight
+from satplan.runtime import limits as oversight
 from satplan.up import OptimalEngine, SatplanEngine
 from satplan.up.translation import Translation
 from tasks import ROOT

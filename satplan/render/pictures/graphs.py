@@ -2,7 +2,7 @@
 
 import re
 
-from satplan.plans.net import Edge
+from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
 from satplan.render.nets import joint
 from satplan.render.pictures.canvas import numbered

@@ -4,7 +4,7 @@ from collections import defaultdict
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from satplan.plans.net import Edge, layers_of
+from satplan.plans.deordering import Edge, layers_of
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import check_size
 from satplan.render.pictures.sugiyama import LayeredGraph

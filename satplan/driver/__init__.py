@@ -1,1 +1,0 @@
-"""Runs engines in worker processes, under limits, and says what they found and proved."""

@@ -1,1 +1,0 @@
-"""Temporal tasks restated for the classical engines, and the search that keeps time."""

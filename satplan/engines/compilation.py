@@ -1,0 +1,52 @@
+"""Gets the compiled search ready, without holding up the other engines of a first run."""
+
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor, wait
+from itertools import chain
+
+from satplan.analysis.scope import Scope
+from satplan.engines.context import Engine
+from satplan.grounding.grounder import ground
+from satplan.model.source import Source
+from satplan.readers import read_model
+
+MICROSECONDS_TO_LOAD = 400_000
+WAIT_SECONDS = 0.02
+_SAMPLE = """(define (domain d) (:predicates (p) (q))
+  (:action a :effect (p)) (:action b :precondition (p) :effect (q)))
+(define (problem p) (:domain d) (:init) (:goal (q)))"""
+
+
+def compile_search(optimal: bool) -> None:
+    """Solves a tiny task, so that Numba loads each kernel, or compiles and caches it."""
+    from satplan.statespace.astar import astar_search
+    from satplan.statespace.bfws import width_search
+    from satplan.statespace.gbfs import greedy_search
+
+    grounding = ground(read_model([Source("sample.pddl", _SAMPLE)]))
+    scope = Scope(grounding, grounding.task)
+    if optimal:
+        deque(astar_search(scope, scope.task.costs), maxlen=0)
+    else:
+        deque(chain(greedy_search(scope), width_search(scope)), maxlen=0)
+
+
+def has_cache() -> bool:
+    """Whether Numba found a folder in which to keep the kernels that are loaded."""
+    from satplan.compiled.layout import KERNELS
+
+    return all(kernel.stats.cache_path for kernel in KERNELS)
+
+
+def compiling(optimal: bool) -> Engine:
+    """Ends when the search is ready. With a warm cache it pauses once, so that runs repeat."""
+    from satplan.compiled.layout import KERNELS
+
+    pool = ThreadPoolExecutor(1)
+    ready = pool.submit(compile_search, optimal)
+    pool.shutdown(wait=False)
+    while wait([ready], WAIT_SECONDS).not_done:
+        if any(kernel.stats.cache_misses for kernel in KERNELS):
+            yield 1e6 * WAIT_SECONDS
+    ready.result()
+    yield MICROSECONDS_TO_LOAD

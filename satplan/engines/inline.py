@@ -1,0 +1,77 @@
+"""Solving in the current process, for errands that ask many questions of the planner."""
+
+from collections.abc import Generator
+from dataclasses import replace
+from inspect import GEN_CLOSED, getgeneratorstate
+from math import inf
+from typing import Literal, NamedTuple
+
+from satplan.analysis.scope import Unsolvable
+from satplan.engines.context import Context
+from satplan.engines.interleaving import limited, until
+from satplan.engines.ledger import Contradiction, Event, Found, Verdict
+from satplan.engines.portfolio import SEARCH_DELAY, portfolio
+from satplan.model.lifted import Model
+from satplan.model.request import Request
+from satplan.plans.plan import Plan
+
+LEAST_TIMED_ALLOWANCE = 3.5 * SEARCH_DELAY
+"""Each of three restatements is charged that delay in advance, though no time passes."""
+
+
+class Outcome(NamedTuple):
+    status: Literal["solved", "unsolvable", "no_plan_within_horizon", "not_found"]
+    """`not_found` proves nothing: the work or the choices ran out, or the model is truncated."""
+    plan: Plan | None = None
+    """Replayed against the model. Its `instances` are the lifted steps."""
+    optimal: bool = False
+    """Whether the plan is proven least in the measure asked for, among those in the horizon."""
+    reason: str | None = None
+    """The proof, in a few words. With `not_found`: why more time would not have helped."""
+
+
+def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outcome:
+    """Runs every engine on one core, for about `allowance` microseconds of counted work.
+
+    Grounding and analysis are not counted, and the request's limits are left to the supervisor.
+    Raises `Contradiction`, which ends an errand with `internal_error`.
+    """
+    plans: list[Plan] = []
+
+    def keep(event: Event) -> None:
+        if isinstance(event, Found):
+            plans.append(event.plan)
+
+    job = Context(replace(request, jobs=1), keep)
+    job.shortens = False
+    ledger = job.ledger
+    engines = _engines(job, model)
+    allowance = max(allowance, LEAST_TIMED_ALLOWANCE) if model.temporal else allowance
+    try:
+        for _ in limited(until(lambda: ledger.answered, engines), allowance):
+            pass
+    except Unsolvable as proof:
+        job.conclude(Verdict("unsolvable", str(proof)))
+    if ledger.verdict and ledger.verdict.status == "internal_error":
+        raise Contradiction(str(ledger.verdict.reason), job.plan)
+    if plans:
+        measure, bounds = request.optimize, (ledger.lower, ledger.lower_within)
+        least = measure is not None and any(ledger.meets(known, measure) for known in bounds)
+        return Outcome("solved", plans[-1], least and not model.truncated)
+    if model.truncated:
+        return Outcome("not_found")
+    if ledger.verdict and ledger.verdict.status == "unsolvable":
+        return Outcome("unsolvable", reason=ledger.verdict.reason)
+    if ledger.horizon_refuted:
+        return Outcome("no_plan_within_horizon")
+    ended = getgeneratorstate(engines) == GEN_CLOSED
+    return Outcome("not_found", reason="every engine ran out of choices" if ended else None)
+
+
+def _engines(job: Context, model: Model) -> Generator[float, None, None]:
+    if model.temporal:
+        from satplan.engines.temporal import temporal_plan
+
+        yield from temporal_plan(job, model, 0)
+    else:
+        yield from portfolio(job, model, 0)

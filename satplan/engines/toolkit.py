@@ -1,0 +1,83 @@
+"""The methods of the search toolkit as engines of a job."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from satplan.analysis.scope import Scope
+from satplan.engines.context import Context, Engine
+from satplan.engines.search import watched
+from satplan.grounding.rows import Ints
+from satplan.grounding.simulator import Masks, satisfies
+from satplan.model.bits import members
+from satplan.model.request import Measure
+from satplan.search.methods import ORDERS, Direction, Method, Search
+from satplan.search.problem import Problem, Subgoals
+from satplan.statespace.invariants import Invariants
+from satplan.statespace.progression import Progression, in_slices
+from satplan.statespace.regression import MICROSECONDS_PER_REGRESSION, Regression, meetings
+
+
+class Strategy(NamedTuple):
+    method: Method
+    direction: Direction = "forward"
+    tree: bool = False
+
+
+SEARCH_METHODS: dict[str, Strategy] = {
+    **{method: Strategy(method) for method in ORDERS},
+    "backward": Strategy("astar", "backward"),
+    "bidirectional": Strategy("uniform-cost", "bidirectional"),
+    **{f"{method}-tree": Strategy(method, tree=True) for method in ORDERS},
+}
+
+
+def search_engine(job: Context, method: str) -> Engine:
+    """Runs one of `SEARCH_METHODS`. All are complete; depth-first and greedy prove no bound."""
+    scope, strategy = job.scope, SEARCH_METHODS[method]
+    job.announce(f"{method} search")
+    priced = ORDERS[strategy.method].priced and job.request.optimize in (None, "cost")
+    measure: Measure = "cost" if priced else "actions"
+    weights = scope.task.costs if priced else np.ones(scope.task.action_count, np.int64)
+    scale = scope.grounding.cost_scale if priced else 1
+    search, work = _prepared(scope, strategy, weights)
+    plan = yield from watched(job, in_slices(search, work), measure, scale)
+    job.stats |= {"states": search.stats.stored, "expanded": search.stats.expanded}
+    if plan is None:
+        return
+    if strategy.method not in ("depth-first", "greedy"):
+        job.bound(measure, Fraction(sum(weights[plan].tolist()), scale))
+    job.offer(scope, plan, "search")
+
+
+def _prepared(
+    scope: Scope, strategy: Strategy, weights: Ints
+) -> tuple[Search, Callable[[], float]]:
+    """The search, and a clock of the microseconds that it has worked."""
+    method, direction, tree = strategy
+    forward = Progression(scope.simulator, weights)
+    problem: Problem[Any] = forward.problem()
+    if direction == "forward":
+        if ORDERS[method].informed:
+            estimate = forward.least_cost if method == "astar" else forward.relaxed_plan_length
+            problem = replace(problem, estimate=partial(estimate, scope.relaxation))
+        return Search(problem, method, tree=tree), lambda: forward.work
+    backward = Regression(scope.simulator, Invariants(scope.task.state_size, [], scope.mutexes))
+    layers = scope.distances.literal_layers[::2].tolist()
+
+    def least_cost(subgoal: Masks) -> float:
+        return forward.cost_of_layers(max((layers[f] for f in members(subgoal.true)), default=0))
+
+    problem = replace(
+        problem,
+        goals=backward.goals,
+        predecessors=backward.predecessors,
+        estimate_from_start=least_cost,
+    )
+    subgoals = Subgoals(satisfies, partial(meetings, scope.task.fact_count))
+    search = Search(problem, method, direction=direction, subgoals=subgoals)
+    return search, lambda: forward.work + backward.tried * MICROSECONDS_PER_REGRESSION

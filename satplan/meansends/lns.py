@@ -1,0 +1,184 @@
+"""Makes a plan end sooner: late goals are taken out, and given to whatever is idle.
+
+Times here are a quick estimate, in which conflicting actions never overlap. Whoever takes a plan
+from here times it properly.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+
+from satplan.analysis.action_elimination import trimmed
+from satplan.analysis.relaxation import UNREACHED, Distances
+from satplan.grounding.locks import Locks
+from satplan.grounding.rows import NONE, Ints, Rows, joined
+from satplan.grounding.simulator import Masks, masks
+from satplan.meansends.recommender import Recommender
+from satplan.meansends.stations import Surveyor
+from satplan.meansends.stretches import needed_by, redone
+
+GOALS_TAKEN_OUT = (0, 1, 2, 3, 5)
+STRETCHES = (0, 0, 4, 8, 16)
+WIDTHS = (1, 1, 2)
+LATE_BIAS = 4
+NOISE = 0.3
+"""Durations are blurred by this share, so that repeated tries recommend other operators."""
+PATIENCE, SETBACK = 40, 1.15
+"""After so many tries without gain, the search goes on from a plan up to this much later."""
+TRIES_PER_ACTION = 50
+"""Without a new best plan, before it gives up."""
+RESOLUTION = 10**6
+MICROSECONDS_PER_ACTION, MICROSECONDS_PER_LITERAL = 50, 0.15
+
+
+class Timing(NamedTuple):
+    """The least is the best. The sum of squares rewards gains off the critical path."""
+
+    lateness: float
+    makespan: float
+    squares: float
+
+
+class Rebalancer:
+    def __init__(
+        self,
+        recommender: Recommender,
+        lengths: Sequence[float],
+        fixed: Mapping[int, float],
+        serial: bool = False,
+    ) -> None:
+        """`fixed` has the actions that must happen at given times.
+
+        With `serial` no actions overlap, so the makespan is the sum of the lengths: a cost.
+        """
+        self._recommender, self._scope = recommender, recommender.scope
+        self._simulator, self._fixed = self._scope.simulator, fixed
+        self._lengths = lengths
+        self._surveyor, self._random = Surveyor(self._scope, exhaustive=True), Random(0)
+        self._noise = np.random.default_rng(0)
+        one_port = Rows(np.ones(len(lengths), np.int64), np.zeros(len(lengths), np.int64))
+        self._waits, self._marks = (one_port, one_port) if serial else _ports(self._scope.locks)
+        self._late_bias = 0 if serial else LATE_BIAS
+        self._port_count = 1 + int(joined([self._waits.values, self._marks.values]).max(initial=0))
+        self._wiring = cache(lambda at: (self._waits[at].tolist(), self._marks[at].tolist()))
+
+    def improve(self, plan: list[int], found: Callable[[list[int]], object]) -> Iterator[float]:
+        """Passes on each plan that seems sooner than all before it."""
+        plan, timing = self._in_time_order(plan)
+        best, stalled, fruitless = timing, 0, 0
+        while fruitless < TRIES_PER_ACTION * len(plan):
+            stalled, fruitless = stalled + 1, fruitless + 1
+            if (other := self._varied(plan)) is not None:
+                other, new = self._in_time_order(other)
+                bearable = Timing(best.lateness * SETBACK, best.makespan * SETBACK, 0)
+                if new < timing or (stalled > PATIENCE and new < bearable):
+                    plan, timing, stalled = other, new, 0
+                if new[:2] < best[:2]:
+                    best, fruitless = new, 0
+                    found(other)
+            work, self._surveyor.work = self._surveyor.work, 0
+            yield work + MICROSECONDS_PER_ACTION * len(plan)
+
+    def _varied(self, plan: list[int]) -> list[int] | None:
+        simulator, goal, random = self._simulator, self._scope.task.goal, self._random
+        out = self._late_goals(plan, random.choice(GOALS_TAKEN_OUT))
+        kept = masks(goal[~np.isin(goal, out)])
+        if not len(out):
+            return self._replanned(plan, random.randrange(len(plan)), max(STRETCHES), kept, out)
+        rest = trimmed(simulator, simulator.init, plan, kept)
+        if len(rest) < len(plan) and random.random() < 0.5:
+            rest = self._mended(plan, rest, kept)
+        rest = self._in_time_order(rest)[0]
+        length = random.choice(STRETCHES)
+        start = max(len(rest) - length, 0)
+        start = start if random.random() < 0.5 else random.randint(0, start)
+        return self._replanned(rest, start, length, kept, out)
+
+    def _mended(self, plan: list[int], rest: list[int], kept: Masks) -> list[int]:
+        """Where actions were taken out, a detour that served them may be left."""
+        gap = next((at for at, action in enumerate(rest) if action != plan[at]), len(rest))
+        start = max(gap - self._random.randrange(max(STRETCHES) // 2), 0)
+        other = self._replanned(rest, start, max(STRETCHES), kept, NONE)
+        return min(rest, other or rest, key=lambda each: self._in_time_order(each)[1])
+
+    def _late_goals(self, plan: list[int], count: int) -> Ints:
+        task, ends = self._scope.task, self._ends(plan)[0]
+        given = task.effects.take(np.array(plan, np.int64))
+        times = np.zeros(2 * task.fact_count)
+        np.maximum.at(times, given.values, np.array(ends)[given.owners])
+        weights = (times[task.goal] / (max(ends) or 1)) ** self._late_bias + 1e-9
+        return np.array(self._random.choices(task.goal, weights.tolist(), k=count), np.int64)
+
+    def _replanned(
+        self, plan: list[int], start: int, length: int, kept: Masks, added: Ints
+    ) -> list[int] | None:
+        """With a stretch planned anew, which also reaches the added goals."""
+        simulator, more = self._simulator, masks(added)
+        head, stretch, rest = plan[:start], plan[start : start + length], plan[start + length :]
+        state = simulator.run(simulator.init, head)
+        true, false = needed_by(simulator, simulator.run(state, stretch), rest, kept)
+        needed = Masks(true & ~more.false | more.true, false & ~more.true | more.false)
+        distances, width = self._in_time(state, head, rest), self._random.choice(WIDTHS)
+        other = redone(self._recommender, self._surveyor, distances, state, stretch, needed, width)
+        goal = Masks(kept.true | more.true, kept.false | more.false)
+        if other is None or not simulator.reaches_goal(state, other + rest, goal):
+            return None
+        return trimmed(simulator, simulator.init, head + other + rest, goal)
+
+    def _in_time(self, state: int, head: list[int], rest: list[int]) -> Distances:
+        """An operator costs the time at which the plan would end with it between head and rest."""
+        relaxation, distances = self._scope.relaxation, self._surveyor.distances(state)
+        lengths = np.array(self._lengths) * self._noise.uniform(1, 1 + NOISE, len(self._lengths))
+        through = lengths.copy()
+        for part in head, rest[::-1]:
+            wait = np.zeros(len(lengths))
+            np.maximum.at(
+                wait, self._waits.owners, np.array(self._ends(part)[1])[self._waits.values]
+            )
+            through += wait
+        unit = RESOLUTION / (through.max(initial=0) or 1)
+        lags, floors = np.zeros((2, len(relaxation.needs)), np.int64)
+        lags[: relaxation.first_rule] = 1 + unit * lengths[relaxation.actions]
+        floors[: relaxation.first_rule] = unit * through[relaxation.actions]
+        owners, needs = relaxation.gives.owners, relaxation.needs
+        times = UNREACHED * (distances.literal_costs > 0)
+        times = relaxation.critical_times(times, lags[owners], floors[owners])
+        starts = np.zeros(len(needs), np.int64)
+        np.maximum.at(starts, needs.owners, times[needs.values])
+        self._surveyor.work += MICROSECONDS_PER_LITERAL * self._scope.task.size
+        return distances._replace(operator_costs=np.maximum(starts + lags, floors))
+
+    def _ends(self, plan: list[int]) -> tuple[list[float], list[float]]:
+        """Of each action, and of the last one at each port."""
+        ends, ports = [], [0.0] * self._port_count
+        for action in plan:
+            waits, marks = self._wiring(action)
+            start = max([ports[port] for port in waits], default=0.0)
+            ends.append(end := max(start + self._lengths[action], self._fixed.get(action, 0)))
+            for port in marks:
+                ports[port] = max(ports[port], end)
+        return ends, ports
+
+    def _in_time_order(self, plan: list[int]) -> tuple[list[int], Timing]:
+        rows = list(zip(self._ends(plan)[0], plan, strict=True))
+        lateness = sum(end - self._fixed[action] for end, action in rows if action in self._fixed)
+        ends = [end for end, action in rows if action not in self._fixed]
+        timing = Timing(lateness, max(ends, default=0), sum(end * end for end in ends))
+        return [action for _, action in sorted(rows, key=lambda row: row[0])], timing
+
+
+def _ports(locks: Locks) -> tuple[Rows, Rows]:
+    """For each action, the ways of using a lock that it waits for, and its own."""
+    reads, adds, deletes, uses, capacities = locks
+    sole = uses.where(capacities[uses.values] == 1)
+
+    def ports(*parts: tuple[Rows, int]) -> Rows:
+        owners = joined([rows.owners for rows, _ in parts])
+        return Rows.grouped(owners, joined([4 * r.values + way for r, way in parts]), len(reads))
+
+    own = [(reads, 0), (adds, 1), (deletes, 2)]
+    others = [(rows, way) for rows, mine in own for way in range(3) if way != mine]
+    return ports(*others, (sole, 3)), ports(*own, (sole, 3))

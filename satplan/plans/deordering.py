@@ -1,0 +1,197 @@
+"""De-orders a plan into a procedural net.
+
+Two actions keep their order if they may not share a step. Any others commute in every state, so
+every linearisation of the net does what the plan did, and unordered actions form a legal step.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
+
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model
+from satplan.plans.reduction import Precedence
+from satplan.plans.replay import Link, Trace
+from satplan.semantics.expressions import ticks
+from satplan.semantics.interference import (
+    ADDS,
+    DELETES,
+    READS,
+    Modes,
+    conflict,
+    contested,
+    fact_accesses,
+    held_resources,
+)
+
+Reason: TypeAlias = Literal["enables", "protects", "interferes", "resource"]
+Joint: TypeAlias = Literal["end-start", "start-start", "end-end", "start-end"]
+
+
+class Edge(NamedTuple):
+    """Action `source` comes before action `target` because of `fact`, which may be a resource."""
+
+    source: int
+    target: int
+    reason: Reason
+    fact: str
+    joint: Joint = "end-start"
+    """Which event of the source comes before which of the target. Only temporal nets vary it."""
+    lag: Fraction = Fraction(0)
+    """The least time between those events."""
+
+
+@dataclass(frozen=True)
+class Net:
+    """A partial order on a plan's actions, which it names by their indices."""
+
+    edges: tuple[Edge, ...]
+    """Transitively reduced, and sorted by target and then source."""
+    layers: tuple[tuple[int, ...], ...]
+    """Parallel steps, with each action as early as its edges allow."""
+    links: tuple[Link, ...]
+    """Every causal link, whether or not the reduction kept an edge for it."""
+
+
+def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = None) -> Net:
+    """With `durations`, resources are handed out for an early end rather than for few layers."""
+    accesses = fact_accesses(model, trace.steps)
+    trace = replace(trace, links=read_links(trace.links, accesses))
+    precedence = conflict_order(accesses)
+    predecessors = precedence.direct_predecessors()
+    passed: dict[tuple[int, int], Atom] = {}
+    if any(action.uses for action in model.actions):
+        lengths = ticks(durations)[0] if durations else [1] * len(accesses)
+        passed = handovers(model, held_resources(model, trace.steps), predecessors, lengths)
+        for giver, taker in passed:
+            precedence.require([giver], [taker])
+        predecessors = precedence.direct_predecessors()
+    reasons = Reasons(model, trace, accesses, passed)
+    edges = [
+        reasons.edge(source, target)
+        for target, sources in enumerate(predecessors)
+        for source in sources
+    ]
+    return Net(tuple(edges), layers_of(predecessors), trace.links)
+
+
+def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
+    """Without those to a branch that happened to hold, where static facts decide the condition."""
+    return tuple(
+        link
+        for link in links
+        if link.source is None
+        or link.target is None
+        or accesses[link.target].get(link.fact, 0) & READS
+    )
+
+
+def conflict_order(accesses: Sequence[Modes]) -> Precedence:
+    """Cuts the users of each fact into runs that can go together, and orders adjacent runs."""
+    runs: defaultdict[Atom, list[list[int]]] = defaultdict(list)
+    for action, touched in enumerate(accesses):
+        for fact, mode in touched.items():
+            users = runs[fact]
+            if not users or conflict(accesses[users[-1][0]][fact], mode):
+                users.append([action])
+            else:
+                users[-1].append(action)
+    precedence = Precedence(len(accesses))
+    for users in runs.values():
+        for earlier, later in pairwise(users):
+            precedence.require(earlier, later)
+    return precedence
+
+
+def earliest_ends(predecessors: Sequence[Sequence[int]], lengths: Sequence[int]) -> list[int]:
+    ends: list[int] = []
+    for before, length in zip(predecessors, lengths, strict=True):
+        ends.append(max([ends[other] for other in before], default=0) + length)
+    return ends
+
+
+def layers_of(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
+    layers: defaultdict[int, list[int]] = defaultdict(list)
+    for action, depth in enumerate(earliest_ends(predecessors, [1] * len(predecessors))):
+        layers[depth].append(action)
+    return tuple(map(tuple, layers.values()))
+
+
+class Reasons:
+    """Gives each edge the most telling of its reasons."""
+
+    def __init__(
+        self,
+        model: Model,
+        trace: Trace,
+        accesses: Sequence[Modes],
+        passed: dict[tuple[int, int], Atom] | None = None,
+    ) -> None:
+        self._show = model.show
+        self._changes = trace.changes
+        self._accesses = accesses
+        self._passed = passed or {}
+        supplied = [link for link in trace.links if link.source is not None]
+        self._links = {(link.source, link.target): link for link in reversed(supplied)}
+        self._supplies = {(link.source, link.fact) for link in supplied}
+
+    def enables(self, source: int, target: int) -> bool:
+        return (source, target) in self._links
+
+    def edge(self, source: int, target: int) -> Edge:
+        if link := self._links.get((source, target)):
+            return Edge(source, target, "enables", self._show(link.fact, link.positive))
+        earlier = self._accesses[source]
+        for fact, value in self._changes[target]:
+            mode = earlier.get(fact, 0)
+            if mode & READS:
+                return Edge(source, target, "protects", self._show(fact, not value))
+            if mode & (DELETES if value else ADDS) and (target, fact) in self._supplies:
+                return Edge(source, target, "protects", self._show(fact, value))
+        fewer, more = sorted((earlier, self._accesses[target]), key=len)
+        for fact in contested(fewer, more):
+            return Edge(source, target, "interferes", self._show(fact))
+        return Edge(source, target, "resource", self._show(self._passed[source, target]))
+
+
+def handovers(
+    model: Model,
+    held: Sequence[Sequence[Atom]],
+    predecessors: Sequence[Sequence[int]],
+    lengths: Sequence[int],
+) -> dict[tuple[int, int], Atom]:
+    """The pairs of actions between which a unit of a resource passes, each with that resource.
+
+    Each unit passes along a chain of actions, so no more actions than there are units can be
+    unordered. No step is lost: of the units' last holders, fewer than all belong to the step of the
+    next user, so the one that is free first belongs to an earlier step. The same holds of times, if
+    the actions are given in the order of their starts.
+    """
+    passed: dict[tuple[int, int], Atom] = {}
+    holders: dict[Atom, set[int]] = {}
+    ends: list[int] = []
+    for action, resources in enumerate(held):
+        before = list(predecessors[action])
+        for resource in resources:
+            last = holders.setdefault(resource, set())
+            giver = _giver(last, model.capacity(resource), before, ends)
+            if giver is not None:
+                last.remove(giver)
+                before.append(giver)
+                passed.setdefault((giver, action), resource)
+            last.add(action)
+        ends.append(max([ends[other] for other in before], default=0) + lengths[action])
+    return passed
+
+
+def _giver(holders: set[int], capacity: int, before: list[int], ends: list[int]) -> int | None:
+    """Whose unit to take: a predecessor's, else an unused one, else the one that is free first."""
+    for action in before:
+        if action in holders:
+            return action
+    if len(holders) < capacity:
+        return None
+    return min(holders, key=lambda action: (ends[action], action), default=None)

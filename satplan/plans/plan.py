@@ -1,0 +1,75 @@
+"""A plan that has been replayed, and the only ways to make one."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from satplan.model.lifted import Model, Step
+from satplan.model.request import Request
+from satplan.plans.chunks import Chunk, causal_chunks
+from satplan.plans.deordering import Net
+from satplan.plans.replay import InvalidPlan, Trace, replay
+from satplan.plans.schedule import Schedule, best_net
+from satplan.plans.simulation import replay_timed, timed_steps
+from satplan.plans.temporal_net import TimedNet, timed_net
+from satplan.semantics.snap import Event
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A plan that was replayed against the model as written."""
+
+    actions: tuple[str, ...]
+    """In executable order."""
+    net: Net
+    cost: Fraction
+    general_cost: bool
+    """Whether the task states costs. If not, each action costs 1."""
+    engine: str
+    schedule: Schedule = field(compare=False, repr=False)
+    """The net with its times. Without stated durations, each action takes 1."""
+    chunks: tuple[Chunk, ...] = ()
+    """What each action is for."""
+    instances: tuple[Step, ...] = ()
+    """The actions, as instances of the model's."""
+
+    @property
+    def steps(self) -> tuple[tuple[str, ...], ...]:
+        """The net's layers. The actions of one step can run in any order or at once."""
+        return tuple(tuple(self.actions[index] for index in layer) for layer in self.net.layers)
+
+
+def checked_plan(
+    model: Model,
+    steps: Sequence[Step],
+    engine: str,
+    chunks: tuple[Chunk, ...] = (),
+    request: Request | None = None,
+) -> Plan:
+    """Replays the steps against the model. Without `chunks`, the causal links give them."""
+    trace = replay(model, steps)
+    request = request or Request()
+    most_steps = 0 if request.optimize == "steps" else request.horizon
+    net, schedule = best_net(model, trace, most_steps=most_steps)
+    names = tuple(action.name for action in schedule.actions)
+    chunks = chunks or causal_chunks(model, trace)
+    return Plan(names, net, trace.cost, model.general_cost, engine, schedule, chunks, trace.steps)
+
+
+def timed_plan(model: Model, events: Sequence[Event], engine: str) -> Plan | None:
+    """None for a sequence that cannot be timed, or that breaks an invariant."""
+    with suppress(InvalidPlan):
+        if timed := timed_net(model, events):
+            return checked_timed_plan(model, timed, engine)
+    return None
+
+
+def checked_timed_plan(model: Model, timed: TimedNet, engine: str) -> Plan:
+    """Replays the actions at their earliest times. Raises `InvalidPlan`."""
+    steps, net, schedule = timed
+    cost = replay_timed(model, timed_steps(steps, schedule))
+    onward = tuple(k for k in net.links if k.target is None or (k.source or 0) < k.target)
+    chunks = causal_chunks(model, Trace(steps, cost, (), onward))
+    names = tuple(action.name for action in schedule.actions)
+    return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)

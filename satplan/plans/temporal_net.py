@@ -1,0 +1,228 @@
+"""De-orders a sequence of events, and gives each the earliest time that its durations allow."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from functools import partial
+from typing import NamedTuple
+
+from satplan.model.lifted import Model, Step
+from satplan.plans.deordering import Edge, Joint, Net, Reason, Reasons, conflict_order, read_links
+from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
+from satplan.plans.schedule import Activity, Schedule, named_links
+from satplan.plans.simulation import Invariants
+from satplan.plans.stn import Arc, earliest_times
+from satplan.plans.val_conflicts import ValConflicts
+from satplan.semantics.interference import Modes, contested
+from satplan.semantics.snap import ENDLESS, GAP, TICKS, Event, SnapActions, merged, watched_by
+
+_JOINTS: dict[tuple[str, str], Joint] = {
+    ("end", "start"): "end-start",
+    ("start", "start"): "start-start",
+    ("end", "end"): "end-end",
+    ("start", "end"): "start-end",
+}
+
+
+class TimedNet(NamedTuple):
+    steps: tuple[Step, ...]
+    """In order of their starts, as the net and the schedule number them."""
+    net: Net
+    schedule: Schedule
+
+
+def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> TimedNet | None:
+    """None if no times fit. Raises `InvalidPlan` if the events do not replay in this order.
+
+    Timed literals may be missing from the end. Events between which an invariant is false are made
+    to coincide.
+    """
+    return _Timetable(SnapActions(model), events).net(gap)
+
+
+class _Timetable:
+    def __init__(self, instants: SnapActions, events: Sequence[Event]) -> None:
+        self._instants, self._events = instants, instants.completed(events)
+        self._ends = _ends(self._events)
+        """For the start of each action, its end. A plain action is its own."""
+        self._touches = instants.touches(self._events)
+        self._lapses: dict[int, InvalidPlan] = {}
+        """For each event after which an invariant is false, what that lacks."""
+        self._trace = self._replayed()
+
+    def net(self, gap: int) -> TimedNet | None:
+        modes, guarded = [touch.modes for touch in self._touches], list(self._guarded())
+        lags = dict.fromkeys(self._dependent(guarded), 0)
+        lags |= dict.fromkeys(self._dependent(modes), gap)
+        facts = {
+            pair: lapse.fact
+            for at, lapse in self._lapses.items()
+            for pair in ((at, at + 1), (at + 1, at))
+            if pair not in lags
+        }
+        tied = lags | dict.fromkeys(facts, 0)
+        if (times := self._times(tied, gap)) is None:
+            if self._lapses and self._times(lags, gap):
+                raise next(iter(self._lapses.values()))
+            return None
+        referee = ValConflicts(self._instants, self._events)
+        while apart := referee.among(times, tied, partial(self._arcs, tied, gap)):
+            if (later := self._times(wider := tied | dict.fromkeys(apart, gap), gap)) is None:
+                break
+            times, tied, facts = later, wider, apart | facts
+        reasons = Reasons(self._instants.model, self._trace, guarded)
+
+        def edge(source: int, target: int) -> Edge:
+            if (source, target) in lags or reasons.enables(source, target):
+                return reasons.edge(source, target)
+            reason: Reason = "interferes" if tied[source, target] else "protects"
+            return Edge(source, target, reason, facts[source, target])
+
+        return self._by_action(times, tied, edge)
+
+    def _replayed(self) -> Trace:
+        """What an invariant first relies on counts as needed by the start."""
+        instants, events = self._instants, self._events
+        start_of = {end: start for start, end in self._ends.items() if start != end}
+        count = len(events)
+        invariants = {count + n: start for n, start in enumerate(start_of.values())}
+        during = [events[start]._replace(kind="during") for start in invariants.values()]
+        run = Replay(instants.model, tuple(map(instants.instance, [*events, *during])))
+        invariant_of = {start: index for index, start in invariants.items()}
+        in_force = Invariants([{}] * count + [self._touches[at].guarded for at in invariant_of])
+        unmet: dict[int, None] = {}
+        unlinked = set(invariants)
+        cost, changes = Fraction(0), []
+        for place in range(count):
+            price, changed = run.perform(place)
+            cost += price
+            changes.append(changed)
+            opened = [invariant_of[place]] if place in invariant_of else []
+            closed = [invariant_of[start_of[place]]] if place in start_of else []
+            in_force.update(opened, closed)
+            due = unmet | in_force.reading(fact for fact, _ in changed) | dict.fromkeys(opened)
+            unmet = {}
+            for invariant in (each for each in due if each not in closed):
+                try:
+                    (run.perform if invariant in unlinked else run.check)(invariant)
+                    unlinked.discard(invariant)
+                except InvalidPlan as lapse:
+                    unmet[invariant] = None
+                    self._lapses.setdefault(place, lapse)
+        if lapse_at_end := self._lapses.get(count - 1):
+            raise lapse_at_end
+        run.reach_goal()
+        links = _renumbered(run.links, {place: place for place in range(count)} | invariants)
+        reads = [merged(touch.modes, touch.guarded) for touch in self._touches]
+        return Trace((), cost, tuple(changes), read_links(links, reads))
+
+    def _guarded(self) -> Iterator[Modes]:
+        """The modes of each event, with what it guards as read."""
+        watched: dict[int, Modes] = {}
+        for place, (event, touch) in enumerate(zip(self._events, self._touches, strict=True)):
+            watched.pop(place, None)
+            yield merged(touch.modes, watched_by(touch, watched.values()))
+            if event.kind == "start" and touch.guarded and self._instants.has_choices(event.step):
+                watched[self._ends[place]] = touch.guarded
+
+    def _dependent(self, accesses: Sequence[Modes]) -> list[tuple[int, int]]:
+        """Pairs of events that keep their order, less those that follow from others."""
+        precedence = conflict_order(accesses)
+        for start, end in self._ends.items():
+            if start != end:
+                precedence.require([start], [end])
+        return [
+            (source, target)
+            for target, sources in enumerate(precedence.direct_predecessors())
+            for source in sources
+            if self._ends.get(source) != target
+            and not self._events[source].kind == self._events[target].kind == "literals"
+        ]
+
+    def _arcs(self, lags: dict[tuple[int, int], int], gap: int) -> list[Arc]:
+        arcs: list[Arc] = [(source, target, lag) for (source, target), lag in lags.items()]
+        for start, end in self._ends.items():
+            # An action that cannot run gets bounds that contradict each other.
+            least, most = self._touches[start].lengths or (1, 0)
+            if least < gap and contested(self._touches[start].modes, self._touches[end].modes):
+                least = max(least, min(gap, most))
+            arcs += [(start, end, least), (end, start, -most)]
+        return arcs
+
+    def _times(self, lags: dict[tuple[int, int], int], gap: int) -> list[int] | None:
+        arcs = self._arcs(lags, gap)
+        fixed = {
+            place: self._instants.moments[step.action].time
+            for place, (kind, step) in enumerate(self._events)
+            if kind == "literals"
+        }
+        times = earliest_times([fixed.get(place, 0) for place in range(len(self._events))], arcs)
+        if times is None or any(times[place] > time for place, time in fixed.items()):
+            return None
+        return times
+
+    def _by_action(
+        self, times: list[int], lags: dict[tuple[int, int], int], edge: Callable[[int, int], Edge]
+    ) -> TimedNet:
+        """What joins an action to a timed literal becomes a bound on its start."""
+        model, events = self._instants.temporal, self._events
+        starts = sorted(self._ends, key=times.__getitem__)
+        action_of = {at: n for n, start in enumerate(starts) for at in (start, self._ends[start])}
+        releases, deadlines = [0] * len(starts), [ENDLESS] * len(starts)
+        edges = []
+        for (source, target), lag in lags.items():
+            first, second = action_of.get(source), action_of.get(target)
+            slack = times[target] - times[source] - lag
+            if first == second:
+                continue
+            if first is not None and second is not None:
+                joint = _JOINTS[events[source].kind, events[target].kind]
+                _, _, reason, fact, *_ = edge(source, target)
+                edges.append(Edge(first, second, reason, fact, joint, Fraction(lag, TICKS)))
+            elif second is not None:
+                releases[second] = max(releases[second], times[starts[second]] - slack)
+            elif first is not None:
+                deadlines[first] = min(deadlines[first], times[starts[first]] + slack)
+        steps = tuple(events[start].step for start in starts)
+        actions = tuple(
+            Activity(
+                model.show_step(step),
+                Fraction(times[self._ends[start]] - times[start], TICKS),
+                release=Fraction(release, TICKS),
+                deadline=None if deadline == ENDLESS else Fraction(deadline, TICKS),
+            )
+            for step, start, release, deadline in zip(
+                steps, starts, releases, deadlines, strict=True
+            )
+        )
+        links = _renumbered(self._trace.links, action_of)
+        ordered = tuple(sorted(edges, key=lambda edge: (edge.target, edge.source, edge.joint)))
+        schedule = Schedule(model.name, actions, ordered, named_links(model, links), {}, True, True)
+        return TimedNet(steps, Net(ordered, schedule.layers, links), schedule)
+
+
+def _ends(events: Sequence[Event]) -> dict[int, int]:
+    ends: dict[int, int] = {}
+    running: defaultdict[Step, deque[int]] = defaultdict(deque)
+    for place, (kind, step) in enumerate(events):
+        if kind == "end":
+            ends[running[step].popleft()] = place
+        elif kind == "start":
+            ends[place] = place
+            running[step].append(place)
+    return ends
+
+
+def _renumbered(links: Sequence[Link], numbers: dict[int, int]) -> tuple[Link, ...]:
+    """Without those from an action to itself. A timed literal counts as the initial state."""
+    moved = (
+        Link(
+            None if source is None else numbers.get(source),
+            None if target is None else numbers[target],
+            fact,
+            positive,
+        )
+        for source, target, fact, positive in links
+    )
+    kept = (link for link in moved if link.source is None or link.source != link.target)
+    return tuple(dict.fromkeys(kept))

@@ -1,0 +1,1 @@
+"""Worker processes, their supervisor, and the limits that it enforces."""

@@ -1,0 +1,331 @@
+"""Gives a request to workers, passes their bounds between them, and enforces the limits."""
+
+import signal
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from math import inf
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar, get_args
+
+from satplan.engines import ledger as events
+from satplan.engines.ledger import Event, Ledger, Verdict
+from satplan.engines.result import Interrupted, Result, Stopped
+from satplan.meansends.reasoning import DeadEnd, TraceLine
+from satplan.model.lifted import Model
+from satplan.model.request import Limits, Measure, Request, lane_count
+from satplan.model.source import TaskText
+from satplan.plans.plan import Plan
+from satplan.runtime import cpu_time
+from satplan.runtime import limits as oversight
+from satplan.runtime.limits import Progress as Progress
+from satplan.runtime.orders import Call, Order
+from satplan.runtime.pool import Worker
+
+Answer = TypeVar("Answer")
+Outcome = TypeVar("Outcome")
+
+POLL_SECONDS = 0.05
+RECRUIT_DELAY = 0.05
+"""Most small tasks are solved by then, and never pay for a second process."""
+IDLE_WAIT = 0.05
+"""How long a worker that gave the answer has to clear up, if it is to be used again."""
+LAST_WORDS_WAIT = 1.0
+"""The longest wait for the reports that a killed worker had sent."""
+
+
+def supervise(
+    task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None
+) -> Result:
+    return _completed(_Run(Order(task, request, 0)), progress).result()
+
+
+def run_anytime(
+    task: Model | TaskText,
+    algorithm: Callable[[Model], Iterable[Answer]],
+    limits: Limits,
+    finish: Callable[[Answer | None, Result], Outcome],
+    plan_of: Callable[[Answer], Plan | None] = lambda _: None,
+) -> Outcome:
+    """Runs a picklable anytime algorithm in a worker. It yields ever better answers.
+
+    `finish` gets the last one, and a result whose status is `solved` if the algorithm came to its
+    end, and otherwise says what stopped it. Ctrl-C raises `Interrupted` with what `finish` gives.
+    `plan_of` gives the plan that `Progress` shows for an answer.
+    """
+    try:
+        return finish(*run_errand(task, algorithm, limits.time, limits.memory, plan_of))
+    except Interrupted as stop:
+        outcome = finish(stop.answer, stop.result)
+        raise Interrupted(getattr(outcome, "result", stop.result), outcome) from None
+
+
+def run_errand(
+    task: Model | TaskText,
+    errand: Callable[[Model], Iterable[Answer]],
+    time_limit: float | None = None,
+    memory_limit: int | None = None,
+    plan_of: Callable[[Answer], Plan | None] = lambda _: None,
+) -> tuple[Answer | None, Result]:
+    """Runs a picklable function in a worker, under the same limits as a solve.
+
+    It yields ever better answers, and the last one is returned. The result has no plan: its
+    status is `solved` if the errand came to its end, and otherwise says what stopped it.
+    `plan_of` gives the plan that `Progress` shows for an answer.
+    """
+    request = Request(time_limit=time_limit, memory_limit=memory_limit)
+    run = _completed(_Run(Order(task, request, 0, errand), plan_of), None)
+    return run.answer, run.result()
+
+
+def confined(function: Callable[[], Answer]) -> Answer:
+    """Calls a picklable function: here, or under an `Oversight` in a worker, within its limits.
+
+    Raises what the function raises, and `Stopped` if it did not come to its end.
+    """
+    if oversight.current.get() is None:
+        return function()
+    run = _completed(_Run(Call(function)), None)
+    if (result := run.result()).status != "solved":
+        raise Stopped(result)
+    answer: Answer | Exception = run.answer
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Run":
+    try:
+        run.until_answered(progress)
+    except KeyboardInterrupt:
+        run.ledger.record(Verdict("interrupted", "interrupted"))
+        raise Interrupted(run.result(), run.answer) from None
+    finally:
+        run.release_workers()
+    return run
+
+
+class _Run:
+    def __init__(
+        self, order: Order | Call, plan_of: Callable[[Any], Plan | None] = lambda _: None
+    ) -> None:
+        cpu_time.supervising = True
+        self.ledger = Ledger(order.request)
+        self.answer: Any = None
+        self._order, self._request, self._plan_of = order, order.request, plan_of
+        self._oversight = outer = oversight.current.get()
+        self._memory_limit = min(
+            order.request.memory_limit or inf, outer.memory_limit if outer else inf
+        )
+        self._started = time.monotonic()
+        self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
+        self._workers: list[Worker] = []
+        self._idle: set[Worker] = set()
+        self._dead: set[Worker] = set()
+        self._recruit_at = float("inf")
+        self._news: list[events.Score | events.Bound] = []
+        self._plan: Plan | None = None
+        self._first_plan_seconds: float | None = None
+        self._further: list[Plan] = []
+        self._trace: list[TraceLine] = []
+        self._dead_end: DeadEnd | None = None
+        self._read = events.Read((), truncated=False)
+        self._phases: dict[Worker, str] = {}
+        self._stats: dict[Worker, dict[str, float]] = {}
+        self._last_heard: Worker | None = None
+
+    @property
+    def _seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def until_answered(self, progress: Callable[[Progress], None] | None) -> None:
+        if self._oversight:
+            progress = progress or self._oversight.report
+        self._heed_cancellation()
+        if cpu_time.exceeded:
+            self._stop(Verdict("timeout", cpu_time.REASON))
+            return
+        self._hire()
+        next_check = POLL_SECONDS
+        while not self.ledger.answered:
+            with suppress(Empty):
+                self._handle(*self._inbox.get(timeout=max(next_check - self._seconds, 0)))
+            if self._seconds >= next_check and not self.ledger.answered:
+                self._heed_cancellation()
+                self._check_limits()
+                next_check = self._seconds + POLL_SECONDS
+                while self._seconds >= self._recruit_at and self._vacancy():
+                    self._hire()
+                if progress:
+                    progress(self._progress())
+
+    def release_workers(self) -> None:
+        try:
+            self._hear_out([self._last_heard] if self._last_heard else [], IDLE_WAIT)
+        finally:
+            for worker in self._workers:
+                if worker in self._idle:
+                    worker.keep_warm()
+                else:
+                    worker.kill()
+        self._hear_out([worker for worker in self._workers if worker not in self._idle])
+
+    def _hear_out(self, workers: list[Worker], seconds: float = LAST_WORDS_WAIT) -> None:
+        """Late reports settle nothing. They may contradict the answer, or save a plan."""
+        deadline = time.monotonic() + seconds
+        with suppress(Empty):
+            while set(workers) - self._idle - self._dead:
+                worker, event = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
+                match event:
+                    case None:
+                        self._dead.add(worker)
+                    case events.Found(score, _):
+                        self.ledger.check(score)
+                        if self.ledger.verdict:
+                            self._handle(worker, event)
+                    case events.Bound() | Verdict():
+                        self.ledger.check(event)
+                    case events.Score() | events.Draft() | events.Activity() | events.Idle():
+                        self._handle(worker, event)
+
+    def result(self) -> Result:
+        outcome = replace(self._outcome(), trace=tuple(self._trace))
+        outcome = replace(outcome, plans_wanted=self._request.solutions)
+        if outcome.plan is None:
+            return replace(outcome, dead_end=self._dead_end)
+        seconds, further = self._first_plan_seconds, tuple(self._further)
+        return replace(outcome, first_plan_seconds=seconds, further_plans=further)
+
+    def _outcome(self) -> Result:
+        ledger = self.ledger
+        verdict = ledger.verdict or Verdict("no_plan_within_horizon", self._horizon_reason())
+        diagnostics = verdict.diagnostics or self._read.warnings
+        stats: dict[str, float] = {"seconds": round(self._seconds, 3)}
+        for own in self._stats.values():
+            stats |= {name: max(value, stats.get(name, 0)) for name, value in own.items()}
+        faulty = verdict.status == "internal_error"
+        proofs = not (self._read.truncated or faulty)
+        lower = dict(ledger.lower) if proofs else {}
+        if self._plan is None or faulty:
+            if not proofs and verdict.status in ("unsolvable", "no_plan_within_horizon"):
+                verdict = Verdict("gave_up", "no plan keeps its terms within the nesting limit")
+            status, reason, _ = verdict
+            return Result(status, self._plan, (), (), lower, reason, diagnostics, stats)
+        measures = get_args(Measure) if proofs else ()
+        optimal = tuple(m for m in measures if ledger.meets(lower, m))
+        within = tuple(m for m in measures if ledger.meets(ledger.lower_within, m))
+        within = tuple(measure for measure in within if measure not in optimal)
+        reason = ledger.verdict.reason if ledger.verdict else None
+        return Result("solved", self._plan, optimal, within, lower, reason, diagnostics, stats)
+
+    def _horizon_reason(self) -> str:
+        return f"every plan has at least {self.ledger.least_steps} parallel steps"
+
+    def _vacancy(self) -> bool:
+        return len(self._workers) < lane_count(self._request)
+
+    def _hire(self) -> None:
+        self._workers.append(worker := Worker.hired(self._inbox, self._memory_limit))
+        for message in (self._order._replace(lane=len(self._workers) - 1), *self._news):
+            worker.send(message)
+
+    def _handle(self, worker: Worker, event: Event | None) -> None:
+        self._last_heard = worker if event is not None else None
+        match event:
+            case None:
+                self._dead.add(worker)
+                self.ledger.record(_death(worker))
+                if self._oversight and not worker.out_of_cpu_time:
+                    self._oversight.lost_worker = True
+            case events.Found(score, plan):
+                if self._share(worker, score):
+                    self._plan = plan
+                    self._first_plan_seconds = self._first_plan_seconds or self._seconds
+            case events.Score():
+                self.ledger.check(event)
+            case events.Draft(plan):
+                self.ledger.check(events.Score.of(plan))
+                self._plan = self._plan or plan
+            case events.Further(plan):
+                self.ledger.check(events.Score.of(plan))
+                self._further.append(plan)
+            case events.Reasoning(lines, dead_end):
+                self._trace += lines
+                self._dead_end = dead_end
+            case events.Bound():
+                self._share(worker, event)
+            case Verdict():
+                self.ledger.record(event)
+            case events.Answer(value):
+                self.answer = value
+            case events.Read():
+                self._read = event
+            case events.Activity(phase, stats):
+                self._phases[worker], self._stats[worker] = phase, stats
+            case events.Recruit():
+                self._recruit_at = self._seconds + RECRUIT_DELAY
+            case events.Idle():
+                self._idle.add(worker)
+                self._recruit_at = 0
+                if not self.ledger.answered and len(self._idle) == lane_count(self._request):
+                    self.ledger.record(Verdict("gave_up", "every engine ran out of choices"))
+
+    def _share(self, source: Worker, news: events.Score | events.Bound) -> bool:
+        if not self.ledger.record(news):
+            return False
+        self._news.append(news)
+        for worker in self._workers:
+            if worker is not source:
+                worker.send(news)
+        return True
+
+    def _heed_cancellation(self) -> None:
+        if self._oversight and self._oversight.cancelled():
+            raise KeyboardInterrupt
+
+    def _check_limits(self) -> None:
+        clocks = [(self._seconds, self._request.time_limit or inf)]
+        if self._oversight:
+            clocks.append((self._oversight.seconds, self._oversight.time_limit))
+        for seconds, limit in clocks:
+            if seconds >= limit:
+                self._stop(Verdict("timeout", f"the time limit of {limit:g} s was reached"))
+                return
+        if cpu_time.exceeded:
+            self._stop(Verdict("timeout", cpu_time.REASON))
+        # Importing psutil would slow the shortest runs, which end before they could use much.
+        elif self._memory_limit < inf or self._seconds >= 0.5:
+            self._check_memory()
+
+    def _check_memory(self) -> None:
+        from satplan.runtime import memory
+
+        for worker in self._workers:
+            worker.size = memory.resident_bytes(worker.pid) if worker.pid else 0
+        if sum(worker.size for worker in self._workers) > self._memory_limit:
+            self._stop(Verdict("out_of_memory", "the memory limit was reached"))
+        elif self._request.memory_limit is None and memory.machine_is_full():
+            self._stop(Verdict("out_of_memory", "the machine's memory is nearly used up"))
+
+    def _stop(self, verdict: Verdict) -> None:
+        self.ledger.record(verdict)
+        self._last_heard = None
+
+    def _progress(self) -> Progress:
+        measure, best = self._request.optimize or "steps", self.ledger.best
+        upper = Fraction(getattr(best, measure)) if best else None
+        phase = ", ".join(dict.fromkeys(self._phases.values())) or "starting"
+        lower = self.ledger.lower.get(measure)
+        plan = self._plan if self.answer is None else self._plan_of(self.answer)
+        return Progress(self._seconds, phase, measure, lower, upper, plan)
+
+
+def _death(worker: Worker) -> Verdict:
+    if worker.out_of_cpu_time:
+        return Verdict("timeout", cpu_time.REASON)
+    # The system kills a process when memory runs out, and a solver aborts if it is refused some.
+    if (exit_code := worker.exit_code()) in (-9, -signal.SIGABRT):
+        return Verdict("out_of_memory", "a solver process was killed, most likely for its memory")
+    return Verdict("internal_error", f"a solver process ended with code {exit_code}")

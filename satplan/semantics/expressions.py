@@ -1,0 +1,86 @@
+"""The costs and durations of ground actions."""
+
+import operator
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import reduce
+from math import lcm
+
+from satplan.model.formulas import Atom
+from satplan.model.lifted import ONE, Case, Expression, Model, Quantity, Step
+from satplan.semantics.interference import static_world
+from satplan.semantics.queries import Binding, Queries
+from satplan.semantics.relations import World
+
+_OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
+    "+": operator.add,
+    "-": operator.sub,
+    "*": operator.mul,
+    "/": operator.truediv,
+    "min": min,
+    "max": max,
+}
+
+
+class Meter:
+    """A quantity with its conditions compiled."""
+
+    def __init__(self, model: Model, queries: Queries, quantity: Quantity) -> None:
+        self._functions = model.functions
+        self._cases = [(terms, queries.test(condition)) for terms, condition in quantity]
+
+    def read(self, world: World, binding: Binding) -> Fraction | Atom | None:
+        """The value; or else a function term that has none, if that is the reason."""
+        undefined: Atom | None = None
+        for terms, applies in self._cases:
+            if applies(world, binding):
+                try:
+                    values = [self._value(term, binding) for term in terms]
+                except KeyError as missing:
+                    undefined = missing.args[0]
+                except ZeroDivisionError:
+                    continue
+                else:
+                    return values[0] if len(values) == 1 else sum(values, Fraction(0))
+        return undefined
+
+    def _value(self, term: Expression, binding: Binding) -> Fraction:
+        if isinstance(term, Atom):
+            return self._functions[term.bind(binding)]
+        if isinstance(term, Fraction):
+            return term
+        values = [self._value(operand, binding) for operand in term.operands]
+        if term.operator == "-" and len(values) == 1:
+            return -values[0]
+        return reduce(_OPERATORS[term.operator], values)
+
+
+def duration_meters(model: Model) -> dict[int, list[Meter]]:
+    """For each durative action its least duration, and then its longest if it has one."""
+    queries, meters = Queries(model), {}
+    for index, action in enumerate(model.actions):
+        if durative := action.durative:
+            longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
+            meters[index] = [Meter(model, queries, each) for each in (action.duration, *longest)]
+    return meters
+
+
+def states_durations(model: Model) -> bool:
+    return any(action.duration != ONE for action in model.actions)
+
+
+def durations_of(model: Model, steps: Sequence[Step]) -> list[Fraction]:
+    """An action for which the task gives none takes 1."""
+    unit = Fraction(1)
+    if not states_durations(model):
+        return [unit] * len(steps)
+    queries, world = Queries(model), static_world(model)
+    meters = {index: Meter(model, queries, model.actions[index].duration) for index in dict(steps)}
+    values = [meters[step.action].read(world, model.binding(step)) for step in steps]
+    return [value if isinstance(value, Fraction) else unit for value in values]
+
+
+def ticks(times: Sequence[Fraction]) -> tuple[list[int], int]:
+    """The times as whole numbers, which are far quicker to work with, and how many make 1."""
+    scale = lcm(*{time.denominator for time in times})
+    return [time.numerator * (scale // time.denominator) for time in times], scale

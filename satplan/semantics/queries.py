@@ -1,0 +1,204 @@
+"""Formulas compiled to indexed joins.
+
+Which variables have values is known at each point of a formula, so the order of a join is settled
+once. At run time one binding is written over in place: variable names are unique within a formula.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from satplan.model.formulas import (
+    EQUALITY,
+    FALSE,
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    Parameter,
+    conjuncts,
+    free_variables,
+    negation,
+)
+from satplan.model.lifted import Model
+from satplan.semantics.relations import Objects, World
+
+Binding: TypeAlias = dict[str, str]
+Test: TypeAlias = Callable[[World, Binding], bool]
+Search: TypeAlias = Callable[[World, Binding], Iterable[object]]
+"""Yields once for each solution, which then stands in the binding. Solutions may repeat."""
+
+_Unbound: TypeAlias = dict[str, str]
+"""The type of each variable that has no value yet."""
+
+
+class Queries:
+    """Compiles formulas over the objects of one model."""
+
+    def __init__(self, model: Model) -> None:
+        self._types = model.types
+        self._members = {kind: frozenset(objects) for kind, objects in model.types.items()}
+
+    def misfit(self, parameters: Sequence[Parameter], objects: Objects) -> int | None:
+        """The position of the first object that is not of its parameter's type."""
+        for position, (parameter, value) in enumerate(zip(parameters, objects, strict=True)):
+            if value not in self._members[parameter.type]:
+                return position
+        return None
+
+    def test(self, formula: Formula) -> Test:
+        """Whether the formula holds, given values for all its free variables."""
+        match formula:
+            case Atom():
+                return _atom_test(formula)
+            case Not(atom):
+                return _negated(_atom_test(atom))
+            case And(parts):
+                return partial(_all_hold, [self.test(part) for part in parts])
+            case Or(parts):
+                return partial(_any_holds, [self.test(part) for part in parts])
+            case Exists(parameters, body):
+                return partial(_has_solution, self._join(*self._opened(parameters, body)))
+            case Forall():
+                return _negated(self.test(negation(formula)))
+
+    def search(self, parameters: Iterable[Parameter], formula: Formula) -> Search:
+        """The values of `parameters` for which the formula holds."""
+        return self._join(dict(parameters), conjuncts(formula))
+
+    def instances(
+        self, atom: Atom, parameters: Sequence[Parameter], condition: Formula
+    ) -> Callable[[World, Binding], list[Atom]]:
+        """The atom for all `parameters` that meet the condition, perhaps with repeats."""
+        shown = [parameter for parameter in parameters if parameter.name in atom.args]
+        hidden = tuple(parameter for parameter in parameters if parameter not in shown)
+        search = self.search(shown, Exists(hidden, condition))
+        return lambda world, binding: [atom.bind(binding) for _ in search(world, binding)]
+
+    def matcher(self, atom: Atom, unbound: _Unbound) -> Callable[[Objects, Binding], bool]:
+        """Binds the atom's unbound variables to a row, and tells whether the row fits."""
+        first = {term: atom.args.index(term) for term in atom.args if term in unbound}
+        assigned = [(at, term, self._members[unbound[term]]) for term, at in first.items()]
+        compared = [(at, term) for at, term in enumerate(atom.args) if first.get(term) != at]
+
+        def fits(row: Objects, binding: Binding) -> bool:
+            for position, variable, members in assigned:
+                if row[position] not in members:
+                    return False
+                binding[variable] = row[position]
+            return all(row[position] == binding.get(term, term) for position, term in compared)
+
+        return fits
+
+    def _opened(
+        self, parameters: Sequence[Parameter], body: Formula
+    ) -> tuple[_Unbound, list[Formula]]:
+        """An existential formula as a join. A variable that it never uses needs only to exist."""
+        if not all(self._types[kind] for _, kind in parameters):
+            return {}, [FALSE]
+        used = free_variables(body)
+        return {name: kind for name, kind in parameters if name in used}, conjuncts(body)
+
+    def _join(self, unbound: _Unbound, parts: list[Formula]) -> Search:
+        ready: list[Formula] = []
+        waiting: list[Formula] = []
+        for part in parts:
+            (waiting if unbound.keys() & free_variables(part) else ready).append(part)
+        search = self._extension(unbound, waiting) if unbound else _once
+        if not ready:
+            return search
+        test = self.test(ready[0] if len(ready) == 1 else And(tuple(ready)))
+        return lambda world, binding: search(world, binding) if test(world, binding) else ()
+
+    def _extension(self, unbound: _Unbound, parts: list[Formula]) -> Search:
+        """Lets the most selective part bind its variables, and joins the rest to it."""
+        best = min(parts, key=partial(_breadth, unbound), default=None)
+        rest = [part for part in parts if part is not best]
+        if isinstance(best, Exists):
+            inner, inner_parts = self._opened(best.parameters, best.body)
+            return self._join(unbound | inner, rest + inner_parts)
+        variables = list(unbound) if best is None else free_variables(best)
+        bound = {name: unbound[name] for name in variables if name in unbound}
+        if isinstance(best, Or):
+            first: Search = partial(_union, [self._join(bound, conjuncts(p)) for p in best.parts])
+        elif isinstance(best, Atom) and not (best.name == EQUALITY and {*best.args} <= {*bound}):
+            first = self._lookup(best, bound)
+        else:
+            name, kind = next(iter(bound.items()))
+            first, bound, rest = partial(_each, name, self._types[kind]), {name: kind}, parts
+        remaining = {name: kind for name, kind in unbound.items() if name not in bound}
+        return partial(_nested, first, self._join(remaining, rest)) if remaining or rest else first
+
+    def _lookup(self, atom: Atom, unbound: _Unbound) -> Search:
+        positions = tuple(at for at, term in enumerate(atom.args) if term not in unbound)
+        known = [atom.args[position] for position in positions]
+        signature, is_equality = atom.signature, atom.name == EQUALITY
+        fits = self.matcher(atom, unbound)
+
+        def search(world: World, binding: Binding) -> Iterator[None]:
+            key = tuple(map(binding.get, known, known))
+            for row in [key + key] if is_equality else world[signature].matching(positions, key):
+                if fits(row, binding):
+                    yield None
+
+        return search
+
+
+def _breadth(unbound: _Unbound, part: Formula) -> tuple[int, int]:
+    """Ranks the parts of a join by a guess at how many rows they give."""
+    if isinstance(part, Exists):
+        return 0, 0
+    if isinstance(part, Atom):
+        unknown = sum(term in unbound for term in part.args)
+        if unknown < len(part.args):
+            return (1 if part.name == EQUALITY else 2), unknown
+        if part.name != EQUALITY:
+            return 3, unknown
+    return (4 if isinstance(part, Or) else 5), 0
+
+
+def _atom_test(atom: Atom) -> Test:
+    signature, args = atom.signature, atom.args
+    if atom.name == EQUALITY:
+        left, right = args
+        return lambda _, binding: binding.get(left, left) == binding.get(right, right)
+    return lambda world, binding: tuple(map(binding.get, args, args)) in world[signature].ranks
+
+
+def _negated(test: Test) -> Test:
+    return lambda world, binding: not test(world, binding)
+
+
+def _all_hold(tests: list[Test], world: World, binding: Binding) -> bool:
+    return all(test(world, binding) for test in tests)
+
+
+def _any_holds(tests: list[Test], world: World, binding: Binding) -> bool:
+    return any(test(world, binding) for test in tests)
+
+
+def _has_solution(search: Search, world: World, binding: Binding) -> bool:
+    return any(True for _ in search(world, binding))
+
+
+def _once(world: World, binding: Binding) -> tuple[None]:
+    return (None,)
+
+
+def _each(variable: str, objects: Objects, world: World, binding: Binding) -> Iterator[None]:
+    for value in objects:
+        binding[variable] = value
+        yield None
+
+
+def _union(searches: list[Search], world: World, binding: Binding) -> Iterator[object]:
+    for search in searches:
+        yield from search(world, binding)
+
+
+def _nested(outer: Search, inner: Search, world: World, binding: Binding) -> Iterator[object]:
+    for _ in outer(world, binding):
+        yield from inner(world, binding)

@@ -1,0 +1,139 @@
+"""The one state that a replay changes in place. Derived facts are found when first asked for."""
+
+from collections.abc import Callable, Iterator, Sequence, Set
+from itertools import count
+from typing import NamedTuple
+
+from satplan.model.formulas import (
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Or,
+    Parameter,
+    Signature,
+    occurrences,
+)
+from satplan.model.lifted import Axiom, Model
+from satplan.semantics.queries import Binding, Queries
+from satplan.semantics.relations import Objects, Relation, World
+
+
+class _Trigger(NamedTuple):
+    """A body may come to hold when `atom` does, for `parameters` that meet `rest`."""
+
+    atom: Atom
+    parameters: tuple[Parameter, ...] = ()
+    rest: tuple[Formula, ...] = ()
+
+
+class _Rule(NamedTuple):
+    wakes_on: Callable[[Objects, Binding], bool]
+    heads: Callable[[World, Binding], list[Atom]]
+
+
+class Stratum:
+    def __init__(self, queries: Queries, axioms: Sequence[Axiom]) -> None:
+        self._rules: dict[Signature, list[_Rule]] = {axiom.head.signature: [] for axiom in axioms}
+        self._seeds = [queries.instances(head, scope, body) for head, scope, body, _ in axioms]
+        for axiom in axioms:
+            for atom, parameters, rest in _triggers(axiom.body, self._rules.keys()):
+                scope = axiom.parameters + parameters
+                unbound = [parameter for parameter in scope if parameter.name not in atom.args]
+                heads = queries.instances(axiom.head, unbound, And(rest))
+                self._rules[atom.signature].append(_Rule(queries.matcher(atom, dict(scope)), heads))
+
+    def derive(self, world: World, ranks: Iterator[int]) -> None:
+        """Adds the stratum's relations to a world that has those of lower strata."""
+        world.update((signature, Relation()) for signature in self._rules)
+        agenda = [fact for seed in self._seeds for fact in seed(world, {})]
+        for fact in agenda:
+            relation = world[fact.signature]
+            if fact.args in relation.ranks:
+                continue
+            relation.add(fact.args, next(ranks))
+            for wakes_on, heads in self._rules[fact.signature]:
+                binding: Binding = {}
+                if wakes_on(fact.args, binding):
+                    agenda.extend(heads(world, binding))
+
+
+def _triggers(formula: Formula, recursive: Set[Signature]) -> Iterator[_Trigger]:
+    match formula:
+        case Atom() if formula.signature in recursive:
+            yield _Trigger(formula)
+        case And(parts):
+            for at, part in enumerate(parts):
+                for atom, parameters, rest in _triggers(part, recursive):
+                    yield _Trigger(atom, parameters, rest + parts[:at] + parts[at + 1 :])
+        case Or(parts):
+            for part in parts:
+                yield from _triggers(part, recursive)
+        case Exists(outer, body):
+            for atom, parameters, rest in _triggers(body, recursive):
+                yield _Trigger(atom, outer + parameters, rest)
+        case Forall():
+            # One instance does not settle it, so it is tested whole, with its own variables.
+            for atom, _, scope in occurrences(formula):
+                if atom.signature in recursive:
+                    fresh = {name: f"{name} woken" for name, _ in scope}
+                    renamed = tuple(Parameter(fresh[name], kind) for name, kind in scope)
+                    yield _Trigger(atom.bind(fresh), renamed, (formula,))
+
+
+class State(World):
+    def __init__(self, model: Model, queries: Queries) -> None:
+        self._level = {axiom.head.signature: axiom.stratum for axiom in model.axioms}
+        self._uses: dict[Signature, set[Signature]] = {head: set() for head in self._level}
+        self._used_by: dict[Signature, set[Signature]] = {}
+        levels: dict[int, list[Axiom]] = {}
+        for axiom in model.axioms:
+            levels.setdefault(axiom.stratum, []).append(axiom)
+            for atom, _, _ in occurrences(axiom.body):
+                self._uses[axiom.head.signature].add(atom.signature)
+                self._used_by.setdefault(atom.signature, set()).add(axiom.head.signature)
+        self._strata = {level: Stratum(queries, axioms) for level, axioms in levels.items()}
+        self._ranks = count(1)
+        super().__init__(model.init)
+        self.history = World(model.init)
+        """Every basic fact that has been true so far."""
+
+    def facts(self) -> tuple[Atom, ...]:
+        """The basic ones that hold."""
+        basic = ((sign[0], rows.ranks) for sign, rows in self.items() if sign not in self._level)
+        return tuple(Atom(name, args) for name, rows in basic for args in rows)
+
+    def assign(self, fact: Atom, value: bool) -> bool:
+        """Gives a basic fact a value, and tells whether that changed it."""
+        signature = fact.signature
+        relation = self[signature]
+        if (fact.args in relation.ranks) == value:
+            return False
+        if value:
+            relation.add(fact.args)
+            self.history[signature].add(fact.args)
+        else:
+            relation.remove(fact.args)
+        if signature in self._used_by:
+            self._forget_what_follows_from(signature)
+        return True
+
+    def _forget_what_follows_from(self, changed: Signature) -> None:
+        stale = [changed]
+        for signature in stale:
+            for user in self._used_by.get(signature, ()):
+                if self.pop(user, None) is not None:
+                    stale.append(user)
+
+    def __missing__(self, signature: Signature) -> Relation:
+        if signature not in self._level:
+            return super().__missing__(signature)
+        needed, pending = {signature}, [signature]
+        for head in pending:
+            found = {used for used in self._uses[head] if used in self._level and used not in self}
+            pending.extend(found - needed)
+            needed |= found
+        for level in sorted({self._level[head] for head in needed}):
+            self._strata[level].derive(self, self._ranks)
+        return self[signature]

@@ -1,0 +1,204 @@
+"""The basic facts that make a condition true: the far ends of causal links.
+
+A disjunction or an existential needs one witness, and a derived fact one well-founded derivation.
+A universal needs every instance, except those that hold by static facts or by facts that have
+never been true: there can be a whole product of types of those, and no action supplied them.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from math import inf
+from typing import TypeAlias
+
+from satplan.model.formulas import (
+    EQUALITY,
+    TRUE,
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Not,
+    Or,
+    Parameter,
+    Signature,
+    conjuncts,
+    negation,
+)
+from satplan.model.lifted import Model
+from satplan.semantics.queries import Binding, Queries, Search, Test
+from satplan.semantics.relations import World
+from satplan.semantics.state import State
+
+Literal: TypeAlias = tuple[Atom, bool]
+Proof: TypeAlias = Callable[[State, Binding, float], list[Literal] | None]
+"""Literals that make a formula true, all below the given rank; None if there are none."""
+
+
+def conjunct_atoms(condition: Formula) -> list[Atom | None]:
+    """The atom of each conjunct, or None where it is not a literal."""
+    parts = [part.atom if isinstance(part, Not) else part for part in conjuncts(condition)]
+    return [part if isinstance(part, Atom) else None for part in parts]
+
+
+def is_conjunctive(model: Model, condition: Formula) -> bool:
+    """Whether it is made of basic literals that must all hold, and so has only one support."""
+    return all(atom and atom.signature not in model.derived for atom in conjunct_atoms(condition))
+
+
+class Support:
+    def __init__(self, model: Model, queries: Queries) -> None:
+        self._model = model
+        self._queries = queries
+        self._definitions: dict[tuple[Signature, bool], list[tuple[tuple[Parameter, ...], Proof]]]
+        self._definitions = {}
+        for head, parameters, body, _ in model.axioms:
+            for positive, formula in (True, body), (False, negation(body)):
+                definition = parameters, self.proof(formula)
+                self._definitions.setdefault((head.signature, positive), []).append(definition)
+
+    def proof(self, formula: Formula) -> Proof:
+        match formula:
+            case Atom(name) | Not(Atom(name)) if name == EQUALITY:
+                return partial(_prove_by_test, self._queries.test(formula))
+            case Atom():
+                return partial(_prove_true, formula)
+            case Not(atom):
+                return partial(_prove_false, atom)
+            case And(parts):
+                return partial(_prove_all, [self.proof(part) for part in parts])
+            case Or(parts):
+                return partial(_prove_any, [self.proof(part) for part in parts])
+            case Exists(parameters, body):
+                witnesses = self._queries.search(parameters, body)
+                return partial(_prove_some, witnesses, self.proof(body))
+            case Forall(parameters, body):
+                doubtful = self._queries.search(parameters, self._possible(negation(body)))
+                return partial(_prove_every, doubtful, self.proof(body))
+
+    def basic(self, literals: list[Literal], state: State) -> list[Literal]:
+        """The distinct literals, with derived ones traced back to basic ones."""
+        seen = dict.fromkeys(literals)
+        if not self._definitions:
+            return list(seen)
+        agenda, found = list(seen), []
+        for fact, positive in agenda:
+            if fact.signature not in self._model.derived:
+                found.append((fact, positive))
+                continue
+            for reason in self._reasons(fact, positive, state):
+                if reason not in seen:
+                    seen[reason] = None
+                    agenda.append(reason)
+        return found
+
+    def _reasons(self, fact: Atom, positive: bool, state: State) -> list[Literal]:
+        """Why one axiom gives the derived fact, or why none does."""
+        rank = state[fact.signature].ranks.get(fact.args, inf)
+        reasons: list[Literal] = []
+        for parameters, prove in self._definitions[fact.signature, positive]:
+            if self._queries.misfit(parameters, fact.args) is None:
+                binding = dict(zip([name for name, _ in parameters], fact.args, strict=True))
+                proof = prove(state, binding, rank)
+                if positive and proof is not None:
+                    return proof
+                reasons += proof or ()
+        return reasons
+
+    def _possible(self, formula: Formula) -> Formula:
+        """A weaker formula, which holds in the history wherever this one holds in the state."""
+        match formula:
+            case Atom():
+                return TRUE if formula.signature in self._model.derived else formula
+            case Not(atom):
+                return formula if self._model.is_static(atom) else TRUE
+            case And(parts) | Or(parts):
+                return type(formula)(tuple(map(self._possible, parts)))
+            case Exists(parameters, body) | Forall(parameters, body):
+                return type(formula)(parameters, self._possible(body))
+
+
+def _prove_by_test(test: Test, state: State, binding: Binding, rank: float) -> list[Literal] | None:
+    return [] if test(state, binding) else None
+
+
+def _prove_true(atom: Atom, state: State, binding: Binding, rank: float) -> list[Literal] | None:
+    fact = atom.bind(binding)
+    return [(fact, True)] if state[atom.signature].ranks.get(fact.args, inf) < rank else None
+
+
+def _prove_false(atom: Atom, state: State, binding: Binding, rank: float) -> list[Literal] | None:
+    fact = atom.bind(binding)
+    return None if fact.args in state[atom.signature].ranks else [(fact, False)]
+
+
+def _prove_all(
+    parts: list[Proof], state: State, binding: Binding, rank: float
+) -> list[Literal] | None:
+    literals: list[Literal] = []
+    for prove in parts:
+        if (proof := prove(state, binding, rank)) is None:
+            return None
+        literals += proof
+    return literals
+
+
+def _prove_any(
+    parts: list[Proof], state: State, binding: Binding, rank: float
+) -> list[Literal] | None:
+    for prove in parts:
+        if (proof := prove(state, binding, rank)) is not None:
+            return proof
+    return None
+
+
+def _prove_some(
+    witnesses: Search, prove: Proof, state: State, binding: Binding, rank: float
+) -> list[Literal] | None:
+    for _ in witnesses(state, binding):
+        # A copy, because the search may still need the values of the body's own variables.
+        if (proof := prove(state, dict(binding), rank)) is not None:
+            return proof
+    return None
+
+
+def _prove_every(
+    doubtful: Search, prove: Proof, state: State, binding: Binding, rank: float
+) -> list[Literal] | None:
+    literals: list[Literal] = []
+    for _ in doubtful(state.history, binding):
+        if (proof := prove(state, dict(binding), rank)) is None:
+            return None
+        literals += proof
+    return literals
+
+
+def blame(
+    queries: Queries, formula: Formula, world: World, binding: Binding
+) -> tuple[Formula, Binding]:
+    """A literal, or else a disjunction or an existential, in which no one literal is at fault."""
+    match formula:
+        case And(parts):
+            failed = next(part for part in parts if not queries.test(part)(world, dict(binding)))
+            return blame(queries, failed, world, binding)
+        case Forall(parameters, body):
+            found = dict(binding)
+            next(iter(queries.search(parameters, negation(body))(world, found)))
+            counterexample = {name: found[name] for name, _ in parameters}
+            return blame(queries, body, world, binding | counterexample)
+        case _:
+            return formula, binding
+
+
+def show_formula(model: Model, formula: Formula, binding: Binding) -> str:
+    match formula:
+        case Atom():
+            return model.show(formula.bind(binding))
+        case Not(atom):
+            return model.show(atom.bind(binding), positive=False)
+        case And(parts) | Or(parts):
+            operands = [show_formula(model, part, binding) for part in parts]
+        case Exists(parameters, body) | Forall(parameters, body):
+            operands = [f"({' '.join(name for name, _ in parameters)})"]
+            operands.append(show_formula(model, body, binding))
+    return model.show(Atom(type(formula).__name__.lower(), tuple(operands)))

@@ -1,0 +1,1 @@
+"""State-space searches over a ground task."""

@@ -1,0 +1,98 @@
+"""The least makespan, by A* over events. The estimate is the critical path if nothing is undone."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from satplan.grounding.rows import Ints, integer_type, marked
+from satplan.grounding.simulator import to_facts
+from satplan.grounding.task import true_literals
+from satplan.search.problem import Problem
+from satplan.temporal.frontier import LAST, ZERO
+from satplan.temporal.space import Node, Space
+
+MICROSECONDS_PER_ESTIMATE, MICROSECONDS_PER_LITERAL = 100, 0.1
+
+Bounded = tuple[int, Node]
+"""No plan through the node ends sooner than that."""
+
+
+class SoonerPlans:
+    """A path costs the bound at its end. Only plans that end before `best()` are kept."""
+
+    def __init__(self, space: Space, best: Callable[[], int]) -> None:
+        self._space, self._best, self._paths = space, best, _CriticalPaths(space, best())
+        self.sure_until = best()
+        """Beyond this, a plan in which some action overlaps itself may have been missed."""
+        self.problem = Problem[Bounded](
+            (0, space.root),
+            self._successors,
+            is_goal=lambda reached: space.is_goal(reached[1]),
+            cost=lambda parent, _, child: child[0] - parent[0],
+        )
+
+    def _successors(self, parent: Bounded) -> Iterator[tuple[Bounded, Bounded]]:
+        space, best, (least, node) = self._space, self._best(), parent
+        for action, state in space.progression.successors(node.state) if least < best else ():
+            child = space.child(node, action, state)
+            if child and space.visits(child) and (time := self._paths.bound(child)) < best:
+                yield (bounded := (max(least, time), child)), bounded
+        if space.missed_overlap:
+            self.sure_until = min(self.sure_until, least)
+
+
+class _CriticalPaths:
+    def __init__(self, space: Space, limit: int) -> None:
+        self._space, events = space, space.task
+        self._relaxation = relaxation = events.scope.relaxation
+        gap = space.gap
+        gives, task = relaxation.gives, events.scope.task
+        by_clock = {
+            action: events.instants.moments[event.step.action].time
+            for action, (event, *_) in enumerate(events.events)
+            if event.kind == "literals"
+        }
+        self._never = max([limit, *by_clock.values()]) + 2 * gap + 1
+        kind = integer_type(4 * self._never)
+        floors = np.zeros(len(gives), kind)
+        floors[list(by_clock)] = list(by_clock.values())
+        self._floors: Ints = floors[gives.owners]
+        # What an invariant may need is of use at once.
+        guarded = {fact for touch in events.touches.values() for fact in touch.guarded}
+        lags = np.array([0 if atom in guarded else gap for atom in events.atoms], kind).repeat(2)
+        lags[2 * task.state_size :] = 0
+        self._opened = {}
+        for step, running in events.running.items():
+            self._opened[running] = literal = 2 * events.fact_under_way(step)
+            lengths = events.touches[events.events[running.end][0]].lengths
+            lags[literal] = min(lengths[0], self._never) if lengths else self._never
+        moments = np.array(list(by_clock), np.int64)
+        self._lags = np.where(np.isin(gives.owners, moments), 0, lags[gives.values])
+        self._ports = {
+            port: (2 * fact + (not adds), int(lags[2 * fact]))
+            for fact, atom in enumerate(events.atoms[: task.state_size])
+            for adds in (True, False)
+            if atom
+            for port in space.ports.writes(atom, adds)
+        }
+        timed = marked(task.effects.gather(moments), 2 * task.fact_count)
+        self._goal = task.goal[~timed[task.goal] & ~task.is_derived(task.goal)]
+        self._goal_lags = lags[self._goal]
+
+    def bound(self, node: Node) -> int:
+        """Times are those from which each literal can be used."""
+        space, task, paths = self._space, self._relaxation.task, node.frontier[ZERO]
+        holding = true_literals(to_facts(node.state, task.state_size))
+        times: Ints = np.zeros(2 * task.fact_count, self._floors.dtype)
+        for port, time in paths.items():
+            if port in self._ports:
+                literal, lag = self._ports[port]
+                times[literal] = max(times[literal], min(time + lag, self._never))
+        ends = [space.earliest_end(node.frontier, each, ZERO) for each in node.running]
+        for each, end in zip(node.running, ends, strict=True):
+            times[self._opened[each]] = min(end, self._never)
+        times[holding ^ 1] = self._never
+        times[2 * task.state_size :: 2] = self._never
+        times = self._relaxation.critical_times(times, self._lags, self._floors)
+        space.progression.work += MICROSECONDS_PER_ESTIMATE + MICROSECONDS_PER_LITERAL * task.size
+        return max(paths[LAST], *ends, int((times[self._goal] - self._goal_lags).max(initial=0)))

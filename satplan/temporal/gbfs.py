@@ -1,0 +1,55 @@
+"""Any plan whose times fit: a lazy greedy search over events, guided by relaxed plans."""
+
+from collections.abc import Iterator
+from heapq import heappop, heappush
+from itertools import count
+
+from satplan.temporal.frontier import LAST, ZERO
+from satplan.temporal.space import Node, Space
+
+BOOST = 100
+"""Turns that the recommended actions gain with each new best estimate."""
+
+_Entry = tuple[int, bool, int, int, Node, int, int]
+
+
+def timed_plans(space: Space) -> Iterator[Node | None]:
+    """Yields goal nodes, pauses with None after each state, and ends once it has seen them all."""
+    progression, relaxation = space.progression, space.task.scope.relaxation
+    queues: tuple[list[_Entry], list[_Entry]] = [], []
+    """All actions, and the recommended ones."""
+    turns, ties, best = [0, 0], count(), None
+    node: Node | None = space.root
+    visits = 1
+    while True:
+        if node and space.is_goal(node):
+            yield node
+        elif node and (plan := progression.relaxed_plan(relaxation, node.state)) is not None:
+            # A state met before, with other times, waits behind the fresh ones.
+            estimate, recommended = len(plan) + visits - 1, set(plan.tolist())
+            if best is None or estimate < best:
+                best, turns[1] = estimate, turns[1] - BOOST
+            hurried = node.moments < len(space.task.instants.moments)
+            for action, state in progression.successors(node.state):
+                # Once the goal holds, what is under way is wound up.
+                wanted = action in recommended if recommended else _is_duty(space, action)
+                time = 0
+                if wanted and hurried:
+                    child = space.child(node, action, state)
+                    wanted, time = bool(child), child.frontier[ZERO][LAST] if child else 0
+                # The fewer actions are under way, the less each step costs and can go wrong.
+                entry = estimate, space.opens(action), time, next(ties), node, action, state
+                for queue in queues[: 1 + wanted]:
+                    heappush(queue, entry)
+        yield None
+        if not queues[0]:
+            return
+        side = int(bool(queues[1]) and turns[1] <= turns[0])
+        turns[side] += 1
+        node = space.child(*heappop(queues[side])[4:])
+        if node and not (visits := space.visits(node)):
+            node = None
+
+
+def _is_duty(space: Space, action: int) -> bool:
+    return space.task.events[action][0].kind != "start"

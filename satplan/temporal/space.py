@@ -1,0 +1,185 @@
+"""The states of a temporal task: its facts, the actions under way, and their times so far."""
+
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from satplan.grounding.simulator import satisfies
+from satplan.model.lifted import Step
+from satplan.semantics.interference import READS
+from satplan.semantics.snap import Event, watched_by
+from satplan.statespace.progression import Progression
+from satplan.temporal import frontier as timing
+from satplan.temporal.frontier import AT_ZERO, FIRST_START, ZERO, Frontier, Ports, Wiring
+from satplan.temporal.snap_task import Running, SnapTask
+
+MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Node:
+    state: int
+    frontier: Frontier
+    running: tuple[Running, ...]
+    moments: int
+    """Of timed literals, so far."""
+    action: int
+    parent: "Node | None"
+    lapsed: tuple[Running, ...] = ()
+    """Those whose invariants are false, so that the next event must coincide with the last."""
+
+
+class Space:
+    """No action overlaps itself here."""
+
+    def __init__(self, task: SnapTask, gap: int, hurried: bool) -> None:
+        """With `hurried`, a state that is reached sooner is new even if no deadline is left."""
+        self.task, self.gap, self.ports, self._hurried = task, gap, Ports(gap), hurried
+        self.progression = Progression(task.scope.simulator, task.scope.task.costs)
+        self.root = Node(task.scope.simulator.init, AT_ZERO, (), 0, -1, None)
+        self.missed_overlap = False
+        """Whether an action that might gain from it was kept from overlapping itself."""
+        self.stored = 1
+        self._known: dict[int, list[Frontier]] = {self.root.state: [AT_ZERO]}
+        self._wiring, self._has_choices = cache(self._wired), cache(task.instants.has_choices)
+
+    def is_goal(self, node: Node) -> bool:
+        over = not node.running and node.moments == len(self.task.instants.moments)
+        return over and satisfies(node.state, self.task.scope.simulator.goal)
+
+    def opens(self, action: int) -> bool:
+        """Whether it is a start that leaves its action under way."""
+        first, *rest = self.task.events[action]
+        return first.kind == "start" and not rest and self.task.instants.is_durative(first)
+
+    def events(self, node: Node) -> list[Event]:
+        actions = []
+        while node.parent:
+            actions.append(node.action)
+            node = node.parent
+        return [event for action in reversed(actions) for event in self.task.events[action]]
+
+    def child(self, node: Node, action: int, state: int) -> Node | None:
+        """None if the action, which leads to `state`, breaks an invariant or cannot be in time."""
+        task, running = self.task, node.running
+        first, *rest = task.events[action]
+        if task.touches[first].lengths is None:
+            return None
+        if node.lapsed and not self._bears_on(action, node.lapsed[0]):
+            return None
+        if first.kind == "end":
+            running = tuple(other for other in running if other.end != action)
+        others, port = running, FIRST_START - action
+        if self.opens(action):
+            if (own := task.running.get(first.step)) is None:
+                return None
+            if own in running:
+                self.missed_overlap |= task.may_gain_from_overlap(action, own.end)
+                return None
+            running, port = (*running, own), own.port
+        lapsed = tuple(each for each in running if not satisfies(state, each.invariant))
+        if not all(
+            each in node.lapsed or (each.lapses_late if each in others else each.lapses_early)
+            for each in lapsed
+        ):
+            return None
+        if rest and not self._spares(first, others):
+            return None
+        watched = tuple(e for each in others if self._has_choices((e := self._end(each)).step))
+        frontier: Frontier | None = node.frontier
+        if lapsed and not node.lapsed:
+            frontier = timing.happening_begun(node.frontier)
+        coincides = bool(lapsed or node.lapsed)
+        for event in task.events[action]:
+            frontier = frontier and self._after(frontier, event, port, watched, coincides)
+        if frontier and coincides:
+            ended = timing.happening_ended(frontier)
+            frontier = ended and (frontier if lapsed else ended)
+        moments = node.moments + (first.kind == "literals")
+        if frontier is None or self._is_late(frontier, running, moments):
+            return None
+        return Node(state, frontier, running, moments, action, node, lapsed)
+
+    def visits(self, node: Node) -> int:
+        """0 if a known node can do all that this one can; else how many now share its state."""
+        from_zero = self._hurried or node.moments < len(self.task.instants.moments)
+        known, new = self._known.setdefault(node.state, []), node.frontier
+        self.progression.work += len(known) * len(new[ZERO]) * MICROSECONDS_PER_PATH
+        if any(timing.dominates(old, new, from_zero) for old in known):
+            return 0
+        known[:] = [old for old in known if not timing.dominates(new, old, from_zero)] + [new]
+        self.stored += 1
+        return len(known)
+
+    def earliest_end(self, frontier: Frontier, running: Running, source: int) -> int:
+        least, _ = self._lengths(end := self._end(running))
+        return timing.wait(frontier[source], [*self._wiring(end, ()).waits, (running.port, least)])
+
+    def _end(self, running: Running) -> Event:
+        return self.task.events[running.end][0]
+
+    def _lengths(self, event: Event) -> tuple[int, int]:
+        lengths = self.task.touches[event].lengths
+        assert lengths
+        return lengths
+
+    def _spares(self, start: Event, others: tuple[Running, ...]) -> bool:
+        """The state inside a compressed action is not seen, so its start must not touch these."""
+        return not any(self._writes_to(start, each) for each in others)
+
+    def _bears_on(self, action: int, lapsed: Running) -> bool:
+        """Some event of the happening ends that action or restores its invariant: it goes next."""
+        return action == lapsed.end or self._writes_to(self.task.events[action][0], lapsed)
+
+    def _writes_to(self, event: Event, running: Running) -> bool:
+        modes, guarded = (
+            self.task.touches[event].modes,
+            self.task.touches[self._end(running)].guarded,
+        )
+        return any(modes.get(fact, READS) != READS for fact in guarded)
+
+    def _after(
+        self,
+        frontier: Frontier,
+        event: Event,
+        port: int,
+        watched: tuple[Event, ...],
+        coincides: bool,
+    ) -> Frontier | None:
+        wiring, instants = self._wiring(event, watched), self.task.instants
+        wiring = wiring.coincident() if coincides else wiring
+        self.progression.work += MICROSECONDS_PER_EVENT * len(frontier)
+        if event.kind == "start":
+            return timing.opened(frontier, wiring, port if instants.is_durative(event) else None)
+        if event.kind == "end":
+            return timing.closed(frontier, wiring, port, *self._lengths(event))
+        time = instants.moments[event.step.action].time
+        return timing.closed(frontier, wiring, ZERO, time, time)
+
+    def _is_late(self, frontier: Frontier, running: tuple[Running, ...], moments: int) -> bool:
+        """Ends and timed literals must come, and what they wait for only gets later."""
+        if timing.wait(frontier[ZERO], self._deadlines[moments]) > 0:
+            return True
+        for each in running:
+            # An end that would break another's invariant has to wait for that other's end.
+            true, false = each.sets
+            inner = (o for o in running if true & o.invariant.false or false & o.invariant.true)
+            end = max(self.earliest_end(frontier, other, each.port) for other in (each, *inner))
+            if end > self._lengths(self._end(each))[1]:
+                return True
+        return False
+
+    @cached_property
+    def _deadlines(self) -> list[list[tuple[int, int]]]:
+        """After each number of moments, the waits of those to come, less their times."""
+        nearest: dict[int, int] = {}
+        deadlines: list[list[tuple[int, int]]] = [[]]
+        for index, moment in reversed(list(enumerate(self.task.instants.moments))):
+            waits = self._wiring(Event("literals", Step(index, ())), ()).waits
+            nearest |= {port: lag - moment.time for port, lag in waits}
+            deadlines.append(list(nearest.items()))
+        return deadlines[::-1]
+
+    def _wired(self, event: Event, watched: tuple[Event, ...]) -> Wiring:
+        touches = self.task.touches
+        guarded = watched_by(touches[event], [touches[other].guarded for other in watched])
+        return self.ports.wiring(touches[event].modes, guarded, event.kind == "literals")

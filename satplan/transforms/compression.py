@@ -1,0 +1,67 @@
+"""A durative action as one step: its start, and straight afterwards its end."""
+
+from collections.abc import Iterator, Sequence
+
+from satplan.model.formulas import (
+    EQUALITY,
+    And,
+    Atom,
+    Formula,
+    Not,
+    Or,
+    conjuncts,
+    occurrences,
+    signed,
+)
+from satplan.model.lifted import Action, Durative, Effect, Model
+
+
+def compressed(model: Model, action: Action, durative: Durative) -> Action | None:
+    """None if the start bears on the rest in a way that plain literals cannot state.
+
+    Parameters that would make the start undo a later need are kept apart. That may lose plans,
+    but every plan that is left holds.
+    """
+    starting, ending = action.effects, durative.end_effects
+    conditions = [effect.condition for effect in ending]
+    needs = conjuncts(And((durative.invariant, durative.end_condition)))
+    intricate = [need for need in needs if not is_basic_literal(model, need)]
+    read = {atom.signature for part in conditions + intricate for atom, *_ in occurrences(part)}
+    written = {effect.atom.signature for effect in starting}
+    if read & written or (written and read & model.derived):
+        return None
+    precondition = [action.precondition, *intricate]
+    for need in needs:
+        if isinstance(need, Atom | Not) and need not in intricate:
+            atom, positive = signed(need)
+            related = _on_predicate(starting, atom)
+            if not all(each.is_plain for each in related):
+                return None
+            given = Effect(atom, positive) in related
+            precondition += [] if given else [need]
+            if not (given and positive):
+                precondition += _apart(atom, [e for e in related if e.adds != positive])
+    lasting = []
+    for effect in starting:
+        undoing = [e for e in _on_predicate(ending, effect.atom) if effect.adds and not e.adds]
+        if undoing and not all(each.is_plain for each in [effect, *undoing]):
+            return None
+        if effect._replace(adds=False) not in undoing:
+            lasting.append(effect)
+            precondition += _apart(effect.atom, undoing)
+    effects = (*lasting, *ending)
+    return action._replace(precondition=And(tuple(precondition)), effects=effects, durative=None)
+
+
+def is_basic_literal(model: Model, formula: Formula) -> bool:
+    return isinstance(formula, Atom | Not) and (signed(formula)[0].signature not in model.derived)
+
+
+def _on_predicate(effects: Sequence[Effect], atom: Atom) -> list[Effect]:
+    return [effect for effect in effects if effect.atom.signature == atom.signature]
+
+
+def _apart(atom: Atom, effects: Sequence[Effect]) -> Iterator[Formula]:
+    for effect in effects:
+        pairs = zip(atom.args, effect.atom.args, strict=True)
+        yield Or(tuple(Not(Atom(EQUALITY, pair)) for pair in pairs if pair[0] != pair[1]))

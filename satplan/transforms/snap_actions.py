@@ -1,0 +1,247 @@
+"""A temporal task as classical ones, in which time is only the order of events.
+
+An action is either compressed into one step, or split into a start and an end with a fact that
+says it is under way. Timed literals become actions that must be taken in turn. The names of the
+added predicates have spaces, so no task can clash with them.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from satplan.model.formulas import (
+    TRUE,
+    And,
+    Atom,
+    Forall,
+    Formula,
+    Not,
+    conjuncts,
+    occurrences,
+    signed,
+)
+from satplan.model.lifted import (
+    Action,
+    Arithmetic,
+    Axiom,
+    Durative,
+    Effect,
+    Expression,
+    Model,
+)
+from satplan.semantics import concurrency as overlaps
+from satplan.semantics.snap import FREE, EventKind, SnapActions
+from satplan.transforms.compression import compressed, is_basic_literal
+from satplan.transforms.transformation import Origin, Transformation, transformed
+
+VALUE_OF = "value of "
+"""Starts the name of the static fact that a function term has a value."""
+
+
+def quick(instants: SnapActions, split: frozenset[int]) -> Transformation:
+    """For the classical engines. It loses plans, and its own still have to be timed and checked.
+
+    While a split action runs, the plain literals of its invariant are held against other actions.
+    """
+    builder = _Builder(instants)
+    model, whole = instants.temporal, builder.compress(split)
+    holds = {
+        index: [Effect(_held(*literal), True) for literal in _guarded(model, durative)]
+        for index, durative in model.duratives.items()
+        if index not in whole
+    }
+    held = {effect.atom.signature for effects in holds.values() for effect in effects}
+
+    def sparing(effects: Sequence[Effect], own: Sequence[Effect] = ()) -> list[Formula]:
+        threats = [_held(effect.atom, not effect.adds) for effect in effects if effect.is_plain]
+        return [Not(a) for a in threats if a.signature in held and Effect(a, True) not in own]
+
+    for index, action in enumerate(model.actions):
+        if index in whole:
+            builder.add_whole(index, whole[index].extended(sparing(action.all_effects)))
+        else:
+            start, end = builder.halves(index)
+            idle, own = Not(under_way(model, index)), holds[index]
+            builder.add(index, start.extended([idle, *sparing(start.effects)], own), "start")
+            releases = [effect._replace(adds=False) for effect in own]
+            builder.add(index, end.extended(sparing(end.effects, own), releases), "end")
+    return builder.transformation(complete=False)
+
+
+def loose(instants: SnapActions) -> Transformation:
+    """Admits the events of every valid plan, so what is unsolvable here is unsolvable.
+
+    An action may overlap itself: it is then under way "again", and may end any number of times.
+    """
+    builder, model = _Builder(instants), instants.temporal
+    together = overlaps.cyclic_lapses(model)
+    for index, action in enumerate(model.actions):
+        if action.durative is None:
+            builder.add_whole(index, action)
+            continue
+        start, end = builder.halves(index, *(index not in group for group in together))
+        running, again = under_way(model, index), _about(model, index, "again under way")
+        builder.add(index, start.extended([Not(running)]), "start")
+        builder.add(index, start.extended([running], [Effect(again, True)]), "start")
+        builder.add(index, end.extended([], [Effect(again, False)]), "end")
+        builder.add(index, end.extended([again], [Effect(running, True)]), "end")
+    return builder.transformation(complete=True)
+
+
+def searchable(
+    instants: SnapActions, split: frozenset[int], lapses: overlaps.Lapses
+) -> Transformation:
+    """For the search that keeps time, which itself ends each action and guards its invariant."""
+    builder, model = _Builder(instants), instants.temporal
+    whole, axioms = builder.compress(split), list[Axiom]()
+    stratum = 1 + max((axiom.stratum for axiom in model.axioms), default=0)
+    for index, action in enumerate(model.actions):
+        if index in whole:
+            builder.add_whole(index, whole[index])
+            continue
+        start, end = builder.halves(index, *(index not in group for group in lapses))
+        if intricate := _intricate(model, index):
+            head = _about(model, index, "invariant of")
+            axioms.append(Axiom(head, action.parameters, And(intricate), stratum))
+            end, stratum = end.extended([head] * (index not in lapses.late)), stratum + 1
+        builder.add(index, start, "start")
+        builder.add(index, end, "end")
+    return builder.transformation(complete=False, ends_all=False, axioms=axioms)
+
+
+def under_way(model: Model, index: int) -> Atom:
+    return _about(model, index, "under way")
+
+
+def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
+    """The changing part of an action's invariant, over the predicates of `searchable`."""
+    literals = _guarded(model, model.duratives[index])
+    return literals + [(_about(model, index, "invariant of"), True)] * bool(
+        _intricate(model, index)
+    )
+
+
+def clock(passed: int) -> Atom:
+    """Holds after that many moments of timed literals."""
+    return Atom(f"moment {passed}")
+
+
+class _Builder:
+    def __init__(self, instants: SnapActions) -> None:
+        self._model, self._moments = instants.temporal, instants.moments
+        self._actions: list[Action] = []
+        self._origins: list[Origin] = []
+
+    def compress(self, split: frozenset[int]) -> dict[int, Action]:
+        """The actions that are, or can become, one step."""
+        whole = {}
+        for index, action in enumerate(self._model.actions):
+            if action.durative is None:
+                whole[index] = action._replace(duration=FREE)
+            elif index not in split and (one := compressed(self._model, action, action.durative)):
+                whole[index] = one.extended(_has_duration(action, action.durative))
+        return whole
+
+    def halves(self, index: int, early: bool = True, late: bool = True) -> tuple[Action, Action]:
+        """`early` and `late` say whether the start and the end ask for the changing invariant."""
+        model, action = self._model, self._model.actions[index]
+        durative, running = model.duratives[index], under_way(model, index)
+        invariant = conjuncts(durative.invariant)
+        written = {effect.atom.signature for effect in action.effects} | model.derived
+        before = [
+            part
+            for part in invariant
+            if early and not any(atom.signature in written for atom, *_ in occurrences(part))
+        ]
+        before += [
+            part
+            for part in invariant + conjuncts(durative.end_condition)
+            if all(model.is_static(atom) for atom, *_ in occurrences(part))
+        ]
+        start = action.extended(before + _has_duration(action, durative), [Effect(running, True)])
+        needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
+        effects = (*durative.end_effects, Effect(running, False))
+        end = Action(action.call, action.parameters, needs, effects, FREE, action.duration)
+        return start._replace(durative=None, duration=FREE), end
+
+    def add(self, index: int, action: Action, *kinds: EventKind) -> None:
+        self._actions.append(action)
+        self._origins.append(Origin(index, kinds))
+
+    def add_whole(self, index: int, action: Action) -> None:
+        if self._model.actions[index].durative:
+            self.add(index, action, "start", "end")
+        else:
+            self.add(index, action, "start")
+
+    def transformation(
+        self, complete: bool, ends_all: bool = True, axioms: Sequence[Axiom] = ()
+    ) -> Transformation:
+        """None is sound: a sequence of events may have no times."""
+        model, goal = self._model, [self._model.goal]
+        for index in dict.fromkeys(at for at, kinds in self._origins if kinds == ("end",)):
+            parameters = model.actions[index].parameters
+            goal += [Forall(parameters, Not(under_way(model, index)))] if ends_all else []
+        for passed, moment in enumerate(self._moments):
+            effects = (
+                *moment.effects,
+                Effect(clock(passed), False),
+                Effect(clock(passed + 1), True),
+            )
+            self.add(
+                passed,
+                Action(clock(passed + 1), (), clock(passed), effects, FREE, FREE),
+                "literals",
+            )
+        asked = {atom.signature for atom, *_ in occurrences(model.goal)}
+        timed = {literal.atom.signature for literal in model.timed_literals}
+        if timed and asked & (timed | model.derived):
+            goal.append(clock(len(self._moments)))
+        return transformed(
+            model,
+            self._origins,
+            sound=False,
+            complete=complete,
+            axioms=(*model.axioms, *axioms),
+            actions=tuple(self._actions),
+            init=(*model.init, *map(_valued, model.functions), *[clock(0)] * bool(timed)),
+            goal=And(tuple(goal)),
+            general_cost=True,
+            timed_literals=(),
+        )
+
+
+def _about(model: Model, index: int, relation: str) -> Atom:
+    """The index tells apart actions that share a name."""
+    call = model.actions[index].call
+    twins = sum(action.call.name == call.name for action in model.actions[:index])
+    return Atom(f"{relation} {call.name}" + "'" * twins, call.args)
+
+
+def _held(atom: Atom, positive: bool) -> Atom:
+    return Atom(f"held {positive} {atom.name}", atom.args)
+
+
+def _guarded(model: Model, durative: Durative) -> list[tuple[Atom, bool]]:
+    parts = [part for part in conjuncts(durative.invariant) if isinstance(part, Atom | Not)]
+    return [signed(part) for part in parts if signed(part)[0].signature in model.fluent]
+
+
+def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
+    parts = conjuncts(model.duratives[index].invariant)
+    return tuple(part for part in parts if not is_basic_literal(model, part))
+
+
+def _valued(term: Atom) -> Atom:
+    return Atom(VALUE_OF + term.name, term.args)
+
+
+def _has_duration(action: Action, durative: Durative) -> list[Formula]:
+    bounds = [term for case in action.duration for term in case.terms] + [durative.longest]
+    return [_valued(term) for bound in bounds for term in _function_terms(bound)]
+
+
+def _function_terms(expression: Expression | None) -> Iterator[Atom]:
+    if isinstance(expression, Atom):
+        yield expression
+    elif isinstance(expression, Arithmetic):
+        for operand in expression.operands:
+            yield from _function_terms(operand)

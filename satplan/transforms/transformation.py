@@ -1,0 +1,80 @@
+"""What every task transformation gives: the new task, and what it says of the old one."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from satplan.model.formulas import occurrences
+from satplan.model.lifted import Model, Step
+from satplan.semantics.snap import Event, EventKind
+
+
+class Origin(NamedTuple):
+    """What an action stands for in the source: events of one action, or one moment's literals."""
+
+    action: int
+    kinds: tuple[EventKind, ...] = ("start",)
+    """A plain action, or a durative one that is kept whole, is known by its start."""
+
+
+@dataclass(frozen=True)
+class Transformation:
+    source: Model
+    model: Model
+    """Its `auxiliary` names the predicates that were added."""
+    origins: tuple[Origin, ...]
+    """For each action of `model`, which has the parameters of its origin."""
+    sound: bool
+    """Whether every plan of `model` leads back to a plan of `source`."""
+    complete: bool
+    """Whether every plan of `source` is one of `model`, so that its proofs hold of `source`."""
+
+    def events(self, steps: Iterable[Step]) -> list[Event]:
+        """The way back for a plan, as events of the source."""
+        return [
+            Event(kind, Step(self.origins[action].action, objects))
+            for action, objects in steps
+            for kind in self.origins[action].kinds
+        ]
+
+    def steps(self, steps: Iterable[Step]) -> list[Step]:
+        """The way back for a plan, as actions of the source."""
+        return [step for kind, step in self.events(steps) if kind == "start"]
+
+    def then(self, later: "Transformation") -> "Transformation":
+        """With a transformation of its `model`. This one must keep its actions whole."""
+        origins = tuple(
+            origin if "literals" in origin.kinds else origin._replace(action=self._index(origin))
+            for origin in later.origins
+        )
+        sound, complete = self.sound and later.sound, self.complete and later.complete
+        return Transformation(self.source, later.model, origins, sound, complete)
+
+    def _index(self, origin: Origin) -> int:
+        return self.origins[origin.action].action
+
+
+def transformed(
+    source: Model,
+    origins: Sequence[Origin] | None = None,
+    *,
+    sound: bool,
+    complete: bool,
+    **changes: Any,
+) -> Transformation:
+    """The source with these fields changed. By default each action stands for that in its place."""
+    model = replace(source, **changes)
+    model = replace(model, auxiliary=source.auxiliary | (_names(model) - _names(source)))
+    if origins is None:
+        origins = [Origin(index) for index in range(len(model.actions))]
+    return Transformation(source, model, tuple(origins), sound, complete)
+
+
+def _names(model: Model) -> set[str]:
+    """Of the predicates that it changes or reads."""
+    formulas = [model.goal, *(axiom.body for axiom in model.axioms)]
+    for action in model.actions:
+        formulas += [action.precondition, *(effect.condition for effect in action.all_effects)]
+        formulas += action.durative[:2] if action.durative else ()
+    read = {each.atom.name for formula in formulas for each in occurrences(formula)}
+    return read | {name for name, _ in model.fluent | model.derived}

@@ -1,0 +1,66 @@
+import pytest
+
+import satplan
+from oracle import random_task
+from satplan.analysis.scope import Unsolvable
+from satplan.engines.context import Context
+from satplan.engines.ledger import Found
+from satplan.engines.portfolio import analyse
+from satplan.engines.toolkit import SEARCH_METHODS, search_engine
+from satplan.model.request import Request
+from satplan.statespace import progression as exhaustion
+from tasks import ROOT, cups, whole_scope
+
+PUZZLE = [ROOT / "domains" / "eight-puzzle" / name for name in ("domain.pddl", "problem.pddl")]
+CHEAPEST = ("uniform-cost", "astar", "backward", "bidirectional")
+FEWEST = ("breadth-first", "iterative-deepening")
+
+
+def searched(scope, method, optimize=None):
+    events = []
+    job = Context(Request(optimize=optimize), events.append)
+    job.scope = scope
+    for _ in search_engine(job, method):
+        pass
+    return job, next((event.plan for event in events if isinstance(event, Found)), None)
+
+
+def analysed(model):
+    job = Context(Request(), lambda _: None)
+    analyse(job, model)
+    return job.scope
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_each_method_claims_what_exhaustive_search_confirms(seed, monkeypatch):
+    monkeypatch.setattr(exhaustion, "WORK_PER_PAUSE", 0)
+    truth = random_task(seed, lifted=seed % 2 == 0)
+    least = {"actions": truth.fewest_actions(), "cost": truth.least_cost()}
+    try:
+        scope = analysed(satplan.parse(truth.domain, truth.problem))
+    except Unsolvable:
+        scope = whole_scope(truth.domain, truth.problem)
+    optimize = "actions" if seed % 3 == 0 else None
+    for method, strategy in SEARCH_METHODS.items():
+        if strategy.tree and (least["cost"] is None or len(truth.distances()) > 8):
+            continue
+        job, plan = searched(scope, method, optimize)
+        if least["cost"] is None:
+            assert (plan, job.ledger.verdict.status) == (None, "unsolvable"), method
+            continue
+        assert truth.is_plan(plan.actions), method
+        assert all(bound <= least[name] for name, bound in job.ledger.lower.items()), method
+        if method.startswith(CHEAPEST + FEWEST):
+            measure = "actions" if optimize or method.startswith(FEWEST) else "cost"
+            assert job.ledger.meets(job.ledger.lower, measure), method
+
+
+@pytest.mark.parametrize("method", ["breadth-first", "uniform-cost", "backward", "bidirectional"])
+def test_the_eight_puzzle_in_pddl_takes_18_moves(method):
+    job, plan = searched(analysed(satplan.load(*PUZZLE)), method)
+    assert len(plan.actions) == job.ledger.lower["actions"] == 18
+
+
+def test_running_out_of_states_counts_them():
+    job, _ = searched(whole_scope(*cups(7)), "depth-first")
+    assert (job.ledger.verdict.status, job.stats["states"]) == ("unsolvable", 64)

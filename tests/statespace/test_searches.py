@@ -1,0 +1,84 @@
+from fractions import Fraction
+
+import pytest
+
+from oracle import random_task
+from satplan.compiled import states
+from satplan.compiled.layout import lay_out
+from satplan.heuristics.landmarks import find_landmarks
+from satplan.statespace.astar import astar_search
+from satplan.statespace.bfws import width_search
+from satplan.statespace.gbfs import greedy_search
+from tasks import LOGISTICS, action_names, cups, fact_names, whole_scope
+
+SEEDS = range(150)
+
+
+@pytest.fixture(autouse=True)
+def cramped(monkeypatch):
+    """So that even tiny searches pause and grow their arrays."""
+    monkeypatch.setattr(states, "FIRST_CAPACITY", 4)
+
+
+def finished(search):
+    frontiers = []
+    while True:
+        try:
+            frontiers.append(next(search))
+        except StopIteration as end:
+            return end.value, frontiers
+
+
+def task_and_scope(seed):
+    truth = random_task(seed, lifted=seed % 2 == 0)
+    return truth, whole_scope(truth.domain, truth.problem)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_greedy_search_finds_a_plan_exactly_if_there_is_one(seed):
+    truth, scope = task_and_scope(seed)
+    plan, _ = finished(greedy_search(scope))
+    if truth.fewest_actions() is None:
+        assert plan is None
+    else:
+        assert truth.is_plan([action_names(scope)[action] for action in plan])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_astar_finds_the_least_cost_and_never_bounds_it_too_high(seed):
+    truth, scope = task_and_scope(seed)
+    plan, frontiers = finished(astar_search(scope, scope.task.costs))
+    if (least := truth.least_cost()) is None:
+        assert plan is None
+    else:
+        names = [action_names(scope)[action] for action in plan]
+        assert truth.is_plan(names)
+        assert sum(map(truth.cost, names)) == least
+        assert all(Fraction(f.cost, scope.grounding.cost_scale) <= least for f in frontiers)
+
+
+def test_exhaustion_sees_each_state_once():
+    plan, frontiers = finished(greedy_search(whole_scope(*cups(11))))
+    assert plan is None
+    assert 2**9 < frontiers[-1].states <= 2**10
+
+
+def test_a_plan_passes_through_every_landmark():
+    scope = whole_scope(*(path.read_text() for path in LOGISTICS)).pruned()
+    ground, _ = lay_out(scope.relaxation)
+    landmarks = find_landmarks(scope.relaxation, scope.distances, ground).literals
+    plan, _ = finished(greedy_search(scope))
+    given = {literal for action in plan for literal in scope.task.effects[action].tolist()}
+    assert len(landmarks) > 2 * len(scope.task.goal), fact_names(scope)
+    assert set(landmarks.tolist()) <= given
+
+
+def test_width_search_finds_a_plan_of_each_small_task_that_has_one():
+    """Small tasks never fill the reserve of familiar states, so nothing is dropped."""
+    for seed in SEEDS:
+        truth, scope = task_and_scope(seed)
+        plan, _ = finished(width_search(scope))
+        if truth.fewest_actions() is None:
+            assert plan is None, seed
+        else:
+            assert truth.is_plan([action_names(scope)[action] for action in plan]), seed
