@@ -15,8 +15,10 @@ from satplan.model.formulas import (
     Parameter,
     is_variable,
     negation,
+    occurrences,
 )
 from satplan.model.lifted import Action, Case, Model, Quantity, Use
+from satplan.model.table import PLAIN, STRUCTURE
 from satplan.readers.numbers import number
 from satplan.readers.tables.entries import Entry, Table
 from satplan.readers.tables.index import TermIndex
@@ -57,6 +59,14 @@ def with_measures(
     model: Model, table: Table, facts: list[Term], objects: Mapping[str, Term]
 ) -> Model:
     """Bodies are solved against `facts`, and nested terms against `objects`."""
+    formulas = [
+        model.goal,
+        *(a.precondition for a in model.actions),
+        *(r.condition for r in model.rows),
+    ]
+    atoms = [*model.init, *(each.atom for formula in formulas for each in occurrences(formula))]
+    made_up = frozenset(name for name, _ in atoms if name.startswith((PLAIN, STRUCTURE)))
+    model = replace(model, auxiliary=made_up)
     if not any(table.entries[kind] for kind in MEASURES):
         return model
     known = TermIndex((term, None) for term in (*facts, *objects.values()))
@@ -72,6 +82,7 @@ def with_measures(
         model,
         actions=actions,
         init=(*model.init, *compiler.facts),
+        auxiliary=made_up | {fact.name for fact in compiler.facts},
         functions={**model.functions, **compiler.functions},
         general_cost=model.general_cost or bool(table.entries["cost"]),
         capacities=tuple(_capacities(instances["capacity"], actions)),
