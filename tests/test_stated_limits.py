@@ -32,7 +32,10 @@ def enforced():
         "Horizon": [c("model.request.MAX_HORIZON")],
         "Literals of a formula": [c("encodings.export.MAX_LITERALS")],
         "Objective": [c("encodings.export.OBJECTIVE_BITS")],
-        "Memory": [100 * c("runtime.memory.RESERVE_SHARE"), c("runtime.memory.MAX_RESERVE") / 2**30],
+        "Memory": [
+            100 * c("runtime.memory.RESERVE_SHARE"),
+            c("runtime.memory.MAX_RESERVE") / 2**30,
+        ],
         "Default time of `validate": [c("api.reordering.TIME_LIMIT")],
         "Default time of `explain": [c("explaining.inquiry.TIME_LIMIT")],
         "Default time of each": [c("comparing.methods.SECONDS_EACH")],

@@ -90,4 +90,4 @@ def _rearranged(
 
 def _own_task(task: Model | TaskText, source: Source) -> Model:
     model = model_of(task)
-    return with_just(model, [timed.step for timed in WrittenTimedPlan(model, source).steps])
+    return with_just(model, [timed.step for timed in WrittenTimedPlan(model, source).steps]).model

@@ -12,7 +12,7 @@ from satplan.engines.search import MAX_STATE_BYTES
 from satplan.plans.plan import timed_plan
 from satplan.search.methods import Search
 from satplan.semantics.concurrency import Lapses, lapses
-from satplan.semantics.snap import GAP, TICKS, Event, SnapActions, in_ticks
+from satplan.semantics.snap import GAP, TICKS, SnapActions, in_ticks
 from satplan.statespace.progression import in_slices
 from satplan.temporal.astar import SoonerPlans
 from satplan.temporal.gbfs import timed_plans
@@ -26,7 +26,8 @@ BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 class EventSearches:
     def __init__(self, job: Context, instants: SnapActions) -> None:
         self._job, self._instants, self._model = job, instants, instants.temporal
-        wider, self._originals = with_instant_runs(self._model)
+        self._instant_runs = with_instant_runs(self._model)
+        wider = self._instant_runs.model
         self.widened = instants if wider is self._model else SnapActions(wider)
         """With the runs that take no time."""
         self._lapses = lapses(wider)
@@ -107,12 +108,7 @@ class EventSearches:
 
     def _offer(self, space: Space, node: Node) -> bool:
         """Whether the events could be timed."""
-        events = [
-            event
-            if event.kind == "literals"
-            else Event(event.kind, event.step._replace(action=self._originals[event.step.action]))
-            for event in space.events(node)
-        ]
+        events = self._instant_runs.source_events(space.events(node))
         if plan := timed_plan(self._model, events, "search"):
             self._job.report(plan)
         return plan is not None

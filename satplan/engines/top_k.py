@@ -132,7 +132,7 @@ class _Listing:
     def _run(self, own: Context, part: _Part) -> Generator[float, None, bool]:
         """Whether the engine came to an end within the part's allowance."""
         engine = until(
-            lambda: own.ledger.settled, self._solver(own, without(self._model, part.banned))
+            lambda: own.ledger.settled, self._solver(own, without(self._model, part.banned).model)
         )
         yield from limited(engine, self._allowance * ALLOWANCE_GROWTH**part.tries)
         return next(engine, None) is None

@@ -85,7 +85,7 @@ def _untimed_repairs(remainder: Remainder, thorough: bool, model: Model) -> Iter
         return
     yield known
     try:
-        start = forbidding(forbidden, _after(steps[:pinned], model))
+        start = forbidding(forbidden, _after(steps[:pinned], model)).model
         improver = Improver(start, [model.call(step) for step in steps[pinned:]])
         for stage in (improver.quickly, improver.thoroughly)[: 1 + thorough]:
             for _ in stage():

@@ -73,7 +73,7 @@ class Resumption:
         self._running = running = standing.steps[: standing.pinned]
         self.origin = standing.now - 2 * GAP_TIME * bool(running)
         """The time of the job at which the clock of `model` starts."""
-        model = forbidding(standing.forbidden, from_time(task, standing.now, self.origin))
+        model = forbidding(standing.forbidden, from_time(task, standing.now, self.origin)).model
         if running:
             waiting = tuple(action.extended([_RESUMED]) for action in model.actions)
             literals = (TimedLiteral(GAP_TIME, _RESUMED, True), *model.timed_literals)

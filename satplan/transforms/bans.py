@@ -1,28 +1,38 @@
-"""A task in which some actions cannot run."""
+"""Action bans: a task in which some ground actions cannot run."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 from satplan.model.formulas import FALSE, Atom, Not, is_variable
 from satplan.model.lifted import Model, Step
+from satplan.transforms.transformation import Transformation, transformed
 
 
-def without(model: Model, calls: Collection[Atom]) -> Model:
-    """Bans are static facts, so every analysis sees them, that of symmetry included."""
+def without(model: Model, calls: Collection[Atom]) -> Transformation:
+    """The task without these calls.
+
+    Bans are static facts, so every analysis sees them, that of symmetry included.
+    """
     actions, bans, ordered = [], list[Atom](), sorted(calls)
     for index, action in enumerate(model.actions):
         ban = Atom(f"banned {index}", tuple(dict.fromkeys(filter(is_variable, action.call.args))))
         bindings = [b for call in ordered if (b := action.call.match(call)) is not None]
         actions.append(action.extended([Not(ban)]) if bindings else action)
         bans += map(ban.bind, bindings)
-    return replace(model, actions=tuple(actions), init=(*model.init, *bans))
+    init = (*model.init, *bans)
+    return transformed(model, sound=True, complete=not bans, actions=tuple(actions), init=init)
+
+
+def forbidding(forbidden: Collection[Atom], model: Model) -> Transformation:
+    """The task without these calls, where a bare name stands for every call of that name."""
+    actions = tuple(
+        action.extended([FALSE]) if Atom(action.call.name) in forbidden else action
+        for action in model.actions
+    )
+    named = transformed(model, sound=True, complete=actions == model.actions, actions=actions)
+    return named.then(without(named.model, forbidden))
 
 
 def is_forbidden(forbidden: Collection[Atom], model: Model, step: Step) -> bool:
+    """Whether `forbidding` bans the step."""
     call = model.call(step)
     return call in forbidden or Atom(call.name) in forbidden
-
-
-def forbidding(forbidden: Collection[Atom], model: Model) -> Model:
-    actions = (a.extended([FALSE]) if Atom(a.call.name) in forbidden else a for a in model.actions)
-    return without(replace(model, actions=tuple(actions)), forbidden)

@@ -1,13 +1,13 @@
 """A task whose plans are the orders of one plan's actions."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from satplan.model.formulas import And, Atom
 from satplan.model.lifted import Effect, Model, Step
+from satplan.transforms.transformation import Origin, Transformation, transformed
 
 
-def with_just(model: Model, steps: Sequence[Step]) -> Model:
+def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
     """Each step becomes an action of its own, which can start once and which the goal asks for."""
     actions, initially, wanted = [], [], []
     for place, step in enumerate(steps):
@@ -21,4 +21,14 @@ def with_just(model: Model, steps: Sequence[Step]) -> Model:
         initially.append(due.bind(model.binding(step)))
         wanted.append(taken)
     init, goal = (*model.init, *initially), And((model.goal, *wanted))
-    return replace(model, actions=tuple(actions), init=init, goal=goal, rows=())
+    origins = [Origin(step.action) for step in steps]
+    return transformed(
+        model,
+        origins,
+        sound=True,
+        complete=False,
+        actions=tuple(actions),
+        init=init,
+        goal=goal,
+        rows=(),
+    )

@@ -1,20 +1,13 @@
 """An action that takes no time has no inside, so a valid plan may ignore its invariant."""
 
-from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Or, conjuncts
 from satplan.model.lifted import Arithmetic, Expression, Model
+from satplan.transforms.transformation import Origin, Transformation, transformed
 
 
-class InstantRuns(NamedTuple):
-    model: Model
-    originals: tuple[int, ...]
-    """For each action, the one of the task that it stands for."""
-
-
-def with_instant_runs(model: Model) -> InstantRuns:
+def with_instant_runs(model: Model) -> Transformation:
     """With an unguarded copy of each action that may take no time; the same model if none may."""
     zeros = [_zero(term) for term, value in model.functions.items() if value <= 0]
     names = {zero.name for zero in zeros}
@@ -32,17 +25,18 @@ def with_instant_runs(model: Model) -> InstantRuns:
             return [And(tuple(Or(tuple(each)) for each in cases))] if all(cases) else []
         return [case for each in cases for case in each]
 
-    copies, originals = [], list(range(len(model.actions)))
+    copies, origins = [], [Origin(index) for index in range(len(model.actions))]
     for index, action in enumerate(model.actions):
         if action.durative and conjuncts(action.durative.invariant):
             sums = (Arithmetic("+", case.terms) for case in action.duration)
             if cases := [case for duration in sums for case in vanishing(duration)]:
                 instant = action.durative._replace(invariant=TRUE, longest=Fraction(0))
                 copies.append(action.extended([Or(tuple(cases))])._replace(durative=instant))
-                originals.append(index)
-    if copies:
-        model = replace(model, actions=(*model.actions, *copies), init=(*model.init, *zeros))
-    return InstantRuns(model, tuple(originals))
+                origins.append(Origin(index))
+    if not copies:
+        return Transformation(model, model, tuple(origins), sound=True, complete=True)
+    actions, init = (*model.actions, *copies), (*model.init, *zeros)
+    return transformed(model, origins, sound=True, complete=True, actions=actions, init=init)
 
 
 def _zero(term: Atom) -> Atom:

@@ -41,6 +41,13 @@ class Transformation:
         """The way back for a plan, as actions of the source."""
         return [step for kind, step in self.events(steps) if kind == "start"]
 
+    def source_events(self, events: Iterable[Event]) -> list[Event]:
+        """The way back for a timed plan. This transformation must keep its actions whole."""
+        return [
+            Event(kind, step if kind == "literals" else self.steps([step])[0])
+            for kind, step in events
+        ]
+
     def then(self, later: "Transformation") -> "Transformation":
         """With a transformation of its `model`. This one must keep its actions whole."""
         origins = tuple(
