@@ -13,7 +13,7 @@ from satplan.grounding.rows import NONE
 Values: TypeAlias = Callable[[cp_model.IntVar], int]
 
 
-class Occurrence(NamedTuple):
+class OptionalInterval(NamedTuple):
     action: int
     chosen: cp_model.IntVar
     start: cp_model.IntVar
@@ -33,7 +33,7 @@ class MakespanModel:
         self._lengths = [n * stretch or 1 for n in timed.lengths] if stretch else timed.lengths
         self._latest = (deadline + 1) * self.stretch - 1
         self._end = self._moment()
-        self._occurrences: list[Occurrence] = []
+        self._occurrences: list[OptionalInterval] = []
         model.minimize(self._end)
 
     def orders(self, value: Values) -> list[list[int]]:
@@ -41,19 +41,19 @@ class MakespanModel:
         chosen = [each for each in self._occurrences if value(each.chosen)]
         return [self._by_start(chosen, value), [each.action for each in chosen]]
 
-    def _by_start(self, chosen: Iterable[Occurrence], value: Values) -> list[int]:
+    def _by_start(self, chosen: Iterable[OptionalInterval], value: Values) -> list[int]:
         ordered = sorted(chosen, key=lambda each: (value(each.start), self._lengths[each.action]))
         return [each.action for each in ordered]
 
     def _moment(self) -> cp_model.IntVar:
         return self.model.new_int_var(0, self._latest, "")
 
-    def _occurrence(self, action: int, chosen: cp_model.IntVar) -> Occurrence:
-        self._occurrences.append(each := Occurrence(action, chosen, self._moment()))
+    def _occurrence(self, action: int, chosen: cp_model.IntVar) -> OptionalInterval:
+        self._occurrences.append(each := OptionalInterval(action, chosen, self._moment()))
         self._ends_by(each, self._end)
         return each
 
-    def _ends_by(self, each: Occurrence, moment: cp_model.IntVar) -> None:
+    def _ends_by(self, each: OptionalInterval, moment: cp_model.IntVar) -> None:
         finish = each.start + self._lengths[each.action]
         self.model.add(finish <= moment).only_enforce_if(each.chosen)
 

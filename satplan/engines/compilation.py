@@ -19,16 +19,16 @@ _SAMPLE = """(define (domain d) (:predicates (p) (q))
 
 def compile_search(optimal: bool) -> None:
     """Solves a tiny task, so that Numba loads each kernel, or compiles and caches it."""
-    from satplan.statespace.astar import astar_search
-    from satplan.statespace.bfws import width_search
-    from satplan.statespace.gbfs import greedy_search
+    from satplan.statespace.astar import astar
+    from satplan.statespace.bfws import bfws
+    from satplan.statespace.gbfs import gbfs
 
     grounding = ground(read_model([Source("sample.pddl", _SAMPLE)]))
     scope = Scope(grounding, grounding.task)
     if optimal:
-        deque(astar_search(scope, scope.task.costs), maxlen=0)
+        deque(astar(scope, scope.task.costs), maxlen=0)
     else:
-        deque(chain(greedy_search(scope), width_search(scope)), maxlen=0)
+        deque(chain(gbfs(scope), bfws(scope)), maxlen=0)
 
 
 def has_cache() -> bool:

@@ -20,7 +20,7 @@ from satplan.plans.replay import replay
 from satplan.search.methods import Search
 from satplan.solvers import reordering
 from satplan.solvers.makespans import Round, minimise
-from satplan.statespace.decision_epochs import WAIT, Timetables
+from satplan.statespace.decision_epochs import WAIT, DecisionEpochs
 from satplan.statespace.progression import in_slices
 
 RELAXED_BUDGET, EXACT_BUDGET, BUDGET_GROWTH = 0.05, 0.5, 2
@@ -131,7 +131,7 @@ class _Engines:
         job, task = self._job, self._scope.task
         room = MAX_STATE_BYTES // (BYTES_PER_STATE + BYTES_PER_TIMETABLE + task.fact_count // 7)
         yield task.size
-        timetables = Timetables(self._timed)
+        timetables = DecisionEpochs(self._timed)
         slices = in_slices(Search(timetables.problem(), "uniform-cost"), timetables.work)
         moves = yield from watched(job, slices, "makespan", 1 / self._timed.tick, room)
         if moves is None:

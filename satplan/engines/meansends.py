@@ -16,12 +16,14 @@ def improve(job: Context, lengths: Sequence[int] | None = None) -> Engine:
         yield WAIT
     if job.plan is None:
         return
-    from satplan.meansends.lns import Rebalancer
+    from satplan.meansends.lns import NeighbourhoodSearch
 
     if lengths is None:
         lengths = job.weights(scope).tolist()
     serial = job.request.optimize in ("actions", "cost")
     longest = max(lengths, default=0) or 1
-    rebalancer = Rebalancer(job.recommender, [each / longest for each in lengths], {}, serial)
+    rebalancer = NeighbourhoodSearch(
+        job.recommender, [each / longest for each in lengths], {}, serial
+    )
     plan = [scope.numbers[step] for step in job.plan.instances]
     yield from rebalancer.improve(plan, partial(job.offer, scope, engine="sat"))

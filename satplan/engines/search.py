@@ -15,11 +15,11 @@ from satplan.engines.horizons import Method, cheapen, deepen
 from satplan.engines.interleaving import delayed, interleaved, limited
 from satplan.engines.ledger import Verdict
 from satplan.grounding.rows import distinct
-from satplan.meansends.segments import string_segments
+from satplan.meansends.segments import plan_in_segments
 from satplan.model.request import Measure
 
 if TYPE_CHECKING:
-    from satplan.statespace.progression import Frontier
+    from satplan.statespace.progression import SearchProgress
 
 SEED_WIDTHS = (1, 3)
 SEED_MUTEX_WORK = 1e6
@@ -34,12 +34,12 @@ BYTES_PER_STATE = 250
 SMALL_SEARCH = 100_000
 """Microseconds of plain search, which settle a small task before Numba would have loaded."""
 
-Search = Generator["Frontier", None, list[int] | None]
+Search = Generator["SearchProgress", None, list[int] | None]
 
 
 def means_ends(job: Context) -> Engine:
     job.announce("means-ends segments")
-    plan = yield from string_segments(job.recommender, job.count)
+    plan = yield from plan_in_segments(job.recommender, job.count)
     _offer_first(job, plan, "sat")
 
 
@@ -76,8 +76,8 @@ def recommended_first(job: Context, method: Method) -> Engine:
 def greedy(job: Context) -> Engine:
     """The compiled searches for any plan. The one by width mostly succeeds soon or not at all."""
     from satplan.engines.compilation import compiling
-    from satplan.statespace.bfws import width_search
-    from satplan.statespace.gbfs import greedy_search
+    from satplan.statespace.bfws import bfws
+    from satplan.statespace.gbfs import gbfs
 
     def offering(search: Generator[float, None, list[int] | None]) -> Engine:
         if (plan := (yield from search)) is not None:
@@ -85,8 +85,8 @@ def greedy(job: Context) -> Engine:
 
     yield from compiling(optimal=False)
     job.announce("greedy search")
-    complete = offering(watched(job, greedy_search(job.scope), "actions", 1))
-    novel = offering(width_search(job.scope))
+    complete = offering(watched(job, gbfs(job.scope), "actions", 1))
+    novel = offering(bfws(job.scope))
     # The greedy search starts, as its plans are shorter.
     early = delayed(GREEDY_HEAD_START, limited(novel, WIDTH_ALLOWANCE))
     yield from interleaved(
@@ -130,11 +130,11 @@ def _cheapest_plan(job: Context) -> Search:
             return plan
         worked += frontier.work
     from satplan.engines.compilation import compiling
-    from satplan.statespace.astar import astar_search
+    from satplan.statespace.astar import astar
 
     yield from (frontier._replace(work=work) for work in compiling(optimal=True))
     job.announce("A* search")
-    return (yield from astar_search(scope, weights))
+    return (yield from astar(scope, weights))
 
 
 def watched(

@@ -12,7 +12,7 @@ from satplan.engines.interleaving import delayed, interleaved, limited, until
 from satplan.engines.portfolio import Share, portfolio
 from satplan.engines.search import SHORT_PLAN
 from satplan.engines.temporal_search import EventSearches
-from satplan.meansends.lns import Rebalancer
+from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request, lane_count
 from satplan.plans.plan import Plan, timed_plan
@@ -120,7 +120,7 @@ def _rebalance(
         if kinds == ("literals",)
     }
     actions = [inner.scope.numbers[step] for step in plan.instances]
-    rebalancer = Rebalancer(inner.recommender, lengths, fixed)
+    rebalancer = NeighbourhoodSearch(inner.recommender, lengths, fixed)
     yield from rebalancer.improve(actions, lambda other: found([steps[at] for at in other]))
 
 

@@ -17,7 +17,7 @@ from satplan.model.bits import members
 from satplan.model.request import Measure
 from satplan.search.methods import ORDERS, Direction, Method, Search
 from satplan.search.problem import Problem, Subgoals
-from satplan.statespace.invariants import Invariants
+from satplan.statespace.invariants import StateInvariants
 from satplan.statespace.progression import Progression, in_slices
 from satplan.statespace.regression import MICROSECONDS_PER_REGRESSION, Regression, meetings
 
@@ -66,7 +66,9 @@ def _prepared(
             estimate = forward.least_cost if method == "astar" else forward.relaxed_plan_length
             problem = replace(problem, estimate=partial(estimate, scope.relaxation))
         return Search(problem, method, tree=tree), lambda: forward.work
-    backward = Regression(scope.simulator, Invariants(scope.task.state_size, [], scope.mutexes))
+    backward = Regression(
+        scope.simulator, StateInvariants(scope.task.state_size, [], scope.mutexes)
+    )
     layers = scope.distances.literal_layers[::2].tolist()
 
     def least_cost(subgoal: Masks) -> float:

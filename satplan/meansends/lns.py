@@ -17,8 +17,8 @@ from satplan.grounding.locks import Locks
 from satplan.grounding.rows import NONE, Ints, Rows, joined
 from satplan.grounding.simulator import Masks, masks
 from satplan.meansends.recommender import Recommender
+from satplan.meansends.shortcuts import needed_by, redone
 from satplan.meansends.stations import Surveyor
-from satplan.meansends.stretches import needed_by, redone
 
 GOALS_TAKEN_OUT = (0, 1, 2, 3, 5)
 STRETCHES = (0, 0, 4, 8, 16)
@@ -42,7 +42,7 @@ class Timing(NamedTuple):
     squares: float
 
 
-class Rebalancer:
+class NeighbourhoodSearch:
     def __init__(
         self,
         recommender: Recommender,

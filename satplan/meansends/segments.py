@@ -20,7 +20,7 @@ HEADWAY_DISCOUNT = 0.15
 RESTART_SHARE = 0.5
 
 
-def string_segments(
+def plan_in_segments(
     recommender: Recommender, count: Callable[[str, int], None]
 ) -> Generator[float, None, list[int]]:
     surveyor = Surveyor(recommender.scope, exhaustive=recommender.written)

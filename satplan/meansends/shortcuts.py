@@ -1,9 +1,58 @@
 """Shortens a plan, stretch by stretch: SAT is asked to do in fewer actions what the rest needs."""
 
+import numpy as np
+
 from satplan.analysis.action_elimination import trimmed
+from satplan.analysis.relaxation import Distances
+from satplan.grounding.rows import Ints, distinct, joined
+from satplan.grounding.simulator import Masks, Simulator, to_facts
+from satplan.meansends.passes import Passes
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.stations import Surveyor
-from satplan.meansends.stretches import needed_by, redone
+
+PASSES = 3
+CONFLICTS = 100
+
+
+def needed_by(simulator: Simulator, state: int, rest: list[int], goal: Masks) -> Masks:
+    """The facts that the rest of the plan reads before it sets them, as the state has them.
+
+    It does not follow derived facts or effects that may not fire, so check a changed plan.
+    """
+    read = goal.true | goal.false
+    for action in reversed(rest):
+        needs, sets, conditional = simulator.operator(action)
+        read = read & ~(sets.true | sets.false) | needs.true | needs.false
+        for condition, _ in conditional:
+            read |= condition.true | condition.false
+    return Masks(read & state, read & ~state)
+
+
+def redone(
+    recommender: Recommender,
+    surveyor: Surveyor,
+    distances: Distances,
+    state: int,
+    stretch: list[int],
+    needed: Masks,
+    width: int,
+) -> list[int] | None:
+    """Other actions that lead from the state to what is needed, if the recommended ones do."""
+    scope = recommender.scope
+    true, false = (to_facts(bits, scope.task.fact_count).nonzero()[0] for bits in needed)
+    targets: Ints = distinct(joined([2 * true, 2 * false + 1]))
+    recommended = recommender.actions(recommender.recommend(distances, targets, width, targets))
+    actions = distinct(joined([recommended, np.array(stretch, np.int64)]))
+    facts = surveyor.facts(state)
+    passes = Passes(scope, facts, actions, distances.operator_layers, targets, surveyor)
+    passes.extend(PASSES)
+    # The old actions are there to fall back on, but the solver must not just repeat them.
+    old = sorted(set(stretch) - set(recommended.tolist()))
+    shunned = np.array([passes.avoids(np.array([action])) for action in old], np.int64)
+    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, len(stretch)) is None:
+        return None
+    return trimmed(scope.simulator, state, passes.segment(), needed)
+
 
 STRETCHES = (16, 8, 24, 12)
 """Actions in a stretch, sweep after sweep. Each length finds shortcuts that the others miss."""

@@ -6,7 +6,7 @@ from satplan.grounding.simulator import satisfies
 from satplan.repairing.baseline import Baseline
 from satplan.search.methods import Search
 from satplan.search.problem import Problem
-from satplan.statespace.progression import Frontier, Progression, in_slices
+from satplan.statespace.progression import Progression, SearchProgress, in_slices
 
 UNIT = 1 << 20
 """The price of one change. An added action costs 1 more, which settles ties."""
@@ -16,7 +16,7 @@ _Node = tuple[int, int]
 _END: _Node = (-1, 0)
 
 
-def least_changed(baseline: Baseline) -> Generator[Frontier, None, list[int] | None]:
+def least_changed(baseline: Baseline) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with the best repair, or None if there is no plan. Costs leave out the lost actions."""
     simulator, labels = baseline.scope.simulator, baseline.labels.tolist()
     forward = Progression(simulator, baseline.scope.task.costs)

@@ -20,7 +20,7 @@ from satplan.repairing.exhaustion import UNIT, least_changed
 from satplan.repairing.formula import ScriptFormula
 from satplan.repairing.scripts import Breadth, Weaver
 from satplan.repairing.selection import Selection
-from satplan.statespace.progression import Frontier
+from satplan.statespace.progression import SearchProgress
 
 QUICK_TRIALS = [(Breadth(1, 3, 300), 300), (Breadth(3, 3, 1_500), 1_000)]
 """Scripts and their conflicts, tried before solving afresh. Narrow ones are decided soonest."""
@@ -159,5 +159,5 @@ class Improver:
             yield from self._raise_bound(lost + cost // UNIT)
 
     @cached_property
-    def _search(self) -> Generator[Frontier, None, list[int] | None]:
+    def _search(self) -> Generator[SearchProgress, None, list[int] | None]:
         return least_changed(self._baseline)

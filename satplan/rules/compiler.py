@@ -14,7 +14,7 @@ from satplan.rules.merging import merged
 from satplan.rules.ruleset import Coverage, RuleSet
 from satplan.rules.wording import worded
 from satplan.statespace.conditions import without
-from satplan.statespace.invariants import Invariants, state_variables
+from satplan.statespace.invariants import StateInvariants, state_variables
 
 MAX_FACTS = 2_000
 MAX_ACTIONS = 50_000
@@ -55,12 +55,12 @@ def _check_size(scope: Scope) -> None:
             raise InputError.saying(message, hint)
 
 
-def _invariants(scope: Scope, cover: Coverage) -> Invariants:
+def _invariants(scope: Scope, cover: Coverage) -> StateInvariants:
     """Mutexes depend on what can be reached, so conceivable states need not keep them."""
     mutexes = None
     if cover != "all" and scope.task.state_size:
         mutexes = Mutexes(forward_pairs(scope.task, scope.action_layers)[0])
-    return Invariants(scope.task.state_size, state_variables(scope.simulator), mutexes)
+    return StateInvariants(scope.task.state_size, state_variables(scope.simulator), mutexes)
 
 
 def _plain_needs(simulator: Simulator, action: int) -> Masks:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from satplan.grounding.simulator import Masks
 from satplan.model.bits import members
 from satplan.statespace.conditions import both, implies, literals, negated, without
-from satplan.statespace.invariants import Invariants
+from satplan.statespace.invariants import StateInvariants
 
 BLOCK = 4096
 """Regions are indexed in bit sets of this size, so that adding one copies little."""
@@ -37,7 +37,7 @@ class _Block:
 
 
 class Cover:
-    def __init__(self, invariants: Invariants) -> None:
+    def __init__(self, invariants: StateInvariants) -> None:
         self.regions: dict[int, Region] = {}
         self.comparisons = 0
         self._closure = invariants.closure

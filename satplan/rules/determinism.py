@@ -10,14 +10,14 @@ from satplan.grounding.rows import Ints, Rows
 from satplan.grounding.simulator import Masks
 from satplan.model.bits import members
 from satplan.solvers.sat import SatSolver
-from satplan.statespace.invariants import Invariants
+from satplan.statespace.invariants import StateInvariants
 
 FEW_CONDITIONS = 400
 """A proof takes quadratic time, so more are first divided by the value of a state variable."""
 CONFLICTS_PER_CALL = 1_000_000
 
 
-def is_deterministic(conditions: Sequence[Masks], invariants: Invariants) -> bool:
+def is_deterministic(conditions: Sequence[Masks], invariants: StateInvariants) -> bool:
     possible = Clauses()
     facts = possible.new(len(invariants.excluded))
     _keep_invariants(possible, facts, invariants)
@@ -25,7 +25,7 @@ def is_deterministic(conditions: Sequence[Masks], invariants: Invariants) -> boo
     return not any(_two_hold(group, possible, facts) for group in groups if len(group) > 1)
 
 
-def _keep_invariants(clauses: Clauses, facts: Ints, invariants: Invariants) -> None:
+def _keep_invariants(clauses: Clauses, facts: Ints, invariants: StateInvariants) -> None:
     """¬f ∨ ¬g for each mutex, and f₁ ∨ … ∨ fₙ for each state variable."""
     later = _rows([list(members(row >> f << f)) for f, row in enumerate(invariants.excluded)])
     clauses.add(-facts[later.owners], -facts[later.values])

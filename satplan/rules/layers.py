@@ -10,7 +10,7 @@ from typing import NamedTuple
 from satplan.grounding.simulator import Masks, Simulator
 from satplan.model.source import InputError
 from satplan.rules.cover import Cover, Region
-from satplan.statespace.invariants import Invariants
+from satplan.statespace.invariants import StateInvariants
 from satplan.statespace.regression import Regression
 
 HALT = -1
@@ -25,7 +25,7 @@ class BitRule(NamedTuple):
     """The fewest actions that any of its states needs."""
 
 
-def regress(simulator: Simulator, invariants: Invariants, max_rules: int) -> Iterator[BitRule]:
+def regress(simulator: Simulator, invariants: StateInvariants, max_rules: int) -> Iterator[BitRule]:
     """The rules, nearest first. Raises `InputError` past the limit."""
     regression, cover = Regression(simulator, invariants), Cover(invariants)
     layer: Iterable[tuple[int, Masks]] = [(HALT, goal) for goal in regression.goals]

@@ -6,11 +6,11 @@ from satplan.grounding.simulator import Masks
 from satplan.rules.cover import Cover, Region
 from satplan.rules.layers import BitRule
 from satplan.statespace.conditions import both, implies, literals, without
-from satplan.statespace.invariants import Invariants
+from satplan.statespace.invariants import StateInvariants
 
 
 def merged(
-    rules: Iterable[BitRule], invariants: Invariants, needs: Callable[[int], Masks]
+    rules: Iterable[BitRule], invariants: StateInvariants, needs: Callable[[int], Masks]
 ) -> list[BitRule]:
     """Nearest first. A rule keeps what its action `needs`, even where the rest implies it."""
     by_action: dict[int, list[BitRule]] = {}
@@ -25,7 +25,7 @@ def merged(
 
 
 def _merged_for(
-    action: int, rules: list[BitRule], invariants: Invariants, kept: Masks
+    action: int, rules: list[BitRule], invariants: StateInvariants, kept: Masks
 ) -> Iterator[BitRule]:
     """Drops a literal wherever the wider condition is exactly a union of the action's rules."""
     cover = Cover(invariants)
@@ -46,7 +46,7 @@ def _merged_for(
     return (BitRule(action, region, distances[n]) for n, region in cover.regions.items())
 
 
-def _shortest(region: Region, invariants: Invariants, kept: Masks) -> Region:
+def _shortest(region: Region, invariants: StateInvariants, kept: Masks) -> Region:
     """Without what the rest implies; a true fact is preferred to the false ones that imply it."""
     stated = both(region.stated, kept)
     if region.stated.false:

@@ -13,7 +13,7 @@ Node: TypeAlias = tuple[float, int, Any, Any, Any]
 A plain tuple is built several times faster than any class."""
 
 
-class Order(NamedTuple):
+class NodeOrder(NamedTuple):
     """The node with the least `path * cost + estimate` goes first, then the least estimate."""
 
     path: int
@@ -24,7 +24,7 @@ class Order(NamedTuple):
     """Whether a cheaper way to a known state replaces the old one."""
 
 
-class Space(NamedTuple):
+class DirectedProblem(NamedTuple):
     """A problem as seen in one direction."""
 
     starts: Iterable[Any]
@@ -37,7 +37,12 @@ class Exploration:
     """Yields each node just before it is expanded, so the caller can pause or stop anywhere."""
 
     def __init__(
-        self, space: Space, order: Order, stats: Statistics, tree: bool, max_depth: float
+        self,
+        space: DirectedProblem,
+        order: NodeOrder,
+        stats: Statistics,
+        tree: bool,
+        max_depth: float,
     ) -> None:
         self.best: dict[Any, Node] = {}
         self.priority: float = 0

@@ -5,7 +5,7 @@ from itertools import count, islice
 from math import inf
 from typing import Any, Literal, TypeAlias, get_args
 
-from satplan.search.core import Exploration, Node, Order, Space, lineage
+from satplan.search.core import DirectedProblem, Exploration, Node, NodeOrder, lineage
 from satplan.search.limits import run_within
 from satplan.search.problem import Problem, Result, Statistics, Subgoals
 
@@ -16,13 +16,13 @@ Direction: TypeAlias = Literal["forward", "backward", "bidirectional"]
 Steps: TypeAlias = Generator[float, None, Result]
 """Pauses before each expansion, with a lower bound on the cost or the number of actions."""
 
-ORDERS: dict[Method, Order] = {
-    "depth-first": Order(-1, priced=False, informed=False, reparents=False),
-    "iterative-deepening": Order(-1, priced=False, informed=False, reparents=True),
-    "breadth-first": Order(1, priced=False, informed=False, reparents=False),
-    "uniform-cost": Order(1, priced=True, informed=False, reparents=True),
-    "greedy": Order(0, priced=False, informed=True, reparents=False),
-    "astar": Order(1, priced=True, informed=True, reparents=True),
+ORDERS: dict[Method, NodeOrder] = {
+    "depth-first": NodeOrder(-1, priced=False, informed=False, reparents=False),
+    "iterative-deepening": NodeOrder(-1, priced=False, informed=False, reparents=True),
+    "breadth-first": NodeOrder(1, priced=False, informed=False, reparents=False),
+    "uniform-cost": NodeOrder(1, priced=True, informed=False, reparents=True),
+    "greedy": NodeOrder(0, priced=False, informed=True, reparents=False),
+    "astar": NodeOrder(1, priced=True, informed=True, reparents=True),
 }
 ROUND_GROWTH = 4
 """Two searches compare their states whenever they have grown by one part in this many, so that
@@ -94,10 +94,10 @@ class Search:
 
     def _exploration(self, backward: bool, max_depth: float = inf) -> Exploration:
         problem, cost = self._problem, self._problem.cost
-        space = Space([problem.start], problem.successors, cost, problem.estimate)
+        space = DirectedProblem([problem.start], problem.successors, cost, problem.estimate)
         if backward and problem.predecessors:
             mirrored = (lambda after, action, state: cost(state, action, after)) if cost else None
-            space = Space(
+            space = DirectedProblem(
                 problem.goals, problem.predecessors, mirrored, problem.estimate_from_start
             )
         return Exploration(space, self._order, self.stats, self._tree, max_depth)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Generic, Literal
 
-from satplan.search.core import Exploration, Space
+from satplan.search.core import DirectedProblem, Exploration
 from satplan.search.limits import run_within
 from satplan.search.methods import ORDERS, Steps
 from satplan.search.problem import Result, SolutionTree, State, Statistics
@@ -34,7 +34,7 @@ def reduce(
     if method not in ("breadth-first", "depth-first"):
         raise ValueError("the method must be breadth-first or depth-first")
     graph, stats = _Graph(problem), Statistics()
-    space = Space([problem.start], graph.expand, None, None)
+    space = DirectedProblem([problem.start], graph.expand, None, None)
 
     def steps() -> Steps:
         for _ in Exploration(space, ORDERS[method], stats, tree=False, max_depth=inf):

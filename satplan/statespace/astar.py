@@ -36,7 +36,7 @@ from satplan.compiled.states import (
 )
 from satplan.grounding.rows import Ints
 from satplan.heuristics.lmcut import DEAD_END, Cuts, landmark_cut
-from satplan.statespace.progression import Frontier
+from satplan.statespace.progression import SearchProgress
 
 COST, ESTIMATE, EXPANDED_AT = range(3)
 """Columns of `Open.values`. The last two are -1 until known."""
@@ -50,7 +50,7 @@ class Open(NamedTuple):
     values: Array
 
 
-def astar_search(scope: Scope, weights: Ints) -> Generator[Frontier, None, list[int] | None]:
+def astar(scope: Scope, weights: Ints) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a cheapest plan, or None if there is no plan."""
     ground, scratch = lay_out(scope.relaxation)
     prices = np.append(weights, 0)
@@ -68,7 +68,7 @@ def astar_search(scope: Scope, weights: Ints) -> Generator[Frontier, None, list[
         if (outcome := advance(ground, scratch, cuts, register, queue)) != PAUSED:
             return None if outcome == EXHAUSTED else register.path(outcome)
         work = MICROSECONDS_PER_WORK * scratch.counters[WORK]
-        yield Frontier(int(queue.heap[1, 0]), int(register.size[0]), work)
+        yield SearchProgress(int(queue.heap[1, 0]), int(register.size[0]), work)
         scratch.counters[WORK] = 0
 
 

@@ -47,7 +47,7 @@ class Open(NamedTuple):
     """Of the state being expanded."""
 
 
-def width_search(scope: Scope) -> Generator[float, None, list[int] | None]:
+def bfws(scope: Scope) -> Generator[float, None, list[int] | None]:
     """Ends with a plan, or with None if it runs out of new states or of room."""
     ground, scratch = lay_out(scope.relaxation)
     register = Register.starting(scope.task.init, 2 * ground.words + 2)

@@ -18,13 +18,13 @@ WAIT = -1
 MICROSECONDS_PER_MOVE = 4
 
 
-class Moment(NamedTuple):
+class TimedState(NamedTuple):
     facts: int
     running: tuple[tuple[int, int], ...]
     """The ticks left and the action, for each one under way, sorted."""
 
 
-class Timetables:
+class DecisionEpochs:
     def __init__(self, timed: TimedTask) -> None:
         count = len(timed.lengths)
         self._lengths, self._simulator = timed.lengths, timed.scope.simulator
@@ -41,10 +41,10 @@ class Timetables:
     def work(self) -> float:
         return self._forward.work
 
-    def problem(self) -> Problem[Moment]:
+    def problem(self) -> Problem[TimedState]:
         goal = self._simulator.goal
         return Problem(
-            Moment(self._simulator.init, ()),
+            TimedState(self._simulator.init, ()),
             self._successors,
             is_goal=lambda now: not now.running and satisfies(now.facts, goal),
             cost=lambda now, move, _: now.running[0][0] if move == WAIT else 0,
@@ -59,7 +59,7 @@ class Timetables:
                 ends.append(now + self._lengths[move])
         return now
 
-    def _successors(self, now: Moment) -> Iterator[tuple[int, Moment]]:
+    def _successors(self, now: TimedState) -> Iterator[tuple[int, TimedState]]:
         facts, running = now
         busy = [action for _, action in running]
         full = [users for users, units in self._pools if sum(a in users for a in busy) >= units]
@@ -69,7 +69,7 @@ class Timetables:
             free = held.isdisjoint(self._barred[action]) and not any(action in u for u in full)
             if free and after != facts:
                 started = [(self._lengths[action], action)] if self._lengths[action] else []
-                yield action, Moment(after, tuple(sorted([*running, *started])))
+                yield action, TimedState(after, tuple(sorted([*running, *started])))
         if running:
             passed = running[0][0]
-            yield WAIT, Moment(facts, tuple((n - passed, a) for n, a in running if n > passed))
+            yield WAIT, TimedState(facts, tuple((n - passed, a) for n, a in running if n > passed))

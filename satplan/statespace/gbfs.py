@@ -31,7 +31,7 @@ from satplan.compiled.states import SCRAMBLE, Register, all_hold, build_successo
 from satplan.heuristics.hff import additive_costs, relaxed_plan_size
 from satplan.heuristics.landmarks import Landmarks, count_landmarks, find_landmarks
 from satplan.heuristics.novelty import TABLE_WORDS, width
-from satplan.statespace.progression import Frontier
+from satplan.statespace.progression import SearchProgress
 
 RELAXED, LANDMARKS, NOVEL, TYPES, RELAXED_PREFERRED, LANDMARKS_PREFERRED = range(QUEUES := 6)
 ROTA = (-1, NOVEL, -1, NOVEL, -1, NOVEL, -1, TYPES)
@@ -54,7 +54,7 @@ class Open(NamedTuple):
     types: Array
 
 
-def greedy_search(scope: Scope) -> Generator[Frontier, None, list[int] | None]:
+def gbfs(scope: Scope) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a plan, or None once every reachable state has been seen."""
     ground, scratch = lay_out(scope.relaxation)
     landmarks = find_landmarks(scope.relaxation, scope.distances, ground)
@@ -73,7 +73,9 @@ def greedy_search(scope: Scope) -> Generator[Frontier, None, list[int] | None]:
     if evaluate(ground, scratch, landmarks, register, queues, state):
         return []
     while (outcome := advance(ground, scratch, landmarks, register, queues)) == PAUSED:
-        yield Frontier(0, int(register.size[0]), MICROSECONDS_PER_WORK * scratch.counters[WORK])
+        yield SearchProgress(
+            0, int(register.size[0]), MICROSECONDS_PER_WORK * scratch.counters[WORK]
+        )
         scratch.counters[WORK] = 0
         if register.size[0] + 2 >= len(register.packed):
             register = register.doubled(ground.words)

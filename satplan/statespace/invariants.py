@@ -14,7 +14,7 @@ MAX_TRIALS = 1_000_000
 """Actions examined in the search for state variables. One that is missed only prunes less."""
 
 
-class Invariants:
+class StateInvariants:
     def __init__(self, fact_count: int, variables: list[int], mutexes: Mutexes | None) -> None:
         self.variables = variables
         """Sets of facts of which exactly one holds."""

@@ -97,7 +97,7 @@ def _candidates(simulator: Simulator) -> tuple[list[int], list[list[int]]]:
 WORK_PER_PAUSE = 1_600
 
 
-class Frontier(NamedTuple):
+class SearchProgress(NamedTuple):
     """How far the search has come: no plan is cheaper than `cost`."""
 
     cost: int
@@ -107,7 +107,7 @@ class Frontier(NamedTuple):
 
 def uniform_cost(
     simulator: Simulator, weights: Ints
-) -> Generator[Frontier, None, list[int] | None]:
+) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a cheapest plan, or None once every reachable state has been seen."""
     forward = Progression(simulator, weights)
     return in_slices(Search(forward.problem(), "uniform-cost"), lambda: forward.work)
@@ -115,14 +115,14 @@ def uniform_cost(
 
 def in_slices(
     search: Search, work: Callable[[], float]
-) -> Generator[Frontier, None, list[int] | None]:
+) -> Generator[SearchProgress, None, list[int] | None]:
     """Runs a search with no depth limit, pausing as `work` counts up the microseconds."""
     steps, reported = search.steps(), 0.0
     try:
         while True:
             bound = next(steps)
             if (done := work()) - reported > WORK_PER_PAUSE:
-                yield Frontier(int(bound), search.stats.stored, done - reported)
+                yield SearchProgress(int(bound), search.stats.stored, done - reported)
                 reported = done
     except StopIteration as end:
         return list(end.value.actions) if end.value.status == "solved" else None

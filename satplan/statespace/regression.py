@@ -8,7 +8,7 @@ import numpy as np
 from satplan.grounding.simulator import Masks, Simulator, to_bits
 from satplan.model.bits import members
 from satplan.statespace.conditions import all_of, both, clash, literals, without
-from satplan.statespace.invariants import Invariants
+from satplan.statespace.invariants import StateInvariants
 from satplan.statespace.unfolding import Unfolding
 
 MICROSECONDS_PER_REGRESSION = 4
@@ -17,7 +17,7 @@ MICROSECONDS_PER_REGRESSION = 4
 class Regression:
     """Subgoals name only facts of the state, and none breaks the invariants."""
 
-    def __init__(self, simulator: Simulator, invariants: Invariants) -> None:
+    def __init__(self, simulator: Simulator, invariants: StateInvariants) -> None:
         task = simulator.task
         self.tried = 0
         self._simulator, self._invariants = simulator, invariants

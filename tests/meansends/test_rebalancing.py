@@ -1,7 +1,7 @@
 from oracle import random_task
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.interleaving import limited
-from satplan.meansends.lns import Rebalancer
+from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.meansends.recommender import Recommender
 from satplan.statespace.progression import uniform_cost
 from tasks import action_names, whole_scope
@@ -15,7 +15,7 @@ FORMS = """(define (problem p) (:domain d) (:objects ann bob - clerk w x y z - f
 
 def improved(scope, plan, lengths, serial, allowance=500_000):
     found = []
-    rebalancer = Rebalancer(Recommender(scope), lengths, {}, serial)
+    rebalancer = NeighbourhoodSearch(Recommender(scope), lengths, {}, serial)
     for _ in limited(rebalancer.improve(plan, found.append), allowance):
         pass
     return found

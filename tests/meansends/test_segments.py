@@ -4,7 +4,7 @@ from oracle import random_task
 from satplan.analysis.scope import Unsolvable
 from satplan.meansends.agenda import Agenda
 from satplan.meansends.recommender import Recommender
-from satplan.meansends.segments import string_segments
+from satplan.meansends.segments import plan_in_segments
 from satplan.meansends.shortcuts import with_shortcuts
 from tasks import action_names, fact_names, whole_scope
 
@@ -36,7 +36,7 @@ def test_segments_alone_solve_every_small_task_that_has_a_plan(seed):
         assert truth.fewest_actions() is None
         return
     if truth.fewest_actions() is not None:
-        plan = result_of(string_segments(Recommender(scope), lambda name, amount: None))
+        plan = result_of(plan_in_segments(Recommender(scope), lambda name, amount: None))
         assert truth.is_plan([action_names(scope)[action] for action in plan])
 
 

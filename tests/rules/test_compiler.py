@@ -10,7 +10,7 @@ from satplan.grounding.simulator import Masks, satisfies
 from satplan.rules import determinism
 from satplan.rules.compiler import compile_rules
 from satplan.rules.ruleset import MAX_RULES, NoRule
-from satplan.statespace.invariants import Invariants, state_variables
+from satplan.statespace.invariants import StateInvariants, state_variables
 from tasks import ROOT, fact_names, whole_scope
 
 MONKEY = (ROOT / "domains" / "monkey" / "domain.pddl").read_text()
@@ -172,7 +172,7 @@ def test_the_sat_check_finds_just_the_real_overlaps(seed, monkeypatch):
         for state in states
         for one, other in combinations(conditions, 2)
     )
-    assert determinism.is_deterministic(conditions, Invariants(7, [variable], None)) != overlap
+    assert determinism.is_deterministic(conditions, StateInvariants(7, [variable], None)) != overlap
 
 
 def test_the_size_of_the_index_blocks_changes_nothing(monkeypatch):

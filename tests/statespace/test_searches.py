@@ -6,9 +6,9 @@ from oracle import random_task
 from satplan.compiled import states
 from satplan.compiled.layout import lay_out
 from satplan.heuristics.landmarks import find_landmarks
-from satplan.statespace.astar import astar_search
-from satplan.statespace.bfws import width_search
-from satplan.statespace.gbfs import greedy_search
+from satplan.statespace.astar import astar
+from satplan.statespace.bfws import bfws
+from satplan.statespace.gbfs import gbfs
 from tasks import LOGISTICS, action_names, cups, fact_names, whole_scope
 
 SEEDS = range(150)
@@ -37,7 +37,7 @@ def task_and_scope(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_greedy_search_finds_a_plan_exactly_if_there_is_one(seed):
     truth, scope = task_and_scope(seed)
-    plan, _ = finished(greedy_search(scope))
+    plan, _ = finished(gbfs(scope))
     if truth.fewest_actions() is None:
         assert plan is None
     else:
@@ -47,7 +47,7 @@ def test_greedy_search_finds_a_plan_exactly_if_there_is_one(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_astar_finds_the_least_cost_and_never_bounds_it_too_high(seed):
     truth, scope = task_and_scope(seed)
-    plan, frontiers = finished(astar_search(scope, scope.task.costs))
+    plan, frontiers = finished(astar(scope, scope.task.costs))
     if (least := truth.least_cost()) is None:
         assert plan is None
     else:
@@ -58,7 +58,7 @@ def test_astar_finds_the_least_cost_and_never_bounds_it_too_high(seed):
 
 
 def test_exhaustion_sees_each_state_once():
-    plan, frontiers = finished(greedy_search(whole_scope(*cups(11))))
+    plan, frontiers = finished(gbfs(whole_scope(*cups(11))))
     assert plan is None
     assert 2**9 < frontiers[-1].states <= 2**10
 
@@ -67,7 +67,7 @@ def test_a_plan_passes_through_every_landmark():
     scope = whole_scope(*(path.read_text() for path in LOGISTICS)).pruned()
     ground, _ = lay_out(scope.relaxation)
     landmarks = find_landmarks(scope.relaxation, scope.distances, ground).literals
-    plan, _ = finished(greedy_search(scope))
+    plan, _ = finished(gbfs(scope))
     given = {literal for action in plan for literal in scope.task.effects[action].tolist()}
     assert len(landmarks) > 2 * len(scope.task.goal), fact_names(scope)
     assert set(landmarks.tolist()) <= given
@@ -77,7 +77,7 @@ def test_width_search_finds_a_plan_of_each_small_task_that_has_one():
     """Small tasks never fill the reserve of familiar states, so nothing is dropped."""
     for seed in SEEDS:
         truth, scope = task_and_scope(seed)
-        plan, _ = finished(width_search(scope))
+        plan, _ = finished(bfws(scope))
         if truth.fewest_actions() is None:
             assert plan is None, seed
         else:
