@@ -15,7 +15,7 @@ def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> l
 
     The order stays, so parallel steps stay legal and no measure of the plan gets worse.
     """
-    course, before = _Course(simulator, start, plan, goal), None
+    course, before = _Trajectory(simulator, start, plan, goal), None
     while before != course.kept:
         before = course.kept
         for place in range(len(plan)):
@@ -24,7 +24,7 @@ def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> l
     return [action for place, action in enumerate(plan) if course.kept >> place & 1]
 
 
-class _Course:
+class _Trajectory:
     """A plan's states. Sets of places in the plan are the bits of an integer."""
 
     def __init__(self, simulator: Simulator, start: int, plan: list[int], goal: Masks) -> None:

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from satplan.analysis import h2 as pairs
-from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.h2 import Mutexes
 from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from zlib import crc32
 
 import numba
 import numpy as np
@@ -18,6 +20,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 KERNELS: list[Any] = []
 index = cast(Callable[[Any], int], np.int64)
 """Widens a narrow integer, so that Numba compiles each kernel for one signature only."""
+_SOURCES = (
+    path.read_bytes()
+    for package in ("compiled", "heuristics", "statespace")
+    for path in sorted((Path(__file__).parents[1] / package).glob("*.py"))
+)
+_CACHE_VERSION = f"{numba.__version__}-{crc32(b''.join(_SOURCES))}"
+"""Numba checks only a kernel's own file, though it caches with it the kernels that it calls."""
 
 
 def kernel(function: Function) -> Function:
@@ -27,6 +36,7 @@ def kernel(function: Function) -> Function:
     # Numba raises this if it finds no folder that it may write to.
     with suppress(RuntimeError):
         compiled.enable_caching()
+        compiled._cache._cache_file._version = _CACHE_VERSION
     # It has no setting by which a full disk, or a file that it cannot read, costs only the cache.
     cache = compiled._cache
     cache.load_overload = _or_none(cache.load_overload)
@@ -51,7 +61,7 @@ class Lists(NamedTuple):
     values: Array
 
 
-class Ground(NamedTuple):
+class FlatTask(NamedTuple):
     """Operators are those of `Relaxation`."""
 
     state_size: int
@@ -77,7 +87,7 @@ class Ground(NamedTuple):
     is_goal: Array
 
 
-class Scratch(NamedTuple):
+class Buffers(NamedTuple):
     """What is known of the state in hand."""
 
     truth: Array
@@ -95,21 +105,21 @@ class Scratch(NamedTuple):
 
 
 APPLICABLE, WORK, STAMP = range(3)
-"""Places in `Scratch.counters`. A mark counts only while it equals the stamp."""
+"""Places in `Buffers.counters`. A mark counts only while it equals the stamp."""
 WORK_PER_PAUSE = 10_000_000
 MICROSECONDS_PER_WORK = 0.002
 PAUSED, EXHAUSTED = -1, -2
 """What a search kernel returns, if not the number of a goal state."""
 
 
-def lay_out(relaxation: Relaxation) -> tuple[Ground, Scratch]:
+def lay_out(relaxation: Relaxation) -> tuple[FlatTask, Buffers]:
     task, needs = relaxation.task, relaxation.needs
     literals, operators = 2 * task.fact_count, len(needs)
     is_goal = np.zeros(literals, np.uint8)
     is_goal[task.goal] = 1
     strata = task.strata[task.rule_heads - task.state_size]
     rules = np.arange(relaxation.first_rule, operators)
-    ground = Ground(
+    ground = FlatTask(
         state_size=task.state_size,
         words=task.state_size // 64 + 1,
         action_count=task.action_count,
@@ -129,7 +139,7 @@ def lay_out(relaxation: Relaxation) -> tuple[Ground, Scratch]:
         is_goal=is_goal,
     )
     room = literals + len(relaxation.gives.values) + len(needs.values) + 2
-    scratch = Scratch(
+    scratch = Buffers(
         truth=np.zeros(literals, np.uint8),
         costs=np.zeros(literals, np.int64),
         supporters=np.zeros(literals, np.int64),

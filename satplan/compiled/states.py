@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.compiled.layout import APPLICABLE, Array, Ground, Scratch, enlarged, index, kernel
+from satplan.compiled.layout import APPLICABLE, Array, Buffers, FlatTask, enlarged, index, kernel
 from satplan.grounding.rows import Bools
 
 FIRST_CAPACITY = 1 << 10
@@ -12,19 +12,19 @@ SCRAMBLE = 0x2545F4914F6CDD1D
 """An odd multiplier that spreads low bits over the word."""
 
 
-class Register(NamedTuple):
+class StateRegistry(NamedTuple):
     """States are numbered as they come. The row after the last is where the next one is built."""
 
     size: Array
     packed: Array
-    """A bit for each fact in the first `Ground.words` words; a search may keep more after them."""
+    """A bit for each fact in the first `FlatTask.words` words, and then what a search keeps."""
     parents: Array
     actions: Array
     slots: Array
     """A hash table of state numbers plus one."""
 
     @classmethod
-    def starting(cls, init: Bools, words: int) -> "Register":
+    def starting(cls, init: Bools, words: int) -> "StateRegistry":
         """With the initial state built, but not yet entered."""
         packed = np.zeros((FIRST_CAPACITY, words), np.int64)
         bits = np.packbits(init, bitorder="little")
@@ -33,11 +33,11 @@ class Register(NamedTuple):
         slots = np.zeros(2 * FIRST_CAPACITY, np.int32)
         return cls(np.zeros(1, np.int64), packed, parents, actions, slots)
 
-    def doubled(self, words: int) -> "Register":
+    def doubled(self, words: int) -> "StateRegistry":
         rows = 2 * len(self.packed)
         packed, parents, actions = (enlarged(array, rows) for array in self[1:4])
         slots = np.zeros(2 * rows, np.int32)
-        larger = Register(np.zeros(1, np.int64), packed, parents, actions, slots)
+        larger = StateRegistry(np.zeros(1, np.int64), packed, parents, actions, slots)
         reenter(larger, words, self.size[0])
         return larger
 
@@ -50,7 +50,7 @@ class Register(NamedTuple):
 
 
 @kernel
-def enter(register: Register, words: int) -> int:
+def enter(register: StateRegistry, words: int) -> int:
     """The number of the state just built, which is `size - 1` afterwards if it is new."""
     packed, slots, new = register.packed, register.slots, register.size[0]
     code = 0
@@ -71,13 +71,13 @@ def enter(register: Register, words: int) -> int:
 
 
 @kernel
-def reenter(register: Register, words: int, count: int) -> None:
+def reenter(register: StateRegistry, words: int, count: int) -> None:
     for _ in range(count):
         enter(register, words)
 
 
 @kernel
-def unpack(ground: Ground, scratch: Scratch, state: Array) -> None:
+def unpack(ground: FlatTask, scratch: Buffers, state: Array) -> None:
     """Sets `truth`, with the derived facts at their least fixpoint, stratum by stratum."""
     truth, missing, ready = scratch.truth, scratch.sums, scratch.stack
     needs, users, rules, gives = ground.needs, ground.users, ground.rules, ground.gives
@@ -117,7 +117,7 @@ def all_hold(truth: Array, literals: Array) -> bool:
 
 @kernel
 def build_successor(
-    ground: Ground, truth: Array, register: Register, parent: int, action: int
+    ground: FlatTask, truth: Array, register: StateRegistry, parent: int, action: int
 ) -> None:
     """Deletes, then adds. `truth` must be the parent's, if the action has conditional effects."""
     effects, conditions = ground.effects, ground.conditions
@@ -136,7 +136,7 @@ def build_successor(
 
 
 @kernel
-def list_applicable(ground: Ground, scratch: Scratch) -> None:
+def list_applicable(ground: FlatTask, scratch: Buffers) -> None:
     needs, count = ground.needs, 0
     for action in range(ground.action_count):
         if all_hold(scratch.truth, needs.values[needs.at[action] : needs.at[action + 1]]):

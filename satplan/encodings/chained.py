@@ -7,8 +7,8 @@ before it left, so one pass can carry a whole chain (the R²∃ semantics of Bal
 import numpy as np
 
 from satplan.analysis.scope import Scope
-from satplan.analysis.support import derived_support
 from satplan.encodings.clauses import with_signs
+from satplan.encodings.derived import derived_support
 from satplan.encodings.transition import Transition, conditions_by_action, read_literals
 from satplan.grounding.rows import Ints, run_starts
 

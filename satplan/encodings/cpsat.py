@@ -8,8 +8,7 @@ from ortools.sat.python import cp_model, cp_model_helper
 
 from satplan.analysis.scope import Scope
 from satplan.encodings.derived import cycles
-from satplan.encodings.forall import shared_resources, unimplied_exclusions
-from satplan.encodings.implied import prevailing
+from satplan.encodings.forall import prevailing, shared_resources, unimplied_exclusions
 from satplan.encodings.transition import overriding_adds
 from satplan.grounding.rows import Ints
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from satplan.analysis.support import derived_support
 from satplan.encodings.clauses import Clauses, signed
+from satplan.encodings.derived import derived_support
 from satplan.grounding.rows import Bools, Ints, Rows, joined, spans
 from satplan.grounding.task import Task
 

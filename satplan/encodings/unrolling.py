@@ -2,15 +2,14 @@
 
 import numpy as np
 
-from satplan.analysis.mutexes import never_empty
+from satplan.analysis.h2 import never_empty
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
 from satplan.analysis.symmetry import Swaps
 from satplan.encodings.clauses import TRUE, Clauses, signed
 from satplan.encodings.derived import derive
-from satplan.encodings.leaders import Leaders
 from satplan.encodings.transition import Transition, read_literals
-from satplan.grounding.rows import Bools, Ints, joined, marked
+from satplan.grounding.rows import Bools, Ints, joined, marked, run_starts
 
 
 class Unrolling:
@@ -41,7 +40,7 @@ class Unrolling:
             groups = cliques.holding(self._facts[cliques.values])
             self._invariants.at_most_one(groups)
             self._invariants.add_rows(rest=groups.take(never_empty(task, cliques).nonzero()[0]))
-        self._leaders = Leaders(swaps) if swaps else None
+        self._leaders = LexLeader(swaps) if swaps else None
         self._add_state()
 
     @property
@@ -77,3 +76,24 @@ class Unrolling:
             self._leaders.constrain(self.clauses, self.states[-1])
         if self._invariants.parts() != ([], []):
             self.clauses.include(self._invariants, [(self._facts, self.states[-1])])
+
+
+class LexLeader:
+    def __init__(self, swaps: Swaps) -> None:
+        self._swaps = swaps
+        self._tied = np.full(len(swaps.facts), TRUE)
+        """For each swap: that it has left the run so far unchanged."""
+
+    def constrain(self, clauses: Clauses, state: Ints) -> None:
+        """tied ∧ f → image(f); tied ∧ f = image(f) → tied′, along the facts of the next state."""
+        open_ = np.abs(state[self._swaps.facts.values]) != TRUE
+        swaps = self._swaps.facts.owners[open_]
+        facts, images = (state[rows.values[open_]] for rows in self._swaps)
+        first = run_starts(swaps)
+        after = clauses.new(len(swaps))
+        before = np.where(first, self._tied[swaps], after - 1)
+        clauses.add(-before, -facts, images)
+        clauses.add(-before, -facts, after)
+        clauses.add(-before, images, after)
+        last = np.roll(first, -1)
+        self._tied[swaps[last]] = after[last]

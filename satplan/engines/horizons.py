@@ -13,8 +13,7 @@ from satplan.encodings.unrolling import Unrolling
 from satplan.engines.context import Context, Engine
 from satplan.grounding.rows import NONE
 from satplan.model.request import EncodingName
-from satplan.solvers.horizons import Attempt, Horizons
-from satplan.solvers.sat_horizons import SatHorizons, TailoredHorizons
+from satplan.solvers.horizons import Attempt, Horizons, SatHorizons, TailoredHorizons
 
 COST_HORIZON_GROWTH = 1.5
 

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from satplan.analysis import h2 as pairs
-from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.h2 import Mutexes
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
 from satplan.explaining.outcome import Shortage
 from satplan.explaining.trials import QUICK_SHARE, Trials

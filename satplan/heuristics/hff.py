@@ -5,11 +5,11 @@ Its operators are the ones that means-ends analysis recommends for the state.
 
 from satplan.analysis.relaxation import MAX_COST, UNREACHED
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Ground, Scratch, index, kernel
+from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Buffers, FlatTask, index, kernel
 
 
 @kernel
-def additive_costs(ground: Ground, scratch: Scratch) -> bool:
+def additive_costs(ground: FlatTask, scratch: Buffers) -> bool:
     """Whether the goal is reachable. Also lists the applicable actions."""
     truth, costs, sums, heap = scratch.truth, scratch.costs, scratch.sums, scratch.heap
     users, gives, ready = ground.users, ground.gives, scratch.stack
@@ -55,7 +55,7 @@ def additive_costs(ground: Ground, scratch: Scratch) -> bool:
 
 
 @kernel
-def relaxed_plan_size(ground: Ground, scratch: Scratch) -> int:
+def relaxed_plan_size(ground: FlatTask, scratch: Buffers) -> int:
     """Stamps its actions in `chosen`."""
     scratch.counters[STAMP] += 1
     stamp, pending, needs = scratch.counters[STAMP], scratch.stack, ground.needs

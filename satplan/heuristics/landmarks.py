@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
-from satplan.compiled.layout import Array, Ground, Lists, as_lists, index, kernel
+from satplan.compiled.layout import Array, FlatTask, Lists, as_lists, index, kernel
 from satplan.grounding.rows import Ints, Rows
 
 MAX_LABEL_WORK = 4e8
@@ -19,7 +19,7 @@ class Landmarks(NamedTuple):
     """For each landmark, the landmarks that no operator gives without it."""
 
 
-def find_landmarks(relaxation: Relaxation, distances: Distances, ground: Ground) -> Landmarks:
+def find_landmarks(relaxation: Relaxation, distances: Distances, ground: FlatTask) -> Landmarks:
     """Labels each literal with what every way to it passes through (Zhu and Givan)."""
     task, needs = relaxation.task, relaxation.needs
     candidates = ground.watched[distances.literal_costs[ground.watched] > 0].astype(np.int64)
@@ -53,7 +53,7 @@ def _shared_needs(relaxation: Relaxation, literals: Ints) -> Rows:
 
 
 @kernel
-def narrow_labels(ground: Ground, order: Array, numbers: Array, labels: Array) -> bool:
+def narrow_labels(ground: FlatTask, order: Array, numbers: Array, labels: Array) -> bool:
     """One sweep over the operators. The last row of `labels` is scratch space."""
     needs, gives, passed = ground.needs, ground.gives, labels[-1]
     changed = False
@@ -79,7 +79,7 @@ def narrow_labels(ground: Ground, order: Array, numbers: Array, labels: Array) -
 
 
 @kernel
-def count_landmarks(ground: Ground, landmarks: Landmarks, truth: Array, accepted: Array) -> int:
+def count_landmarks(ground: FlatTask, landmarks: Landmarks, truth: Array, accepted: Array) -> int:
     """Those never true on the way here, and those false now but needed again.
 
     `accepted` has a bit for each that was true, and gains the ones that are true now.

@@ -6,7 +6,7 @@ All operators of one action share its price, so a cut charges a conditional acti
 from typing import NamedTuple
 
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import STAMP, WORK, Array, Ground, Scratch, index, kernel
+from satplan.compiled.layout import STAMP, WORK, Array, Buffers, FlatTask, index, kernel
 
 DEAD_END = 1 << 62
 NOTHING, UNMET = -1, -2
@@ -23,12 +23,12 @@ class Cuts(NamedTuple):
 
 
 @kernel
-def is_given(ground: Ground, truth: Array, literal: int) -> bool:
+def is_given(ground: FlatTask, truth: Array, literal: int) -> bool:
     return bool(truth[literal] or (literal & 1 and literal >= 2 * ground.state_size))
 
 
 @kernel
-def max_costs(ground: Ground, scratch: Scratch, cuts: Cuts) -> None:
+def max_costs(ground: FlatTask, scratch: Buffers, cuts: Cuts) -> None:
     """The cost of each literal when an operator pays only for its dearest need."""
     costs, missing, heap, ready = scratch.costs, scratch.sums, scratch.heap, scratch.stack
     users, gives, needs = ground.users, ground.gives, ground.needs
@@ -65,7 +65,7 @@ def max_costs(ground: Ground, scratch: Scratch, cuts: Cuts) -> None:
 
 
 @kernel
-def next_cut(ground: Ground, scratch: Scratch, cuts: Cuts, goal: int) -> int:
+def next_cut(ground: FlatTask, scratch: Buffers, cuts: Cuts, goal: int) -> int:
     """Lists the actions that enter the zone from which the goal is free; returns their number.
 
     Leaving out the search for what the state reaches outside the zone makes a cut no smaller,
@@ -97,7 +97,7 @@ def next_cut(ground: Ground, scratch: Scratch, cuts: Cuts, goal: int) -> int:
 
 
 @kernel
-def landmark_cut(ground: Ground, scratch: Scratch, cuts: Cuts) -> int:
+def landmark_cut(ground: FlatTask, scratch: Buffers, cuts: Cuts) -> int:
     for action in range(len(cuts.left)):
         cuts.left[action] = cuts.prices[action]
     total = 0

@@ -5,7 +5,7 @@ Facts and pairs are remembered in a hashed bit table. A collision only makes a s
 
 import numpy as np
 
-from satplan.compiled.layout import WORK, Array, Ground, Scratch, index, kernel
+from satplan.compiled.layout import WORK, Array, Buffers, FlatTask, index, kernel
 from satplan.compiled.states import SCRAMBLE
 
 TABLE_WORDS = 1 << 20
@@ -27,8 +27,8 @@ def first_sight(table: Array, group: int, first: int, second: int) -> bool:
 
 
 @kernel
-def width(
-    ground: Ground, scratch: Scratch, table: Array, group: int, row: Array, parent: Array
+def novelty(
+    ground: FlatTask, scratch: Buffers, table: Array, group: int, row: Array, parent: Array
 ) -> int:
     """0 if the state has a fact that is new in its group, 1 for such a pair, else FAMILIAR."""
     facts, count, result = scratch.stack, 0, FAMILIAR

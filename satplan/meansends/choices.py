@@ -1,13 +1,16 @@
 """What the table recommends for a set of differences, in the order in which it is tried."""
 
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Scope
+from satplan.grounding.grounder import ground
 from satplan.meansends.derivation import rows_of
-from satplan.meansends.differences import Differences
-from satplan.meansends.goals import Goal, Goals, is_state_fact
-from satplan.meansends.patterns import Difference, PatternIndex, is_ground, matched
-from satplan.meansends.situation import Situation
+from satplan.meansends.goals import Differences, Goal, Goals, is_state_fact
+from satplan.meansends.patterns import Difference, PatternIndex, given_by, is_ground, matched
+from satplan.meansends.states import LiftedStates
 from satplan.model.formulas import (
     TRUE,
     And,
@@ -18,12 +21,12 @@ from satplan.model.formulas import (
     free_variables,
     signed,
 )
-from satplan.model.lifted import ONE, Action, Step
+from satplan.model.lifted import ONE, Action, Model, Step
 from satplan.model.table import Row
 from satplan.semantics.queries import Binding, Search
 
 
-class Advice(NamedTuple):
+class Recommendation(NamedTuple):
     """A row that applies, with the operators that are still to be run."""
 
     differences: tuple[Difference, ...]
@@ -47,7 +50,7 @@ class _Instance(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, situation: Situation, goals: Goals) -> None:
+    def __init__(self, situation: LiftedStates, goals: Goals) -> None:
         self._situation, self._goals = situation, goals
         self._model = model = situation.model
         self._rows = rows_of(model)
@@ -64,7 +67,7 @@ class Chooser:
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
         self._instances: dict[tuple[int, Atom, tuple[Difference, ...]], list[_Instance]] = {}
 
-    def advice(self, differences: Differences) -> Iterator[Advice]:
+    def advice(self, differences: Differences) -> Iterator[Recommendation]:
         """Each row, for each binding under which all of its facts are among the differences."""
         for number in sorted(
             self._general_rows | differences.looked_up(self._rows_for.__getitem__)
@@ -73,9 +76,9 @@ class Chooser:
             if row.parameters or row.condition != TRUE:
                 yield from self._bound_advice(number, row, differences)
             elif all(fact in differences for fact in row.differences):
-                yield Advice(row.differences or tuple(differences), row.operators)
+                yield Recommendation(row.differences or tuple(differences), row.operators)
 
-    def choices(self, advice: Advice, state: int) -> Iterator[Choice]:
+    def choices(self, advice: Recommendation, state: int) -> Iterator[Choice]:
         """The ways to run its next operator, with the state's own bindings before the others."""
         pattern, later = advice.operators[0], advice.operators[1:]
         ground = is_ground(pattern)
@@ -98,7 +101,7 @@ class Chooser:
 
     def _bound_advice(
         self, number: int, row: Row, differences: Collection[Difference]
-    ) -> Iterator[Advice]:
+    ) -> Iterator[Recommendation]:
         seen = set()
         for facts, binding in _subsets(row.differences, differences, {}):
             if number not in self._bodies:
@@ -107,7 +110,7 @@ class Chooser:
                 self._bodies[number] = self._situation.queries.search(unbound, row.condition)
             for _ in self._bodies[number](self._situation.world, binding):
                 operators = tuple(operator.bind(binding) for operator in row.operators)
-                if (advice := Advice(facts or tuple(differences), operators)) not in seen:
+                if (advice := Recommendation(facts or tuple(differences), operators)) not in seen:
                     seen.add(advice)
                     yield advice
 
@@ -174,3 +177,37 @@ def _subsets(
         if (extended := matched(patterns[0], difference, binding)) is not None:
             for others, complete in _subsets(patterns[1:], differences, extended):
                 yield (difference, *others), complete
+
+
+class Reachability:
+    def __init__(self, model: Model) -> None:
+        self._model, self._derived = model, model.derived
+        self._givers = PatternIndex(
+            (given_by(effect), True) for action in model.actions for effect in action.effects
+        )
+
+    @cached_property
+    def _reachable(self) -> set[Atom | None] | None:
+        # Open variables make operators that can never run by the hundred. Authors write few.
+        has_variables = any(action.parameters for action in self._model.actions)
+        return _reachable_facts(self._model) if has_variables else None
+
+    def has_no_operator(self, difference: Difference) -> bool:
+        return not self._givers[difference] and signed(difference)[0].signature not in self._derived
+
+    def is_out_of_reach(self, difference: Difference) -> bool:
+        """True only if no state that can be reached has it. The first call grounds the task."""
+        return (
+            self._reachable is not None
+            and isinstance(difference, Atom)
+            and difference not in self._reachable
+            and difference.signature not in self._derived
+        )
+
+
+def _reachable_facts(model: Model) -> set[Atom | None]:
+    grounding = ground(model)
+    layers = Scope(grounding, grounding.task).distances.literal_layers
+    origins = grounding.task.fact_origins
+    reached = origins[layers[: 2 * len(origins) : 2] < UNREACHED]
+    return {*model.init, *map(grounding.fact, reached.tolist())}

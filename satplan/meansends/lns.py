@@ -16,12 +16,12 @@ from satplan.analysis.relaxation import UNREACHED, Distances
 from satplan.grounding.locks import Locks
 from satplan.grounding.rows import NONE, Ints, Rows, joined
 from satplan.grounding.simulator import Masks, masks
+from satplan.meansends.nodes import NodeEvaluator
 from satplan.meansends.recommender import Recommender
-from satplan.meansends.shortcuts import needed_by, redone
-from satplan.meansends.stations import Surveyor
+from satplan.meansends.shortcuts import needed_by, replanned
 
 GOALS_TAKEN_OUT = (0, 1, 2, 3, 5)
-STRETCHES = (0, 0, 4, 8, 16)
+WINDOWS = (0, 0, 4, 8, 16)
 WIDTHS = (1, 1, 2)
 LATE_BIAS = 4
 NOISE = 0.3
@@ -57,7 +57,7 @@ class NeighbourhoodSearch:
         self._recommender, self._scope = recommender, recommender.scope
         self._simulator, self._fixed = self._scope.simulator, fixed
         self._lengths = lengths
-        self._surveyor, self._random = Surveyor(self._scope, exhaustive=True), Random(0)
+        self._surveyor, self._random = NodeEvaluator(self._scope, exhaustive=True), Random(0)
         self._noise = np.random.default_rng(0)
         one_port = Rows(np.ones(len(lengths), np.int64), np.zeros(len(lengths), np.int64))
         self._waits, self._marks = (one_port, one_port) if serial else _ports(self._scope.locks)
@@ -87,12 +87,12 @@ class NeighbourhoodSearch:
         out = self._late_goals(plan, random.choice(GOALS_TAKEN_OUT))
         kept = masks(goal[~np.isin(goal, out)])
         if not len(out):
-            return self._replanned(plan, random.randrange(len(plan)), max(STRETCHES), kept, out)
+            return self._replanned(plan, random.randrange(len(plan)), max(WINDOWS), kept, out)
         rest = trimmed(simulator, simulator.init, plan, kept)
         if len(rest) < len(plan) and random.random() < 0.5:
             rest = self._mended(plan, rest, kept)
         rest = self._in_time_order(rest)[0]
-        length = random.choice(STRETCHES)
+        length = random.choice(WINDOWS)
         start = max(len(rest) - length, 0)
         start = start if random.random() < 0.5 else random.randint(0, start)
         return self._replanned(rest, start, length, kept, out)
@@ -100,8 +100,8 @@ class NeighbourhoodSearch:
     def _mended(self, plan: list[int], rest: list[int], kept: Masks) -> list[int]:
         """Where actions were taken out, a detour that served them may be left."""
         gap = next((at for at, action in enumerate(rest) if action != plan[at]), len(rest))
-        start = max(gap - self._random.randrange(max(STRETCHES) // 2), 0)
-        other = self._replanned(rest, start, max(STRETCHES), kept, NONE)
+        start = max(gap - self._random.randrange(max(WINDOWS) // 2), 0)
+        other = self._replanned(rest, start, max(WINDOWS), kept, NONE)
         return min(rest, other or rest, key=lambda each: self._in_time_order(each)[1])
 
     def _late_goals(self, plan: list[int], count: int) -> Ints:
@@ -122,7 +122,9 @@ class NeighbourhoodSearch:
         true, false = needed_by(simulator, simulator.run(state, stretch), rest, kept)
         needed = Masks(true & ~more.false | more.true, false & ~more.true | more.false)
         distances, width = self._in_time(state, head, rest), self._random.choice(WIDTHS)
-        other = redone(self._recommender, self._surveyor, distances, state, stretch, needed, width)
+        other = replanned(
+            self._recommender, self._surveyor, distances, state, stretch, needed, width
+        )
         goal = Masks(kept.true | more.true, kept.false | more.false)
         if other is None or not simulator.reaches_goal(state, other + rest, goal):
             return None

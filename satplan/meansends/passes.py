@@ -18,14 +18,20 @@ MICROSECONDS_TO_BUILD = 1200
 MICROSECONDS_PER_PASS = 150
 
 
-class Meter(Protocol):
+class WorkCounter(Protocol):
     work: float
     conflicts: int
 
 
-class Passes:
+class PassFormula:
     def __init__(
-        self, scope: Scope, state: Bools, actions: Ints, layers: Ints, watched: Ints, meter: Meter
+        self,
+        scope: Scope,
+        state: Bools,
+        actions: Ints,
+        layers: Ints,
+        watched: Ints,
+        meter: WorkCounter,
     ) -> None:
         """`actions` and `watched`, the literals that can be asked for, are sorted."""
         task = scope.task

@@ -13,25 +13,23 @@ from collections import deque
 from collections.abc import Iterator
 from typing import TypeAlias
 
-from satplan.meansends.choices import Advice, Choice, Chooser
-from satplan.meansends.differences import Differences
-from satplan.meansends.goals import Goals
-from satplan.meansends.journal import (
+from satplan.meansends.choices import Choice, Chooser, Reachability, Recommendation
+from satplan.meansends.goals import Differences, Goals
+from satplan.meansends.patterns import Difference
+from satplan.meansends.reasoning import DeadEnd
+from satplan.meansends.states import INITIAL, LiftedStates
+from satplan.meansends.tracing import (
     CIRCULAR,
     NO_OPERATOR,
     NO_ROW,
     OUT_OF_REACH,
     UNDONE,
-    Done,
+    Applied,
+    Call,
     Frame,
-    Journal,
     Solution,
-    Visit,
+    Tracer,
 )
-from satplan.meansends.patterns import Difference
-from satplan.meansends.prospects import Prospects
-from satplan.meansends.reasoning import DeadEnd
-from satplan.meansends.situation import INITIAL, Situation
 from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
 from satplan.semantics.support import blame, show_formula
@@ -39,7 +37,7 @@ from satplan.semantics.support import blame, show_formula
 FIRST_PAUSE = 64
 MOST_CHOICES_BETWEEN_PAUSES = 4096
 
-_Branches: TypeAlias = Iterator[Visit | Solution]
+_Branches: TypeAlias = Iterator[Call | Solution]
 
 
 class RecursiveSolver:
@@ -47,14 +45,14 @@ class RecursiveSolver:
         self, model: Model, breadth_first: bool = False, listing: bool = False, trace: bool = False
     ) -> None:
         """Unless it is `listing` solutions, two ways to one state count as one."""
-        self.journal = Journal(model, trace)
+        self.journal = Tracer(model, trace)
         self.choices = 0
         self.dead_ends = 0
         self._model, self._breadth_first, self._listing = model, breadth_first, listing
-        self._situation = Situation(model)
+        self._situation = LiftedStates(model)
         self._goals = Goals(self._situation)
         self._chooser = Chooser(self._situation, self._goals)
-        self._prospects = Prospects(model)
+        self._prospects = Reachability(model)
         self._diagnosed: set[Difference] = set()
         self._goal = self._goals.goal(model.goal, {})
         self._numbers: dict[Formula, int] = {}
@@ -67,7 +65,7 @@ class RecursiveSolver:
         """None is a pause, in which the caller can report."""
         if self._goal is None:
             return
-        frontier = deque([self._branches(Visit(Frame(self._goal), INITIAL))])
+        frontier = deque([self._branches(Call(Frame(self._goal), INITIAL))])
         end, drop = (0, frontier.popleft) if self._breadth_first else (-1, frontier.pop)
         may_start_again, next_pause = not self._breadth_first, FIRST_PAUSE
         while frontier:
@@ -75,7 +73,7 @@ class RecursiveSolver:
                 may_start_again = False
                 self._fruitless.clear()
                 self.journal.note(0, "start_again", "without circular goals")
-                frontier.append(self._branches(Visit(Frame(self._goal), INITIAL)))
+                frontier.append(self._branches(Call(Frame(self._goal), INITIAL)))
             branch = next(frontier[end], None)
             if branch is None:
                 drop()
@@ -95,7 +93,7 @@ class RecursiveSolver:
         culprit = blame(situation.queries, model.goal, situation.world, {})
         return DeadEnd(show_formula(model, *culprit), NO_OPERATOR)
 
-    def _branches(self, visit: Visit) -> _Branches:
+    def _branches(self, visit: Call) -> _Branches:
         """Applies the operators whose preconditions are met, up to the next choice."""
         while True:
             frame, state, done, _ = visit
@@ -113,18 +111,20 @@ class RecursiveSolver:
             frame.ends.add(state)
             visit = self._applied(frame.caller, frame.choice, done)
             if frame.choice.later:
-                yield from self._tries(visit, Advice(frame.choice.differences, frame.choice.later))
+                yield from self._tries(
+                    visit, Recommendation(frame.choice.differences, frame.choice.later)
+                )
                 return
 
-    def _applied(self, caller: Visit, choice: Choice, done: Done | None) -> Visit:
+    def _applied(self, caller: Call, choice: Choice, done: Applied | None) -> Call:
         frame = caller.frame
         if self.journal.tracing:
             self.journal.note_choice(frame.depth, "apply", choice)
         self._fruitless.clear()
         state = self._situation.perform(choice.step)
-        return Visit(frame, state, Done(choice, frame.depth, done), caller)
+        return Call(frame, state, Applied(choice, frame.depth, done), caller)
 
-    def _reductions(self, visit: Visit, differences: Differences) -> _Branches:
+    def _reductions(self, visit: Call, differences: Differences) -> _Branches:
         frame = visit.frame
         doomed = None
         if self._has_looped:
@@ -150,7 +150,7 @@ class RecursiveSolver:
 
     def _obstacle(
         self,
-        visit: Visit,
+        visit: Call,
         differences: Differences,
         doomed: Difference | None,
     ) -> tuple[Difference, str] | None:
@@ -167,7 +167,7 @@ class RecursiveSolver:
             return self._cornered(visit, differences)
         return None
 
-    def _cornered(self, visit: Visit, differences: Differences) -> tuple[Difference, str] | None:
+    def _cornered(self, visit: Call, differences: Differences) -> tuple[Difference, str] | None:
         """A difference whose every operator is circular, before work is spent on the others."""
         closed: dict[Difference, bool] = {}
         for advice in self._chooser.advice(differences):
@@ -186,7 +186,7 @@ class RecursiveSolver:
     def _is_pursued(self, frame: Frame, fact: Formula) -> bool:
         return fact in self._numbers and bool(frame.pursued >> self._numbers[fact] & 1)
 
-    def _tries(self, visit: Visit, advice: Advice) -> Iterator[Visit]:
+    def _tries(self, visit: Call, advice: Recommendation) -> Iterator[Call]:
         frame, journal = visit.frame, self.journal
         pursued = frame.pursued
         for difference in advice.differences:
@@ -195,7 +195,7 @@ class RecursiveSolver:
             if journal.tracing:
                 journal.note_choice(frame.depth, "try", choice)
             inner = Frame(choice.needs, visit, choice, frame.depth + 1, pursued)
-            yield Visit(inner, visit.state, visit.done)
+            yield Call(inner, visit.state, visit.done)
             if journal.tracing and not self._breadth_first:
                 journal.note_choice(frame.depth, "take_back", choice)
 
@@ -203,7 +203,7 @@ class RecursiveSolver:
         self.dead_ends += 1
         self.journal.note_dead_end(frame, difference, why)
 
-    def _is_repeat(self, visit: Visit, differences: Differences) -> bool:
+    def _is_repeat(self, visit: Call, differences: Differences) -> bool:
         """Whether the frame has been in this state, from which all would go as it did."""
         frame, state, _, earlier = visit
         if state not in frame.states:
@@ -218,7 +218,7 @@ class RecursiveSolver:
             self.journal.note(frame.depth, "dead_end", "that was met before")
         return bool(earlier) or not self._listing
 
-    def _circular(self, visit: Visit, differences: Differences) -> list[Difference]:
+    def _circular(self, visit: Call, differences: Differences) -> list[Difference]:
         """The differences that are being reduced further up, once it is known that they loop."""
         if not visit.frame.pursued:
             return []
@@ -227,7 +227,7 @@ class RecursiveSolver:
             self._has_looped = _calls_itself(visit)
         return again if self._has_looped else []
 
-    def _was_fruitless(self, visit: Visit) -> bool:
+    def _was_fruitless(self, visit: Call) -> bool:
         """Whether this call has been made before, and no operator could be applied since."""
         if self._breadth_first:
             return False
@@ -239,12 +239,12 @@ class RecursiveSolver:
         return known
 
 
-def _is_mid_sequence(visit: Visit) -> bool:
+def _is_mid_sequence(visit: Call) -> bool:
     done = visit.done
     return bool(done and visit.earlier and done.choice.later)
 
 
-def _calls_itself(visit: Visit) -> bool:
+def _calls_itself(visit: Call) -> bool:
     """Whether the call stands inside more copies of itself than can do any good.
 
     An inner copy hands on the solutions that the outer one has had, which may lead to a new one.

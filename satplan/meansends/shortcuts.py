@@ -6,9 +6,9 @@ from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.relaxation import Distances
 from satplan.grounding.rows import Ints, distinct, joined
 from satplan.grounding.simulator import Masks, Simulator, to_facts
-from satplan.meansends.passes import Passes
+from satplan.meansends.nodes import NodeEvaluator
+from satplan.meansends.passes import PassFormula
 from satplan.meansends.recommender import Recommender
-from satplan.meansends.stations import Surveyor
 
 PASSES = 3
 CONFLICTS = 100
@@ -28,9 +28,9 @@ def needed_by(simulator: Simulator, state: int, rest: list[int], goal: Masks) ->
     return Masks(read & state, read & ~state)
 
 
-def redone(
+def replanned(
     recommender: Recommender,
-    surveyor: Surveyor,
+    surveyor: NodeEvaluator,
     distances: Distances,
     state: int,
     stretch: list[int],
@@ -44,7 +44,7 @@ def redone(
     recommended = recommender.actions(recommender.recommend(distances, targets, width, targets))
     actions = distinct(joined([recommended, np.array(stretch, np.int64)]))
     facts = surveyor.facts(state)
-    passes = Passes(scope, facts, actions, distances.operator_layers, targets, surveyor)
+    passes = PassFormula(scope, facts, actions, distances.operator_layers, targets, surveyor)
     passes.extend(PASSES)
     # The old actions are there to fall back on, but the solver must not just repeat them.
     old = sorted(set(stretch) - set(recommended.tolist()))
@@ -54,7 +54,7 @@ def redone(
     return trimmed(scope.simulator, state, passes.segment(), needed)
 
 
-STRETCHES = (16, 8, 24, 12)
+WINDOWS = (16, 8, 24, 12)
 """Actions in a stretch, sweep after sweep. Each length finds shortcuts that the others miss."""
 WIDTH = 2
 
@@ -63,15 +63,15 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
     """Works for about `allowance` microseconds. The result is no longer and no dearer."""
     scope = recommender.scope
     simulator, costs = scope.simulator, scope.task.costs
-    surveyor = Surveyor(scope, exhaustive=True)
-    for length in STRETCHES:
+    surveyor = NodeEvaluator(scope, exhaustive=True)
+    for length in WINDOWS:
         plan = trimmed(simulator, simulator.init, plan, simulator.goal)
         state, start = simulator.init, 0
         while surveyor.work < allowance and start + length // 2 < len(plan):
             stretch, rest = plan[start : start + length], plan[start + length :]
             needed = needed_by(simulator, simulator.run(state, stretch), rest, simulator.goal)
             distances = surveyor.distances(state)
-            other = redone(recommender, surveyor, distances, state, stretch, needed, WIDTH)
+            other = replanned(recommender, surveyor, distances, state, stretch, needed, WIDTH)
             if (
                 other is not None
                 and len(other) < len(stretch)

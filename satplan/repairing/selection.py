@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 
 from satplan.repairing.formula import ScriptFormula
-from satplan.solvers.cores import Cores
+from satplan.solvers.oll import Cores
 from satplan.solvers.sat import SatSolver
 
 

@@ -1,7 +1,6 @@
 """From a model to verified rules."""
 
-from satplan.analysis.h2 import forward_pairs
-from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.h2 import Mutexes, forward_pairs
 from satplan.analysis.scope import Scope
 from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Masks, Simulator, satisfies
@@ -9,10 +8,9 @@ from satplan.model.lifted import Model
 from satplan.model.source import InputError
 from satplan.plans.replay import replay
 from satplan.rules.determinism import is_deterministic
-from satplan.rules.layers import HALT, BitRule, regress
-from satplan.rules.merging import merged
+from satplan.rules.lifting import worded
+from satplan.rules.regression import HALT, BitRule, merged, regress
 from satplan.rules.ruleset import Coverage, RuleSet
-from satplan.rules.wording import worded
 from satplan.statespace.conditions import without
 from satplan.statespace.invariants import StateInvariants, state_variables
 

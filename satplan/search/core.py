@@ -1,12 +1,13 @@
 """The one best-first loop. Every method is an order in which it takes the open nodes."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from heapq import heappop, heappush
 from math import inf
+from time import perf_counter
 from typing import Any, NamedTuple, TypeAlias
 
-from satplan.search.problem import Moves, Statistics
+from satplan.search.problem import Moves, Result, Statistics
 
 Node: TypeAlias = tuple[float, int, Any, Any, Any]
 """The path's cost and depth, the state, the last action, and the parent node or None.
@@ -128,3 +129,24 @@ def lineage(node: Node | None) -> list[Node]:
         nodes.append(node)
         node = node[4]
     return nodes
+
+
+def run_within(
+    steps: Generator[float, None, Result],
+    stats: Statistics,
+    max_expansions: int | None,
+    time_limit: float | None,
+) -> Result:
+    started = perf_counter()
+    most = inf if max_expansions is None else max_expansions
+    try:
+        while True:
+            next(steps)
+            late = time_limit is not None and perf_counter() - started >= time_limit
+            if late or stats.expanded >= most:
+                return Result("limit", stats)
+    except StopIteration as end:
+        result: Result = end.value
+        return result
+    finally:
+        stats.seconds = perf_counter() - started

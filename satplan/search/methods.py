@@ -5,8 +5,7 @@ from itertools import count, islice
 from math import inf
 from typing import Any, Literal, TypeAlias, get_args
 
-from satplan.search.core import DirectedProblem, Exploration, Node, NodeOrder, lineage
-from satplan.search.limits import run_within
+from satplan.search.core import DirectedProblem, Exploration, Node, NodeOrder, lineage, run_within
 from satplan.search.problem import Problem, Result, Statistics, Subgoals
 
 Method: TypeAlias = Literal[

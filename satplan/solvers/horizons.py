@@ -1,9 +1,16 @@
 """What the engines ask of a solver: a plan, or the cheapest plan, within a horizon."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 from typing import Protocol, TypeAlias
 
-from satplan.grounding.rows import Ints
+from satplan.analysis.scope import Scope
+from satplan.analysis.symmetry import Swaps
+from satplan.encodings.clauses import TRUE
+from satplan.encodings.transition import Transition
+from satplan.encodings.unrolling import Unrolling
+from satplan.grounding.rows import Ints, joined
+from satplan.solvers.oll import Cores
+from satplan.solvers.sat import SatSolver
 
 Attempt: TypeAlias = Generator[float, None, list[int] | None]
 """Pauses to report the microseconds of work done. Ends with a plan, or None if there is none."""
@@ -16,3 +23,96 @@ class Horizons(Protocol):
     def plan_within(self, horizon: int) -> Attempt: ...
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt: ...
+
+
+MICROSECONDS_PER_STEP = 200
+FIRST_BUDGET, LAST_BUDGET = 500, 20_000
+"""Conflicts between pauses. Each pause costs the solver its trail, so they grow apart."""
+
+
+class SatHorizons:
+    """One solver for all horizons, so that what it learns at one serves the next."""
+
+    def __init__(self, unrolling: Unrolling, always_false: bool = False) -> None:
+        self.unrolling = unrolling
+        self.solver = SatSolver(unrolling.clauses, always_false)
+        self._budget = FIRST_BUDGET
+
+    @property
+    def conflicts(self) -> int:
+        return self.solver.conflicts
+
+    def plan_within(self, horizon: int) -> Attempt:
+        yield from self._extend(horizon)
+        found = yield from self._decide(self.unrolling.goal(horizon).tolist())
+        return self._plan(horizon) if found else None
+
+    def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
+        """Raises a lower bound by unsatisfiable cores until a plan meets it."""
+        yield from self._extend(horizon)
+        goal = self.unrolling.goal(horizon).tolist()
+        priced = [
+            (-literal, weight)
+            for actions in self.unrolling.actions[:horizon]
+            for literal, weight in zip(actions.tolist(), weights.tolist(), strict=True)
+            if weight and literal != -TRUE
+        ]
+        cores = Cores(self.unrolling.clauses, dict(priced))
+        while True:
+            if (yield from self._decide(goal + cores.assumptions())):
+                if not cores.deepen():
+                    return self._plan(horizon)
+            elif not cores.relax(self.solver.core()):
+                return None
+            yield 0.2 * len(priced)
+
+    def _extend(self, horizon: int) -> Iterator[float]:
+        while self.unrolling.horizon < horizon:
+            self.unrolling.extend()
+            self.solver.load()
+            yield MICROSECONDS_PER_STEP + self.solver.spent()
+
+    def _decide(self, assumptions: Sequence[int]) -> Generator[float, None, bool]:
+        while (outcome := self.solver.solve(assumptions, self._budget)) is None:
+            self._budget = min(self._budget * 5 // 4, LAST_BUDGET)
+            yield self.solver.spent()
+        return outcome
+
+    def _plan(self, horizon: int) -> list[int]:
+        plan: list[int] = joined(self.unrolling.decode(self.solver.model(), horizon)).tolist()
+        return plan
+
+
+class TailoredHorizons:
+    """A new formula for each horizon, which gains from knowing where the plan must end.
+
+    The goal is stated outright, and an action too late to serve it is left out.
+    """
+
+    def __init__(self, scope: Scope, step: Transition, swaps: Swaps | None) -> None:
+        self._scope, self._step, self._swaps = scope, step, swaps
+        self._current: SatHorizons | None = None
+        self._earlier_conflicts = 0
+
+    @property
+    def conflicts(self) -> int:
+        return self._earlier_conflicts + (self._current.conflicts if self._current else 0)
+
+    def plan_within(self, horizon: int) -> Attempt:
+        formula = yield from self._built(horizon)
+        return (yield from formula.plan_within(horizon))
+
+    def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
+        formula = yield from self._built(horizon)
+        return (yield from formula.cheapest_within(horizon, weights))
+
+    def _built(self, horizon: int) -> Generator[float, None, SatHorizons]:
+        unrolling = Unrolling(self._scope, self._step, self._swaps)
+        self._earlier_conflicts = self.conflicts
+        self._current = formula = SatHorizons(unrolling, always_false=True)
+        for left in range(horizon, 0, -1):
+            unrolling.extend(self._scope.leads < left)
+            formula.solver.load()
+            yield MICROSECONDS_PER_STEP + formula.solver.spent()
+        unrolling.clauses.add(unrolling.goal(horizon))
+        return formula

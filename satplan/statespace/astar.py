@@ -19,15 +19,15 @@ from satplan.compiled.layout import (
     WORK,
     WORK_PER_PAUSE,
     Array,
-    Ground,
-    Scratch,
+    Buffers,
+    FlatTask,
     enlarged,
     index,
     kernel,
     lay_out,
 )
 from satplan.compiled.states import (
-    Register,
+    StateRegistry,
     all_hold,
     build_successor,
     enter,
@@ -55,7 +55,7 @@ def astar(scope: Scope, weights: Ints) -> Generator[SearchProgress, None, list[i
     ground, scratch = lay_out(scope.relaxation)
     prices = np.append(weights, 0)
     cuts = Cuts(prices, prices.copy(), np.zeros_like(scratch.sums), np.zeros_like(prices))
-    register = Register.starting(scope.task.init, ground.words)
+    register = StateRegistry.starting(scope.task.init, ground.words)
     queue = Open(np.zeros((2, 2), np.int64), np.array([[0, -1, -1]]))
     push(queue.heap, 0, enter(register, ground.words))
     while True:
@@ -73,7 +73,9 @@ def astar(scope: Scope, weights: Ints) -> Generator[SearchProgress, None, list[i
 
 
 @kernel
-def advance(ground: Ground, scratch: Scratch, cuts: Cuts, register: Register, queue: Open) -> int:
+def advance(
+    ground: FlatTask, scratch: Buffers, cuts: Cuts, register: StateRegistry, queue: Open
+) -> int:
     """The number of a goal state, or `PAUSED` for a rest or for more room, or `EXHAUSTED`."""
     heap, values = queue
     while heap[0, 0]:

@@ -21,16 +21,16 @@ from satplan.compiled.layout import (
     WORK,
     WORK_PER_PAUSE,
     Array,
-    Ground,
-    Scratch,
+    Buffers,
+    FlatTask,
     enlarged,
     index,
     kernel,
     lay_out,
 )
-from satplan.compiled.states import Register, build_successor, enter, list_applicable, unpack
+from satplan.compiled.states import StateRegistry, build_successor, enter, list_applicable, unpack
 from satplan.heuristics.hff import additive_costs, relaxed_plan_size
-from satplan.heuristics.novelty import FAMILIAR, width
+from satplan.heuristics.novelty import FAMILIAR, novelty
 
 TABLE_WORDS = 1 << 22
 RESERVE = 100_000
@@ -50,7 +50,7 @@ class Open(NamedTuple):
 def bfws(scope: Scope) -> Generator[float, None, list[int] | None]:
     """Ends with a plan, or with None if it runs out of new states or of room."""
     ground, scratch = lay_out(scope.relaxation)
-    register = Register.starting(scope.task.init, 2 * ground.words + 2)
+    register = StateRegistry.starting(scope.task.init, 2 * ground.words + 2)
     heap = np.zeros((len(register.packed), 2), np.int64)
     queue = Open(heap, np.zeros(TABLE_WORDS, np.int64), scratch.truth.copy())
     if not (left := goals_left(ground, scratch, register.packed[0])):
@@ -69,7 +69,7 @@ def bfws(scope: Scope) -> Generator[float, None, list[int] | None]:
 
 
 @kernel
-def goals_left(ground: Ground, scratch: Scratch, row: Array) -> int:
+def goals_left(ground: FlatTask, scratch: Buffers, row: Array) -> int:
     """Unpacks the state only for a derived goal, as that takes longer than all the rest."""
     left, unpacked = 0, False
     for literal in ground.goal:
@@ -86,7 +86,7 @@ def goals_left(ground: Ground, scratch: Scratch, row: Array) -> int:
 
 
 @kernel
-def aim(ground: Ground, scratch: Scratch, row: Array) -> bool:
+def aim(ground: FlatTask, scratch: Buffers, row: Array) -> bool:
     """Takes the subgoals of a new relaxed plan. False at a dead end."""
     if not additive_costs(ground, scratch):
         return False
@@ -100,7 +100,7 @@ def aim(ground: Ground, scratch: Scratch, row: Array) -> bool:
 
 
 @kernel
-def expand(ground: Ground, scratch: Scratch, register: Register, queue: Open) -> int:
+def expand(ground: FlatTask, scratch: Buffers, register: StateRegistry, queue: Open) -> int:
     """The number of a goal state, or `PAUSED` for a rest or for more room, or `EXHAUSTED`."""
     packed, words = register.packed, ground.words
     while scratch.counters[WORK] < WORK_PER_PAUSE:
@@ -133,11 +133,11 @@ def expand(ground: Ground, scratch: Scratch, register: Register, queue: Open) ->
                     row[PASSED] += 1
             if left < before[GOALS_LEFT]:
                 row[PASSED] = 0
-            novelty = width(ground, scratch, queue.seen, left << 24 | row[PASSED], row, before)
-            if left == 0 or novelty < FAMILIAR or queue.heap[0, 0] < RESERVE:
+            width = novelty(ground, scratch, queue.seen, left << 24 | row[PASSED], row, before)
+            if left == 0 or width < FAMILIAR or queue.heap[0, 0] < RESERVE:
                 new = register.size[0]
                 if enter(register, words) == new:
                     if left == 0:
                         return int(new)
-                    push(queue.heap, novelty << 48 | left << 24, new)
+                    push(queue.heap, width << 48 | left << 24, new)
     return PAUSED

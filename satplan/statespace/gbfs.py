@@ -20,17 +20,24 @@ from satplan.compiled.layout import (
     WORK,
     WORK_PER_PAUSE,
     Array,
-    Ground,
-    Scratch,
+    Buffers,
+    FlatTask,
     enlarged,
     index,
     kernel,
     lay_out,
 )
-from satplan.compiled.states import SCRAMBLE, Register, all_hold, build_successor, enter, unpack
+from satplan.compiled.states import (
+    SCRAMBLE,
+    StateRegistry,
+    all_hold,
+    build_successor,
+    enter,
+    unpack,
+)
 from satplan.heuristics.hff import additive_costs, relaxed_plan_size
 from satplan.heuristics.landmarks import Landmarks, count_landmarks, find_landmarks
-from satplan.heuristics.novelty import TABLE_WORDS, width
+from satplan.heuristics.novelty import TABLE_WORDS, novelty
 from satplan.statespace.progression import SearchProgress
 
 RELAXED, LANDMARKS, NOVEL, TYPES, RELAXED_PREFERRED, LANDMARKS_PREFERRED = range(QUEUES := 6)
@@ -58,7 +65,9 @@ def gbfs(scope: Scope) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a plan, or None once every reachable state has been seen."""
     ground, scratch = lay_out(scope.relaxation)
     landmarks = find_landmarks(scope.relaxation, scope.distances, ground)
-    register = Register.starting(scope.task.init, ground.words + len(landmarks.literals) // 64 + 1)
+    register = StateRegistry.starting(
+        scope.task.init, ground.words + len(landmarks.literals) // 64 + 1
+    )
     rows = len(register.packed)
     queues = Open(
         heaps=np.zeros((QUEUES, rows, 2), np.int64),
@@ -89,10 +98,10 @@ def gbfs(scope: Scope) -> Generator[SearchProgress, None, list[int] | None]:
 
 @kernel
 def evaluate(
-    ground: Ground,
-    scratch: Scratch,
+    ground: FlatTask,
+    scratch: Buffers,
     landmarks: Landmarks,
-    register: Register,
+    register: StateRegistry,
     queues: Open,
     state: int,
 ) -> bool:
@@ -105,7 +114,7 @@ def evaluate(
         return False
     relaxed = relaxed_plan_size(ground, scratch)
     ahead = count_landmarks(ground, landmarks, scratch.truth, row[ground.words :])
-    novelty = width(
+    width = novelty(
         ground, scratch, queues.seen, ahead << 24 | relaxed, row, register.packed[parent]
     )
     edges, actions, end = queues.edges[state], queues.actions, index(queues.actions[0])
@@ -122,7 +131,7 @@ def evaluate(
     keys = (
         relaxed,
         ahead << 24 | relaxed,
-        novelty << 48 | ahead << 24 | relaxed,
+        width << 48 | ahead << 24 | relaxed,
         queues.types[kind] << 24 | relaxed,
         relaxed,
         ahead << 24 | relaxed,
@@ -151,7 +160,7 @@ def next_queue(queues: Open, tick: int) -> int:
 
 @kernel
 def advance(
-    ground: Ground, scratch: Scratch, landmarks: Landmarks, register: Register, queues: Open
+    ground: FlatTask, scratch: Buffers, landmarks: Landmarks, register: StateRegistry, queues: Open
 ) -> int:
     """The number of a goal state, or `PAUSED` for a rest or for more room, or `EXHAUSTED`."""
     heaps, turns, edges = queues.heaps, queues.turns, queues.edges

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.h2 import Mutexes
 from satplan.grounding.simulator import Masks, Operator, Simulator, to_bits
 from satplan.model.bits import members
 

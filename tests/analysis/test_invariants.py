@@ -7,8 +7,7 @@ import satplan
 from oracle import random_task
 from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.bottlenecks import bottleneck_steps
-from satplan.analysis.h2 import backward_pairs, forward_pairs
-from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.h2 import Mutexes, backward_pairs, forward_pairs
 from tasks import LOGISTICS, action_names, fact_names, whole_scope
 
 

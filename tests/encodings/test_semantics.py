@@ -8,8 +8,7 @@ from ortools.sat.python import cp_model
 from pysat.solvers import Solver
 
 from oracle import random_task
-from satplan.analysis.h2 import forward_pairs
-from satplan.analysis.mutexes import Mutexes
+from satplan.analysis.h2 import Mutexes, forward_pairs
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.chained import chained_step
 from satplan.encodings.clauses import Clauses, one_row

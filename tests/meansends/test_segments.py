@@ -2,7 +2,7 @@ import pytest
 
 from oracle import random_task
 from satplan.analysis.scope import Unsolvable
-from satplan.meansends.agenda import Agenda
+from satplan.meansends.nodes import GoalAgenda
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.segments import plan_in_segments
 from satplan.meansends.shortcuts import with_shortcuts
@@ -43,7 +43,7 @@ def test_segments_alone_solve_every_small_task_that_has_a_plan(seed):
 def test_a_goal_that_would_have_to_be_undone_is_put_off():
     scope = whole_scope(STACKS).pruned().with_mutexes(1e9)
     goal = scope.task.goal
-    _, due = Agenda(scope).split(scope.task.init[goal >> 1])
+    _, due = GoalAgenda(scope).split(scope.task.init[goal >> 1])
     assert [fact_names(scope)[fact] for fact in goal[due] >> 1] == ["(on b c)"]
 
 

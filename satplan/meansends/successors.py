@@ -10,11 +10,11 @@ import numpy as np
 from satplan.analysis.action_elimination import trimmed
 from satplan.grounding.rows import NONE, Ints, distinct, joined
 from satplan.grounding.simulator import masks
-from satplan.meansends.passes import Passes
+from satplan.meansends.nodes import NodeEvaluator, SearchNode
+from satplan.meansends.passes import PassFormula
 from satplan.meansends.recommender import Recommender
-from satplan.meansends.stations import Station, Surveyor
 
-Moves: TypeAlias = Iterator[list[int]]
+Segments: TypeAlias = Iterator[list[int]]
 """An empty segment is only a pause."""
 
 MAX_DIFFERENCES = 256
@@ -33,13 +33,13 @@ WIDENINGS = [(3, 4, 1), (10, 6, 4), (30, 8, 20), (2**31, 12, 100)]
 MICROSECONDS_PER_ACTION = 25
 
 
-class Mover:
-    def __init__(self, recommender: Recommender, surveyor: Surveyor) -> None:
+class SegmentGenerator:
+    def __init__(self, recommender: Recommender, surveyor: NodeEvaluator) -> None:
         self._recommender, self._surveyor = recommender, surveyor
         self._scope = recommender.scope
         self._random = Random(0)
 
-    def follow(self, station: Station, differences: Ints, aims: Ints, single: bool) -> Moves:
+    def follow(self, station: SearchNode, differences: Ints, aims: Ints, single: bool) -> Segments:
         """Over the first choices: remove a difference, or else get on with the way to `aims`.
 
         For a `single` goal its subgoals are tried first; for many, as much of the way as fits.
@@ -71,7 +71,7 @@ class Mover:
                 given = self._scope.task.effects[action]
                 yield self._segment(station, passes, joined([subgoals, given]))
 
-    def widen(self, station: Station, level: int) -> Moves:
+    def widen(self, station: SearchNode, level: int) -> Segments:
         """Remove a difference, with more operators, passes and conflicts at each level."""
         width, most, pauses = WIDENINGS[min(level, len(WIDENINGS) - 1)]
         beyond = max(level + 1 - len(WIDENINGS), 0)
@@ -89,7 +89,7 @@ class Mover:
             if outcome is not False:
                 return
 
-    def _way(self, station: Station, aims: Ints) -> tuple[Ints, Ints]:
+    def _way(self, station: SearchNode, aims: Ints) -> tuple[Ints, Ints]:
         """The actions of a relaxed plan in order, and its subgoals, the far and lasting first."""
         relaxation, distances = self._scope.relaxation, self._surveyor.distances(station.state)
         relaxed = relaxation.relaxed_plan(distances, aims)
@@ -100,7 +100,7 @@ class Mover:
         actions = relaxation.actions[relaxed[relaxed < relaxation.first_rule]]
         return actions, subgoals[promise.argsort(kind="stable")[::-1]]
 
-    def _detours(self, station: Station) -> Ints:
+    def _detours(self, station: SearchNode) -> Ints:
         """A few applicable actions at random, which lead off a plateau that misleads the rest."""
         costs = self._surveyor.distances(station.state).operator_costs
         applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
@@ -118,13 +118,13 @@ class Mover:
         return clashes
 
     def _formula(
-        self, station: Station, differences: Ints, width: int, subgoals: Ints, detours: Ints
-    ) -> Passes:
+        self, station: SearchNode, differences: Ints, width: int, subgoals: Ints, detours: Ints
+    ) -> PassFormula:
         surveyor, recommender = self._surveyor, self._recommender
         distances, kept = surveyor.distances(station.state), self._scope.task.goal[station.done]
         targets = joined([differences, subgoals])
         actions = recommender.actions(recommender.recommend(distances, targets, width, kept))
-        return Passes(
+        return PassFormula(
             self._scope,
             surveyor.facts(station.state),
             distinct(joined([actions, detours])),
@@ -134,7 +134,7 @@ class Mover:
         )
 
     def _reach(
-        self, station: Station, passes: Passes, differences: Ints, conflicts: int
+        self, station: SearchNode, passes: PassFormula, differences: Ints, conflicts: int
     ) -> bool | None:
         """Asks for the goals done and one more, and then for as many more as fit."""
         keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
@@ -149,7 +149,7 @@ class Mover:
                 passes.gather(met, np.array(shunned[::-1], np.int64), QUICK_CONFLICTS, len(shunned))
         return outcome
 
-    def _segment(self, station: Station, passes: Passes, prizes: Ints) -> list[int]:
+    def _segment(self, station: SearchNode, passes: PassFormula, prizes: Ints) -> list[int]:
         """The last model's actions, less those not needed for the goals and prizes it reached."""
         simulator, segment = self._scope.simulator, passes.segment()
         end = simulator.run(station.state, segment)

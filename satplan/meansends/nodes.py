@@ -8,9 +8,8 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances
 from satplan.analysis.scope import Scope
-from satplan.grounding.rows import Bools, Ints
+from satplan.grounding.rows import NONE, Bools, Ints, Rows, joined
 from satplan.grounding.simulator import masks, to_facts
-from satplan.meansends.agenda import Agenda
 
 MICROSECONDS_PER_ELEMENT = 0.015
 MICROSECONDS_PER_STATION = 150
@@ -18,7 +17,7 @@ KEPT_EXPLORATIONS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Pursuit:
+class Focus:
     """One more goal, taken up at a station and followed through the segments after it."""
 
     score: int
@@ -29,9 +28,9 @@ class Pursuit:
 
 
 @dataclass(frozen=True, eq=False)
-class Station:
+class SearchNode:
     state: int
-    parent: "Station | None"
+    parent: "SearchNode | None"
     segment: list[int]
     """The actions that lead here from the parent."""
     done: Bools
@@ -41,7 +40,7 @@ class Station:
     """The goals to go for next, the nearest first."""
     distance: int
     """The size of a relaxed plan for the whole goal."""
-    pursuit: Pursuit
+    pursuit: Focus
     passed: int
     """The pursuit's subgoals that have been reached since it began."""
     remaining: int
@@ -50,14 +49,14 @@ class Station:
     def plan(self) -> list[int]:
         return [action for station in reversed(list(self._way())) for action in station.segment]
 
-    def _way(self) -> Iterator["Station"]:
-        station: Station | None = self
+    def _way(self) -> Iterator["SearchNode"]:
+        station: SearchNode | None = self
         while station:
             yield station
             station = station.parent
 
 
-class Surveyor:
+class NodeEvaluator:
     def __init__(self, scope: Scope, exhaustive: bool) -> None:
         """`exhaustive` also measures operators that lie beyond the goal's relaxed layer."""
         self.scope = scope
@@ -65,7 +64,7 @@ class Surveyor:
         self.conflicts = 0
         self.lost = np.zeros(len(scope.task.goal), bool)
         """The goals that some dead end had put out of reach."""
-        self._agenda = Agenda(scope)
+        self._agenda = GoalAgenda(scope)
         self._exhaustive = exhaustive
         self.distances = lru_cache(KEPT_EXPLORATIONS)(self._explore)
 
@@ -77,8 +76,8 @@ class Surveyor:
         return holds
 
     def station(
-        self, state: int, parent: Station | None, segment: list[int], urgency: Ints
-    ) -> Station | None:
+        self, state: int, parent: SearchNode | None, segment: list[int], urgency: Ints
+    ) -> SearchNode | None:
         """None at a dead end. Of the goals whose turn it is, the most urgent come first."""
         scope, goal = self.scope, self.scope.task.goal
         if scope.mutexes and not scope.mutexes.allow(self.facts(state)):
@@ -99,11 +98,11 @@ class Surveyor:
         else:
             relaxed = scope.relaxation.relaxed_plan(distances, differences[:1])
             subgoals = masks(scope.relaxation.subgoals(distances, relaxed)).true
-            pursuit, passed = Pursuit(score, np.append(differences[:1], goal[done]), subgoals), 0
+            pursuit, passed = Focus(score, np.append(differences[:1], goal[done]), subgoals), 0
         distance = len(scope.relaxation.relaxed_plan(distances, goal))
         self.work += MICROSECONDS_PER_STATION + distance
         remaining = int(costs[pursuit.goals].sum())
-        return Station(
+        return SearchNode(
             state, parent, segment, done, score, differences, distance, pursuit, passed, remaining
         )
 
@@ -111,3 +110,54 @@ class Surveyor:
         distances = self.scope.relaxation.explore(self.facts(state), not self._exhaustive)
         self.work += MICROSECONDS_PER_ELEMENT * distances.work
         return distances
+
+
+MAX_CHECKED_ACHIEVERS = 2_000
+
+
+class GoalAgenda:
+    """Goals are known by their place in `Task.goal`."""
+
+    def __init__(self, scope: Scope) -> None:
+        self._count = len(scope.task.goal)
+        self._earlier, self._later = _orderings(scope)
+
+    def split(self, holding: Bools) -> tuple[Bools, Bools]:
+        """The goals that are done for good, and those whose turn it is."""
+        done = holding.copy()
+        while True:
+            waiting = np.zeros(self._count, bool)
+            waiting[self._later[~done[self._earlier]]] = True
+            if not (done & waiting).any():
+                break
+            done &= ~waiting
+        due = ~holding & ~waiting
+        return done, due if due.any() else ~holding
+
+
+def _orderings(scope: Scope) -> tuple[Ints, Ints]:
+    """Pairs where every way to the first goal deletes the second or needs a fact mutex with it."""
+    task, goal = scope.task, scope.task.goal
+    place = np.full(2 * task.fact_count, -1)
+    place[goal] = np.arange(len(goal))
+    plain = ((goal & 1 == 0) & ~task.is_derived(goal)).nonzero()[0]
+    clashes = scope.mutexes.conflicts(goal[plain] >> 1).T if scope.mutexes else None
+    earlier, later = [NONE], [NONE]
+    for first in (~task.is_derived(goal)).nonzero()[0].tolist():
+        actions = task.effects.owners[task.achievers[goal[first]]]
+        if not 0 < len(actions) <= MAX_CHECKED_ACHIEVERS:
+            continue
+        undone = task.sure_effects.take(actions)
+        spoils = np.zeros((len(actions), len(goal) + 1), bool)
+        spoils[undone.owners, place[undone.values ^ 1]] = True
+        if clashes is not None:
+            needs = task.preconditions.take(actions)
+            needs = needs.where((needs.values & 1 == 0) & ~task.is_derived(needs.values))
+            rows, columns = clashes[needs.values >> 1].nonzero()
+            spoils[needs.owners[rows], plain[columns]] = True
+        spoils[:, first] = False
+        later.append(np.flatnonzero(spoils[:, :-1].all(axis=0)))
+        earlier.append(np.full(len(later[-1]), first))
+    firsts, seconds = joined(earlier), joined(later)
+    one_way = ~Rows.grouped(firsts, seconds, len(goal)).contains(seconds, firsts)
+    return firsts[one_way], seconds[one_way]

@@ -24,7 +24,7 @@ class Frame:
     """One goal being worked on: the task's, or the preconditions of `choice`."""
 
     goal: Goal
-    caller: "Visit | None" = None
+    caller: "Call | None" = None
     choice: Choice | None = None
     depth: int = 0
     pursued: int = 0
@@ -33,28 +33,28 @@ class Frame:
     ends: set[int] = field(default_factory=set)
     """The states in which the goal was met."""
 
-    def callers(self) -> Iterator[tuple["Visit", Choice]]:
+    def callers(self) -> Iterator[tuple["Call", Choice]]:
         frame = self
         while frame.caller and frame.choice:
             yield frame.caller, frame.choice
             frame = frame.caller.frame
 
 
-class Done(NamedTuple):
+class Applied(NamedTuple):
     """The operators applied so far, last first."""
 
     choice: Choice
     depth: int
-    before: "Done | None"
+    before: "Applied | None"
 
 
-class Visit(NamedTuple):
+class Call(NamedTuple):
     """One call of the textbook's `means_ends`."""
 
     frame: Frame
     state: int
-    done: Done | None = None
-    earlier: "Visit | None" = None
+    done: Applied | None = None
+    earlier: "Call | None" = None
     """The call in this frame of which this one is the rest."""
 
 
@@ -63,7 +63,7 @@ class Solution(NamedTuple):
     chunks: tuple[Chunk, ...]
 
 
-class Journal:
+class Tracer:
     def __init__(self, model: Model, tracing: bool) -> None:
         self.tracing = tracing
         self._model = model
@@ -105,7 +105,7 @@ class Journal:
         chain = ((self._model.show_step(c.step), self._shown(c)) for _, c in frame.callers())
         return DeadEnd(self._show(difference), why, tuple(chain))
 
-    def solution(self, done: Done | None) -> Solution:
+    def solution(self, done: Applied | None) -> Solution:
         backwards = []
         while done:
             backwards.append(done)

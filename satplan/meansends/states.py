@@ -16,7 +16,7 @@ from satplan.semantics.state import State
 INITIAL = 0
 
 
-class Situation:
+class LiftedStates:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.queries = Queries(model)
