@@ -28,7 +28,7 @@ _HOMES = {
     "plans.plan": ["Plan"],
     "engines.result": ["Interrupted", "Result"],
     "runtime.supervisor": ["Progress"],
-    "explaining.outcome": ["Explanation"],
+    "explaining.explanation": ["Explanation"],
     "model.lifted": ["Model"],
     "model.request": ["UsageError"],
     "model.source": ["Diagnostic", "InputError", "TaskText"],
@@ -71,7 +71,7 @@ if TYPE_CHECKING:
     from satplan.comparing.methods import ComparisonInterrupted as ComparisonInterrupted
     from satplan.engines.result import Interrupted as Interrupted
     from satplan.engines.result import Result as Result
-    from satplan.explaining.outcome import Explanation as Explanation
+    from satplan.explaining.explanation import Explanation as Explanation
     from satplan.model.lifted import Model as Model
     from satplan.model.request import UsageError as UsageError
     from satplan.model.source import Diagnostic as Diagnostic

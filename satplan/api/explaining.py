@@ -6,8 +6,7 @@ from functools import partial
 
 from satplan.api.loading import PlanLike, TaskLike, plan_source, task_of
 from satplan.engines.result import REFUSALS, Interrupted, Result
-from satplan.explaining.inquiry import TIME_LIMIT, Inquiry
-from satplan.explaining.outcome import Chain, Explanation
+from satplan.explaining.explanation import TIME_LIMIT, Chain, Explanation, Question
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import InputError
@@ -35,7 +34,7 @@ def explain(
     """
     task = task_of(task)
     Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
-    inquiry = Inquiry(
+    inquiry = Question(
         time_limit, horizon, None if plan is None else plan_source(plan), why, why_not
     )
     try:
@@ -63,7 +62,7 @@ def _outcome(found: object, run: Result) -> Explanation:
 
 
 # Only a worker imports these, so that the caller need load neither NumPy nor a solver.
-def _explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
+def _explanations(inquiry: Question, model: Model) -> Iterator[Explanation]:
     from satplan.explaining.explainer import explanations
 
     warnings = plan_warnings(inquiry.plan, model) if inquiry.plan else ()
@@ -71,6 +70,6 @@ def _explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
 
 
 def _chain(model: Model) -> Iterator[Chain | None]:
-    from satplan.explaining.roots import Roots
+    from satplan.explaining.root_causes import RootCauses
 
-    yield None if model.truncated else Roots(model).chain()
+    yield None if model.truncated else RootCauses(model).chain()

@@ -17,7 +17,7 @@ from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.procedural import PlanRejected, ProceduralNet
 from satplan.runtime.supervisor import confined, run_errand
-from satplan.transforms.fixed_actions import with_just
+from satplan.transforms.restrictions import with_just
 
 
 def net(

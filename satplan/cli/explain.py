@@ -7,7 +7,7 @@ import typer
 import satplan
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures
-from satplan.explaining.inquiry import TIME_LIMIT
+from satplan.explaining.explanation import TIME_LIMIT
 from satplan.render.explanations import explanation_report
 
 

@@ -19,7 +19,7 @@ from satplan.plans.plan import Plan, timed_plan
 from satplan.semantics.concurrency import envelopes
 from satplan.semantics.expressions import durations_of
 from satplan.semantics.snap import GAP, TICKS, SnapActions
-from satplan.transforms.snap_actions import loose, quick
+from satplan.transforms.snap_actions import lpgp_compilation, snap_relaxation
 from satplan.transforms.transformation import Transformation
 
 POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
@@ -84,7 +84,9 @@ def refute(job: Context, instants: SnapActions) -> Engine:
     """What the loose restatement proves unsolvable is so. May raise `Unsolvable`."""
     inner = Context(Request(), lambda _: None)
     inner.shortens = False
-    yield from until(lambda: inner.ledger.answered, portfolio(inner, loose(instants).model, 0))
+    yield from until(
+        lambda: inner.ledger.answered, portfolio(inner, snap_relaxation(instants).model, 0)
+    )
     if inner.ledger.verdict:
         job.conclude(inner.ledger.verdict)
 
@@ -137,7 +139,9 @@ def temporal_plan(job: Context, model: Model, lane: int) -> Engine:
     request, ledger = job.request, job.ledger
     _refuse_options(request, model)
     instants, lending = SnapActions(model), envelopes(model)
-    restatements = [quick(instants, split) for split in dict.fromkeys([frozenset[int](), lending])]
+    restatements = [
+        lpgp_compilation(instants, split) for split in dict.fromkeys([frozenset[int](), lending])
+    ]
     quickly: list[Share] = [(plan_restated(job, instants, each, lane), 1) for each in restatements]
     searches = EventSearches(job, instants)
     slowly: list[Share] = [(refute(job, searches.widened), SMALL_SHARE)]

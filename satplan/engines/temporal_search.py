@@ -14,11 +14,11 @@ from satplan.search.methods import Search
 from satplan.semantics.concurrency import Lapses, lapses
 from satplan.semantics.snap import GAP, TICKS, SnapActions, in_ticks
 from satplan.statespace.progression import in_slices
-from satplan.temporal.astar import SoonerPlans
-from satplan.temporal.gbfs import timed_plans
+from satplan.temporal.astar import MakespanAStar
+from satplan.temporal.gbfs import temporal_gbfs
 from satplan.temporal.snap_task import SnapTask
-from satplan.temporal.space import Node, Space
-from satplan.transforms.instant_runs import with_instant_runs
+from satplan.temporal.state_space import Node, SnapStateSpace
+from satplan.transforms.relaxations import with_instant_runs
 
 BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 
@@ -41,20 +41,22 @@ class EventSearches:
     def greedy(self, split: frozenset[int]) -> Engine:
         """Splits these actions, and lets no invariant lapse."""
         with suppress(Unsolvable):
-            yield from self._explore(Space(self._task(self._instants, split, Lapses()), GAP, False))
+            yield from self._explore(
+                SnapStateSpace(self._task(self._instants, split, Lapses()), GAP, False)
+            )
 
     def greedy_with_coincidences(self) -> Engine:
         """For plans whose events must coincide. Its relaxed plans know less of the invariants."""
         if any(self._lapses) or self.widened is not self._instants:
             with suppress(Unsolvable):
-                yield from self._explore(Space(self._complete, GAP, hurried=False))
+                yield from self._explore(SnapStateSpace(self._complete, GAP, hurried=False))
 
     def exhaust(self) -> Engine:
         """Asks for no gaps, so that it misses no valid plan. May raise `Unsolvable`.
 
         It proves nothing where an action may have to overlap itself.
         """
-        space = Space(self._complete, 0, hurried=False)
+        space = SnapStateSpace(self._complete, 0, hurried=False)
         hope = yield from self._explore(space)
         if not (hope or space.missed_overlap):
             self._job.conclude(Verdict("unsolvable", "no order of events fits the times"))
@@ -64,7 +66,7 @@ class EventSearches:
         job, task = self._job, self._complete
         # The start and the end of a very brief action may interfere all the same.
         longests = (touch.lengths[1] for touch in task.touches.values() if touch.lengths)
-        space = Space(task, min([GAP, *filter(None, longests)]), hurried=True)
+        space = SnapStateSpace(task, min([GAP, *filter(None, longests)]), hurried=True)
 
         def best() -> int:
             assert job.ledger.best
@@ -73,7 +75,7 @@ class EventSearches:
         def prove(ticks: int) -> None:
             job.prove(Bound("makespan", Fraction(min(ticks, best(), sooner.sure_until), TICKS)))
 
-        sooner = SoonerPlans(space, best)
+        sooner = MakespanAStar(space, best)
         slices = in_slices(Search(sooner.problem, "uniform-cost"), lambda: space.progression.work)
         while not _is_full(space):
             try:
@@ -92,11 +94,11 @@ class EventSearches:
             prove(least)
             yield work
 
-    def _explore(self, space: Space) -> Generator[float, None, bool]:
+    def _explore(self, space: SnapStateSpace) -> Generator[float, None, bool]:
         """Ends with whether there is, or may be, a plan in the space."""
         self._job.announce("searching events in time")
         hope, counted = False, 0.0
-        for node in timed_plans(space):
+        for node in temporal_gbfs(space):
             if node:
                 hope = True
                 self._offer(space, node)
@@ -106,7 +108,7 @@ class EventSearches:
             counted = space.progression.work
         return hope
 
-    def _offer(self, space: Space, node: Node) -> bool:
+    def _offer(self, space: SnapStateSpace, node: Node) -> bool:
         """Whether the events could be timed."""
         events = self._instant_runs.source_events(space.events(node))
         if plan := timed_plan(self._model, events, "search"):
@@ -114,6 +116,6 @@ class EventSearches:
         return plan is not None
 
 
-def _is_full(space: Space) -> bool:
+def _is_full(space: SnapStateSpace) -> bool:
     size = BYTES_PER_NODE + BYTES_PER_FACT * space.task.scope.task.state_size
     return space.stored * size > MAX_STATE_BYTES

@@ -18,7 +18,7 @@ from satplan.engines.ledger import Activity, Event, Further, Verdict
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.plans.plan import Plan, checked_plan
-from satplan.transforms.bans import without
+from satplan.transforms.restrictions import without
 
 Solver: TypeAlias = Callable[[Context, Model], Engine]
 Calls: TypeAlias = frozenset[Atom]

@@ -5,23 +5,34 @@ its failure gives a new conflict: the implicit hitting set method.
 """
 
 from collections.abc import Callable, Sequence
-from itertools import count
+from dataclasses import replace
+from itertools import count, islice
 from typing import NamedTuple, TypeVar
 
-from satplan.explaining.outcome import Fix
-from satplan.explaining.trials import QUICK_SHARE, Trials, is_refuted
+import numpy as np
+
+from satplan.analysis import h2 as pairs
+from satplan.analysis.h2 import Mutexes
+from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
+from satplan.explaining.explanation import Fix, Shortage
+from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
 from satplan.explaining.wording import shown
-from satplan.model.formulas import Formula
+from satplan.grounding.rows import Bools
+from satplan.model.formulas import And, Formula, Signature
+from satplan.model.lifted import Effect, Model
+from satplan.plans.plan import Plan
+from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.simulation import Simulation, timed_steps
 
 Item = TypeVar("Item")
 
 
-class Conflict(NamedTuple):
+class UnsolvableGoals(NamedTuple):
     goals: list[Formula]
     minimal: bool
 
 
-def minimal_conflict(trials: Trials, goals: list[Formula]) -> Conflict:
+def minimal_unsolvable_goals(trials: Oracle, goals: list[Formula]) -> UnsolvableGoals:
     """Of goals that are refuted together. What is left is refuted too."""
     undecided = []
 
@@ -30,10 +41,10 @@ def minimal_conflict(trials: Trials, goals: list[Formula]) -> Conflict:
         undecided.append(outcome.status == "not_found")
         return is_refuted(outcome)
 
-    return Conflict(minimal_part(goals, refuted), not any(undecided))
+    return UnsolvableGoals(quickxplain(goals, refuted), not any(undecided))
 
 
-def minimal_part(items: list[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
+def quickxplain(items: list[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
     """Halves items that suffice, as QuickXplain does. It would rather keep the earlier ones."""
 
     def needed(kept: list[Item], rest: list[Item], kept_grew: bool) -> list[Item]:
@@ -49,7 +60,7 @@ def minimal_part(items: list[Item], suffice: Callable[[list[Item]], bool]) -> li
 
 
 def fewest_to_drop(
-    trials: Trials, goals: list[Formula], known: Sequence[list[Formula]]
+    trials: Oracle, goals: list[Formula], known: Sequence[list[Formula]]
 ) -> Fix | None:
     """`known` are proven conflicts. Where the rest is undecided, half of it goes too."""
     conflicts = list(known)
@@ -59,7 +70,7 @@ def fewest_to_drop(
         outcome = trials.with_goals(rest)
         if not is_refuted(outcome):
             break
-        conflicts.append(minimal_conflict(trials, rest).goals)
+        conflicts.append(minimal_unsolvable_goals(trials, rest).goals)
     smallest = outcome.plan is not None
     while outcome.plan is None and len(rest) > 1:
         rest = rest[: len(rest) // 2]
@@ -99,3 +110,99 @@ def _disjoint_count(conflicts: list[list[Formula]]) -> int:
             taken.update(conflict)
             found += 1
     return found
+
+
+_Lack = tuple[str, str, str | None]
+"""A fact, the action that took it, and the one that needed it, or None for the goal."""
+
+
+class GoalMutexes:
+    """Facts that never hold together in a reachable state, where those are affordable to find."""
+
+    def __init__(self, model: Model, scope: Scope) -> None:
+        task, grounding = scope.task, scope.grounding
+        self._numbers: dict[Formula, int] = {}
+        if task.state_size <= pairs.MAX_FACTS and pairs.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
+            self._mutexes = Mutexes(pairs.forward_pairs(task, scope.action_layers)[0])
+            atoms = map(grounding.fact, task.fact_origins[: task.state_size].tolist())
+            self._numbers = {
+                atom: number
+                for number, atom in enumerate(atoms)
+                if atom and not model.is_static(atom)
+            }
+
+    def clashes(self, goals: list[Formula]) -> list[list[Formula]]:
+        """The goals that never hold, and the pairs of others that never hold together."""
+        known = [goal for goal in goals if goal in self._numbers]
+        if not known:
+            return []
+        facts = np.array([self._numbers[goal] for goal in known])
+        clash = self._mutexes.conflicts(facts)[:, facts]
+        never = clash.diagonal()
+        couples = np.argwhere(np.triu(clash & ~never & ~never[:, None]))
+        return [[known[at] for at in places] for places in (*np.argwhere(never), *couples)]
+
+    def group(self, goals: list[Formula]) -> list[Formula]:
+        """Two goals and further facts, of which at most one ever holds. Empty if there is none."""
+        if len(goals) != 2 or self.clashes(goals) != [goals]:
+            return []
+        members = list(goals)
+        candidates = self._rivals(goals[0]) & self._rivals(goals[1])
+        for fact, number in self._numbers.items():
+            if candidates[number] and not (rivals := self._rivals(fact))[number]:
+                members.append(fact)
+                candidates &= rivals
+        return members
+
+    def _rivals(self, fact: Formula) -> Bools:
+        return self._mutexes.conflicts(np.array([self._numbers[fact]])).ravel()
+
+
+def shortage(trials: Oracle, goals: list[Formula], renewable_too: bool) -> Shortage | None:
+    """Looks for a predicate whose deletion is all that stands between the goals and a plan."""
+    model = replace(trials.model, goal=And(tuple(goals)))
+    effects = [effect for action in model.actions for effect in action.all_effects]
+    added = {effect.atom.signature for effect in effects if effect.adds}
+    added |= {literal.atom.signature for literal in model.timed_literals if literal.adds}
+    deleted = dict.fromkeys(effect.atom.signature for effect in effects if not effect.adds)
+    for signature in sorted(deleted, key=added.__contains__):
+        if signature in added and not renewable_too:
+            break
+        plan = trials.solve(_never_deleting(model, signature), QUICK_SHARE).plan
+        if plan and (lack := (_first_timed_lack if model.temporal else _first_lack)(model, plan)):
+            return Shortage(signature[0], *lack, signature in added)
+    return None
+
+
+def _first_lack(model: Model, plan: Plan) -> _Lack | None:
+    try:
+        replay(model, plan.instances)
+    except InvalidPlan as failure:
+        if failure.cause:
+            return failure.fact, failure.cause.action, failure.action
+    return None
+
+
+def _first_timed_lack(model: Model, plan: Plan) -> _Lack | None:
+    """Two actions may use a fact up at the same moment."""
+    course = Simulation(model, timed_steps(plan.instances, plan.schedule))
+    lacks = [
+        (course.instants[second], model.show(fact), course.instants[first])
+        for first, second, fact, _ in islice(course.clashes(), 1)
+    ]
+    for user, fact, taker in [course.lack[:3]] if course.lack else lacks:
+        if taker and "literals" not in (taker.kind, user and user.kind):
+            return fact, plan.actions[taker.owner], plan.actions[user.owner] if user else None
+    return None
+
+
+def _never_deleting(model: Model, signature: Signature) -> Model:
+    def sparing(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+        return tuple(e for e in effects if e.adds or e.atom.signature != signature)
+
+    actions = []
+    for action in model.actions:
+        if rest := action.durative:
+            rest = rest._replace(end_effects=sparing(rest.end_effects))
+        actions.append(action._replace(effects=sparing(action.effects), durative=rest))
+    return replace(model, actions=tuple(actions))

@@ -8,15 +8,18 @@ from itertools import islice
 from satplan.engines.inline import Outcome, solve_inline
 from satplan.engines.ledger import Contradiction
 from satplan.engines.result import Status
-from satplan.explaining.additions import Additions
-from satplan.explaining.causes import Invariants, shortage
-from satplan.explaining.conflicts import fewest_to_drop, minimal_conflict
-from satplan.explaining.inquiry import Inquiry, read_call, read_steps
-from satplan.explaining.outcome import Explanation, Fix, LeastHorizon
-from satplan.explaining.questions import alternatives, purposes
-from satplan.explaining.roots import Roots
-from satplan.explaining.timing import timing_fixes
-from satplan.explaining.trials import Trials, is_refuted
+from satplan.explaining.conflicts import (
+    GoalMutexes,
+    fewest_to_drop,
+    minimal_unsolvable_goals,
+    shortage,
+)
+from satplan.explaining.contrastive import alternatives, purposes, read_call, read_steps
+from satplan.explaining.excuses import ExcuseSearch
+from satplan.explaining.explanation import Explanation, Fix, LeastHorizon, Question
+from satplan.explaining.oracle import Oracle, is_refuted
+from satplan.explaining.root_causes import RootCauses
+from satplan.explaining.temporal_relaxation import timing_fixes
 from satplan.explaining.wording import shown
 from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
@@ -34,7 +37,7 @@ NO_STATE = "no reachable state meets the goal"
 TIMING = "only the timing rules out a plan"
 
 
-def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
+def explanations(inquiry: Question, model: Model) -> Iterator[Explanation]:
     """Each has all that the one before had, and more."""
     if inquiry.horizon is not None:
         model.refuse_temporal("--horizon", "leave it out; a timed literal can state a deadline")
@@ -72,7 +75,7 @@ def explanations(inquiry: Inquiry, model: Model) -> Iterator[Explanation]:
         yield from _Diagnosis(inquiry, model, found).stages()
 
 
-def _verdict(inquiry: Inquiry, model: Model, outcome: Outcome) -> Explanation:
+def _verdict(inquiry: Question, model: Model, outcome: Outcome) -> Explanation:
     status: Status
     if outcome.status != "not_found":
         status, reason = outcome.status, outcome.reason
@@ -98,7 +101,7 @@ def _given_plan(model: Model, source: Source) -> Plan:
 
 
 def _of_plan(
-    inquiry: Inquiry, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
+    inquiry: Question, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
 ) -> Iterator[Explanation]:
     found = Explanation("solved", plan=plan, horizon=inquiry.horizon)
     if why:
@@ -111,13 +114,13 @@ def _of_plan(
 
 
 class _Diagnosis:
-    def __init__(self, inquiry: Inquiry, model: Model, found: Explanation) -> None:
+    def __init__(self, inquiry: Question, model: Model, found: Explanation) -> None:
         self._model, self._found = model, found
-        self._roots = Roots(model)
-        self._bounded = Trials(model, inquiry.horizon, inquiry.allowance(TRIAL_SHARE))
+        self._roots = RootCauses(model)
+        self._bounded = Oracle(model, inquiry.horizon, inquiry.allowance(TRIAL_SHARE))
         self._trials = self._bounded
         if found.status == "unsolvable" and inquiry.horizon is not None:
-            self._trials = Trials(model, None, self._bounded.allowance)
+            self._trials = Oracle(model, None, self._bounded.allowance)
         self._conflicts = [[goal] for goal in self._roots.unreachable]
 
     def stages(self) -> Iterator[Explanation]:
@@ -156,9 +159,11 @@ class _Diagnosis:
             yield self._found
 
     def _conflict(self) -> Iterator[Explanation]:
-        found, invariants = self._found, Invariants(self._model, self._roots.reach.scope)
+        found, invariants = self._found, GoalMutexes(self._model, self._roots.reach.scope)
         clashes = invariants.clashes(self._roots.goals)
-        goals, minimal = minimal_conflict(self._trials, next(iter(clashes), self._roots.goals))
+        goals, minimal = minimal_unsolvable_goals(
+            self._trials, next(iter(clashes), self._roots.goals)
+        )
         self._conflicts += [goals, *clashes]
         found = replace(found, conflicting_goals=self._shown(goals), conflict_minimal=minimal)
         yield found
@@ -170,7 +175,7 @@ class _Diagnosis:
         self._found = found
 
     def _additions(self, proven: bool) -> Iterator[Explanation]:
-        additions = Additions(self._bounded, self._roots)
+        additions = ExcuseSearch(self._bounded, self._roots)
         times, drops = self._fixes("retime"), self._fixes("drop")
         for fixes in additions.fixes(proven):
             chain = self._roots.chain(next(iter(additions.facts), None))

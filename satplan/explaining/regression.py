@@ -9,7 +9,7 @@ from itertools import islice
 from math import prod
 from typing import NamedTuple
 
-from satplan.explaining.reach import Reach
+from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.wording import is_built_in, is_value
 from satplan.model.formulas import (
     And,
@@ -31,28 +31,28 @@ INSTANCES_PER_JOIN = 150
 MAX_INSTANCES = 40_000
 
 
-class Way(NamedTuple):
+class Achiever(NamedTuple):
     """An action, or a definition if `call` is None, and what it lacks."""
 
     call: Atom | None
     gaps: tuple[Formula, ...]
 
 
-class _Giver(NamedTuple):
+class _LiftedAchiever(NamedTuple):
     call: Atom | None
     atom: Atom
     parameters: tuple[Parameter, ...]
     conditions: tuple[Formula, ...]
 
 
-class Regression:
-    def __init__(self, reach: Reach, targets: Sequence[Formula]) -> None:
+class RegressionGraph:
+    def __init__(self, reach: RelaxedReachability, targets: Sequence[Formula]) -> None:
         self._reach, self._model = reach, reach.model
         self._tried = 0
-        self._givers: dict[tuple[Signature, bool], list[_Giver]] = {}
+        self._givers: dict[tuple[Signature, bool], list[_LiftedAchiever]] = {}
         self._matchers: dict[int, Callable[[Objects, Binding], bool]] = {}
         self._index_givers()
-        self.ways: dict[Formula, list[Way]] = {}
+        self.ways: dict[Formula, list[Achiever]] = {}
         self.depths = dict.fromkeys(targets, 0)
         """Of every condition met, nearest first."""
         pending = list(self.depths)
@@ -80,13 +80,15 @@ class Regression:
         for action in self._reach.actions:
             for atom, adds, parameters, condition in action.effects:
                 conditions = tuple(conjuncts(And((action.precondition, condition))))
-                giver = _Giver(action.call, atom, action.parameters + parameters, conditions)
+                giver = _LiftedAchiever(
+                    action.call, atom, action.parameters + parameters, conditions
+                )
                 self._givers.setdefault((atom.signature, adds), []).append(giver)
         for head, parameters, body, _ in self._model.axioms:
-            giver = _Giver(None, head, parameters, tuple(conjuncts(body)))
+            giver = _LiftedAchiever(None, head, parameters, tuple(conjuncts(body)))
             self._givers.setdefault((head.signature, True), []).append(giver)
 
-    def _matching(self, literal: Atom | Not) -> Iterator[tuple[_Giver, Binding]]:
+    def _matching(self, literal: Atom | Not) -> Iterator[tuple[_LiftedAchiever, Binding]]:
         fact = literal if isinstance(literal, Atom) else literal.atom
         for giver in self._givers.get((fact.signature, fact is literal), ()):
             if id(giver) not in self._matchers:
@@ -96,14 +98,14 @@ class Regression:
             if self._matchers[id(giver)](fact.args, binding):
                 yield giver, binding
 
-    def _ways(self, condition: Formula) -> list[Way]:
+    def _ways(self, condition: Formula) -> list[Achiever]:
         """Those that lack no static fact, or lack nothing else; failing that, the nearest."""
         if isinstance(condition, Or):
-            return [Way(None, tuple(self._reach.gaps(part, {}))) for part in condition.parts]
+            return [Achiever(None, tuple(self._reach.gaps(part, {}))) for part in condition.parts]
         if isinstance(condition, Exists):
             body = tuple(conjuncts(condition.body))
-            givers: list[tuple[_Giver, Binding]] = [
-                (_Giver(None, Atom(""), condition.parameters, body), {})
+            givers: list[tuple[_LiftedAchiever, Binding]] = [
+                (_LiftedAchiever(None, Atom(""), condition.parameters, body), {})
             ]
         else:
             assert isinstance(condition, Atom | Not)
@@ -118,10 +120,10 @@ class Regression:
     def _distinct(
         self,
         condition: Formula,
-        givers: list[tuple[_Giver, Binding]],
-        instances: Callable[[_Giver, tuple[Parameter, ...], Binding], Iterator[Binding]],
-    ) -> list[Way]:
-        found: dict[tuple[Formula, ...], Way] = {}
+        givers: list[tuple[_LiftedAchiever, Binding]],
+        instances: Callable[[_LiftedAchiever, tuple[Parameter, ...], Binding], Iterator[Binding]],
+    ) -> list[Achiever]:
+        found: dict[tuple[Formula, ...], Achiever] = {}
         for giver, known in givers:
             free = tuple(each for each in giver.parameters if each.name not in known)
             needs = And(giver.conditions)
@@ -129,11 +131,11 @@ class Regression:
                 self._tried += 1
                 gaps = tuple(dict.fromkeys(self._reach.gaps(needs, binding)))
                 if gaps and gaps not in found and condition not in gaps:
-                    found[gaps] = Way(giver.call and giver.call.bind(binding), gaps)
+                    found[gaps] = Achiever(giver.call and giver.call.bind(binding), gaps)
         return [way for way in found.values() if not any(map(is_built_in, way.gaps))]
 
     def _likely(
-        self, giver: _Giver, free: tuple[Parameter, ...], known: Binding
+        self, giver: _LiftedAchiever, free: tuple[Parameter, ...], known: Binding
     ) -> Iterator[Binding]:
         """The instances that miss one condition, and those whose static conditions hold."""
         parts = giver.conditions
@@ -146,7 +148,7 @@ class Regression:
             yield from islice(self._solutions(free, met, known), INSTANCES_PER_JOIN)
 
     def _nearest(
-        self, giver: _Giver, free: tuple[Parameter, ...], known: Binding
+        self, giver: _LiftedAchiever, free: tuple[Parameter, ...], known: Binding
     ) -> Iterator[Binding]:
         """An instance that meets the static conditions first, and then each other that it can."""
         met = tuple(filter(is_built_in, giver.conditions))
@@ -161,7 +163,7 @@ class Regression:
         binding = dict(known)
         return (binding for _ in self._reach.search(free, And(met))(self._reach.world, binding))
 
-    def _lacks_static(self, way: Way) -> bool:
+    def _lacks_static(self, way: Achiever) -> bool:
         return any(map(self._is_static, way.gaps))
 
     def _is_static(self, part: Formula) -> bool:
@@ -169,5 +171,5 @@ class Regression:
         return isinstance(atom, Atom) and self._model.is_static(atom)
 
 
-def _size(way: Way) -> int:
+def _size(way: Achiever) -> int:
     return len(way.gaps)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
-from satplan.explaining.outcome import (
+from satplan.explaining.explanation import (
     Alternative,
     Chain,
     Explanation,

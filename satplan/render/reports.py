@@ -13,7 +13,7 @@ from satplan.render.data import diagnostics_data, result_data
 from satplan.render.text import counted, plan_file, result_text
 
 if TYPE_CHECKING:
-    from satplan.explaining.outcome import Chain
+    from satplan.explaining.explanation import Chain
 
 
 class Report(NamedTuple):

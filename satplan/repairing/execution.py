@@ -17,7 +17,7 @@ from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, t
 from satplan.repairing.outcome import Breach, Remainder
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations
-from satplan.transforms.bans import is_forbidden
+from satplan.transforms.restrictions import is_forbidden
 
 
 class _Frontier:

@@ -16,7 +16,7 @@ from satplan.repairing.outcome import Remainder, Repair
 from satplan.repairing.resumption import Standing
 from satplan.repairing.timed_execution import TimedExecution
 from satplan.repairing.timed_mending import timed_repairs
-from satplan.transforms.bans import forbidding
+from satplan.transforms.restrictions import forbidding
 
 
 class Events(NamedTuple):

@@ -20,7 +20,7 @@ from satplan.plans.temporal_net import TimedNet
 from satplan.repairing.outcome import Breach
 from satplan.semantics.interference import contested
 from satplan.semantics.snap import GAP_TIME, Event, EventKind, SnapActions, in_ticks
-from satplan.transforms.bans import forbidding
+from satplan.transforms.restrictions import forbidding
 
 _RESUMED = Atom("job resumed")
 """No name in PDDL has a space."""

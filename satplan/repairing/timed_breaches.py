@@ -12,7 +12,7 @@ from satplan.repairing.outcome import Breach, Lateness
 from satplan.repairing.resumption import Resumption
 from satplan.semantics.interference import contested
 from satplan.semantics.snap import GAP, TICKS, Event, merged
-from satplan.transforms.bans import is_forbidden
+from satplan.transforms.restrictions import is_forbidden
 
 
 def prospect(rest: Resumption) -> TimedNet | Breach:

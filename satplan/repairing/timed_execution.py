@@ -21,7 +21,7 @@ from satplan.repairing.timed_breaches import prospect
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.snap import GAP_TIME, TICKS, Event, SnapActions, in_ticks
 from satplan.semantics.support import Literal
-from satplan.transforms.bans import is_forbidden
+from satplan.transforms.restrictions import is_forbidden
 
 
 class TimedExecution(Knowledge):

@@ -29,7 +29,7 @@ from satplan.repairing.outcome import surplus
 from satplan.repairing.resumption import Resumption, duty, obliged
 from satplan.semantics.concurrency import envelopes
 from satplan.semantics.snap import Event, merged
-from satplan.transforms.snap_actions import loose, quick
+from satplan.transforms.snap_actions import lpgp_compilation, snap_relaxation
 from satplan.transforms.transformation import Transformation
 
 RESTATED_ALLOWANCE = 1_000_000
@@ -63,7 +63,7 @@ class TimedImprover:
         self._raise_bound(self._loose[1].first_bound())
         for split in dict.fromkeys([frozenset[int](), envelopes(self._model)]):
             if not self._proven:
-                yield from self._mend(quick(self._rest.instants, split))
+                yield from self._mend(lpgp_compilation(self._rest.instants, split))
         if not self._fitting:
             yield from self._keep(QUICK_KEEPING_TRIALS)
         if self.plan and self._loose[1].is_small:
@@ -88,7 +88,7 @@ class TimedImprover:
 
     @cached_property
     def _loose(self) -> tuple[Transformation, Improver]:
-        return self._improver(loose(self._rest.instants))
+        return self._improver(snap_relaxation(self._rest.instants))
 
     def _improver(self, restated: Transformation) -> tuple[Transformation, Improver]:
         """An end has a name of its own, so that it is told from its start."""

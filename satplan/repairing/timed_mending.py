@@ -57,7 +57,7 @@ def _broken_invariant(rest: Resumption) -> str | None:
 
 
 def _is_in_own_words(reason: str, rest: Resumption) -> bool:
-    from satplan.transforms.snap_actions import loose
+    from satplan.transforms.snap_actions import snap_relaxation
 
-    made_up = loose(rest.instants).model.fluent - rest.task.fluent
+    made_up = snap_relaxation(rest.instants).model.fluent - rest.task.fluent
     return not any(name in reason for name, _ in made_up if " " in name)

@@ -8,8 +8,8 @@ from satplan.grounding.rows import Ints, integer_type, marked
 from satplan.grounding.simulator import to_facts
 from satplan.grounding.task import true_literals
 from satplan.search.problem import Problem
-from satplan.temporal.frontier import LAST, ZERO
-from satplan.temporal.space import Node, Space
+from satplan.temporal.state_space import Node, SnapStateSpace
+from satplan.temporal.stn import LAST, ZERO
 
 MICROSECONDS_PER_ESTIMATE, MICROSECONDS_PER_LITERAL = 100, 0.1
 
@@ -17,11 +17,11 @@ Bounded = tuple[int, Node]
 """No plan through the node ends sooner than that."""
 
 
-class SoonerPlans:
+class MakespanAStar:
     """A path costs the bound at its end. Only plans that end before `best()` are kept."""
 
-    def __init__(self, space: Space, best: Callable[[], int]) -> None:
-        self._space, self._best, self._paths = space, best, _CriticalPaths(space, best())
+    def __init__(self, space: SnapStateSpace, best: Callable[[], int]) -> None:
+        self._space, self._best, self._paths = space, best, _TemporalHMax(space, best())
         self.sure_until = best()
         """Beyond this, a plan in which some action overlaps itself may have been missed."""
         self.problem = Problem[Bounded](
@@ -41,8 +41,8 @@ class SoonerPlans:
             self.sure_until = min(self.sure_until, least)
 
 
-class _CriticalPaths:
-    def __init__(self, space: Space, limit: int) -> None:
+class _TemporalHMax:
+    def __init__(self, space: SnapStateSpace, limit: int) -> None:
         self._space, events = space, space.task
         self._relaxation = relaxation = events.scope.relaxation
         gap = space.gap

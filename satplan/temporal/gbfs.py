@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from heapq import heappop, heappush
 from itertools import count
 
-from satplan.temporal.frontier import LAST, ZERO
-from satplan.temporal.space import Node, Space
+from satplan.temporal.state_space import Node, SnapStateSpace
+from satplan.temporal.stn import LAST, ZERO
 
 BOOST = 100
 """Turns that the recommended actions gain with each new best estimate."""
@@ -13,7 +13,7 @@ BOOST = 100
 _Entry = tuple[int, bool, int, int, Node, int, int]
 
 
-def timed_plans(space: Space) -> Iterator[Node | None]:
+def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
     """Yields goal nodes, pauses with None after each state, and ends once it has seen them all."""
     progression, relaxation = space.progression, space.task.scope.relaxation
     queues: tuple[list[_Entry], list[_Entry]] = [], []
@@ -51,5 +51,5 @@ def timed_plans(space: Space) -> Iterator[Node | None]:
             node = None
 
 
-def _is_duty(space: Space, action: int) -> bool:
+def _is_duty(space: SnapStateSpace, action: int) -> bool:
     return space.task.events[action][0].kind != "start"

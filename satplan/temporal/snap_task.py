@@ -16,8 +16,8 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
 from satplan.semantics.concurrency import Lapses
 from satplan.semantics.snap import SnapActions
-from satplan.temporal.frontier import FIRST_START
-from satplan.transforms.snap_actions import clock, invariant_literals, searchable, under_way
+from satplan.temporal.stn import FIRST_START
+from satplan.transforms.snap_actions import clock, invariant_literals, snap_compilation, under_way
 
 
 class Running(NamedTuple):
@@ -39,7 +39,7 @@ class SnapTask:
 
     def __init__(self, instants: SnapActions, split: frozenset[int], lapses: Lapses) -> None:
         self.instants, self._lapses = instants, lapses
-        restated = searchable(instants, split, lapses)
+        restated = snap_compilation(instants, split, lapses)
         grounding = ground(restated.model)
         whole = Scope(grounding, grounding.task)
         atoms = [grounding.fact(origin) or Atom("") for origin in whole.task.fact_origins.tolist()]

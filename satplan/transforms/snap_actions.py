@@ -36,7 +36,7 @@ VALUE_OF = "value of "
 """Starts the name of the static fact that a function term has a value."""
 
 
-def quick(instants: SnapActions, split: frozenset[int]) -> Transformation:
+def lpgp_compilation(instants: SnapActions, split: frozenset[int]) -> Transformation:
     """For the classical engines. It loses plans, and its own still have to be timed and checked.
 
     While a split action runs, the plain literals of its invariant are held against other actions.
@@ -66,7 +66,7 @@ def quick(instants: SnapActions, split: frozenset[int]) -> Transformation:
     return builder.transformation(complete=False)
 
 
-def loose(instants: SnapActions) -> Transformation:
+def snap_relaxation(instants: SnapActions) -> Transformation:
     """Admits the events of every valid plan, so what is unsolvable here is unsolvable.
 
     An action may overlap itself: it is then under way "again", and may end any number of times.
@@ -86,7 +86,7 @@ def loose(instants: SnapActions) -> Transformation:
     return builder.transformation(complete=True)
 
 
-def searchable(
+def snap_compilation(
     instants: SnapActions, split: frozenset[int], lapses: overlaps.Lapses
 ) -> Transformation:
     """For the search that keeps time, which itself ends each action and guards its invariant."""
@@ -112,7 +112,7 @@ def under_way(model: Model, index: int) -> Atom:
 
 
 def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
-    """The changing part of an action's invariant, over the predicates of `searchable`."""
+    """The changing part of an action's invariant, over the predicates of `snap_compilation`."""
     literals = _guarded(model, model.duratives[index])
     return literals + [(_about(model, index, "invariant of"), True)] * bool(
         _intricate(model, index)

@@ -1,7 +1,9 @@
 """Instantaneous and durative actions as the model's schemas."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import combinations_with_replacement
 
 from unified_planning.model import (
     DurativeAction,
@@ -13,13 +15,13 @@ from unified_planning.model import (
 )
 from unified_planning.model import Effect as Assignment
 
-from satplan.model.formulas import TRUE, Atom, Formula
+from satplan.model.formulas import EQUALITY, TRUE, Atom, Formula, Not, Or, conjuncts, negation
 from satplan.model.lifted import ONE, Action, Case, Durative, Effect, Quantity
-from satplan.up.conditions import Conditions, all_of
+from satplan.up.conditions import Conditions, Lookups, all_of, for_all
 from satplan.up.constraints import Constraints
-from satplan.up.durations import Bounds
-from satplan.up.effects import Effects
-from satplan.up.vocabulary import Scope, unsupported
+from satplan.up.durations import DurationInterval
+from satplan.up.symbols import Scope, unsupported
+from satplan.up.values import is_numeric
 
 _START, _DURING, _END = range(3)
 
@@ -28,7 +30,7 @@ class Schemas:
     def __init__(
         self, conditions: Conditions, constraints: Constraints, costs: MinimizeActionCosts | None
     ) -> None:
-        self.bounds: dict[int, Bounds] = {}
+        self.bounds: dict[int, DurationInterval] = {}
         """For each durative action, whose schema leaves its duration free."""
         self._conditions, self._constraints, self._costs = conditions, constraints, costs
         self._values, self._vocabulary = conditions.values, conditions.vocabulary
@@ -52,7 +54,9 @@ class Schemas:
         ):
             span = action.duration
             ends = [self._values.expression(end, scope) for end in (span.lower, span.upper)]
-            self.bounds[index] = Bounds(ends[0], ends[1], span.is_left_open(), span.is_right_open())
+            self.bounds[index] = DurationInterval(
+                ends[0], ends[1], span.is_left_open(), span.is_right_open()
+            )
             return self._durative(bare, action, scope)
         raise unsupported(
             f"`{action.name}`: it senses, moves, or has a simulated or gradual effect"
@@ -113,3 +117,85 @@ def _parts(interval: TimeInterval) -> Iterator[int]:
         yield first
     if first < last and not interval.is_right_open():
         yield last
+
+
+class Effects:
+    """Of one action."""
+
+    def __init__(self, conditions: Conditions, scope: Scope) -> None:
+        self._conditions, self._scope = conditions, scope
+
+    def of(self, assignments: Sequence[Assignment], known: Formula) -> tuple[Effect, ...]:
+        """`known` holds just before them."""
+        facts = [part for part in conjuncts(known) if isinstance(part, Atom) and part.args]
+        current = {(fact.name, fact.args[:-1]): fact for fact in facts}
+        effects: list[Effect] = []
+        for assignment in assignments:
+            if is_numeric(assignment.fluent):
+                raise unsupported(f"numeric fluents that change: `{assignment}`")
+            if assignment.value.is_bool_constant():
+                effects.append(self._effect(assignment, assignment.value.is_true()))
+            elif assignment.fluent.type.is_bool_type():
+                effects += [self._effect(assignment, adds) for adds in (True, False)]
+            else:
+                new = self._effect(assignment, True)
+                effects += [new, self._replaced(assignment, new, current)]
+        return tuple(effects)
+
+    def agreement(self, assignments: Sequence[Assignment]) -> Formula:
+        """An action cannot run where it would give an object fluent two values."""
+        by_fluent = defaultdict(list)
+        for assignment in assignments:
+            if assignment.fluent.type.is_user_type():
+                by_fluent[assignment.fluent.fluent().name].append(assignment)
+        return all_of(
+            self._agree(self._effect(one, True), self._effect(other, True))
+            for rivals in by_fluent.values()
+            for one, other in _overlapping(rivals)
+        )
+
+    def _effect(self, assignment: Assignment, adds: bool) -> Effect:
+        conditions, value = self._conditions, assignment.value
+        bound = conditions.declare(assignment.forall)
+        scope = self._scope | bound
+        lookups: Lookups = {}
+        tests = [conditions.formula(assignment.condition, scope)]
+        if value.type.is_bool_type():
+            atom = conditions.fact(assignment.fluent, scope, lookups)
+            tests.append(conditions.formula(value, scope, adds))
+        else:
+            term = conditions.term(value, scope, lookups)
+            atom = conditions.fact(assignment.fluent, scope, lookups, term)
+        return Effect(atom, adds, (*bound.values(), *lookups), all_of([*lookups.values(), *tests]))
+
+    def _replaced(
+        self, assignment: Assignment, new: Effect, current: dict[tuple[str, tuple[str, ...]], Atom]
+    ) -> Effect:
+        """Deletes the old value if that is known, and otherwise every value. The add wins."""
+        name, args = new.atom.name, new.atom.args[:-1]
+        if old := current.get((name, args)):
+            return new._replace(atom=old, adds=False)
+        any_value = self._conditions.vocabulary.variable("old", assignment.fluent.type)
+        atom = Atom(name, (*args, any_value.name))
+        return Effect(atom, False, (*new.parameters, any_value), new.condition)
+
+    @staticmethod
+    def _agree(one: Effect, other: Effect) -> Formula:
+        *places, values = [
+            Atom(EQUALITY, pair) for pair in zip(one.atom.args, other.atom.args, strict=True)
+        ]
+        idle = negation(one.condition), negation(other.condition)
+        return for_all(one.parameters + other.parameters, Or((*idle, *map(Not, places), values)))
+
+
+def _overlapping(rivals: list[Assignment]) -> Iterator[tuple[Assignment, Assignment]]:
+    """The pairs that may set one ground fluent. A `forall` can meet itself."""
+    for one, other in combinations_with_replacement(rivals, 2):
+        if one is other:
+            arguments = {arg.variable() for arg in one.fluent.args if arg.is_variable_exp()}
+            apart = arguments.issuperset(one.forall)
+        else:
+            pairs = zip(one.fluent.args, other.fluent.args, strict=True)
+            apart = any(a.is_constant() and b.is_constant() and a != b for a, b in pairs)
+        if not apart:
+            yield one, other

@@ -20,8 +20,8 @@ from satplan.model.formulas import (
     conjuncts,
 )
 from satplan.readers.pddl.conditions import MAX_NESTING
+from satplan.up.symbols import TRUTH, Scope, unsupported
 from satplan.up.values import Values, is_numeric
-from satplan.up.vocabulary import TRUTH, Scope, unsupported
 
 Lookups: TypeAlias = dict[Parameter, Formula]
 """A variable for each nested term, and the condition that only the term's value meets."""

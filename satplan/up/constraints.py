@@ -12,7 +12,7 @@ from unified_planning.model import FNode, OperatorKind
 from satplan.model.formulas import And, Atom, Formula, Not, Or
 from satplan.model.lifted import Effect
 from satplan.up.conditions import Conditions, for_all
-from satplan.up.vocabulary import Scope, unsupported
+from satplan.up.symbols import Scope, unsupported
 
 
 class Constraints:

@@ -19,7 +19,7 @@ from satplan.semantics.relations import World
 from satplan.semantics.snap import GAP_TIME
 
 
-class Bounds(NamedTuple):
+class DurationInterval(NamedTuple):
     lower: Expression
     upper: Expression
     left_open: bool
@@ -39,7 +39,9 @@ class Bounds(NamedTuple):
 class Durations:
     """`model` leaves every duration free."""
 
-    def __init__(self, model: Model, bounds: Mapping[int, Bounds], problem: Problem) -> None:
+    def __init__(
+        self, model: Model, bounds: Mapping[int, DurationInterval], problem: Problem
+    ) -> None:
         self._self_overlapping = problem.self_overlapping
         self._gap = max(problem.epsilon or GAP_TIME, GAP_TIME)
         """Between dependent events. The planner's clock is scaled so that its own gap is this."""
@@ -92,7 +94,7 @@ class Durations:
         assert lower is not None and upper is not None
         return min(max(duration, lower), upper)
 
-    def _limited(self, action: Action, bounds: Bounds) -> Action:
+    def _limited(self, action: Action, bounds: DurationInterval) -> Action:
         lower, upper = (
             end if self._scale == 1 else Arithmetic("*", (end, self._scale))
             for end in bounds.closed(self._gap)

@@ -25,10 +25,55 @@ from unified_planning.plans import Plan, PlanKind
 
 from satplan.model.request import Request, UsageError
 from satplan.model.source import InputError
-from satplan.up.attempts import Attempt
-from satplan.up.kinds import CLASSICAL, TEMPORAL
+from satplan.up.calls import EngineCall
 from satplan.up.results import undecided, validation
 from satplan.up.translation import Translation
+
+_VERSION = 3
+
+_SHARED = {
+    "ACTION_BASED",
+    "FLAT_TYPING",
+    "HIERARCHICAL_TYPING",
+    "NEGATIVE_CONDITIONS",
+    "DISJUNCTIVE_CONDITIONS",
+    "EQUALITIES",
+    "EXISTENTIAL_CONDITIONS",
+    "UNIVERSAL_CONDITIONS",
+    "CONDITIONAL_EFFECTS",
+    "FORALL_EFFECTS",
+    "OBJECT_FLUENTS",
+    "STATIC_FLUENTS_IN_BOOLEAN_ASSIGNMENTS",
+    "STATIC_FLUENTS_IN_OBJECT_ASSIGNMENTS",
+    "FLUENTS_IN_BOOLEAN_ASSIGNMENTS",
+    "FLUENTS_IN_OBJECT_ASSIGNMENTS",
+    "BOOL_FLUENT_PARAMETERS",
+    "BOOL_ACTION_PARAMETERS",
+    "BOUNDED_INT_FLUENT_PARAMETERS",
+    "BOUNDED_INT_ACTION_PARAMETERS",
+    "PLAN_LENGTH",
+    "ACTIONS_COST",
+    "STATIC_FLUENTS_IN_ACTIONS_COST",
+    "INT_NUMBERS_IN_ACTIONS_COST",
+    "REAL_NUMBERS_IN_ACTIONS_COST",
+    # Without INT_FLUENTS and REAL_FLUENTS, these two concern only costs and durations.
+    "BOUNDED_TYPES",
+    "UNDEFINED_INITIAL_NUMERIC",
+}
+_TIME = {
+    "CONTINUOUS_TIME",
+    "TIMED_EFFECTS",
+    "DURATION_INEQUALITIES",
+    "SELF_OVERLAPPING",
+    "STATIC_FLUENTS_IN_DURATIONS",
+    "INT_TYPE_DURATIONS",
+    "REAL_TYPE_DURATIONS",
+    "MAKESPAN",
+}
+
+CLASSICAL = ProblemKind(_SHARED | {"STATE_INVARIANTS", "TRAJECTORY_CONSTRAINTS"}, _VERSION)
+TEMPORAL = ProblemKind(_SHARED | _TIME, _VERSION)
+
 
 _OPTIONS = ("optimize", "horizon", "engine", "search", "encoding", "seed", "jobs", "memory_limit")
 _UNTIMED = (PlanKind.SEQUENTIAL_PLAN, PlanKind.PARTIAL_ORDER_PLAN)
@@ -59,9 +104,9 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         timeout: float | None,
         stream: IO[str] | None,
         kind: PlanKind | None = None,
-    ) -> Attempt:
+    ) -> EngineCall:
         limit = self._timeout if timeout is None else timeout
-        return Attempt(self.name, problem, self._options, limit, self._kind or kind, stream)
+        return EngineCall(self.name, problem, self._options, limit, self._kind or kind, stream)
 
     def _solve_with_params(
         self,

@@ -12,13 +12,13 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step, TimedLiteral
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
+from satplan.transforms.write_locks import with_locks
 from satplan.up.actions import Schemas
-from satplan.up.coincidence import with_locks
 from satplan.up.conditions import Conditions, all_of
 from satplan.up.constraints import Constraints
 from satplan.up.durations import Durations
+from satplan.up.symbols import SymbolTable, unsupported
 from satplan.up.values import Values, is_numeric
-from satplan.up.vocabulary import Vocabulary, unsupported
 
 _OTHER_CLASSES = (ContingentProblem, HierarchicalProblem)
 
@@ -41,7 +41,7 @@ class Translation:
         _refuse_the_rest(problem)
         self.problem = problem
         self.metrics = {measure_of(metric): metric for metric in problem.quality_metrics}
-        self._vocabulary = Vocabulary(problem)
+        self._vocabulary = SymbolTable(problem)
         values = Values(self._vocabulary)
         conditions = Conditions(values)
         constraints = Constraints(conditions, problem.trajectory_constraints)

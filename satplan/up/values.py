@@ -12,7 +12,7 @@ from unified_planning.model import Fluent, FNode, OperatorKind
 
 from satplan.model.formulas import Atom, Parameter
 from satplan.model.lifted import Arithmetic, Expression
-from satplan.up.vocabulary import Scope, Vocabulary, unsupported
+from satplan.up.symbols import Scope, SymbolTable, unsupported
 
 Row: TypeAlias = tuple[str, ...]
 
@@ -40,7 +40,7 @@ def is_numeric(typed: Fluent | FNode) -> bool:
 class Values:
     """Gathers the model's initial facts and functions. `f(x) = y` is the fact `(f x y)`."""
 
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: SymbolTable) -> None:
         self.vocabulary, self._problem = vocabulary, vocabulary.problem
         self.functions: dict[Atom, Fraction] = {}
         self.facts: list[Atom] = []

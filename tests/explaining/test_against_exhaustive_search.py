@@ -8,7 +8,7 @@ import satplan
 from oracle import RandomTask, random_task
 from oracle.syntax import Literal, conjunction, conjuncts
 from satplan.explaining.explainer import explanations
-from satplan.explaining.inquiry import Inquiry
+from satplan.explaining.explanation import Question
 
 
 def drawn(seed):
@@ -64,7 +64,7 @@ def unsolvable(number):
 
 def explained(truth, **asked):
     model = satplan.parse(truth.domain, truth.problem)
-    *_, found = explanations(Inquiry(10, **asked), model)
+    *_, found = explanations(Question(10, **asked), model)
     return found
 
 

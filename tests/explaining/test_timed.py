@@ -8,7 +8,7 @@ import pytest
 import satplan
 from oracle.durative import DurativeTask
 from satplan.explaining.explainer import explanations
-from satplan.explaining.inquiry import Inquiry
+from satplan.explaining.explanation import Question
 from satplan.render.explanations import explanation_data, explanation_text
 from tasks import ROOT
 
@@ -32,7 +32,7 @@ def canal(old="", new=""):
 
 
 def explained(task, seconds=1.0):
-    *_, found = explanations(Inquiry(seconds), satplan.parse(*task))
+    *_, found = explanations(Question(seconds), satplan.parse(*task))
     assert not MADE_UP.search(explanation_text(found) + json.dumps(explanation_data(found)))
     return found
 
@@ -90,7 +90,9 @@ def test_claims_and_fixes_on_random_tasks_agree_with_trying_everything():
 
 
 def test_a_missed_deadline_is_named_with_a_time_that_does():
-    stages = explanations(Inquiry(10), satplan.parse(DOMAIN, PROBLEM.replace("(at 25 ", "(at 17 ")))
+    stages = explanations(
+        Question(10), satplan.parse(DOMAIN, PROBLEM.replace("(at 25 ", "(at 17 "))
+    )
     found = next(
         each for each in stages if any(fix.items == ("(road-quiet)",) for fix in each.fixes)
     )

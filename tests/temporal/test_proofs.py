@@ -20,9 +20,9 @@ from satplan.plans.simulation import Simulation, TimedStep, replay_timed
 from satplan.search import search
 from satplan.semantics.concurrency import lapses
 from satplan.semantics.snap import GAP, SnapActions, in_ticks
-from satplan.temporal.astar import SoonerPlans
+from satplan.temporal.astar import MakespanAStar
 from satplan.temporal.snap_task import SnapTask
-from satplan.temporal.space import Space
+from satplan.temporal.state_space import SnapStateSpace
 
 SEEDS = range(30)
 FACTS = [Atom("r"), *(Atom(name, (thing,)) for name in "pq" for thing in "ab")]
@@ -189,10 +189,10 @@ def test_the_search_for_the_soonest_plan_misses_none_of_a_lifted_task():
     for seed in SEEDS:
         model, plan = witnessed(seed, spaced=True)
         end = in_ticks(max((start + length for _, start, length in plan), default=0))
-        space = Space(
+        space = SnapStateSpace(
             SnapTask(SnapActions(model), frozenset(range(3)), lapses(model)), GAP, hurried=True
         )
-        sooner = SoonerPlans(space, lambda end=end: end + 1)
+        sooner = MakespanAStar(space, lambda end=end: end + 1)
         status = search(sooner.problem, "uniform-cost", max_expansions=200).status
         assert status != "unsolvable" or sooner.sure_until <= end, seed
         seen[status] += len(plan) > 1

@@ -137,7 +137,7 @@ def test_anytime_yields_only_improvements_and_then_the_outcome(monkeypatch):
             oversight.current.get().report(satplan.Progress(0, "", "cost", None, None, plan))
         return satplan.Result("solved", best)
 
-    monkeypatch.setattr("satplan.up.attempts.solve", solve)
+    monkeypatch.setattr("satplan.up.calls.solve", solve)
     found = [
         (r.status.name, cost_of(problem, r.plan)) for r in SatplanEngine().get_solutions(problem)
     ]
@@ -200,7 +200,7 @@ def test_a_partial_order_with_a_cycle_is_invalid_and_one_too_loose_to_try_is_unk
     cycle = PartialOrderPlan({first: [second], second: [first]})
     assert engine.validate(problem, cycle).status.name == "INVALID"
     assert engine.validate(problem, PartialOrderPlan({first: [], second: []}))
-    monkeypatch.setattr("satplan.up.verdicts.ORDER_BUDGET", 0)
+    monkeypatch.setattr("satplan.up.validator.ORDER_BUDGET", 0)
     loose = PartialOrderPlan({renew(): [] for _ in range(6)})
     assert engine.validate(problem, loose).status.name == "UNKNOWN"
 

@@ -26,17 +26,17 @@ Frontier: TypeAlias = dict[int, dict[int, int]]
 AT_ZERO: Frontier = {ZERO: {ZERO: 0, LAST: 0}}
 
 
-class Wiring(NamedTuple):
+class StnEdges(NamedTuple):
     """The ports that an event waits for, each with a lag, and those that it then stands for."""
 
     waits: list[tuple[int, int]]
     marks: list[int]
 
-    def coincident(self) -> "Wiring":
-        return Wiring([*self.waits, (HAPPENING, 0)], [*self.marks, COINCIDENT])
+    def coincident(self) -> "StnEdges":
+        return StnEdges([*self.waits, (HAPPENING, 0)], [*self.marks, COINCIDENT])
 
 
-class Ports:
+class TimePoints:
     def __init__(self, gap: int) -> None:
         self._gap = gap
         self._firsts: dict[Atom, int] = {}
@@ -46,7 +46,7 @@ class Ports:
         port = self._first(fact) + (ADDS if adds else DELETES)
         return port, port + _BY_CLOCK
 
-    def wiring(self, modes: Modes, guarded: Modes, by_clock: bool) -> Wiring:
+    def wiring(self, modes: Modes, guarded: Modes, by_clock: bool) -> StnEdges:
         """Timed literals have ports of their own, as they keep no gap among themselves."""
         waits, marks = [(ZERO, 0)], [] if by_clock else [LAST]
         for fact, mode in modes.items():
@@ -63,7 +63,7 @@ class Ports:
         for fact in guarded:
             waits += [(port, 0) for adds in (True, False) for port in self.writes(fact, adds)]
             marks.append(self._first(fact) + _GUARDS)
-        return Wiring(waits, marks)
+        return StnEdges(waits, marks)
 
     def _first(self, fact: Atom) -> int:
         return self._firsts.setdefault(fact, _PORTS_PER_FACT * len(self._firsts))
@@ -73,7 +73,7 @@ def wait(paths: dict[int, int], waits: Sequence[tuple[int, int]]) -> int:
     return max([paths[port] + lag for port, lag in waits if port in paths], default=NEVER)
 
 
-def opened(frontier: Frontier, wiring: Wiring, start: int | None) -> Frontier:
+def opened(frontier: Frontier, wiring: StnEdges, start: int | None) -> Frontier:
     """After an event that nothing ties to an earlier one. A `start` stays open under that port."""
     marks = wiring.marks if start is None else [*wiring.marks, start]
     after = {at: _marked(paths, marks, wait(paths, wiring.waits)) for at, paths in frontier.items()}
@@ -81,7 +81,7 @@ def opened(frontier: Frontier, wiring: Wiring, start: int | None) -> Frontier:
 
 
 def closed(
-    frontier: Frontier, wiring: Wiring, start: int, least: int, most: int
+    frontier: Frontier, wiring: StnEdges, start: int, least: int, most: int
 ) -> Frontier | None:
     """After an event from `least` to `most` ticks after `start`; None if it cannot be in time.
 
@@ -104,12 +104,12 @@ def closed(
 
 
 def happening_begun(frontier: Frontier) -> Frontier:
-    return opened(frontier, Wiring([(ZERO, 0)], []), HAPPENING)
+    return opened(frontier, StnEdges([(ZERO, 0)], []), HAPPENING)
 
 
 def happening_ended(frontier: Frontier) -> Frontier | None:
     """None if its events cannot coincide."""
-    return closed(frontier, Wiring([(COINCIDENT, 0)], []), HAPPENING, 0, 0)
+    return closed(frontier, StnEdges([(COINCIDENT, 0)], []), HAPPENING, 0, 0)
 
 
 def dominates(one: Frontier, other: Frontier, from_zero: bool) -> bool:

@@ -16,7 +16,7 @@ from satplan.api.validating import validate
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step, TimedLiteral
 from satplan.plans.findings import Findings
-from satplan.up.coincidence import written_twice
+from satplan.transforms.write_locks import written_twice
 from satplan.up.translation import Translation
 
 ORDER_BUDGET = 2_000_000

@@ -5,11 +5,11 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.engines.result import Status
-from satplan.model.source import Diagnostic
+from satplan.model.source import Diagnostic, Source
 from satplan.plans.plan import Plan
 
 
-class Need(NamedTuple):
+class ChainLink(NamedTuple):
     """`fact` could come from `action`, or from its own definition, but for `needs`."""
 
     fact: str
@@ -20,7 +20,7 @@ class Need(NamedTuple):
 class Chain(NamedTuple):
     """From something out of reach down to the cause. No fact on the way can ever hold."""
 
-    links: tuple[Need, ...]
+    links: tuple[ChainLink, ...]
     root: str
     has_givers: bool
     """Whether some action or definition would give the root, if it could ever apply."""
@@ -136,3 +136,19 @@ class Explanation:
         if self.plan and self.alternative and self.alternative.plan:
             return self.alternative.plan.schedule.makespan - self.plan.schedule.makespan
         return None
+
+
+TIME_LIMIT = 10.0
+"""Seconds. There is no end to the fixes that could be tried, so there is always a limit."""
+
+
+class Question(NamedTuple):
+    seconds: float
+    horizon: int | None = None
+    plan: Source | None = None
+    """The plan that the questions are about, if one was given."""
+    why: str | None = None
+    why_not: str | None = None
+
+    def allowance(self, share: float) -> float:
+        return 1e6 * self.seconds * share

@@ -1,29 +1,34 @@
 """The root causes of goals that are out of reach, and the chains that lead down to them."""
 
+from collections import Counter
+from collections.abc import Iterator
 from functools import cached_property, reduce
 from operator import and_
 
-from satplan.explaining.outcome import Chain, Need
-from satplan.explaining.reach import Reach
-from satplan.explaining.regression import Regression, Way
-from satplan.explaining.suspects import Likeness
+from satplan.explaining.explanation import Chain, ChainLink
+from satplan.explaining.reachability import RelaxedReachability
+from satplan.explaining.regression import Achiever, RegressionGraph
 from satplan.explaining.wording import is_value, separate_goals, shown
-from satplan.model.formulas import Atom, Formula
+from satplan.model.formulas import (
+    ANY_OBJECT,
+    Atom,
+    Formula,
+)
 from satplan.model.lifted import Model
 
-_Link = tuple[Formula, Way, Formula]
+_Link = tuple[Formula, Achiever, Formula]
 
 
-class Roots:
+class RootCauses:
     def __init__(self, model: Model) -> None:
         self.model = model
-        self.reach = Reach(model)
+        self.reach = RelaxedReachability(model)
         self.goals = separate_goals(model, model.goal)
         gaps = {goal: self.reach.gaps(goal, {}) for goal in self.goals}
         self.unreachable = [goal for goal in self.goals if gaps[goal]]
         self.targets = [gap for goal in self.unreachable for gap in gaps[goal]]
-        self.graph = Regression(self.reach, self.targets)
-        self.likeness = Likeness(model)
+        self.graph = RegressionGraph(self.reach, self.targets)
+        self.likeness = Plausibility(model)
 
     @cached_property
     def suspects(self) -> list[Atom]:
@@ -67,7 +72,7 @@ class Roots:
         root = links[-1][2] if links else end
         model = self.model
         needs = tuple(
-            Need(shown(model, fact), way.call and model.show(way.call), shown(model, gap))
+            ChainLink(shown(model, fact), way.call and model.show(way.call), shown(model, gap))
             for fact, way, gap in links
         )
         return Chain(needs, shown(model, root), self.graph.has_givers(root))
@@ -121,3 +126,74 @@ class Roots:
             links.append((start, ways[0], gap))
             start = gap
         return links
+
+
+USUAL_SHARE = 0.6
+"""What holds of this share of the objects of a kind is expected of the rest."""
+
+_Shape = tuple[str, tuple[frozenset[str], ...]]
+
+
+class Plausibility:
+    """Compares a fact with those of the initial state. It only orders what is tried."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._init = model, frozenset(model.init)
+        kinds: dict[str, set[str]] = {name: set() for name in model.types[ANY_OBJECT]}
+        for kind, objects in model.types.items():
+            for name in objects:
+                kinds[name].add(f"type {kind}")
+        for fact in filter(self._is_kind, model.init):
+            kinds[fact.args[0]].add(fact.name)
+        self._kinds = {name: frozenset(own) for name, own in kinds.items()}
+        self._shapes = set(map(self._shape, model.init))
+        self._predicates = {fact.signature for fact in model.init}
+        self._kind_sizes = Counter(self._kinds.values())
+        self._places = Counter(place for fact in model.init for place in _places(fact))
+        self._shared = {(name, at) for (name, at, _), uses in self._places.items() if uses > 1}
+        self._siblings = Counter(row for fact in model.init for row in self._rows(fact))
+
+    def is_typical(self, fact: Atom) -> bool:
+        """Whether the initial state says the same of other objects of these kinds."""
+        return self._shape(fact) in self._shapes
+
+    def rank(self, fact: Atom, has_givers: bool) -> tuple[int, int, bool]:
+        """Lowest for a predicate that is needed and never stated, then for a hole in a pattern."""
+        if fact.signature not in self._predicates:
+            return 2 * has_givers, 0, has_givers
+        signs = self._signs_of_a_hole(fact)
+        if not self.is_typical(fact):
+            return 5, -signs, has_givers
+        return 4 if self._is_second_value(fact) else 1 if signs else 3, -signs, has_givers
+
+    def _signs_of_a_hole(self, fact: Atom) -> int:
+        unmentioned = sum(place not in self._places for place in _places(fact))
+        mirrored = Atom(fact.name, fact.args[::-1]) in self._init
+        usual = any(
+            self._siblings[row] >= USUAL_SHARE * self._kind_sizes[row[-1]] > 1
+            for row in self._rows(fact)
+        )
+        return unmentioned + 2 * (mirrored + usual)
+
+    def _is_second_value(self, fact: Atom) -> bool:
+        """Such as a second place for a truck, where nothing else has two."""
+        return any(
+            place in self._places and place[:2] not in self._shared for place in _places(fact)
+        )
+
+    def _rows(self, fact: Atom) -> Iterator[tuple[str, int, tuple[str, ...], frozenset[str]]]:
+        """The fact with each argument in turn left open to any object of its kind."""
+        for at, name in enumerate(fact.args):
+            yield fact.name, at, fact.args[:at] + fact.args[at + 1 :], self._kinds[name]
+
+    def _is_kind(self, fact: Atom) -> bool:
+        """Untyped domains say what an object is with static facts."""
+        return len(fact.args) == 1 and self._model.is_static(fact)
+
+    def _shape(self, fact: Atom) -> _Shape:
+        own = {fact.name} if self._is_kind(fact) else set()
+        return fact.name, tuple(self._kinds[name] | own for name in fact.args)
+
+
+def _places(fact: Atom) -> list[tuple[str, int, str]]:
+    return [(fact.name, at, name) for at, name in enumerate(fact.args)]

@@ -1,10 +1,10 @@
 """Action bans: a task in which some ground actions cannot run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from satplan.model.formulas import FALSE, Atom, Not, is_variable
-from satplan.model.lifted import Model, Step
-from satplan.transforms.transformation import Transformation, transformed
+from satplan.model.formulas import FALSE, And, Atom, Not, is_variable
+from satplan.model.lifted import Effect, Model, Step
+from satplan.transforms.transformation import Origin, Transformation, transformed
 
 
 def without(model: Model, calls: Collection[Atom]) -> Transformation:
@@ -36,3 +36,30 @@ def is_forbidden(forbidden: Collection[Atom], model: Model, step: Step) -> bool:
     """Whether `forbidding` bans the step."""
     call = model.call(step)
     return call in forbidden or Atom(call.name) in forbidden
+
+
+def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
+    """Each step becomes an action of its own, which can start once and which the goal asks for."""
+    actions, initially, wanted = [], [], []
+    for place, step in enumerate(steps):
+        action = model.actions[step.action]
+        due = Atom(f"step {place} is due", tuple(name for name, _ in action.parameters))
+        taken = Atom(f"step {place} is taken")
+        effects = (*action.effects, Effect(due, False), Effect(taken, True))
+        actions.append(
+            action._replace(precondition=And((due, action.precondition)), effects=effects)
+        )
+        initially.append(due.bind(model.binding(step)))
+        wanted.append(taken)
+    init, goal = (*model.init, *initially), And((model.goal, *wanted))
+    origins = [Origin(step.action) for step in steps]
+    return transformed(
+        model,
+        origins,
+        sound=True,
+        complete=False,
+        actions=tuple(actions),
+        init=init,
+        goal=goal,
+        rows=(),
+    )

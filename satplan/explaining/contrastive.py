@@ -4,15 +4,49 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from satplan.engines.inline import solve_inline
-from satplan.explaining.outcome import Alternative, Chain, Purpose, Service
-from satplan.explaining.roots import Roots
+from satplan.explaining.explanation import Alternative, Chain, Purpose, Service
+from satplan.explaining.root_causes import RootCauses
 from satplan.model.formulas import EQUALITY, And, Atom
 from satplan.model.lifted import Effect, Model, Step
 from satplan.model.request import Request
+from satplan.model.source import InputError, Source
 from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
 from satplan.plans.replay import InvalidPlan, replay
-from satplan.plans.retiming import rescheduled
+from satplan.plans.retiming import net_of_valid_plan, rescheduled
 from satplan.plans.simulation import Simulation, timed_steps
+from satplan.plans.temporal_net import TimedNet
+from satplan.plans.timed_validation import WrittenTimedPlan
+from satplan.plans.validation import WrittenPlan
+from satplan.readers.plan import read_plan
+
+
+def read_call(model: Model, option: str, text: str | None) -> Atom | None:
+    """One action, written as in a plan file, if the option is given. Raises `InputError`."""
+    if text is None:
+        return None
+    lines = read_plan(Source(option, text), model)
+    if len(lines) != 1:
+        raise InputError.saying(f"{option} takes one action", "write it as in a plan")
+    return lines[0].call
+
+
+def read_steps(model: Model, source: Source) -> tuple[Step, ...] | TimedNet:
+    """Raises `InputError` unless the plan replays."""
+    if model.temporal:
+        written = WrittenTimedPlan(model, source)
+        if (findings := written.judge()).valid:
+            return net_of_valid_plan(written.course, source)
+    else:
+        findings, trace = WrittenPlan(model, source).judge()
+        if trace:
+            return trace.steps
+    at, fault = None, "it has conflicting events, or a wrong duration"
+    if findings.failure:
+        at, fact, _, _ = findings.failure
+        fault = f"{at.action if at else 'the goal'} needs {fact}"
+    message, hint = f"the plan does not hold: {fault}", "`satplan validate` says more"
+    raise InputError.saying(message, hint, source.name, at.line if at else None)
+
 
 USED = Atom("action used")
 """No name that a user writes has a space outside quotes."""
@@ -88,7 +122,7 @@ def _forcing(model: Model, call: Atom) -> tuple[Model, list[int]]:
 
 
 def _obstacle(forcing: Model, name: str) -> Chain | None:
-    chain = Roots(replace(forcing, goal=USED)).chain()
+    chain = RootCauses(replace(forcing, goal=USED)).chain()
     if chain is None or not chain.links:
         return None
     return chain._replace(links=(chain.links[0]._replace(fact=name, action=None), *chain.links[1:]))

@@ -1,11 +1,14 @@
 """One call of an engine: the clock, the translation, and what is reported."""
 
+import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from fractions import Fraction
 from functools import partial
-from threading import Event
+from math import inf
+from queue import SimpleQueue
+from threading import Event, Thread
 from typing import IO, Any
 
 from unified_planning.engines import PlanGenerationResult
@@ -17,17 +20,16 @@ from unified_planning.plans import Plan, PlanKind
 from satplan.api.repairing import repair
 from satplan.api.solving import solve
 from satplan.engines.ledger import Verdict
-from satplan.engines.result import Result
+from satplan.engines.result import Interrupted, Result
 from satplan.model.request import Measure, UsageError
 from satplan.model.source import InputError
+from satplan.runtime.limits import Oversight, Progress
 from satplan.runtime.pool import warm_up
-from satplan.up.anytime import streamed
-from satplan.up.plans import lines_of, measures
-from satplan.up.results import generation, planless
+from satplan.up.results import generation, lines_of, measures, planless
 from satplan.up.translation import Translation
 
 
-class Attempt:
+class EngineCall:
     """The timeout runs from now, and so covers the translation."""
 
     def __init__(
@@ -140,3 +142,28 @@ class Attempt:
         if self._stream:
             print(answer, *answer.log_messages, sep="\n", file=self._stream, flush=True)
         return answer
+
+
+def streamed(run: Callable[[], Result], stop: Event) -> Generator[Progress | Result, None, None]:
+    """The last is the result. Setting `stop`, or closing the iterator, ends the run."""
+    news: SimpleQueue[Progress | Result | Exception] = SimpleQueue()
+
+    def work() -> None:
+        try:
+            with Oversight(inf, sys.maxsize, stop.is_set, news.put).in_force():
+                news.put(run())
+        except Interrupted as stopped:
+            news.put(stopped.result)
+        except Exception as fault:
+            news.put(fault)
+
+    (thread := Thread(target=work, name="satplan anytime", daemon=True)).start()
+    try:
+        while isinstance(item := news.get(), Progress):
+            yield item
+        if isinstance(item, Exception):
+            raise item
+        yield item
+    finally:
+        stop.set()
+        thread.join()

@@ -6,15 +6,17 @@ is affordable: an added fact can also forbid actions, so few sets speak for othe
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import combinations, islice
+from itertools import combinations, islice, product
 
 from satplan.engines.inline import Outcome
-from satplan.explaining.outcome import Fix
-from satplan.explaining.roots import Roots
-from satplan.explaining.suspects import absent_facts, may_hinder
-from satplan.explaining.trials import QUICK_SHARE, Trials, extended, is_refuted
-from satplan.model.formulas import Atom
+from satplan.explaining.explanation import Fix
+from satplan.explaining.oracle import QUICK_SHARE, Oracle, extended, is_refuted
+from satplan.explaining.root_causes import RootCauses
+from satplan.explaining.wording import is_built_in
+from satplan.model.formulas import Atom, Occurrence, Signature, is_variable, occurrences
+from satplan.model.lifted import Action, Model
 from satplan.plans.plan import Plan
+from satplan.semantics.snap import SnapActions
 
 MAX_FIXES = 3
 LIKELY_SUSPECTS = 9
@@ -37,8 +39,8 @@ MAX_RANKED_FACTS = 50_000
 Facts = tuple[Atom, ...]
 
 
-class Additions:
-    def __init__(self, trials: Trials, roots: Roots) -> None:
+class ExcuseSearch:
+    def __init__(self, trials: Oracle, roots: RootCauses) -> None:
         self._trials, self._roots, self._model = trials, roots, roots.model
         self._outcomes: dict[frozenset[Atom], Outcome] = {}
         self._best: dict[Facts, Plan] = {}
@@ -85,7 +87,7 @@ class Additions:
         if self._forced:
             if self._try(()):
                 return
-            roots = Roots(extended(self._model, self._forced))
+            roots = RootCauses(extended(self._model, self._forced))
         yield from self._try_likely(_varied(roots.remedies(roots.targets))[:LIKELY_SUSPECTS])
         if not self._best:
             yield from self._try_greedily(roots, with_goals=False)
@@ -131,7 +133,7 @@ class Additions:
                         yield None
                     return
 
-    def _try_greedily(self, roots: Roots, with_goals: bool) -> Iterator[None]:
+    def _try_greedily(self, roots: RootCauses, with_goals: bool) -> Iterator[None]:
         """Adds root causes until nothing is out of reach, and then takes out what it can."""
         facts: Facts = ()
         while roots.targets and len(facts) < MAX_GREEDY_FACTS:
@@ -140,14 +142,14 @@ class Additions:
             if fact is None:
                 return
             facts += (fact,)
-            roots = Roots(extended(roots.model, [fact]))
+            roots = RootCauses(extended(roots.model, [fact]))
         if facts and self._try(facts, 1):
             yield None
             for fact in facts:
                 if self._try(tuple(other for other in self.facts if other != fact)):
                     yield None
 
-    def _absent(self, roots: Roots) -> tuple[list[Atom], bool]:
+    def _absent(self, roots: RootCauses) -> tuple[list[Atom], bool]:
         """The facts that are no goals, likeliest first, and whether those are all."""
         listed = list(islice(absent_facts(self._model), MAX_RANKED_FACTS))
         listed.sort(
@@ -192,3 +194,44 @@ def _varied(facts: list[Atom]) -> list[Atom]:
         turns[fact.name] += 1
         late[fact] = turns[fact.name] > LIKELY_PER_PREDICATE
     return sorted(facts, key=late.__getitem__)
+
+
+def _instants(model: Model) -> tuple[Action, ...]:
+    """A durative action counts as its start, its invariant and its end."""
+    return SnapActions(model).model.actions if model.temporal else model.actions
+
+
+def _helpful(model: Model) -> Iterator[Occurrence]:
+    """A fact may also help by stopping an effect, or by falsifying a derived fact."""
+    for action in _instants(model):
+        yield from (o for o in occurrences(action.precondition, action.parameters) if o.positive)
+        for effect in action.effects:
+            yield from occurrences(effect.condition, action.parameters + effect.parameters)
+    for axiom in model.axioms:
+        yield from occurrences(axiom.body, axiom.parameters)
+    yield from (occurrence for occurrence in occurrences(model.goal) if occurrence.positive)
+
+
+def absent_facts(model: Model) -> Iterator[Atom]:
+    """Every fact that is false at the start and could matter to a plan if it were true."""
+    seen = set(model.init)
+    for atom, _, scope in dict.fromkeys(_helpful(model)):
+        if atom.signature in model.derived or is_built_in(atom):
+            continue
+        kinds = dict(scope)
+        names = list(dict.fromkeys(filter(is_variable, atom.args)))
+        for objects in product(*(model.types[kinds[name]] for name in names)):
+            if (fact := atom.bind(dict(zip(names, objects, strict=True)))) not in seen:
+                seen.add(fact)
+                yield fact
+
+
+def may_hinder(model: Model) -> set[Signature]:
+    """The predicates of which one more true fact might spoil a plan."""
+    needs = [model.goal, *(action.precondition for action in _instants(model))]
+    two_edged = [axiom.body for axiom in model.axioms]
+    for action in _instants(model):
+        two_edged += [effect.condition for effect in action.effects]
+        two_edged += [use.condition for use in action.uses]
+    negated = {o.atom.signature for need in needs for o in occurrences(need) if not o.positive}
+    return negated | {o.atom.signature for formula in two_edged for o in occurrences(formula)}

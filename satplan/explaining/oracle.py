@@ -16,7 +16,7 @@ def is_refuted(outcome: Outcome) -> bool:
     return outcome.status in ("unsolvable", "no_plan_within_horizon")
 
 
-class Trials:
+class Oracle:
     def __init__(self, model: Model, horizon: int | None, allowance: float) -> None:
         self.model, self.allowance = model, allowance
         self._request = Request(horizon)

@@ -1,10 +1,10 @@
 """What may ever hold if nothing is undone, asked of lifted formulas. Its "no" is a proof."""
 
+from collections.abc import Iterator
 from functools import cache
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.explaining.untimed import untimed
 from satplan.explaining.wording import is_built_in, substituted
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
@@ -17,17 +17,23 @@ from satplan.model.formulas import (
     Not,
     Or,
     Parameter,
+    conjuncts,
     negation,
+    occurrences,
 )
-from satplan.model.lifted import Model
+from satplan.model.lifted import Action, Model
 from satplan.semantics.queries import Binding, Queries, Search, Test
 from satplan.semantics.relations import World
+from satplan.semantics.snap import SnapActions
+from satplan.transforms.relaxations import with_instant_runs
+from satplan.transforms.snap_actions import snap_relaxation
+from satplan.transforms.transformation import Transformation
 
 ALWAYS = "always "
 """Starts the name of a fact that holds at first and that no reachable action deletes."""
 
 
-class Reach:
+class RelaxedReachability:
     def __init__(self, model: Model) -> None:
         self.model = model
         classical, self.actions = untimed(model)
@@ -87,3 +93,35 @@ class Reach:
 
 def _always(atom: Atom) -> Atom:
     return Atom(ALWAYS + atom.name, atom.args)
+
+
+def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
+    """A classical task that admits every plan, and its actions without the facts that it adds.
+
+    Only the first is fit for proofs: the others gather needs that arise at different times.
+    """
+    if not model.temporal:
+        return model, model.actions
+    actions = dict.fromkeys(_in_own_words(model, snap_relaxation(SnapActions(model))))
+    return snap_relaxation(SnapActions(with_instant_runs(model).model)).model, tuple(actions)
+
+
+def _in_own_words(model: Model, restated: Transformation) -> Iterator[Action]:
+    """An end needs all that its start does, but nothing that its start gives."""
+    made_up = restated.model.fluent - model.fluent
+
+    def own_needs(action: Action) -> list[Formula]:
+        parts = conjuncts(action.precondition)
+        return [p for p in parts if made_up.isdisjoint(o.atom.signature for o in occurrences(p))]
+
+    starts: dict[int, Action] = {}
+    for action, (index, kinds) in zip(restated.model.actions, restated.origins, strict=True):
+        needs = own_needs(action)
+        if kinds == ("start",):
+            starts[index] = action
+        elif kinds == ("end",):
+            start = starts[index]
+            given = {e.atom if e.adds else Not(e.atom) for e in start.effects if e.is_plain}
+            needs = own_needs(start) + [need for need in needs if need not in given]
+        effects = tuple(e for e in action.effects if e.atom.signature not in made_up)
+        yield action._replace(precondition=And(tuple(dict.fromkeys(needs))), effects=effects)

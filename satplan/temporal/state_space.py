@@ -8,9 +8,9 @@ from satplan.model.lifted import Step
 from satplan.semantics.interference import READS
 from satplan.semantics.snap import Event, watched_by
 from satplan.statespace.progression import Progression
-from satplan.temporal import frontier as timing
-from satplan.temporal.frontier import AT_ZERO, FIRST_START, ZERO, Frontier, Ports, Wiring
+from satplan.temporal import stn as timing
 from satplan.temporal.snap_task import Running, SnapTask
+from satplan.temporal.stn import AT_ZERO, FIRST_START, ZERO, Frontier, StnEdges, TimePoints
 
 MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
 
@@ -28,12 +28,12 @@ class Node:
     """Those whose invariants are false, so that the next event must coincide with the last."""
 
 
-class Space:
+class SnapStateSpace:
     """No action overlaps itself here."""
 
     def __init__(self, task: SnapTask, gap: int, hurried: bool) -> None:
         """With `hurried`, a state that is reached sooner is new even if no deadline is left."""
-        self.task, self.gap, self.ports, self._hurried = task, gap, Ports(gap), hurried
+        self.task, self.gap, self.ports, self._hurried = task, gap, TimePoints(gap), hurried
         self.progression = Progression(task.scope.simulator, task.scope.task.costs)
         self.root = Node(task.scope.simulator.init, AT_ZERO, (), 0, -1, None)
         self.missed_overlap = False
@@ -179,7 +179,7 @@ class Space:
             deadlines.append(list(nearest.items()))
         return deadlines[::-1]
 
-    def _wired(self, event: Event, watched: tuple[Event, ...]) -> Wiring:
+    def _wired(self, event: Event, watched: tuple[Event, ...]) -> StnEdges:
         touches = self.task.touches
         guarded = watched_by(touches[event], [touches[other].guarded for other in watched])
         return self.ports.wiring(touches[event].modes, guarded, event.kind == "literals")

@@ -36,7 +36,7 @@ def spellings(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, s
     return words
 
 
-class Vocabulary:
+class SymbolTable:
     """Truth values and integers become objects too, as they turn up."""
 
     def __init__(self, problem: Problem) -> None:
