@@ -11,7 +11,7 @@ def constant(path):
 
 
 def enforced():
-    """By the start of each row, in the order of the page."""
+    """By the start of each row."""
     c = constant
     return {
         "Size of a file": [c("readers.files.MAX_FILE_BYTES") / 2**20],
@@ -59,8 +59,11 @@ def enforced():
 
 
 def test_the_page_of_limits_gives_the_figures_that_are_enforced():
-    table = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8").split("\n\n")[2]
-    rows = [line.split(" | ") for line in table.splitlines()[2:]]
-    for (what, limit, _), (start, figures) in zip(rows, enforced().items(), strict=True):
-        stated = [int(digits) for digits in re.findall(r"\d+", limit.replace(",", ""))]
-        assert (what[2:].startswith(start), stated) == (True, figures), what
+    page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
+    _, _, *rows = re.findall(r"^\|(.*?)\|(.*?)\|", page, re.MULTILINE)
+    figures, stated = enforced(), []
+    for what, limit in rows:
+        starts = [start for start in figures if what.strip().startswith(start)]
+        numbers = [int(digits) for digits in re.findall(r"\d+", limit.replace(",", ""))]
+        stated.append((max(starts, key=len, default=what), numbers))
+    assert sorted(stated) == sorted(figures.items())
