@@ -27,9 +27,9 @@ from satplan.batching.runner import BatchInterrupted as BatchInterrupted
 from satplan.batching.runner import BatchProgress as BatchProgress
 from satplan.comparing.methods import Comparison as Comparison
 from satplan.comparing.methods import ComparisonInterrupted as ComparisonInterrupted
-from satplan.engines.result import Interrupted as Interrupted
 from satplan.engines.result import Result as Result
 from satplan.explaining.explanation import Explanation as Explanation
+from satplan.meansends.written_table import DifferenceTable as DifferenceTable
 from satplan.model.lifted import Model as Model
 from satplan.model.request import UsageError as UsageError
 from satplan.model.source import Diagnostic as Diagnostic
@@ -38,11 +38,11 @@ from satplan.model.source import TaskText as TaskText
 from satplan.plans.plan import Plan as Plan
 from satplan.render.procedural import PlanRejected as PlanRejected
 from satplan.render.procedural import ProceduralNet as ProceduralNet
-from satplan.render.tables import DifferenceTable as DifferenceTable
 from satplan.render.validation import Validation as Validation
 from satplan.repairing.outcome import Breach as Breach
 from satplan.repairing.outcome import Repair as Repair
 from satplan.rules.outcome import RulesResult as RulesResult
 from satplan.rules.ruleset import NoRule as NoRule
 from satplan.rules.ruleset import RuleSet as RuleSet
+from satplan.runtime.interrupts import Interrupted as Interrupted
 from satplan.runtime.supervisor import Progress as Progress

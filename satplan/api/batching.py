@@ -9,7 +9,7 @@ from typing import Any
 from satplan.api.extras import require
 from satplan.api.loading import PathLike, TaskPaths, task_paths
 from satplan.api.solving import available_cores
-from satplan.batching.lists import MAX_FILES, Entry, read_list
+from satplan.batching.lists import MAX_FILES, ListedTask, read_list
 from satplan.batching.pools import cluster_pool, local_pool
 from satplan.batching.records import claimed
 from satplan.batching.runner import Batch, BatchProgress, Runner
@@ -52,7 +52,7 @@ def batch(
         return Runner(entries, request, overlay, path).run(pool, append, progress)
 
 
-def _entries(tasks: PathLike | Sequence[TaskPaths]) -> list[Entry]:
+def _entries(tasks: PathLike | Sequence[TaskPaths]) -> list[ListedTask]:
     if isinstance(tasks, str | os.PathLike):
         return read_list(tasks)
     if not isinstance(tasks, list | tuple):
@@ -62,5 +62,5 @@ def _entries(tasks: PathLike | Sequence[TaskPaths]) -> list[Entry]:
     named = [task_paths(task, accepted) for task in tasks]
     if any(len(files) > MAX_FILES for files in named):
         raise UsageError(f"a task of a batch has at most {MAX_FILES} files")
-    entries = {files: Entry(files, "<tasks>", place) for place, files in enumerate(named, 1)}
+    entries = {files: ListedTask(files, "<tasks>", place) for place, files in enumerate(named, 1)}
     return list(entries.values())

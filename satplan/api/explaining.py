@@ -5,12 +5,13 @@ from dataclasses import replace
 from functools import partial
 
 from satplan.api.loading import PlanLike, TaskLike, plan_source, task_of
-from satplan.engines.result import REFUSALS, Interrupted, Result
+from satplan.engines.result import REFUSALS, Result
 from satplan.explaining.explanation import TIME_LIMIT, Chain, Explanation, Question
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import InputError
 from satplan.readers.plan import plan_warnings
+from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import run_errand
 
 ROOT_CAUSE_LIMIT = 1.0

@@ -6,7 +6,7 @@ from functools import partial
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.reordering import TIME_LIMIT, Effort, Shortened, reordered
 from satplan.api.solving import solve
-from satplan.engines.result import Interrupted, Result
+from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
@@ -16,6 +16,7 @@ from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.procedural import PlanRejected, ProceduralNet
+from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import confined, run_errand
 from satplan.transforms.restrictions import with_just
 

@@ -9,13 +9,14 @@ from operator import attrgetter
 from typing import TypeAlias
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
-from satplan.engines.result import Interrupted, Result
+from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.model.source import TaskText
 from satplan.repairing.mending import Events, execution_of, repairs, repairs_after, with_clock
 from satplan.repairing.outcome import Breach, Repair
 from satplan.repairing.timed_execution import TimedExecution
+from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import run_errand
 
 Time: TypeAlias = float | Fraction

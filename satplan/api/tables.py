@@ -2,7 +2,7 @@
 
 from satplan.api.loading import TaskLike, model_of
 from satplan.meansends.derivation import rows_of
-from satplan.render.tables import DifferenceTable, written_table
+from satplan.meansends.written_table import DifferenceTable, written_table
 
 
 def table(task: TaskLike) -> DifferenceTable:

@@ -7,7 +7,7 @@ from typing import Literal
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.nets import shortened_net
 from satplan.api.reordering import TIME_LIMIT, Shortened, mended, retimed
-from satplan.engines.result import Interrupted, Result
+from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
@@ -18,6 +18,7 @@ from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.procedural import ProceduralNet
 from satplan.render.validation import Validation
+from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import confined, run_errand
 
 

@@ -11,7 +11,7 @@ MAX_FILES = 3
 _FORM = "a line is a domain, a tab and a problem; or one difference table"
 
 
-class Entry(NamedTuple):
+class ListedTask(NamedTuple):
     files: tuple[str, ...]
     """As the list writes them. A third is a table for the task of the other two."""
     list_path: str
@@ -32,15 +32,15 @@ class Entry(NamedTuple):
             raise InputError.saying(message, hint, self.list_path, self.line) from None
 
 
-def read_list(path: str | os.PathLike[str]) -> list[Entry]:
+def read_list(path: str | os.PathLike[str]) -> list[ListedTask]:
     """Each task once, in the order written. Blank lines and `#` comments are passed over."""
     name, text = read_source(path)
     if text.lstrip().startswith((";", "(", "%", "{")):
         raise InputError.saying("this is not a list of files", _FORM, name, 1)
-    entries: dict[tuple[str, ...], Entry] = {}
+    entries: dict[tuple[str, ...], ListedTask] = {}
     for number, line in enumerate(map(str.strip, text.splitlines()), 1):
         if not line.startswith("#") and (files := _files(line, name, number)):
-            entries.setdefault(files, Entry(files, name, number))
+            entries.setdefault(files, ListedTask(files, name, number))
     if not entries:
         raise InputError.saying("the list has no tasks", _FORM, name)
     return list(entries.values())

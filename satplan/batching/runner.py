@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from satplan.batching import records
-from satplan.batching.lists import Entry
+from satplan.batching.lists import ListedTask
 from satplan.batching.pools import Pool
 from satplan.batching.records import Append, Record
 from satplan.engines.result import Result
@@ -58,7 +58,7 @@ class BatchInterrupted(KeyboardInterrupt):
 
 class Runner:
     def __init__(
-        self, entries: list[Entry], request: Request, table: Source | None, output: Path | None
+        self, entries: list[ListedTask], request: Request, table: Source | None, output: Path | None
     ) -> None:
         self._entries = {entry.files: entry for entry in entries}
         self._request, self._table = request, table

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from satplan.engines.ledger import Bound, Ledger, Score, Verdict
-from satplan.engines.result import REFUSALS, Interrupted, Result
+from satplan.engines.result import REFUSALS, Result
 from satplan.model.lifted import Model, Step
 from satplan.model.request import (
     EngineName,
@@ -18,12 +18,13 @@ from satplan.model.request import (
     search_minimises,
 )
 from satplan.model.source import InputError, TaskText
+from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import Progress, run_errand, supervise
 
 SECONDS_EACH = 10.0
 
 
-class Method(NamedTuple):
+class ComparedMethod(NamedTuple):
     name: str
     engine: EngineName
     seed: bool = True
@@ -34,10 +35,12 @@ class Method(NamedTuple):
 
 
 METHODS = (
-    Method("means-ends", "means-ends", optimizes=False, modules=("satplan.engines.recursive",)),
-    Method("sat", "sat"),
-    Method("sat-no-seed", "sat", seed=False),
-    Method("cpsat", "cpsat", modules=("satplan.solvers.cpsat_horizons",)),
+    ComparedMethod(
+        "means-ends", "means-ends", optimizes=False, modules=("satplan.engines.recursive",)
+    ),
+    ComparedMethod("sat", "sat"),
+    ComparedMethod("sat-no-seed", "sat", seed=False),
+    ComparedMethod("cpsat", "cpsat", modules=("satplan.solvers.cpsat_horizons",)),
 )
 
 
@@ -115,18 +118,18 @@ def _upheld(result: Result, scores: Sequence[Score]) -> Result:
     return replace(result, status="internal_error", reason=reason, optimal=(), lower_bounds={})
 
 
-def _search_method(search: SearchName | None, measure: Measure) -> Method:
+def _search_method(search: SearchName | None, measure: Measure) -> ComparedMethod:
     # An unknown name is refused before any method runs.
     Request(engine="search", search=search)
     optimizes = measure in search_minimises(search)
     modules = ("satplan.engines.toolkit",) if search else ()
-    return Method(search or "search", "search", True, optimizes, modules, search)
+    return ComparedMethod(search or "search", "search", True, optimizes, modules, search)
 
 
 def _attempt(
     task: Model | TaskText,
     request: Request,
-    method: Method,
+    method: ComparedMethod,
     progress: Callable[[Progress], None] | None,
 ) -> Result:
     def named(now: Progress) -> None:

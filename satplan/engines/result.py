@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.request import Measure
@@ -46,24 +46,3 @@ class Result:
     trace: tuple[TraceLine, ...] = ()
     """This and the dead end come only from the means-ends engine."""
     dead_end: DeadEnd | None = None
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a solve. `result` has the best plan so far, if there was one."""
-
-    def __init__(self, result: Result, answer: Any = None) -> None:
-        super().__init__()
-        self.result = result
-        self.answer = answer
-        """The best that an errand had by then."""
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.result, self.answer)
-
-
-class Stopped(Exception):
-    """A limit or a crash ended work that has no answer short of its end."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__(result)
-        self.result = result

@@ -12,7 +12,7 @@ from typing import Any, TypeVar, get_args
 
 from satplan.engines import ledger as events
 from satplan.engines.ledger import Event, Ledger, Verdict
-from satplan.engines.result import Interrupted, Result, Stopped
+from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.lifted import Model
 from satplan.model.request import Limits, Measure, Request, lane_count
@@ -20,6 +20,7 @@ from satplan.model.source import TaskText
 from satplan.plans.plan import Plan
 from satplan.runtime import cpu_time
 from satplan.runtime import limits as oversight
+from satplan.runtime.interrupts import Interrupted, Stopped
 from satplan.runtime.limits import Progress as Progress
 from satplan.runtime.orders import Call, Order
 from satplan.runtime.pool import Worker

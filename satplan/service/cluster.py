@@ -13,7 +13,15 @@ from distributed.client import ClosedClientError
 from satplan.batching.cluster import ClusterError, abandoned, connect
 from satplan.model.request import MAX_LANES
 from satplan.runtime.pool import size_pool
-from satplan.service.performing import Cancelled, Outcome, Watcher, Work, failed, perform, unstarted
+from satplan.service.performing import (
+    Cancelled,
+    JobOutcome,
+    Watcher,
+    Work,
+    failed,
+    perform,
+    unstarted,
+)
 
 TOPIC = "satplan-progress"
 CONTACT_SECONDS = 0.2
@@ -31,7 +39,7 @@ class Cluster:
         self._watchers: dict[str, Watcher] = {}
         self._client = self._connect()
 
-    def perform(self, work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
+    def perform(self, work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
         while not cancelled():
             client = self._client
             try:
@@ -63,18 +71,18 @@ class Cluster:
         if watcher := self._watchers.get(key):
             watcher(progress)
 
-    def _send(self, client: Any, work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
+    def _send(self, client: Any, work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
         key = f"satplan-{secrets.token_hex(8)}"
         future = client.submit(_on_worker, key, work, key=key)
         self._watchers[key] = watcher
         try:
             while not cancelled():
                 with suppress(TimeoutError):
-                    return Outcome(*future.result(CONTACT_SECONDS))
+                    return JobOutcome(*future.result(CONTACT_SECONDS))
             stop = _stop_signal(key, client)
             stop.set()
             try:
-                return Outcome(*future.result(STOP_SECONDS))
+                return JobOutcome(*future.result(STOP_SECONDS))
             except TimeoutError:
                 return unstarted(work)
             finally:
@@ -89,7 +97,7 @@ def _stop_signal(key: str, client: Client | None = None) -> Any:
     return Event(key, client)  # type: ignore[no-untyped-call]
 
 
-def _on_worker(key: str, work: Work) -> Outcome:
+def _on_worker(key: str, work: Work) -> JobOutcome:
     worker, stop = get_worker(), _stop_signal(key)
     size_pool(MAX_LANES * worker.state.nthreads)
     next_contact, stopped = time.monotonic() + CONTACT_SECONDS, False

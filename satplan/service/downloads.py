@@ -8,13 +8,13 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 
 import satplan
-from satplan.engines.result import Stopped
 from satplan.render.pictures.formats import Chart, Format
+from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import Oversight
 from satplan.runtime.supervisor import confined
 from satplan.service.drawing import drawn
 from satplan.service.jobs import Jobs
-from satplan.service.performing import Outcome
+from satplan.service.performing import JobOutcome
 from satplan.service.schemas import refusals
 from satplan.service.settings import Settings
 
@@ -38,7 +38,7 @@ def download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
     # Not the queue's threads: a picture should not wait for other people's plans.
     drawer = ThreadPoolExecutor(1)
 
-    async def outcome_of(job: str) -> Outcome:
+    async def outcome_of(job: str) -> JobOutcome:
         if not (outcome := (await jobs.find(job)).outcome):
             raise HTTPException(409, "the job has not finished")
         return outcome

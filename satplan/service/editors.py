@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from satplan.service.commands import Solve, Text
 from satplan.service.jobs import Jobs
-from satplan.service.performing import Outcome
+from satplan.service.performing import JobOutcome
 from satplan.service.schemas import SUBMISSION_REFUSALS, refusals
 
 _FILES = [
@@ -76,7 +76,7 @@ def editor_routes(jobs: Jobs) -> APIRouter:
     return router
 
 
-def _plain(outcome: Outcome) -> dict[str, Any]:
+def _plain(outcome: JobOutcome) -> dict[str, Any]:
     """Clients take anything in `stderr` for a failure, so a plan's warnings go to `stdout`."""
     solved = outcome.plan is not None
     result = {
@@ -89,7 +89,7 @@ def _plain(outcome: Outcome) -> dict[str, Any]:
     return {"status": "ok", "result": result}
 
 
-def _for_editor(outcome: Outcome) -> dict[str, Any]:
+def _for_editor(outcome: JobOutcome) -> dict[str, Any]:
     """The editor puts each of these strings into its page as HTML."""
     output = escape(outcome.messages + outcome.text, quote=False)
     if outcome.plan is None:

@@ -16,12 +16,12 @@ from fastapi import HTTPException
 
 from satplan.service import metrics
 from satplan.service.commands import COMMANDS, Command
-from satplan.service.performing import Cancelled, Outcome, Watcher, Work, failed, unstarted
+from satplan.service.performing import Cancelled, JobOutcome, Watcher, Work, failed, unstarted
 from satplan.service.settings import MAX_QUEUED_BYTES, OPTION_CAPS, Settings
 from satplan.service.store import Store
 
 State: TypeAlias = Literal["queued", "running", "done", "cancelled"]
-Performer: TypeAlias = Callable[[Work, Cancelled, Watcher], Outcome]
+Performer: TypeAlias = Callable[[Work, Cancelled, Watcher], JobOutcome]
 
 SWEEP_SECONDS = 60
 _log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ class Job:
     id: str
     command: str
     state: State = "queued"
-    outcome: Outcome | None = None
+    outcome: JobOutcome | None = None
     progress: dict[str, Any] | None = None
     cancelled: bool = False
     over: Future[None] = field(default_factory=Future)
@@ -172,7 +172,7 @@ class Jobs:
         if job.cancelled or not self._stopping.is_set():
             self._finish(job, work, outcome)
 
-    def _finish(self, job: Job, work: Work, outcome: Outcome) -> None:
+    def _finish(self, job: Job, work: Work, outcome: JobOutcome) -> None:
         state: State = "cancelled" if job.cancelled else "done"
         metrics.FINISHED.labels(job.command, outcome.status).inc()
         try:

@@ -9,11 +9,12 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import satplan
-from satplan.engines.result import Status, Stopped
+from satplan.engines.result import Status
 from satplan.model.source import describe
 from satplan.render.data import number_data
 from satplan.render.nets import net_data
 from satplan.render.reports import Report, refusal_report, result_report
+from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import Oversight
 from satplan.runtime.pool import warm_up
 from satplan.service.commands import Command
@@ -33,7 +34,7 @@ class Work(NamedTuple):
     """Whether the job is stored, and so can be asked for its files."""
 
 
-class Outcome(NamedTuple):
+class JobOutcome(NamedTuple):
     status: str
     result: str
     """What `--json` prints."""
@@ -46,7 +47,7 @@ class Outcome(NamedTuple):
     """Why the options make no sense."""
 
 
-def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
+def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
     def listen(progress: satplan.Progress) -> None:
         watcher(_progress_data(progress))
 
@@ -63,18 +64,18 @@ def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> Outcome:
         warm_up()
 
 
-def unstarted(work: Work) -> Outcome:
+def unstarted(work: Work) -> JobOutcome:
     """The outcome of a job that is cancelled at once: only its options have been looked at."""
     oversight = Oversight(work.time_limit, work.memory_limit, lambda: True, lambda _: None)
     with oversight.in_force():
         return _attempt(work, oversight)
 
 
-def failed(status: Status, reason: str) -> Outcome:
+def failed(status: Status, reason: str) -> JobOutcome:
     return _outcome(result_report(satplan.Result(status, reason=reason)), kept=True)
 
 
-def _attempt(work: Work, oversight: Oversight) -> Outcome:
+def _attempt(work: Work, oversight: Oversight) -> JobOutcome:
     try:
         return _outcome(work.command.run(oversight.report), work.kept)
     except satplan.UsageError as misuse:
@@ -91,8 +92,8 @@ def _attempt(work: Work, oversight: Oversight) -> Outcome:
         return failed("internal_error", f"{type(fault).__name__}: {fault}")
 
 
-def _outcome(report: Report, kept: bool) -> Outcome:
-    outcome = Outcome(report.status, json.dumps(report.data()))
+def _outcome(report: Report, kept: bool) -> JobOutcome:
+    outcome = JobOutcome(report.status, json.dumps(report.data()))
     if not kept:
         return outcome
     text = report.text()

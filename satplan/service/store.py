@@ -9,7 +9,7 @@ from typing import Any
 
 from satplan.model.source import InputError
 from satplan.render.files import sync_folder
-from satplan.service.performing import Outcome
+from satplan.service.performing import JobOutcome
 
 VERSION = 1
 _SCHEMA = f"""
@@ -60,17 +60,17 @@ class Store:
         """In the order of their arrival."""
         return self._execute("SELECT id, command, body FROM pending ORDER BY rowid")
 
-    def finish(self, job: str, command: str, state: str, outcome: Outcome) -> None:
+    def finish(self, job: str, command: str, state: str, outcome: JobOutcome) -> None:
         row = (job, command, state, time.time(), *outcome)
         with self._lock, self._database as database:
             database.execute("DELETE FROM pending WHERE id = ?", (job,))
             database.execute(f"INSERT INTO finished VALUES ({', '.join('?' * len(row))})", row)
 
-    def finished(self, job: str) -> tuple[str, str, Outcome] | None:
+    def finished(self, job: str) -> tuple[str, str, JobOutcome] | None:
         """Its command, state and outcome, unless it has expired."""
         query = "SELECT * FROM finished WHERE id = ? AND ended > ?"
         for _, command, state, _, *outcome in self._execute(query, job, time.time() - self._keep):
-            return command, state, Outcome(*outcome)
+            return command, state, JobOutcome(*outcome)
         return None
 
     def expire(self) -> None:

@@ -20,9 +20,10 @@ from unified_planning.plans import Plan, PlanKind
 from satplan.api.repairing import repair
 from satplan.api.solving import solve
 from satplan.engines.ledger import Verdict
-from satplan.engines.result import Interrupted, Result
+from satplan.engines.result import Result
 from satplan.model.request import Measure, UsageError
 from satplan.model.source import InputError
+from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.limits import Oversight, Progress
 from satplan.runtime.pool import warm_up
 from satplan.up.results import generation, lines_of, measures, planless
