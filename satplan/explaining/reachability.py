@@ -5,7 +5,7 @@ from functools import cache
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.explaining.wording import is_built_in, substituted
+from satplan.explaining.wording import is_built_in
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
     TRUE,
@@ -20,6 +20,7 @@ from satplan.model.formulas import (
     conjuncts,
     negation,
     occurrences,
+    substituted,
 )
 from satplan.model.lifted import Action, Model
 from satplan.semantics.queries import Binding, Queries, Search, Test

@@ -4,20 +4,17 @@ from itertools import product
 
 from satplan.model.formulas import (
     EQUALITY,
-    And,
     Atom,
-    Exists,
     Forall,
     Formula,
     Not,
-    Or,
     conjuncts,
     is_variable,
     occurrences,
+    substituted,
 )
 from satplan.model.lifted import Model
 from satplan.model.table import PLAIN, STRUCTURE
-from satplan.semantics.queries import Binding
 from satplan.semantics.support import show_formula
 from satplan.transforms.snap_actions import VALUE_OF
 
@@ -33,20 +30,6 @@ def is_built_in(formula: Formula) -> bool:
 def is_value(atom: Atom) -> bool:
     """Whether it says that a function term in a duration has a value."""
     return atom.name.startswith(VALUE_OF)
-
-
-def substituted(formula: Formula, binding: Binding) -> Formula:
-    match formula:
-        case Atom():
-            return formula.bind(binding)
-        case Not(atom):
-            return Not(atom.bind(binding))
-        case And(parts) | Or(parts):
-            return type(formula)(tuple(substituted(part, binding) for part in parts))
-        case Exists(parameters, body) | Forall(parameters, body):
-            bound = dict(parameters)
-            free = {name: value for name, value in binding.items() if name not in bound}
-            return type(formula)(parameters, substituted(body, free))
 
 
 def separate_goals(model: Model, goal: Formula) -> list[Formula]:

@@ -5,7 +5,7 @@ atoms, so that every later stage handles five shapes and no implications. Within
 or goal no two quantifiers or parameters share a variable name, so substitution never captures.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -141,3 +141,26 @@ def free_variables(formula: Formula) -> list[str]:
         bound = {parameter.name for parameter in scope}
         found.update((term, None) for term in atom.args if is_variable(term) and term not in bound)
     return list(found)
+
+
+def substituted(formula: Formula, binding: dict[str, str]) -> Formula:
+    match formula:
+        case Atom():
+            return formula.bind(binding)
+        case Not(atom):
+            return Not(atom.bind(binding))
+        case And(parts) | Or(parts):
+            return type(formula)(tuple(substituted(part, binding) for part in parts))
+        case Exists(parameters, body) | Forall(parameters, body):
+            bound = dict(parameters)
+            free = {name: value for name, value in binding.items() if name not in bound}
+            return type(formula)(parameters, substituted(body, free))
+
+
+def all_of(parts: Iterable[Formula]) -> Formula:
+    flat = conjuncts(And(tuple(parts)))
+    return flat[0] if len(flat) == 1 else And(tuple(flat))
+
+
+def for_all(parameters: Iterable[Parameter], body: Formula) -> Formula:
+    return Forall(bound, body) if (bound := tuple(parameters)) else body

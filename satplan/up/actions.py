@@ -15,9 +15,20 @@ from unified_planning.model import (
 )
 from unified_planning.model import Effect as Assignment
 
-from satplan.model.formulas import EQUALITY, TRUE, Atom, Formula, Not, Or, conjuncts, negation
+from satplan.model.formulas import (
+    EQUALITY,
+    TRUE,
+    Atom,
+    Formula,
+    Not,
+    Or,
+    all_of,
+    conjuncts,
+    for_all,
+    negation,
+)
 from satplan.model.lifted import ONE, Action, Case, Durative, Effect, Quantity
-from satplan.up.conditions import Conditions, Lookups, all_of, for_all
+from satplan.up.conditions import Conditions, Lookups
 from satplan.up.constraints import Constraints
 from satplan.up.durations import DurationInterval
 from satplan.up.symbols import Scope, unsupported

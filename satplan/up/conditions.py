@@ -17,7 +17,7 @@ from satplan.model.formulas import (
     Not,
     Or,
     Parameter,
-    conjuncts,
+    all_of,
 )
 from satplan.readers.pddl.conditions import MAX_NESTING
 from satplan.up.symbols import TRUTH, Scope, unsupported
@@ -25,15 +25,6 @@ from satplan.up.values import Values, is_numeric
 
 Lookups: TypeAlias = dict[Parameter, Formula]
 """A variable for each nested term, and the condition that only the term's value meets."""
-
-
-def all_of(parts: Iterable[Formula]) -> Formula:
-    flat = conjuncts(And(tuple(parts)))
-    return flat[0] if len(flat) == 1 else And(tuple(flat))
-
-
-def for_all(parameters: Iterable[Parameter], body: Formula) -> Formula:
-    return Forall(bound, body) if (bound := tuple(parameters)) else body
 
 
 class Conditions:

@@ -9,9 +9,9 @@ from functools import partial
 
 from unified_planning.model import FNode, OperatorKind
 
-from satplan.model.formulas import And, Atom, Formula, Not, Or
+from satplan.model.formulas import And, Atom, Formula, Not, Or, for_all
 from satplan.model.lifted import Effect
-from satplan.up.conditions import Conditions, for_all
+from satplan.up.conditions import Conditions
 from satplan.up.symbols import Scope, unsupported
 
 

@@ -8,13 +8,13 @@ from unified_planning.model import AbstractProblem, ContingentProblem, PlanQuali
 from unified_planning.model.htn import HierarchicalProblem
 from unified_planning.plans import ActionInstance
 
-from satplan.model.formulas import Atom
+from satplan.model.formulas import Atom, all_of
 from satplan.model.lifted import Model, Step, TimedLiteral
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
 from satplan.transforms.write_locks import with_locks
 from satplan.up.actions import Schemas
-from satplan.up.conditions import Conditions, all_of
+from satplan.up.conditions import Conditions
 from satplan.up.constraints import Constraints
 from satplan.up.durations import Durations
 from satplan.up.symbols import SymbolTable, unsupported
