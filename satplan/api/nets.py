@@ -11,7 +11,7 @@ from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import Source, TaskText
 from satplan.plans.retiming import net_of_valid_plan
-from satplan.plans.schedule import Schedule, best_net
+from satplan.plans.schedule import Schedule
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
@@ -62,7 +62,7 @@ def _deordered(task: Model | TaskText, source: Source) -> Schedule:
     findings, trace = written.judge()
     if trace is None or not findings.valid:
         raise PlanRejected(findings)
-    return best_net(model, trace, written.durations, written.step_count)[1]
+    return written.net().schedule
 
 
 def _rearranged(

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from satplan.model.lifted import Model
-from satplan.plans.replay import Link, Trace
+from satplan.plans.replay import Link
 
 
 class Chunk(NamedTuple):
@@ -18,17 +18,18 @@ class Chunk(NamedTuple):
     """The later action that needs `to_get`, or None for the goal."""
 
 
-def causal_chunks(model: Model, trace: Trace) -> tuple[Chunk, ...]:
-    """An action serves the goal if it gives part of it, and else the first action to use it."""
-    supplied: list[list[Link]] = [[] for _ in trace.steps]
-    for link in trace.links:
-        if link.source is not None:
+def causal_chunks(model: Model, size: int, links: Sequence[Link]) -> tuple[Chunk, ...]:
+    """The tree of the causal links: an action serves the goal if it can, or else its first user."""
+    supplied: list[list[Link]] = [[] for _ in range(size)]
+    for link in links:
+        # A durative action may supply one that started before it, which would close a cycle.
+        if link.source is not None and (link.target is None or link.source < link.target):
             supplied[link.source].append(link)
     chunks = []
-    for links in supplied:
-        users = [link.target for link in links]
+    for given in supplied:
+        users = [link.target for link in given]
         parent = None if None in users else next(iter(users), None)
-        facts = (model.show(link.fact, link.positive) for link in links if link.target == parent)
+        facts = (model.show(link.fact, link.positive) for link in given if link.target == parent)
         chunks.append(Chunk(tuple(facts), parent))
     return tuple(chunks)
 

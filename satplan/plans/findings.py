@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.plans.conflicts import ConflictKind, Form
+from satplan.plans.conflicts import ConflictKind
 from satplan.semantics.snap import EventKind
+
+Form: TypeAlias = Literal["ordered", "parallel", "timed"]
 
 MAX_CONFLICTS = 100_000
 """Their number can grow with the square of a step's size."""
@@ -70,6 +72,8 @@ class Findings:
     """The plan's first and last line, if it was taken from a log or from Markdown."""
     narrow_gap: Fraction | None = None
     """The least time between events that interfere, if that is less than satplan leaves."""
+    temporal: bool = False
+    """Whether the task has durative actions or timed literals."""
 
     @property
     def valid(self) -> bool:

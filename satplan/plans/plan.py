@@ -9,9 +9,9 @@ from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
 from satplan.plans.chunks import Chunk, causal_chunks
 from satplan.plans.deordering import Net
-from satplan.plans.replay import InvalidPlan, Trace, replay
+from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.schedule import Schedule, best_net
-from satplan.plans.simulation import replay_timed, timed_steps
+from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.temporal_net import TimedNet, timed_net
 from satplan.semantics.snap import Event
 
@@ -51,25 +51,28 @@ def checked_plan(
     trace = replay(model, steps)
     request = request or Request()
     most_steps = 0 if request.optimize == "steps" else request.horizon
-    net, schedule = best_net(model, trace, most_steps=most_steps)
-    names = tuple(action.name for action in schedule.actions)
-    chunks = chunks or causal_chunks(model, trace)
-    return Plan(names, net, trace.cost, model.general_cost, engine, schedule, chunks, trace.steps)
+    net = TimedNet(trace.steps, *best_net(model, trace, most_steps=most_steps))
+    return _plan(model, net, trace.cost, engine, chunks)
+
+
+def checked_timed_plan(model: Model, net: TimedNet, engine: str) -> Plan:
+    """The plan of a de-ordering, of any task, run at its earliest times. Raises `InvalidPlan`."""
+    cost = Simulation(model, timed_steps(net.steps, net.schedule)).checked().cost
+    return _plan(model, net, cost, engine)
 
 
 def timed_plan(model: Model, events: Sequence[Event], engine: str) -> Plan | None:
-    """None for a sequence that cannot be timed, or that breaks an invariant."""
+    """The plan of a sequence of events. None if it cannot be timed, or breaks an invariant."""
     with suppress(InvalidPlan):
-        if timed := timed_net(model, events):
-            return checked_timed_plan(model, timed, engine)
+        if net := timed_net(model, events):
+            return checked_timed_plan(model, net, engine)
     return None
 
 
-def checked_timed_plan(model: Model, timed: TimedNet, engine: str) -> Plan:
-    """Replays the actions at their earliest times. Raises `InvalidPlan`."""
-    steps, net, schedule = timed
-    cost = replay_timed(model, timed_steps(steps, schedule))
-    onward = tuple(k for k in net.links if k.target is None or (k.source or 0) < k.target)
-    chunks = causal_chunks(model, Trace(steps, cost, (), onward))
+def _plan(
+    model: Model, deordered: TimedNet, cost: Fraction, engine: str, chunks: tuple[Chunk, ...] = ()
+) -> Plan:
+    steps, net, schedule = deordered
     names = tuple(action.name for action in schedule.actions)
+    chunks = chunks or causal_chunks(model, len(steps), net.links)
     return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)

@@ -1,6 +1,9 @@
-"""Runs a plan against the model as written."""
+"""Progression of a plan through the model as written, with its causal links.
 
-from collections.abc import Mapping, Sequence
+A causal link (Tate; McAllester and Rosenblitt) names the action that supplies a condition.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -32,7 +35,7 @@ class Trace:
     steps: tuple[Step, ...]
     cost: Fraction
     changes: tuple[tuple[Literal, ...], ...]
-    """For each action, the facts that it changed, with their new values."""
+    """For each happening, the facts that it changed, with their new values."""
     links: tuple[Link, ...]
 
 
@@ -67,60 +70,64 @@ class InvalidPlan(Exception):
 def replay(model: Model, steps: Sequence[Step]) -> Trace:
     """The trace of a plan that reaches the goal. Raises `InvalidPlan` for any other."""
     run = Replay(model, tuple(steps))
-    costs, changes = [], []
     for index in range(len(steps)):
-        cost, changed = run.perform(index)
-        costs.append(cost)
-        changes.append(changed)
-    run.reach_goal()
-    return Trace(run.steps, sum(costs, Fraction(0)), tuple(changes), tuple(run.links))
+        run.perform(index)
+    return run.finish()
 
 
 class Replay(Interpreter):
-    """A run of given steps that records causal links, and explains a failure."""
+    """A run of given steps that explains a failure, and if `linked` records causal links."""
 
-    def __init__(self, model: Model, steps: tuple[Step, ...]) -> None:
+    def __init__(self, model: Model, steps: tuple[Step, ...], linked: bool = True) -> None:
         super().__init__(model)
-        self.steps = steps
-        self.links: list[Link] = []
+        self.steps, self._linked = steps, linked
+        self._links: list[Link] = []
+        self._costs: list[Fraction] = []
+        self._changes: list[Changes] = []
         self._support = Support(model, self.queries)
         self._proof = cache(self._support.proof)
         self._precondition = cache(lambda index: self._proof(model.actions[index].precondition))
         self._last_changed_by: dict[Atom, int] = {}
 
-    def perform(self, index: int) -> tuple[Fraction, Changes]:
-        """Applies one action, and gives its cost and the facts that it changed."""
-        step, cost = self.steps[index], self.check(index)
+    def perform(self, *happening: int) -> Changes:
+        """Tests these actions in one state, and applies their effects at once."""
+        writers: dict[Literal, int] = {}
+        for index in happening:
+            self._costs.append(self.check(index))
+            for literal in self.link(index) if self._linked else self.effects(self.steps[index]):
+                writers[literal] = index
+        self._changes.append(changes := self.apply(writers))
+        self._last_changed_by.update((literal[0], writers[literal]) for literal in changes)
+        return changes
+
+    def check(self, index: int) -> Fraction:
+        """The cost of an action that can run now. Raises `InvalidPlan` for any other."""
+        if (cost := self.cost(self.steps[index])) is None:
+            raise self._failure(index)
+        return cost
+
+    def link(self, index: int) -> list[Literal]:
+        """Records the causal links to an action that can run now, and gives its effects."""
+        step, effects = self.steps[index], []
         needs = self._precondition(step.action)(self.state, self.model.binding(step), inf) or []
-        effects = []
         for effect, binding in self.firing(step):
             effects.append((effect.atom.bind(binding), effect.adds))
             if effect.condition != TRUE:
                 needs += self._proof(effect.condition)(self.state, dict(binding), inf) or ()
         self._link(needs, index)
-        return cost, self.happen({index: effects})
+        return effects
 
-    def check(self, index: int) -> Fraction:
-        """The cost of an action that can run now."""
-        if (cost := self.cost(self.steps[index])) is None:
-            raise self._failure(index)
-        return cost
-
-    def happen(self, effects: Mapping[int, list[Literal]]) -> Changes:
-        """Applies the effects of these actions at once."""
-        writers = {literal: index for index, literals in effects.items() for literal in literals}
-        changes = self.apply(writers)
-        self._last_changed_by.update((literal[0], writers[literal]) for literal in changes)
-        return changes
-
-    def reach_goal(self) -> None:
+    def finish(self) -> Trace:
+        """The trace so far. Raises `InvalidPlan` unless the goal holds."""
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
         self._link(needs, None)
+        cost = sum(self._costs, Fraction(0))
+        return Trace(self.steps, cost, tuple(self._changes), tuple(self._links))
 
     def _link(self, needs: list[Literal], target: int | None) -> None:
         source, basic = self._last_changed_by.get, self._support.basic(needs, self.state)
-        self.links += [Link(source(fact), target, fact, positive) for fact, positive in basic]
+        self._links += [Link(source(fact), target, fact, positive) for fact, positive in basic]
 
     def _failure(self, index: int | None) -> InvalidPlan:
         step = None if index is None else self.steps[index]

@@ -135,5 +135,4 @@ class Sequencer:
 
     def _clashes(self, line: int, step: Step) -> bool:
         steps = [*(other for _, other in self._under_way(line)), step]
-        together = [Span(0, 1)] * len(steps)
-        return len(steps) > 1 and any(clashes(self._run.model, steps, together))
+        return len(steps) > 1 and any(clashes(self._run.model, steps))

@@ -1,21 +1,25 @@
-"""Runs a timed plan against the model as written, by the rules of PDDL 2.1 and 2.2.
+"""The execution of a plan as happenings, by the rules of PDDL 2.1 (Fox and Long) and 2.2.
 
 Events with one time are one happening. Their conditions are tested in the state before it, they
 may not conflict by the rule for a parallel step, and their effects apply at once. An invariant must
 hold after every happening from its action's start to the last before its end. The goal is tested
 after the last timed literal, even if the plan ends sooner.
+
+In a task that is not temporal, each action is one event and a happening of its own.
 """
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.conflicts import Clash, simultaneous_clashes
-from satplan.plans.replay import InvalidPlan, Replay
+from satplan.plans.conflicts import Clash, Span, clashes
+from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.schedule import Schedule
 from satplan.semantics.expressions import duration_meters, ticks
 from satplan.semantics.interference import Modes, conflict, fact_accesses, static_world
@@ -25,6 +29,8 @@ DURATION_TOLERANCE = Fraction(1, 100)
 
 
 class TimedStep(NamedTuple):
+    """An action with its times."""
+
     step: Step
     start: Fraction
     duration: Fraction
@@ -32,6 +38,8 @@ class TimedStep(NamedTuple):
 
 
 class Instant(NamedTuple):
+    """An event of a plan, at its time."""
+
     time: Fraction
     kind: EventKind
     owner: int
@@ -39,7 +47,7 @@ class Instant(NamedTuple):
 
 
 class Bounds(NamedTuple):
-    """On a duration."""
+    """The least and the longest duration that an action may have."""
 
     least: Fraction
     longest: Fraction | None
@@ -53,7 +61,10 @@ class Bounds(NamedTuple):
 
 
 class Lack(NamedTuple):
-    """An event, or the goal if `at` is None, needs `fact`. `changed_by` brought about `change`."""
+    """An unmet condition: an event, or the goal if `at` is None, needs `fact`.
+
+    `changed_by` is the event that clobbered it, by bringing about `change`.
+    """
 
     at: Instant | None
     fact: str
@@ -68,30 +79,14 @@ def timed_steps(steps: Sequence[Step], schedule: Schedule) -> list[TimedStep]:
 
 
 def replay_timed(model: Model, timed_steps: Sequence[TimedStep]) -> Fraction:
-    """The cost of a plan that holds. Raises `InvalidPlan` for any other."""
-
-    def invalid(at: Instant | None, need: str) -> InvalidPlan:
-        if at is None or at.kind == "literals":
-            return InvalidPlan(None, None, need)
-        when = f"{at.kind}, time {float(at.time)}"
-        return InvalidPlan(at.owner, f"{model.show_step(timed_steps[at.owner].step)} {when}", need)
-
-    course = Simulation(model, timed_steps)
-    for position, (_, start, duration) in enumerate(timed_steps):
-        bounds = course.bounds[position]
-        if start < 0 or (isinstance(bounds, Bounds) and not bounds.admit(duration)):
-            raise invalid(Instant(start, "start", position), "another start or duration")
-    for first, second, fact, _ in course.clashes():
-        one, other = course.instants[first], course.instants[second]
-        raise invalid(other if one.kind == "literals" else one, f"{model.show(fact)} to itself")
-    if course.lack:
-        raise invalid(course.lack.at, course.lack.fact)
-    return course.cost
+    return Simulation(model, timed_steps).checked().cost
 
 
 def duration_bounds(model: Model, steps: Sequence[Step]) -> list[Bounds | str | None]:
-    """None for a plain action, and for one whose duration has no value, what is missing."""
-    world, meters = static_world(model), duration_meters(model)
+    """Each action's bounds: None if it is plain, and what is missing if they have no value."""
+    if not (meters := duration_meters(model)):
+        return [None] * len(steps)
+    world = static_world(model)
 
     def bounds(step: Step) -> Bounds | str:
         values = []
@@ -107,7 +102,7 @@ def duration_bounds(model: Model, steps: Sequence[Step]) -> list[Bounds | str | 
 
 
 class Invariants:
-    """Those in force, by the facts that they read: only a change of these can break them."""
+    """The `over all` conditions in force, by the facts that they read and that can break them."""
 
     def __init__(self, modes: Sequence[Modes]) -> None:
         self._modes = modes
@@ -126,35 +121,58 @@ class Invariants:
 
 
 class Simulation:
-    """What happens in a timed plan. It goes on past its first `lack`, to find every conflict."""
+    """A plan, run up to its first flaw.
 
-    def __init__(self, model: Model, plan: Sequence[TimedStep]) -> None:
+    Unless the task is temporal, the actions run in the order given, and `spans` says which overlap.
+    With `linked`, the trace has the causal links between `instants`.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        plan: Sequence[TimedStep],
+        spans: Sequence[Span] = (),
+        linked: bool = False,
+    ) -> None:
+        self.model, self.plan, self._spans = model, plan, spans
         self.events = SnapActions(model)
         self.bounds = duration_bounds(model, [timed.step for timed in plan])
-        self.cost = Fraction(0)
-        self.lack: Lack | None = None
-        self._plan = plan
         self.instants = list(self._instants())
         """Action by action, as start, `during` and end; then the timed literals."""
-        self.steps = steps = tuple(
-            self.events.instance(self.event(instant)) for instant in self.instants
-        )
-        self._run = Replay(self.events.model, steps)
-        self.modes = fact_accesses(self.events.model, steps)
-        self._invariants = Invariants(self.modes)
+        self.steps = tuple(map(self.events.instance, map(self.event, self.instants)))
         self.happenings = self._happenings()
         """Positions in `instants`."""
-        for happening in self.happenings:
-            self._happen(happening)
-        try:
-            self._run.reach_goal()
-        except InvalidPlan as invalid:
-            self._fail(None, invalid)
+        self.flaw: Lack | None = None
+        self.trace = self._run(Replay(self.events.model, self.steps, linked))
+        """None if there is a flaw."""
+
+    @property
+    def lack(self) -> Lack | None:
+        return self.flaw
+
+    @cached_property
+    def modes(self) -> list[Modes]:
+        """How each of the `instants` touches facts."""
+        return fact_accesses(self.events.model, self.steps)
+
+    def checked(self) -> Trace:
+        """The trace of a valid plan. Raises `InvalidPlan` for any other."""
+        for position, (_, start, duration) in enumerate(self.plan):
+            bounds = self.bounds[position]
+            if start < 0 or (isinstance(bounds, Bounds) and not bounds.admit(duration)):
+                raise self._invalid(Instant(start, "start", position), "another start or duration")
+        for first, second, fact, _ in self.clashes():
+            at = self.instants[second if self.instants[first].kind == "literals" else first]
+            raise self._invalid(at, f"{self.model.show(fact)} to itself")
+        if self.flaw:
+            raise self._invalid(self.flaw.at, self.flaw.fact)
+        assert self.trace
+        return self.trace
 
     def event(self, instant: Instant) -> Event:
         if instant.kind == "literals":
             return Event("literals", Step(instant.owner, ()))
-        return Event(instant.kind, self._plan[instant.owner].step)
+        return Event(instant.kind, self.plan[instant.owner].step)
 
     def opened(self, place: int) -> list[int]:
         """The invariant, if any, that comes into force with this instant."""
@@ -165,10 +183,16 @@ class Simulation:
         return [place - 1] if self.instants[place].kind == "end" else []
 
     def clashes(self) -> Iterator[Clash]:
-        """Between `instants`."""
-        for happening in self.happenings:
-            if len(happening) > 1:
-                yield from simultaneous_clashes({place: self.modes[place] for place in happening})
+        """The interferences between `instants` that overlap."""
+        if self._spans:
+            yield from clashes(self.model, [timed.step for timed in self.plan], self._spans)
+            return
+        crowds = [happening for happening in self.happenings if happening[1:]]
+        places = [place for crowd in crowds for place in crowd]
+        spans = [Span(at, at + 1) for at, crowd in enumerate(crowds) for _ in crowd]
+        steps, modes = [self.steps[at] for at in places], [self.modes[at] for at in places]
+        for first, second, fact, kind in clashes(self.events.model, steps, spans, modes):
+            yield Clash(places[first], places[second], fact, kind)
 
     def least_gap(self) -> Fraction | None:
         """The least time between two happenings that interfere, unless the task fixes it."""
@@ -186,7 +210,7 @@ class Simulation:
         return least
 
     def _instants(self) -> Iterator[Instant]:
-        for position, (_, start, duration) in enumerate(self._plan):
+        for position, (_, start, duration) in enumerate(self.plan):
             yield Instant(start, "start", position)
             if self.bounds[position] is not None:
                 yield Instant(start, "during", position)
@@ -195,38 +219,42 @@ class Simulation:
             yield Instant(Fraction(moment.time, TICKS), "literals", position)
 
     def _happenings(self) -> list[list[int]]:
+        if not self.model.temporal:
+            return [[place] for place in range(len(self.instants))]
         times, _ = ticks([instant.time for instant in self.instants])
         events = (place for place, instant in enumerate(self.instants) if instant.kind != "during")
         together = groupby(sorted(events, key=times.__getitem__), times.__getitem__)
         return [list(places) for _, places in together]
 
-    def _happen(self, happening: list[int]) -> None:
-        run, time = self._run, self.instants[happening[0]].time
-        for place in happening:
-            self._check(place, self.instants[place].time)
-        changed = run.happen({place: run.effects(run.steps[place]) for place in happening})
-        opened = [invariant for place in happening for invariant in self.opened(place)]
-        closed = {invariant for place in happening for invariant in self.closed(place)}
-        for invariant in self._invariants.reading(dict(changed)) | dict.fromkeys(opened):
-            if invariant not in closed:
-                self._check(invariant, time)
-        self._invariants.update(opened, closed)
-
-    def _check(self, place: int, time: Fraction) -> None:
-        if self.lack:
-            return
-        at = self.instants[place]
+    def _run(self, run: Replay) -> Trace | None:
+        in_force = Invariants(self.modes) if any(self.bounds) else None
         try:
-            cost = self._run.check(place)
+            for happening in self.happenings:
+                changed = run.perform(*happening)
+                if in_force is None:
+                    continue
+                for at in map(self.instants.__getitem__, happening):
+                    if at.kind == "start" and isinstance(missing := self.bounds[at.owner], str):
+                        self.flaw = Lack(at, missing)
+                        return None
+                opened = [invariant for place in happening for invariant in self.opened(place)]
+                closed = {invariant for place in happening for invariant in self.closed(place)}
+                for invariant in in_force.reading(dict(changed)) | dict.fromkeys(opened):
+                    if invariant not in closed:
+                        run.check(invariant)
+                in_force.update(opened, closed)
+            return replace(run.finish(), steps=tuple([timed.step for timed in self.plan]))
         except InvalidPlan as invalid:
-            self._fail(at._replace(time=time), invalid)
-            return
-        if at.kind == "start":
-            self.cost += cost
-            if isinstance(missing := self.bounds[at.owner], str):
-                self.lack = Lack(at, missing)
+            needy, cause = None, invalid.cause
+            if invalid.index is not None:
+                # An invariant fails at the time of the happening that breaks it.
+                needy = self.instants[invalid.index]._replace(time=self.instants[happening[0]].time)
+            culprit = (self.instants[cause.position], cause.fact) if cause else (None, None)
+            self.flaw = Lack(needy, invalid.fact, *culprit)
+            return None
 
-    def _fail(self, at: Instant | None, invalid: InvalidPlan) -> None:
-        cause = invalid.cause
-        culprit = (self.instants[cause.position], cause.fact) if cause else (None, None)
-        self.lack = self.lack or Lack(at, invalid.fact, *culprit)
+    def _invalid(self, at: Instant | None, need: str) -> InvalidPlan:
+        if at is None or at.kind == "literals":
+            return InvalidPlan(None, None, need)
+        action = self.model.show_step(self.plan[at.owner].step)
+        return InvalidPlan(at.owner, f"{action} {at.kind}, time {float(at.time)}", need)

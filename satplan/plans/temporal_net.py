@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
@@ -92,11 +93,8 @@ class _Timetable:
         in_force = Invariants([{}] * count + [self._touches[at].guarded for at in invariant_of])
         unmet: dict[int, None] = {}
         unlinked = set(invariants)
-        cost, changes = Fraction(0), []
         for place in range(count):
-            price, changed = run.perform(place)
-            cost += price
-            changes.append(changed)
+            changed = run.perform(place)
             opened = [invariant_of[place]] if place in invariant_of else []
             closed = [invariant_of[start_of[place]]] if place in start_of else []
             in_force.update(opened, closed)
@@ -104,17 +102,19 @@ class _Timetable:
             unmet = {}
             for invariant in (each for each in due if each not in closed):
                 try:
-                    (run.perform if invariant in unlinked else run.check)(invariant)
-                    unlinked.discard(invariant)
+                    run.check(invariant)
+                    if invariant in unlinked:
+                        unlinked.remove(invariant)
+                        run.link(invariant)
                 except InvalidPlan as lapse:
                     unmet[invariant] = None
                     self._lapses.setdefault(place, lapse)
         if lapse_at_end := self._lapses.get(count - 1):
             raise lapse_at_end
-        run.reach_goal()
-        links = _renumbered(run.links, {place: place for place in range(count)} | invariants)
+        trace = run.finish()
+        links = _renumbered(trace.links, {place: place for place in range(count)} | invariants)
         reads = [merged(touch.modes, touch.guarded) for touch in self._touches]
-        return Trace((), cost, tuple(changes), read_links(links, reads))
+        return replace(trace, links=read_links(links, reads))
 
     def _guarded(self) -> Iterator[Modes]:
         """The modes of each event, with what it guards as read."""

@@ -6,7 +6,7 @@ VAL reads every branch of a condition, also one that static facts decide.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
-from satplan.plans.conflicts import simultaneous_clashes
+from satplan.plans.conflicts import clashes
 from satplan.plans.stn import Arc, latest_times
 from satplan.semantics.footprint import Footprints
 from satplan.semantics.interference import fact_accesses
@@ -36,19 +36,19 @@ class ValConflicts:
         arcs: Callable[[], list[Arc]],
     ) -> dict[tuple[int, int], str]:
         """Each pair with its fact. The one with more slack is second, as it is the one to delay."""
-        clashes = [
+        pairs = [
             (one, other, fact)
             for crowd in self._crowds(times)
             for one, other, fact in self._clashes(crowd)
             if not (lags.get((one, other)) or lags.get((other, one)))
         ]
-        if not clashes:
+        if not pairs:
             return {}
         latest = latest_times([max(times)] * len(times), arcs())
         assert latest
         return {
             (one, other) if (latest[one], one) < (latest[other], other) else (other, one): fact
-            for one, other, fact in clashes
+            for one, other, fact in pairs
         }
 
     def _crowds(self, times: Sequence[int]) -> Iterator[tuple[int, ...]]:
@@ -62,6 +62,7 @@ class ValConflicts:
                 yield tuple(crowd)
 
     def _find_clashes(self, crowd: tuple[int, ...]) -> list[tuple[int, int, str]]:
-        modes = fact_accesses(self._model, [self._steps[at] for at in crowd], simplified=False)
-        clashes = simultaneous_clashes(dict(zip(crowd, modes, strict=True)))
-        return [(first, second, self._model.show(fact)) for first, second, fact, _ in clashes]
+        steps = [self._steps[at] for at in crowd]
+        modes = fact_accesses(self._model, steps, simplified=False)
+        found = clashes(self._model, steps, accesses=modes)
+        return [(crowd[one], crowd[other], self._model.show(fact)) for one, other, fact, _ in found]

@@ -1,36 +1,52 @@
-"""Judges a written plan: it holds if it replays, and no concurrent actions conflict."""
+"""Validation of a plan file: it holds if it runs to the goal, and nothing concurrent interferes.
 
+The lines become actions with times, whatever the task. One `Simulation` runs them, and its flaws
+are named by their lines.
+"""
+
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cached_property
 from itertools import islice
 
 from satplan.model.lifted import Model, Step
-from satplan.model.source import InputError, Source
-from satplan.plans.conflicts import clashes, clusters, form_of, running_order, spans_of
+from satplan.model.source import Diagnostic, InputError, Source
+from satplan.plans.conflicts import Span, clusters
 from satplan.plans.findings import (
     MAX_CONFLICTS,
     Conflict,
     Failure,
     Findings,
+    Form,
     Mention,
     WrongDuration,
 )
 from satplan.plans.readings import Readings
-from satplan.plans.replay import InvalidPlan, Trace, replay
+from satplan.plans.replay import Trace
+from satplan.plans.retiming import net_of_valid_plan
+from satplan.plans.schedule import best_net
 from satplan.plans.sequencing import MAX_DEAD_ENDS, Outcome, Sequencer, independent_blocks
+from satplan.plans.simulation import Bounds, Instant, Simulation, TimedStep, duration_bounds
+from satplan.plans.temporal_net import TimedNet
 from satplan.readers.plan import PlanLine, read_plan_file
 from satplan.semantics.actions import Interpreter
-from satplan.semantics.expressions import durations_of, states_durations
+from satplan.semantics.expressions import durations_of, states_durations, ticks
 from satplan.semantics.interference import fact_accesses
+from satplan.semantics.snap import GAP_TIME
 
-DURATION_TOLERANCE = Fraction(1, 1000)
-"""Planners print three decimals."""
+PRINTING_ERROR = Fraction(1, 1000)
+"""In the duration of an action that is not durative. Planners print three decimals."""
+_ZERO = Fraction(0)
 
 
 class WrittenPlan:
-    """A plan file's actions in running order. Raises `InputError` if it cannot be read."""
+    """The actions of a plan file, in running order. Raises `InputError` if it cannot be read.
 
-    def __init__(self, model: Model, source: Source) -> None:
-        self.model, self._file = model, source.name
+    Without `linked`, no causal links are kept: `findings` comes sooner, and there is no `net`.
+    """
+
+    def __init__(self, model: Model, source: Source, linked: bool = True) -> None:
+        self.model, self._source, self._linked = model, source, linked
         self._readings = Readings(model)
         lines, self._used = read_plan_file(source, model)
         only = [self._readings.only(line.call) for line in lines]
@@ -39,78 +55,132 @@ class WrittenPlan:
         guesses = {call: self._guess(line, run) for call, line in unsure.items()}
         # A duration depends on the call alone, so any reading gives it.
         steps = [step or guesses[line.call] for line, step in zip(lines, only, strict=True)]
-        durations = durations_of(model, steps) if states_durations(model) else None
-        self.form = form_of(lines, durations)
-        if self.form == "timed" and durations is None:
+        stated = states_durations(model) and not model.temporal
+        durations = durations_of(model, steps) if stated else None
+        self.form: Form = "timed" if model.temporal else _form(lines, stated)
+        if self.form == "timed" and not (stated or model.temporal):
             durations = [Fraction(1) if line.duration is None else line.duration for line in lines]
-        spans = spans_of(lines, durations if self.form == "timed" else None)
-        order = running_order(spans)
+        spans = _spans(lines, durations if self.form == "timed" else None)
+        # By start and then as written, except that what takes no time comes first.
+        keys = [(begin, end > begin) for begin, end in spans]
+        order = sorted(range(len(lines)), key=keys.__getitem__)
         self.lines = [lines[at] for at in order]
         self.spans = [spans[at] for at in order]
         self.durations = None if durations is None else [durations[at] for at in order]
+        """For how long each action holds its facts and resources, unless the task is temporal."""
         self._only = [only[at] for at in order]
 
-    def judge(self) -> tuple[Findings, Trace | None]:
-        """The trace is given if the plan replays in running order, conflicts or not."""
-        steps = self._steps()
-        trace = failure = None
-        try:
-            trace = replay(self.model, list(steps.values()))
-        except InvalidPlan as invalid:
-            failure = self._failure(invalid)
-        conflicts = self._conflicts(steps)
-        findings = Findings(
+    @cached_property
+    def simulation(self) -> Simulation:
+        """The run of the lines whose reading is known, which is all of them unless it fails."""
+        plan = self._timed(self._known)
+        if self.model.temporal:
+            return Simulation(self.model, plan)
+        return Simulation(self.model, plan, [self.spans[at] for at in self._known], self._linked)
+
+    @cached_property
+    def steps(self) -> Sequence[TimedStep]:
+        """The action of each line. Past a failure, its reading is the one that lacks least."""
+        steps = dict(self._known)
+        if len(steps) < len(self.lines):
+            run = Interpreter(self.model)
+            for at, line in enumerate(self.lines):
+                steps[at] = self._known.get(at) or self._guess(line, run)
+                run.attempt(steps[at])
+        return self._timed(dict(sorted(steps.items())))
+
+    @cached_property
+    def findings(self) -> Findings:
+        run, places, temporal = self.simulation, list(self._known), self.model.temporal
+
+        def located(instant: Instant) -> Mention:
+            time, kind, owner = instant
+            if kind == "literals":
+                return Mention(None, None, None, kind, time)
+            event = None if run.bounds[owner] is None else kind
+            return self._line(places[owner])._replace(event=event, time=time if temporal else None)
+
+        failure = None
+        if run.flaw:
+            at, fact, culprit, change = run.flaw
+            cause = located(culprit) if culprit else None
+            failure = Failure(located(at) if at else None, fact, cause, change)
+        conflicts = []
+        for first, second, atom, kind in islice(run.clashes(), MAX_CONFLICTS + 1):
+            one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
+            time = max(one.time, other.time)
+            conflicts.append(Conflict(time, located(one), located(other), fact, kind))
+        ends = (start + duration for _, start, duration in run.plan)
+        gap = run.least_gap() if temporal else None
+        return Findings(
             self.form,
             len(self.lines),
-            trace.cost if trace else None,
+            run.trace.cost if run.trace else None,
             failure,
-            conflicts[:MAX_CONFLICTS],
+            tuple(conflicts[:MAX_CONFLICTS]),
             len(conflicts) > MAX_CONFLICTS,
-            self._wrong_durations(),
-            lines_used=self._used,
+            tuple(self._wrong_durations()),
+            max(ends, default=_ZERO) if temporal else None,
+            self._used,
+            gap if gap and gap < GAP_TIME else None,
+            temporal,
         )
-        return findings, trace
+
+    def net(self) -> TimedNet:
+        """The de-ordering of a plan that runs to the goal. Raises `InputError` if no times fit."""
+        if self.model.temporal:
+            return net_of_valid_plan(self.simulation, self._source)
+        trace = self.simulation.trace
+        assert trace and self._linked
+        # The net of a parallel plan takes no more steps than the plan.
+        most_steps = len(set(self.spans)) if self.form == "parallel" else None
+        return TimedNet(trace.steps, *best_net(self.model, trace, self.durations, most_steps))
+
+    def judge(self) -> tuple[Findings, Trace | None]:
+        return self.findings, self.simulation.trace
 
     def sequenced(self) -> Outcome:
         """An order of the concurrent actions in which the plan replays."""
         blocks = clusters(self.spans)
         if self.is_unambiguous:
-            accesses = fact_accesses(self.model, [step for step in self._only if step])
+            accesses = fact_accesses(self.model, list(self._known.values()))
             blocks = independent_blocks(self.spans, accesses)
-        return self._sequencer(harmonious=False).search(blocks)
-
-    @property
-    def step_count(self) -> int | None:
-        """Of a parallel plan. Its net takes no more."""
-        return len(set(self.spans)) if self.form == "parallel" else None
+        return self._search(blocks, harmonious=False)
 
     @property
     def is_unambiguous(self) -> bool:
         return all(self._only)
 
-    def _sequencer(self, harmonious: bool) -> Sequencer:
-        return Sequencer(self.model, [line.call for line in self.lines], self.spans, harmonious)
+    def _search(self, blocks: list[list[int]], harmonious: bool) -> Outcome:
+        calls = [line.call for line in self.lines]
+        return Sequencer(self.model, calls, self.spans, harmonious).search(blocks)
 
     def _guess(self, line: PlanLine, run: Interpreter) -> Step:
+        file = self._source.name
+        if self.model.temporal:
+            message = f"the domain has several actions named `{line.call.name}`"
+            hint = "rename all but one, so that a timed plan can tell them apart"
+            raise InputError([Diagnostic("unsupported", message, file, line.line, hint=hint)])
         if step := self._readings.nearest(line.call, run):
             return step
         message = f"no operator of the table matches `{self.model.show(line.call)}`"
         hint = "compare its arguments with the table's entries"
-        raise InputError.saying(message, hint, self._file, line.line)
+        raise InputError.saying(message, hint, file, line.line)
 
-    def _steps(self) -> dict[int, Step]:
-        """By position. Past a failure, a line with several readings has no known one."""
+    @cached_property
+    def _known(self) -> dict[int, Step]:
+        """The readings by position. Past a failure, a line with several has no known one."""
         known = {at: step for at, step in enumerate(self._only) if step}
         if self.is_unambiguous:
             return known
         singly = [[at] for at in range(len(self.lines))]
-        outcome = self._sequencer(harmonious=True).search(singly)
+        outcome = self._search(singly, harmonious=True)
         if outcome.decided and not outcome.holds and self.form != "ordered":
-            outcome = self._sequencer(harmonious=False).search(singly)
+            outcome = self._search(singly, harmonious=False)
         if not outcome.decided:
             message = f"the plan's lines can be read in too many ways: over {MAX_DEAD_ENDS:,}"
             hint = "make the variables that an operator changes its arguments"
-            raise InputError.saying(message, hint, self._file)
+            raise InputError.saying(message, hint, self._source.name)
         known |= outcome.moves
         if (stuck := len(outcome.moves)) < len(self.lines):
             run = Interpreter(self.model)
@@ -119,35 +189,47 @@ class WrittenPlan:
             known[stuck] = self._guess(self.lines[stuck], run)
         return dict(sorted(known.items()))
 
-    def _mention(self, position: int) -> Mention:
+    def _timed(self, steps: dict[int, Step]) -> list[TimedStep]:
+        """The steps with their times. A durative action without a duration takes its least.
+
+        In a temporal task, one without a start begins a unit after the end of the one before.
+        """
+        timed: list[TimedStep] = []
+        allowed = duration_bounds(self.model, list(steps.values()))
+        for (at, step), bounds in zip(steps.items(), allowed, strict=True):
+            _, _, start, duration = self.lines[at]
+            if start is None and self.model.temporal:
+                start = 1 + (timed[-1].start + timed[-1].duration if timed else _ZERO)
+            if duration is None or bounds is None:
+                duration = max(bounds.least, _ZERO) if isinstance(bounds, Bounds) else _ZERO
+            timed.append(TimedStep(step, _ZERO if start is None else start, duration))
+        return timed
+
+    def _line(self, position: int) -> Mention:
         line = self.lines[position]
         return Mention(position, self.model.show(line.call), line.line)
 
-    def _failure(self, invalid: InvalidPlan) -> Failure:
-        at = None if invalid.index is None else self._mention(invalid.index)
-        if cause := invalid.cause:
-            return Failure(at, invalid.fact, self._mention(cause.position), cause.fact)
-        return Failure(at, invalid.fact, None, None)
+    def _wrong_durations(self) -> Iterator[WrongDuration]:
+        for at, bounds in enumerate(self.simulation.bounds):
+            if isinstance(bounds, Bounds) and not bounds.admit(self.lines[at].duration or _ZERO):
+                yield WrongDuration(self._line(at), self.lines[at].duration, *bounds)
+        for at, stated in enumerate(self.durations or ()):
+            written = self.lines[at].duration
+            if written is not None and written != stated and abs(written - stated) > PRINTING_ERROR:
+                yield WrongDuration(self._line(at), written, stated, stated)
 
-    def _conflicts(self, steps: dict[int, Step]) -> tuple[Conflict, ...]:
-        places = list(steps)
-        found = clashes(self.model, list(steps.values()), [self.spans[at] for at in places])
-        return tuple(
-            Conflict(
-                self.lines[places[max(first, second)]].start or Fraction(0),
-                self._mention(places[first]),
-                self._mention(places[second]),
-                self.model.show(fact),
-                kind,
-            )
-            for first, second, fact, kind in islice(found, MAX_CONFLICTS + 1)
-        )
 
-    def _wrong_durations(self) -> tuple[WrongDuration, ...]:
-        return tuple(
-            WrongDuration(self._mention(at), written, stated, stated)
-            for at, stated in enumerate(self.durations or ())
-            if (written := self.lines[at].duration) is not None
-            and written != stated
-            and abs(written - stated) > DURATION_TOLERANCE
-        )
+def _form(lines: Sequence[PlanLine], stated: bool) -> Form:
+    """The form of a plan. Some planners print `[0]` after each action of a task without times."""
+    if any(line.duration or (stated and line.duration is not None) for line in lines):
+        return "timed"
+    return "parallel" if lines and lines[0].start is not None else "ordered"
+
+
+def _spans(lines: Sequence[PlanLine], durations: Sequence[Fraction] | None) -> list[Span]:
+    """When each line runs. Without durations, only those with one time stamp overlap."""
+    if not lines or lines[0].start is None:
+        return [Span(place, place + 1) for place in range(len(lines))]
+    times, _ = ticks([*(line.start or _ZERO for line in lines), *(durations or ())])
+    begins, lengths = times[: len(lines)], times[len(lines) :] or [1] * len(lines)
+    return [Span(begin, begin + length) for begin, length in zip(begins, lengths, strict=True)]
