@@ -3,18 +3,21 @@
 import json
 from collections.abc import Iterator
 from functools import partial
-from typing import get_args
+from typing import TypeAlias, get_args
 
 from satplan.api.loading import PathLike, TaskLike, task_of
-from satplan.engines.result import Status
+from satplan.engines.result import Result, Status
 from satplan.model.lifted import Model
-from satplan.model.request import UsageError
+from satplan.model.request import Limits, UsageError
 from satplan.readers import read_source
 from satplan.render.files import write_text
 from satplan.rules.outcome import RulesResult
 from satplan.rules.ruleset import MAX_RULES, Coverage, RuleSet
 from satplan.rules.stored import read_ruleset, ruleset_data
-from satplan.runtime.supervisor import run_errand
+from satplan.runtime.supervisor import run_anytime
+
+_Compiled: TypeAlias = tuple[RuleSet, tuple[str, ...] | None, bool]
+"""The rules, the plan that they lead to, and whether the task was cut at the nesting limit."""
 
 
 def compile_rules(
@@ -33,8 +36,11 @@ def compile_rules(
         raise UsageError(f"cover must be one of {', '.join(get_args(Coverage))}")
     if max_rules < 1:
         raise UsageError("the limit on rules must be above 0")
-    errand = partial(_in_worker, cover=cover, max_rules=max_rules)
-    answer, run = run_errand(task_of(task), errand, time_limit, memory_limit)
+    algorithm = partial(_in_worker, cover=cover, max_rules=max_rules)
+    return run_anytime(task_of(task), algorithm, Limits(time_limit, memory_limit), _outcome)
+
+
+def _outcome(answer: _Compiled | None, run: Result) -> RulesResult:
     if answer is None:
         return RulesResult(run.status, None, None, False, run.reason, run.diagnostics, run.stats)
     rules, plan, truncated = answer
@@ -56,9 +62,7 @@ def load_rules(path: PathLike) -> RuleSet:
     return read_ruleset(read_source(path))
 
 
-def _in_worker(
-    model: Model, cover: Coverage, max_rules: int
-) -> Iterator[tuple[RuleSet, tuple[str, ...] | None, bool]]:
+def _in_worker(model: Model, cover: Coverage, max_rules: int) -> Iterator[_Compiled]:
     model.refuse_temporal("`rules`")
     # Imported here, so that loading rules needs neither NumPy nor a solver.
     from satplan.rules import compiler

@@ -2,31 +2,51 @@
 
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
+from inspect import Parameter, signature
 from math import ceil
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol
 
 from satplan.api.loading import TaskLike, task_of
 from satplan.engines.result import Result
-from satplan.model.request import EncodingName, EngineName, Measure, Request, SearchName
+from satplan.model.request import (
+    OPTIONS,
+    Request,
+    SolveOptions,
+)
 from satplan.runtime.cgroups import cpu_quota
 from satplan.runtime.supervisor import Progress, supervise
 
+if TYPE_CHECKING:
 
+    @dataclass(frozen=True, kw_only=True)
+    class _Keywords(SolveOptions):
+        progress: Callable[[Progress], None] | None = None
+
+    Keywords = ParamSpec("Keywords")
+
+    class _Solve(Protocol[Keywords]):
+        def __call__(self, task: TaskLike, *_: Keywords.args, **__: Keywords.kwargs) -> Result: ...
+
+    def _typed_as(keywords: Callable[Keywords, object]) -> Callable[[object], _Solve[Keywords]]: ...
+
+    _with_options = _typed_as(_Keywords)
+else:
+
+    def _with_options(function):
+        """Spells out `**options` for `help` and `inspect`, as the other branch does for mypy."""
+        *own, _ = signature(function).parameters.values()
+        options = [
+            Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+            for name, (kind, default, _) in OPTIONS.items()
+        ]
+        function.__signature__ = signature(function).replace(parameters=[*own, *options])
+        return function
+
+
+@_with_options
 def solve(
-    task: TaskLike,
-    *,
-    horizon: int | None = None,
-    optimize: Measure | None = None,
-    engine: EngineName = "auto",
-    search: SearchName | None = None,
-    encoding: EncodingName | None = None,
-    seed: bool = True,
-    jobs: int | None = None,
-    time_limit: float | None = None,
-    memory_limit: int | None = None,
-    breadth_first: bool = False,
-    solutions: int = 1,
-    trace: bool = False,
-    progress: Callable[[Progress], None] | None = None,
+    task: TaskLike, *, progress: Callable[[Progress], None] | None = None, **options: Any
 ) -> Result:
     """Finds a plan, or proves that there is none, in worker processes.
 
@@ -35,20 +55,9 @@ def solve(
     to that many plans with different actions. `search` names a method, and so chooses the search
     engine. `breadth_first` and `trace` are for the means-ends engine.
     """
-    request = Request(
-        horizon=horizon,
-        optimize=optimize,
-        engine=engine,
-        search=search,
-        encoding=encoding,
-        seed=seed,
-        jobs=available_cores() if jobs is None else jobs,
-        time_limit=time_limit,
-        memory_limit=memory_limit,
-        breadth_first=breadth_first,
-        solutions=solutions,
-        trace=trace,
-    )
+    if options.get("jobs") is None:
+        options["jobs"] = available_cores()
+    request = Request(**options)
     return supervise(task_of(task), request, progress)
 
 

@@ -13,8 +13,10 @@ from satplan.engines.result import Result
 from satplan.model.request import MAX_LANES, Request
 from satplan.model.source import TaskText
 from satplan.render.data import result_data
+from satplan.runtime.interrupts import best_so_far
+from satplan.runtime.limits import CancelScope
 from satplan.runtime.pool import size_pool
-from satplan.runtime.supervisor import Progress, supervise
+from satplan.runtime.supervisor import supervise
 
 
 class Pool(NamedTuple):
@@ -89,9 +91,10 @@ def _on_worker(task: TaskText, request: Request) -> Record:
     return _solved(abandoned, task, request)
 
 
-def _solved(unwanted: Callable[[], bool], task: TaskText, request: Request) -> Record:
-    def stop_if_unwanted(_: Progress) -> None:
-        if unwanted():
-            raise CancelledError
-
-    return result_data(supervise(task, request, stop_if_unwanted))
+def _solved(cancelled: Callable[[], bool], task: TaskText, request: Request) -> Record:
+    with CancelScope(cancelled=cancelled).in_force():
+        result, interrupted = best_so_far(partial(supervise, task, request))
+    if interrupted:
+        # As a record it would count as settled, and never be solved again.
+        raise CancelledError
+    return result_data(result)

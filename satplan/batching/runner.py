@@ -16,6 +16,7 @@ from satplan.engines.result import Result
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
 from satplan.render.data import result_data
+from satplan.runtime.interrupts import Interruption, on_interrupt
 
 POLL_SECONDS = 0.5
 
@@ -45,15 +46,12 @@ class BatchProgress(NamedTuple):
     """The result that has just come, if any."""
 
 
-class BatchInterrupted(KeyboardInterrupt):
+class BatchInterrupted(Interruption):
     """Ctrl-C during a batch. `batch` has the tasks that were finished."""
 
     def __init__(self, batch: Batch) -> None:
-        super().__init__()
+        super().__init__(batch)
         self.batch = batch
-
-    def __reduce__(self) -> tuple[type, tuple[Batch]]:
-        return type(self), (self.batch,)
 
 
 class Runner:
@@ -72,7 +70,7 @@ class Runner:
     def run(
         self, pool: Pool, append: Append | None, progress: Callable[[BatchProgress], None] | None
     ) -> Batch:
-        try:
+        with on_interrupt(lambda: BatchInterrupted(self._batch())):
             while self._waiting or self._running:
                 cores = pool.cores()
                 for record in self._advance(pool, cores):
@@ -81,8 +79,6 @@ class Runner:
                     if progress:
                         done, total = len(self._results), len(self._entries)
                         progress(BatchProgress(done, total, cores, record))
-        except KeyboardInterrupt:
-            raise BatchInterrupted(self._batch()) from None
         return self._batch()
 
     def _advance(self, pool: Pool, cores: int) -> Iterator[Record | None]:

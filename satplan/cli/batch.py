@@ -10,21 +10,21 @@ import typer
 
 import satplan
 from satplan.batching.records import Record, set_aside_path
-from satplan.batching.runner import Batch, BatchInterrupted, BatchProgress
+from satplan.batching.runner import Batch, BatchProgress
 from satplan.cli import options
 from satplan.cli.output import finish, reported_failures, tell
-from satplan.cli.planning import with_planning_options
 from satplan.cli.progress import CLEAR_LINE
 from satplan.cli.saving import output_option
 from satplan.engines.result import REFUSALS
 from satplan.render.files import is_stream
 from satplan.render.text import counted
+from satplan.runtime.interrupts import best_so_far
 
 _FAILURES = ("internal_error", *REFUSALS)
 """The first of these that some task has is the status of the batch."""
 
 
-@with_planning_options
+@options.with_solve_options
 def batch(
     tasks: Annotated[
         str,
@@ -52,14 +52,14 @@ def batch(
     as_json: Annotated[
         bool, typer.Option("--json", help="With --output, print the summary as JSON.")
     ] = False,
-    **planning: Any,
+    **chosen: Any,
 ) -> None:
     """Solve many tasks, here or on a Dask cluster, and write the results as JSON Lines."""
     # Dask logs a traceback for a lost scheduler, which is reported here in one line.
     logging.disable(logging.ERROR)
     with reported_failures(as_json), _Reporter(printing=output is None) as reporter:
-        try:
-            done = satplan.batch(
+        done, interrupted = best_so_far(
+            lambda: satplan.batch(
                 tasks,
                 output,
                 scheduler=scheduler,
@@ -69,11 +69,11 @@ def batch(
                 progress=reporter.show,
                 time_limit=time_limit,
                 memory_limit=memory_limit,
-                **planning,
+                **chosen,
             )
-            status = next((name for name in _FAILURES if name in done.counts), "finished")
-        except BatchInterrupted as interruption:
-            done, status = interruption.batch, "interrupted"
+        )
+    failure = next((name for name in _FAILURES if name in done.counts), None)
+    status = "interrupted" if interrupted else failure or "finished"
     if output is None:
         print(_tally(done), file=sys.stderr)
         finish({"status": status}, "", as_json=False)

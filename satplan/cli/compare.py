@@ -11,6 +11,7 @@ from satplan.cli.progress import progress_line
 from satplan.comparing.methods import SECONDS_EACH
 from satplan.model.request import SearchName
 from satplan.render.comparison import comparison_report
+from satplan.runtime.interrupts import best_so_far
 
 
 def compare(
@@ -32,10 +33,9 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Run recursive means-ends beside SAT, CP-SAT and search, and show what each gains."""
-    status = "compared"
     with reported_failures(as_json), progress_line() as progress:
-        try:
-            comparison = satplan.compare(
+        comparison, interrupted = best_so_far(
+            lambda: satplan.compare(
                 satplan.files(*task, table=table),
                 optimize=optimize,
                 search=cast(list[SearchName], search or []),
@@ -44,6 +44,5 @@ def compare(
                 memory_limit=memory_limit,
                 progress=progress,
             )
-        except satplan.ComparisonInterrupted as interruption:
-            comparison, status = interruption.comparison, "interrupted"
-    present(comparison_report(comparison, status), as_json)
+        )
+    present(comparison_report(comparison, interrupted), as_json)

@@ -4,7 +4,7 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, NoReturn, TextIO
 
@@ -14,6 +14,7 @@ from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.render.reports import Report, refusal_report
 from satplan.runtime import cpu_time
+from satplan.runtime.interrupts import Answer, best_so_far
 
 EXIT_CODES = {
     "invalid": 1,
@@ -50,8 +51,10 @@ def present(report: Report, as_json: bool, code: int | None = None) -> NoReturn:
     finish({"status": report.status}, report.text(), as_json, code)
 
 
-def refuse(error: InputError, as_json: bool) -> NoReturn:
-    present(refusal_report(error), as_json)
+def interruptible(work: Callable[[], Answer]) -> tuple[Answer, int | None]:
+    """What `work` returns; or what it had at Ctrl-C, and the exit code that says so."""
+    answer, interrupted = best_so_far(work)
+    return answer, EXIT_CODES["interrupted"] if interrupted else None
 
 
 @contextmanager
@@ -62,11 +65,11 @@ def reported_failures(as_json: bool) -> Iterator[None]:
     except UsageError as error:
         raise typer.BadParameter(str(error)) from None
     except InputError as error:
-        refuse(error, as_json)
+        present(refusal_report(error), as_json)
     except BrokenPipeError:
         raise
     except OSError as error:
-        refuse(InputError([_unwritten(error)]), as_json)
+        present(refusal_report(InputError([_unwritten(error)])), as_json)
 
 
 @contextmanager

@@ -1,21 +1,20 @@
 """`satplan solve`"""
 
-from math import inf
 from typing import Annotated, Any
 
 import typer
 
 import satplan
 from satplan.cli import STARTED, options
-from satplan.cli.output import EXIT_CODES, present, reported_failures
-from satplan.cli.planning import with_planning_options
+from satplan.cli.output import EXIT_CODES, interruptible, present, reported_failures
 from satplan.cli.progress import progress_line
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
+from satplan.model.request import Limits
 from satplan.render.reports import result_report
-from satplan.runtime.limits import Oversight, Progress
+from satplan.runtime.limits import CancelScope, Progress
 
 
-@with_planning_options
+@options.with_solve_options
 def solve(
     task: options.TaskFiles,
     *,
@@ -32,14 +31,11 @@ def solve(
     plan_file: PlanFile = None,
     net: NetFile = None,
     as_json: options.Json = False,
-    **planning: Any,
+    **chosen: Any,
 ) -> None:
     """Find a plan, and print it in order and as parallel steps."""
-    code = None
-    # The limit also covers starting up, and the search for why there is no plan.
-    clock = Oversight(time_limit or inf, inf, started=STARTED)
     checkpoints = Checkpoints(plan_file)
-    with reported_failures(as_json), progress_line() as show, clock.in_force():
+    with reported_failures(as_json), progress_line() as show:
 
         def progress(now: Progress) -> None:
             checkpoints.save(now)
@@ -47,17 +43,11 @@ def solve(
                 show(now)
 
         source = satplan.files(*task, table=table)
-        try:
-            result = satplan.solve(
-                source,
-                jobs=jobs,
-                time_limit=time_limit,
-                memory_limit=memory_limit,
-                progress=progress,
-                **planning,
-            )
-        except satplan.Interrupted as interruption:
-            result, code = interruption.result, EXIT_CODES["interrupted"]
+        chosen |= {"jobs": jobs, "time_limit": time_limit, "memory_limit": memory_limit}
+        # The limit also covers starting up, and the search for why there is no plan.
+        clock = CancelScope(Limits(time_limit), started=STARTED)
+        with clock.in_force():
+            result, code = interruptible(lambda: satplan.solve(source, progress=progress, **chosen))
     if result.plan and not save_plan(result.plan, plan_file, net):
         code = EXIT_CODES["error"]
     # The very name `root_cause` loads the modules behind it, which most runs do not need.

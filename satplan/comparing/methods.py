@@ -18,13 +18,15 @@ from satplan.model.request import (
     search_minimises,
 )
 from satplan.model.source import InputError, TaskText
-from satplan.runtime.interrupts import Interrupted
-from satplan.runtime.supervisor import Progress, run_errand, supervise
+from satplan.runtime.interrupts import Interruption, best_so_far, on_interrupt
+from satplan.runtime.supervisor import Progress, run_anytime, supervise
 
 SECONDS_EACH = 10.0
 
 
 class ComparedMethod(NamedTuple):
+    """A row of the comparison: its name, and the options in which it differs."""
+
     name: str
     engine: EngineName
     seed: bool = True
@@ -57,15 +59,12 @@ class Comparison:
     attempts: tuple[Attempt, ...]
 
 
-class ComparisonInterrupted(KeyboardInterrupt):
+class ComparisonInterrupted(Interruption):
     """Ctrl-C during a comparison. `comparison` has the methods that were started."""
 
     def __init__(self, comparison: Comparison) -> None:
-        super().__init__()
+        super().__init__(comparison)
         self.comparison = comparison
-
-    def __reduce__(self) -> tuple[type, tuple[Comparison]]:
-        return type(self), (self.comparison,)
 
 
 def run_methods(
@@ -75,28 +74,27 @@ def run_methods(
     searches: Sequence[SearchName] = (),
 ) -> Comparison:
     """After the standing methods come the default search, and then each of `searches`."""
-    assert request.optimize
-    if request.optimize == "makespan":
+    measure, limits = request.optimize, request.limits
+    assert measure
+    if measure == "makespan":
         raise UsageError("only CP-SAT minimises the makespan; compare steps, actions or cost")
     names = [None, *dict.fromkeys(searches)]
-    methods = [*METHODS, *(_search_method(name, request.optimize) for name in names)]
+    methods = [*METHODS, *(_search_method(name, measure) for name in names)]
     attempts: list[Attempt] = []
-    limits = request.time_limit, request.memory_limit
-    try:
+    with on_interrupt(lambda: ComparisonInterrupted(_compared(measure, attempts))):
         for method in methods:
-            _, reading = run_errand(task, partial(_load, method.modules), *limits)
+            reading = run_anytime(task, partial(_load, method.modules), limits, lambda _, run: run)
             if reading.status in REFUSALS:
                 raise InputError(reading.diagnostics)
-            result = _attempt(task, request, method, progress)
+            result, interrupted = best_so_far(partial(_attempt, task, request, method, progress))
             attempts.append(Attempt(method.name, result, () if method.optimizes else None))
-            if result.reason == "interrupted":
+            if interrupted:
                 raise KeyboardInterrupt
             if result.plan and not method.optimizes:
-                wasted, _ = run_errand(task, partial(_wasted, result.plan.instances), *limits)
+                check = partial(_wasted, result.plan.instances)
+                wasted = run_anytime(task, check, limits, lambda places, _: places)
                 attempts[-1] = Attempt(method.name, result, wasted)
-    except KeyboardInterrupt:
-        raise ComparisonInterrupted(_compared(request.optimize, attempts)) from None
-    return _compared(request.optimize, attempts)
+    return _compared(measure, attempts)
 
 
 def _compared(measure: Measure, attempts: Sequence[Attempt]) -> Comparison:
@@ -140,10 +138,7 @@ def _attempt(
     own = replace(
         request, engine=method.engine, seed=method.seed, optimize=optimize, search=method.search
     )
-    try:
-        return supervise(task, own, named)
-    except Interrupted as interruption:
-        return interruption.result
+    return supervise(task, own, named)
 
 
 def _load(modules: tuple[str, ...], model: Model) -> Iterator[None]:

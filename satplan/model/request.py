@@ -1,7 +1,7 @@
 """What is asked of the planner, and the limits that it works under."""
 
-from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args, get_origin
 
 Measure: TypeAlias = Literal["steps", "actions", "cost", "makespan"]
 EngineName: TypeAlias = Literal["auto", "sat", "cpsat", "means-ends", "search"]
@@ -41,6 +41,8 @@ def search_minimises(search: SearchName | None) -> tuple[Measure, ...]:
 
 @dataclass(frozen=True)
 class Limits:
+    """The most that a run may take."""
+
     time: float | None = None
     """In seconds."""
     memory: int | None = None
@@ -52,37 +54,87 @@ class Limits:
                 raise UsageError(f"the {name} limit must be above 0")
 
 
-@dataclass(frozen=True)
-class Request:
-    horizon: int | None = None
-    optimize: Measure | None = None
-    engine: EngineName = "auto"
-    encoding: EncodingName | None = None
-    seed: bool = True
+class Option(NamedTuple):
+    """What is declared of an option beside its type and default. A `Literal` limits it too."""
+
+    help: str
+    metavar: str | None = None
+    least: int | None = None
+    most: int | None = None
+    noun: str | None = None
+    """What a complaint about its range calls it, if not by its name."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SolveOptions:
+    """The options of `solve`. Its keywords, its flags and the service's schema come from here."""
+
+    horizon: Annotated[
+        int | None, Option("The plan has at most N parallel steps.", "N", least=0, most=MAX_HORIZON)
+    ] = None
+    optimize: Annotated[Measure | None, Option("Find a proven optimum.")] = None
+    _: KW_ONLY
+    engine: Annotated[EngineName, Option("What finds the plan.")] = "auto"
+    search: Annotated[
+        SearchName | None, Option("Search by astar, greedy, breadth-first, backward...", "METHOD")
+    ] = None
+    encoding: Annotated[EncodingName | None, Option("Use this SAT encoding alone.")] = None
+    seed: Annotated[bool, Option("No means-ends seeding.")] = True
+    """On by default, so its flag is `--no-seed`, and the help is of that."""
+    trace: Annotated[bool, Option("Means-ends: show each choice made and taken back.")] = False
+    breadth_first: Annotated[bool, Option("Means-ends: shorter plans first.")] = False
+    solutions: Annotated[
+        int,
+        Option(
+            "List up to N plans that differ in their actions.",
+            "N",
+            least=1,
+            noun="number of solutions",
+        ),
+    ] = 1
+    jobs: Annotated[int | None, Option("Cores to use. With 1, runs repeat.", "N", least=1)] = None
+    time_limit: Annotated[float | None, Option("For all phases together.", "SECONDS")] = None
+    memory_limit: Annotated[int | None, Option("Such as 500M or 4G.", "SIZE")] = None
+
+
+OPTIONS: dict[str, tuple[Any, Any, Option]] = {
+    field.name: (get_args(field.type)[0], field.default, get_args(field.type)[1])
+    for field in fields(SolveOptions)
+}
+"""The type, the default and the rest of each one's declaration."""
+
+
+def _choices(kind: Any) -> tuple[str, ...]:
+    literals = [part for part in (kind, *get_args(kind)) if get_origin(part) is Literal]
+    return get_args(literals[0]) if literals else ()
+
+
+def _check(name: str, value: Any) -> None:
+    kind, _, option = OPTIONS[name]
+    noun, least, most = option.noun or name, option.least, option.most
+    if (choices := _choices(kind)) and value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}")
+    if most is not None and not least <= value <= most:
+        raise UsageError(f"the {noun} must be from {least} to {most:,}")
+    if least is not None and not value >= least:
+        raise UsageError(f"the {noun} must be above {least - 1}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request(SolveOptions):
+    """Options that make sense, alone and together. Making one raises `UsageError` otherwise."""
+
     jobs: int = 1
-    time_limit: float | None = None
-    memory_limit: int | None = None
-    breadth_first: bool = False
-    solutions: int = 1
-    trace: bool = False
-    search: SearchName | None = None
 
     def __post_init__(self) -> None:
         if self.search and self.engine == "auto":
             object.__setattr__(self, "engine", "search")
-        choices = ("optimize", Measure), ("engine", EngineName), ("encoding", EncodingName)
-        for name, allowed in (*choices, ("search", SearchName)):
-            if getattr(self, name) not in (None, *get_args(allowed)):
-                raise UsageError(f"{name} must be one of {', '.join(get_args(allowed))}")
-        for name in ("jobs", "time_limit", "memory_limit"):
-            if (value := getattr(self, name)) is not None and not value > 0:
-                raise UsageError(f"the {name.replace('_', ' ')} must be above 0")
-        if self.solutions < 1:
-            raise UsageError("the number of solutions must be above 0")
+        for name, value in vars(self).items():
+            if value != getattr(SolveOptions, name):
+                _check(name, value)
+        Limits(self.time_limit, self.memory_limit)
         self._check_engine_options()
         self._check_search()
-        if self.horizon is not None and not 0 <= self.horizon <= MAX_HORIZON:
-            raise UsageError(f"the horizon must be from 0 to {MAX_HORIZON:,}")
         if self.encoding and self.engine == "cpsat":
             raise UsageError("encodings are for SAT; the cpsat engine has a model of its own")
         if self.optimize == "makespan" and (self.engine == "sat" or self.encoding):
@@ -121,6 +173,10 @@ class Request:
             raise UsageError("encodings are for SAT; the search engine uses none")
         if self.optimize not in (None, *search_minimises(self.search)):
             raise UsageError(f"{self.search} search cannot minimise {self.optimize}; astar can")
+
+    @property
+    def limits(self) -> Limits:
+        return Limits(self.time_limit, self.memory_limit)
 
     @property
     def bounds_steps(self) -> bool:

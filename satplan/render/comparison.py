@@ -29,10 +29,10 @@ _FIGURES = range(2, 7)
 _EFFORTS = {"choices": "choice", "conflicts": "conflict", "horizons": "horizon", "states": "state"}
 
 
-def comparison_report(comparison: Comparison, status: str = "compared") -> Report:
+def comparison_report(comparison: Comparison, interrupted: bool = False) -> Report:
     diagnostics = (d for attempt in comparison.attempts for d in attempt.result.diagnostics)
     return Report(
-        status,
+        "interrupted" if interrupted else "compared",
         lambda: comparison_data(comparison),
         lambda: comparison_text(comparison),
         [*dict.fromkeys(diagnostics)],

@@ -1,17 +1,20 @@
-"""One caller's hold over every run that a thread starts, whichever public function starts it."""
+"""Limits and cancellation that hold for every run that a thread starts, by whichever function."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
-from typing import NamedTuple
+from math import inf
+from typing import Any, NamedTuple
 
-from satplan.model.request import Measure
+from satplan.model.request import Limits, Measure
 from satplan.plans.plan import Plan
 
 
 class Progress(NamedTuple):
+    """How far a run has got."""
+
     seconds: float
     phase: str
     measure: Measure
@@ -21,18 +24,23 @@ class Progress(NamedTuple):
     """The best so far, checked like any other."""
 
 
-class Oversight:
-    """Its limits hold beside those of each run. `cancelled` acts as Ctrl-C does."""
+UNLIMITED = Limits()
+
+
+class CancelScope:
+    """Limits that hold beside those of each run in a block, and a way to cancel those runs.
+
+    The time counts from `started`, for all of them together. `cancelled` acts as Ctrl-C does.
+    """
 
     def __init__(
         self,
-        time_limit: float,
-        memory_limit: float,
+        limits: Limits = UNLIMITED,
         cancelled: Callable[[], bool] = lambda: False,
         listener: Callable[[Progress], None] = lambda _: None,
         started: float | None = None,
     ) -> None:
-        self.time_limit, self.memory_limit, self.cancelled = time_limit, memory_limit, cancelled
+        self.limits, self.cancelled = limits, cancelled
         self.lost_worker = False
         """Whether a worker died that no limit had stopped."""
         self._listener = listener
@@ -54,4 +62,9 @@ class Oversight:
             current.reset(token)
 
 
-current: ContextVar[Oversight | None] = ContextVar("oversight", default=None)
+current: ContextVar[CancelScope | None] = ContextVar("cancel scope", default=None)
+
+
+def Oversight(time: float, memory: float, *others: Any, **named: Any) -> CancelScope:
+    """For the callers that do not pass `Limits` yet."""
+    return CancelScope(Limits(time, None if memory == inf else int(memory)), *others, **named)

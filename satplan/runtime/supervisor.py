@@ -3,7 +3,7 @@
 import signal
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from fractions import Fraction
 from math import inf
@@ -19,8 +19,8 @@ from satplan.model.request import Limits, Measure, Request, lane_count
 from satplan.model.source import TaskText
 from satplan.plans.plan import Plan
 from satplan.runtime import cpu_time
-from satplan.runtime import limits as oversight
-from satplan.runtime.interrupts import Interrupted, Stopped
+from satplan.runtime.interrupts import Interrupted, Stopped, on_interrupt
+from satplan.runtime.limits import CancelScope, current
 from satplan.runtime.limits import Progress as Progress
 from satplan.runtime.orders import Call, Order
 from satplan.runtime.pool import Worker
@@ -38,9 +38,10 @@ LAST_WORDS_WAIT = 1.0
 
 
 def supervise(
-    task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None
+    task: Model | TaskText, request: Request, progress: Callable[[Progress], None] | None = None
 ) -> Result:
-    return _completed(_Run(Order(task, request, 0)), progress).result()
+    """Solves a task in workers. Ctrl-C raises `Interrupted`, whose answer is its result."""
+    return _Run(Order(task, request, 0)).complete(lambda _, result: result, progress)
 
 
 def run_anytime(
@@ -56,11 +57,8 @@ def run_anytime(
     end, and otherwise says what stopped it. Ctrl-C raises `Interrupted` with what `finish` gives.
     `plan_of` gives the plan that `Progress` shows for an answer.
     """
-    try:
-        return finish(*run_errand(task, algorithm, limits.time, limits.memory, plan_of))
-    except Interrupted as stop:
-        outcome = finish(stop.answer, stop.result)
-        raise Interrupted(getattr(outcome, "result", stop.result), outcome) from None
+    request = Request(time_limit=limits.time, memory_limit=limits.memory)
+    return _Run(Order(task, request, 0, algorithm), plan_of).complete(finish)
 
 
 def run_errand(
@@ -70,25 +68,23 @@ def run_errand(
     memory_limit: int | None = None,
     plan_of: Callable[[Answer], Plan | None] = lambda _: None,
 ) -> tuple[Answer | None, Result]:
-    """Runs a picklable function in a worker, under the same limits as a solve.
-
-    It yields ever better answers, and the last one is returned. The result has no plan: its
-    status is `solved` if the errand came to its end, and otherwise says what stopped it.
-    `plan_of` gives the plan that `Progress` shows for an answer.
-    """
-    request = Request(time_limit=time_limit, memory_limit=memory_limit)
-    run = _completed(_Run(Order(task, request, 0, errand), plan_of), None)
-    return run.answer, run.result()
+    """`run_anytime`, for the callers that do not use it yet."""
+    try:
+        limits = Limits(time_limit, memory_limit)
+        return run_anytime(task, errand, limits, lambda *both: both, plan_of)
+    except Interrupted as stop:
+        raise Interrupted(stop.result, stop.answer[0]) from None
 
 
 def confined(function: Callable[[], Answer]) -> Answer:
-    """Calls a picklable function: here, or under an `Oversight` in a worker, within its limits.
+    """Calls a picklable function: here, or in a `CancelScope` in a worker, within its limits.
 
     Raises what the function raises, and `Stopped` if it did not come to its end.
     """
-    if oversight.current.get() is None:
+    if current.get() is None:
         return function()
-    run = _completed(_Run(Call(function)), None)
+    run = _Run(Call(function))
+    run.complete(lambda *_: None)
     if (result := run.result()).status != "solved":
         raise Stopped(result)
     answer: Answer | Exception = run.answer
@@ -97,18 +93,9 @@ def confined(function: Callable[[], Answer]) -> Answer:
     return answer
 
 
-def _completed(run: "_Run", progress: Callable[[Progress], None] | None) -> "_Run":
-    try:
-        run.until_answered(progress)
-    except KeyboardInterrupt:
-        run.ledger.record(Verdict("interrupted", "interrupted"))
-        raise Interrupted(run.result(), run.answer) from None
-    finally:
-        run.release_workers()
-    return run
-
-
 class _Run:
+    """One order, from hiring its workers to releasing them."""
+
     def __init__(
         self, order: Order | Call, plan_of: Callable[[Any], Plan | None] = lambda _: None
     ) -> None:
@@ -116,16 +103,16 @@ class _Run:
         self.ledger = Ledger(order.request)
         self.answer: Any = None
         self._order, self._request, self._plan_of = order, order.request, plan_of
-        self._oversight = outer = oversight.current.get()
+        self._scope = current.get() or CancelScope()
         self._memory_limit = min(
-            order.request.memory_limit or inf, outer.memory_limit if outer else inf
+            self._request.memory_limit or inf, self._scope.limits.memory or inf
         )
         self._started = time.monotonic()
         self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
         self._workers: list[Worker] = []
         self._idle: set[Worker] = set()
         self._dead: set[Worker] = set()
-        self._recruit_at = float("inf")
+        self._recruit_at = inf
         self._news: list[events.Score | events.Bound] = []
         self._plan: Plan | None = None
         self._first_plan_seconds: float | None = None
@@ -141,9 +128,21 @@ class _Run:
     def _seconds(self) -> float:
         return time.monotonic() - self._started
 
-    def until_answered(self, progress: Callable[[Progress], None] | None) -> None:
-        if self._oversight:
-            progress = progress or self._oversight.report
+    def complete(
+        self,
+        finish: Callable[[Any, Result], Outcome],
+        progress: Callable[[Progress], None] | None = None,
+    ) -> Outcome:
+        def interrupted() -> Interrupted:
+            self.ledger.record(Verdict("interrupted", "interrupted"))
+            outcome = finish(self.answer, result := self.result())
+            return Interrupted(getattr(outcome, "result", result), outcome)
+
+        with closing(self), on_interrupt(interrupted):
+            self._until_answered(progress or self._scope.report)
+        return finish(self.answer, self.result())
+
+    def _until_answered(self, progress: Callable[[Progress], None]) -> None:
         self._heed_cancellation()
         if cpu_time.exceeded:
             self._stop(Verdict("timeout", cpu_time.REASON))
@@ -159,10 +158,9 @@ class _Run:
                 next_check = self._seconds + POLL_SECONDS
                 while self._seconds >= self._recruit_at and self._vacancy():
                     self._hire()
-                if progress:
-                    progress(self._progress())
+                progress(self._progress())
 
-    def release_workers(self) -> None:
+    def close(self) -> None:
         try:
             self._hear_out([self._last_heard] if self._last_heard else [], IDLE_WAIT)
         finally:
@@ -238,8 +236,7 @@ class _Run:
             case None:
                 self._dead.add(worker)
                 self.ledger.record(_death(worker))
-                if self._oversight and not worker.out_of_cpu_time:
-                    self._oversight.lost_worker = True
+                self._scope.lost_worker |= not worker.out_of_cpu_time
             case events.Found(score, plan):
                 if self._share(worker, score):
                     self._plan = plan
@@ -283,16 +280,14 @@ class _Run:
         return True
 
     def _heed_cancellation(self) -> None:
-        if self._oversight and self._oversight.cancelled():
+        if self._scope.cancelled():
             raise KeyboardInterrupt
 
     def _check_limits(self) -> None:
-        clocks = [(self._seconds, self._request.time_limit or inf)]
-        if self._oversight:
-            clocks.append((self._oversight.seconds, self._oversight.time_limit))
-        for seconds, limit in clocks:
-            if seconds >= limit:
-                self._stop(Verdict("timeout", f"the time limit of {limit:g} s was reached"))
+        clocks = (self._seconds, self._request.limits), (self._scope.seconds, self._scope.limits)
+        for seconds, limits in clocks:
+            if limits.time and seconds >= limits.time:
+                self._stop(Verdict("timeout", f"the time limit of {limits.time:g} s was reached"))
                 return
         if cpu_time.exceeded:
             self._stop(Verdict("timeout", cpu_time.REASON))

@@ -6,12 +6,12 @@ A body holds texts, never paths. The library checks whether its options make sen
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import Annotated, Any, ClassVar, Literal
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 import satplan
-from satplan.model.request import EncodingName, EngineName, Measure, SearchName
+from satplan.model.request import OPTIONS, SearchName
 from satplan.model.source import Source
 from satplan.render.comparison import comparison_report
 from satplan.render.explanations import explanation_report
@@ -21,7 +21,9 @@ from satplan.render.reports import Report, check_report, result_report
 from satplan.render.rules import rules_report
 from satplan.render.validation import validation_report
 from satplan.rules.ruleset import MAX_RULES, Coverage
+from satplan.runtime.interrupts import best_so_far
 
+Answer = TypeVar("Answer")
 Listener = Callable[[satplan.Progress], None]
 
 
@@ -33,6 +35,8 @@ Text = Annotated[str, AfterValidator(_as_if_from_a_file)]
 
 
 class Command(BaseModel):
+    """The texts of a task and the limits, which every command takes."""
+
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
     name: ClassVar[str]
 
@@ -66,36 +70,41 @@ class Command(BaseModel):
             exclude={"domain", "problem", "table", "plan", *others}, exclude_none=True
         )
 
+    def answer(self, function: Callable[..., Answer], *others: str, **given: Any) -> Answer:
+        """What a public function gives, or has when the job is cancelled. See `options`."""
+        return best_so_far(partial(function, self.task, **given, **self.options(*others)))[0]
+
 
 def _source(field: str, text: str | None) -> Source | None:
     """A form sends the fields that were left blank too."""
     return Source(field, text) if text and not text.isspace() else None
 
 
-class Solve(Command):
+if TYPE_CHECKING:
+    _WithSolveOptions = Command
+else:
+    _WithSolveOptions = create_model(
+        "_WithSolveOptions",
+        __base__=Command,
+        **{
+            name: (kind, Field(default, ge=option.least))
+            for name, (kind, default, option) in OPTIONS.items()
+            if name not in Command.model_fields
+        },
+    )
+
+
+class Solve(_WithSolveOptions):
     """Find a plan."""
 
     name = "solve"
-    horizon: int | None = Field(None, ge=0)
-    optimize: Measure | None = None
-    engine: EngineName = "auto"
-    search: SearchName | None = None
-    encoding: EncodingName | None = None
-    seed: bool = True
-    jobs: int | None = Field(None, ge=1)
-    breadth_first: bool = False
-    solutions: int = Field(1, ge=1)
-    trace: bool = False
     explain: bool = False
     """For `result.txt`: also say what each action is for."""
     timeline: bool = False
     """For `result.txt`: show times and slack, even without durations."""
 
     def run(self, progress: Listener) -> Report:
-        try:
-            result = satplan.solve(self.task, **self.options("explain", "timeline"))
-        except satplan.Interrupted as interruption:
-            result = interruption.result
+        result = self.answer(satplan.solve, "explain", "timeline")
         root_cause = partial(satplan.root_cause, self.task)
         return result_report(result, root_cause, self.explain, self.timeline)
 
@@ -109,12 +118,8 @@ class Compare(Command):
     jobs: int = Field(1, ge=1)
 
     def run(self, progress: Listener) -> Report:
-        try:
-            return comparison_report(
-                satplan.compare(self.task, progress=progress, **self.options())
-            )
-        except satplan.ComparisonInterrupted as interruption:
-            return comparison_report(interruption.comparison, "interrupted")
+        compare = partial(satplan.compare, self.task, progress=progress, **self.options())
+        return comparison_report(*best_so_far(compare))
 
 
 class Check(Command):
@@ -146,11 +151,7 @@ class Validate(OfPlan):
     fix: bool = False
 
     def run(self, progress: Listener) -> Report:
-        try:
-            result = satplan.validate(self.task, self.written_plan, **self.options("memory_limit"))
-        except satplan.Interrupted as interruption:
-            if not isinstance(result := interruption.answer, satplan.Validation):
-                raise
+        result = self.answer(satplan.validate, "memory_limit", plan=self.written_plan)
         return validation_report(result, self.fix)
 
 
@@ -162,13 +163,9 @@ class Net(OfPlan):
 
     def run(self, progress: Listener) -> Report:
         try:
-            net = satplan.net(self.task, self.written_plan, **self.options("memory_limit"))
+            return net_report(self.answer(satplan.net, "memory_limit", plan=self.written_plan))
         except satplan.PlanRejected as rejection:
             return rejection_report(rejection)
-        except satplan.Interrupted as interruption:
-            if not isinstance(net := interruption.answer, satplan.ProceduralNet):
-                raise
-        return net_report(net)
 
 
 class Explain(Command):
@@ -181,11 +178,7 @@ class Explain(Command):
     why_not: Text | None = None
 
     def run(self, progress: Listener) -> Report:
-        plan = _source("plan", self.plan)
-        try:
-            return explanation_report(satplan.explain(self.task, plan=plan, **self.options()))
-        except satplan.Interrupted as interruption:
-            return explanation_report(interruption.answer)
+        return explanation_report(self.answer(satplan.explain, plan=_source("plan", self.plan)))
 
 
 class Repair(OfPlan):
@@ -204,10 +197,7 @@ class Repair(OfPlan):
     forbid: list[Text] = Field([])
 
     def run(self, progress: Listener) -> Report:
-        try:
-            return repair_report(satplan.repair(self.task, self.written_plan, **self.options()))
-        except satplan.Interrupted as interruption:
-            return repair_report(interruption.answer)
+        return repair_report(self.answer(satplan.repair, plan=self.written_plan))
 
 
 class Rules(Command):

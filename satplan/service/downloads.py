@@ -8,9 +8,10 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Response
 
 import satplan
+from satplan.model.request import Limits
 from satplan.render.pictures.formats import Chart, Format
 from satplan.runtime.interrupts import Stopped
-from satplan.runtime.limits import Oversight
+from satplan.runtime.limits import CancelScope
 from satplan.runtime.supervisor import confined
 from satplan.service.drawing import drawn
 from satplan.service.jobs import Jobs
@@ -77,9 +78,8 @@ def _file(name: str, text: str) -> Response:
 
 
 def _limited(settings: Settings, net: str, kind: Format, chart: Chart) -> str:
-    oversight = Oversight(settings.time_limit, settings.memory_limit, lambda: False, lambda _: None)
     try:
-        with oversight.in_force():
+        with CancelScope(Limits(settings.time_limit, settings.memory_limit)).in_force():
             return confined(partial(drawn, net, kind, chart))
     except (satplan.UsageError, satplan.InputError) as refusal:
         raise HTTPException(413, str(refusal)) from None

@@ -14,6 +14,7 @@ from typing import Any, Literal, TypeAlias, cast
 
 from fastapi import HTTPException
 
+from satplan.model.request import Limits
 from satplan.service import metrics
 from satplan.service.commands import COMMANDS, Command
 from satplan.service.performing import Cancelled, JobOutcome, Watcher, Work, failed, unstarted
@@ -114,7 +115,7 @@ class Jobs:
         settings = self._settings
         seconds = min(command.overall_time_limit or inf, settings.time_limit)
         memory = min(command.memory_limit or settings.memory_limit, settings.memory_limit)
-        return Work(command, seconds, memory, kept)
+        return Work(command, Limits(seconds, memory), kept)
 
     def _check_limits(self, command: Command) -> None:
         caps = {

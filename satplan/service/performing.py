@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 import satplan
 from satplan.engines.result import Status
+from satplan.model.request import Limits
 from satplan.model.source import describe
 from satplan.render.data import number_data
 from satplan.render.nets import net_data
 from satplan.render.reports import Report, refusal_report, result_report
 from satplan.runtime.interrupts import Stopped
-from satplan.runtime.limits import Oversight
+from satplan.runtime.limits import CancelScope
 from satplan.runtime.pool import warm_up
 from satplan.service.commands import Command
 
@@ -27,14 +28,17 @@ Watcher = Callable[[dict[str, Any]], None]
 
 
 class Work(NamedTuple):
+    """What the machine that runs a job is sent."""
+
     command: Command
-    time_limit: float
-    memory_limit: int
+    limits: Limits
     kept: bool
     """Whether the job is stored, and so can be asked for its files."""
 
 
 class JobOutcome(NamedTuple):
+    """A finished job's report in each form that can be asked for, as the store keeps it."""
+
     status: str
     result: str
     """What `--json` prints."""
@@ -53,10 +57,8 @@ def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
 
     try:
         for _ in range(ATTEMPTS):
-            oversight = Oversight(work.time_limit, work.memory_limit, cancelled, listen)
-            with oversight.in_force():
-                outcome = _attempt(work, oversight)
-            if not oversight.lost_worker:
+            outcome = _attempt(work, scope := CancelScope(work.limits, cancelled, listen))
+            if not scope.lost_worker:
                 break
         return outcome
     finally:
@@ -66,18 +68,17 @@ def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
 
 def unstarted(work: Work) -> JobOutcome:
     """The outcome of a job that is cancelled at once: only its options have been looked at."""
-    oversight = Oversight(work.time_limit, work.memory_limit, lambda: True, lambda _: None)
-    with oversight.in_force():
-        return _attempt(work, oversight)
+    return _attempt(work, CancelScope(work.limits, cancelled=lambda: True))
 
 
 def failed(status: Status, reason: str) -> JobOutcome:
     return _outcome(result_report(satplan.Result(status, reason=reason)), kept=True)
 
 
-def _attempt(work: Work, oversight: Oversight) -> JobOutcome:
+def _attempt(work: Work, scope: CancelScope) -> JobOutcome:
     try:
-        return _outcome(work.command.run(oversight.report), work.kept)
+        with scope.in_force():
+            return _outcome(work.command.run(scope.report), work.kept)
     except satplan.UsageError as misuse:
         error = satplan.InputError.saying(str(misuse))
         return _outcome(refusal_report(error), work.kept)._replace(misuse=str(misuse))

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from satplan.api import nets, validating
+from satplan.model.request import Limits
 from satplan.runtime.supervisor import confined
 from satplan.service.app import application
 from satplan.service.commands import COMMANDS
@@ -140,7 +141,7 @@ def test_a_path_is_only_text(server):
 )
 def test_the_server_itself_parses_none_of_a_users_text(command, options):
     readers, called = str(ROOT / "satplan" / "readers"), set()
-    work = Work(COMMANDS[command](**LAMP, **options), 60, 1 << 32, kept=True)
+    work = Work(COMMANDS[command](**LAMP, **options), Limits(60, 1 << 32), kept=True)
     sys.setprofile(lambda frame, *_: called.add(frame.f_code))
     try:
         outcome = perform(work, lambda: False, lambda _: None)
@@ -161,7 +162,9 @@ def test_a_job_cancelled_while_it_re_orders_keeps_what_it_knows(command, option,
 
     for module in (nets, validating):
         monkeypatch.setattr(module, "confined", noting)
-    work = Work(COMMANDS[command](**LAMP, plan=BATTERIES, **{option: True}), 60, 1 << 32, True)
+    work = Work(
+        COMMANDS[command](**LAMP, plan=BATTERIES, **{option: True}), Limits(60, 1 << 32), True
+    )
     outcome = perform(work, lambda: bool(judged), lambda _: None)
     assert outcome.status == "valid" and "interrupted" in outcome.text
 
