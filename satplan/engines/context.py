@@ -1,52 +1,116 @@
-"""What the engines of one worker share: the task, the ledger, and the way to report."""
+"""What an engine works with: the task, the request, the ledger, and the ways to report."""
 
 from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from fractions import Fraction
-from functools import cached_property
 from math import ceil
-from typing import TypeAlias
+from typing import Any, TypeAlias, TypeVar, get_args
 
 import numpy as np
 
 from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.scope import Scope
-from satplan.engines.ledger import Activity, Bound, Draft, Event, Found, Ledger, Score, Verdict
+from satplan.engines.ledger import (
+    Activity,
+    Bound,
+    Claim,
+    Draft,
+    Event,
+    Found,
+    Ledger,
+    Score,
+    Verdict,
+)
 from satplan.grounding.rows import Ints
 from satplan.meansends.recommender import Recommender
-from satplan.model.request import Measure, Request
+from satplan.model.lifted import Model
+from satplan.model.request import Measure, Request, lane_count
 from satplan.plans.plan import Plan, checked_plan
-from satplan.semantics.expressions import states_durations
 
 Engine: TypeAlias = Iterator[float]
-"""Reports plans and bounds to its job, and pauses to say how many microseconds it has worked."""
+"""Reports plans and bounds to its context, and pauses to say how many microseconds it worked."""
+
+Shared = TypeVar("Shared")
 
 
 class Context:
-    def __init__(self, request: Request, send: Callable[[Event], None]) -> None:
-        self.request = request
-        """What the engines work on now. The ledger keeps what was asked."""
+    """Each engine gets a view of it, which passes on only the claims that its row declares."""
+
+    def __init__(
+        self,
+        model: Model,
+        request: Request,
+        send: Callable[[Event], None] = lambda _: None,
+        lane: int = 0,
+        polishes: bool = False,
+    ) -> None:
+        self.model, self.request, self.send = model, request, send
+        self.lane = lane
+        """Which worker's part of the portfolio runs here."""
+        self.polishes = polishes
+        """Whether the length of a first plan is worth a moment's work."""
         self.ledger = Ledger(request)
         self.stats: dict[str, float] = {}
         self.scope: Scope
-        self.plan: Plan | None = None
-        """The best that this job reported."""
-        self.shortens = True
-        """Whether the length of a first plan is worth a moment's work."""
-        self.send = send
+        """The ground task, for the engines that declare that they need it."""
+        unit_durations = model.features.isdisjoint({"durations", "temporal"})
+        counts_steps = request.optimize == "makespan" and unit_durations
+        self.measure: Measure | None = "steps" if counts_steps else request.optimize
+        """What is minimised. Where every action takes 1, the makespan is the number of steps."""
+        self._claims = frozenset(get_args(Claim))
+        self._whole = self
+        self._plan: Plan | None = None
+        self._shared: dict[object, Any] = {}
 
-    @cached_property
+    def claiming(self, claims: frozenset[Claim]) -> "Context":
+        view = copy(self)
+        view._claims = claims
+        return view
+
+    def within(self, part: Scope) -> "Context":
+        """A view of some of the actions. What holds of them says nothing of the task."""
+        view = self.claiming(frozenset())
+        view.scope = part
+        return view
+
+    def once(self, make: Callable[["Context"], Shared]) -> Shared:
+        """What several engines share, made for the first that asks."""
+        if make not in self._shared:
+            self._shared[make] = make(self._whole)
+        shared: Shared = self._shared[make]
+        return shared
+
+    @property
+    def plan(self) -> Plan | None:
+        """The best that was reported here. The ledger also knows of other workers' plans."""
+        return self._whole._plan
+
+    @property
+    def is_whole(self) -> bool:
+        return self.scope is self._whole.scope
+
+    @property
     def recommender(self) -> Recommender:
-        return Recommender(self.scope)
+        return self.once(_recommender)
 
-    def weights(self, scope: Scope) -> Ints:
-        """What each action adds to the measure being minimised, in units of `1 / scale`."""
-        if self.request.optimize == "cost":
-            return scope.task.costs
-        return np.ones(scope.task.action_count, np.int64)
+    @property
+    def bounds_steps(self) -> bool:
+        return self.request.horizon is not None or self.measure == "steps"
+
+    @property
+    def splits_first_plan(self) -> bool:
+        """Whether two cores look for the first plan. For a cost, the second works on the bound."""
+        return lane_count(self.request) > 1 and self.measure in (None, "steps")
+
+    @property
+    def weights(self) -> Ints:
+        """What each action adds to the measure, in units of `1 / scale`."""
+        task = self.scope.task
+        return task.costs if self.measure == "cost" else np.ones(task.action_count, np.int64)
 
     @property
     def scale(self) -> int:
-        return self.scope.grounding.cost_scale if self.request.optimize == "cost" else 1
+        return self.scope.grounding.cost_scale if self.measure == "cost" else 1
 
     def announce(self, phase: str) -> None:
         self.send(Activity(phase, self.stats))
@@ -55,49 +119,55 @@ class Context:
         self.stats[name] = self.stats.get(name, 0) + amount
 
     def bound(self, measure: Measure, value: Fraction | int, within_horizon: bool = False) -> None:
-        bounds, asked = {measure: Fraction(value)}, self.ledger.request.optimize
-        model = self.scope.grounding.model
+        """Reports a lower bound, with those on other measures that follow from it."""
+        if measure not in self._claims:
+            return
+        bounds, asked = {measure: Fraction(value)}, self.request.optimize
         if measure == "steps":
             bounds["actions"] = bounds["steps"]
-            if asked == "makespan" and not states_durations(model):
+            if asked == "makespan" and self.measure == "steps":
                 bounds["makespan"] = bounds["steps"]
-        if not model.general_cost:
+        if not self.model.general_cost and not self.model.temporal:
             counted = bounds.get("actions", bounds.get("cost", Fraction(0)))
             bounds["actions"] = bounds["cost"] = Fraction(ceil(counted))
         # The bound that may answer the request goes last, so that the others arrive before it.
         for name in sorted(bounds, key=lambda name: (name == asked, name == measure)):
-            self.prove(Bound(name, bounds[name], within_horizon))
-
-    def prove(self, bound: Bound) -> None:
-        if self.ledger.record(bound):
-            self.send(bound)
+            if self.ledger.record(bound := Bound(name, bounds[name], within_horizon)):
+                self.send(bound)
 
     def conclude(self, verdict: Verdict) -> None:
-        self.ledger.record(verdict)
-        self.send(verdict)
+        if verdict.status != "unsolvable" or "unsolvable" in self._claims:
+            self.ledger.record(verdict)
+            self.send(verdict)
 
-    def draft(self, plan: Callable[[], Plan]) -> None:
-        """Before a plan is polished: it stands if a limit or a crash comes first."""
-        self.send(Draft(plan()))
+    def draft(self, plan: Plan) -> None:
+        """Reports a plan that is about to be polished, in case a limit or a crash comes first."""
+        self.send(Draft(plan))
         self.announce("shortening the plan")
 
-    def offer(self, scope: Scope, actions: Sequence[int], engine: str) -> Score:
-        return self.report(self.checked(scope, actions, engine))
+    def offer(self, actions: Sequence[int], engine: str) -> Score:
+        return self.report(self.checked(actions, engine))
 
-    def checked(self, scope: Scope, actions: Sequence[int], engine: str) -> Plan:
-        """Trims a plan of the scope's task, and replays it against the model."""
-        simulator, grounding, model = scope.simulator, scope.grounding, scope.grounding.model
+    def checked(self, actions: Sequence[int], engine: str) -> Plan:
+        """A plan of the ground task, without needless actions and replayed against the model."""
+        simulator, grounding = self.scope.simulator, self.scope.grounding
         actions = trimmed(simulator, simulator.init, list(actions), simulator.goal)
-        steps = [grounding.step(origin) for origin in scope.task.action_origins[actions].tolist()]
-        return checked_plan(model, steps, engine, (), self.ledger.request)
+        origins = self.scope.task.action_origins[actions].tolist()
+        return checked_plan(
+            self.model, list(map(grounding.step, origins)), engine, (), self.request
+        )
 
     def report(self, plan: Plan) -> Score:
         """Reports the plan as it is, if it is the best so far."""
         if self.ledger.record(score := Score.of(plan)):
-            self.plan = plan
+            self._whole._plan = plan
             self.announce("checking the plan")
             self.send(Found(score, plan))
         else:
             # It may still contradict a bound that another worker has.
             self.send(score)
         return score
+
+
+def _recommender(context: Context) -> Recommender:
+    return Recommender(context.scope)

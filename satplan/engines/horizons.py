@@ -1,4 +1,4 @@
-"""Engines that move the horizon: up from the lower bound, down from a plan, or for cost."""
+"""Planning as satisfiability (Kautz and Selman): the ways to choose the horizons to try."""
 
 import sys
 from collections.abc import Callable, Generator
@@ -6,101 +6,120 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple
 
-from satplan.analysis.scope import Scope
+from satplan.analysis.symmetry import Swaps
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.forall import forall_step
 from satplan.encodings.unrolling import Unrolling
 from satplan.engines.context import Context, Engine
+from satplan.engines.interleaving import START_PRICE
+from satplan.engines.table import supports
 from satplan.grounding.rows import NONE
 from satplan.model.request import EncodingName
 from satplan.solvers.horizons import Attempt, Horizons, SatHorizons, TailoredHorizons
 
 COST_HORIZON_GROWTH = 1.5
+GROWTH = 1.4
+DECAY = 0.75
+"""Each horizon gets this share of the work of the next shorter one."""
+MAX_ALIVE = 6
+MAX_LITERALS = 15_000_000
+"""Over all live formulas: about 2.5 GB in the solver. The shortest horizon always runs."""
 
 Pursuit = Generator[float, None, tuple[bool, list[int] | None]]
 """Ends with whether the question was decided, and the plan if there is one."""
 
 
-class Method(NamedTuple):
+class HorizonMethod(NamedTuple):
+    """A solver and an encoding, by which a bounded-horizon question is put."""
+
     engine: str
-    model: Callable[[Scope], Horizons]
+    solver: Callable[[Context], Horizons]
     refutes_steps: bool
     """Whether every plan of `h` parallel steps fits horizon `h`."""
 
 
-def deepen(job: Context, scope: Scope, method: Method, parity: int | None = None) -> Engine:
-    """Raises the horizon a step at a time until a plan fits.
+def deepen(context: Context) -> Engine:
+    """Raises the horizon a step at a time until a plan fits."""
+    return _deepen(context, context.once(_asked_method), 0 if _takes_turns(context) else None)
 
-    With a `parity` it leaves every other horizon to another core, as long as two are open. A part
-    of the task may have no plan, so it gets two steps for each action at the most.
-    """
-    whole, model, least = scope is job.scope, method.model(scope), scope.least_steps
-    while (least := max(least, job.ledger.least_steps)) <= (most := _most_steps(job)):
-        if not whole and least > 2 * scope.task.action_count:
+
+def deepen_odd(context: Context) -> Engine:
+    """The horizons that `deepen` leaves to a second core, as long as two are open."""
+    return _deepen(context, _TAILORED, 1) if _takes_turns(context) else iter(())
+
+
+def _takes_turns(context: Context) -> bool:
+    return context.splits_first_plan and context.is_whole
+
+
+def _deepen(context: Context, method: HorizonMethod, parity: int | None) -> Engine:
+    """A part of the task may have no plan, so it gets two steps for each action at the most."""
+    solver, least = method.solver(context), context.scope.least_steps
+    while (least := max(least, context.ledger.least_steps)) <= (most := _most_steps(context)):
+        if not context.is_whole and least > 2 * context.scope.task.action_count:
             return
         horizon = least if parity in (None, least % 2) else min(least + 1, most)
-        job.announce(f"horizon {horizon}")
-        decided, plan = yield from _settle(job, scope, method, model, horizon)
+        context.announce(f"horizon {horizon}")
+        decided, plan = yield from _settle(context, method, solver, horizon)
         if plan is not None and horizon == least:
             return
         if decided and plan is None:
             least = horizon + 1
 
 
-def descend(job: Context, scope: Scope, method: Method) -> Engine:
+def descend(context: Context) -> Engine:
     """Aims above the lower bound, where plans come more easily, to bring the upper one down."""
-    model = method.model(scope)
-    while (least := job.ledger.least_steps) + 1 < (most := _most_steps(job)):
+    solver = _TAILORED.solver(context)
+    while (least := context.ledger.least_steps) + 1 < (most := _most_steps(context)):
         horizon = min((least + most + 1) // 2, least + least // 2 + 2)
-        yield from _settle(job, scope, method, model, horizon)
+        yield from _settle(context, _TAILORED, solver, horizon)
 
 
-def _most_steps(job: Context) -> int:
+def _most_steps(context: Context) -> int:
     """The longest horizon that could improve on the best plan."""
-    if job.ledger.best:
-        return job.ledger.best.steps - 1
-    return sys.maxsize if job.request.horizon is None else job.request.horizon
+    if context.ledger.best:
+        return context.ledger.best.steps - 1
+    return sys.maxsize if context.request.horizon is None else context.request.horizon
 
 
-def _settle(job: Context, scope: Scope, method: Method, model: Horizons, horizon: int) -> Pursuit:
+def _settle(context: Context, method: HorizonMethod, solver: Horizons, horizon: int) -> Pursuit:
     """Reports a plan or a bound for the horizon, unless another engine settles it first."""
 
     def undecided() -> bool:
-        return job.ledger.least_steps <= horizon <= _most_steps(job)
+        return context.ledger.least_steps <= horizon <= _most_steps(context)
 
-    decided, plan = yield from pursue(job, model, model.plan_within(horizon), undecided)
+    decided, plan = yield from _pursue(context, solver, solver.plan_within(horizon), undecided)
     if plan is not None:
-        job.offer(scope, plan, method.engine)
-    elif decided and scope is job.scope:
-        job.bound("steps" if method.refutes_steps else "actions", horizon + 1)
+        context.offer(plan, method.engine)
+    elif decided:
+        context.bound("steps" if method.refutes_steps else "actions", horizon + 1)
     return decided, plan
 
 
-def cheapen(job: Context, scope: Scope, method: Method) -> Engine:
+def cheapen(context: Context) -> Engine:
     """Finds the cheapest plan at ever longer horizons.
 
     A plan that does not fit horizon `h` has more than `h` actions, which bounds its cost.
     """
-    ledger, limit, measure = job.ledger, job.request.horizon, job.request.optimize
+    ledger, limit, measure = context.ledger, context.request.horizon, context.measure
     assert measure in ("actions", "cost")
-    weights = job.weights(scope)
-    least_price = Fraction(int(weights.min()) if len(weights) else 0, job.scale)
+    scope, method, weights = context.scope, context.once(_asked_method), context.weights
+    least_price = Fraction(int(weights.min()) if len(weights) else 0, context.scale)
     horizon = max(scope.least_steps, ledger.best.steps if ledger.best else 0)
     while True:
         horizon = horizon if limit is None else min(horizon, limit)
-        job.announce(f"cheapest plan within horizon {horizon}")
-        model = method.model(scope)
-        _, plan = yield from pursue(job, model, model.cheapest_within(horizon, weights))
+        context.announce(f"cheapest plan within horizon {horizon}")
+        solver = method.solver(context)
+        _, plan = yield from _pursue(context, solver, solver.cheapest_within(horizon, weights))
         least = least_price * (horizon + 1)
         if plan is not None:
-            value = getattr(job.offer(scope, plan, method.engine), measure)
+            value = getattr(context.offer(plan, method.engine), measure)
             least = min(least, value)
-        if scope is job.scope:
-            job.bound(measure, least)
-            if plan is None and method.refutes_steps:
-                job.bound("steps", horizon + 1)
-            elif plan is not None and horizon == limit:
-                job.bound(measure, value, within_horizon=True)
+        context.bound(measure, least)
+        if plan is None and method.refutes_steps:
+            context.bound("steps", horizon + 1)
+        elif plan is not None and horizon == limit:
+            context.bound(measure, value, within_horizon=True)
         if horizon == limit:
             return
         longer = int(horizon * COST_HORIZON_GROWTH) + 1
@@ -110,66 +129,64 @@ def cheapen(job: Context, scope: Scope, method: Method) -> Engine:
         horizon = max(longer, horizon + 1)
 
 
-def pursue(
-    job: Context, model: Horizons, attempt: Attempt, wanted: Callable[[], bool] = lambda: True
+def _pursue(
+    context: Context, solver: Horizons, attempt: Attempt, wanted: Callable[[], bool] = lambda: True
 ) -> Pursuit:
     """Runs the attempt while its answer is wanted."""
-    job.count("horizons")
+    context.count("horizons")
     while wanted():
-        conflicts = model.conflicts
+        conflicts = solver.conflicts
         try:
             work = next(attempt)
         except StopIteration as end:
             return True, end.value
         finally:
-            job.count("conflicts", model.conflicts - conflicts)
+            context.count("conflicts", solver.conflicts - conflicts)
         yield work
     return False, None
 
 
-def sat_method(job: Context, encoding: EncodingName) -> Method:
+def _asked_method(context: Context) -> HorizonMethod:
+    if context.request.engine == "cpsat":
+        return HorizonMethod("cpsat", _cpsat, refutes_steps=True)
+    return _sat_method(context, context.request.encoding or "forall")
+
+
+def _sat_method(context: Context, encoding: EncodingName) -> HorizonMethod:
     step = cache(STEP_ENCODINGS[encoding])
 
-    def model(scope: Scope) -> Horizons:
+    def solver(context: Context) -> Horizons:
         if encoding == "exists":
-            return TailoredHorizons(scope, step(scope), None)
-        # A part of the task need not be symmetric.
-        swaps = scope.swaps if scope is job.scope else None
-        return SatHorizons(Unrolling(scope, step(scope), swaps))
+            return TailoredHorizons(context.scope, step(context.scope), None)
+        return SatHorizons(Unrolling(context.scope, step(context.scope), _swaps(context)))
 
-    # ∃-step follows a derived fact into branches that static facts decide, which a step does not.
-    wider = encoding == "exists" and not job.scope.grounding.model.axioms
-    return Method("sat", model, refutes_steps=encoding == "forall" or wider)
+    wider = encoding == "exists" and supports("exists-step bounds", context)
+    return HorizonMethod("sat", solver, refutes_steps=encoding == "forall" or wider)
 
 
-def tailored_method() -> Method:
-    def model(scope: Scope) -> Horizons:
-        return TailoredHorizons(scope, forall_step(scope), scope.swaps)
-
-    return Method("sat", model, refutes_steps=True)
+def _tailored(context: Context) -> Horizons:
+    return TailoredHorizons(context.scope, forall_step(context.scope), _swaps(context))
 
 
-def cpsat_method(job: Context) -> Method:
-    def model(scope: Scope) -> Horizons:
-        from satplan.encodings.cpsat import HorizonModel
-        from satplan.solvers.cpsat_horizons import CpSatHorizons
-
-        trial = scope is not job.scope
-        seeds = job.recommender.seeds() if job.request.seed and not trial else NONE
-        return CpSatHorizons(HorizonModel(scope), seeds, job.request.jobs, trial)
-
-    return Method("cpsat", model, refutes_steps=True)
+_TAILORED = HorizonMethod("sat", _tailored, refutes_steps=True)
 
 
-GROWTH = 1.4
-DECAY = 0.75
-"""Each horizon gets this share of the work of the next shorter one."""
-MAX_ALIVE = 6
-MAX_LITERALS = 15_000_000
-"""Over all live formulas: about 2.5 GB in the solver. The shortest horizon always runs."""
+def _swaps(context: Context) -> Swaps | None:
+    """A part of the task need not be symmetric."""
+    return context.scope.swaps if context.is_whole and supports("symmetry", context) else None
 
 
-def race_horizons(job: Context, scope: Scope, method: Method) -> Engine:
+def _cpsat(context: Context) -> Horizons:
+    from satplan.encodings.cpsat import HorizonModel
+    from satplan.solvers.cpsat_horizons import CpSatHorizons
+
+    request, trial = context.request, not context.is_whole
+    seeds = context.recommender.seeds() if request.seed and not trial else NONE
+    threads = 1 if request.optimize == "makespan" else request.jobs
+    return CpSatHorizons(HorizonModel(context.scope), seeds, threads, trial)
+
+
+def race(context: Context) -> Engine:
     """Any plan: several horizons at once, so that none waits for a hard one.
 
     The horizon just below the shortest plan is the hardest to refute, and a somewhat longer one is
@@ -177,19 +194,19 @@ def race_horizons(job: Context, scope: Scope, method: Method) -> Engine:
     """
 
     def attempt(horizon: int) -> Engine:
-        job.announce(f"horizon {horizon}")
-        model = method.model(scope)
-        _, plan = yield from pursue(job, model, model.plan_within(horizon))
+        context.announce(f"horizon {horizon}")
+        solver = method.solver(context)
+        _, plan = yield from _pursue(context, solver, solver.plan_within(horizon))
         if plan is not None:
-            job.offer(scope, plan, method.engine)
-            solved.append(horizon)
+            context.offer(plan, method.engine)
 
-    solved: list[int] = []
+    scope, method = context.scope, _sat_method(context, context.request.encoding or "exists")
+    yield START_PRICE + scope.task.size
     size = scope.task.size + 4 * scope.task.state_size
     alive: dict[int, Engine] = {}
     work: dict[int, float] = {}
     upcoming = max(scope.least_steps, 1)
-    while not solved:
+    while not context.ledger.best:
         debts = {h: work[h] / DECAY**place for place, h in enumerate(alive)}
         room = len(alive) < MAX_ALIVE and (sum(alive) + upcoming) * size < MAX_LITERALS
         # A new horizon starts once its share would pay for loading it.

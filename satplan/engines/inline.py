@@ -1,16 +1,16 @@
-"""Solving in the current process, for errands that ask many questions of the planner."""
+"""Solving in the current process, for features that ask many questions of the planner."""
 
-from collections.abc import Generator
+from collections import deque
 from dataclasses import replace
-from inspect import GEN_CLOSED, getgeneratorstate
+from inspect import GEN_CLOSED, getgeneratorstate, isgenerator
 from math import inf
 from typing import Literal, NamedTuple
 
-from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context
-from satplan.engines.interleaving import limited, until
-from satplan.engines.ledger import Contradiction, Event, Found, Verdict
-from satplan.engines.portfolio import SEARCH_DELAY, portfolio
+from satplan.engines.interleaving import limited
+from satplan.engines.ledger import Contradiction
+from satplan.engines.portfolio import run
+from satplan.engines.search import SEARCH_DELAY
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.plans.plan import Plan
@@ -36,42 +36,21 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
     Grounding and analysis are not counted, and the request's limits are left to the supervisor.
     Raises `Contradiction`, which ends an errand with `internal_error`.
     """
-    plans: list[Plan] = []
-
-    def keep(event: Event) -> None:
-        if isinstance(event, Found):
-            plans.append(event.plan)
-
-    job = Context(replace(request, jobs=1), keep)
-    job.shortens = False
-    ledger = job.ledger
-    engines = _engines(job, model)
+    context = Context(model, replace(request, jobs=1))
+    ledger, engines = context.ledger, run(context)
     allowance = max(allowance, LEAST_TIMED_ALLOWANCE) if model.temporal else allowance
-    try:
-        for _ in limited(until(lambda: ledger.answered, engines), allowance):
-            pass
-    except Unsolvable as proof:
-        job.conclude(Verdict("unsolvable", str(proof)))
+    deque(limited(engines, allowance), maxlen=0)
     if ledger.verdict and ledger.verdict.status == "internal_error":
-        raise Contradiction(str(ledger.verdict.reason), job.plan)
-    if plans:
+        raise Contradiction(str(ledger.verdict.reason), context.plan)
+    if context.plan:
         measure, bounds = request.optimize, (ledger.lower, ledger.lower_within)
         least = measure is not None and any(ledger.meets(known, measure) for known in bounds)
-        return Outcome("solved", plans[-1], least and not model.truncated)
+        return Outcome("solved", context.plan, least and not model.truncated)
     if model.truncated:
         return Outcome("not_found")
     if ledger.verdict and ledger.verdict.status == "unsolvable":
         return Outcome("unsolvable", reason=ledger.verdict.reason)
     if ledger.horizon_refuted:
         return Outcome("no_plan_within_horizon")
-    ended = getgeneratorstate(engines) == GEN_CLOSED
+    ended = isgenerator(engines) and getgeneratorstate(engines) == GEN_CLOSED
     return Outcome("not_found", reason="every engine ran out of choices" if ended else None)
-
-
-def _engines(job: Context, model: Model) -> Generator[float, None, None]:
-    if model.temporal:
-        from satplan.engines.temporal import temporal_plan
-
-        yield from temporal_plan(job, model, 0)
-    else:
-        yield from portfolio(job, model, 0)

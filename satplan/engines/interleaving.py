@@ -4,6 +4,9 @@ from collections.abc import Callable
 
 from satplan.engines.context import Engine
 
+START_PRICE = 1_000
+"""Microseconds that an engine takes to start on any task. A tiny one is solved by then."""
+
 
 def interleaved(*shares: tuple[Engine, float]) -> Engine:
     """Always resumes the engine that has done the least work for its share."""

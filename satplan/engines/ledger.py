@@ -4,13 +4,16 @@ The supervisor and each worker keep a `Ledger` of the same events, so they agree
 """
 
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from satplan.engines.result import Status
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.request import Measure, Request
 from satplan.model.source import Diagnostic, InputError
 from satplan.plans.plan import Plan
+
+Claim: TypeAlias = Literal[Measure, "unsolvable"]
+"""What can be proven: a lower bound on a measure, or that there is no plan."""
 
 
 class Score(NamedTuple):
@@ -95,7 +98,7 @@ class Answer(NamedTuple):
 
 
 class Idle(NamedTuple):
-    """The worker has nothing more to do, and can take another job."""
+    """The worker has nothing more to do, and can take another context."""
 
 
 Finding: TypeAlias = Score | Found | Draft | Further | Reasoning | Bound | Verdict | Answer

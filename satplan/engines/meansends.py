@@ -1,29 +1,78 @@
-"""An engine that makes the best plan better in what is being minimised. It proves nothing."""
+"""The engines that rest on the operators that means-ends analysis recommends."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
+from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.context import Context, Engine
+from satplan.engines.horizons import deepen
+from satplan.engines.interleaving import limited
+from satplan.meansends.segments import plan_in_segments
 
-WAIT = 2_000
-"""Microseconds charged for each look at whether there is a plan yet."""
+SEED_WIDTHS = (1, 3)
+SEED_MUTEX_WORK = 1e6
+SEED_ALLOWANCE = 200_000
+"""Microseconds for each width: a plan among the recommended operators is found soon or never."""
+LEAST_SHORTCUTS, MOST_SHORTCUTS, SHORTCUTS_PER_ACTION = 80_000, 400_000, 2_500
+"""Microseconds spent on a first plan, which make it some 5% shorter."""
+SHORT_PLAN = 6
+IMPROVEMENT_DELAY = 20_000
+"""Microseconds in which a small task is proven, so that it needs no cheaper plans on the way."""
 
 
-def improve(job: Context, lengths: Sequence[int] | None = None) -> Engine:
-    """`lengths` are durations, for a makespan. Otherwise the request says what counts."""
-    scope = job.scope
-    while not job.ledger.best:
-        yield WAIT
-    if job.plan is None:
+def segments(context: Context) -> Engine:
+    """Means-ends SAT."""
+    context.announce("means-ends segments")
+    plan = yield from plan_in_segments(context.recommender, context.count)
+    offer_first(context, plan, "sat")
+
+
+def seeded(context: Context) -> Engine:
+    """The solver that was asked for, on the recommended operators alone."""
+    for width in SEED_WIDTHS:
+        if not context.ledger.best:
+            with suppress(Unsolvable):
+                part = context.scope.restricted(context.recommender.seeds(width)).pruned()
+                part = part.with_mutexes(SEED_MUTEX_WORK)
+                yield from limited(deepen(context.within(part)), SEED_ALLOWANCE)
+
+
+def lns(context: Context) -> Engine:
+    """Large neighbourhood search from the best plan, if that was found by this worker."""
+    serial = context.measure in ("actions", "cost")
+    yield IMPROVEMENT_DELAY * serial
+    if context.plan is None:
         return
     from satplan.meansends.lns import NeighbourhoodSearch
 
-    if lengths is None:
-        lengths = job.weights(scope).tolist()
-    serial = job.request.optimize in ("actions", "cost")
+    if context.measure == "makespan":
+        from satplan.engines.makespan import timed_task
+
+        lengths = context.once(timed_task).lengths
+    else:
+        lengths = context.weights.tolist()
     longest = max(lengths, default=0) or 1
     rebalancer = NeighbourhoodSearch(
-        job.recommender, [each / longest for each in lengths], {}, serial
+        context.recommender, [each / longest for each in lengths], {}, serial
     )
-    plan = [scope.numbers[step] for step in job.plan.instances]
-    yield from rebalancer.improve(plan, partial(job.offer, scope, engine="sat"))
+    plan = [context.scope.numbers[step] for step in context.plan.instances]
+    yield from rebalancer.improve(plan, partial(context.offer, engine="sat"))
+
+
+def offer_first(context: Context, plan: list[int], engine: str) -> None:
+    """Offers a first plan. Under `auto` SAT looks for shortcuts, unless a table chose the plan."""
+    plain = context.request.engine == "auto" and not (context.bounds_steps or context.measure)
+    if plain and context.polishes and not context.model.rows and _seems_long(context.scope, plan):
+        from satplan.meansends.shortcuts import with_shortcuts
+
+        context.draft(context.checked(plan, engine))
+        allowance = min(max(SHORTCUTS_PER_ACTION * len(plan), LEAST_SHORTCUTS), MOST_SHORTCUTS)
+        plan = with_shortcuts(context.recommender, plan, allowance)
+    context.offer(plan, engine)
+
+
+def _seems_long(scope: Scope, plan: list[int]) -> bool:
+    """Shortcuts are rare in a plan that is no longer than one which ignores deletes."""
+    if len(plan) <= SHORT_PLAN:
+        return False
+    return len(plan) > len(scope.relaxation.relaxed_plan(scope.distances, scope.task.goal))

@@ -1,149 +1,133 @@
-"""Chooses the engines for a request, and how they share the cores."""
+"""The portfolio: the rows of the table that fit a task and a request, sharing the cores."""
 
-from itertools import chain
+from importlib import import_module
 
 from satplan.analysis.bottlenecks import bottleneck_steps
-from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
+from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope, Unsolvable
 from satplan.engines.context import Context, Engine
-from satplan.engines.horizons import (
-    cheapen,
-    cpsat_method,
-    deepen,
-    descend,
-    race_horizons,
-    sat_method,
-    tailored_method,
-)
-from satplan.engines.interleaving import delayed, interleaved, limited, until
-from satplan.engines.ledger import Recruit
-from satplan.engines.meansends import improve
-from satplan.engines.search import SMALL_SEARCH, exhaust, greedy, means_ends, recommended_first
+from satplan.engines.interleaving import interleaved, limited, until
+from satplan.engines.ledger import Recruit, Verdict
+from satplan.engines.table import ENGINES, EngineRow, Mode, Slot, Stage, supports
 from satplan.grounding.grounder import ground
-from satplan.model.lifted import Model
-from satplan.model.request import lane_count
+from satplan.model.request import Request, lane_count
 
-LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
-"""Microseconds in which a written table's choices run alone, so that its order decides."""
 MUTEX_WORK_FOR_SEARCH = 5e5
 MUTEX_WORK_FOR_A_PLAN = 3e7
-START_PRICE = 1_000
-"""Microseconds that an engine takes to start on any task. A tiny one is solved by then."""
-SEARCH_DELAY = 150_000
-"""Microseconds that SAT has before a shared core stops to load Numba."""
-IMPROVEMENT_DELAY = 20_000
-"""Microseconds in which a small task is proven, so that it needs no better plans on the way."""
-SMALL_STATE = 128
-"""With up to this many facts, exhaustion has a real chance."""
-
-Share = tuple[Engine, float]
-"""An engine, and its share of one core's work."""
-Halves = tuple[list[Share], list[Share]]
-"""For two cores."""
 
 
-def analyse(job: Context, model: Model, only_search: bool = False) -> None:
-    """Gives the job its scope. Raises `Unsolvable`."""
-    request = job.request
-    job.announce("grounding")
-    grounding = ground(model)
-    scope = Scope(grounding, grounding.task).pruned()
-    job.announce("finding mutexes")
-    proving = request.bounds_steps or request.optimize
-    modest = MUTEX_WORK_FOR_SEARCH if only_search else MUTEX_WORK_FOR_A_PLAN
-    job.scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else modest)
-    task = job.scope.task
-    job.stats |= {"ground_actions": task.action_count, "ground_facts": task.fact_count}
-    job.bound("cost", 0)
-    job.bound("steps", job.scope.least_steps)
-    if request.bounds_steps:
-        job.bound("steps", bottleneck_steps(job.scope))
+def run(context: Context) -> Engine:
+    """Everything that one worker does for a request. Raises `InputError`."""
+    engine = portfolio(context)
+    if context.request.solutions > 1 and context.request.engine != "means-ends":
+        from satplan.engines.top_k import several_plans
+
+        engine = several_plans(context, portfolio)
+    return until(lambda: context.ledger.answered, engine)
 
 
-def portfolio(job: Context, model: Model, lane: int) -> Engine:
-    """Everything that one worker does for a request, from grounding on."""
-    request = job.request
-    written = bool(model.rows) and request.seed
-    if not written:
-        job.send(Recruit())
-    analyse(job, model, request.engine == "search" or (request.engine == "auto" and lane == 1))
+def portfolio(context: Context) -> Engine:
+    """Head starts; then the engines that find a plan; then those that minimise the measure."""
+    rows, first, second = _selected(context)
+    started = [_started(context, row) for row in rows]
+
+    def stage(slots: dict[int, Slot], has_lanes: bool) -> Engine:
+        return interleaved(
+            *(
+                (started[place], share(context) if callable(share) else share)
+                for place, (share, lane, early) in slots.items()
+                if lane_count(context.request) == 1
+                or context.lane == (lane if has_lanes or early else 0)
+                or lane is None
+            )
+        )
+
+    # A second worker would not heed the order of a written table.
+    waits = context.model.rows and context.request.seed
+    if not waits:
+        context.send(Recruit())
+    if any(row.grounds for row in rows):
+        yield from _refutable(context, _analysis(context))
+        if context.ledger.verdict:
+            return
+    for place, row in enumerate(rows if context.lane == 0 else ()):
+        if allowance := row.head_start(context):
+            yield from until(lambda: context.ledger.best, limited(started[place], allowance))
+    if waits and not context.model.temporal:
+        context.send(Recruit())
+    early = {place: slot for place, slot in second.items() if slot.early}
+    finding = stage(dict(sorted((first | early).items())), context.splits_first_plan)
+    yield from until(lambda: context.measure and context.ledger.best, finding)
+    if context.ledger.best:
+        yield from stage(second, has_lanes=True)
+
+
+def _selected(context: Context) -> tuple[list[EngineRow], dict[int, Slot], dict[int, Slot]]:
+    """The rows that apply, and by their places their slots before and after the first plan."""
+    request, features, mode = context.request, context.model.features, _mode(context.request)
+    rows = [
+        row
+        for row in ENGINES
+        if mode in row.modes
+        and features <= row.supports
+        and row.needs in (None, *features)
+        and not (row.recommended and (request.encoding or not request.seed))
+    ]
+
+    def slots(stage: Stage | None) -> dict[int, Slot]:
+        return {at: row.slots[stage] for at, row in enumerate(rows) if stage and stage in row.slots}
+
+    first = slots("horizon" if context.bounds_steps else "plan")
+    second = slots("cost" if context.measure == "actions" else context.measure)
+    lacking = {
+        "--horizon": request.horizon is not None and not first,
+        f"--optimize {request.optimize}": context.measure and not second,
+        "--search" if request.search else f"--engine {request.engine}": not first,
+        "--solutions": request.solutions > 1 and not supports("top-k", context),
+    }
+    for option in (option for option, lacks in lacking.items() if lacks):
+        context.model.refuse_temporal(
+            option, "leave it out; `--optimize makespan` shortens a timed plan"
+        )
+    return rows, first, second
+
+
+def _mode(request: Request) -> Mode:
+    return "toolkit" if request.search else "sat" if request.encoding else request.engine
+
+
+def _started(context: Context, row: EngineRow) -> Engine:
+    module, _, function = row.start.partition(".")
+    view = context.claiming(frozenset(row.proves))
+    start = getattr(import_module(f"satplan.engines.{module}"), function)
+    yield from _refutable(view, start(view))
+
+
+def _refutable(context: Context, engine: Engine) -> Engine:
+    try:
+        yield from engine
+    except Unsolvable as proof:
+        context.conclude(Verdict("unsolvable", str(proof)))
+        yield 0
+
+
+def _analysis(context: Context) -> Engine:
+    """Gives the context its scope, and the first bounds."""
+    context.announce("grounding")
+    grounding = ground(context.model)
+    context.scope = scope = Scope(grounding, grounding.task).pruned()
+    if supports("h2", context):
+        context.announce("finding mutexes")
+        mode = _mode(context.request)
+        searches = mode == "search" or (context.request.engine == "auto" and context.lane == 1)
+        modest = MUTEX_WORK_FOR_SEARCH if searches else MUTEX_WORK_FOR_A_PLAN
+        proving = context.bounds_steps or context.measure in ("actions", "cost")
+        context.scope = scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else modest)
+    context.stats |= {
+        "ground_actions": scope.task.action_count,
+        "ground_facts": scope.task.fact_count,
+    }
+    context.bound("cost", 0)
+    context.bound("steps", scope.least_steps)
+    if context.bounds_steps and supports("bottlenecks", context):
+        context.bound("steps", bottleneck_steps(scope))
     yield 0
-    team = _Team(job)
-    if lane == 0:
-        yield from team.head_start(written)
-    halves = team.cheapest() if request.optimize in ("actions", "cost") else team.first_found()
-    yield from interleaved(*(chain(*halves) if lane_count(request) == 1 else halves[lane]))
-
-
-class _Team:
-    """The engines that a request allows. None of them works until it is given a turn."""
-
-    def __init__(self, job: Context) -> None:
-        self._job, request = job, job.request
-        if request.engine == "cpsat":
-            self._method = cpsat_method(job)
-        else:
-            self._method = sat_method(job, request.encoding or "forall")
-        self._chains = request.seed and request.engine in ("auto", "sat") and not request.encoding
-        self._searches = request.engine == "auto" and not request.encoding
-        self._segments = self._until_found(means_ends(job) if self._chains else iter(()))
-        self._search = self._until_found(greedy(job))
-        self._proof = delayed(START_PRICE + 0.1 * job.scope.task.size, exhaust(job, self._method))
-
-    def head_start(self, written: bool) -> Engine:
-        """What runs alone at first: a written table's choices, seeds, or a small search."""
-        job, request = self._job, self._job.request
-        if request.engine == "search":
-            if not request.optimize:
-                yield from limited(self._proof, SMALL_SEARCH // 4)
-        elif request.seed and (written or not self._chains):
-            allowance = LEAST_HEAD_START + HEAD_START_PER_LITERAL * job.scope.task.size
-            yield from limited(self._segments, min(allowance, MOST_HEAD_START))
-            yield from recommended_first(job, self._method)
-            job.send(Recruit())
-
-    def first_found(self) -> Halves:
-        """For any plan, or one with few steps. A small share looks for a proof that none exists."""
-        job = self._job
-        first, second = self._finders(one_core=lane_count(job.request) == 1)
-        if job.request.optimize and self._chains:
-            second.append((improve(job), 0.03))
-        if job.request.engine != "search":
-            share = 0.1 if job.scope.task.state_size <= SMALL_STATE else 0.01
-            first.append((self._until_found(self._proof), share))
-        return first, second
-
-    def cheapest(self) -> Halves:
-        """One half finds a plan and then cheaper ones; the other bounds the cost by search."""
-        job = self._job
-        finding = self._until_found(interleaved(*chain(*self._finders(one_core=True))))
-        later: list[Share] = [(delayed(IMPROVEMENT_DELAY, improve(job)), 1)] if self._chains else []
-        if job.request.engine != "search":
-            later.append((cheapen(job, job.scope, self._method), 1))
-        return [(chain(finding, interleaved(*later)), 1)], [(self._proof, 1)]
-
-    def _finders(self, one_core: bool) -> Halves:
-        job, request, scope = self._job, self._job.request, self._job.scope
-        if request.engine == "search":
-            return [(delayed(SMALL_SEARCH, self._search), 1)], []
-        if request.engine == "cpsat":
-            return [(deepen(job, scope, self._method), 1)], []
-        if request.bounds_steps:
-            return self._within_steps(one_core)
-        racing = race_horizons(job, scope, sat_method(job, request.encoding or "exists"))
-        whole = delayed(START_PRICE + scope.task.size, self._until_found(racing))
-        if not self._searches:
-            return [(self._segments, 1)], [(whole, 0.5)]
-        search = delayed(SEARCH_DELAY, self._search) if one_core else self._search
-        return [(self._segments, 1), (whole, 0.4)], [(search, 1)]
-
-    def _within_steps(self, one_core: bool) -> Halves:
-        job, scope = self._job, self._job.scope
-        quick = [(self._segments, 0.05), (descend(job, scope, tailored_method()), 0.1)]
-        quick += [(delayed(SEARCH_DELAY, self._search), 0.03)] if self._searches else []
-        if one_core:
-            return [(deepen(job, scope, self._method), 1)], quick
-        odd = deepen(job, scope, tailored_method(), parity=1)
-        return [(deepen(job, scope, self._method, parity=0), 1)], [(odd, 1), *quick]
-
-    def _until_found(self, engine: Engine) -> Engine:
-        return until(lambda: self._job.ledger.best, engine)

@@ -3,21 +3,20 @@
 from satplan.engines.context import Context, Engine
 from satplan.engines.ledger import Further, Reasoning, Verdict
 from satplan.meansends.recursive import RecursiveSolver
-from satplan.model.lifted import Model
 from satplan.plans.plan import checked_plan
 
 PHASE = "reducing differences"
 
 
-def recurse(job: Context, model: Model) -> Engine:
-    request = job.request
-    job.announce(PHASE)
+def recurse(context: Context) -> Engine:
+    request, model = context.request, context.model
+    context.announce(PHASE)
     solver = RecursiveSolver(model, request.breadth_first, request.solutions > 1, request.trace)
 
     def account() -> None:
-        job.stats |= {"choices": solver.choices, "dead_ends": solver.dead_ends}
-        job.announce(PHASE)
-        job.send(Reasoning(solver.journal.new_lines(), solver.dead_end()))
+        context.stats |= {"choices": solver.choices, "dead_ends": solver.dead_ends}
+        context.announce(PHASE)
+        context.send(Reasoning(solver.journal.new_lines(), solver.dead_end()))
 
     listed: set[tuple[str, ...]] = set()
     for solution in solver.solutions():
@@ -25,15 +24,15 @@ def recurse(job: Context, model: Model) -> Engine:
         plan = solution and checked_plan(model, solution.steps, request.engine, solution.chunks)
         if plan and (actions := tuple(sorted(plan.actions))) not in listed:
             if listed:
-                job.send(Further(plan))
+                context.send(Further(plan))
             else:
-                job.report(plan)
+                context.report(plan)
             listed.add(actions)
         if len(listed) == request.solutions:
-            job.conclude(Verdict("solved"))
+            context.conclude(Verdict("solved"))
         yield 0
     account()
     if listed:
-        job.conclude(Verdict("solved", "the table leads to no more"))
+        context.conclude(Verdict("solved", "the table leads to no more"))
     else:
-        job.conclude(Verdict("gave_up", "the table's choices ran out, though a plan may exist"))
+        context.conclude(Verdict("gave_up", "the table's choices ran out, though a plan may exist"))

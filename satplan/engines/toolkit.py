@@ -1,4 +1,4 @@
-"""The methods of the search toolkit as engines of a job."""
+"""The methods of the search toolkit as engines."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -36,22 +36,22 @@ SEARCH_METHODS: dict[str, Strategy] = {
 }
 
 
-def search_engine(job: Context, method: str) -> Engine:
+def search(context: Context) -> Engine:
     """Runs one of `SEARCH_METHODS`. All are complete; depth-first and greedy prove no bound."""
-    scope, strategy = job.scope, SEARCH_METHODS[method]
-    job.announce(f"{method} search")
-    priced = ORDERS[strategy.method].priced and job.request.optimize in (None, "cost")
+    scope, strategy = context.scope, SEARCH_METHODS[method := str(context.request.search)]
+    context.announce(f"{method} search")
+    priced = ORDERS[strategy.method].priced and context.request.optimize in (None, "cost")
     measure: Measure = "cost" if priced else "actions"
     weights = scope.task.costs if priced else np.ones(scope.task.action_count, np.int64)
     scale = scope.grounding.cost_scale if priced else 1
     search, work = _prepared(scope, strategy, weights)
-    plan = yield from watched(job, in_slices(search, work), measure, scale)
-    job.stats |= {"states": search.stats.stored, "expanded": search.stats.expanded}
+    plan = yield from watched(context, in_slices(search, work), measure, scale)
+    context.stats |= {"states": search.stats.stored, "expanded": search.stats.expanded}
     if plan is None:
         return
     if strategy.method not in ("depth-first", "greedy"):
-        job.bound(measure, Fraction(sum(weights[plan].tolist()), scale))
-    job.offer(scope, plan, "search")
+        context.bound(measure, Fraction(sum(weights[plan].tolist()), scale))
+    context.offer(plan, "search")
 
 
 def _prepared(

@@ -1,26 +1,24 @@
-"""Several plans from any engine, each leaving out some action of every plan before it.
+"""Top-k planning: several plans from any engine, each without some action of all before it.
 
 The task is split by banning actions, as in Lawler's method for the K best solutions. A part in
 which a listed plan still works is split again, once for each action of that plan. Any other part
 goes to the engine. No solver has to tell plans apart, so padding and re-ordering never arise.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple, TypeAlias
 
-from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited, until
 from satplan.engines.ledger import Activity, Event, Further, Verdict
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Model
 from satplan.plans.plan import Plan, checked_plan
 from satplan.transforms.restrictions import without
 
-Solver: TypeAlias = Callable[[Context, Model], Engine]
+Solver: TypeAlias = Callable[[Context], Engine]
 Calls: TypeAlias = frozenset[Atom]
 
 LEAST_ALLOWANCE, ALLOWANCE_GROWTH = 200_000, 4
@@ -43,30 +41,31 @@ SOLVED = -1
 """As `tries`, it puts a part that has its plan before others with the same bound."""
 
 
-def several_plans(job: Context, model: Model, solver: Solver) -> Engine:
+def several_plans(context: Context, solver: Solver) -> Engine:
     spent = 0.0
-    for work in until(lambda: job.ledger.settled, solver(job, model)):
+    for work in until(lambda: context.ledger.settled, solver(context)):
         spent += work
         yield work
-    if job.plan:
-        yield from _Listing(job, model, solver, max(2 * spent, LEAST_ALLOWANCE)).after(job.plan)
+    if context.plan:
+        yield from _Listing(context, solver, max(2 * spent, LEAST_ALLOWANCE)).after(context.plan)
 
 
 class _Listing:
-    def __init__(self, job: Context, model: Model, solver: Solver, allowance: float) -> None:
-        self._job, self._model, self._solver, self._allowance = job, model, solver, allowance
-        self._request = job.ledger.request
+    def __init__(self, context: Context, solver: Solver, allowance: float) -> None:
+        self._context, self._solver, self._allowance = context, solver, allowance
+        self._model = context.model
+        self._request = context.request
         self._listed: list[list[Atom]] = []
         self._parts: list[_Part] = []
         self._numbers = count()
         self._seen: set[Calls] = set()
         self._hopeless: list[Calls] = []
-        self._complete = not model.truncated
+        self._complete = not context.model.truncated
 
     def after(self, first: Plan) -> Engine:
-        job = self._job
+        context = self._context
         self._list(first)
-        self._queue(frozenset(), _lower(job))
+        self._queue(frozenset(), _lower(context))
         while self._parts and len(self._listed) < self._request.solutions:
             part = heappop(self._parts)
             if any(banned <= part.banned for banned in self._hopeless):
@@ -77,12 +76,12 @@ class _Listing:
                 plan = checked_plan(
                     self._model, part.plan.instances, part.plan.engine, (), self._request
                 )
-                job.send(Further(plan))
+                context.send(Further(plan))
                 self._list(plan)
                 self._queue(part.banned, part.lower)
             elif first.actions:
                 yield from self._attempt(part)
-        job.conclude(Verdict("solved", self._shortfall()))
+        context.conclude(Verdict("solved", self._shortfall()))
 
     def _shortfall(self) -> str | None:
         if len(self._listed) == self._request.solutions:
@@ -107,16 +106,13 @@ class _Listing:
                 self._queue(banned, part.lower)
 
     def _attempt(self, part: _Part) -> Engine:
-        own = Context(self._request, self._relay)
-        own.shortens = False
-        self._job.count("subtasks")
-        try:
-            ended = yield from self._run(own, part)
-        except Unsolvable as proof:
-            own.conclude(Verdict("unsolvable", str(proof)))
-            ended = True
+        own = Context(without(self._model, part.banned).model, self._request, self._relay)
+        self._context.count("subtasks")
+        engine = until(lambda: own.ledger.settled, self._solver(own))
+        yield from limited(engine, self._allowance * ALLOWANCE_GROWTH**part.tries)
+        ended = next(engine, None) is None
         if own.ledger.contradiction:
-            self._job.conclude(Verdict("internal_error", own.ledger.contradiction))
+            self._context.conclude(Verdict("internal_error", own.ledger.contradiction))
         elif not ended:
             self._queue(part.banned, max(part.lower, _lower(own)), part.tries + 1)
         elif own.plan:
@@ -129,22 +125,14 @@ class _Listing:
             self._complete = False
         yield 0
 
-    def _run(self, own: Context, part: _Part) -> Generator[float, None, bool]:
-        """Whether the engine came to an end within the part's allowance."""
-        engine = until(
-            lambda: own.ledger.settled, self._solver(own, without(self._model, part.banned).model)
-        )
-        yield from limited(engine, self._allowance * ALLOWANCE_GROWTH**part.tries)
-        return next(engine, None) is None
-
     def _relay(self, event: Event) -> None:
         """What is proven of a part is not true of the task, so only its phase goes out."""
         if isinstance(event, Activity):
-            self._job.announce(f"plan {len(self._listed) + 1}: {event.phase}")
+            self._context.announce(f"plan {len(self._listed) + 1}: {event.phase}")
 
 
-def _lower(job: Context) -> Fraction:
-    measure, ledger, zero = job.ledger.request.optimize, job.ledger, Fraction(0)
+def _lower(context: Context) -> Fraction:
+    measure, ledger, zero = context.request.optimize, context.ledger, Fraction(0)
     if measure is None:
         return zero
     return max(ledger.lower.get(measure, zero), ledger.lower_within.get(measure, zero))

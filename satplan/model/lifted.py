@@ -13,6 +13,10 @@ from satplan.model.table import Row
 TEMPORAL_COMMANDS = "`solve`, `validate`, `net`, `explain` and `repair` can"
 
 
+Feature: TypeAlias = Literal["conditional effects", "axioms", "durations", "temporal"]
+"""`durations` are those that a table states for plain actions."""
+
+
 class Effect(NamedTuple):
     """For all `parameters` for which `condition` holds before the action: add or delete `atom`.
 
@@ -166,6 +170,18 @@ class Model:
     def temporal(self) -> bool:
         """Whether plans are made of events in real time, as in PDDL 2.1."""
         return bool(self.timed_literals or self.duratives)
+
+    @cached_property
+    def features(self) -> frozenset[Feature]:
+        """What it has beyond STRIPS with negations and costs."""
+        effects = (effect for action in self.actions for effect in action.all_effects)
+        found: dict[Feature, object] = {
+            "conditional effects": any(effect.condition != TRUE for effect in effects),
+            "axioms": self.axioms,
+            "durations": any(a.duration != ONE and not a.durative for a in self.actions),
+            "temporal": self.temporal,
+        }
+        return frozenset(feature for feature, present in found.items() if present)
 
     def refuse_temporal(self, feature: str, hint: str = TEMPORAL_COMMANDS) -> None:
         """Raises `InputError` for a temporal task."""

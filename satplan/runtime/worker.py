@@ -9,12 +9,11 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from queue import SimpleQueue
 from typing import BinaryIO
 
 from satplan.analysis.scope import Unsolvable
-from satplan.engines.context import Context, Engine
+from satplan.engines.context import Context
 from satplan.engines.ledger import (
     Activity,
     Answer,
@@ -26,20 +25,19 @@ from satplan.engines.ledger import (
     Score,
     Verdict,
 )
-from satplan.engines.portfolio import analyse, portfolio
-from satplan.model.lifted import Model
+from satplan.engines.portfolio import run
 from satplan.model.source import InputError, TaskText
 from satplan.readers import read_model
 from satplan.runtime.orders import Call, Order
-from satplan.semantics.expressions import states_durations
+
+PR_SET_PDEATHSIG = 1
 
 
 def carry_out(
     order: Order, send: Callable[[Event], None], news: Callable[[], Iterable[Score | Bound]]
 ) -> None:
-    job = Context(order.request, send)
     try:
-        job.announce("reading")
+        send(Activity("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
         send(Read(model.warnings, model.truncated))
         if order.errand:
@@ -47,10 +45,11 @@ def carry_out(
                 send(Answer(answer))
             send(Verdict("solved"))
             return
-        engines = _engines(job, model, order.lane)
-        while not job.ledger.answered and next(engines, None) is not None:
+        context = Context(model, order.request, send, order.lane, polishes=True)
+        for _ in run(context):
             for event in news():
-                job.ledger.record(event)
+                context.ledger.record(event)
+        context.announce("done")
     except InputError as error:
         send(Verdict.refusing(error))
     except Unsolvable as proof:
@@ -63,46 +62,6 @@ def carry_out(
         place = traceback.extract_tb(fault.__traceback__)[-1]
         where = f"{place.name}, line {place.lineno}"
         send(Verdict("internal_error", f"{type(fault).__name__}: {fault} (in {where})"))
-    else:
-        job.announce("done")
-
-
-def _engines(job: Context, model: Model, lane: int) -> Engine:
-    if model.temporal:
-        from satplan.engines.temporal import temporal_plan
-
-        return temporal_plan(job, model, lane)
-    if job.request.engine == "means-ends":
-        from satplan.engines.recursive import recurse
-
-        return recurse(job, model)
-    if job.request.solutions > 1:
-        from satplan.engines.top_k import several_plans
-
-        return several_plans(job, model, _one_plan)
-    return _one_plan(job, model, lane)
-
-
-def _one_plan(job: Context, model: Model, lane: int = 0) -> Engine:
-    request = job.request
-    if request.search:
-        from satplan.engines.toolkit import search_engine
-
-        analyse(job, model)
-        yield from search_engine(job, request.search)
-    elif request.optimize != "makespan":
-        yield from portfolio(job, model, lane)
-    elif states_durations(model):
-        from satplan.engines.makespan import shortest_makespan
-
-        yield from shortest_makespan(job, model)
-    else:
-        # Every action takes 1, so the makespan is the number of steps.
-        job.request = replace(request, optimize="steps", jobs=1)
-        yield from portfolio(job, model, lane)
-
-
-PR_SET_PDEATHSIG = 1
 
 
 def serve(orders: BinaryIO) -> None:

@@ -26,12 +26,12 @@ OPTIMISING = ["solve", *LOGISTICS, "--optimize", "cost", "--engine", "sat", "--j
 FAULT = """
 import os, signal, sys, time
 if "-P" in sys.orig_argv:
-    from satplan.analysis.scope import Unsolvable
+    from satplan.engines.ledger import Verdict
     from satplan.engines.context import Context
     report = Context.report
-    def unsolvable():
-        raise Unsolvable("for no reason")
     def faulty(job, plan):
+        job = job.claiming({{"steps", "actions", "cost", "unsolvable"}})
+        unsolvable = lambda: job.conclude(Verdict("unsolvable", "for no reason"))
         {before}
         score = report(job, plan)
         {after}
@@ -108,7 +108,9 @@ def test_the_text_names_the_fault_and_shows_the_plan(faulty, command):
 def test_a_false_bound_is_found_inline(monkeypatch):
     report = Context.report
     monkeypatch.setattr(
-        Context, "report", lambda job, plan: job.bound("cost", 43) or report(job, plan)
+        Context,
+        "report",
+        lambda job, plan: job.claiming({"cost"}).bound("cost", 43) or report(job, plan),
     )
     with pytest.raises(ledger.Contradiction) as fault:
         solve_inline(satplan.load(FLASHLIGHT), Request(optimize="cost"))

@@ -1,34 +1,25 @@
+from collections import deque
+
 import pytest
 
 import satplan
 from oracle import random_task
-from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context
-from satplan.engines.ledger import Found
-from satplan.engines.portfolio import analyse
-from satplan.engines.toolkit import SEARCH_METHODS, search_engine
+from satplan.engines.portfolio import run
+from satplan.engines.toolkit import SEARCH_METHODS
 from satplan.model.request import Request
 from satplan.statespace import progression as exhaustion
-from tasks import ROOT, cups, whole_scope
+from tasks import ROOT, cups
 
 PUZZLE = [ROOT / "domains" / "eight-puzzle" / name for name in ("domain.pddl", "problem.pddl")]
 CHEAPEST = ("uniform-cost", "astar", "backward", "bidirectional")
 FEWEST = ("breadth-first", "iterative-deepening")
 
 
-def searched(scope, method, optimize=None):
-    events = []
-    job = Context(Request(optimize=optimize), events.append)
-    job.scope = scope
-    for _ in search_engine(job, method):
-        pass
-    return job, next((event.plan for event in events if isinstance(event, Found)), None)
-
-
-def analysed(model):
-    job = Context(Request(), lambda _: None)
-    analyse(job, model)
-    return job.scope
+def searched(model, method, optimize=None):
+    job = Context(model, Request(optimize=optimize, search=method))
+    deque(run(job), maxlen=0)
+    return job, job.plan
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -36,15 +27,15 @@ def test_each_method_claims_what_exhaustive_search_confirms(seed, monkeypatch):
     monkeypatch.setattr(exhaustion, "WORK_PER_PAUSE", 0)
     truth = random_task(seed, lifted=seed % 2 == 0)
     least = {"actions": truth.fewest_actions(), "cost": truth.least_cost()}
-    try:
-        scope = analysed(satplan.parse(truth.domain, truth.problem))
-    except Unsolvable:
-        scope = whole_scope(truth.domain, truth.problem)
+    least["steps"] = truth.fewest_steps()
+    model = satplan.parse(truth.domain, truth.problem)
     optimize = "actions" if seed % 3 == 0 else None
     for method, strategy in SEARCH_METHODS.items():
         if strategy.tree and (least["cost"] is None or len(truth.distances()) > 8):
             continue
-        job, plan = searched(scope, method, optimize)
+        if optimize and method.startswith(("depth-first", "greedy")):
+            continue
+        job, plan = searched(model, method, optimize)
         if least["cost"] is None:
             assert (plan, job.ledger.verdict.status) == (None, "unsolvable"), method
             continue
@@ -57,10 +48,10 @@ def test_each_method_claims_what_exhaustive_search_confirms(seed, monkeypatch):
 
 @pytest.mark.parametrize("method", ["breadth-first", "uniform-cost", "backward", "bidirectional"])
 def test_the_eight_puzzle_in_pddl_takes_18_moves(method):
-    job, plan = searched(analysed(satplan.load(*PUZZLE)), method)
+    job, plan = searched(satplan.load(*PUZZLE), method)
     assert len(plan.actions) == job.ledger.lower["actions"] == 18
 
 
 def test_running_out_of_states_counts_them():
-    job, _ = searched(whole_scope(*cups(7)), "depth-first")
+    job, _ = searched(satplan.parse(*cups(7)), "depth-first")
     assert (job.ledger.verdict.status, job.stats["states"]) == ("unsolvable", 64)

@@ -11,7 +11,7 @@ import satplan
 from satplan.engines.context import Context
 from satplan.engines.interleaving import limited, until
 from satplan.engines.temporal import refute
-from satplan.engines.temporal_search import EventSearches
+from satplan.engines.temporal_search import exhaust
 from satplan.model.formulas import TRUE, And, Atom, Not
 from satplan.model.lifted import Step
 from satplan.model.request import Request
@@ -177,10 +177,9 @@ def test_what_a_plan_of_a_lifted_task_reaches_is_never_called_unsolvable():
     cases = [witnessed(seed, spaced=False) for seed in SEEDS]
     assert sum(len(plan) > 1 for _, plan in cases) >= 10
     for seed, (model, _) in enumerate(cases):
-        job = Context(Request(), lambda _: None)
-        searches = EventSearches(job, SnapActions(model))
-        for proof in refute(job, searches.widened), searches.exhaust():
-            deque(limited(until(lambda job=job: job.plan, proof), 100_000), maxlen=0)
+        job = Context(model, Request())
+        for proof in refute(job), exhaust(job):
+            deque(limited(until(lambda job=job: job.plan, proof), 110_000), maxlen=0)
         assert not job.ledger.refuted, seed
 
 

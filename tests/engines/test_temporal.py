@@ -1,26 +1,20 @@
-from collections import Counter
+from collections import Counter, deque
 
 import satplan
 from oracle.durative import DurativeTask
-from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context
-from satplan.engines.interleaving import limited, until
-from satplan.engines.temporal import temporal_plan
+from satplan.engines.interleaving import limited
+from satplan.engines.portfolio import run
 from satplan.model.request import Request
 
 SEEDS = range(220)
 
 
 def soonest(task):
-    """The job that minimised the makespan, and whether it proved that there is no plan."""
-    job = Context(Request(optimize="makespan"), lambda _: None)
-    engines = temporal_plan(job, satplan.parse(*task.texts), 0)
-    try:
-        for _ in limited(until(lambda: job.ledger.answered, engines), 3_000_000):
-            pass
-    except Unsolvable:
-        return job, True
-    return job, job.ledger.refuted
+    """The context in which the makespan was minimised, and whether it has no plan."""
+    context = Context(satplan.parse(*task.texts), Request(optimize="makespan"))
+    deque(limited(run(context), 3_000_000), maxlen=0)
+    return context, context.ledger.refuted
 
 
 def in_hundredths(schedule):
@@ -32,6 +26,8 @@ def test_plans_hold_and_proofs_are_true():
     seen = Counter()
     for seed in SEEDS:
         task = DurativeTask(seed, mutual=seed >= 100)
+        if not satplan.parse(*task.texts).temporal:
+            continue
         job, refuted = soonest(task)
         if (least := task.least_makespan()) is None:
             assert job.plan is None, seed

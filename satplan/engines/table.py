@@ -1,0 +1,166 @@
+"""What each engine and analysis supports, what it can prove, and when it runs."""
+
+from collections.abc import Callable, Mapping
+from math import inf
+from typing import Literal, NamedTuple, TypeAlias
+
+from satplan.engines.context import Context
+from satplan.engines.ledger import Claim
+from satplan.model.lifted import Feature
+
+Mode: TypeAlias = Literal["auto", "sat", "cpsat", "search", "toolkit", "means-ends"]
+"""The `--engine` asked for. `--encoding` makes it `sat`, and `--search` makes it `toolkit`."""
+Stage: TypeAlias = Literal["plan", "horizon", "steps", "cost", "makespan"]
+"""First any plan is sought, or one that fits a horizon. Then a measure may be minimised."""
+
+CLASSICAL: frozenset[Feature] = frozenset({"conditional effects", "axioms", "durations"})
+TEMPORAL: frozenset[Feature] = frozenset({*CLASSICAL, "temporal"})
+
+TECHNIQUES: dict[str, frozenset[Feature]] = {
+    "h2": CLASSICAL,
+    "bottlenecks": CLASSICAL,
+    "symmetry": CLASSICAL,
+    "top-k": CLASSICAL,
+    # It follows a derived fact into branches that static facts decide, which a step does not.
+    "exists-step bounds": CLASSICAL - {"axioms"},
+}
+"""The features for which each is sound. A new feature is in none until it is added here."""
+
+
+class Slot(NamedTuple):
+    """An engine's place in one stage."""
+
+    share: float | Callable[[Context], float] = 1
+    """Of one core's work, beside the others there."""
+    lane: int | None = 0
+    """Its worker, if there are two; None for both."""
+    early: bool = False
+    """For a measure: whether it starts before there is a plan."""
+
+
+class EngineRow(NamedTuple):
+    start: str
+    """`module.function` in this package, from a `Context` to an `Engine`. It is loaded on use."""
+    modes: tuple[Mode, ...]
+    slots: Mapping[Stage, Slot]
+    proves: tuple[Claim, ...] = ()
+    """Any other bound or proof that it reports is dropped."""
+    supports: frozenset[Feature] = CLASSICAL
+    needs: Feature | None = None
+    """A feature without which it has nothing to add."""
+    grounds: bool = True
+    """Whether it needs `Context.scope`."""
+    recommended: bool = False
+    """Whether it rests on recommended operators, which `--no-seed` and `--encoding` turn off."""
+    head_start: Callable[[Context], float] = lambda _: 0
+    """The microseconds for which it runs alone at first."""
+
+
+SMALL_STATE = 128
+"""With up to this many facts, exhaustion has a real chance."""
+SMALL_SHARE = 0.03
+SMALL_SEARCH = 100_000
+"""Microseconds of plain search, which settle a small task before Numba would have loaded."""
+LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
+"""Microseconds in which a written table's choices run alone, so that its order decides."""
+
+
+def supports(technique: str, context: Context) -> bool:
+    return context.model.features <= TECHNIQUES[technique]
+
+
+def _if_small(share: float) -> Callable[[Context], float]:
+    return lambda context: share if context.scope.task.state_size <= SMALL_STATE else share / 10
+
+
+def _if_time_is_tight(context: Context) -> float:
+    from satplan.semantics.concurrency import envelopes
+
+    return 1 if context.model.timed_literals or envelopes(context.model) else SMALL_SHARE
+
+
+def _for_a_table(context: Context) -> float:
+    allowance = LEAST_HEAD_START + HEAD_START_PER_LITERAL * context.scope.task.size
+    return min(allowance, MOST_HEAD_START) if context.model.rows else 0
+
+
+def _for_seeds(context: Context) -> float:
+    """Means-ends SAT has its own recommendations, unless a table gives them."""
+    request = context.request
+    alone = context.model.rows or request.encoding or request.engine == "cpsat"
+    return inf if request.seed and alone else 0
+
+
+def _within_steps(share: float, lane: int) -> dict[Stage, Slot]:
+    return {"horizon": Slot(share, lane), "steps": Slot(share, lane, early=True)}
+
+
+def _temporal(
+    start: str, modes: tuple[Mode, ...], slots: dict[Stage, Slot], *proves: Claim
+) -> EngineRow:
+    return EngineRow(start, modes, slots, proves, TEMPORAL, "temporal", grounds=False)
+
+
+def _scheduling(start: str, modes: tuple[Mode, ...], slot: Slot, *proves: Claim) -> EngineRow:
+    return EngineRow(start, modes, {"makespan": slot}, proves, needs="durations")
+
+
+SAT: tuple[Mode, ...] = ("auto", "sat")
+SOLVERS: tuple[Mode, ...] = ("auto", "sat", "cpsat")
+SEARCHES: tuple[Mode, ...] = ("auto", "search")
+ALL: tuple[Mode, ...] = (*SOLVERS, "search")
+COUNTS: tuple[Claim, ...] = ("steps", "actions", "cost")
+PATHS: tuple[Claim, ...] = ("actions", "cost", "unsolvable")
+_RESTATED: dict[Stage, Slot] = {"plan": Slot(1, None), "makespan": Slot(1, early=True)}
+
+ENGINES = (
+    EngineRow("horizons.deepen", SOLVERS, _within_steps(1, 0), COUNTS),
+    EngineRow("horizons.deepen_odd", SAT, _within_steps(1, 1), COUNTS),
+    EngineRow("horizons.deepen", ("cpsat",), {"plan": Slot()}, COUNTS),
+    EngineRow(
+        "meansends.segments",
+        SAT,
+        {"plan": Slot(), "horizon": Slot(0.05, 1)},
+        recommended=True,
+        head_start=_for_a_table,
+    ),
+    EngineRow("meansends.seeded", SOLVERS, {}, head_start=_for_seeds),
+    EngineRow("horizons.descend", SAT, _within_steps(0.1, 1), COUNTS),
+    EngineRow("horizons.race", ("auto",), {"plan": Slot(0.4)}),
+    EngineRow("horizons.race", ("sat",), {"plan": Slot(0.5, 1)}),
+    EngineRow(
+        "search.exhaust",
+        SOLVERS,
+        {"plan": Slot(_if_small(0.1)), "horizon": Slot(_if_small(0.1)), "cost": Slot(2, 1, True)},
+        PATHS,
+    ),
+    EngineRow(
+        "search.exhaust",
+        ("search",),
+        {"cost": Slot(2, early=True)},
+        PATHS,
+        head_start=lambda context: 0 if context.measure else SMALL_SEARCH // 4,
+    ),
+    EngineRow("search.greedy", SEARCHES, {"plan": Slot(1, 1)}, PATHS),
+    EngineRow("search.greedy", ("auto",), {"horizon": Slot(0.03, 1)}, PATHS),
+    EngineRow("meansends.lns", SAT, {"steps": Slot(0.03, 1), "cost": Slot()}, recommended=True),
+    EngineRow("horizons.cheapen", SOLVERS, {"cost": Slot()}, COUNTS),
+    EngineRow("toolkit.search", ("toolkit",), {"plan": Slot(), "cost": Slot(early=True)}, PATHS),
+    EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, grounds=False),
+    _scheduling("makespan.relax", SOLVERS, Slot(), "makespan"),
+    _scheduling("makespan.reorder", SOLVERS, Slot(0.3)),
+    _scheduling("makespan.deepen", SOLVERS, Slot(), "makespan"),
+    _scheduling("makespan.exhaust", SOLVERS, Slot(_if_small(0.2)), "makespan", "unsolvable"),
+    _scheduling("meansends.lns", ("auto",), Slot(0.5)),
+    _temporal("temporal.compressed", ALL, _RESTATED),
+    _temporal("temporal.split", ALL, _RESTATED),
+    _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
+    _temporal("temporal_search.greedy", SEARCHES, {"plan": Slot(_if_time_is_tight)}),
+    _temporal("temporal_search.greedy_all_split", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
+    _temporal("temporal_search.greedy_with_coincidences", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
+    _temporal("temporal_search.exhaust", SEARCHES, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
+    _temporal("temporal_search.probe", SEARCHES, {"plan": Slot(_if_time_is_tight)}, "unsolvable"),
+    _temporal("temporal.schedule", SOLVERS, {"makespan": Slot(0.5)}),
+    _temporal("temporal_search.soonest", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
+)
+"""Of engines that have done equal work for their shares, the earlier goes next."""
