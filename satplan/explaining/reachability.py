@@ -23,8 +23,7 @@ from satplan.model.formulas import (
     substituted,
 )
 from satplan.model.lifted import Action, Model
-from satplan.semantics.queries import Binding, Queries, Search, Test
-from satplan.semantics.relations import World
+from satplan.semantics.queries import Binding, Queries, Search, Test, World
 from satplan.semantics.snap import SnapActions
 from satplan.transforms.relaxations import with_instant_runs
 from satplan.transforms.snap_actions import snap_relaxation

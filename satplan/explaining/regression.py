@@ -22,8 +22,7 @@ from satplan.model.formulas import (
     Signature,
     conjuncts,
 )
-from satplan.semantics.queries import Binding
-from satplan.semantics.relations import Objects
+from satplan.semantics.queries import Binding, Objects
 
 FEW_INSTANCES = 30
 """Up to this many are quicker to try one by one than to find by joins."""

@@ -9,8 +9,7 @@ from collections.abc import Callable
 from satplan.model.bits import members
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Or
 from satplan.model.lifted import Effect, Model, Step
-from satplan.semantics.queries import Binding, Queries
-from satplan.semantics.relations import World
+from satplan.semantics.queries import Binding, Queries, World
 from satplan.semantics.state import State
 
 INITIAL = 0

@@ -3,7 +3,7 @@
 import os
 
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.readers.spelling import Speller
+from satplan.readers.report import Speller
 
 MAX_FILE_BYTES = 64 << 20
 """Several times the largest competition file. Reading takes some 30 times a file's size."""

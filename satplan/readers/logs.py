@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from satplan.readers.markdown import blocks
 from satplan.readers.pddl.definitions import DEFINITION
-from satplan.readers.spelling import Speller
+from satplan.readers.report import Speller
 
 BANNER = re.compile(r"; ?(?:plan|solution) found", re.IGNORECASE)
 """POPF and OPTIC announce each plan in a comment."""

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Effect, Model, Step
-from satplan.semantics.expressions import Meter
+from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Binding, Queries, Search, Test
 from satplan.semantics.state import State
 from satplan.semantics.support import Literal, blame, show_formula
@@ -33,7 +33,7 @@ class _Schema(NamedTuple):
     precondition: Test
     plain_effects: list[Effect]
     other_effects: list[tuple[Effect, Search]]
-    cost: Meter
+    cost: Evaluator
 
 
 class Interpreter:
@@ -118,5 +118,5 @@ class Interpreter:
                 # Only true facts need deleting, and they are far fewer than a product of types.
                 fires = effect.condition if effect.adds else And((effect.condition, effect.atom))
                 others.append((effect, self.queries.search(effect.parameters, fires)))
-        cost = Meter(self.model, self.queries, action.cost)
+        cost = Evaluator(self.model, self.queries, action.cost)
         return _Schema(self.queries.test(action.precondition), plain, others, cost)

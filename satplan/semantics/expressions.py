@@ -9,8 +9,7 @@ from math import lcm
 from satplan.model.formulas import Atom
 from satplan.model.lifted import ONE, Case, Expression, Model, Quantity, Step
 from satplan.semantics.interference import static_world
-from satplan.semantics.queries import Binding, Queries
-from satplan.semantics.relations import World
+from satplan.semantics.queries import Binding, Queries, World
 
 _OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
     "+": operator.add,
@@ -22,7 +21,7 @@ _OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
 }
 
 
-class Meter:
+class Evaluator:
     """A quantity with its conditions compiled."""
 
     def __init__(self, model: Model, queries: Queries, quantity: Quantity) -> None:
@@ -55,13 +54,15 @@ class Meter:
         return reduce(_OPERATORS[term.operator], values)
 
 
-def duration_meters(model: Model) -> dict[int, list[Meter]]:
+def duration_meters(model: Model) -> dict[int, list[Evaluator]]:
     """For each durative action its least duration, and then its longest if it has one."""
     queries, meters = Queries(model), {}
     for index, action in enumerate(model.actions):
         if durative := action.durative:
             longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
-            meters[index] = [Meter(model, queries, each) for each in (action.duration, *longest)]
+            meters[index] = [
+                Evaluator(model, queries, each) for each in (action.duration, *longest)
+            ]
     return meters
 
 
@@ -75,7 +76,9 @@ def durations_of(model: Model, steps: Sequence[Step]) -> list[Fraction]:
     if not states_durations(model):
         return [unit] * len(steps)
     queries, world = Queries(model), static_world(model)
-    meters = {index: Meter(model, queries, model.actions[index].duration) for index in dict(steps)}
+    meters = {
+        index: Evaluator(model, queries, model.actions[index].duration) for index in dict(steps)
+    }
     values = [meters[step.action].read(world, model.binding(step)) for step in steps]
     return [value if isinstance(value, Fraction) else unit for value in values]
 

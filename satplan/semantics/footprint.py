@@ -27,8 +27,7 @@ from satplan.model.formulas import (
     signed,
 )
 from satplan.model.lifted import Action, Axiom, Model
-from satplan.semantics.queries import Binding, Queries
-from satplan.semantics.relations import World
+from satplan.semantics.queries import Binding, Queries, World
 from satplan.semantics.statics import Statics
 
 _ANY = "?any "

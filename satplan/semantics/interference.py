@@ -6,7 +6,7 @@ from typing import TypeAlias
 from satplan.model.formulas import Atom, Signature, occurrences
 from satplan.model.lifted import Model, Step
 from satplan.semantics.footprint import Access, Expansion, Footprints
-from satplan.semantics.relations import World
+from satplan.semantics.queries import World
 
 READS, ADDS, DELETES = 1, 2, 4
 Modes: TypeAlias = dict[Atom, int]

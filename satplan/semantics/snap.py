@@ -41,7 +41,7 @@ class Moment(NamedTuple):
     effects: tuple[Effect, ...]
 
 
-class Touch(NamedTuple):
+class EventAccess(NamedTuple):
     """What an event depends on, and how long its action may take."""
 
     modes: Modes
@@ -88,16 +88,16 @@ class SnapActions:
             return Step(len(_PARTS) * len(self.temporal.actions) + action, ())
         return Step(len(_PARTS) * action + _PARTS.index(event.kind), objects)
 
-    def touches(self, events: Sequence[Event]) -> list[Touch]:
+    def touches(self, events: Sequence[Event]) -> list[EventAccess]:
         steps = list(dict.fromkeys(event.step for event in events if self.is_durative(event)))
         asked = [*events, *(Event(kind, step) for step in steps for kind in _PARTS)]
         accesses = fact_accesses(self.model, [self.instance(event) for event in asked])
         modes = dict(zip(asked, accesses, strict=True))
         lengths = {step: self._lengths(step, modes) for step in steps}
         return [
-            Touch(modes[event], modes[Event("during", event.step)], lengths[event.step])
+            EventAccess(modes[event], modes[Event("during", event.step)], lengths[event.step])
             if self.is_durative(event)
-            else Touch(modes[event], {}, (0, 0))
+            else EventAccess(modes[event], {}, (0, 0))
             for event in events
         ]
 
@@ -119,7 +119,7 @@ class SnapActions:
         return (least, most) if least <= most else None
 
 
-def watched_by(touch: Touch, invariants: Iterable[Modes]) -> Modes:
+def watched_by(touch: EventAccess, invariants: Iterable[Modes]) -> Modes:
     """What an event guards: its own invariant, and all of each of these that it writes to.
 
     Events that write to an invariant with choices then keep their order, though they may coincide,

@@ -16,8 +16,7 @@ from satplan.model.formulas import (
     occurrences,
 )
 from satplan.model.lifted import Axiom, Model
-from satplan.semantics.queries import Binding, Queries
-from satplan.semantics.relations import Objects, Relation, World
+from satplan.semantics.queries import Binding, Objects, Queries, Relation, World
 
 
 class _Trigger(NamedTuple):

@@ -26,8 +26,7 @@ from satplan.model.formulas import (
     negation,
 )
 from satplan.model.lifted import Model
-from satplan.semantics.queries import Binding, Queries, Search, Test
-from satplan.semantics.relations import World
+from satplan.semantics.queries import Binding, Queries, Search, Test, World
 from satplan.semantics.state import State
 
 Literal: TypeAlias = tuple[Atom, bool]

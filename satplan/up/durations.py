@@ -13,9 +13,8 @@ from unified_planning.model import Problem
 from satplan.model.formulas import And, Atom, Not
 from satplan.model.lifted import Action, Arithmetic, Case, Effect, Expression, Model, Step
 from satplan.plans.schedule import Schedule
-from satplan.semantics.expressions import Meter
-from satplan.semantics.queries import Queries
-from satplan.semantics.relations import World
+from satplan.semantics.expressions import Evaluator
+from satplan.semantics.queries import Queries, World
 from satplan.semantics.snap import GAP_TIME
 
 
@@ -113,6 +112,6 @@ class Durations:
         return action._replace(duration=(Case((lower,)),), durative=durative)
 
     def _value(self, expression: Expression, step: Step) -> Fraction | None:
-        meter = Meter(self._model, self._queries, (Case((expression,)),))
+        meter = Evaluator(self._model, self._queries, (Case((expression,)),))
         value = meter.read(World(()), self._model.binding(step))
         return value if isinstance(value, Fraction) else None

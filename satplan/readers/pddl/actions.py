@@ -8,11 +8,11 @@ from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Action, Case, Durative
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.durations import DurationReader
-from satplan.readers.pddl.effects import Context, EffectReader
+from satplan.readers.pddl.effects import EffectReader, EffectScope
 from satplan.readers.pddl.fields import declared_variables, read_fields
 from satplan.readers.pddl.syntax import Place, head
 from satplan.readers.pddl.timed import TimedCondition, TimedReader, joined
-from satplan.readers.pddl.vocabulary import Scope, Vocabulary
+from satplan.readers.pddl.vocabulary import Declarations, Variables
 
 
 class WrittenAction(NamedTuple):
@@ -24,7 +24,7 @@ class WrittenAction(NamedTuple):
     remembered: Sequence[TimedCondition] = ()
 
 
-def read_actions(sections: list[Place], vocabulary: Vocabulary) -> list[WrittenAction]:
+def read_actions(sections: list[Place], vocabulary: Declarations) -> list[WrittenAction]:
     actions = []
     names = set()
     for section in sections:
@@ -41,7 +41,7 @@ def read_actions(sections: list[Place], vocabulary: Vocabulary) -> list[WrittenA
     return actions
 
 
-def _action(name: str, section: Place, vocabulary: Vocabulary) -> WrittenAction:
+def _action(name: str, section: Place, vocabulary: Declarations) -> WrittenAction:
     fields = read_fields(section, 2)
     conditions = ConditionReader(vocabulary, section.document)
     scope = declared_variables(section, fields.get(":parameters"), conditions)
@@ -61,13 +61,17 @@ def _action(name: str, section: Place, vocabulary: Vocabulary) -> WrittenAction:
         else TRUE
     )
     if ":effect" in fields:
-        effects.read(section.group, fields[":effect"], Context(scope))
+        effects.read(section.group, fields[":effect"], EffectScope(scope))
     action = Action(call, tuple(scope.values()), precondition, tuple(effects.effects))
     return WrittenAction(action, effects.costs)
 
 
 def _durative(
-    call: Atom, section: Place, fields: dict[str, int], conditions: ConditionReader, scope: Scope
+    call: Atom,
+    section: Place,
+    fields: dict[str, int],
+    conditions: ConditionReader,
+    scope: Variables,
 ) -> WrittenAction:
     duration, effects = DurationReader(conditions, scope), EffectReader(conditions)
     if ":duration" in fields:
@@ -79,7 +83,7 @@ def _durative(
     index = fields.get(":condition")
     parts = timed.conditions(section.item(index), scope) if index else []
     if ":effect" in fields:
-        timed.read_effects(section.item(fields[":effect"]), Context(scope))
+        timed.read_effects(section.item(fields[":effect"]), EffectScope(scope))
     at_start, over_all, at_end = (
         joined([part for part in parts if part.time == time])
         for time in ("at start", "over all", "at end")

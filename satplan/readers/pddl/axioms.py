@@ -19,10 +19,10 @@ from satplan.model.lifted import Axiom
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.fields import declared_variables, read_fields
 from satplan.readers.pddl.syntax import Place, head
-from satplan.readers.pddl.vocabulary import Vocabulary, implied
+from satplan.readers.pddl.vocabulary import Declarations, implied
 
 
-def read_axioms(sections: list[Place], vocabulary: Vocabulary) -> tuple[Axiom, ...]:
+def read_axioms(sections: list[Place], vocabulary: Declarations) -> tuple[Axiom, ...]:
     readers = {":derived": _derived, ":axiom": _implications}
     written = [
         (axiom, place)
@@ -45,7 +45,7 @@ def read_axioms(sections: list[Place], vocabulary: Vocabulary) -> tuple[Axiom, .
     return tuple(sorted(axioms, key=lambda axiom: axiom.stratum))
 
 
-def _derived(section: Place, vocabulary: Vocabulary) -> Iterator[Axiom]:
+def _derived(section: Place, vocabulary: Declarations) -> Iterator[Axiom]:
     match section.group:
         case [_, [str(name), *_] as declaration, _] if name != EQUALITY:
             conditions = ConditionReader(vocabulary, section.document)
@@ -59,7 +59,7 @@ def _derived(section: Place, vocabulary: Vocabulary) -> Iterator[Axiom]:
             section.expected(form, "join several conditions with `(and ...)`")
 
 
-def _implications(section: Place, vocabulary: Vocabulary) -> Iterator[Axiom]:
+def _implications(section: Place, vocabulary: Declarations) -> Iterator[Axiom]:
     """PDDL 1.2's `(:axiom :vars VARIABLES :context CONDITION :implies FACT)`."""
     group = section.group
     is_named = any(isinstance(word, str) and word[0] != ":" for word in group[1:2])

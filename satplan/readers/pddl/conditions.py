@@ -14,7 +14,7 @@ from satplan.model.formulas import (
 from satplan.readers.numbers import number
 from satplan.readers.pddl.hierarchy import typed_list
 from satplan.readers.pddl.syntax import Document, Group, Place, head
-from satplan.readers.pddl.vocabulary import Scope, Vocabulary
+from satplan.readers.pddl.vocabulary import Declarations, Variables
 
 MAX_NESTING = 100
 """Later stages recurse over formulas. Nested `and`s, `or`s and `not`s count as one level."""
@@ -33,7 +33,7 @@ _SPECIAL = frozenset({EQUALITY, "and", "or", *_FORMS})
 class ConditionReader:
     """Reads the conditions of one action, axiom or goal."""
 
-    def __init__(self, vocabulary: Vocabulary, document: Document) -> None:
+    def __init__(self, vocabulary: Declarations, document: Document) -> None:
         self.vocabulary = vocabulary
         self.document = document
         self._taken: set[str] = set()
@@ -55,7 +55,7 @@ class ConditionReader:
         return declared
 
     def condition(
-        self, parent: Group, index: int, scope: Scope, positive: bool = True, depth: int = 0
+        self, parent: Group, index: int, scope: Variables, positive: bool = True, depth: int = 0
     ) -> Formula:
         """The item at `index` of `parent`, or its negation."""
         node = parent[index]
@@ -85,13 +85,13 @@ class ConditionReader:
             Place(self.document, group).error(message, hint)
         return depth >= MAX_NESTING
 
-    def _literal(self, group: Group, scope: Scope, positive: bool) -> Formula:
+    def _literal(self, group: Group, scope: Variables, positive: bool) -> Formula:
         atom = self.vocabulary.atom(self.document, group, scope)
         if atom is None:
             return TRUE
         return atom if positive else Not(atom)
 
-    def _junction(self, group: Group, scope: Scope, positive: bool, depth: int) -> Formula:
+    def _junction(self, group: Group, scope: Variables, positive: bool, depth: int) -> Formula:
         conjunctive = (group[0] == "and") == positive
         parts = []
         pending = _operands(group, positive)
@@ -112,7 +112,7 @@ class ConditionReader:
             return parts[0]
         return And(tuple(parts)) if conjunctive else Or(tuple(parts))
 
-    def _quantifier(self, group: Group, scope: Scope, positive: bool, depth: int) -> Formula:
+    def _quantifier(self, group: Group, scope: Variables, positive: bool, depth: int) -> Formula:
         match group:
             case [("exists" | "forall") as keyword, list(declarations), _]:
                 variables = self.variables(declarations)

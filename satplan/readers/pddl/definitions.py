@@ -107,3 +107,31 @@ def _sections(place: Place, kind: str) -> dict[str, list[Place]]:
             listing = f"a {kind} has the sections {', '.join(known)}, each in brackets"
             place.item(index).unknown(f"`{word}` is no section of a {kind}", word, known, listing)
     return sections
+
+
+_FLAGS = frozenset(
+    {
+        *(":strips", ":typing", ":equality", ":adl", ":conditional-effects"),
+        *(":negative-preconditions", ":disjunctive-preconditions", ":existential-preconditions"),
+        *(":universal-preconditions", ":quantified-preconditions", ":derived-predicates"),
+        *(":fluents", ":numeric-fluents", ":object-fluents", ":action-costs", ":goal-utilities"),
+        *(":durative-actions", ":duration-inequalities", ":continuous-effects", ":time"),
+        *(":timed-initial-literals", ":timed-initial-fluents", ":preferences", ":constraints"),
+        # PDDL 1.2
+        *(":domain-axioms", ":subgoal-through-axioms", ":safety-constraints", ":ucpop"),
+        *(":expression-evaluation", ":open-world", ":true-negation"),
+        *(":action-expansions", ":foreach-expansions", ":dag-expansions"),
+        # PPDDL, HDDL and other extensions, whose features are refused where they are used.
+        *(":probabilistic-effects", ":rewards", ":mdp", ":non-deterministic", ":contingent"),
+        *(":hierarchy", ":method-preconditions", ":multi-agent", ":unfactored-privacy"),
+    }
+)
+
+
+def check_requirements(definition: Definition) -> None:
+    for section in definition.all(":requirements"):
+        speller = section.document.page.report.speller
+        for index, flag in enumerate(map(sketch, section.group[1:]), 1):
+            if flag not in _FLAGS:
+                hint = speller.hint(flag, _FLAGS, "remove it; a feature counts where it is used")
+                section.item(index).add("warning", f"`{flag}` is no requirement of PDDL", hint)

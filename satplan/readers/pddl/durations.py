@@ -7,9 +7,8 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Arithmetic, Expression
 from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.syntax import Place, head
-from satplan.readers.pddl.times import time_of
-from satplan.readers.pddl.vocabulary import TOTAL_COST, Scope
+from satplan.readers.pddl.syntax import Place, head, time_of
+from satplan.readers.pddl.vocabulary import TOTAL_COST, Variables
 
 _MIRRORED = {"=": "=", "<=": ">=", ">=": "<="}
 _OPERATORS: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
@@ -19,7 +18,7 @@ _ZERO, _ONE = Fraction(0), Fraction(1)
 class DurationReader:
     """Gathers the bounds on the duration of one action."""
 
-    def __init__(self, conditions: ConditionReader, scope: Scope) -> None:
+    def __init__(self, conditions: ConditionReader, scope: Variables) -> None:
         self.terms: list[tuple[Atom, Place]] = []
         self._lower: list[Expression] = []
         self._upper: list[Expression] = []

@@ -8,7 +8,7 @@ from satplan.model.lifted import Effect
 from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.syntax import Group, Place, head, mentions
-from satplan.readers.pddl.vocabulary import TOTAL_COST, Scope
+from satplan.readers.pddl.vocabulary import TOTAL_COST, Variables
 
 ASSIGNMENTS = frozenset({"increase", "decrease", "assign", "scale-up", "scale-down"})
 _FORMS = {
@@ -19,10 +19,10 @@ _FORMS = {
 _SPECIAL = frozenset({"and", *_FORMS})
 
 
-class Context(NamedTuple):
+class EffectScope(NamedTuple):
     """What the enclosing `forall`s and `when`s have established."""
 
-    scope: Scope
+    scope: Variables
     parameters: tuple[Parameter, ...] = ()
     condition: Formula = TRUE
     depth: int = 0
@@ -38,7 +38,7 @@ class EffectReader:
         self._vocabulary = conditions.vocabulary
         self._document = conditions.document
 
-    def read(self, parent: Group, index: int, context: Context) -> None:
+    def read(self, parent: Group, index: int, context: EffectScope) -> None:
         pending = [(parent, index)]
         while pending:
             parent, index = pending.pop()
@@ -55,7 +55,7 @@ class EffectReader:
             elif node:
                 self._other(node, context)
 
-    def _compound(self, group: Group, context: Context) -> None:
+    def _compound(self, group: Group, context: EffectScope) -> None:
         scope, parameters, condition, depth = context
         if self._conditions.too_deep(group, depth):
             return
@@ -66,18 +66,18 @@ class EffectReader:
                 inner = self._conditions.condition(group, 1, scope, depth=depth + 1)
                 if condition != TRUE:
                     inner = And((*conjuncts(condition), *conjuncts(inner)))
-                self.read(group, 2, Context(scope, parameters, inner, depth + 1))
+                self.read(group, 2, EffectScope(scope, parameters, inner, depth + 1))
             case ["forall", list(declarations), _]:
                 variables = self._conditions.variables(declarations)
                 parameters += tuple(variables.values())
                 self.read(
-                    group, 2, Context({**scope, **variables}, parameters, condition, depth + 1)
+                    group, 2, EffectScope({**scope, **variables}, parameters, condition, depth + 1)
                 )
             case _:
                 hint = "`not` takes one fact; elsewhere join several parts with `(and ...)`"
                 Place(self._document, group).expected(f"`{_FORMS[head(group)]}`", hint)
 
-    def _literal(self, group: Group, adds: bool, context: Context) -> None:
+    def _literal(self, group: Group, adds: bool, context: EffectScope) -> None:
         name = head(group)
         if name == EQUALITY:
             hint = "equality may only be tested"
@@ -88,7 +88,7 @@ class EffectReader:
         elif atom := self._vocabulary.atom(self._document, group, context.scope):
             self.effects.append(Effect(atom, adds, context.parameters, context.condition))
 
-    def _other(self, group: Group, context: Context) -> None:
+    def _other(self, group: Group, context: EffectScope) -> None:
         keyword, place = head(group), Place(self._document, group)
         if keyword in ASSIGNMENTS:
             self._assignment(place, context)
@@ -99,7 +99,7 @@ class EffectReader:
         else:
             self._literal(group, True, context)
 
-    def _assignment(self, place: Place, context: Context) -> None:
+    def _assignment(self, place: Place, context: EffectScope) -> None:
         group = place.group
         if len(group) != 3:
             place.expected(f"`({group[0]} (FUNCTION) VALUE)`", "give one function and one value")
@@ -116,7 +116,7 @@ class EffectReader:
             hint = "only `(increase (total-cost) ...)` may change a number; state levels as objects"
             place.unsupported("numeric fluents", hint)
 
-    def _cost(self, increase: Group, scope: Scope) -> None:
+    def _cost(self, increase: Group, scope: Variables) -> None:
         pending = [(increase, 2)]
         while pending:
             parent, index = pending.pop()

@@ -9,12 +9,12 @@ from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.syntax import Group, Place, head, sketch
-from satplan.readers.pddl.vocabulary import TOTAL_COST, Vocabulary
+from satplan.readers.pddl.vocabulary import TOTAL_COST, Declarations
 
 _UNCERTAIN = ("oneof", "unknown", "or", "probabilistic")
 
 
-class Problem(NamedTuple):
+class ProblemDefinition(NamedTuple):
     init: tuple[Atom, ...]
     functions: dict[Atom, Fraction]
     negative_values: dict[str, Place]
@@ -24,7 +24,9 @@ class Problem(NamedTuple):
     timed_literals: tuple[TimedLiteral, ...] = ()
 
 
-def read_problem(problem: Definition, domain_name: str, vocabulary: Vocabulary) -> Problem:
+def read_problem(
+    problem: Definition, domain_name: str, vocabulary: Declarations
+) -> ProblemDefinition:
     vocabulary.in_problem = True
     _check_domain_name(problem, domain_name)
     state = _InitialState(vocabulary)
@@ -37,7 +39,9 @@ def read_problem(problem: Definition, domain_name: str, vocabulary: Vocabulary) 
     timed = [TimedLiteral(time, atom, adds) for (time, atom), adds in state.timed.items()]
     timed.sort(key=lambda literal: literal.time)
     facts = tuple(state.facts)
-    return Problem(facts, state.values, state.negative_values, goal, minimizes_cost, tuple(timed))
+    return ProblemDefinition(
+        facts, state.values, state.negative_values, goal, minimizes_cost, tuple(timed)
+    )
 
 
 def _check_domain_name(problem: Definition, domain_name: str) -> None:
@@ -50,7 +54,7 @@ def _check_domain_name(problem: Definition, domain_name: str) -> None:
         )
 
 
-def _goal(problem: Definition, vocabulary: Vocabulary) -> Formula:
+def _goal(problem: Definition, vocabulary: Declarations) -> Formula:
     section = problem.single(":goal")
     if section is None:
         problem.place.error("the problem has no `:goal`", "add `(:goal CONDITION)`")
@@ -78,7 +82,7 @@ def _minimizes_cost(problem: Definition) -> bool:
 
 
 class _InitialState:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(self, vocabulary: Declarations) -> None:
         self.facts: dict[Atom, None] = {}
         self.values: dict[Atom, Fraction] = {}
         self.negative_values: dict[str, Place] = {}

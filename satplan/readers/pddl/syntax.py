@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import takewhile
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.source import Severity
 from satplan.readers.report import Page
@@ -208,3 +208,18 @@ def _unmatched_bracket(words: list[str]) -> tuple[int, str | None]:
             opened.pop()
             last_closing[len(opened)] = index
     return opened[-1], None
+
+
+Time: TypeAlias = Literal["at start", "over all", "at end"]
+
+
+def time_of(node: Node) -> Time | None:
+    """`at` is often a predicate too, and `start` an object, but no fact holds brackets."""
+    match node:
+        case ["at", "start", list()]:
+            return "at start"
+        case ["over", "all", list()]:
+            return "over all"
+        case ["at", "end", list()]:
+            return "at end"
+    return None

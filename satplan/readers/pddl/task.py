@@ -10,14 +10,13 @@ from satplan.model.source import Source
 from satplan.readers.markdown import unfenced
 from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
-from satplan.readers.pddl.definitions import DEFINITION, find_definitions
-from satplan.readers.pddl.problem import Problem, read_problem
-from satplan.readers.pddl.requirements import check_requirements
+from satplan.readers.pddl.definitions import DEFINITION, check_requirements, find_definitions
+from satplan.readers.pddl.problem import ProblemDefinition, read_problem
 from satplan.readers.pddl.syntax import Document, Place
-from satplan.readers.pddl.vocabulary import Vocabulary
+from satplan.readers.pddl.vocabulary import Declarations
 from satplan.readers.report import Page, Report
 
-_NO_PROBLEM = Problem((), {}, {}, TRUE, False)
+_NO_PROBLEM = ProblemDefinition((), {}, {}, TRUE, False)
 
 
 class PddlTask(NamedTuple):
@@ -41,7 +40,7 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
         if not report.failed:
             report.add("error", "no domain is defined", "give the domain first", sources[0].name)
         return None
-    vocabulary = Vocabulary(domain, posed)
+    vocabulary = Declarations(domain, posed)
     written = read_actions(domain.in_order(":action", ":durative-action"), vocabulary)
     axioms = read_axioms(domain.in_order(":derived", ":axiom"), vocabulary)
     problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
@@ -71,7 +70,7 @@ def _priced(written: WrittenAction) -> Action:
     return written.action._replace(cost=(Case(terms or (Fraction(0),)),))
 
 
-def _check_costs(actions: list[WrittenAction], problem: Problem) -> None:
+def _check_costs(actions: list[WrittenAction], problem: ProblemDefinition) -> None:
     costs = [cost for action in actions for cost in action.costs]
     if not problem.minimizes_cost:
         for _, place in costs[:1]:
@@ -89,7 +88,7 @@ def _check_costs(actions: list[WrittenAction], problem: Problem) -> None:
             _no_values(term, place)
 
 
-def _check_durations(actions: list[WrittenAction], problem: Problem) -> None:
+def _check_durations(actions: list[WrittenAction], problem: ProblemDefinition) -> None:
     valued = {term.name for term in problem.functions}
     for action in actions:
         for term, place in action.duration_terms:

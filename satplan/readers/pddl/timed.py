@@ -6,10 +6,9 @@ from typing import NamedTuple
 from satplan.model.formulas import TRUE, And, Forall, Formula, Parameter, conjuncts
 from satplan.model.lifted import Effect
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.effects import ASSIGNMENTS, Context, EffectReader
-from satplan.readers.pddl.syntax import Group, Node, Place, head, mentions
-from satplan.readers.pddl.times import Time, time_of
-from satplan.readers.pddl.vocabulary import Scope
+from satplan.readers.pddl.effects import ASSIGNMENTS, EffectReader, EffectScope
+from satplan.readers.pddl.syntax import Group, Node, Place, Time, head, mentions, time_of
+from satplan.readers.pddl.vocabulary import Variables
 
 _CONNECTIVES = ("or", "not", "imply", "exists", "when", "preference")
 
@@ -36,12 +35,12 @@ class TimedReader:
         self._conditions = conditions
         self._reader = effects
 
-    def conditions(self, place: Place, scope: Scope) -> list[TimedCondition]:
+    def conditions(self, place: Place, scope: Variables) -> list[TimedCondition]:
         """Each part must say when it holds."""
         return list(self._parts(place, scope, (), 0, timed=True))
 
     def read_effects(
-        self, whole: Place, context: Context, guards: tuple[TimedCondition, ...] = ()
+        self, whole: Place, context: EffectScope, guards: tuple[TimedCondition, ...] = ()
     ) -> None:
         scope, parameters, _, depth = context
         for place in whole.conjoined():
@@ -54,7 +53,7 @@ class TimedReader:
                 case ["forall", list(declarations), _]:
                     variables = self._conditions.variables(declarations)
                     quantified = (*parameters, *variables.values())
-                    inner = Context({**scope, **variables}, quantified, TRUE, depth + 1)
+                    inner = EffectScope({**scope, **variables}, quantified, TRUE, depth + 1)
                     self.read_effects(place.at(node, 2), inner, guards)
                 case ["when", _, _]:
                     more = self._parts(place.at(node, 1), scope, (), depth + 1, timed=False)
@@ -67,14 +66,14 @@ class TimedReader:
                     _untimed(place, "an effect", "`(at start ...)` or `(at end ...)`")
 
     def _effect(
-        self, group: Group, time: Time, context: Context, guards: tuple[TimedCondition, ...]
+        self, group: Group, time: Time, context: EffectScope, guards: tuple[TimedCondition, ...]
     ) -> None:
         self.remembered += [guard for guard in guards if guard.time != time]
         self._reader.effects = self.effects[time]
         self._reader.read(group, 2, context._replace(condition=joined(list(guards))))
 
     def _parts(
-        self, whole: Place, scope: Scope, foralls: tuple[Group, ...], depth: int, timed: bool
+        self, whole: Place, scope: Variables, foralls: tuple[Group, ...], depth: int, timed: bool
     ) -> Iterator[TimedCondition]:
         for place in whole.conjoined():
             node = place.node
@@ -97,7 +96,7 @@ class TimedReader:
                     yield TimedCondition(None, formula, place)
 
     def _quantified(
-        self, place: Place, scope: Scope, foralls: tuple[Group, ...], depth: int
+        self, place: Place, scope: Variables, foralls: tuple[Group, ...], depth: int
     ) -> Formula:
         """Each part gets the enclosing quantifiers anew, since no two may share a variable."""
         parameters: list[Parameter] = []

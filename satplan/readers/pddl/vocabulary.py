@@ -6,13 +6,12 @@ from typing import NamedTuple, TypeAlias
 from satplan.model.formulas import ANY_OBJECT, EQUALITY, Atom, Parameter
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.hierarchy import Hierarchy, typed_list
-from satplan.readers.pddl.syntax import Document, Group, Place, head
-from satplan.readers.pddl.times import time_of
+from satplan.readers.pddl.syntax import Document, Group, Place, head, time_of
 from satplan.readers.report import counted
 
 TOTAL_COST = "total-cost"
 
-Scope: TypeAlias = Mapping[str, Parameter]
+Variables: TypeAlias = Mapping[str, Parameter]
 """The variables in force, from their written names."""
 
 
@@ -42,7 +41,7 @@ def implied(axiom: Place) -> Iterator[Place]:
         yield from axiom.item(axiom.group.index(":implies") + 1).conjoined()
 
 
-class Vocabulary:
+class Declarations:
     def __init__(self, domain: Definition, problem: Definition | None) -> None:
         self.hierarchy = Hierarchy()
         self.hierarchy.declare_types(domain.all(":types"))
@@ -65,7 +64,7 @@ class Vocabulary:
         for section in domain.all(":functions"):
             self._declare_functions(section)
 
-    def atom(self, document: Document, group: Group, scope: Scope) -> Atom | None:
+    def atom(self, document: Document, group: Group, scope: Variables) -> Atom | None:
         symbol = self.predicates.get(head(group))
         if group and isinstance(group[-1], list) and (time := time_of(group)):
             hint = "it belongs in a `:durative-action`, once around each condition and effect"
@@ -76,7 +75,7 @@ class Vocabulary:
             return None
         return self._apply(symbol, document, group, scope)
 
-    def function_term(self, document: Document, group: Group, scope: Scope) -> Atom | None:
+    def function_term(self, document: Document, group: Group, scope: Variables) -> Atom | None:
         symbol = self.functions.get(head(group))
         if symbol is None:
             self._undeclared(Place(document, group, 0), "function", self.functions)
@@ -106,7 +105,9 @@ class Vocabulary:
                 f"check the order of the arguments against the declaration `{symbol}`",
             )
 
-    def _apply(self, symbol: Symbol, document: Document, group: Group, scope: Scope) -> Atom | None:
+    def _apply(
+        self, symbol: Symbol, document: Document, group: Group, scope: Variables
+    ) -> Atom | None:
         name, types, members = symbol
         if len(group) != len(types) + 1:
             _wrong_arity(Place(document, group, 0), symbol, len(group) - 1)
@@ -140,7 +141,7 @@ class Vocabulary:
         else:
             place.expected("an object or a variable", "facts do not nest; is a `)` missing?")
 
-    def _undeclared_term(self, place: Place, term: str, scope: Scope) -> None:
+    def _undeclared_term(self, place: Place, term: str, scope: Variables) -> None:
         if term[0] == "?":
             advice = "name an object" if self.in_problem else "add it to `:parameters`"
             place.unknown(f"the variable `{term}` is not declared", term, scope, advice)

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from itertools import product
 
 from satplan.model.formulas import EQUALITY, Signature
-from satplan.readers.tables.index import TermIndex
 from satplan.readers.tables.operators import Operator
-from satplan.readers.tables.terms import Binding, Term, substitute, variables
+from satplan.readers.tables.terms import Binding, Term, TermIndex, substitute, variables
 from satplan.readers.tables.universe import Universe
 
 BUILT_DEPTH = 6

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
 from satplan.readers.tables.entries import ADDS, DELETES, PRECONDITION, Entry, Literal, Table, bound
-from satplan.readers.tables.index import TermIndex
-from satplan.readers.tables.terms import Binding, Term, leaf, substitute, variables
+from satplan.readers.tables.terms import Binding, Term, TermIndex, leaf, substitute, variables
 
 _KINDS = (PRECONDITION, DELETES, ADDS)
 

@@ -9,10 +9,10 @@ from satplan.model.source import Source
 from satplan.readers.report import Report
 from satplan.readers.tables import doubts
 from satplan.readers.tables.construction import build_terms
+from satplan.readers.tables.doubts import check_near_misses
 from satplan.readers.tables.entries import Table, plain, read_entries
 from satplan.readers.tables.flattening import Flattener
 from satplan.readers.tables.measures import with_measures
-from satplan.readers.tables.near_misses import check_near_misses
 from satplan.readers.tables.operators import Operator, join_operators
 from satplan.readers.tables.terms import Term, TermTooLarge, atom_of, variables
 from satplan.readers.tables.universe import Universe
