@@ -1,74 +1,67 @@
-"""Errands for a worker: the shortest net of a plan, and the least sequencing that mends one."""
+"""Anytime algorithms for a worker: the shortest order of a plan's actions, and a fix for one."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from fractions import Fraction
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
+from satplan.api.saved_nets import ProceduralNet
 from satplan.engines.ledger import Contradiction
+from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.source import Source
 from satplan.plans.conflicts import Span
-from satplan.plans.ordering import ordering_terms
+from satplan.plans.ordering import Optimality, Proof, ordering_terms
 from satplan.plans.replay import Trace, replay
 from satplan.plans.retiming import retimings
 from satplan.plans.schedule import Schedule, best_net
-from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.semantics.expressions import ticks
 
 TIME_LIMIT = 10.0
 """Seconds. Re-ordering is NP-hard, so it always has a limit."""
 
-Proof: TypeAlias = Literal["shortest", "shortest_with_same_support", "unfinished", "too_large"]
-"""The second is all that can be said of disjunctions, conditional effects and derived facts."""
 
+class Reordering(NamedTuple):
+    """A valid net of a plan's actions, and what is proven of its length."""
 
-@dataclass(frozen=True)
-class Effort:
-    """What is known of a re-ordering. Lengths are makespans, or else numbers of steps."""
-
-    proof: Proof
-    first_length: Fraction
-    """Of the net that CP-SAT started from."""
-    lower_bound: Fraction | None = None
-    stopped: str | None = None
-    """What ended the search early."""
-    faulty: bool = False
-    """Whether that was a fault of satplan's own."""
-
-
-class Shortened(NamedTuple):
     schedule: Schedule
-    effort: Effort
+    effort: Optimality | None = None
+
+    def after(self, run: Result) -> ProceduralNet:
+        """The net, with what stopped the run that found it."""
+        effort, fault = self.effort, run.status == "internal_error"
+        if effort and fault:
+            effort = Optimality("unfinished", effort.first_length, faulty=True)
+        return ProceduralNet.of(self.schedule, effort and replace(effort, stopped=run.reason))
 
 
-def reordered(plan: Source, model: Model) -> Iterator[Shortened]:
-    """For a plan that is known to be valid."""
+def reordered(plan: Source, model: Model) -> Iterator[Reordering]:
+    """Ever shorter nets of a plan that is known to be valid."""
     written = WrittenPlan(model, plan)
-    _, trace = written.judge()
-    assert trace
-    yield from _shortened(written, trace, written.durations, None)
+    assert written.simulation.trace
+    yield from _shortened(written, written.simulation.trace, written.durations, None)
 
 
-def mended(plan: Source, model: Model) -> Iterator[Shortened | Literal["impossible"]]:
-    """A timed plan is made to end soonest, and any other to take the fewest steps."""
+def fixes(plan: Source, model: Model) -> Iterator[Reordering | Literal["impossible"]]:
+    """Ever shorter valid nets of any plan's actions: in time if it is timed, or else in steps."""
     written = WrittenPlan(model, plan)
-    moves, holds, decided = written.sequenced()
-    if not holds:
-        if decided:
-            yield "impossible"
+    if model.temporal:
+        yield from map(Reordering, _improving(retimings(model, written.steps)))
         return
-    order = [line for line, _ in moves]
-    durations = _picked(written.durations, order) if written.form == "timed" else None
-    trace = replay(model, [step for _, step in moves])
-    yield from _shortened(written, trace, durations, [written.spans[line] for line in order])
+    moves, holds, decided = written.sequenced()
+    if holds:
+        order = [line for line, _ in moves]
+        durations = _picked(written.durations, order) if written.form == "timed" else None
+        trace = replay(model, [step for _, step in moves])
+        yield from _shortened(written, trace, durations, [written.spans[line] for line in order])
+    elif decided:
+        yield "impossible"
 
 
-def retimed(plan: Source, model: Model) -> Iterator[Schedule]:
-    """Ever shorter schedules for the actions of a temporal plan."""
+def _improving(schedules: Iterator[Schedule]) -> Iterator[Schedule]:
     best = None
-    for schedule in retimings(model, WrittenTimedPlan(model, plan).steps):
+    for schedule in schedules:
         if best is None or schedule.makespan < best.makespan:
             yield (best := schedule)
 
@@ -82,7 +75,7 @@ def _shortened(
     trace: Trace,
     durations: Sequence[Fraction] | None,
     spans: Sequence[Span] | None,
-) -> Iterator[Shortened]:
+) -> Iterator[Reordering]:
     def length(schedule: Schedule) -> Fraction:
         return schedule.makespan if durations else Fraction(len(schedule.layers))
 
@@ -101,13 +94,13 @@ def _shortened(
     model = written.model
     best = net_of(trace, durations)
     first = length(best)
-    yield Shortened(best, Effort("unfinished", first))
+    yield Reordering(best, Optimality("unfinished", first))
     from satplan.solvers.reordering import is_within_reach, reorderings
 
     terms = ordering_terms(model, trace)
     lengths, scale = ticks(durations) if durations else ([1] * len(trace.steps), 1)
     if not is_within_reach(terms, lengths):
-        yield Shortened(best, Effort("too_large", first))
+        yield Reordering(best, Optimality("too_large", first))
         return
     exact = terms.exact and written.is_unambiguous
     for order, lower in reorderings(terms, lengths, spans):
@@ -116,11 +109,11 @@ def _shortened(
         best, bound = min(best, found, key=length), Fraction(lower, scale)
         # Otherwise the bound is only of some orders, and a net may free its actions further.
         if exact and spans is None and length(best) < bound:
-            yield Shortened(best, Effort("unfinished", first))
+            yield Reordering(best, Optimality("unfinished", first))
             raise Contradiction(f"a checked plan contradicts the lower bound of {bound}")
         proof: Proof = "shortest" if exact else "shortest_with_same_support"
         if length(best) > bound:
             proof = "unfinished"
-        yield Shortened(best, Effort(proof, first, bound if exact else None))
+        yield Reordering(best, Optimality(proof, first, bound if exact else None))
         if proof != "unfinished":
             return

@@ -1,15 +1,67 @@
-"""Nets that were saved as JSON."""
+"""The procedural net (Sacerdoti) that callers get: it prints, draws, saves and loads itself."""
 
+from dataclasses import dataclass, fields
 from fractions import Fraction
 from typing import Any
 
 from satplan.api.loading import PathLike
+from satplan.model.request import UsageError
 from satplan.model.source import Source
 from satplan.plans.deordering import Edge
-from satplan.plans.schedule import Activity, CausalLink
+from satplan.plans.ordering import Optimality
+from satplan.plans.schedule import Activity, CausalLink, Schedule
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net
-from satplan.render.procedural import ProceduralNet
+from satplan.render.nets import effort_data, effort_lines, net_data, net_text, plan_lines, summary
+from satplan.render.pictures.formats import Chart, Format, net_as, write_net
+from satplan.render.reports import Report
+
+
+@dataclass(frozen=True, repr=False)
+class ProceduralNet(Schedule):
+    """A partial order on a plan's actions, with their times."""
+
+    effort: Optimality | None = None
+    """What came of re-ordering, if that was asked for."""
+
+    @classmethod
+    def of(cls, schedule: Schedule, effort: Optimality | None = None) -> "ProceduralNet":
+        given = {field.name: getattr(schedule, field.name) for field in fields(Schedule)}
+        return cls(**given, effort=effort)
+
+    def save(self, path: PathLike, chart: Chart = "pert") -> None:
+        """The suffix is `.svg`, `.html`, `.dot`, `.mmd` or `.json`. `chart` is for SVG."""
+        write_net(self, path, chart)
+
+    def render(self, kind: Format, chart: Chart = "pert") -> str:
+        """The text that `save` writes for this suffix."""
+        return net_as(self, kind, chart)
+
+    def __repr__(self) -> str:
+        return net_text(self)
+
+    def _repr_html_(self) -> str | None:
+        from satplan.render.pictures.page import inline_html
+
+        try:
+            return inline_html(self)
+        except UsageError:
+            # Too large to draw, so the notebook shows the text.
+            return None
+
+
+def net_report(net: ProceduralNet, status: str = "valid", brief: bool = False) -> Report:
+    def words() -> str:
+        proof = effort_lines(net.effort, "order of these actions")
+        return "\n".join([*proof, f"{summary(net)}." if brief else net_text(net)])
+
+    return Report(
+        "internal_error" if net.effort and net.effort.faulty else status,
+        lambda: net_data(net) | effort_data(net.effort),
+        words,
+        plan_file=lambda: "\n".join([*plan_lines(net, net.timed), ""]),
+        net=net,
+    )
 
 
 def load_net(path: PathLike | Source) -> ProceduralNet:

@@ -1,25 +1,37 @@
-"""Checking any planner's plan, and mending its conflicts."""
+"""Validating any planner's plan, and fixing its conflicts."""
 
-from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
-from satplan.api.nets import shortened_net
-from satplan.api.reordering import TIME_LIMIT, Shortened, mended, retimed
+from satplan.api.reordering import TIME_LIMIT, Reordering, fixes
+from satplan.api.saved_nets import ProceduralNet
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
-from satplan.model.request import Request
+from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
 from satplan.plans.findings import Findings
-from satplan.plans.schedule import Schedule
-from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
-from satplan.render.procedural import ProceduralNet
-from satplan.render.validation import Validation
-from satplan.runtime.interrupts import Interrupted
-from satplan.runtime.supervisor import confined, run_errand
+from satplan.render.findings import findings_data, findings_text
+from satplan.render.nets import effort_data, effort_lines, net_data, plan_lines, summary
+from satplan.render.reports import Report
+from satplan.runtime.supervisor import confined, run_anytime
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The verdict on a plan, with its fix if one was asked for."""
+
+    status: Literal["valid", "invalid", "fixed", "internal_error"]
+    findings: Findings
+    """Of the plan as it was given."""
+    fixed: ProceduralNet | None = None
+    fixable: bool | None = None
+    """Whether some order of the concurrent actions holds. None if that is not known."""
+    reason: str | None = None
+    """Why the plan was not fixed."""
 
 
 def validate(
@@ -32,42 +44,60 @@ def validate(
     Raises `InputError` for bad input. Ctrl-C during a fix raises `Interrupted`, whose `answer` is
     the `Validation` so far.
     """
-    Request(time_limit=time_limit)
-    task, source = task_of(task), plan_source(plan)
-    findings = confined(partial(_judged, task, source))
+    limits, task, source = Limits(time_limit), task_of(task), plan_source(plan)
+    findings = confined(partial(_findings, task, source))
     if not fix:
         return Validation("valid" if findings.valid else "invalid", findings)
-    errand: Callable[..., Iterable[object]] = mended if findings.makespan is None else retimed
-    try:
-        return _fixed(findings, *run_errand(task, partial(errand, source), time_limit))
-    except Interrupted as stop:
-        raise Interrupted(stop.result, _fixed(findings, stop.answer, stop.result)) from None
+    return run_anytime(task, partial(fixes, source), limits, partial(_fixed, findings))
 
 
-def _fixed(findings: Findings, best: object, run: Result) -> Validation:
-    status: Literal["valid", "invalid"] = "valid" if findings.valid else "invalid"
-    fixed = None
-    if isinstance(best, Shortened | Schedule):
-        fixed = ProceduralNet.of(best) if isinstance(best, Schedule) else shortened_net(best, run)
+@collector_paused()
+def _findings(task: Model | TaskText, source: Source) -> Findings:
+    return WrittenPlan(model_of(task), source, linked=False).findings
+
+
+def _fixed(
+    findings: Findings, best: Reordering | Literal["impossible"] | None, run: Result
+) -> Validation:
+    fixed = best.after(run) if best and best != "impossible" else None
     if run.status == "internal_error":
         return Validation("internal_error", findings, fixed, True if fixed else None, run.reason)
     if fixed:
         return Validation("valid" if findings.valid else "fixed", findings, fixed, fixable=True)
-    if best == "impossible":
+    if best:
         reason = "no order of the concurrent actions makes the plan hold"
-        return Validation(status, findings, fixable=False, reason=reason)
-    if findings.makespan is not None:
+    elif findings.temporal:
         reason = run.reason or "no times were found at which these actions hold"
-        return Validation(status, findings, reason=reason)
-    reason = (
-        f"no order was found, though one may exist: {run.reason or 'there are too many to try'}"
+    else:
+        why = run.reason or "there are too many to try"
+        reason = f"no order was found, though one may exist: {why}"
+    fixable = False if best else None
+    return Validation("valid" if findings.valid else "invalid", findings, None, fixable, reason)
+
+
+def validation_report(result: Validation, fix: bool) -> Report:
+    """The report of `satplan validate`. With `fix`, it says what came of that."""
+    findings, fixed, timed = result.findings, result.fixed, result.findings.form == "timed"
+
+    def fix_data() -> dict[str, Any]:
+        data = {"fixable": result.fixable, "reason": result.reason}
+        if fixed is None:
+            return data
+        whole = net_data(fixed)
+        shown = {name: whole[name] for name in ("plan", "steps", "step_count", "makespan")}
+        return data | shown | {"fixed_plan": plan_lines(fixed, timed)} | effort_data(fixed.effort)
+
+    def fix_lines() -> list[str]:
+        if fixed is None:
+            return [f"Not fixed: {result.reason}."]
+        lead = "Fixed" if not findings.valid else "Re-timed" if fixed.temporal else "Regrouped"
+        proof = effort_lines(fixed.effort, "sequencing of the concurrent actions")
+        return [f"{lead}: {summary(fixed, timed)}.", *proof, "", *plan_lines(fixed, timed)]
+
+    return Report(
+        result.status,
+        lambda: findings_data(findings) | (fix_data() if fix else {}),
+        lambda: "\n".join([findings_text(findings), *(["", *fix_lines()] if fix else [])]),
+        plan_file=(lambda: "\n".join([*plan_lines(fixed, timed), ""])) if fixed else None,
+        net=fixed,
     )
-    return Validation(status, findings, reason=reason)
-
-
-@collector_paused()
-def _judged(task: Model | TaskText, source: Source) -> Findings:
-    model = model_of(task)
-    if model.temporal:
-        return WrittenTimedPlan(model, source).judge()
-    return WrittenPlan(model, source).judge()[0]

@@ -8,13 +8,14 @@ import typer
 
 import satplan
 from satplan.api.loading import plan_source
+from satplan.api.nets import rejection_report
 from satplan.api.reordering import TIME_LIMIT
+from satplan.api.saved_nets import net_report
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.cli.saving import net_destination
 from satplan.readers.plan import plan_warnings
 from satplan.render.pictures.formats import Chart
-from satplan.render.procedural import net_report, rejection_report
 
 
 def net(

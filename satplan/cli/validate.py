@@ -7,11 +7,11 @@ import typer
 
 import satplan
 from satplan.api.reordering import TIME_LIMIT
+from satplan.api.validating import validation_report
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.cli.saving import output_option
 from satplan.render.files import write_text
-from satplan.render.validation import validation_report
 
 
 def validate(

@@ -1,4 +1,7 @@
-"""What any order of a valid plan's actions must meet to be valid too.
+"""Re-ordering (Bäckström): what any order of a valid plan's actions must meet to be valid too.
+
+Each open condition needs a supplier before it, with no threat in between, as in partial-order
+planning. Finding the shortest such order is NP-hard, and is left to CP-SAT.
 
 With conjunctions of literals as conditions and no conditional effects, these terms are exact.
 Otherwise they are sufficient: an action keeps the witnesses that it had, and one with conditional
@@ -6,7 +9,9 @@ effects finds every fact that it reads as it found it before.
 """
 
 from collections import defaultdict
-from typing import NamedTuple
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Action, Model
@@ -20,11 +25,28 @@ from satplan.semantics.interference import (
     held_resources,
     users_by_fact,
 )
-from satplan.semantics.support import Literal, conjunct_atoms, is_conjunctive
+from satplan.semantics.support import conjunct_atoms, is_conjunctive
+
+Proof: TypeAlias = Literal["shortest", "shortest_with_same_support", "unfinished", "too_large"]
+"""The second is all that can be said of disjunctions, conditional effects and derived facts."""
+
+
+@dataclass(frozen=True)
+class Optimality:
+    """What is known of a re-ordering. Lengths are makespans, or else numbers of steps."""
+
+    proof: Proof
+    first_length: Fraction
+    """Of the net that CP-SAT started from."""
+    lower_bound: Fraction | None = None
+    stopped: str | None = None
+    """What ended the search early."""
+    faulty: bool = False
+    """Whether that was a fault of satplan's own."""
 
 
 class Need(NamedTuple):
-    """Of the suppliers and threats before `action` (None: the goal), the last must supply."""
+    """A value that `action` (None: the goal) needs. The last writer before it must supply it."""
 
     action: int | None
     initially: bool
@@ -34,6 +56,8 @@ class Need(NamedTuple):
 
 
 class OrderingTerms(NamedTuple):
+    """The constraints on an order of a plan's actions."""
+
     needs: list[Need]
     contests: list[dict[int, int]]
     """For each contested fact, the mode of each action that touches it."""
@@ -69,8 +93,8 @@ def _needs(
         for _, target, fact, positive in trace.links
         if target is None or accesses[target].get(fact, 0) & READS
     )
-    suppliers: defaultdict[Literal, list[int]] = defaultdict(list)
-    threats: defaultdict[Literal, list[int]] = defaultdict(list)
+    suppliers: defaultdict[tuple[Atom, bool], list[int]] = defaultdict(list)
+    threats: defaultdict[tuple[Atom, bool], list[int]] = defaultdict(list)
     initial, state, history = frozenset(model.init), set(model.init), set(model.init)
     for action, ((schema, _), changes) in enumerate(zip(trace.steps, trace.changes, strict=True)):
         for fact, mode in accesses[action].items():

@@ -93,7 +93,7 @@ def _verdict(findings: Findings) -> str:
         lines += ["", "Wrong durations:"]
         lines += [f"  {_wrong_duration(wrong)}" for wrong in findings.wrong_durations]
     if findings.failure:
-        singly = conflicts and findings.makespan is None
+        singly = conflicts and not findings.temporal
         lead = "Run one at a time as written, it fails:" if singly else "It fails:"
         lines += ["", lead, *_failure(findings.failure)]
     return "\n".join(lines)

@@ -5,8 +5,8 @@ from functools import cache
 from math import ceil, floor
 from typing import Any
 
-from satplan.api.reordering import Effort
 from satplan.plans.deordering import Edge
+from satplan.plans.ordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
 from satplan.render.data import edges_data, number_data, timed_plan_data
@@ -146,7 +146,7 @@ def plan_lines(schedule: Schedule, timed: bool) -> list[str]:
     return [f"{number(start)}: {each.name} [{number(each.duration)}]" for start, each in rows]
 
 
-def effort_data(effort: Effort | None) -> dict[str, Any]:
+def effort_data(effort: Optimality | None) -> dict[str, Any]:
     if effort is None:
         return {}
     bound = None if effort.lower_bound is None else number_data(effort.lower_bound)
@@ -155,7 +155,7 @@ def effort_data(effort: Effort | None) -> dict[str, Any]:
     return {"reordering": {"proof": effort.proof, **details}}
 
 
-def effort_lines(effort: Effort | None, among: str) -> list[str]:
+def effort_lines(effort: Optimality | None, among: str) -> list[str]:
     """`among` names what was searched, such as `order of these actions`."""
     if effort is None:
         return []

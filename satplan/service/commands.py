@@ -11,15 +11,16 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 import satplan
+from satplan.api.nets import rejection_report
+from satplan.api.saved_nets import net_report
+from satplan.api.validating import validation_report
 from satplan.model.request import OPTIONS, SearchName
 from satplan.model.source import Source
 from satplan.render.comparison import comparison_report
 from satplan.render.explanations import explanation_report
-from satplan.render.procedural import net_report, rejection_report
 from satplan.render.repairs import repair_report
 from satplan.render.reports import Report, check_report, result_report
 from satplan.render.rules import rules_report
-from satplan.render.validation import validation_report
 from satplan.rules.ruleset import MAX_RULES, Coverage
 from satplan.runtime.interrupts import best_so_far
 

@@ -5,7 +5,7 @@ import pytest
 
 import satplan
 from satplan.api.loading import plan_source
-from satplan.api.reordering import mended
+from satplan.api.reordering import fixes
 from satplan.api.validating import validate
 from tasks import FLASHLIGHT
 
@@ -80,7 +80,7 @@ def test_a_fix_exists_exactly_if_some_order_runs_and_takes_the_fewest_steps(walk
         steps = regrouped(walk, rng)
         orders = [sum(each, ()) for each in product(*map(permutations, steps))]
         lengths = [fewest_layers(walk.task, order) for order in orders if runs(walk.task, order)]
-        *_, best = mended(plan_source(stamped(steps)), walk.aimless)
+        *_, best = fixes(plan_source(stamped(steps)), walk.aimless)
         assert (best == "impossible") == (not lengths)
         if lengths:
             names = [action.name for action in best.schedule.actions]
@@ -95,7 +95,7 @@ def test_many_independent_actions_do_not_multiply_the_orders_tried():
     names = " ".join(f"o{number}" for number in range(60))
     problem = EVENING.replace("a b c", f"a {names}")
     plan = ["0: (light)", *(f"1: (study {name})" for name in names.split())]
-    assert list(mended(plan_source(plan), satplan.parse(LAMP, problem))) == ["impossible"]
+    assert list(fixes(plan_source(plan), satplan.parse(LAMP, problem))) == ["impossible"]
 
 
 def test_a_failure_names_who_last_changed_the_fact_behind_a_derived_one():

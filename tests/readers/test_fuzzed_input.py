@@ -14,13 +14,13 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import satplan
+from satplan.api.saved_nets import net_report
+from satplan.api.validating import validation_report
 from satplan.batching.lists import read_list
 from satplan.grounding.grounder import ground
 from satplan.model.source import InputError, Source
 from satplan.readers import check, read_model, read_source
 from satplan.render.nets import net_data
-from satplan.render.procedural import net_report
-from satplan.render.validation import validation_report
 from satplan.rules.stored import read_ruleset, ruleset_data
 from tasks import FLASHLIGHT, ROOT
 
