@@ -1,11 +1,12 @@
 # The exports. `__init__.py` reads this file too, so it holds nothing but imports.
 from satplan.api.batching import batch as batch
 from satplan.api.comparing import compare as compare
-from satplan.api.encoding import encode as encode
 from satplan.api.examples import Example as Example
 from satplan.api.examples import examples as examples
 from satplan.api.explaining import explain as explain
 from satplan.api.explaining import root_cause as root_cause
+from satplan.api.exporting import encode as encode
+from satplan.api.exporting import table as table
 from satplan.api.loading import check as check
 from satplan.api.loading import files as files
 from satplan.api.loading import load as load
@@ -21,10 +22,9 @@ from satplan.api.rules import save_rules as save_rules
 from satplan.api.saved_nets import ProceduralNet as ProceduralNet
 from satplan.api.saved_nets import load_net as load_net
 from satplan.api.solving import solve as solve
-from satplan.api.tables import table as table
+from satplan.api.solving import warm as warm
 from satplan.api.validating import Validation as Validation
 from satplan.api.validating import validate as validate
-from satplan.api.warming import warm as warm
 from satplan.batching.runner import Batch as Batch
 from satplan.batching.runner import BatchInterrupted as BatchInterrupted
 from satplan.batching.runner import BatchProgress as BatchProgress

@@ -112,7 +112,10 @@ def test_the_examples_run_as_shown(page, tmp_path, monkeypatch, capsys):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     text, names, printed = text_of(page), {}, ""
     with ExitStack() as stack:
+        if any("unified_planning" in body for *_, body in BLOCK.findall(text)):
+            pytest.importorskip("unified_planning")
         if any(SERVICE in body for *_, body in BLOCK.findall(text)):
+            pytest.importorskip("fastapi")
             text = text.replace(SERVICE, f"http://{stack.enter_context(started())[0]}")
         for language, title, body in BLOCK.findall(text):
             if title:

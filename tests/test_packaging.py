@@ -70,6 +70,8 @@ def requirements(wheel):
 
 
 def test_every_library_that_is_imported_is_declared_and_each_has_a_floor(requirements):
+    for extra in "fastapi", "distributed", "unified_planning":
+        pytest.importorskip(extra)
     assert [r for r in requirements if ">=" not in {part.operator for part in r.specifier}] == []
     imported = {
         (getattr(node, "module", None) or alias.name).partition(".")[0]
@@ -101,6 +103,7 @@ def test_the_installed_command_solves_an_example(programs, tmp_path):
 
 
 def test_the_installed_command_serves_the_page_and_the_examples(programs, tmp_path):
+    pytest.importorskip("fastapi")
     command = [programs / "satplan", "serve", "--port", "0", "--data-dir", tmp_path]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as server:
         try:

@@ -11,7 +11,7 @@ from satplan.readers.files import read_source
 
 _PACKAGE = Path(__file__).parents[1]
 # A wheel has them inside the package, and a checkout beside it.
-_DOMAINS = (_PACKAGE if (_PACKAGE / "domains").is_dir() else _PACKAGE.parent) / "domains"
+DOMAINS = (_PACKAGE if (_PACKAGE / "domains").is_dir() else _PACKAGE.parent) / "domains"
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def examples() -> dict[str, Example]:
     """One for each folder of `domains` that states a task, by name."""
     return {
         readme.parent.name: Example(_description(readme), task, readme.parent)
-        for readme in sorted(_DOMAINS.glob("*/README.md"))
+        for readme in sorted(DOMAINS.glob("*/README.md"))
         if (task := _task(readme.parent)).sources
     }
 

@@ -1,4 +1,4 @@
-"""Finding plans."""
+"""Finding plans, and preparing an installation for that."""
 
 import os
 from collections.abc import Callable
@@ -66,3 +66,15 @@ def available_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return ceil(min(len(os.sched_getaffinity(0)), cpu_quota()))
     return os.cpu_count() or 1
+
+
+def warm() -> bool:
+    """Compiles the search engine into Numba's cache, which takes some ten seconds once.
+
+    False if there is no writable folder for that cache, so that each process compiles anew.
+    """
+    from satplan.engines.compilation import compile_search, has_cache
+
+    compile_search(optimal=False)
+    compile_search(optimal=True)
+    return has_cache()

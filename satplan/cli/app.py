@@ -1,4 +1,4 @@
-"""The table of commands. Each lives in the module of its name."""
+"""The table of commands."""
 
 import sys
 from importlib import import_module
@@ -7,22 +7,23 @@ import typer
 
 from satplan.cli.output import guarded_streams
 
-COMMANDS = (
-    "solve",
-    "compare",
-    "check",
-    "table",
-    "encode",
-    "validate",
-    "net",
-    "rules",
-    "explain",
-    "repair",
-    "batch",
-    "serve",
-    "examples",
-    "warm",
-)
+COMMANDS = {
+    "solve": "solve",
+    "compare": "compare",
+    "check": "inspecting",
+    "table": "inspecting",
+    "encode": "inspecting",
+    "validate": "validate",
+    "net": "net",
+    "rules": "rules",
+    "explain": "explain",
+    "repair": "repair",
+    "batch": "batch",
+    "serve": "serve",
+    "examples": "installation",
+    "warm": "installation",
+}
+"""Each is the function of its name, in this module of `satplan.cli`."""
 
 
 def run() -> None:
@@ -37,7 +38,7 @@ def run() -> None:
     with guarded_streams(as_json="--json" in sys.argv):
         # Only the command that was asked for is loaded.
         for name in [name for name in COMMANDS if [name] == sys.argv[1:2]] or COMMANDS:
-            command = getattr(import_module(f"satplan.cli.{name}"), name)
+            command = getattr(import_module(f"satplan.cli.{COMMANDS[name]}"), name)
             # Otherwise the list of commands cuts a summary off at the end of its line.
             app.command(name, short_help=command.__doc__)(command)
         app(prog_name="satplan")

@@ -12,8 +12,7 @@ import satplan
 from satplan.batching.records import Record, set_aside_path
 from satplan.batching.runner import Batch, BatchProgress
 from satplan.cli import options
-from satplan.cli.output import finish, reported_failures, tell
-from satplan.cli.progress import CLEAR_LINE
+from satplan.cli.output import CLEAR_LINE, finish, reported_failures, tell
 from satplan.cli.saving import output_option
 from satplan.engines.result import REFUSALS
 from satplan.render.files import is_stream

@@ -6,8 +6,7 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import present, reported_failures
-from satplan.cli.progress import progress_line
+from satplan.cli.output import present, progress_line, reported_failures
 from satplan.comparing.methods import SECONDS_EACH
 from satplan.model.request import SearchName
 from satplan.render.comparison import comparison_report

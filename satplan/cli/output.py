@@ -1,4 +1,4 @@
-"""How every command ends: what goes to which stream, and with which exit code."""
+"""What every command writes to which stream, while it runs and at its end, and its exit code."""
 
 import io
 import json
@@ -13,8 +13,10 @@ import typer
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.render.reports import Report, refusal_report
+from satplan.render.text import number
 from satplan.runtime import cpu_time
 from satplan.runtime.interrupts import Answer, best_so_far
+from satplan.runtime.limits import Progress
 
 EXIT_CODES = {
     "invalid": 1,
@@ -31,6 +33,8 @@ EXIT_CODES = {
 """Any other status exits with 0."""
 CLOSED_PIPE = 141
 """As a shell shows for any program whose reader has left."""
+QUIET_SECONDS = 0.5
+CLEAR_LINE = "\r\x1b[K"
 
 
 def tell(diagnostics: Sequence[Diagnostic]) -> None:
@@ -117,3 +121,26 @@ def _fail(status: str, cause: Diagnostic, as_json: bool) -> NoReturn:
     for descriptor in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     sys.exit(EXIT_CODES[status])
+
+
+@contextmanager
+def progress_line() -> Iterator[Callable[[Progress], None] | None]:
+    """One line on the terminal that shows how a long run is going."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    try:
+        yield _show
+    finally:
+        print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+
+
+def _show(progress: Progress) -> None:
+    if progress.seconds < QUIET_SECONDS:
+        return
+    line = f"{progress.seconds:.1f} s  {progress.phase}"
+    if progress.lower is not None:
+        line += f"  {progress.measure} at least {number(progress.lower)}"
+    if progress.upper is not None:
+        line += f", best {number(progress.upper)}"
+    print(CLEAR_LINE + line, end="", file=sys.stderr, flush=True)

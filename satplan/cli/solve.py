@@ -6,11 +6,10 @@ import typer
 
 import satplan
 from satplan.cli import STARTED, options
-from satplan.cli.output import EXIT_CODES, interruptible, present, reported_failures
-from satplan.cli.progress import progress_line
+from satplan.cli.output import EXIT_CODES, interruptible, present, progress_line, reported_failures
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
 from satplan.model.request import Limits
-from satplan.render.reports import result_report
+from satplan.render.results import result_report
 from satplan.runtime.limits import CancelScope, Progress
 
 

@@ -10,8 +10,8 @@ from satplan.engines.result import Result
 from satplan.model.request import Measure
 from satplan.plans.plan import Plan
 from satplan.render.data import result_data
-from satplan.render.reasoning import dead_end_lines
 from satplan.render.reports import Report
+from satplan.render.results import dead_end_lines
 from satplan.render.text import counted, number, proven
 
 _HEADINGS = (

@@ -2,22 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from satplan.engines.ledger import Verdict
-from satplan.engines.result import REFUSALS, Result
+from satplan.engines.result import REFUSALS
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
-from satplan.render.data import diagnostics_data, result_data
-from satplan.render.text import counted, plan_file, result_text
-
-if TYPE_CHECKING:
-    from satplan.explaining.explanation import Chain
+from satplan.render.data import diagnostics_data
+from satplan.render.text import counted, plan_file
 
 
 class Report(NamedTuple):
-    """Each form is made only when it is asked for."""
+    """A result as JSON, as text and as files. Each form is made only when it is asked for."""
 
     status: str
     fields: Callable[[], dict[str, Any]]
@@ -51,22 +48,3 @@ def check_report(diagnostics: Sequence[Diagnostic]) -> Report:
     summary = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}."
     status = data["error"]["severity"] if errors else "ok"
     return Report(status, lambda: data, lambda: "\n".join([*map(describe, diagnostics), summary]))
-
-
-def result_report(
-    result: Result,
-    root_cause: "Callable[[], Chain | None]" = lambda: None,
-    explain: bool = False,
-    timeline: bool = False,
-) -> Report:
-    def words() -> str:
-        text = result_text(result, explain, timeline)
-        if result.status != "unsolvable" or not (chain := root_cause()):
-            return text
-        from satplan.render.explanations import chain_lines
-
-        reason, *rest = text.split("\n")
-        return "\n".join([reason, *chain_lines(chain), *rest])
-
-    report = Report(result.status, partial(result_data, result), words, result.diagnostics)
-    return report.with_plan(result.plan)

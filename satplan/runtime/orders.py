@@ -9,6 +9,8 @@ from satplan.model.source import TaskText
 
 
 class Order(NamedTuple):
+    """A task to solve, or to run an anytime algorithm on."""
+
     task: Model | TaskText
     request: Request
     lane: int

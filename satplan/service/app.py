@@ -15,9 +15,8 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 import satplan
-from satplan.service.downloads import download_routes
 from satplan.service.editors import editor_routes
-from satplan.service.endpoints import command_routes, job_routes
+from satplan.service.endpoints import command_routes, download_routes, job_routes
 from satplan.service.guard import Guard
 from satplan.service.jobs import Jobs
 from satplan.service.schemas import Example, Health, refusals

@@ -32,7 +32,7 @@ RETRY_SECONDS = 1.0
 
 
 class Cluster:
-    """Raises `ClusterError` if there is no scheduler at first. Later, jobs wait for its return."""
+    """The link to a scheduler. Without one it raises `ClusterError` at first, and later waits."""
 
     def __init__(self, address: str) -> None:
         self._address, self._lock = address, threading.Lock()

@@ -19,7 +19,8 @@ from satplan.model.source import Source
 from satplan.render.comparison import comparison_report
 from satplan.render.explanations import explanation_report
 from satplan.render.repairs import repair_report
-from satplan.render.reports import Report, check_report, result_report
+from satplan.render.reports import Report, check_report
+from satplan.render.results import result_report
 from satplan.render.rules import rules_report
 from satplan.rules.ruleset import MAX_RULES, Coverage
 from satplan.runtime.interrupts import best_so_far

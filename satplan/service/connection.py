@@ -18,7 +18,7 @@ CHECKS_PER_TIMEOUT = 20
 
 
 class Connection(HttpToolsProtocol):
-    """A client may fall `timeout` seconds behind `MIN_RATE`, sending or reading.
+    """A connection whose client may fall `timeout` seconds behind `MIN_RATE`, sending or reading.
 
     It cannot get ahead, so a quick start buys no time to stall in.
     """

@@ -27,7 +27,7 @@ COMMIT;
 
 
 class Store:
-    """Raises `InputError` if the folder cannot be used. Any thread may call it.
+    """A server's database, for any thread. Raises `InputError` if the folder cannot be used.
 
     What a method has written outlives a power cut. Any of them may thus wait for the disk, so
     none is for the event loop.

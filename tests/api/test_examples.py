@@ -36,7 +36,7 @@ def test_a_new_folder_needs_no_code(tmp_path, monkeypatch):
     readme = "# A `new` one\n\nIt takes 1.5\nhours. More."
     for name in ("README.md", "domain.pddl", "problem.pddl", "another.pl", "new.pl"):
         (tmp_path / "new" / name).write_text(readme)
-    monkeypatch.setattr(module, "_DOMAINS", tmp_path)
+    monkeypatch.setattr(module, "DOMAINS", tmp_path)
     example = satplan.examples()["new"]
     assert example.description == "A new one. It takes 1.5 hours."
     names = [source.name for source in (*example.task.sources, example.task.table)]

@@ -21,6 +21,7 @@ def without(module, code):
 
 @pytest.mark.parametrize("extra", get_args(Extra))
 def test_the_command_installs_the_extras_own_packages_and_never_satplan(extra, monkeypatch):
+    pytest.importorskip(MODULES[extra])
     require(extra)
     monkeypatch.setitem(sys.modules, MODULES[extra], None)
     with pytest.raises(MissingExtra, match=MODULES[extra]) as raised:

@@ -10,13 +10,21 @@ import satplan
 from satplan.cli.batch import batch
 from satplan.cli.solve import solve
 from satplan.model.request import Request
-from satplan.service.commands import Solve
 from tasks import FLASHLIGHT
 
 
-@pytest.mark.parametrize("way", [satplan.solve, solve, batch, Solve])
+@pytest.mark.parametrize("way", [satplan.solve, solve, batch])
 def test_every_way_to_ask_for_a_plan_takes_every_option(way):
     assert {field.name for field in fields(Request)} <= set(signature(way).parameters)
+
+
+def test_the_service_takes_every_option_with_the_default_of_the_library():
+    pytest.importorskip("pydantic")
+    from satplan.service.commands import Solve
+
+    body, keywords = Solve(domain=""), signature(satplan.solve).parameters
+    for field in fields(Request):
+        assert getattr(body, field.name) == keywords[field.name].default
 
 
 @pytest.mark.parametrize(

@@ -120,16 +120,21 @@ sys.addaudithook(lambda event, about: event == "import" and about[0] == {module!
     ],
 )
 def test_a_signal_prints_the_best_so_far(command, plan, option, stop, code):
-    prelude = f"""import signal
+    prelude = f"""import queue, signal
 from satplan.engines import ledger
 from satplan.runtime import supervisor
-handle = supervisor._Run._handle
-def stopping(run, worker, event):
-    handle(run, worker, event)
-    if isinstance(event, ledger.Answer):
-        print(worker.pid, flush=True)
-        signal.raise_signal({stop})
-supervisor._Run._handle = stopping"""
+class Inbox(queue.SimpleQueue):
+    answered = None
+    def get(self, timeout):
+        if worker := self.answered:
+            self.answered = False
+            print(worker.pid, flush=True)
+            signal.raise_signal({stop})
+        worker, event = super().get(timeout=timeout)
+        if isinstance(event, ledger.Answer) and self.answered is None:
+            self.answered = worker
+        return worker, event
+supervisor.SimpleQueue = Inbox"""
     folder = CREW[0].parent
     words = command, *CREW, folder / plan, "--table", folder / "crew.pl", option, "--json"
     ended = run(*words, prelude=prelude)

@@ -10,7 +10,7 @@ import satplan
 from satplan.api.explaining import explain, root_cause
 from satplan.cli.explain import explain as explain_command
 from satplan.render.explanations import explanation_data, explanation_text
-from satplan.render.text import result_text
+from satplan.render.results import result_text
 from satplan.runtime.supervisor import _Run
 from tasks import cups
 

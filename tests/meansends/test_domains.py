@@ -2,7 +2,7 @@ import pytest
 
 import satplan
 from satplan.api.comparing import compare
-from satplan.api.tables import table
+from satplan.api.exporting import table
 from satplan.render.tables import table_file
 from tasks import ROOT
 

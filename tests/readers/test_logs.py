@@ -8,7 +8,7 @@ import satplan
 from satplan.model.source import Source
 from satplan.readers.plan import read_plan_file
 from satplan.render.findings import findings_data, findings_text
-from satplan.render.text import result_text
+from satplan.render.results import result_text
 
 # These names also occur in the logs' other lines.
 TRAM = satplan.parse(

@@ -3,7 +3,6 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-import httpx
 import pytest
 
 from clusters import wait_until
@@ -13,6 +12,8 @@ class Server:
     """A real `satplan serve` on a free loopback port. `http` is a client of it."""
 
     def __init__(self, folder, *options, under=()):
+        pytest.importorskip("fastapi")
+        httpx = pytest.importorskip("httpx")
         self.folder, self.log = folder, folder / "log.txt"
         command = [sys.executable, "-m", "satplan", "serve", "--port", "0", "--data-dir", folder]
         with self.log.open("w") as log:

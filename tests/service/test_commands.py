@@ -6,8 +6,11 @@ import mimetypes
 import subprocess
 import sys
 
-import httpx
 import pytest
+
+pytest.importorskip("fastapi")
+
+import httpx
 
 from satplan.api import nets, validating
 from satplan.model.request import Limits

@@ -4,6 +4,9 @@ import os
 
 import hypothesis
 import pytest
+
+pytest.importorskip("schemathesis")
+
 import schemathesis
 from schemathesis.specs.openapi import checks
 

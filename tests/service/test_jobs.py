@@ -170,6 +170,7 @@ def test_a_store_in_use_or_of_another_version_is_refused(server, tmp_path):
 
 
 def test_on_a_cluster_jobs_are_cancelled_and_outlive_a_worker(start_server):
+    pytest.importorskip("distributed")
     with dask_cluster(workers=1) as cluster, start_server("--scheduler", cluster.address) as server:
         cancel_after_the_first_plan(server)
         assert psutil.Process(server.process.pid).children() == []

@@ -1,4 +1,4 @@
-"""`satplan examples`"""
+"""`satplan examples` and `warm`, the first steps after installing."""
 
 import shlex
 from typing import Annotated
@@ -7,7 +7,7 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import finish, reported_failures
+from satplan.cli.output import finish, reported_failures, tell
 
 
 def examples(
@@ -41,3 +41,11 @@ def _solve_command(folder: str, task: satplan.TaskText) -> str:
     table = ["--table", f"{folder}/{task.table.name}"] if task.table else []
     sources = [f"{folder}/{source.name}" for source in task.sources]
     return shlex.join(["satplan", "solve", *sources, *table])
+
+
+def warm(as_json: options.Json = False) -> None:
+    """Compile the search engine now, so that no later run has to."""
+    if not satplan.warm():
+        message = "there is no writable cache folder, so every run will compile again"
+        tell([satplan.Diagnostic("warning", message, hint="name one in NUMBA_CACHE_DIR")])
+    finish({"status": "ok"}, "The search engine is compiled.", as_json)

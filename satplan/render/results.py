@@ -1,0 +1,129 @@
+"""The report of `solve`: its plans, what is proven, and the reasoning of the means-ends engine."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from satplan.engines.result import Result
+from satplan.meansends.reasoning import DeadEnd, TraceLine
+from satplan.plans.chunks import outline
+from satplan.plans.plan import Plan
+from satplan.render.data import result_data
+from satplan.render.reports import Report
+from satplan.render.text import (
+    HEADLINES,
+    counted,
+    listed_actions,
+    number,
+    parallel_lines,
+    plan_size,
+    proven,
+)
+
+if TYPE_CHECKING:
+    from satplan.explaining.explanation import Chain
+
+MAX_INDENT = 16
+"""Deeper lines state their depth, or a long chain would print as a huge triangle."""
+MAX_CHAIN = 8
+
+
+def result_report(
+    result: Result,
+    root_cause: "Callable[[], Chain | None]" = lambda: None,
+    explain: bool = False,
+    timeline: bool = False,
+) -> Report:
+    def words() -> str:
+        text = result_text(result, explain, timeline)
+        if result.status != "unsolvable" or not (chain := root_cause()):
+            return text
+        from satplan.render.explanations import chain_lines
+
+        reason, *rest = text.split("\n")
+        return "\n".join([reason, *chain_lines(chain), *rest])
+
+    report = Report(result.status, partial(result_data, result), words, result.diagnostics)
+    return report.with_plan(result.plan)
+
+
+def result_text(result: Result, explain: bool = False, timeline: bool = False) -> str:
+    lines = ["Trace:", *_trace_lines(result.trace), ""] if result.trace else []
+    plan = result.plan
+    if plan is None:
+        lines.append(f"{HEADLINES.get(result.status, 'Error')}: {result.reason}.")
+        lines += dead_end_lines(result.dead_end) if result.dead_end else []
+        if result.status in ("unsolvable", "no_plan_within_horizon"):
+            lines.append("`satplan explain` says why a task has no plan, and how to get one.")
+        return "\n".join(lines)
+    if result.status == "internal_error":
+        lines += [f"Internal error: {result.reason}.", f"This plan holds: {plan_size(plan)}."]
+    else:
+        lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
+    if plan.actions:
+        lines += ["", "In order:", *listed_actions(plan)]
+        if not plan.schedule.temporal:
+            lines += parallel_lines(plan)
+        lines += _details(plan, explain, timeline)
+    for place, further in enumerate(result.further_plans, 2):
+        lines += ["", f"Solution {place}: {plan_size(further)}.", *listed_actions(further)]
+        lines += _details(further, explain, timeline)
+    return "\n".join(lines)
+
+
+def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
+    lines = []
+    if timed or plan.schedule.timed:
+        # Most runs do not need it.
+        from satplan.render.nets import timeline
+
+        lines += ["", "In time:", timeline(plan.schedule)]
+    return lines + (["", "In chunks:", *_chunk_lines(plan)] if explain else [])
+
+
+def _proofs(result: Result, plan: Plan) -> list[str]:
+    lines = []
+    for lead, measures in (
+        ("Proven", result.optimal),
+        ("Proven among plans within the horizon", result.optimal_within_horizon),
+    ):
+        if shown := proven(measures, plan):
+            lines.append(f"{lead}: {', '.join(shown)}.")
+    if result.reason and result.plans_wanted > 1:
+        lines.append(f"Listed {counted(len(result.further_plans) + 1, 'plan')}: {result.reason}.")
+    elif result.reason:
+        known = result.lower_bounds.items()
+        bounds = ", ".join(f"{name} {number(value)}" for name, value in known if value)
+        lines.append(f"Stopped before a proof: {result.reason}. Lower bounds: {bounds or 'none'}.")
+    return lines
+
+
+def _chunk_lines(plan: Plan) -> list[str]:
+    lines = []
+    for action, depth, is_first in outline(plan.chunks):
+        facts = ", ".join(plan.chunks[action].to_get)
+        lead = "then, " if not is_first else "first, " if depth else ""
+        purpose = f"to get {facts}" if facts else "with no use of its own"
+        lines.append(f"{_indent(depth)}{lead}{purpose}: {plan.actions[action]}  [{action + 1}]")
+    return lines
+
+
+def _trace_lines(trace: Sequence[TraceLine]) -> list[str]:
+    return [f"{_indent(depth)}{move.replace('_', ' ')} {text}" for depth, move, text in trace]
+
+
+def dead_end_lines(dead_end: DeadEnd) -> list[str]:
+    chain = [
+        f"  needed by {operator}, to get {', '.join(facts)}"
+        for operator, facts in dead_end.needed_by
+    ]
+    if len(chain) > MAX_CHAIN:
+        chain[MAX_CHAIN - 2 : -1] = [f"  and so on, for {len(chain) - MAX_CHAIN + 1} levels"]
+    return [
+        f"Deepest difference not reduced: {dead_end.difference} ({dead_end.why})",
+        *(chain or ["  needed by the goal"]),
+    ]
+
+
+def _indent(depth: int) -> str:
+    return "  " * (min(depth, MAX_INDENT) + 1) + (f"({depth}) " if depth > MAX_INDENT else "")
