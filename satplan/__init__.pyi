@@ -14,13 +14,13 @@ from satplan.api.loading import parse as parse
 from satplan.api.loading import texts as texts
 from satplan.api.nets import PlanRejected as PlanRejected
 from satplan.api.nets import net as net
+from satplan.api.procedural_net import ProceduralNet as ProceduralNet
+from satplan.api.procedural_net import load_net as load_net
 from satplan.api.repairing import Monitor as Monitor
 from satplan.api.repairing import repair as repair
 from satplan.api.rules import compile_rules as compile_rules
 from satplan.api.rules import load_rules as load_rules
 from satplan.api.rules import save_rules as save_rules
-from satplan.api.saved_nets import ProceduralNet as ProceduralNet
-from satplan.api.saved_nets import load_net as load_net
 from satplan.api.solving import solve as solve
 from satplan.api.solving import warm as warm
 from satplan.api.validating import Validation as Validation

@@ -4,15 +4,15 @@ from dataclasses import replace
 from functools import partial
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
+from satplan.api.procedural_net import ProceduralNet
 from satplan.api.reordering import TIME_LIMIT, Reordering, reordered
-from satplan.api.saved_nets import ProceduralNet
 from satplan.api.solving import solve
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
 from satplan.plans.findings import Findings
-from satplan.plans.ordering import Optimality
+from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Schedule
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused

@@ -5,13 +5,13 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
-from satplan.api.saved_nets import ProceduralNet
+from satplan.api.procedural_net import ProceduralNet
 from satplan.engines.ledger import Contradiction
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.source import Source
 from satplan.plans.conflicts import Span
-from satplan.plans.ordering import Optimality, Proof, ordering_terms
+from satplan.plans.reordering import Optimality, Proof, ordering_terms
 from satplan.plans.replay import Trace, replay
 from satplan.plans.retiming import retimings
 from satplan.plans.schedule import Schedule, best_net
@@ -49,11 +49,11 @@ def fixes(plan: Source, model: Model) -> Iterator[Reordering | Literal["impossib
     if model.temporal:
         yield from map(Reordering, _improving(retimings(model, written.steps)))
         return
-    moves, holds, decided = written.sequenced()
+    readings, holds, decided = written.linearisation()
     if holds:
-        order = [line for line, _ in moves]
+        order = [line for line, _ in readings]
         durations = _picked(written.durations, order) if written.form == "timed" else None
-        trace = replay(model, [step for _, step in moves])
+        trace = replay(model, [step for _, step in readings])
         yield from _shortened(written, trace, durations, [written.spans[line] for line in order])
     elif decided:
         yield "impossible"

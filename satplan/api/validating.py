@@ -5,8 +5,8 @@ from functools import partial
 from typing import Any, Literal
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
+from satplan.api.procedural_net import ProceduralNet
 from satplan.api.reordering import TIME_LIMIT, Reordering, fixes
-from satplan.api.saved_nets import ProceduralNet
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits

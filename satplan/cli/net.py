@@ -9,8 +9,8 @@ import typer
 import satplan
 from satplan.api.loading import plan_source
 from satplan.api.nets import rejection_report
+from satplan.api.procedural_net import net_report
 from satplan.api.reordering import TIME_LIMIT
-from satplan.api.saved_nets import net_report
 from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
 from satplan.cli.saving import net_destination

@@ -8,8 +8,8 @@ from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
 from satplan.encodings.timed import TimedTask
 from satplan.engines.context import Context, Engine
 from satplan.engines.search import BYTES_PER_STATE, MAX_STATE_BYTES, watched
-from satplan.plans.ordering import ordering_terms
 from satplan.plans.plan import Plan
+from satplan.plans.reordering import ordering_terms
 from satplan.plans.replay import replay
 from satplan.search.methods import Search
 from satplan.solvers import reordering

@@ -54,7 +54,7 @@ _KINDS: tuple[tuple[ConflictKind, int, int], ...] = (
 )
 
 
-class Clash(NamedTuple):
+class Interference(NamedTuple):
     """Two overlapping actions, and the fact or resource that they contest."""
 
     first: int
@@ -63,12 +63,12 @@ class Clash(NamedTuple):
     kind: ConflictKind
 
 
-def clashes(
+def interferences(
     model: Model,
     steps: Sequence[Step],
     spans: Sequence[Span] | None = None,
     accesses: Sequence[Modes] | None = None,
-) -> Iterator[Clash]:
+) -> Iterator[Interference]:
     """The interferences of actions in running order, one for each pair and each fact or resource.
 
     Without `spans`, all overlap. `accesses` replaces what the model says that they touch.
@@ -91,18 +91,20 @@ def clashes(
         for fact, mode in touched[action].items():
             for other_mode, others in users[fact].items():
                 if others and conflict(mode, other_mode):
-                    yield from (_clash(other, other_mode, action, mode, fact) for other in others)
+                    yield from (
+                        _classified(other, other_mode, action, mode, fact) for other in others
+                    )
             users[fact].setdefault(mode, {})[action] = None
         for resource in held[action]:
             if len(others := holders[resource]) >= model.capacity(resource):
-                yield from (Clash(other, action, resource, "resource") for other in others)
+                yield from (Interference(other, action, resource, "resource") for other in others)
             others[action] = None
         heappush(running, (spans[action].end, action))
 
 
-def _clash(one: int, one_mode: int, other: int, other_mode: int, fact: Atom) -> Clash:
+def _classified(one: int, one_mode: int, other: int, other_mode: int, fact: Atom) -> Interference:
     return next(
-        Clash(first, second, fact, kind)
+        Interference(first, second, fact, kind)
         for kind, does, meets in _KINDS
         for first, first_mode, second, second_mode in (
             (one, one_mode, other, other_mode),

@@ -1,4 +1,4 @@
-"""De-orders a plan into a procedural net.
+"""De-ordering (Bäckström): a plan without the orders that it does not need, as a procedural net.
 
 Two actions keep their order if they may not share a step. Any others commute in every state, so
 every linearisation of the net does what the plan did, and unordered actions form a legal step.
@@ -32,7 +32,7 @@ Joint: TypeAlias = Literal["end-start", "start-start", "end-end", "start-end"]
 
 
 class Edge(NamedTuple):
-    """Action `source` comes before action `target` because of `fact`, which may be a resource."""
+    """An order: `source` comes before `target` because of `fact`, which may be a resource."""
 
     source: int
     target: int
@@ -57,7 +57,10 @@ class Net:
 
 
 def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = None) -> Net:
-    """With `durations`, resources are handed out for an early end rather than for few layers."""
+    """The net of a valid plan.
+
+    With `durations`, resources are handed out for an early end rather than for few layers.
+    """
     accesses = fact_accesses(model, trace.steps)
     trace = replace(trace, links=read_links(trace.links, accesses))
     precedence = conflict_order(accesses)
@@ -79,7 +82,7 @@ def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = N
 
 
 def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
-    """Without those to a branch that happened to hold, where static facts decide the condition."""
+    """The links, less those to a branch that happened to hold where static facts decide."""
     return tuple(
         link
         for link in links
@@ -90,7 +93,7 @@ def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, 
 
 
 def conflict_order(accesses: Sequence[Modes]) -> Precedence:
-    """Cuts the users of each fact into runs that can go together, and orders adjacent runs."""
+    """The order between actions that conflict: each fact's users, in runs that can go together."""
     runs: defaultdict[Atom, list[list[int]]] = defaultdict(list)
     for action, touched in enumerate(accesses):
         for fact, mode in touched.items():
@@ -121,7 +124,7 @@ def layers_of(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], .
 
 
 class Reasons:
-    """Gives each edge the most telling of its reasons."""
+    """The most telling reason for each edge."""
 
     def __init__(
         self,
@@ -188,7 +191,7 @@ def handovers(
 
 
 def _giver(holders: set[int], capacity: int, before: list[int], ends: list[int]) -> int | None:
-    """Whose unit to take: a predecessor's, else an unused one, else the one that is free first."""
+    """The action whose unit to take: a predecessor, else none, else the one that is free first."""
     for action in before:
         if action in holders:
             return action

@@ -13,7 +13,7 @@ MAX_CONFLICTS = 100_000
 """Their number can grow with the square of a step's size."""
 
 
-class Mention(NamedTuple):
+class Location(NamedTuple):
     """An action of the plan, counted from 0 in running order, and its line in the file."""
 
     position: int | None
@@ -27,28 +27,32 @@ class Mention(NamedTuple):
 
 
 class Failure(NamedTuple):
-    """An action, or the goal if `at` is None, needs `fact`.
+    """The first unmet condition: an action, or the goal if `at` is None, needs `fact`.
 
     `changed_by` last changed what makes it false, by bringing about `change`.
     """
 
-    at: Mention | None
+    at: Location | None
     fact: str
-    changed_by: Mention | None
+    changed_by: Location | None
     change: str | None
 
 
 class Conflict(NamedTuple):
+    """An interference, by the lines of the plan."""
+
     step: Fraction
     """The time stamp at which the two come together, as the plan writes it."""
-    first: Mention
-    second: Mention
+    first: Location
+    second: Location
     fact: str
     kind: ConflictKind
 
 
 class WrongDuration(NamedTuple):
-    at: Mention
+    """A written duration that the task does not allow."""
+
+    at: Location
     written: Fraction | None
     stated: Fraction
     longest: Fraction | None
@@ -57,6 +61,8 @@ class WrongDuration(NamedTuple):
 
 @dataclass(frozen=True)
 class Findings:
+    """All that is wrong with a plan, and its size."""
+
     form: Form
     action_count: int
     cost: Fraction | None

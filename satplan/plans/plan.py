@@ -47,7 +47,7 @@ def checked_plan(
     chunks: tuple[Chunk, ...] = (),
     request: Request | None = None,
 ) -> Plan:
-    """Replays the steps against the model. Without `chunks`, the causal links give them."""
+    """The plan of steps that replay. Without `chunks`, the causal links give them."""
     trace = replay(model, steps)
     request = request or Request()
     most_steps = 0 if request.optimize == "steps" else request.horizon

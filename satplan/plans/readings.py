@@ -13,7 +13,7 @@ from satplan.semantics.actions import Interpreter
 from satplan.semantics.queries import Binding, Search
 
 
-class _Match(NamedTuple):
+class _PartialReading(NamedTuple):
     action: int
     binding: Binding
     hidden: list[Parameter]
@@ -42,7 +42,7 @@ class Readings:
         return None
 
     def applicable(self, call: Atom, run: Interpreter) -> list[Step]:
-        """Those whose precondition holds, in written order."""
+        """The readings whose precondition holds, in written order."""
         found: dict[Step, None] = {}
         for action, binding, hidden in self._matches(call):
             if action not in self._searches:
@@ -57,7 +57,7 @@ class Readings:
         scored = [found for match in self._matches(call) for found in self._approach(match, run)]
         return min(scored, default=(0, None))[1]
 
-    def _approach(self, match: _Match, run: Interpreter) -> Iterator[tuple[int, Step]]:
+    def _approach(self, match: _PartialReading, run: Interpreter) -> Iterator[tuple[int, Step]]:
         """Meets the static conditions first, and then each other one that it still can."""
         parts = conjuncts(self._model.actions[match.action].precondition)
         parts.sort(key=lambda part: not self._is_static(part))
@@ -75,12 +75,12 @@ class Readings:
         atom = part.atom if isinstance(part, Not) else part
         return isinstance(atom, Atom) and self._model.is_static(atom)
 
-    def _matches(self, call: Atom) -> Iterator[_Match]:
+    def _matches(self, call: Atom) -> Iterator[_PartialReading]:
         for index in self._schemas.get(call.signature, ()):
             action = self._model.actions[index]
             if (binding := action.call.match(call)) is not None:
                 hidden = [each for each in action.parameters if each.name not in binding]
-                yield _Match(index, binding, hidden)
+                yield _PartialReading(index, binding, hidden)
 
     def _names(self, action: int) -> tuple[str, ...]:
         return tuple([name for name, _ in self._model.actions[action].parameters])

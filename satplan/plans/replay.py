@@ -17,7 +17,7 @@ from satplan.semantics.support import Literal, Support
 
 
 class Link(NamedTuple):
-    """Action `target` relies on the value that action `source` last gave to `fact`.
+    """A causal link: action `target` relies on the value that `source` last gave to `fact`.
 
     A source of None is the initial state, and a target of None is the goal.
     """
@@ -39,8 +39,8 @@ class Trace:
     links: tuple[Link, ...]
 
 
-class Change(NamedTuple):
-    """The action at `position` made `fact`, which may be a negation, hold."""
+class Clobberer(NamedTuple):
+    """The action that broke a condition, by making `fact`, which may be a negation, hold."""
 
     position: int
     action: str
@@ -48,13 +48,13 @@ class Change(NamedTuple):
 
 
 class InvalidPlan(Exception):
-    """The action at `index`, or the goal if that is None, needs `fact` and does not have it.
+    """A failed replay: the action at `index`, or the goal if that is None, lacks `fact`.
 
     `cause` is the last change among the facts that make it false, unless they never changed.
     """
 
     def __init__(
-        self, index: int | None, action: str | None, fact: str, cause: Change | None = None
+        self, index: int | None, action: str | None, fact: str, cause: Clobberer | None = None
     ) -> None:
         super().__init__(index, action, fact, cause)
         self.index = index
@@ -136,7 +136,7 @@ class Replay(Interpreter):
         action = None if step is None else self.model.show_step(step)
         return InvalidPlan(index, action, unmet.need, self._cause(unmet))
 
-    def _cause(self, unmet: Unmet) -> Change | None:
+    def _cause(self, unmet: Unmet) -> Clobberer | None:
         if unmet.condition is None:
             return None
         against = self._proof(negation(unmet.condition))(self.state, dict(unmet.binding or {}), inf)
@@ -148,4 +148,4 @@ class Replay(Interpreter):
         if not changes:
             return None
         index, shown = max(changes)
-        return Change(index, self.model.show_step(self.steps[index]), shown)
+        return Clobberer(index, self.model.show_step(self.steps[index]), shown)

@@ -1,4 +1,8 @@
-"""A net with its times, by the critical path method. It names everything, and needs no model."""
+"""Scheduling by the critical path method (Kelley and Walker).
+
+A forward pass through the net gives each action's earliest start, and a backward pass its latest.
+Their difference is its slack. A schedule names everything, and needs no model.
+"""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -18,6 +22,8 @@ from satplan.semantics.interference import held_resources
 
 
 class Activity(NamedTuple):
+    """An action as a schedule knows it."""
+
     name: str
     duration: Fraction
     uses: tuple[str, ...] = ()
@@ -27,7 +33,7 @@ class Activity(NamedTuple):
 
 
 class CausalLink(NamedTuple):
-    """A source of None is the initial state, and a target of None is the goal."""
+    """A link with its fact as text. A source of None is the initial state, a target the goal."""
 
     source: int | None
     target: int | None
@@ -35,7 +41,7 @@ class CausalLink(NamedTuple):
 
 
 class Times(NamedTuple):
-    """An action that starts between `earliest` and `latest` does not delay the end."""
+    """An action's times. A start between `earliest` and `latest` does not delay the end."""
 
     earliest: Fraction
     finish: Fraction
@@ -46,7 +52,7 @@ class Times(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Schedule:
-    """Any times that respect the edges are safe, capacities included."""
+    """A net with its times. Any times that respect the edges are safe, capacities included."""
 
     title: str
     actions: tuple[Activity, ...]
@@ -68,7 +74,7 @@ class Schedule:
 
     @cached_property
     def layers(self) -> tuple[tuple[int, ...], ...]:
-        """In a temporal net, the actions that start together."""
+        """The parallel steps; in a temporal net, the actions that start together."""
         if not self.temporal:
             return layers_of(self.predecessors)
         together = groupby(self.by_start, lambda action: self.times[action].earliest)
@@ -76,7 +82,7 @@ class Schedule:
 
     @cached_property
     def times(self) -> tuple[Times, ...]:
-        """Raises `ValueError` if the edges contradict each other."""
+        """Each action's times. Raises `ValueError` if the edges contradict each other."""
         bounded = {at: a.deadline for at, a in enumerate(self.actions) if a.deadline is not None}
         amounts = [action.duration for action in self.actions]
         amounts += [action.release for action in self.actions]

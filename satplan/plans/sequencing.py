@@ -1,4 +1,4 @@
-"""Depth-first search for a reading of each line, and an order, under which a plan holds.
+"""Linearisation: depth-first search for an order, and a reading of each line, that holds.
 
 The plan is cut into blocks, which run one after another. Inside a block, an action may go before
 any that it overlaps. No state is explored twice with the same actions left.
@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 from satplan.model.components import strong_components
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.conflicts import Span, clashes, clusters
+from satplan.plans.conflicts import Span, clusters, interferences
 from satplan.plans.readings import Readings
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.interference import DELETES, READS, Modes, users_by_fact
@@ -24,12 +24,14 @@ MAX_DEAD_ENDS = 100_000
 MAX_BLOCK = 2_000
 """Memory grows with the square of a block's size, so a larger one is tried in one order only."""
 
-Move: TypeAlias = tuple[int, Step]
+Reading: TypeAlias = tuple[int, Step]
 """A line of the plan, by its place in running order, and its reading."""
 
 
-class Outcome(NamedTuple):
-    moves: list[Move]
+class Linearisation(NamedTuple):
+    """An order of a plan's lines, and whether it holds."""
+
+    readings: list[Reading]
     """The whole plan if it holds, and otherwise the longest start that could run."""
     holds: bool
     decided: bool = True
@@ -40,11 +42,11 @@ class _Frame(NamedTuple):
     left: tuple[int, ...]
     digest: int
     changes: tuple[Literal, ...]
-    untried: Iterator[Move]
+    untried: Iterator[Reading]
 
 
 def independent_blocks(spans: Sequence[Span], accesses: Sequence[Modes]) -> list[list[int]]:
-    """Overlapping actions that no chain of conflicts joins commute, so one order of them will do.
+    """Groups of overlapping actions that no chain of conflicts joins, and that so commute.
 
     In a block, those that may delete least of what the others read are tried first.
     """
@@ -63,59 +65,63 @@ def independent_blocks(spans: Sequence[Span], accesses: Sequence[Modes]) -> list
     return blocks
 
 
-class Sequencer:
-    """With `harmonious`, readings that conflict with an overlapping action are passed over."""
+class LinearisationSearch:
+    """The search. With `conflict_free`, it skips readings that interfere with others."""
 
     def __init__(
-        self, model: Model, calls: Sequence[Atom], spans: Sequence[Span], harmonious: bool = False
+        self,
+        model: Model,
+        calls: Sequence[Atom],
+        spans: Sequence[Span],
+        conflict_free: bool = False,
     ) -> None:
-        self._calls, self._spans, self._harmonious = calls, spans, harmonious
+        self._calls, self._spans, self._conflict_free = calls, spans, conflict_free
         self._run, self._readings = Interpreter(model), Readings(model)
-        self._moves: list[Move] = []
+        self._chosen: list[Reading] = []
         self._cluster_starts = {at: cluster[0] for cluster in clusters(spans) for at in cluster}
         draw: Callable[[int], int] = Random(0).getrandbits
         self._keys: defaultdict[Atom, int] = defaultdict(lambda: draw(128))
 
-    def search(self, blocks: Sequence[Sequence[int]]) -> Outcome:
+    def search(self, blocks: Sequence[Sequence[int]]) -> Linearisation:
         if all(len(block) <= MAX_BLOCK for block in blocks):
             return self._search([*blocks, ()])
         cut = [[block] if len(block) <= MAX_BLOCK else [[at] for at in block] for block in blocks]
         return self._search([*chain.from_iterable(cut), ()])._replace(decided=False)
 
-    def _search(self, blocks: Sequence[Sequence[int]]) -> Outcome:
+    def _search(self, blocks: Sequence[Sequence[int]]) -> Linearisation:
         path = [self._frame(0, tuple(blocks[0]), 0, ())]
         explored: set[object] = set()
-        longest: list[Move] = []
+        longest: list[Reading] = []
         dead_ends = 0
         while path and dead_ends < MAX_DEAD_ENDS:
             block, left, digest, entered_by, untried = path[-1]
             if not left and self._run.at_goal():
-                return Outcome(self._moves, holds=True)
-            if (move := next(untried, None)) is None:
-                if len(self._moves) > len(longest):
-                    longest = list(self._moves)
+                return Linearisation(self._chosen, holds=True)
+            if (reading := next(untried, None)) is None:
+                if len(self._chosen) > len(longest):
+                    longest = list(self._chosen)
                 self._run.undo(entered_by)
-                del path[-1], self._moves[-1:]
+                del path[-1], self._chosen[-1:]
                 dead_ends += 1
-            elif (changes := self._run.attempt(move[1])) is not None:
-                self._moves.append(move)
+            elif (changes := self._run.attempt(reading[1])) is not None:
+                self._chosen.append(reading)
                 for fact, _ in changes:
                     digest ^= self._keys[fact]
-                left = tuple([line for line in left if line != move[0]])
+                left = tuple([line for line in left if line != reading[0]])
                 if not left:
                     block, left = block + 1, tuple(blocks[block + 1])
                 key = left, digest, self._under_way(left[0]) if left else ()
                 frame = self._frame(block, left, digest, changes)
                 path.append(frame._replace(untried=iter(())) if key in explored else frame)
                 explored.add(key)
-        return Outcome(longest, holds=False, decided=not path)
+        return Linearisation(longest, holds=False, decided=not path)
 
     def _frame(
         self, block: int, left: tuple[int, ...], digest: int, changes: tuple[Literal, ...]
     ) -> _Frame:
         return _Frame(block, left, digest, changes, self._choices(left))
 
-    def _choices(self, left: tuple[int, ...]) -> Iterator[Move]:
+    def _choices(self, left: tuple[int, ...]) -> Iterator[Reading]:
         if not left:
             return
         first, due = min(left), min(self._spans[line].end for line in left)
@@ -124,15 +130,17 @@ class Sequencer:
                 call = self._calls[line]
                 only = self._readings.only(call)
                 for step in [only] if only else self._readings.applicable(call, self._run):
-                    if not self._clashes(line, step):
+                    if not self._interferes(line, step):
                         yield line, step
 
-    def _under_way(self, line: int) -> tuple[Move, ...]:
-        if not self._harmonious:
+    def _under_way(self, line: int) -> tuple[Reading, ...]:
+        if not self._conflict_free:
             return ()
-        earlier = self._moves[self._cluster_starts[line] :]
-        return tuple([move for move in earlier if self._spans[move[0]].overlaps(self._spans[line])])
+        earlier = self._chosen[self._cluster_starts[line] :]
+        return tuple(
+            [reading for reading in earlier if self._spans[reading[0]].overlaps(self._spans[line])]
+        )
 
-    def _clashes(self, line: int, step: Step) -> bool:
+    def _interferes(self, line: int, step: Step) -> bool:
         steps = [*(other for _, other in self._under_way(line)), step]
-        return len(steps) > 1 and any(clashes(self._run.model, steps))
+        return len(steps) > 1 and any(interferences(self._run.model, steps))

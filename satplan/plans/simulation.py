@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.plans.conflicts import Clash, Span, clashes
+from satplan.plans.conflicts import Interference, Span, interferences
 from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.schedule import Schedule
 from satplan.semantics.expressions import duration_meters, ticks
@@ -46,7 +46,7 @@ class Instant(NamedTuple):
     """A position in the plan; for `literals`, in `SnapActions.moments`."""
 
 
-class Bounds(NamedTuple):
+class DurationBounds(NamedTuple):
     """The least and the longest duration that an action may have."""
 
     least: Fraction
@@ -60,7 +60,7 @@ class Bounds(NamedTuple):
         return duration >= 0 and max(least - duration, excess) <= DURATION_TOLERANCE
 
 
-class Lack(NamedTuple):
+class Flaw(NamedTuple):
     """An unmet condition: an event, or the goal if `at` is None, needs `fact`.
 
     `changed_by` is the event that clobbered it, by bringing about `change`.
@@ -82,26 +82,26 @@ def replay_timed(model: Model, timed_steps: Sequence[TimedStep]) -> Fraction:
     return Simulation(model, timed_steps).checked().cost
 
 
-def duration_bounds(model: Model, steps: Sequence[Step]) -> list[Bounds | str | None]:
+def duration_bounds(model: Model, steps: Sequence[Step]) -> list[DurationBounds | str | None]:
     """Each action's bounds: None if it is plain, and what is missing if they have no value."""
     if not (meters := duration_meters(model)):
         return [None] * len(steps)
     world = static_world(model)
 
-    def bounds(step: Step) -> Bounds | str:
+    def bounds(step: Step) -> DurationBounds | str:
         values = []
         for meter in meters[step.action]:
             value = meter.read(world, model.binding(step))
             if not isinstance(value, Fraction):
                 return f"a value for {model.show(value) if value else 'its duration'}"
             values.append(value)
-        return Bounds(values[0], values[1] if values[1:] else None)
+        return DurationBounds(values[0], values[1] if values[1:] else None)
 
     known = {step: bounds(step) for step in dict.fromkeys(steps) if step.action in meters}
     return [known.get(step) for step in steps]
 
 
-class Invariants:
+class OverAllConditions:
     """The `over all` conditions in force, by the facts that they read and that can break them."""
 
     def __init__(self, modes: Sequence[Modes]) -> None:
@@ -142,12 +142,12 @@ class Simulation:
         self.steps = tuple(map(self.events.instance, map(self.event, self.instants)))
         self.happenings = self._happenings()
         """Positions in `instants`."""
-        self.flaw: Lack | None = None
+        self.flaw: Flaw | None = None
         self.trace = self._run(Replay(self.events.model, self.steps, linked))
         """None if there is a flaw."""
 
     @property
-    def lack(self) -> Lack | None:
+    def lack(self) -> Flaw | None:
         return self.flaw
 
     @cached_property
@@ -159,9 +159,9 @@ class Simulation:
         """The trace of a valid plan. Raises `InvalidPlan` for any other."""
         for position, (_, start, duration) in enumerate(self.plan):
             bounds = self.bounds[position]
-            if start < 0 or (isinstance(bounds, Bounds) and not bounds.admit(duration)):
+            if start < 0 or (isinstance(bounds, DurationBounds) and not bounds.admit(duration)):
                 raise self._invalid(Instant(start, "start", position), "another start or duration")
-        for first, second, fact, _ in self.clashes():
+        for first, second, fact, _ in self.interferences():
             at = self.instants[second if self.instants[first].kind == "literals" else first]
             raise self._invalid(at, f"{self.model.show(fact)} to itself")
         if self.flaw:
@@ -182,17 +182,19 @@ class Simulation:
     def closed(self, place: int) -> list[int]:
         return [place - 1] if self.instants[place].kind == "end" else []
 
-    def clashes(self) -> Iterator[Clash]:
+    def interferences(self) -> Iterator[Interference]:
         """The interferences between `instants` that overlap."""
         if self._spans:
-            yield from clashes(self.model, [timed.step for timed in self.plan], self._spans)
+            yield from interferences(self.model, [timed.step for timed in self.plan], self._spans)
             return
         crowds = [happening for happening in self.happenings if happening[1:]]
         places = [place for crowd in crowds for place in crowd]
         spans = [Span(at, at + 1) for at, crowd in enumerate(crowds) for _ in crowd]
         steps, modes = [self.steps[at] for at in places], [self.modes[at] for at in places]
-        for first, second, fact, kind in clashes(self.events.model, steps, spans, modes):
-            yield Clash(places[first], places[second], fact, kind)
+        for first, second, fact, kind in interferences(self.events.model, steps, spans, modes):
+            yield Interference(places[first], places[second], fact, kind)
+
+    clashes = interferences
 
     def least_gap(self) -> Fraction | None:
         """The least time between two happenings that interfere, unless the task fixes it."""
@@ -227,7 +229,7 @@ class Simulation:
         return [list(places) for _, places in together]
 
     def _run(self, run: Replay) -> Trace | None:
-        in_force = Invariants(self.modes) if any(self.bounds) else None
+        in_force = OverAllConditions(self.modes) if any(self.bounds) else None
         try:
             for happening in self.happenings:
                 changed = run.perform(*happening)
@@ -235,7 +237,7 @@ class Simulation:
                     continue
                 for at in map(self.instants.__getitem__, happening):
                     if at.kind == "start" and isinstance(missing := self.bounds[at.owner], str):
-                        self.flaw = Lack(at, missing)
+                        self.flaw = Flaw(at, missing)
                         return None
                 opened = [invariant for place in happening for invariant in self.opened(place)]
                 closed = {invariant for place in happening for invariant in self.closed(place)}
@@ -250,7 +252,7 @@ class Simulation:
                 # An invariant fails at the time of the happening that breaks it.
                 needy = self.instants[invalid.index]._replace(time=self.instants[happening[0]].time)
             culprit = (self.instants[cause.position], cause.fact) if cause else (None, None)
-            self.flaw = Lack(needy, invalid.fact, *culprit)
+            self.flaw = Flaw(needy, invalid.fact, *culprit)
             return None
 
     def _invalid(self, at: Instant | None, need: str) -> InvalidPlan:

@@ -1,4 +1,7 @@
-"""The earliest times that keep given separations: longest paths, with arcs in both directions."""
+"""Simple temporal networks (STNs; Dechter, Meiri and Pearl): least separations between points.
+
+The earliest times are the longest paths, and exist unless some cycle has a positive length.
+"""
 
 from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
@@ -9,10 +12,10 @@ Arc: TypeAlias = tuple[int, int, int]
 
 
 def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int] | None:
-    """None if the arcs contradict each other. Linear where they all lead to higher points.
+    """The earliest times, or None if the arcs contradict each other. Linear if all lead onward.
 
-    Points join one at a time. An arc back delays earlier ones, and if that delay comes round to
-    the newcomer, no times exist (Cesta and Oddi).
+    Points join one at a time. An arc back delays earlier ones, and if that delay comes round to the
+    newcomer, no times exist (Cesta and Oddi).
     """
     times = list(floors)
     leaving: list[list[tuple[int, int]]] = [[] for _ in times]

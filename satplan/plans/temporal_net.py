@@ -1,4 +1,8 @@
-"""De-orders a sequence of events, and gives each the earliest time that its durations allow."""
+"""De-ordering of a temporal plan: its events as a simple temporal network, at the earliest times.
+
+Events that interfere keep their order, a gap apart, and durations bound each end from its start.
+Every solution of that network runs as the sequence did.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
@@ -11,7 +15,7 @@ from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, Joint, Net, Reason, Reasons, conflict_order, read_links
 from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
 from satplan.plans.schedule import Activity, Schedule, named_links
-from satplan.plans.simulation import Invariants
+from satplan.plans.simulation import OverAllConditions
 from satplan.plans.stn import Arc, earliest_times
 from satplan.plans.val_conflicts import ValConflicts
 from satplan.semantics.interference import Modes, contested
@@ -26,6 +30,8 @@ _JOINTS: dict[tuple[str, str], Joint] = {
 
 
 class TimedNet(NamedTuple):
+    """A plan's actions, with their net and its times."""
+
     steps: tuple[Step, ...]
     """In order of their starts, as the net and the schedule number them."""
     net: Net
@@ -33,15 +39,17 @@ class TimedNet(NamedTuple):
 
 
 def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> TimedNet | None:
-    """None if no times fit. Raises `InvalidPlan` if the events do not replay in this order.
+    """The net of events, or None if no times fit. Raises `InvalidPlan` if they do not replay.
 
     Timed literals may be missing from the end. Events between which an invariant is false are made
     to coincide.
     """
-    return _Timetable(SnapActions(model), events).net(gap)
+    return _EventNetwork(SnapActions(model), events).net(gap)
 
 
-class _Timetable:
+class _EventNetwork:
+    """The temporal network of a sequence of events."""
+
     def __init__(self, instants: SnapActions, events: Sequence[Event]) -> None:
         self._instants, self._events = instants, instants.completed(events)
         self._ends = _ends(self._events)
@@ -82,7 +90,7 @@ class _Timetable:
         return self._by_action(times, tied, edge)
 
     def _replayed(self) -> Trace:
-        """What an invariant first relies on counts as needed by the start."""
+        """The trace. What an invariant first relies on counts as needed by the start."""
         instants, events = self._instants, self._events
         start_of = {end: start for start, end in self._ends.items() if start != end}
         count = len(events)
@@ -90,7 +98,9 @@ class _Timetable:
         during = [events[start]._replace(kind="during") for start in invariants.values()]
         run = Replay(instants.model, tuple(map(instants.instance, [*events, *during])))
         invariant_of = {start: index for index, start in invariants.items()}
-        in_force = Invariants([{}] * count + [self._touches[at].guarded for at in invariant_of])
+        in_force = OverAllConditions(
+            [{}] * count + [self._touches[at].guarded for at in invariant_of]
+        )
         unmet: dict[int, None] = {}
         unlinked = set(invariants)
         for place in range(count):
@@ -164,7 +174,7 @@ class _Timetable:
     def _by_action(
         self, times: list[int], lags: dict[tuple[int, int], int], edge: Callable[[int, int], Edge]
     ) -> TimedNet:
-        """What joins an action to a timed literal becomes a bound on its start."""
+        """The net of the actions. What joins one to a timed literal bounds its start."""
         model, events = self._instants.temporal, self._events
         starts = sorted(self._ends, key=times.__getitem__)
         action_of = {at: n for n, start in enumerate(starts) for at in (start, self._ends[start])}
@@ -214,7 +224,7 @@ def _ends(events: Sequence[Event]) -> dict[int, int]:
 
 
 def _renumbered(links: Sequence[Link], numbers: dict[int, int]) -> tuple[Link, ...]:
-    """Without those from an action to itself. A timed literal counts as the initial state."""
+    """The links of actions, less any to itself. A timed literal counts as the initial state."""
     moved = (
         Link(
             None if source is None else numbers.get(source),

@@ -6,7 +6,7 @@ VAL reads every branch of a condition, also one that static facts decide.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
-from satplan.plans.conflicts import clashes
+from satplan.plans.conflicts import interferences
 from satplan.plans.stn import Arc, latest_times
 from satplan.semantics.footprint import Footprints
 from satplan.semantics.interference import fact_accesses
@@ -27,7 +27,7 @@ class ValConflicts:
             if (read := theirs.of(model.actions[action])).derived
             or read != ours.of(model.actions[action])
         }
-        self._clashes = cache(self._find_clashes)
+        self._interferences = cache(self._find_interferences)
 
     def among(
         self,
@@ -35,17 +35,18 @@ class ValConflicts:
         lags: Mapping[tuple[int, int], int],
         arcs: Callable[[], list[Arc]],
     ) -> dict[tuple[int, int], str]:
-        """Each pair with its fact. The one with more slack is second, as it is the one to delay."""
+        """The pairs too close for VAL, each with its fact. The one with more slack is second."""
         pairs = [
             (one, other, fact)
             for crowd in self._crowds(times)
-            for one, other, fact in self._clashes(crowd)
+            for one, other, fact in self._interferences(crowd)
             if not (lags.get((one, other)) or lags.get((other, one)))
         ]
         if not pairs:
             return {}
         latest = latest_times([max(times)] * len(times), arcs())
         assert latest
+        # The second is the one that gets delayed.
         return {
             (one, other) if (latest[one], one) < (latest[other], other) else (other, one): fact
             for one, other, fact in pairs
@@ -61,8 +62,8 @@ class ValConflicts:
             if len(crowd) > 1 and any(self._steps[at].action in self._doubtful for at in crowd):
                 yield tuple(crowd)
 
-    def _find_clashes(self, crowd: tuple[int, ...]) -> list[tuple[int, int, str]]:
+    def _find_interferences(self, crowd: tuple[int, ...]) -> list[tuple[int, int, str]]:
         steps = [self._steps[at] for at in crowd]
         modes = fact_accesses(self._model, steps, simplified=False)
-        found = clashes(self._model, steps, accesses=modes)
+        found = interferences(self._model, steps, accesses=modes)
         return [(crowd[one], crowd[other], self._model.show(fact)) for one, other, fact, _ in found]

@@ -18,15 +18,20 @@ from satplan.plans.findings import (
     Failure,
     Findings,
     Form,
-    Mention,
+    Location,
     WrongDuration,
 )
 from satplan.plans.readings import Readings
 from satplan.plans.replay import Trace
 from satplan.plans.retiming import net_of_valid_plan
 from satplan.plans.schedule import best_net
-from satplan.plans.sequencing import MAX_DEAD_ENDS, Outcome, Sequencer, independent_blocks
-from satplan.plans.simulation import Bounds, Instant, Simulation, TimedStep, duration_bounds
+from satplan.plans.sequencing import (
+    MAX_DEAD_ENDS,
+    Linearisation,
+    LinearisationSearch,
+    independent_blocks,
+)
+from satplan.plans.simulation import DurationBounds, Instant, Simulation, TimedStep, duration_bounds
 from satplan.plans.temporal_net import TimedNet
 from satplan.readers.plan import PlanLine, read_plan_file
 from satplan.semantics.actions import Interpreter
@@ -93,10 +98,10 @@ class WrittenPlan:
     def findings(self) -> Findings:
         run, places, temporal = self.simulation, list(self._known), self.model.temporal
 
-        def located(instant: Instant) -> Mention:
+        def located(instant: Instant) -> Location:
             time, kind, owner = instant
             if kind == "literals":
-                return Mention(None, None, None, kind, time)
+                return Location(None, None, None, kind, time)
             event = None if run.bounds[owner] is None else kind
             return self._line(places[owner])._replace(event=event, time=time if temporal else None)
 
@@ -106,7 +111,7 @@ class WrittenPlan:
             cause = located(culprit) if culprit else None
             failure = Failure(located(at) if at else None, fact, cause, change)
         conflicts = []
-        for first, second, atom, kind in islice(run.clashes(), MAX_CONFLICTS + 1):
+        for first, second, atom, kind in islice(run.interferences(), MAX_CONFLICTS + 1):
             one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
             time = max(one.time, other.time)
             conflicts.append(Conflict(time, located(one), located(other), fact, kind))
@@ -139,21 +144,21 @@ class WrittenPlan:
     def judge(self) -> tuple[Findings, Trace | None]:
         return self.findings, self.simulation.trace
 
-    def sequenced(self) -> Outcome:
+    def linearisation(self) -> Linearisation:
         """An order of the concurrent actions in which the plan replays."""
         blocks = clusters(self.spans)
         if self.is_unambiguous:
             accesses = fact_accesses(self.model, list(self._known.values()))
             blocks = independent_blocks(self.spans, accesses)
-        return self._search(blocks, harmonious=False)
+        return self._search(blocks, conflict_free=False)
 
     @property
     def is_unambiguous(self) -> bool:
         return all(self._only)
 
-    def _search(self, blocks: list[list[int]], harmonious: bool) -> Outcome:
+    def _search(self, blocks: list[list[int]], conflict_free: bool) -> Linearisation:
         calls = [line.call for line in self.lines]
-        return Sequencer(self.model, calls, self.spans, harmonious).search(blocks)
+        return LinearisationSearch(self.model, calls, self.spans, conflict_free).search(blocks)
 
     def _guess(self, line: PlanLine, run: Interpreter) -> Step:
         file = self._source.name
@@ -174,17 +179,17 @@ class WrittenPlan:
         if self.is_unambiguous:
             return known
         singly = [[at] for at in range(len(self.lines))]
-        outcome = self._search(singly, harmonious=True)
-        if outcome.decided and not outcome.holds and self.form != "ordered":
-            outcome = self._search(singly, harmonious=False)
-        if not outcome.decided:
+        found = self._search(singly, conflict_free=True)
+        if found.decided and not found.holds and self.form != "ordered":
+            found = self._search(singly, conflict_free=False)
+        if not found.decided:
             message = f"the plan's lines can be read in too many ways: over {MAX_DEAD_ENDS:,}"
             hint = "make the variables that an operator changes its arguments"
             raise InputError.saying(message, hint, self._source.name)
-        known |= outcome.moves
-        if (stuck := len(outcome.moves)) < len(self.lines):
+        known |= found.readings
+        if (stuck := len(found.readings)) < len(self.lines):
             run = Interpreter(self.model)
-            for _, step in outcome.moves:
+            for _, step in found.readings:
                 run.attempt(step)
             known[stuck] = self._guess(self.lines[stuck], run)
         return dict(sorted(known.items()))
@@ -201,17 +206,19 @@ class WrittenPlan:
             if start is None and self.model.temporal:
                 start = 1 + (timed[-1].start + timed[-1].duration if timed else _ZERO)
             if duration is None or bounds is None:
-                duration = max(bounds.least, _ZERO) if isinstance(bounds, Bounds) else _ZERO
+                duration = max(bounds.least, _ZERO) if isinstance(bounds, DurationBounds) else _ZERO
             timed.append(TimedStep(step, _ZERO if start is None else start, duration))
         return timed
 
-    def _line(self, position: int) -> Mention:
+    def _line(self, position: int) -> Location:
         line = self.lines[position]
-        return Mention(position, self.model.show(line.call), line.line)
+        return Location(position, self.model.show(line.call), line.line)
 
     def _wrong_durations(self) -> Iterator[WrongDuration]:
         for at, bounds in enumerate(self.simulation.bounds):
-            if isinstance(bounds, Bounds) and not bounds.admit(self.lines[at].duration or _ZERO):
+            if isinstance(bounds, DurationBounds) and not bounds.admit(
+                self.lines[at].duration or _ZERO
+            ):
                 yield WrongDuration(self._line(at), self.lines[at].duration, *bounds)
         for at, stated in enumerate(self.durations or ()):
             written = self.lines[at].duration

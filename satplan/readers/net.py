@@ -19,7 +19,7 @@ _Check = Callable[[Any], bool]
 
 
 def json_object(source: Source) -> dict[str, Any]:
-    """Decimal numbers are read exactly."""
+    """A JSON object, with its decimal numbers exact."""
     try:
         data = json.loads(source.text, parse_float=_exact)
     except json.JSONDecodeError as error:
@@ -38,7 +38,7 @@ def _exact(text: str) -> int | Fraction | None:
 
 
 def read_net(source: Source) -> dict[str, Any]:
-    """Only what was given is checked. Times and steps are worked out again."""
+    """The data of a saved net. Its times and steps go unchecked, as they are worked out again."""
     data = json_object(source) if source.text.lstrip().startswith("{") else {}
     if data.get("format") != FORMAT:
         hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"

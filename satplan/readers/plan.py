@@ -113,7 +113,7 @@ def read_plan(source: Source, model: Model) -> tuple[PlanLine, ...]:
 
 
 def _listed_in_json(source: Source) -> Source:
-    """What `--json` prints serves as a plan, whose lines are then the entries of its list."""
+    """The plan in what `--json` prints, with a line for each entry of its list."""
     data = json_object(source)
     plan = data.get("timed_plan", data.get("plan"))
     if not isinstance(plan, list):
@@ -263,7 +263,7 @@ class _Scanner:
 
 
 def _substep(text: str) -> Fraction:
-    """Madagascar counts within a step, so its `2.10` comes after `2.9` and before `3`."""
+    """The time of a Madagascar stamp, whose `2.10` comes after `2.9` and before `3`."""
     step, count = text.split(".")
     return Fraction(f"{step}.9{count:0>6}")
 
@@ -273,7 +273,7 @@ def _folded(word: str) -> str:
 
 
 def _spellings(names: list[str]) -> dict[str, str]:
-    """Letter case matters only between names that differ in nothing else."""
+    """Each name by its spellings. Case matters only where names differ in nothing else."""
     return {_folded(name): name for name in names} | {name: name for name in names}
 
 

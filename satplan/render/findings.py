@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from satplan.plans.findings import Conflict, Failure, Findings, Mention, WrongDuration
+from satplan.plans.findings import Conflict, Failure, Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.render.data import number_data
 from satplan.render.text import counted, number
 from satplan.semantics.snap import GAP_TIME
 
-_CLASHES = {
+_CONFLICTS = {
     "delete-read": "{first} deletes {fact}, which {second} reads",
     "add-read": "{first} adds {fact}, which {second} reads",
     "add-delete": "{first} adds {fact}, which {second} deletes",
@@ -52,18 +52,18 @@ def _duration_data(wrong: WrongDuration) -> dict[str, Any]:
     values = {"written": wrong.written, "stated": wrong.stated}
     values |= {} if wrong.longest == wrong.stated else {"longest": wrong.longest}
     shown = {name: None if value is None else number_data(value) for name, value in values.items()}
-    return _mention_data(wrong.at) | shown
+    return _location_data(wrong.at) | shown
 
 
-def _mention_data(mention: Mention | None) -> dict[str, Any]:
-    index, action, line, event, time = mention or Mention(None, None, None)
+def _location_data(location: Location | None) -> dict[str, Any]:
+    index, action, line, event, time = location or Location(None, None, None)
     when = {} if time is None else {"event": event, "time": number_data(time)}
     return {"index": index, "action": action, "line": line, **when}
 
 
 def _failure_data(failure: Failure) -> dict[str, Any]:
-    culprit = failure.changed_by and _mention_data(failure.changed_by) | {"fact": failure.change}
-    return _mention_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit}
+    culprit = failure.changed_by and _location_data(failure.changed_by) | {"fact": failure.change}
+    return _location_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit}
 
 
 def findings_text(findings: Findings) -> str:
@@ -99,12 +99,12 @@ def _verdict(findings: Findings) -> str:
     return "\n".join(lines)
 
 
-def _cited(mention: Mention) -> str:
-    return _EVENTS[mention.event].format(f"{mention.action} on line {mention.line}")
+def _cited(location: Location) -> str:
+    return _EVENTS[location.event].format(f"{location.action} on line {location.line}")
 
 
-def _when(mention: Mention | None) -> str:
-    return "" if mention is None or mention.time is None else f" at time {number(mention.time)}"
+def _when(location: Location | None) -> str:
+    return "" if location is None or location.time is None else f" at time {number(location.time)}"
 
 
 def _wrong_duration(wrong: WrongDuration) -> str:
@@ -118,7 +118,7 @@ def _wrong_duration(wrong: WrongDuration) -> str:
 
 def _conflict(conflict: Conflict) -> str:
     _, first, second, fact, kind = conflict
-    sentence = _CLASHES[kind].format(first=_cited(first), second=_cited(second), fact=fact)
+    sentence = _CONFLICTS[kind].format(first=_cited(first), second=_cited(second), fact=fact)
     return f"{sentence} [{kind}]"
 
 

@@ -6,7 +6,7 @@ from math import ceil, floor
 from typing import Any
 
 from satplan.plans.deordering import Edge
-from satplan.plans.ordering import Optimality
+from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
 from satplan.render.data import edges_data, number_data, timed_plan_data
@@ -156,7 +156,7 @@ def effort_data(effort: Optimality | None) -> dict[str, Any]:
 
 
 def effort_lines(effort: Optimality | None, among: str) -> list[str]:
-    """`among` names what was searched, such as `order of these actions`."""
+    """What is proven. `among` names what was searched, such as `order of these actions`."""
     if effort is None:
         return []
     bound = f" None is shorter than {number(effort.lower_bound)}." if effort.lower_bound else ""

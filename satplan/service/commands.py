@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
 import satplan
 from satplan.api.nets import rejection_report
-from satplan.api.saved_nets import net_report
+from satplan.api.procedural_net import net_report
 from satplan.api.validating import validation_report
 from satplan.model.request import OPTIONS, SearchName
 from satplan.model.source import Source

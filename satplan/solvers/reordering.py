@@ -14,7 +14,7 @@ from ortools.sat.python import cp_model
 
 from satplan.plans.conflicts import Span
 from satplan.plans.deordering import earliest_ends
-from satplan.plans.ordering import Need, OrderingTerms
+from satplan.plans.reordering import OpenCondition, OrderingTerms
 from satplan.semantics.interference import conflict
 from satplan.solvers.cpsat import cpsat_solver
 
@@ -149,7 +149,7 @@ class _Problem:
         pairs = [(action, self._before[action, target]) for action in actions if action != target]
         return [(action, literal) for action, literal in pairs if literal is not False]
 
-    def _supply(self, need: Need) -> None:
+    def _supply(self, need: OpenCondition) -> None:
         """chosen(s) → before(s, a) ∧ since ≤ start(s); before(t, a) → start(t) < since."""
         model = self._model
         since = model.new_int_var(0, self._horizon, "")

@@ -9,7 +9,7 @@ import satplan
 from compare_with_val import verdicts
 from crew_jobs import CREW, crew_job
 from satplan.api.nets import net
-from satplan.api.saved_nets import load_net
+from satplan.api.procedural_net import load_net
 from satplan.render.nets import plan_lines
 from tasks import LOGISTICS
 

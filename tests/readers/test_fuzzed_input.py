@@ -14,7 +14,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 import satplan
-from satplan.api.saved_nets import net_report
+from satplan.api.procedural_net import net_report
 from satplan.api.validating import validation_report
 from satplan.batching.lists import read_list
 from satplan.grounding.grounder import ground

@@ -44,7 +44,7 @@ def escaped(text: str) -> str:
 
 
 def width_of(text: str) -> float:
-    """Letters beyond ASCII may come from another font, and are given room for that."""
+    """A text's width. Letters beyond ASCII may come from another font, and get room for that."""
     if text.isascii():
         return CELL * len(text)
     return CELL * sum(1 if c.isascii() else 2 if east_asian_width(c) in "WF" else 1.4 for c in text)
@@ -87,7 +87,7 @@ def check_size(count: int, limit: int = MAX_ACTIONS, what: str = "actions") -> N
 
 
 def picture(schedule: Schedule, key: str, width: float, height: float, parts: list[str]) -> str:
-    """The parts are drawn in a field of this size, below the heading."""
+    """A whole SVG, with the parts in a field of this size below the heading."""
     title = f"{schedule.title}: {summary(schedule)}"
     width = ceil(max(width, width_of(title), width_of(key)) + 2 * MARGIN)
     height = ceil(height + HEADING + MARGIN)

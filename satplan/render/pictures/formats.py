@@ -15,7 +15,7 @@ Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json"]
 
 
 def format_of(path: str | os.PathLike[str]) -> Format:
-    """A stream may have no suffix, and then gets JSON."""
+    """The format that a suffix names. A stream may have no suffix, and then gets JSON."""
     known: tuple[Format, ...] = get_args(Format)
     for name in known:
         if Path(path).suffix.lower() == f".{name}":
@@ -26,7 +26,7 @@ def format_of(path: str | os.PathLike[str]) -> Format:
 
 
 def net_as(schedule: Schedule, kind: Format, chart: Chart = "pert") -> str:
-    """`chart` chooses what an SVG shows."""
+    """A net as the text of a file. `chart` chooses what an SVG shows."""
     for name, given, allowed in ("format", kind, Format), ("chart", chart, Chart):
         if given not in get_args(allowed):
             raise UsageError(f"the {name} must be one of {', '.join(get_args(allowed))}")

@@ -17,7 +17,7 @@ KEY = "red: critical | a line after a bar is its slack"
 
 def gantt_svg(schedule: Schedule) -> str:
     canvas.check_size(len(schedule.actions))
-    chart = _Chart(schedule)
+    chart = _GanttChart(schedule)
     if schedule.lanes:
         chart.axis("Resources")
     for resource, units in schedule.lanes.items():
@@ -29,8 +29,8 @@ def gantt_svg(schedule: Schedule) -> str:
     return canvas.picture(schedule, KEY, chart.right, chart.bottom, chart.parts())
 
 
-class _Chart:
-    """Grows downwards as rows are added."""
+class _GanttChart:
+    """A chart that grows downwards as rows are added."""
 
     def __init__(self, schedule: Schedule) -> None:
         self._schedule = schedule

@@ -80,7 +80,7 @@ def page_html(schedule: Schedule) -> str:
 
 
 def inline_html(schedule: Schedule) -> str:
-    """For a notebook, where scripts may not run."""
+    """The charts for a notebook, where scripts may not run."""
     charts = [pert_svg(schedule)]
     if schedule.timed or schedule.capacities:
         charts.append(gantt_svg(schedule))

@@ -9,7 +9,7 @@ from satplan.plans.schedule import Schedule
 from satplan.render.nets import reason
 from satplan.render.pictures import canvas
 from satplan.render.pictures.canvas import CELL, width_of
-from satplan.render.pictures.layout import Layout, Place, lay_out
+from satplan.render.pictures.layout import Layout, Slot, lay_out
 from satplan.render.text import number
 
 WRAP = 26 * CELL
@@ -31,7 +31,7 @@ _WORD = re.compile(r"[^ ,(]{1,24}[ ,(]?|.", re.DOTALL)
 
 def pert_svg(schedule: Schedule) -> str:
     canvas.check_size(len(schedule.actions))
-    chart = _Chart(schedule, lay_out(schedule))
+    chart = _PertChart(schedule, lay_out(schedule))
     edges = sorted(schedule.edges, key=schedule.is_critical)
     parts = [*map(chart.arrow, edges), *map(chart.box, range(len(schedule.actions)))]
     key = TEMPORAL_KEY if schedule.temporal else KEY
@@ -66,8 +66,8 @@ def _notes(schedule: Schedule, action: int) -> list[str]:
     ]
 
 
-class _Chart:
-    """Positions are worked out along the flow and across it, and turned into x and y last."""
+class _PertChart:
+    """A chart whose positions are along the flow and across it, and become x and y last."""
 
     def __init__(self, schedule: Schedule, layout: Layout) -> None:
         self._schedule, self._layout = schedule, layout
@@ -168,7 +168,7 @@ class _Chart:
             for rank, edge in enumerate(fan)
         }
 
-    def _centre(self, place: Place) -> float:
+    def _centre(self, place: Slot) -> float:
         return place.offset * self._pitch + self._broad / 2
 
     def _turned(self, along: float, across: float) -> tuple[float, float]:

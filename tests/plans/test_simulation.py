@@ -14,7 +14,7 @@ from satplan.api.loading import plan_source
 from satplan.model.lifted import Step
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.retiming import retimings
-from satplan.plans.simulation import TimedStep, replay_timed
+from satplan.plans.simulation import Simulation, TimedStep
 from satplan.render.data import result_data
 from satplan.render.findings import findings_data, findings_text
 from satplan.render.text import timed_lines
@@ -73,7 +73,7 @@ def timed(plan):
 
 def holds(model, plan):
     try:
-        return replay_timed(model, timed(plan)) == len(plan)
+        return Simulation(model, timed(plan)).checked().cost == len(plan)
     except InvalidPlan:
         return False
 

@@ -8,7 +8,7 @@ from satplan.api.loading import PathLike
 from satplan.model.request import UsageError
 from satplan.model.source import Source
 from satplan.plans.deordering import Edge
-from satplan.plans.ordering import Optimality
+from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, CausalLink, Schedule
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net

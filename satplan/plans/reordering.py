@@ -45,7 +45,7 @@ class Optimality:
     """Whether that was a fault of satplan's own."""
 
 
-class Need(NamedTuple):
+class OpenCondition(NamedTuple):
     """A value that `action` (None: the goal) needs. The last writer before it must supply it."""
 
     action: int | None
@@ -58,7 +58,7 @@ class Need(NamedTuple):
 class OrderingTerms(NamedTuple):
     """The constraints on an order of a plan's actions."""
 
-    needs: list[Need]
+    needs: list[OpenCondition]
     contests: list[dict[int, int]]
     """For each contested fact, the mode of each action that touches it."""
     resources: list[tuple[int, list[int]]]
@@ -87,7 +87,7 @@ def ordering_terms(model: Model, trace: Trace) -> OrderingTerms:
 
 def _needs(
     model: Model, trace: Trace, accesses: list[Modes], conditional: set[int], intricate: set[int]
-) -> list[Need]:
+) -> list[OpenCondition]:
     wanted = dict.fromkeys(
         (target, fact, positive)
         for _, target, fact, positive in trace.links
@@ -112,7 +112,9 @@ def _needs(
                 if fact in changed or schema not in conditional:
                     suppliers[fact, value].append(action)
     return [
-        Need(target, (fact in initial) == value, suppliers[fact, value], threats[fact, value])
+        OpenCondition(
+            target, (fact in initial) == value, suppliers[fact, value], threats[fact, value]
+        )
         for target, fact, value in wanted
         if threats[fact, value] or (fact in initial) != value
     ]
