@@ -8,11 +8,10 @@ from satplan.api.loading import PlanLike, TaskLike, plan_source, task_of
 from satplan.engines.result import REFUSALS, Result
 from satplan.explaining.explanation import TIME_LIMIT, Chain, Explanation, Question
 from satplan.model.lifted import Model
-from satplan.model.request import Request
+from satplan.model.request import Limits, Request
 from satplan.model.source import InputError
 from satplan.readers.plan import plan_warnings
-from satplan.runtime.interrupts import Interrupted
-from satplan.runtime.supervisor import run_errand
+from satplan.runtime.supervisor import run_anytime
 
 ROOT_CAUSE_LIMIT = 1.0
 
@@ -34,17 +33,11 @@ def explain(
     `Explanation`, except `UsageError`, and `Interrupted`, whose `answer` is what was known by then.
     """
     task = task_of(task)
-    Request(horizon, time_limit=time_limit, memory_limit=memory_limit)
-    inquiry = Question(
-        time_limit, horizon, None if plan is None else plan_source(plan), why, why_not
-    )
-    try:
-        found, run = run_errand(task, partial(_explanations, inquiry), time_limit, memory_limit)
-    except Interrupted as stop:
-        raise Interrupted(stop.result, _outcome(stop.answer, stop.result)) from None
-    if found is None and run.status in REFUSALS and (plan, why, why_not) != (None, None, None):
-        raise InputError(run.diagnostics)
-    return _outcome(found, run)
+    Request(horizon)
+    source = None if plan is None else plan_source(plan)
+    question = Question(time_limit, horizon, source, why, why_not)
+    limits, finish = Limits(time_limit, memory_limit), partial(_finished, question)
+    return run_anytime(task, partial(_explanations, question), limits, finish)
 
 
 def root_cause(task: TaskLike, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | None:
@@ -52,22 +45,25 @@ def root_cause(task: TaskLike, time_limit: float = ROOT_CAUSE_LIMIT) -> Chain | 
 
     None if there is no such goal, or if none is found in the time given.
     """
-    return run_errand(task_of(task), _chain, time_limit)[0]
+    return run_anytime(task_of(task), _chain, Limits(time_limit), lambda chain, _: chain)
 
 
-def _outcome(found: object, run: Result) -> Explanation:
-    if not isinstance(found, Explanation) or run.status == "internal_error":
-        plan = found.plan if isinstance(found, Explanation) else None
+def _finished(question: Question, found: Explanation | None, run: Result) -> Explanation:
+    about_a_plan = (question.plan, question.why, question.why_not) != (None, None, None)
+    if found is None and run.status in REFUSALS and about_a_plan:
+        raise InputError(run.diagnostics)
+    if found is None or run.status == "internal_error":
+        plan = found.plan if found else None
         return Explanation(run.status, run.reason, plan=plan, diagnostics=run.diagnostics)
     return replace(found, stopped=run.reason, diagnostics=(*run.diagnostics, *found.diagnostics))
 
 
 # Only a worker imports these, so that the caller need load neither NumPy nor a solver.
-def _explanations(inquiry: Question, model: Model) -> Iterator[Explanation]:
+def _explanations(question: Question, model: Model) -> Iterator[Explanation]:
     from satplan.explaining.explainer import explanations
 
-    warnings = plan_warnings(inquiry.plan, model) if inquiry.plan else ()
-    return (replace(found, diagnostics=warnings) for found in explanations(inquiry, model))
+    warnings = plan_warnings(question.plan, model) if question.plan else ()
+    return (replace(found, diagnostics=warnings) for found in explanations(question, model))
 
 
 def _chain(model: Model) -> Iterator[Chain | None]:

@@ -1,7 +1,8 @@
-"""Minimal sets of goals that cannot hold together, and the fewest goals to drop.
+"""Minimal unsolvable goal sets (Eifler et al., 2020), their causes, and the fewest goals to drop.
 
-Every such set must lose a goal. So a smallest set that meets all known conflicts is tried, and
-its failure gives a new conflict: the implicit hitting set method.
+QuickXplain (Junker, 2004) shrinks an unsolvable set. Every such set must lose a goal, so a smallest
+hitting set of the known ones is dropped, and its failure gives a new one: the implicit hitting set
+method. Behind a set there may be a mutex group, or a fact that is used up.
 """
 
 from collections.abc import Callable, Sequence
@@ -18,11 +19,12 @@ from satplan.explaining.explanation import Fix, Shortage
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
 from satplan.explaining.wording import shown
 from satplan.grounding.rows import Bools
-from satplan.model.formulas import And, Formula, Signature
-from satplan.model.lifted import Effect, Model
+from satplan.model.formulas import And, Formula
+from satplan.model.lifted import Model
 from satplan.plans.plan import Plan
 from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.simulation import Simulation, timed_steps
+from satplan.transforms.relaxations import never_deleting
 
 Item = TypeVar("Item")
 
@@ -32,12 +34,12 @@ class UnsolvableGoals(NamedTuple):
     minimal: bool
 
 
-def minimal_unsolvable_goals(trials: Oracle, goals: list[Formula]) -> UnsolvableGoals:
-    """Of goals that are refuted together. What is left is refuted too."""
+def minimal_unsolvable_goals(oracle: Oracle, goals: list[Formula]) -> UnsolvableGoals:
+    """A part of goals that are refuted together, which is refuted too."""
     undecided = []
 
     def refuted(part: list[Formula]) -> bool:
-        outcome = trials.with_goals(part)
+        outcome = oracle.with_goals(part)
         undecided.append(outcome.status == "not_found")
         return is_refuted(outcome)
 
@@ -45,7 +47,7 @@ def minimal_unsolvable_goals(trials: Oracle, goals: list[Formula]) -> Unsolvable
 
 
 def quickxplain(items: list[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
-    """Halves items that suffice, as QuickXplain does. It would rather keep the earlier ones."""
+    """A minimal part of items that suffice. It would rather keep the earlier ones."""
 
     def needed(kept: list[Item], rest: list[Item], kept_grew: bool) -> list[Item]:
         if kept_grew and suffice(kept):
@@ -60,25 +62,25 @@ def quickxplain(items: list[Item], suffice: Callable[[list[Item]], bool]) -> lis
 
 
 def fewest_to_drop(
-    trials: Oracle, goals: list[Formula], known: Sequence[list[Formula]]
+    oracle: Oracle, goals: list[Formula], known: Sequence[list[Formula]]
 ) -> Fix | None:
-    """`known` are proven conflicts. Where the rest is undecided, half of it goes too."""
+    """The goals to drop, given `known` unsolvable sets. Of an undecided rest, half goes too."""
     conflicts = list(known)
     while True:
         dropped = _smallest_hitting_set(conflicts)
         rest = [goal for goal in goals if goal not in dropped]
-        outcome = trials.with_goals(rest)
+        outcome = oracle.with_goals(rest)
         if not is_refuted(outcome):
             break
-        conflicts.append(minimal_unsolvable_goals(trials, rest).goals)
+        conflicts.append(minimal_unsolvable_goals(oracle, rest).goals)
     smallest = outcome.plan is not None
     while outcome.plan is None and len(rest) > 1:
         rest = rest[: len(rest) // 2]
-        outcome = trials.with_goals(rest, QUICK_SHARE)
+        outcome = oracle.with_goals(rest, QUICK_SHARE)
     if outcome.plan is None or len(rest) == len(goals):
         return None
     kept = set(rest)
-    names = tuple(shown(trials.model, goal) for goal in goals if goal not in kept)
+    names = tuple(shown(oracle.model, goal) for goal in goals if goal not in kept)
     return Fix("drop", names, outcome.plan, smallest)
 
 
@@ -102,7 +104,7 @@ def _hitting_set(conflicts: list[list[Formula]], size: int) -> set[Formula] | No
 
 
 def _disjoint_count(conflicts: list[list[Formula]]) -> int:
-    """Conflicts that share no goal each need one of their own."""
+    """A lower bound on a hitting set: conflicts that share no goal each need their own."""
     taken: set[Formula] = set()
     found = 0
     for conflict in conflicts:
@@ -158,9 +160,9 @@ class GoalMutexes:
         return self._mutexes.conflicts(np.array([self._numbers[fact]])).ravel()
 
 
-def shortage(trials: Oracle, goals: list[Formula], renewable_too: bool) -> Shortage | None:
-    """Looks for a predicate whose deletion is all that stands between the goals and a plan."""
-    model = replace(trials.model, goal=And(tuple(goals)))
+def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Shortage | None:
+    """A predicate whose deletion is all that stands between the goals and a plan."""
+    model = replace(oracle.model, goal=And(tuple(goals)))
     effects = [effect for action in model.actions for effect in action.all_effects]
     added = {effect.atom.signature for effect in effects if effect.adds}
     added |= {literal.atom.signature for literal in model.timed_literals if literal.adds}
@@ -168,7 +170,7 @@ def shortage(trials: Oracle, goals: list[Formula], renewable_too: bool) -> Short
     for signature in sorted(deleted, key=added.__contains__):
         if signature in added and not renewable_too:
             break
-        plan = trials.solve(_never_deleting(model, signature), QUICK_SHARE).plan
+        plan = oracle.solve(never_deleting(model, signature).model, QUICK_SHARE).plan
         if plan and (lack := (_first_timed_lack if model.temporal else _first_lack)(model, plan)):
             return Shortage(signature[0], *lack, signature in added)
     return None
@@ -194,15 +196,3 @@ def _first_timed_lack(model: Model, plan: Plan) -> _Lack | None:
         if taker and "literals" not in (taker.kind, user and user.kind):
             return fact, plan.actions[taker.owner], plan.actions[user.owner] if user else None
     return None
-
-
-def _never_deleting(model: Model, signature: Signature) -> Model:
-    def sparing(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
-        return tuple(e for e in effects if e.adds or e.atom.signature != signature)
-
-    actions = []
-    for action in model.actions:
-        if rest := action.durative:
-            rest = rest._replace(end_effects=sparing(rest.end_effects))
-        actions.append(action._replace(effects=sparing(action.effects), durative=rest))
-    return replace(model, actions=tuple(actions))

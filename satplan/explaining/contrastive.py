@@ -1,4 +1,8 @@
-"""Questions about a plan: why this action, and why not that one?"""
+"""Contrastive explanation of a plan: why this action, and why not that one?
+
+The first follows the plan's causal links. The second solves a restriction of the task that forces
+the action, and compares the plans (Fox, Long and Magazzeni, 2017).
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,8 +10,8 @@ from dataclasses import replace
 from satplan.engines.inline import solve_inline
 from satplan.explaining.explanation import Alternative, Chain, Purpose, Service
 from satplan.explaining.root_causes import RootCauses
-from satplan.model.formulas import EQUALITY, And, Atom
-from satplan.model.lifted import Effect, Model, Step
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
 from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
@@ -18,6 +22,7 @@ from satplan.plans.temporal_net import TimedNet
 from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers.plan import read_plan
+from satplan.transforms.restrictions import FORCED, forcing
 
 
 def read_call(model: Model, option: str, text: str | None) -> Atom | None:
@@ -48,12 +53,8 @@ def read_steps(model: Model, source: Source) -> tuple[Step, ...] | TimedNet:
     raise InputError.saying(message, hint, source.name, at.line if at else None)
 
 
-USED = Atom("action used")
-"""No name that a user writes has a space outside quotes."""
-
-
 def purposes(model: Model, plan: Plan, call: Atom) -> tuple[Purpose, ...]:
-    """One for each time that the plan takes the action."""
+    """A purpose for each time that the plan takes the action."""
     name = model.show(call)
     return tuple(
         Purpose(position, tuple(_services(plan, position)), _failure_without(model, plan, position))
@@ -87,17 +88,17 @@ def alternatives(
     model: Model, call: Atom, horizon: int | None, allowance: float
 ) -> Iterator[Alternative]:
     """Any plan that takes the action, and then the cheapest or soonest that is found."""
-    forcing, originals = _forcing(model, call)
+    forced = forcing(model, call)
     name = model.show(call)
     for request in (Request(horizon), Request(horizon, "makespan" if model.temporal else "cost")):
-        outcome = solve_inline(forcing, request, allowance)
+        outcome = solve_inline(forced.model, request, allowance)
         if outcome.plan:
-            steps = [Step(originals[step.action], step.objects) for step in outcome.plan.instances]
+            steps = forced.steps(outcome.plan.instances)
             yield Alternative(
                 name, "solved", _unforced(model, steps, outcome.plan), outcome.optimal
             )
         elif request.optimize is None:
-            chain = _obstacle(forcing, name) if outcome.status == "unsolvable" else None
+            chain = _obstacle(forced.model, name) if outcome.status == "unsolvable" else None
             yield Alternative(name, outcome.status, chain=chain)
             return
 
@@ -110,19 +111,8 @@ def _unforced(model: Model, steps: list[Step], plan: Plan) -> Plan:
     return checked_timed_plan(model, timed, plan.engine)
 
 
-def _forcing(model: Model, call: Atom) -> tuple[Model, list[int]]:
-    """A task whose plans all take the action, and the original of each of its schemas."""
-    actions, originals = list(model.actions), list(range(len(model.actions)))
-    for index, action in enumerate(model.actions):
-        if (binding := action.call.match(call)) is not None:
-            same = [Atom(EQUALITY, pair) for pair in binding.items()]
-            actions.append(action.extended(same, [Effect(USED, True)]))
-            originals.append(index)
-    return replace(model, actions=tuple(actions), goal=And((model.goal, USED))), originals
-
-
-def _obstacle(forcing: Model, name: str) -> Chain | None:
-    chain = RootCauses(replace(forcing, goal=USED)).chain()
+def _obstacle(forced: Model, name: str) -> Chain | None:
+    chain = RootCauses(replace(forced, goal=FORCED)).chain()
     if chain is None or not chain.links:
         return None
     return chain._replace(links=(chain.links[0]._replace(fact=name, action=None), *chain.links[1:]))

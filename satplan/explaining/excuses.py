@@ -1,4 +1,4 @@
-"""The fewest facts to add to the initial state.
+"""Excuses (Göbelbecker et al., 2010): the fewest facts to add to the initial state for a plan.
 
 Likely sets are tried first, for an early answer. Then all sets are tried by size, as far as that
 is affordable: an added fact can also forbid actions, so few sets speak for others.
@@ -11,22 +11,22 @@ from itertools import combinations, islice, product
 from satplan.engines.inline import Outcome
 from satplan.explaining.explanation import Fix
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, extended, is_refuted
+from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.root_causes import RootCauses
-from satplan.explaining.wording import is_built_in
 from satplan.model.formulas import Atom, Occurrence, Signature, is_variable, occurrences
 from satplan.model.lifted import Action, Model
 from satplan.plans.plan import Plan
 from satplan.semantics.snap import SnapActions
 
 MAX_FIXES = 3
-LIKELY_SUSPECTS = 9
+LIKELY_CANDIDATES = 9
 LIKELY_PER_PREDICATE = 3
 """Facts of one predicate tend to fail for one reason."""
 LIKELIEST_SHARE = 2
-"""Of the allowance: with the right fact, the task is as hard as it was meant to be."""
+"""A share of the allowance: with the right fact, the task is as hard as it was meant to be."""
 MAX_GREEDY_FACTS = 30
 MAX_SET_SIZE = 3
-"""Of the sets that are all tried before a goal itself is added."""
+"""The size of the largest sets that are all tried before a goal itself is added."""
 TRIAL_WORK = 3_000
 """Microseconds that grounding and analysis take, besides one for each literal of the task."""
 TIMED_TRIAL_FACTOR = 5
@@ -40,15 +40,17 @@ Facts = tuple[Atom, ...]
 
 
 class ExcuseSearch:
-    def __init__(self, trials: Oracle, roots: RootCauses) -> None:
-        self._trials, self._roots, self._model = trials, roots, roots.model
+    """An anytime search for the smallest excuses."""
+
+    def __init__(self, oracle: Oracle, causes: RootCauses) -> None:
+        self._oracle, self._causes, self._model = oracle, causes, causes.model
         self._outcomes: dict[frozenset[Atom], Outcome] = {}
         self._best: dict[Facts, Plan] = {}
         self._work = 0.0
         self._refuted_below = 0
         """Every set with fewer facts than this, besides the forced ones, is proven to fail."""
-        graph = roots.graph
-        atoms = [goal for goal in roots.goals if isinstance(goal, Atom) and graph.is_addable(goal)]
+        graph = causes.graph
+        atoms = [goal for goal in causes.goals if isinstance(goal, Atom) and graph.is_addable(goal)]
         initial = set(self._model.init)
         self._goals = [goal for goal in atoms if goal not in initial]
         self._forced = tuple(goal for goal in self._goals if not graph.has_givers(goal))
@@ -56,15 +58,18 @@ class ExcuseSearch:
 
     @property
     def facts(self) -> Facts:
-        """Of the first fix."""
+        """The facts of the first fix."""
         return next(iter(self._best), ())
 
     def fixes(self, refuted: bool) -> Iterator[tuple[Fix, ...]]:
-        """Ever better ones. `refuted` says whether the task is proven to have no plan."""
+        """Ever better fixes. `refuted` says whether the task is proven to have no plan."""
         self._outcomes[frozenset()] = Outcome("unsolvable" if refuted else "not_found")
         self._refuted_below = int(refuted and not self._forced)
-        graph = self._roots.graph
-        if not all(graph.has_givers(gap) or graph.is_addable(gap) for gap in self._roots.targets):
+        graph = self._causes.graph
+        if not all(
+            graph.has_givers(subgoal) or graph.is_addable(subgoal)
+            for subgoal in self._causes.targets
+        ):
             return
         for _ in self._search():
             yield self._found()
@@ -83,21 +88,21 @@ class ExcuseSearch:
         )
 
     def _search(self) -> Iterator[None]:
-        roots = self._roots
+        causes = self._causes
         if self._forced:
             if self._try(()):
                 return
-            roots = RootCauses(extended(self._model, self._forced))
-        yield from self._try_likely(_varied(roots.remedies(roots.targets))[:LIKELY_SUSPECTS])
+            causes = RootCauses(extended(self._model, self._forced))
+        yield from self._try_likely(_varied(causes.remedies(causes.targets))[:LIKELY_CANDIDATES])
         if not self._best:
-            yield from self._try_greedily(roots, with_goals=False)
+            yield from self._try_greedily(causes, with_goals=False)
         if self._best and len(self.facts) <= self._refuted_below:
             return
-        absent, complete = self._absent(roots)
+        absent, complete = self._absent(causes)
         yield from self._try_by_size(absent, MAX_SET_SIZE, complete)
         if not self._best:
             self._refuted_below = min(self._refuted_below, 1)
-            yield from self._try_greedily(roots, with_goals=True)
+            yield from self._try_greedily(causes, with_goals=True)
             goals = [goal for goal in self._goals if goal not in self._forced]
             yield from self._try_by_size(goals + absent, len(goals) + MAX_SET_SIZE, complete)
 
@@ -105,11 +110,11 @@ class ExcuseSearch:
         key = frozenset(self._forced + facts)
         known = self._outcomes.get(key)
         if known is None or (known.status == "not_found" and share > QUICK_SHARE):
-            known = self._outcomes[key] = self._trials.with_facts(self._forced + facts, share)
+            known = self._outcomes[key] = self._oracle.with_facts(self._forced + facts, share)
             forms = TIMED_TRIAL_FACTOR if self._model.temporal else 1
-            self._work += forms * (TRIAL_WORK + self._roots.reach.scope.task.size)
+            self._work += forms * (TRIAL_WORK + self._causes.reach.scope.task.size)
             if known.status == "not_found":
-                self._work += share * self._trials.allowance
+                self._work += share * self._oracle.allowance
         return known
 
     def _try(self, facts: Facts, share: float = QUICK_SHARE) -> bool:
@@ -133,35 +138,37 @@ class ExcuseSearch:
                         yield None
                     return
 
-    def _try_greedily(self, roots: RootCauses, with_goals: bool) -> Iterator[None]:
+    def _try_greedily(self, causes: RootCauses, with_goals: bool) -> Iterator[None]:
         """Adds root causes until nothing is out of reach, and then takes out what it can."""
         facts: Facts = ()
-        while roots.targets and len(facts) < MAX_GREEDY_FACTS:
-            stated = [goal for goal in self._goals if with_goals and goal in roots.targets]
-            fact = stated[0] if stated else roots.likeliest() or next(iter(roots.suspects), None)
+        while causes.targets and len(facts) < MAX_GREEDY_FACTS:
+            stated = [goal for goal in self._goals if with_goals and goal in causes.targets]
+            fact = (
+                stated[0] if stated else causes.likeliest() or next(iter(causes.candidates), None)
+            )
             if fact is None:
                 return
             facts += (fact,)
-            roots = RootCauses(extended(roots.model, [fact]))
+            causes = RootCauses(extended(causes.model, [fact]))
         if facts and self._try(facts, 1):
             yield None
             for fact in facts:
                 if self._try(tuple(other for other in self.facts if other != fact)):
                     yield None
 
-    def _absent(self, roots: RootCauses) -> tuple[list[Atom], bool]:
+    def _absent(self, causes: RootCauses) -> tuple[list[Atom], bool]:
         """The facts that are no goals, likeliest first, and whether those are all."""
-        listed = list(islice(absent_facts(self._model), MAX_RANKED_FACTS))
+        listed = list(islice(_absent_facts(self._causes.reach), MAX_RANKED_FACTS))
         listed.sort(
-            key=lambda fact: roots.likeness.rank(fact, fact.signature in self._model.fluent)
+            key=lambda fact: causes.plausibility.rank(fact, fact.signature in self._model.fluent)
         )
         goals = set(self._goals)
-        ordered = [fact for fact in dict.fromkeys(roots.suspects + listed) if fact not in goals]
+        ordered = [fact for fact in dict.fromkeys(causes.candidates + listed) if fact not in goals]
         return ordered, len(listed) < MAX_RANKED_FACTS
 
     def _try_by_size(self, absent: list[Atom], most: int, complete: bool) -> Iterator[None]:
-        """`complete` says that no fact which could matter is left out."""
-        deadline = self._work + self._trials.allowance
+        """Tries all sets by size. `complete` says that no fact which could matter is left out."""
+        deadline = self._work + self._oracle.allowance
         harmless = self._harmless(absent)
         for size in range(most + 1):
             if self._best and size >= len(self.facts):
@@ -181,13 +188,13 @@ class ExcuseSearch:
 
     def _harmless(self, absent: list[Atom]) -> Facts:
         """Facts that spoil no plan: a set that fails even with all of them fails without."""
-        risky = may_hinder(self._model)
+        risky = _may_hinder(self._model)
         facts = tuple(f for f in absent if f.signature not in risky and f not in self._goals)
         return facts if len(facts) <= MAX_HARMLESS_FACTS else ()
 
 
 def _varied(facts: list[Atom]) -> list[Atom]:
-    """In order, but for those of a predicate that has had its turns, which go last."""
+    """The facts in order, but for those of a predicate that has had its turns, which go last."""
     turns: Counter[str] = Counter()
     late = {}
     for fact in facts:
@@ -196,14 +203,14 @@ def _varied(facts: list[Atom]) -> list[Atom]:
     return sorted(facts, key=late.__getitem__)
 
 
-def _instants(model: Model) -> tuple[Action, ...]:
-    """A durative action counts as its start, its invariant and its end."""
+def _snap_actions(model: Model) -> tuple[Action, ...]:
+    """The actions. A durative one counts as its start, its invariant and its end."""
     return SnapActions(model).model.actions if model.temporal else model.actions
 
 
 def _helpful(model: Model) -> Iterator[Occurrence]:
-    """A fact may also help by stopping an effect, or by falsifying a derived fact."""
-    for action in _instants(model):
+    """The atoms that may help: also by stopping an effect, or by falsifying a derived fact."""
+    for action in _snap_actions(model):
         yield from (o for o in occurrences(action.precondition, action.parameters) if o.positive)
         for effect in action.effects:
             yield from occurrences(effect.condition, action.parameters + effect.parameters)
@@ -212,11 +219,11 @@ def _helpful(model: Model) -> Iterator[Occurrence]:
     yield from (occurrence for occurrence in occurrences(model.goal) if occurrence.positive)
 
 
-def absent_facts(model: Model) -> Iterator[Atom]:
+def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
     """Every fact that is false at the start and could matter to a plan if it were true."""
-    seen = set(model.init)
+    model, seen = reach.model, set(reach.model.init)
     for atom, _, scope in dict.fromkeys(_helpful(model)):
-        if atom.signature in model.derived or is_built_in(atom):
+        if atom.signature in model.derived or reach.is_built_in(atom):
             continue
         kinds = dict(scope)
         names = list(dict.fromkeys(filter(is_variable, atom.args)))
@@ -226,11 +233,11 @@ def absent_facts(model: Model) -> Iterator[Atom]:
                 yield fact
 
 
-def may_hinder(model: Model) -> set[Signature]:
+def _may_hinder(model: Model) -> set[Signature]:
     """The predicates of which one more true fact might spoil a plan."""
-    needs = [model.goal, *(action.precondition for action in _instants(model))]
+    needs = [model.goal, *(action.precondition for action in _snap_actions(model))]
     two_edged = [axiom.body for axiom in model.axioms]
-    for action in _instants(model):
+    for action in _snap_actions(model):
         two_edged += [effect.condition for effect in action.effects]
         two_edged += [use.condition for use in action.uses]
     negated = {o.atom.signature for need in needs for o in occurrences(need) if not o.positive}

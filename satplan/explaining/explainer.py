@@ -29,27 +29,27 @@ from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
 from satplan.plans.temporal_net import TimedNet
 
 MAIN_SHARE = 0.4
-"""Of the time limit, for the task as it stands."""
+"""The share of the time limit for the task as it stands."""
 TRIAL_SHARE = 0.2
-"""Of the time limit, for one changed copy."""
+"""The share of the time limit for one changed copy."""
 OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
 NO_STATE = "no reachable state meets the goal"
 TIMING = "only the timing rules out a plan"
 
 
-def explanations(inquiry: Question, model: Model) -> Iterator[Explanation]:
-    """Each has all that the one before had, and more."""
-    if inquiry.horizon is not None:
+def explanations(question: Question, model: Model) -> Iterator[Explanation]:
+    """Ever fuller explanations: each has all that the one before had."""
+    if question.horizon is not None:
         model.refuse_temporal("--horizon", "leave it out; a timed literal can state a deadline")
-    why = read_call(model, "--why", inquiry.why)
-    why_not = read_call(model, "--why-not", inquiry.why_not)
-    answers = partial(_of_plan, inquiry, model, why, why_not)
-    if inquiry.plan is not None:
-        yield from answers(_given_plan(model, inquiry.plan))
+    why = read_call(model, "--why", question.why)
+    why_not = read_call(model, "--why-not", question.why_not)
+    answers = partial(_of_plan, question, model, why, why_not)
+    if question.plan is not None:
+        yield from answers(_given_plan(model, question.plan))
         return
-    allowance = inquiry.allowance(MAIN_SHARE)
+    allowance = question.allowance(MAIN_SHARE)
     try:
-        outcome = solve_inline(model, Request(inquiry.horizon), allowance)
+        outcome = solve_inline(model, Request(question.horizon), allowance)
     except Contradiction as fault:
         yield Explanation("internal_error", plan=fault.plan)
         raise
@@ -58,13 +58,13 @@ def explanations(inquiry: Question, model: Model) -> Iterator[Explanation]:
         return
     unbounded = None
     if outcome.status == "no_plan_within_horizon":
-        yield _verdict(inquiry, model, outcome)
+        yield _verdict(question, model, outcome)
         unbounded = solve_inline(model, Request(), allowance)
-        if unbounded.plan and len(unbounded.plan.steps) <= (inquiry.horizon or 0):
+        if unbounded.plan and len(unbounded.plan.steps) <= (question.horizon or 0):
             yield Explanation("internal_error", plan=unbounded.plan)
             raise Contradiction("a checked plan contradicts the proof that none fits the horizon")
         outcome = unbounded if is_refuted(unbounded) else outcome
-    found = _verdict(inquiry, model, outcome)
+    found = _verdict(question, model, outcome)
     yield found
     if unbounded and unbounded.plan:
         yield (found := replace(found, least_horizon=LeastHorizon(unbounded.plan, False)))
@@ -72,10 +72,10 @@ def explanations(inquiry: Question, model: Model) -> Iterator[Explanation]:
         if least.plan and len(least.plan.steps) <= len(unbounded.plan.steps):
             yield (found := replace(found, least_horizon=LeastHorizon(least.plan, least.optimal)))
     if not model.truncated:
-        yield from _Diagnosis(inquiry, model, found).stages()
+        yield from _Diagnosis(question, model, found).stages()
 
 
-def _verdict(inquiry: Question, model: Model, outcome: Outcome) -> Explanation:
+def _verdict(question: Question, model: Model, outcome: Outcome) -> Explanation:
     status: Status
     if outcome.status != "not_found":
         status, reason = outcome.status, outcome.reason
@@ -86,11 +86,11 @@ def _verdict(inquiry: Question, model: Model, outcome: Outcome) -> Explanation:
     else:
         status, reason = "timeout", "neither a plan nor a proof was found in the time given"
     if status == "unsolvable" and model.temporal:
-        # The proof may name the facts of a restatement.
+        # The proof may name the facts of a compilation.
         reason = NO_STATE
     if status == "no_plan_within_horizon":
-        reason = f"every plan has more parallel steps than {inquiry.horizon}"
-    return Explanation(status, reason, horizon=inquiry.horizon)
+        reason = f"every plan has more parallel steps than {question.horizon}"
+    return Explanation(status, reason, horizon=question.horizon)
 
 
 def _given_plan(model: Model, source: Source) -> Plan:
@@ -101,32 +101,34 @@ def _given_plan(model: Model, source: Source) -> Plan:
 
 
 def _of_plan(
-    inquiry: Question, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
+    question: Question, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
 ) -> Iterator[Explanation]:
-    found = Explanation("solved", plan=plan, horizon=inquiry.horizon)
+    found = Explanation("solved", plan=plan, horizon=question.horizon)
     if why:
         found = replace(found, purposes=purposes(model, plan, why))
     yield found
     # Why the plan takes an action that it does not take is answered as why it does not.
     if call := why_not or (None if found.purposes else why):
-        for best in alternatives(model, call, inquiry.horizon, inquiry.allowance(MAIN_SHARE)):
+        for best in alternatives(model, call, question.horizon, question.allowance(MAIN_SHARE)):
             yield replace(found, alternative=best)
 
 
 class _Diagnosis:
-    def __init__(self, inquiry: Question, model: Model, found: Explanation) -> None:
+    """The stages that explain a task for which no plan was found."""
+
+    def __init__(self, question: Question, model: Model, found: Explanation) -> None:
         self._model, self._found = model, found
-        self._roots = RootCauses(model)
-        self._bounded = Oracle(model, inquiry.horizon, inquiry.allowance(TRIAL_SHARE))
-        self._trials = self._bounded
-        if found.status == "unsolvable" and inquiry.horizon is not None:
-            self._trials = Oracle(model, None, self._bounded.allowance)
-        self._conflicts = [[goal] for goal in self._roots.unreachable]
+        self._causes = RootCauses(model)
+        self._bounded = Oracle(model, question.horizon, question.allowance(TRIAL_SHARE))
+        self._oracle = self._bounded
+        if found.status == "unsolvable" and question.horizon is not None:
+            self._oracle = Oracle(model, None, self._bounded.allowance)
+        self._conflicts = [[goal] for goal in self._causes.unreachable]
 
     def stages(self) -> Iterator[Explanation]:
         proven = self._found.status not in ("timeout", "gave_up")
         timing = self._timing(proven)
-        if self._roots.unreachable:
+        if self._causes.unreachable:
             yield self._out_of_reach()
         else:
             yield from islice(timing, 1)
@@ -136,33 +138,33 @@ class _Diagnosis:
         yield from timing
         # Where only the horizon may be at fault, nothing says that a fact is missing.
         if self._found.status != "no_plan_within_horizon":
-            yield from self._additions(proven)
+            yield from self._excuses(proven)
 
     def _out_of_reach(self) -> Explanation:
-        goals = self._shown(self._roots.unreachable)
+        goals = self._shown(self._causes.unreachable)
         self._found = replace(
             self._found,
             reason=OUT_OF_REACH,
             unreachable_goals=goals,
-            chain=self._roots.chain(),
+            chain=self._causes.chain(),
             conflicting_goals=goals[:1],
             conflict_minimal=True,
         )
         return self._found
 
     def _timing(self, proven: bool) -> Iterator[Explanation]:
-        if not self._model.temporal or self._roots.unreachable:
+        if not self._model.temporal or self._causes.unreachable:
             return
-        for times in timing_fixes(self._trials):
+        for times in timing_fixes(self._oracle):
             reason, fixes = TIMING if proven else self._found.reason, times + self._fixes("drop")
             self._found = replace(self._found, reason=reason, fixes=fixes, timing_only=proven)
             yield self._found
 
     def _conflict(self) -> Iterator[Explanation]:
-        found, invariants = self._found, GoalMutexes(self._model, self._roots.reach.scope)
-        clashes = invariants.clashes(self._roots.goals)
+        found, invariants = self._found, GoalMutexes(self._model, self._causes.reach.scope)
+        clashes = invariants.clashes(self._causes.goals)
         goals, minimal = minimal_unsolvable_goals(
-            self._trials, next(iter(clashes), self._roots.goals)
+            self._oracle, next(iter(clashes), self._causes.goals)
         )
         self._conflicts += [goals, *clashes]
         found = replace(found, conflicting_goals=self._shown(goals), conflict_minimal=minimal)
@@ -170,20 +172,20 @@ class _Diagnosis:
         if found.status == "unsolvable" and not found.timing_only:
             group = self._shown(invariants.group(goals))
             yield (found := replace(found, invariant=group, reason=NO_STATE))
-            found = replace(found, shortage=shortage(self._trials, goals, not found.invariant))
+            found = replace(found, shortage=shortage(self._oracle, goals, not found.invariant))
             yield found
         self._found = found
 
-    def _additions(self, proven: bool) -> Iterator[Explanation]:
-        additions = ExcuseSearch(self._bounded, self._roots)
+    def _excuses(self, proven: bool) -> Iterator[Explanation]:
+        excuses = ExcuseSearch(self._bounded, self._causes)
         times, drops = self._fixes("retime"), self._fixes("drop")
-        for fixes in additions.fixes(proven):
-            chain = self._roots.chain(next(iter(additions.facts), None))
+        for fixes in excuses.fixes(proven):
+            chain = self._causes.chain(next(iter(excuses.facts), None))
             self._found = replace(self._found, fixes=times + fixes + drops, chain=chain)
             yield self._found
 
     def _drops(self) -> Explanation:
-        if fix := fewest_to_drop(self._bounded, self._roots.goals, self._conflicts):
+        if fix := fewest_to_drop(self._bounded, self._causes.goals, self._conflicts):
             self._found = replace(self._found, fixes=(*self._found.fixes, fix))
         return self._found
 

@@ -1,4 +1,4 @@
-"""What `explain` has found out. Facts, goals and actions are as the task writes them."""
+"""What `explain` is asked, and what it finds. Facts and actions are as the task writes them."""
 
 from dataclasses import dataclass
 from fractions import Fraction
@@ -18,7 +18,7 @@ class ChainLink(NamedTuple):
 
 
 class Chain(NamedTuple):
-    """From something out of reach down to the cause. No fact on the way can ever hold."""
+    """A path from something out of reach down to the cause. No fact on it can ever hold."""
 
     links: tuple[ChainLink, ...]
     root: str
@@ -54,11 +54,13 @@ class Retiming(NamedTuple):
 
 
 class Fix(NamedTuple):
+    """A change that gives the task a plan."""
+
     kind: Literal["add", "drop", "retime"]
     items: tuple[str, ...]
     """Facts to add to the initial state, goals to drop, or the subjects of `retimings`."""
     plan: Plan
-    """Of the changed task."""
+    """A plan of the changed task."""
     smallest: bool
     """Whether every smaller change of this kind is proven to fail."""
     retimings: tuple[Retiming, ...] = ()
@@ -70,7 +72,7 @@ class LeastHorizon(NamedTuple):
 
 
 class Service(NamedTuple):
-    """Actions are counted from 0. A `user` of None is the goal."""
+    """Facts given to the action at position `user`, from 0, or to the goal if that is None."""
 
     facts: tuple[str, ...]
     user: int | None
@@ -99,8 +101,10 @@ class Alternative(NamedTuple):
 
 @dataclass(frozen=True)
 class Explanation:
+    """All that `explain` found. What does not apply is empty."""
+
     status: Status
-    """Of the task as it stands, as `solve` would give it."""
+    """That of the task as it stands, as `solve` would give it."""
     reason: str | None = None
     plan: Plan | None = None
     unreachable_goals: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Solves changed copies of a task. Each answer is a checked plan, a proof, or neither."""
+"""The planner as an oracle on variants of a task. It answers with a plan, a proof, or neither."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -9,7 +9,7 @@ from satplan.model.lifted import Model
 from satplan.model.request import Request
 
 QUICK_SHARE = 0.25
-"""Of the allowance, for a guess, so that a hard wrong one leaves time for the right one."""
+"""A guess's share of the allowance, so that a hard wrong one leaves time for the right one."""
 
 
 def is_refuted(outcome: Outcome) -> bool:

@@ -1,13 +1,17 @@
-"""What may ever hold if nothing is undone, asked of lifted formulas. Its "no" is a proof."""
+"""Relaxed reachability, asked of lifted formulas: what may ever hold if nothing is undone.
+
+The delete relaxation keeps every plan, so its "no" is a proof. A temporal task is asked through its
+snap relaxation.
+"""
 
 from collections.abc import Iterator
 from functools import cache
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.explaining.wording import is_built_in
 from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
+    EQUALITY,
     TRUE,
     And,
     Atom,
@@ -34,9 +38,11 @@ ALWAYS = "always "
 
 
 class RelaxedReachability:
+    """The facts of the relaxed planning graph, as a world for queries."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
-        classical, self.actions = untimed(model)
+        classical, self.actions = _untimed(model)
         grounding = ground(classical)
         self.scope = Scope(grounding, grounding.task)
         reached = self.scope.distances.literal_layers.reshape(-1, 2) < UNREACHED
@@ -51,25 +57,42 @@ class RelaxedReachability:
         self._test = cache(self._compiled_test)
         self.search = cache(self._compiled_search)
 
-    def gaps(self, formula: Formula, binding: Binding) -> list[Formula]:
+    def is_built_in(self, formula: Formula) -> bool:
+        """Whether it is a literal that no initial state can change: `=`, or a made-up name."""
+        atom = formula.atom if isinstance(formula, Not) else formula
+        if not isinstance(atom, Atom) or not self.model.is_static(atom):
+            return False
+        return atom.name == EQUALITY or atom.name in self.model.auxiliary
+
+    def unreachable_parts(self, formula: Formula, binding: Binding) -> list[Formula]:
         """The ground parts of the condition that are all needed and can never hold."""
         if isinstance(formula, Atom):
             fact = formula.bind(binding)
             if fact in self.facts:
                 return []
         if isinstance(formula, And):
-            return [gap for part in formula.parts for gap in self.gaps(part, binding)]
+            return [
+                subgoal
+                for part in formula.parts
+                for subgoal in self.unreachable_parts(part, binding)
+            ]
         if self._test(formula)(self.world, dict(binding)):
             return []
-        if isinstance(formula, Or) and (real := [p for p in formula.parts if not is_built_in(p)]):
+        if isinstance(formula, Or) and (
+            real := [p for p in formula.parts if not self.is_built_in(p)]
+        ):
             formula = Or(tuple(real))
             if len(real) == 1:
-                return self.gaps(real[0], binding)
+                return self.unreachable_parts(real[0], binding)
         if not isinstance(formula, Forall):
             return [substituted(formula, binding)]
         failures = self.queries.search(formula.parameters, negation(self._relaxed(formula.body)))
         case = dict(binding)
-        return [gap for _ in failures(self.world, case) for gap in self.gaps(formula.body, case)]
+        return [
+            subgoal
+            for _ in failures(self.world, case)
+            for subgoal in self.unreachable_parts(formula.body, case)
+        ]
 
     def _compiled_test(self, formula: Formula) -> Test:
         return self.queries.test(self._relaxed(formula))
@@ -95,7 +118,7 @@ def _always(atom: Atom) -> Atom:
     return Atom(ALWAYS + atom.name, atom.args)
 
 
-def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
+def _untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
     """A classical task that admits every plan, and its actions without the facts that it adds.
 
     Only the first is fit for proofs: the others gather needs that arise at different times.
@@ -106,16 +129,16 @@ def untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
     return snap_relaxation(SnapActions(with_instant_runs(model).model)).model, tuple(actions)
 
 
-def _in_own_words(model: Model, restated: Transformation) -> Iterator[Action]:
-    """An end needs all that its start does, but nothing that its start gives."""
-    made_up = restated.model.fluent - model.fluent
+def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
+    """The snap actions. An end needs all that its start does, but nothing that its start gives."""
+    made_up = relaxed.model.fluent - model.fluent
 
     def own_needs(action: Action) -> list[Formula]:
         parts = conjuncts(action.precondition)
         return [p for p in parts if made_up.isdisjoint(o.atom.signature for o in occurrences(p))]
 
     starts: dict[int, Action] = {}
-    for action, (index, kinds) in zip(restated.model.actions, restated.origins, strict=True):
+    for action, (index, kinds) in zip(relaxed.model.actions, relaxed.origins, strict=True):
         needs = own_needs(action)
         if kinds == ("start",):
             starts[index] = action

@@ -8,105 +8,120 @@ from operator import and_
 from satplan.explaining.explanation import Chain, ChainLink
 from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.regression import Achiever, RegressionGraph
-from satplan.explaining.wording import is_value, separate_goals, shown
+from satplan.explaining.wording import separate_goals, shown
 from satplan.model.formulas import (
     ANY_OBJECT,
     Atom,
     Formula,
 )
 from satplan.model.lifted import Model
+from satplan.transforms.snap_actions import valued_term
 
 _Link = tuple[Formula, Achiever, Formula]
 
 
 class RootCauses:
+    """The goals that are out of reach, and the missing facts that may be to blame."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.reach = RelaxedReachability(model)
         self.goals = separate_goals(model, model.goal)
-        gaps = {goal: self.reach.gaps(goal, {}) for goal in self.goals}
-        self.unreachable = [goal for goal in self.goals if gaps[goal]]
-        self.targets = [gap for goal in self.unreachable for gap in gaps[goal]]
+        subgoals = {goal: self.reach.unreachable_parts(goal, {}) for goal in self.goals}
+        self.unreachable = [goal for goal in self.goals if subgoals[goal]]
+        self.targets = [subgoal for goal in self.unreachable for subgoal in subgoals[goal]]
         self.graph = RegressionGraph(self.reach, self.targets)
-        self.likeness = Plausibility(model)
+        self.plausibility = Plausibility(model)
 
     @cached_property
-    def suspects(self) -> list[Atom]:
+    def candidates(self) -> list[Atom]:
         """The facts met on the way down that are no goals, likeliest first."""
         graph, goals = self.graph, set(self.goals)
         facts = [f for f in graph.depths if isinstance(f, Atom) and graph.is_addable(f)]
         return sorted(
             (fact for fact in facts if fact not in goals),
             key=lambda fact: (
-                self.likeness.rank(fact, graph.has_givers(fact)),
+                self.plausibility.rank(fact, graph.has_givers(fact)),
                 -graph.depths[fact],
             ),
         )
 
     def remedies(self, targets: list[Formula]) -> list[Atom]:
-        """The suspects of which any one would bring all the targets within reach."""
+        """The candidates of which any one would bring all the targets within reach."""
         common = reduce(and_, map(self._remedies.__getitem__, targets), -1)
-        return [fact for place, fact in enumerate(self.suspects) if common >> place & 1]
+        return [fact for place, fact in enumerate(self.candidates) if common >> place & 1]
 
     def likeliest(self) -> Atom | None:
-        """The suspect that would do for all goals, or else for the first."""
+        """The candidate that would do for all goals, or else for the first."""
         return next(iter(self.remedies(self.targets) or self.remedies(self.targets[:1])), None)
 
     def chain(self, towards: Atom | None = None) -> Chain | None:
-        """From the first goal out of reach to the given suspect, or else to the likeliest.
+        """The chain from the first goal out of reach to that candidate, or else to the likeliest.
 
         A duration without a value comes before either.
         """
         if not self.targets:
             return None
         enough = self._remedies[self.targets[0]]
-        values = (v for place, v in enumerate(self._causes) if is_value(v) and enough >> place & 1)
+        values = (
+            v for place, v in enumerate(self._causes) if valued_term(v) and enough >> place & 1
+        )
         if missing := next(values, None):
             towards = missing
         elif towards not in self.remedies(self.targets[:1]):
             towards = self.likeliest()
         links = self._path(self.targets[0], towards) if towards else []
         end = towards or self.targets[0]
-        if not (towards and self.likeness.is_typical(towards)):
+        if not (towards and self.plausibility.is_typical(towards)):
             links += self._descent(end, {fact for fact, _, _ in links})
         root = links[-1][2] if links else end
         model = self.model
         needs = tuple(
-            ChainLink(shown(model, fact), way.call and model.show(way.call), shown(model, gap))
-            for fact, way, gap in links
+            ChainLink(
+                shown(model, fact),
+                achiever.call and model.show(achiever.call),
+                shown(model, subgoal),
+            )
+            for fact, achiever, subgoal in links
         )
         return Chain(needs, shown(model, root), self.graph.has_givers(root))
 
     @cached_property
     def _causes(self) -> list[Atom]:
-        """The suspects, and the missing values of durations, which no added fact can mend."""
-        return self.suspects + [f for f in self.graph.depths if isinstance(f, Atom) and is_value(f)]
+        """The candidates, and the missing values of durations, which no added fact can mend."""
+        return self.candidates + [
+            f for f in self.graph.depths if isinstance(f, Atom) and valued_term(f)
+        ]
 
     @cached_property
     def _remedies(self) -> dict[Formula, int]:
-        """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(gap) for each way to c."""
+        """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(subgoal) for each achiever."""
         bits = dict.fromkeys(self.graph.depths, 0)
         bits |= {fact: 1 << place for place, fact in enumerate(self._causes)}
         changed = True
         while changed:
             changed = False
-            for condition, ways in reversed(self.graph.ways.items()):
+            for condition, achievers in reversed(self.graph.achievers.items()):
                 before = bits[condition]
-                for way in ways:
-                    bits[condition] |= reduce(and_, map(bits.__getitem__, way.gaps))
+                for achiever in achievers:
+                    bits[condition] |= reduce(and_, map(bits.__getitem__, achiever.subgoals))
                 changed |= bits[condition] != before
         return bits
 
     def _path(self, start: Formula, remedy: Atom) -> list[_Link]:
-        """The shortest, along ways for which the remedy is enough."""
+        """The shortest chain, along achievers for which the remedy is enough."""
         bit = 1 << self._causes.index(remedy)
         arrivals: dict[Formula, _Link] = {}
         pending = [start]
         for condition in pending:
-            for way in self.graph.ways.get(condition, ()):
-                if all(self._remedies[gap] & bit for gap in way.gaps):
-                    fresh = [gap for gap in way.gaps if gap not in arrivals and gap != start]
-                    arrivals |= {gap: (condition, way, gap) for gap in fresh}
+            for achiever in self.graph.achievers.get(condition, ()):
+                if all(self._remedies[subgoal] & bit for subgoal in achiever.subgoals):
+                    fresh = [
+                        subgoal
+                        for subgoal in achiever.subgoals
+                        if subgoal not in arrivals and subgoal != start
+                    ]
+                    arrivals |= {subgoal: (condition, achiever, subgoal) for subgoal in fresh}
                     pending += fresh
         links: list[_Link] = []
         at: Formula = remedy
@@ -116,15 +131,15 @@ class RootCauses:
         return links[::-1]
 
     def _descent(self, start: Formula, seen: set[Formula]) -> list[_Link]:
-        """By the nearest ways to something that nothing gives. Empty if that goes in a circle."""
+        """The links by the nearest achievers to what nothing gives. Empty if they circle."""
         links: list[_Link] = []
-        while ways := self.graph.ways.get(start):
+        while achievers := self.graph.achievers.get(start):
             seen.add(start)
-            gap = min(ways[0].gaps, key=self.graph.has_givers)
-            if gap in seen:
+            subgoal = min(achievers[0].subgoals, key=self.graph.has_givers)
+            if subgoal in seen:
                 return []
-            links.append((start, ways[0], gap))
-            start = gap
+            links.append((start, achievers[0], subgoal))
+            start = subgoal
         return links
 
 
@@ -135,7 +150,7 @@ _Shape = tuple[str, tuple[frozenset[str], ...]]
 
 
 class Plausibility:
-    """Compares a fact with those of the initial state. It only orders what is tried."""
+    """How well a fact fits the patterns of the initial state. It only orders what is tried."""
 
     def __init__(self, model: Model) -> None:
         self._model, self._init = model, frozenset(model.init)
@@ -176,7 +191,7 @@ class Plausibility:
         return unmentioned + 2 * (mirrored + usual)
 
     def _is_second_value(self, fact: Atom) -> bool:
-        """Such as a second place for a truck, where nothing else has two."""
+        """Whether it is, say, a second place for a truck, where nothing else has two."""
         return any(
             place in self._places and place[:2] not in self._shared for place in _places(fact)
         )
@@ -187,7 +202,7 @@ class Plausibility:
             yield fact.name, at, fact.args[:at] + fact.args[at + 1 :], self._kinds[name]
 
     def _is_kind(self, fact: Atom) -> bool:
-        """Untyped domains say what an object is with static facts."""
+        """Whether it says what an object is, as the static facts of untyped domains do."""
         return len(fact.args) == 1 and self._model.is_static(fact)
 
     def _shape(self, fact: Atom) -> _Shape:

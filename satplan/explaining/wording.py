@@ -1,13 +1,11 @@
-"""Ground conditions, and how to show them without the names that a reader made up."""
+"""Goals and conditions as the task's author wrote them."""
 
 from itertools import product
 
 from satplan.model.formulas import (
-    EQUALITY,
     Atom,
     Forall,
     Formula,
-    Not,
     conjuncts,
     is_variable,
     occurrences,
@@ -16,20 +14,7 @@ from satplan.model.formulas import (
 from satplan.model.lifted import Model
 from satplan.model.table import PLAIN, STRUCTURE
 from satplan.semantics.support import show_formula
-from satplan.transforms.snap_actions import VALUE_OF
-
-
-def is_built_in(formula: Formula) -> bool:
-    """Whether it is a literal that no initial state can change: equality, or a made-up name."""
-    atom = formula.atom if isinstance(formula, Not) else formula
-    return isinstance(atom, Atom) and (
-        atom.name == EQUALITY or atom.name.startswith((PLAIN, STRUCTURE))
-    )
-
-
-def is_value(atom: Atom) -> bool:
-    """Whether it says that a function term in a duration has a value."""
-    return atom.name.startswith(VALUE_OF)
+from satplan.transforms.snap_actions import valued_term
 
 
 def separate_goals(model: Model, goal: Formula) -> list[Formula]:
@@ -47,8 +32,8 @@ def separate_goals(model: Model, goal: Formula) -> list[Formula]:
 
 
 def shown(model: Model, formula: Formula) -> str:
-    if isinstance(formula, Atom) and is_value(formula):
-        return f"a value for {model.show(Atom(formula.name.removeprefix(VALUE_OF), formula.args))}"
+    if isinstance(formula, Atom) and (valued := valued_term(formula)):
+        return f"a value for {model.show(valued)}"
     if model.syntax == "pddl":
         return show_formula(model, formula, {})
     # A table's conditions are lists of literals, whose variables need no quantifier.

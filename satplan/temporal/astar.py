@@ -1,4 +1,8 @@
-"""The least makespan, by A* over events. The estimate is the critical path if nothing is undone."""
+"""The least makespan, by A* over snap actions.
+
+The estimate is the temporal h^max (Haslum and Geffner, 2001): the critical path to the goal if
+nothing is ever undone. No plan ends sooner, so the first goal that A* takes ends soonest.
+"""
 
 from collections.abc import Callable, Iterator
 
@@ -14,11 +18,11 @@ from satplan.temporal.stn import LAST, ZERO
 MICROSECONDS_PER_ESTIMATE, MICROSECONDS_PER_LITERAL = 100, 0.1
 
 Bounded = tuple[int, Node]
-"""No plan through the node ends sooner than that."""
+"""A lower bound on the makespan of every plan through a node, and the node."""
 
 
 class MakespanAStar:
-    """A path costs the bound at its end. Only plans that end before `best()` are kept."""
+    """The search problem of plans that end before `best()`. A path costs the bound at its end."""
 
     def __init__(self, space: SnapStateSpace, best: Callable[[], int]) -> None:
         self._space, self._best, self._paths = space, best, _TemporalHMax(space, best())
@@ -68,25 +72,25 @@ class _TemporalHMax:
             lags[literal] = min(lengths[0], self._never) if lengths else self._never
         moments = np.array(list(by_clock), np.int64)
         self._lags = np.where(np.isin(gives.owners, moments), 0, lags[gives.values])
-        self._ports = {
-            port: (2 * fact + (not adds), int(lags[2 * fact]))
+        self._points = {
+            point: (2 * fact + (not adds), int(lags[2 * fact]))
             for fact, atom in enumerate(events.atoms[: task.state_size])
             for adds in (True, False)
             if atom
-            for port in space.ports.writes(atom, adds)
+            for point in space.points.writes(atom, adds)
         }
         timed = marked(task.effects.gather(moments), 2 * task.fact_count)
         self._goal = task.goal[~timed[task.goal] & ~task.is_derived(task.goal)]
         self._goal_lags = lags[self._goal]
 
     def bound(self, node: Node) -> int:
-        """Times are those from which each literal can be used."""
+        """The estimate. The time of a literal is that from which it can be used."""
         space, task, paths = self._space, self._relaxation.task, node.frontier[ZERO]
         holding = true_literals(to_facts(node.state, task.state_size))
         times: Ints = np.zeros(2 * task.fact_count, self._floors.dtype)
-        for port, time in paths.items():
-            if port in self._ports:
-                literal, lag = self._ports[port]
+        for point, time in paths.items():
+            if point in self._points:
+                literal, lag = self._points[point]
                 times[literal] = max(times[literal], min(time + lag, self._never))
         ends = [space.earliest_end(node.frontier, each, ZERO) for each in node.running]
         for each, end in zip(node.running, ends, strict=True):

@@ -1,4 +1,8 @@
-"""Any plan whose times fit: a lazy greedy search over events, guided by relaxed plans."""
+"""Greedy best-first search over snap actions, for any plan whose STN is consistent.
+
+It is guided by h^FF, with deferred evaluation and a boosted queue of preferred operators (Richter
+and Helmert, 2009). It drops only inconsistent and dominated nodes, so it is complete.
+"""
 
 from collections.abc import Iterator
 from heapq import heappop, heappush
@@ -8,7 +12,7 @@ from satplan.temporal.state_space import Node, SnapStateSpace
 from satplan.temporal.stn import LAST, ZERO
 
 BOOST = 100
-"""Turns that the recommended actions gain with each new best estimate."""
+"""Turns that the preferred actions gain with each new best estimate."""
 
 _Entry = tuple[int, bool, int, int, Node, int, int]
 
@@ -17,7 +21,7 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
     """Yields goal nodes, pauses with None after each state, and ends once it has seen them all."""
     progression, relaxation = space.progression, space.task.scope.relaxation
     queues: tuple[list[_Entry], list[_Entry]] = [], []
-    """All actions, and the recommended ones."""
+    """All actions, and the preferred ones."""
     turns, ties, best = [0, 0], count(), None
     node: Node | None = space.root
     visits = 1
@@ -26,13 +30,13 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
             yield node
         elif node and (plan := progression.relaxed_plan(relaxation, node.state)) is not None:
             # A state met before, with other times, waits behind the fresh ones.
-            estimate, recommended = len(plan) + visits - 1, set(plan.tolist())
+            estimate, preferred = len(plan) + visits - 1, set(plan.tolist())
             if best is None or estimate < best:
                 best, turns[1] = estimate, turns[1] - BOOST
             hurried = node.moments < len(space.task.instants.moments)
             for action, state in progression.successors(node.state):
                 # Once the goal holds, what is under way is wound up.
-                wanted = action in recommended if recommended else _is_duty(space, action)
+                wanted = action in preferred if preferred else _is_duty(space, action)
                 time = 0
                 if wanted and hurried:
                     child = space.child(node, action, state)

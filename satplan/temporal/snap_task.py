@@ -23,7 +23,7 @@ from satplan.transforms.snap_actions import clock, invariant_literals, snap_comp
 class Running(NamedTuple):
     """A split action."""
 
-    port: int
+    point: int
     end: int
     """Its end, as an action of the task."""
     invariant: Masks
@@ -39,8 +39,8 @@ class SnapTask:
 
     def __init__(self, instants: SnapActions, split: frozenset[int], lapses: Lapses) -> None:
         self.instants, self._lapses = instants, lapses
-        restated = snap_compilation(instants, split, lapses)
-        grounding = ground(restated.model)
+        compiled = snap_compilation(instants, split, lapses)
+        grounding = ground(compiled.model)
         whole = Scope(grounding, grounding.task)
         atoms = [grounding.fact(origin) or Atom("") for origin in whole.task.fact_origins.tolist()]
         self._initial = {atoms[fact] for fact in members(whole.simulator.init)}
@@ -51,7 +51,7 @@ class SnapTask:
         asked = grounding.task.fact_origins[grounding.task.goal >> 1] * 2 + grounding.task.goal % 2
         kept = np.isin(task.fact_origins[task.goal >> 1] * 2 + task.goal % 2, asked)
         self.scope = Scope(grounding, replace(task, goal=task.goal[kept]))
-        self.events = [restated.events([step]) for step in self.scope.steps]
+        self.events = [compiled.events([step]) for step in self.scope.steps]
         flat = [event for events in self.events for event in events]
         self.touches = dict(zip(flat, instants.touches(flat), strict=True))
         self.running = {

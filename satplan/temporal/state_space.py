@@ -8,7 +8,7 @@ from satplan.model.lifted import Step
 from satplan.semantics.interference import READS
 from satplan.semantics.snap import Event, watched_by
 from satplan.statespace.progression import Progression
-from satplan.temporal import stn as timing
+from satplan.temporal import stn
 from satplan.temporal.snap_task import Running, SnapTask
 from satplan.temporal.stn import AT_ZERO, FIRST_START, ZERO, Frontier, StnEdges, TimePoints
 
@@ -17,11 +17,13 @@ MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
 
 @dataclass(frozen=True, eq=False, slots=True)
 class Node:
+    """A state, the actions under way, and the STN of the events that led there."""
+
     state: int
     frontier: Frontier
     running: tuple[Running, ...]
     moments: int
-    """Of timed literals, so far."""
+    """How many moments of timed literals have passed."""
     action: int
     parent: "Node | None"
     lapsed: tuple[Running, ...] = ()
@@ -29,18 +31,18 @@ class Node:
 
 
 class SnapStateSpace:
-    """No action overlaps itself here."""
+    """The nodes that snap actions lead to, with dominance pruning. No action overlaps itself."""
 
     def __init__(self, task: SnapTask, gap: int, hurried: bool) -> None:
         """With `hurried`, a state that is reached sooner is new even if no deadline is left."""
-        self.task, self.gap, self.ports, self._hurried = task, gap, TimePoints(gap), hurried
+        self.task, self.gap, self.points, self._hurried = task, gap, TimePoints(gap), hurried
         self.progression = Progression(task.scope.simulator, task.scope.task.costs)
         self.root = Node(task.scope.simulator.init, AT_ZERO, (), 0, -1, None)
         self.missed_overlap = False
         """Whether an action that might gain from it was kept from overlapping itself."""
         self.stored = 1
         self._known: dict[int, list[Frontier]] = {self.root.state: [AT_ZERO]}
-        self._wiring, self._has_choices = cache(self._wired), cache(task.instants.has_choices)
+        self._edges, self._has_choices = cache(self._linked), cache(task.instants.has_choices)
 
     def is_goal(self, node: Node) -> bool:
         over = not node.running and node.moments == len(self.task.instants.moments)
@@ -59,7 +61,7 @@ class SnapStateSpace:
         return [event for action in reversed(actions) for event in self.task.events[action]]
 
     def child(self, node: Node, action: int, state: int) -> Node | None:
-        """None if the action, which leads to `state`, breaks an invariant or cannot be in time."""
+        """The node after the action; None if that breaks an invariant or cannot be in time."""
         task, running = self.task, node.running
         first, *rest = task.events[action]
         if task.touches[first].lengths is None:
@@ -68,14 +70,14 @@ class SnapStateSpace:
             return None
         if first.kind == "end":
             running = tuple(other for other in running if other.end != action)
-        others, port = running, FIRST_START - action
+        others, point = running, FIRST_START - action
         if self.opens(action):
             if (own := task.running.get(first.step)) is None:
                 return None
             if own in running:
                 self.missed_overlap |= task.may_gain_from_overlap(action, own.end)
                 return None
-            running, port = (*running, own), own.port
+            running, point = (*running, own), own.point
         lapsed = tuple(each for each in running if not satisfies(state, each.invariant))
         if not all(
             each in node.lapsed or (each.lapses_late if each in others else each.lapses_early)
@@ -87,12 +89,12 @@ class SnapStateSpace:
         watched = tuple(e for each in others if self._has_choices((e := self._end(each)).step))
         frontier: Frontier | None = node.frontier
         if lapsed and not node.lapsed:
-            frontier = timing.happening_begun(node.frontier)
+            frontier = stn.happening_begun(node.frontier)
         coincides = bool(lapsed or node.lapsed)
         for event in task.events[action]:
-            frontier = frontier and self._after(frontier, event, port, watched, coincides)
+            frontier = frontier and self._after(frontier, event, point, watched, coincides)
         if frontier and coincides:
-            ended = timing.happening_ended(frontier)
+            ended = stn.happening_ended(frontier)
             frontier = ended and (frontier if lapsed else ended)
         moments = node.moments + (first.kind == "literals")
         if frontier is None or self._is_late(frontier, running, moments):
@@ -104,15 +106,15 @@ class SnapStateSpace:
         from_zero = self._hurried or node.moments < len(self.task.instants.moments)
         known, new = self._known.setdefault(node.state, []), node.frontier
         self.progression.work += len(known) * len(new[ZERO]) * MICROSECONDS_PER_PATH
-        if any(timing.dominates(old, new, from_zero) for old in known):
+        if any(stn.dominates(old, new, from_zero) for old in known):
             return 0
-        known[:] = [old for old in known if not timing.dominates(new, old, from_zero)] + [new]
+        known[:] = [old for old in known if not stn.dominates(new, old, from_zero)] + [new]
         self.stored += 1
         return len(known)
 
     def earliest_end(self, frontier: Frontier, running: Running, source: int) -> int:
         least, _ = self._lengths(end := self._end(running))
-        return timing.wait(frontier[source], [*self._wiring(end, ()).waits, (running.port, least)])
+        return stn.wait(frontier[source], [*self._edges(end, ()).waits, (running.point, least)])
 
     def _end(self, running: Running) -> Event:
         return self.task.events[running.end][0]
@@ -141,29 +143,29 @@ class SnapStateSpace:
         self,
         frontier: Frontier,
         event: Event,
-        port: int,
+        point: int,
         watched: tuple[Event, ...],
         coincides: bool,
     ) -> Frontier | None:
-        wiring, instants = self._wiring(event, watched), self.task.instants
-        wiring = wiring.coincident() if coincides else wiring
+        edges, instants = self._edges(event, watched), self.task.instants
+        edges = edges.coincident() if coincides else edges
         self.progression.work += MICROSECONDS_PER_EVENT * len(frontier)
         if event.kind == "start":
-            return timing.opened(frontier, wiring, port if instants.is_durative(event) else None)
+            return stn.opened(frontier, edges, point if instants.is_durative(event) else None)
         if event.kind == "end":
-            return timing.closed(frontier, wiring, port, *self._lengths(event))
+            return stn.closed(frontier, edges, point, *self._lengths(event))
         time = instants.moments[event.step.action].time
-        return timing.closed(frontier, wiring, ZERO, time, time)
+        return stn.closed(frontier, edges, ZERO, time, time)
 
     def _is_late(self, frontier: Frontier, running: tuple[Running, ...], moments: int) -> bool:
         """Ends and timed literals must come, and what they wait for only gets later."""
-        if timing.wait(frontier[ZERO], self._deadlines[moments]) > 0:
+        if stn.wait(frontier[ZERO], self._deadlines[moments]) > 0:
             return True
         for each in running:
             # An end that would break another's invariant has to wait for that other's end.
             true, false = each.sets
             inner = (o for o in running if true & o.invariant.false or false & o.invariant.true)
-            end = max(self.earliest_end(frontier, other, each.port) for other in (each, *inner))
+            end = max(self.earliest_end(frontier, other, each.point) for other in (each, *inner))
             if end > self._lengths(self._end(each))[1]:
                 return True
         return False
@@ -174,12 +176,12 @@ class SnapStateSpace:
         nearest: dict[int, int] = {}
         deadlines: list[list[tuple[int, int]]] = [[]]
         for index, moment in reversed(list(enumerate(self.task.instants.moments))):
-            waits = self._wiring(Event("literals", Step(index, ())), ()).waits
-            nearest |= {port: lag - moment.time for port, lag in waits}
+            waits = self._edges(Event("literals", Step(index, ())), ()).waits
+            nearest |= {point: lag - moment.time for point, lag in waits}
             deadlines.append(list(nearest.items()))
         return deadlines[::-1]
 
-    def _wired(self, event: Event, watched: tuple[Event, ...]) -> StnEdges:
+    def _linked(self, event: Event, watched: tuple[Event, ...]) -> StnEdges:
         touches = self.task.touches
         guarded = watched_by(touches[event], [touches[other].guarded for other in watched])
-        return self.ports.wiring(touches[event].modes, guarded, event.kind == "literals")
+        return self.points.edges(touches[event].modes, guarded, event.kind == "literals")

@@ -1,4 +1,9 @@
-"""A durative action as one step: its start, and straight afterwards its end."""
+"""Action compression: a durative action as one step, its start and straight afterwards its end.
+
+The step needs what the start needs, and what the invariant and the end need beyond what the start
+gives. No plan is lost if the action is compression-safe (Coles, Coles, Fox and Long, 2009). That
+is not tested here: plans that need the action to overlap others are left to a task that splits it.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -17,7 +22,7 @@ from satplan.model.lifted import Action, Durative, Effect, Model
 
 
 def compressed(model: Model, action: Action, durative: Durative) -> Action | None:
-    """None if the start bears on the rest in a way that plain literals cannot state.
+    """The one step. None if plain literals cannot state how the start bears on the rest.
 
     Parameters that would make the start undo a later need are kept apart. That may lose plans,
     but every plan that is left holds.

@@ -1,14 +1,47 @@
-"""An action that takes no time has no inside, so a valid plan may ignore its invariant."""
+"""Relaxations: tasks that ask less of a plan than their source does."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
-from satplan.model.formulas import TRUE, And, Atom, Formula, Or, conjuncts
-from satplan.model.lifted import Arithmetic, Expression, Model
-from satplan.transforms.transformation import Origin, Transformation, transformed
+from satplan.model.formulas import TRUE, And, Atom, Formula, Or, Signature, conjuncts
+from satplan.model.lifted import Arithmetic, Case, Effect, Expression, Model
+from satplan.transforms.transformation import (
+    Origin,
+    Transformation,
+    transformed,
+    unchanged,
+    with_effects,
+)
+
+
+def never_deleting(model: Model, signature: Signature) -> Transformation:
+    """The delete relaxation of one predicate. It may lose plans that need such a fact false."""
+
+    def sparing(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+        return tuple(e for e in effects if e.adds or e.atom.signature != signature)
+
+    return transformed(model, sound=False, complete=False, actions=with_effects(model, sparing))
+
+
+def with_wider_durations(model: Model, changes: Iterable[tuple[int, Fraction]]) -> Transformation:
+    """The task in which each of these actions may be that much longer, or shorter if negative."""
+    actions = list(model.actions)
+    for index, change in changes:
+        action = actions[index]
+        if change < 0:
+            cases = (Case((*terms, change), condition) for terms, condition in action.duration)
+            actions[index] = action._replace(duration=tuple(cases))
+        elif (durative := action.durative) and durative.longest is not None:
+            longest = Arithmetic("+", (durative.longest, change))
+            actions[index] = action._replace(durative=durative._replace(longest=longest))
+    return transformed(model, sound=False, complete=True, actions=tuple(actions))
 
 
 def with_instant_runs(model: Model) -> Transformation:
-    """With an unguarded copy of each action that may take no time; the same model if none may."""
+    """The task with an unguarded copy of each action that may take no time, if there is one.
+
+    Such an action has no inside, so a valid plan may ignore its invariant.
+    """
     zeros = [_zero(term) for term, value in model.functions.items() if value <= 0]
     names = {zero.name for zero in zeros}
 
@@ -34,7 +67,7 @@ def with_instant_runs(model: Model) -> Transformation:
                 copies.append(action.extended([Or(tuple(cases))])._replace(durative=instant))
                 origins.append(Origin(index))
     if not copies:
-        return Transformation(model, model, tuple(origins), sound=True, complete=True)
+        return unchanged(model)
     actions, init = (*model.actions, *copies), (*model.init, *zeros)
     return transformed(model, origins, sound=True, complete=True, actions=actions, init=init)
 

@@ -1,10 +1,19 @@
-"""Action bans: a task in which some ground actions cannot run."""
+"""Model restrictions: tasks that keep only some of the plans, so that each of theirs holds.
 
-from collections.abc import Collection, Sequence
+Krarup et al. answer contrastive questions about plans with such tasks.
+"""
 
-from satplan.model.formulas import FALSE, And, Atom, Not, is_variable
-from satplan.model.lifted import Effect, Model, Step
-from satplan.transforms.transformation import Origin, Transformation, transformed
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+
+from satplan.model.formulas import EQUALITY, FALSE, And, Atom, Not, is_variable
+from satplan.model.lifted import Action, Case, Effect, Expression, Model, Step
+from satplan.transforms.transformation import Origin, Transformation, transformed, with_effects
+
+FORCED = Atom("action used")
+"""The goal that `forcing` adds."""
+_LOCK = "written "
+_restricted = partial(transformed, sound=True, complete=False)
 
 
 def without(model: Model, calls: Collection[Atom]) -> Transformation:
@@ -38,8 +47,27 @@ def is_forbidden(forbidden: Collection[Atom], model: Model, step: Step) -> bool:
     return call in forbidden or Atom(call.name) in forbidden
 
 
+def forcing(model: Model, call: Atom) -> Transformation:
+    """The task whose plans all take the call: a copy of its action gives a further goal."""
+    actions, origins = list(model.actions), [Origin(index) for index in range(len(model.actions))]
+    for index, action in enumerate(model.actions):
+        if (binding := action.call.match(call)) is not None:
+            actions.append(action.extended(_pins(binding), [Effect(FORCED, True)]))
+            origins.append(Origin(index))
+    return _restricted(model, origins, actions=tuple(actions), goal=And((model.goal, FORCED)))
+
+
+def with_only(model: Model, steps: Sequence[Step]) -> Transformation:
+    """The task whose action n is step n. That tells repeats apart, and is quick to ground."""
+    actions = (model.actions[step.action].extended(_pins(model.binding(step))) for step in steps)
+    return _restricted(model, [Origin(step.action) for step in steps], actions=tuple(actions))
+
+
 def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
-    """Each step becomes an action of its own, which can start once and which the goal asks for."""
+    """The task whose plans are the orders of these steps.
+
+    Each becomes an action of its own, which can start once and which the goal asks for.
+    """
     actions, initially, wanted = [], [], []
     for place, step in enumerate(steps):
         action = model.actions[step.action]
@@ -53,13 +81,59 @@ def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
         wanted.append(taken)
     init, goal = (*model.init, *initially), And((model.goal, *wanted))
     origins = [Origin(step.action) for step in steps]
-    return transformed(
-        model,
-        origins,
-        sound=True,
-        complete=False,
-        actions=tuple(actions),
-        init=init,
-        goal=goal,
-        rows=(),
+    return _restricted(model, origins, actions=tuple(actions), init=init, goal=goal, rows=())
+
+
+def with_durations(
+    model: Model, bounds: Mapping[int, tuple[Expression, Expression]]
+) -> Transformation:
+    """The task with a least and a longest duration for these actions, which had neither."""
+    actions = list(model.actions)
+    for index, (least, longest) in bounds.items():
+        durative = model.duratives[index]._replace(longest=longest)
+        actions[index] = actions[index]._replace(duration=(Case((least,)),), durative=durative)
+    return _restricted(model, actions=tuple(actions))
+
+
+def without_self_overlap(model: Model) -> Transformation:
+    """The task in which no durative action starts while the same call is under way."""
+
+    def exclusive(action: Action) -> Action:
+        if (durative := action.durative) is None:
+            return action
+        running = Atom(f"under-way {action.call.name}", action.call.args)
+        durative = durative._replace(end_effects=(*durative.end_effects, Effect(running, False)))
+        return action.extended([Not(running)], [Effect(running, True)])._replace(durative=durative)
+
+    return _restricted(model, actions=tuple(map(exclusive, model.actions)))
+
+
+def with_write_locks(model: Model) -> Transformation:
+    """The task in which no two events write one fact at once, even with the same value.
+
+    Every write also adds and deletes a lock, on which two writers then interfere.
+    """
+
+    def lock(atom: Atom) -> list[tuple[Atom, bool]]:
+        held = Atom(_LOCK + atom.name, atom.args)
+        return [] if atom.name in model.auxiliary else [(held, False), (held, True)]
+
+    def locking(effects: tuple[Effect, ...]) -> tuple[Effect, ...]:
+        locks = [e._replace(atom=atom, adds=adds) for e in effects for atom, adds in lock(e.atom)]
+        return (*effects, *locks)
+
+    literals = tuple(
+        literal._replace(atom=atom, adds=adds)
+        for literal in model.timed_literals
+        for atom, adds in [(literal.atom, literal.adds), *lock(literal.atom)]
     )
+    return _restricted(model, actions=with_effects(model, locking), timed_literals=literals)
+
+
+def locked_fact(locks: Transformation, atom: Atom) -> Atom | None:
+    """The fact of which the atom is the lock, if `with_write_locks` added it."""
+    return Atom(atom.name.removeprefix(_LOCK), atom.args) if atom.name in locks.added else None
+
+
+def _pins(binding: dict[str, str]) -> list[Atom]:
+    return [Atom(EQUALITY, pair) for pair in binding.items()]

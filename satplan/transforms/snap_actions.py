@@ -1,8 +1,9 @@
 """A temporal task as classical ones, in which time is only the order of events.
 
-An action is either compressed into one step, or split into a start and an end with a fact that
-says it is under way. Timed literals become actions that must be taken in turn. The names of the
-added predicates have spaces, so no task can clash with them.
+A durative action is split into two snap actions, its start and its end, with a fact that says that
+it is under way: the LPGP compilation (Long and Fox, 2003). Or it is compressed into one step.
+Timed literals become actions that must be taken in turn. A plan of the result gives only an order
+of events, whose times are left to an STN.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,22 +28,23 @@ from satplan.model.lifted import (
     Expression,
     Model,
 )
-from satplan.semantics import concurrency as overlaps
+from satplan.semantics import concurrency
 from satplan.semantics.snap import FREE, EventKind, SnapActions
 from satplan.transforms.compression import compressed, is_basic_literal
 from satplan.transforms.transformation import Origin, Transformation, transformed
 
-VALUE_OF = "value of "
+_VALUE_OF = "value of "
 """Starts the name of the static fact that a function term has a value."""
 
 
-def lpgp_compilation(instants: SnapActions, split: frozenset[int]) -> Transformation:
-    """For the classical engines. It loses plans, and its own still have to be timed and checked.
+def lpgp_compilation(snaps: SnapActions, split: frozenset[int]) -> Transformation:
+    """The task for the classical engines: actions in `split` are split, and others compressed.
 
     While a split action runs, the plain literals of its invariant are held against other actions.
+    That loses plans, and so does compression.
     """
-    builder = _Builder(instants)
-    model, whole = instants.temporal, builder.compress(split)
+    builder = _Builder(snaps)
+    model, whole = snaps.temporal, builder.compress(split)
     holds = {
         index: [Effect(_held(*literal), True) for literal in _guarded(model, durative)]
         for index, durative in model.duratives.items()
@@ -66,13 +68,13 @@ def lpgp_compilation(instants: SnapActions, split: frozenset[int]) -> Transforma
     return builder.transformation(complete=False)
 
 
-def snap_relaxation(instants: SnapActions) -> Transformation:
-    """Admits the events of every valid plan, so what is unsolvable here is unsolvable.
+def snap_relaxation(snaps: SnapActions) -> Transformation:
+    """The task that admits the events of every valid plan, so that its proofs carry over.
 
     An action may overlap itself: it is then under way "again", and may end any number of times.
     """
-    builder, model = _Builder(instants), instants.temporal
-    together = overlaps.cyclic_lapses(model)
+    builder, model = _Builder(snaps), snaps.temporal
+    together = concurrency.cyclic_lapses(model)
     for index, action in enumerate(model.actions):
         if action.durative is None:
             builder.add_whole(index, action)
@@ -87,10 +89,10 @@ def snap_relaxation(instants: SnapActions) -> Transformation:
 
 
 def snap_compilation(
-    instants: SnapActions, split: frozenset[int], lapses: overlaps.Lapses
+    snaps: SnapActions, split: frozenset[int], lapses: concurrency.Lapses
 ) -> Transformation:
-    """For the search that keeps time, which itself ends each action and guards its invariant."""
-    builder, model = _Builder(instants), instants.temporal
+    """The task for the temporal search, which itself ends each action and guards its invariant."""
+    builder, model = _Builder(snaps), snaps.temporal
     whole, axioms = builder.compress(split), list[Axiom]()
     stratum = 1 + max((axiom.stratum for axiom in model.axioms), default=0)
     for index, action in enumerate(model.actions):
@@ -108,6 +110,7 @@ def snap_compilation(
 
 
 def under_way(model: Model, index: int) -> Atom:
+    """The fact that a split action has started and not ended."""
     return _about(model, index, "under way")
 
 
@@ -120,13 +123,21 @@ def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
 
 
 def clock(passed: int) -> Atom:
-    """Holds after that many moments of timed literals."""
+    """The fact that holds after that many moments of timed literals."""
     return Atom(f"moment {passed}")
 
 
+def valued_term(atom: Atom) -> Atom | None:
+    """The function term in a duration of which the atom says that it has a value, if it does."""
+    name = atom.name.removeprefix(_VALUE_OF)
+    return None if name == atom.name else Atom(name, atom.args)
+
+
 class _Builder:
-    def __init__(self, instants: SnapActions) -> None:
-        self._model, self._moments = instants.temporal, instants.moments
+    """The actions of a compilation so far, each with its origin."""
+
+    def __init__(self, snaps: SnapActions) -> None:
+        self._model, self._moments = snaps.temporal, snaps.moments
         self._actions: list[Action] = []
         self._origins: list[Origin] = []
 
@@ -141,7 +152,7 @@ class _Builder:
         return whole
 
     def halves(self, index: int, early: bool = True, late: bool = True) -> tuple[Action, Action]:
-        """`early` and `late` say whether the start and the end ask for the changing invariant."""
+        """The start and the end. `early` and `late` say which ask for the changing invariant."""
         model, action = self._model, self._model.actions[index]
         durative, running = model.duratives[index], under_way(model, index)
         invariant = conjuncts(durative.invariant)
@@ -175,7 +186,7 @@ class _Builder:
     def transformation(
         self, complete: bool, ends_all: bool = True, axioms: Sequence[Axiom] = ()
     ) -> Transformation:
-        """None is sound: a sequence of events may have no times."""
+        """The finished task. None is sound: a sequence of events may have no times."""
         model, goal = self._model, [self._model.goal]
         for index in dict.fromkeys(at for at, kinds in self._origins if kinds == ("end",)):
             parameters = model.actions[index].parameters
@@ -210,7 +221,7 @@ class _Builder:
 
 
 def _about(model: Model, index: int, relation: str) -> Atom:
-    """The index tells apart actions that share a name."""
+    """A fact about an action. Primes tell apart actions that share a name."""
     call = model.actions[index].call
     twins = sum(action.call.name == call.name for action in model.actions[:index])
     return Atom(f"{relation} {call.name}" + "'" * twins, call.args)
@@ -231,7 +242,7 @@ def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
 
 
 def _valued(term: Atom) -> Atom:
-    return Atom(VALUE_OF + term.name, term.args)
+    return Atom(_VALUE_OF + term.name, term.args)
 
 
 def _has_duration(action: Action, durative: Durative) -> list[Formula]:

@@ -1,11 +1,11 @@
 """What every task transformation gives: the new task, and what it says of the old one."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from satplan.model.formulas import occurrences
-from satplan.model.lifted import Model, Step
+from satplan.model.lifted import Action, Effect, Model, Step
 from satplan.semantics.snap import Event, EventKind
 
 
@@ -19,15 +19,21 @@ class Origin(NamedTuple):
 
 @dataclass(frozen=True)
 class Transformation:
+    """A task made from `source`, with the way back for its plans."""
+
     source: Model
     model: Model
-    """Its `auxiliary` names the predicates that were added."""
     origins: tuple[Origin, ...]
     """For each action of `model`, which has the parameters of its origin."""
     sound: bool
     """Whether every plan of `model` leads back to a plan of `source`."""
     complete: bool
     """Whether every plan of `source` is one of `model`, so that its proofs hold of `source`."""
+
+    @property
+    def added(self) -> frozenset[str]:
+        """The names of the predicates that it made up."""
+        return self.model.auxiliary - self.source.auxiliary
 
     def events(self, steps: Iterable[Step]) -> list[Event]:
         """The way back for a plan, as events of the source."""
@@ -49,7 +55,7 @@ class Transformation:
         ]
 
     def then(self, later: "Transformation") -> "Transformation":
-        """With a transformation of its `model`. This one must keep its actions whole."""
+        """This one, which must keep its actions whole, and then one of its `model`."""
         origins = tuple(
             origin if "literals" in origin.kinds else origin._replace(action=self._index(origin))
             for origin in later.origins
@@ -77,8 +83,28 @@ def transformed(
     return Transformation(source, model, tuple(origins), sound, complete)
 
 
+def unchanged(model: Model) -> Transformation:
+    """The identity: its `model` is the very source."""
+    origins = tuple(map(Origin, range(len(model.actions))))
+    return Transformation(model, model, origins, sound=True, complete=True)
+
+
+def with_effects(
+    model: Model, change: Callable[[tuple[Effect, ...]], tuple[Effect, ...]]
+) -> tuple[Action, ...]:
+    """The task's actions, with the effects of each start and each end changed."""
+    return tuple(
+        action._replace(
+            effects=change(action.effects),
+            durative=(rest := action.durative)
+            and rest._replace(end_effects=change(rest.end_effects)),
+        )
+        for action in model.actions
+    )
+
+
 def _names(model: Model) -> set[str]:
-    """Of the predicates that it changes or reads."""
+    """The names of the predicates that it changes or reads."""
     formulas = [model.goal, *(axiom.body for axiom in model.axioms)]
     for action in model.actions:
         formulas += [action.precondition, *(effect.condition for effect in action.all_effects)]

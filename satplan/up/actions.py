@@ -29,7 +29,6 @@ from satplan.model.formulas import (
 )
 from satplan.model.lifted import ONE, Action, Case, Durative, Effect, Quantity
 from satplan.up.conditions import Conditions, Lookups
-from satplan.up.constraints import Constraints
 from satplan.up.durations import DurationInterval
 from satplan.up.symbols import Scope, unsupported
 from satplan.up.values import is_numeric
@@ -38,28 +37,25 @@ _START, _DURING, _END = range(3)
 
 
 class Schemas:
-    def __init__(
-        self, conditions: Conditions, constraints: Constraints, costs: MinimizeActionCosts | None
-    ) -> None:
+    """The problem's actions, translated."""
+
+    def __init__(self, conditions: Conditions, costs: MinimizeActionCosts | None) -> None:
         self.bounds: dict[int, DurationInterval] = {}
-        """For each durative action, whose schema leaves its duration free."""
-        self._conditions, self._constraints, self._costs = conditions, constraints, costs
-        self._values, self._vocabulary = conditions.values, conditions.vocabulary
-        actions = self._vocabulary.problem.actions
+        """The interval of each durative action, whose schema leaves its duration free."""
+        self._conditions, self._costs = conditions, costs
+        self._values, self._symbols = conditions.values, conditions.symbols
+        actions = self._symbols.problem.actions
         self.actions = tuple(self._schema(index, action) for index, action in enumerate(actions))
 
     def _schema(self, index: int, action: InstantaneousAction | DurativeAction) -> Action:
         promote = action.environment.expression_manager.ParameterExp
-        scope = {promote(p): self._vocabulary.variable(p.name, p.type) for p in action.parameters}
+        scope = {promote(p): self._symbols.variable(p.name, p.type) for p in action.parameters}
         parameters = tuple(scope.values())
-        call = Atom(self._vocabulary.actions[action.name], tuple(p.name for p in parameters))
+        call = Atom(self._symbols.actions[action.name], tuple(p.name for p in parameters))
         bare = Action(call, parameters, TRUE, (), self._cost(action, scope))
         if type(action) is InstantaneousAction and action.simulated_effect is None:
             needs, effects = self._event(action.preconditions, action.effects, scope)
-            return bare._replace(
-                precondition=all_of([needs, *self._constraints.always]),
-                effects=(*effects, *self._constraints.notes),
-            )
+            return bare._replace(precondition=needs, effects=effects)
         if type(action) is DurativeAction and not (
             action.simulated_effects or action.continuous_effects
         ):
@@ -131,13 +127,13 @@ def _parts(interval: TimeInterval) -> Iterator[int]:
 
 
 class Effects:
-    """Of one action."""
+    """The assignments of one action to Boolean and object fluents, as adds and deletes."""
 
     def __init__(self, conditions: Conditions, scope: Scope) -> None:
         self._conditions, self._scope = conditions, scope
 
     def of(self, assignments: Sequence[Assignment], known: Formula) -> tuple[Effect, ...]:
-        """`known` holds just before them."""
+        """The effects of one event, just before which `known` holds."""
         facts = [part for part in conjuncts(known) if isinstance(part, Atom) and part.args]
         current = {(fact.name, fact.args[:-1]): fact for fact in facts}
         effects: list[Effect] = []
@@ -154,7 +150,7 @@ class Effects:
         return tuple(effects)
 
     def agreement(self, assignments: Sequence[Assignment]) -> Formula:
-        """An action cannot run where it would give an object fluent two values."""
+        """The condition that no object fluent gets two values."""
         by_fluent = defaultdict(list)
         for assignment in assignments:
             if assignment.fluent.type.is_user_type():
@@ -186,7 +182,7 @@ class Effects:
         name, args = new.atom.name, new.atom.args[:-1]
         if old := current.get((name, args)):
             return new._replace(atom=old, adds=False)
-        any_value = self._conditions.vocabulary.variable("old", assignment.fluent.type)
+        any_value = self._conditions.symbols.variable("old", assignment.fluent.type)
         atom = Atom(name, (*args, any_value.name))
         return Effect(atom, False, (*new.parameters, any_value), new.condition)
 

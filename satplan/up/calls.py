@@ -31,7 +31,7 @@ from satplan.up.translation import Translation
 
 
 class EngineCall:
-    """The timeout runs from now, and so covers the translation."""
+    """One call of an engine. Its timeout runs from now, and so covers the translation."""
 
     def __init__(
         self,
@@ -56,7 +56,7 @@ class EngineCall:
         return self._written(self._answer(self._run(partial(self._solve, improve=False))))
 
     def best(self) -> PlanGenerationResult:
-        """A plan that time left unproven comes with the status `TIMEOUT`."""
+        """The best plan, with the status `TIMEOUT` if time left it unproven."""
         result = self._run(partial(self._solve, improve=True))
         is_late = self._timeout is not None and self._seconds >= self._timeout
         answer = self._answer(result)
@@ -101,7 +101,7 @@ class EngineCall:
     def _candidates(
         self, stop: Event
     ) -> Iterator[tuple[PlanGenerationResult, int | Fraction | None]]:
-        """With their values, which need not fall: exact times can lengthen a plan, or void it."""
+        """Answers and their values, which need not fall: exact times can spoil a plan."""
         shown, run = None, partial(self._run, partial(self._solve, improve=True))
         with closing(streamed(run, stop)) as news:
             for item in news:
@@ -146,7 +146,10 @@ class EngineCall:
 
 
 def streamed(run: Callable[[], Result], stop: Event) -> Generator[Progress | Result, None, None]:
-    """The last is the result. Setting `stop`, or closing the iterator, ends the run."""
+    """A run's progress, and last its result. The run goes on while the caller works on a plan.
+
+    Setting `stop`, or closing the iterator, ends it.
+    """
     news: SimpleQueue[Progress | Result | Exception] = SimpleQueue()
 
     def work() -> None:

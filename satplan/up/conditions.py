@@ -1,6 +1,6 @@
 """Boolean expressions to negation normal form."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TypeAlias
 
 from unified_planning.model import FNode, OperatorKind, Variable
@@ -20,18 +20,27 @@ from satplan.model.formulas import (
     all_of,
 )
 from satplan.readers.pddl.conditions import MAX_NESTING
+from satplan.transforms.constraints import Constraint, Modality
 from satplan.up.symbols import TRUTH, Scope, unsupported
 from satplan.up.values import Values, is_numeric
 
 Lookups: TypeAlias = dict[Parameter, Formula]
 """A variable for each nested term, and the condition that only the term's value meets."""
 
+_MODALITIES: dict[OperatorKind, Modality] = {
+    OperatorKind.ALWAYS: "always",
+    OperatorKind.SOMETIME: "sometime",
+    OperatorKind.AT_MOST_ONCE: "at-most-once",
+    OperatorKind.SOMETIME_BEFORE: "sometime-before",
+    OperatorKind.SOMETIME_AFTER: "sometime-after",
+}
+
 
 class Conditions:
-    """Each call makes new variables, so no two quantifiers share one."""
+    """A translator of conditions. Each call makes new variables, so no quantifiers share one."""
 
     def __init__(self, values: Values) -> None:
-        self.values, self.vocabulary = values, values.vocabulary
+        self.values, self.symbols = values, values.symbols
 
     def formula(self, node: FNode, scope: Scope, positive: bool = True, depth: int = 0) -> Formula:
         if depth > MAX_NESTING:
@@ -62,23 +71,35 @@ class Conditions:
                 return quantifier(tuple(bound.values()), inner(node.arg(0), more=bound))
         return self._literal(node, scope, positive)
 
+    def constraints(self, nodes: Iterable[FNode], scope: Scope) -> Iterator[Constraint]:
+        for node in nodes:
+            if node.is_and() or node.is_forall():
+                bound = self.declare(node.variables()) if node.is_forall() else {}
+                yield from self.constraints(node.args, scope | bound)
+            elif node.node_type in _MODALITIES or node.is_bool_constant():
+                operands = tuple(self.formula(part, scope) for part in node.args or [node])
+                modality = _MODALITIES.get(node.node_type, "always")
+                yield Constraint(modality, operands, tuple(scope.values()))
+            else:
+                raise unsupported(f"the trajectory constraint `{node}`")
+
     def declare(self, variables: Iterable[Variable]) -> Scope:
-        promote = self.vocabulary.problem.environment.expression_manager.auto_promote
-        return {promote(v)[0]: self.vocabulary.variable(v.name, v.type) for v in variables}
+        promote = self.symbols.problem.environment.expression_manager.auto_promote
+        return {promote(v)[0]: self.symbols.variable(v.name, v.type) for v in variables}
 
     def fact(self, fluent: FNode, scope: Scope, lookups: Lookups, *value: str) -> Atom:
         terms = [self.term(argument, scope, lookups) for argument in fluent.args]
-        return Atom(self.vocabulary.fluents[fluent.fluent().name], (*terms, *value))
+        return Atom(self.symbols.fluents[fluent.fluent().name], (*terms, *value))
 
     def term(self, node: FNode, scope: Scope, lookups: Lookups) -> str:
         if parameter := scope.get(node):
             return parameter.name
         if node.is_constant():
-            return self.vocabulary.word(node)
+            return self.symbols.word(node)
         if is_numeric(node):
             variable, lookups[variable] = self.values.result(node, scope)
             return variable.name
-        variable = self.vocabulary.variable("value", node.type)
+        variable = self.symbols.variable("value", node.type)
         if node.type.is_bool_type():
             cases = [
                 And((Atom(EQUALITY, (variable.name, word)), self.formula(node, scope, truth)))

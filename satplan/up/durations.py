@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from unified_planning.model import Problem
 
-from satplan.model.formulas import And, Atom, Not
-from satplan.model.lifted import Action, Arithmetic, Case, Effect, Expression, Model, Step
+from satplan.model.lifted import Arithmetic, Case, Expression, Model, Step
 from satplan.plans.schedule import Schedule
 from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Queries, World
 from satplan.semantics.snap import GAP_TIME
+from satplan.transforms.restrictions import with_durations, without_self_overlap
 
 
 class DurationInterval(NamedTuple):
@@ -25,7 +25,7 @@ class DurationInterval(NamedTuple):
     right_open: bool
 
     def closed(self, gap: Fraction) -> tuple[Expression, Expression]:
-        """An open end moves in by `gap`, but not past the middle."""
+        """Its ends, of which an open one moves in by `gap`, but not past the middle."""
         lower, upper = self.lower, self.upper
         half = Arithmetic("/", (Arithmetic("-", (upper, lower)), Fraction(2)))
         margin = Arithmetic("min", (gap, half))
@@ -36,24 +36,26 @@ class DurationInterval(NamedTuple):
 
 
 class Durations:
-    """`model` leaves every duration free."""
+    """The duration intervals of a model that leaves every duration free."""
 
     def __init__(
         self, model: Model, bounds: Mapping[int, DurationInterval], problem: Problem
     ) -> None:
         self._self_overlapping = problem.self_overlapping
         self._gap = max(problem.epsilon or GAP_TIME, GAP_TIME)
-        """Between dependent events. The planner's clock is scaled so that its own gap is this."""
+        """The time between dependent events, to which the planner's own gap is scaled."""
         self._model, self._bounds, self._scale = model, bounds, GAP_TIME / self._gap
         self._queries = Queries(model)
 
     def bounded(self) -> Model:
         """The task for the planner."""
-        actions = list(self._model.actions)
-        for index, bounds in self._bounds.items():
-            actions[index] = self._limited(actions[index], bounds)
+        if not self._model.temporal:
+            return self._model
         literals = [at._replace(time=at.time * self._scale) for at in self._model.timed_literals]
-        return replace(self._model, actions=tuple(actions), timed_literals=tuple(literals))
+        model = replace(self._model, timed_literals=tuple(literals))
+        bounds = {index: self._scaled(interval) for index, interval in self._bounds.items()}
+        model = with_durations(model, bounds).model
+        return model if self._self_overlapping else without_self_overlap(model).model
 
     def on_planner_clock(self, time: Fraction) -> Fraction:
         return time * self._scale
@@ -93,23 +95,12 @@ class Durations:
         assert lower is not None and upper is not None
         return min(max(duration, lower), upper)
 
-    def _limited(self, action: Action, bounds: DurationInterval) -> Action:
+    def _scaled(self, interval: DurationInterval) -> tuple[Expression, Expression]:
         lower, upper = (
             end if self._scale == 1 else Arithmetic("*", (end, self._scale))
-            for end in bounds.closed(self._gap)
+            for end in interval.closed(self._gap)
         )
-        assert action.durative
-        durative = action.durative._replace(longest=upper)
-        if not self._self_overlapping:
-            running = Atom(f"under-way {action.call.name}", action.call.args)
-            action = action._replace(
-                precondition=And((action.precondition, Not(running))),
-                effects=(*action.effects, Effect(running, True)),
-            )
-            durative = durative._replace(
-                end_effects=(*durative.end_effects, Effect(running, False))
-            )
-        return action._replace(duration=(Case((lower,)),), durative=durative)
+        return lower, upper
 
     def _value(self, expression: Expression, step: Step) -> Fraction | None:
         meter = Evaluator(self._model, self._queries, (Case((expression,)),))

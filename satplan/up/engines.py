@@ -1,4 +1,4 @@
-"""The engines, and their entry in unified-planning's factory."""
+"""The engines, the problem kinds that they take, and their entry in unified-planning's factory."""
 
 from collections.abc import Iterator
 from threading import Event
@@ -24,10 +24,8 @@ from unified_planning.model import AbstractProblem, ProblemKind
 from unified_planning.plans import Plan, PlanKind
 
 from satplan.model.request import Request, UsageError
-from satplan.model.source import InputError
 from satplan.up.calls import EngineCall
-from satplan.up.results import undecided, validation
-from satplan.up.translation import Translation
+from satplan.up.results import validation
 
 _VERSION = 3
 
@@ -98,7 +96,7 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         except (UsageError, TypeError) as error:
             raise UPUsageError(f"satplan cannot use these parameters: {error}") from None
 
-    def _attempt(
+    def _call(
         self,
         problem: AbstractProblem,
         timeout: float | None,
@@ -117,6 +115,16 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     ) -> PlanGenerationResult:
         _warn_of(ignored)
         return self._solve(problem, None, timeout, output_stream)
+
+    def _solve(
+        self,
+        problem: AbstractProblem,
+        heuristic: object = None,
+        timeout: float | None = None,
+        output_stream: IO[str] | None = None,
+    ) -> PlanGenerationResult:
+        call = self._call(problem, timeout, output_stream)
+        return call.best() if self.satisfies(OptimalityGuarantee.SOLVED_OPTIMALLY) else call.first()
 
 
 class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepairerMixin):  # type: ignore[misc]
@@ -154,15 +162,6 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
         for stop in list(self._stops):
             stop.set()
 
-    def _solve(
-        self,
-        problem: AbstractProblem,
-        heuristic: object = None,
-        timeout: float | None = None,
-        output_stream: IO[str] | None = None,
-    ) -> PlanGenerationResult:
-        return self._attempt(problem, timeout, output_stream).first()
-
     def _get_solutions_with_params(
         self,
         problem: AbstractProblem,
@@ -181,18 +180,15 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
     ) -> Iterator[PlanGenerationResult]:
         self._stops.add(stop := Event())
         try:
-            yield from self._attempt(problem, timeout, output_stream).improving(stop)
+            yield from self._call(problem, timeout, output_stream).improving(stop)
         finally:
             self._stops.discard(stop)
 
     def _validate(self, problem: AbstractProblem, plan: Plan) -> ValidationResult:
-        try:
-            return validation(self.name, Translation(problem), plan)
-        except InputError as error:
-            return undecided(self.name, error.diagnostics[0].message)
+        return validation(self.name, problem, plan)
 
     def _repair(self, problem: AbstractProblem, plan: Plan) -> PlanGenerationResult:
-        return self._attempt(problem, None, None, plan.kind).repaired(plan)
+        return self._call(problem, None, None, plan.kind).repaired(plan)
 
 
 class OptimalEngine(_Planner):
@@ -211,15 +207,6 @@ class OptimalEngine(_Planner):
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
         return True
-
-    def _solve(
-        self,
-        problem: AbstractProblem,
-        heuristic: object = None,
-        timeout: float | None = None,
-        output_stream: IO[str] | None = None,
-    ) -> PlanGenerationResult:
-        return self._attempt(problem, timeout, output_stream).best()
 
 
 def register(environment: Environment | None = None) -> None:

@@ -1,4 +1,4 @@
-"""satplan's outcomes as unified-planning's results, which claim no more than was proven."""
+"""Plans and results in unified-planning's classes. They claim no more than was proven."""
 
 from collections.abc import Iterator
 from fractions import Fraction
@@ -11,16 +11,19 @@ from unified_planning.engines import (
     ValidationResultStatus,
 )
 from unified_planning.engines import PlanGenerationResultStatus as Outcome
+from unified_planning.model import AbstractProblem
 from unified_planning.plans import PartialOrderPlan, PlanKind, SequentialPlan, TimeTriggeredPlan
 from unified_planning.plans import Plan as TheirPlan
 
 from satplan.engines.result import Result, Status
+from satplan.model.source import InputError
 from satplan.plans.plan import Plan
 from satplan.plans.retiming import retimings
 from satplan.plans.schedule import Schedule
 from satplan.plans.simulation import timed_steps
+from satplan.transforms.restrictions import with_write_locks
 from satplan.up.translation import Translation
-from satplan.up.validator import Invalid, Unknown, Valid, instances_of, verdict
+from satplan.up.validator import instances_of, validity
 
 _OUTCOMES: dict[Status, Outcome] = {
     "solved": Outcome.SOLVED_SATISFICING,
@@ -67,21 +70,19 @@ def generation(
     return answer
 
 
-def validation(engine: str, task: Translation, plan: TheirPlan) -> ValidationResult:
-    found = verdict(task, plan)
-    if isinstance(found, Unknown):
-        return undecided(engine, found.message)
-    if isinstance(found, Invalid):
-        status, log = ValidationResultStatus.INVALID, [LogMessage(LogLevel.INFO, found.message)]
-        return ValidationResult(status, engine, log, None, found.reason, found.action)
-    values = measures(task, plan, found.cost)
+def validation(engine: str, problem: AbstractProblem, plan: TheirPlan) -> ValidationResult:
+    try:
+        task = Translation(problem)
+        status, message, reason, action, cost = validity(task, plan)
+    except InputError as error:
+        log = [LogMessage(LogLevel.WARNING, error.diagnostics[0].message)]
+        return ValidationResult(ValidationResultStatus.UNKNOWN, engine, log)
+    if cost is None:
+        level = LogLevel.INFO if status == ValidationResultStatus.INVALID else LogLevel.WARNING
+        return ValidationResult(status, engine, [LogMessage(level, message)], None, reason, action)
+    values = measures(task, plan, cost)
     scores = {metric: values[name] for name, metric in task.metrics.items() if name in values}
-    return ValidationResult(ValidationResultStatus.VALID, engine, [], scores or None)
-
-
-def undecided(engine: str, reason: str) -> ValidationResult:
-    log = [LogMessage(LogLevel.WARNING, reason)]
-    return ValidationResult(ValidationResultStatus.UNKNOWN, engine, log)
+    return ValidationResult(status, engine, [], scores or None)
 
 
 class Inexact(Exception):
@@ -89,7 +90,7 @@ class Inexact(Exception):
 
 
 def lines_of(task: Translation, plan: TheirPlan) -> list[str]:
-    """For a repair. Actions that the problem no longer has are left out."""
+    """The plan as a file has it, without the actions that the problem no longer has."""
     show = task.model.show_step
     if plan.kind != PlanKind.TIME_TRIGGERED_PLAN or not task.model.temporal:
         return [show(step) for step in map(task.step, instances_of(plan)) if step]
@@ -105,7 +106,7 @@ def lines_of(task: Translation, plan: TheirPlan) -> list[str]:
 
 
 def their_plan(task: Translation, plan: Plan, kind: PlanKind | None) -> TheirPlan:
-    """A temporal problem's plan is time-triggered whatever the `kind`. Raises `Inexact`."""
+    """The plan as that `kind`, or time-triggered for a temporal problem. Raises `Inexact`."""
     if task.model.temporal:
         return _time_triggered(task, plan)
     actions, environment = list(map(task.instance, plan.instances)), task.problem.environment
@@ -118,7 +119,7 @@ def their_plan(task: Translation, plan: Plan, kind: PlanKind | None) -> TheirPla
 
 
 def measures(task: Translation, plan: TheirPlan, cost: Fraction) -> dict[str, int | Fraction]:
-    """As unified-planning counts them: a timed effect, too, can end the makespan."""
+    """The plan's measures, as unified-planning counts them: a timed effect can end the makespan."""
     values: dict[str, int | Fraction] = {"cost": cost, "actions": len(instances_of(plan))}
     if plan.kind == PlanKind.TIME_TRIGGERED_PLAN:
         ends = [start + (duration or 0) for start, _, duration in plan.timed_actions]
@@ -138,7 +139,7 @@ def _time_triggered(task: Translation, plan: Plan) -> TimeTriggeredPlan:
             (at, task.instance(step), span) for step, (at, span) in zip(order, times, strict=True)
         ]
         timed = TimeTriggeredPlan(sorted(rows, key=lambda row: row[0]), task.problem.environment)
-        if isinstance(found := verdict(task, timed), Valid):
+        if (found := validity(task, timed)).status == ValidationResultStatus.VALID:
             return _spaced(task, timed)
         complaint = found.message
     raise Inexact(f"a plan was found by PDDL 2.1's rules, but {complaint}")
@@ -147,12 +148,12 @@ def _time_triggered(task: Translation, plan: Plan) -> TimeTriggeredPlan:
 def _schedules(task: Translation, plan: Plan) -> Iterator[Schedule]:
     """The plan's own; then one in which events that write the same value do not coincide."""
     yield plan.schedule
-    locked = task.locked(task.durations.bounded())
+    locked = with_write_locks(task.durations.bounded()).model
     yield from retimings(locked, timed_steps(plan.instances, plan.schedule))
 
 
 def _spaced(task: Translation, plan: TimeTriggeredPlan) -> TimeTriggeredPlan:
-    """satplan keeps only dependent events apart. An epsilon is for all."""
+    """The plan, if all its events are epsilon apart: satplan keeps only dependent ones apart."""
     epsilon = task.problem.epsilon
     if epsilon and (least := plan.extract_epsilon(task.problem) or epsilon) < epsilon:
         raise Inexact(f"a plan was found, but with events {least} apart: epsilon is {epsilon}")

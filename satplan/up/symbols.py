@@ -27,7 +27,7 @@ def unsupported(what: str) -> InputError:
 
 
 def spellings(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, str]:
-    """Any text can be a name in unified-planning, but a plan's lines hold only words."""
+    """A word for each name: unified-planning allows any text, but a plan's lines do not."""
     names, reserved = list(names), set(reserved)
     words = {name: name for name in names if _PLAIN.fullmatch(name) and name not in reserved}
     for place, name in enumerate(names):
@@ -37,7 +37,7 @@ def spellings(names: Iterable[str], reserved: Iterable[str] = ()) -> dict[str, s
 
 
 class SymbolTable:
-    """Truth values and integers become objects too, as they turn up."""
+    """The model's word for each name. Truth values and integers become objects as they turn up."""
 
     def __init__(self, problem: Problem) -> None:
         self.problem = problem

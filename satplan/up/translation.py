@@ -12,10 +12,9 @@ from satplan.model.formulas import Atom, all_of
 from satplan.model.lifted import Model, Step, TimedLiteral
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
-from satplan.transforms.write_locks import with_locks
+from satplan.transforms.constraints import state_invariant, with_constraints
 from satplan.up.actions import Schemas
 from satplan.up.conditions import Conditions
-from satplan.up.constraints import Constraints
 from satplan.up.durations import Durations
 from satplan.up.symbols import SymbolTable, unsupported
 from satplan.up.values import Values, is_numeric
@@ -34,56 +33,52 @@ def measure_of(metric: PlanQualityMetric) -> Measure:
 
 
 class Translation:
-    """Raises `InputError` for whatever the model cannot state, even if kinds go unchecked."""
+    """A problem and its model. Raises `InputError` for what the model cannot state."""
 
     @collector_paused()
     def __init__(self, problem: AbstractProblem) -> None:
         _refuse_the_rest(problem)
         self.problem = problem
         self.metrics = {measure_of(metric): metric for metric in problem.quality_metrics}
-        self._vocabulary = SymbolTable(problem)
-        values = Values(self._vocabulary)
+        self._symbols = SymbolTable(problem)
+        values = Values(self._symbols)
         conditions = Conditions(values)
-        constraints = Constraints(conditions, problem.trajectory_constraints)
-        schemas = Schemas(conditions, constraints, self.metrics.get("cost"))
+        constraints = list(conditions.constraints(problem.trajectory_constraints, {}))
+        schemas = Schemas(conditions, self.metrics.get("cost"))
         goals = [conditions.formula(goal, {}) for goal in problem.goals]
         literals = tuple(sorted(self._timed_literals(), key=lambda literal: literal.time))
-        self.always = all_of(constraints.always)
-        """What every state must meet."""
-        self.model = Model(
+        model = Model(
             str(problem.name),
             "pddl",
-            self._vocabulary.types,
+            self._symbols.types,
             schemas.actions,
             tuple(values.facts),
-            all_of([*goals, self.always, *constraints.at_end]),
+            all_of(goals),
             functions=values.functions,
             general_cost="cost" in self.metrics,
             timed_literals=literals,
         )
-        """Its durations are free: `durations` has their bounds."""
-        if self.model.temporal and (problem.trajectory_constraints or problem.discrete_time):
+        if model.temporal and (problem.trajectory_constraints or problem.discrete_time):
             raise unsupported("temporal problems with invariants, constraints or discrete time")
+        self.model = with_constraints(model, constraints).model
+        """The task with its constraints compiled in. `durations` has the bounds that it lacks."""
+        self.always = state_invariant(constraints)
         self.durations = Durations(self.model, schemas.bounds, problem)
 
-    def locked(self, model: Model) -> Model:
-        """A version of the model in which no two events can write one fluent at once."""
-        return with_locks(model, self._vocabulary.fluents.values())
-
     def step(self, instance: ActionInstance) -> Step | None:
-        """By name, so that a plan of an earlier problem serves. None if this one lacks a part."""
+        """The step by its names, so an earlier problem's plan serves. None if one is gone."""
         index = self._indices.get(instance.action.name)
         arguments = instance.actual_parameters
         if index is None or len(arguments) != len(self.model.actions[index].parameters):
             return None
-        words = [self._vocabulary.known_word(argument) for argument in arguments]
+        words = [self._symbols.known_word(argument) for argument in arguments]
         for word, parameter in zip(words, self.model.actions[index].parameters, strict=True):
             if word not in self._members[parameter.type]:
                 return None
         return Step(index, tuple(filter(None, words)))
 
     def instance(self, step: Step) -> ActionInstance:
-        arguments = [self._vocabulary.constants[word] for word in step.objects]
+        arguments = [self._symbols.constants[word] for word in step.objects]
         return ActionInstance(self.problem.actions[step.action], arguments)
 
     @cached_property
@@ -95,21 +90,19 @@ class Translation:
         return {name: frozenset(words) for name, words in self.model.types.items()}
 
     def _timed_literals(self) -> Iterator[TimedLiteral]:
-        word = self._vocabulary.word
+        word = self._symbols.word
         for timing, effects in self.problem.timed_effects.items():
             time = Fraction(timing.delay)
             for effect in (each for e in effects for each in e.expand_effect(self.problem)):
                 term, value = effect.fluent, effect.value
                 if effect.is_conditional() or is_numeric(term) or not value.is_constant():
                     raise unsupported(f"timed effects that are no plain literal: `{effect}`")
-                name, args = self._vocabulary.fluents[term.fluent().name], map(word, term.args)
+                name, args = self._symbols.fluents[term.fluent().name], map(word, term.args)
                 fact = Atom(name, tuple(args))
                 if value.is_bool_constant():
                     yield TimedLiteral(time, fact, value.is_true())
                     continue
-                for (other,) in self._vocabulary.rows(
-                    [self._vocabulary.type_name(term.type)], term
-                ):
+                for (other,) in self._symbols.rows([self._symbols.type_name(term.type)], term):
                     yield TimedLiteral(time, Atom(name, (*fact.args, other)), other == word(value))
 
 

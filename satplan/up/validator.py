@@ -1,4 +1,8 @@
-"""Judges sequential, time-triggered and partial-order plans with `satplan.validate`."""
+"""Validation of sequential, time-triggered and partial-order plans by unified-planning's rules.
+
+Unlike PDDL 2.1, they let one event read what another writes at the same time, and do not let two
+write one fluent. So every write takes a lock, and conflicts on anything but a lock do not count.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,46 +12,38 @@ from typing import NamedTuple, TypeAlias
 
 import networkx as nx
 from unified_planning.engines import FailedValidationReason as Reason
+from unified_planning.engines import ValidationResultStatus as Status
 from unified_planning.exceptions import UPUsageError
 from unified_planning.plans import ActionInstance, PartialOrderPlan, Plan, PlanKind
 
 from satplan.api.nets import net
 from satplan.api.validating import validate
-from satplan.model.formulas import Atom
-from satplan.model.lifted import Model, Step, TimedLiteral
-from satplan.plans.findings import Findings
-from satplan.transforms.write_locks import written_twice
+from satplan.model.lifted import Step
+from satplan.plans.simulation import Instant, Simulation, TimedStep
+from satplan.transforms.restrictions import locked_fact, with_write_locks
 from satplan.up.translation import Translation
 
 ORDER_BUDGET = 2_000_000
 """Initial facts to load, in all, while trying the orders of a partial-order plan."""
 FACTS_PER_ACTION, FACTS_PER_REPLAY = 20, 500
 """What replaying one action costs, and what starting a replay costs, in the same unit."""
-_OVER = Atom("time is over")
 
 Timed: TypeAlias = tuple[Fraction, ActionInstance, Fraction | None]
 
 
-class Valid(NamedTuple):
-    cost: Fraction
+class Validity(NamedTuple):
+    """What the validator found. Only a valid plan has a `cost`."""
 
-
-class Invalid(NamedTuple):
-    message: str
+    status: Status
+    message: str = ""
     reason: Reason | None = None
     action: ActionInstance | None = None
-    """One that cannot run."""
-
-
-class Unknown(NamedTuple):
-    message: str
-
-
-Verdict: TypeAlias = Valid | Invalid | Unknown
+    """The action that cannot run."""
+    cost: Fraction | None = None
 
 
 def instances_of(plan: Plan) -> list[ActionInstance]:
-    """In an order that the plan allows, unless it has a cycle."""
+    """Its actions in an order that the plan allows, unless it has a cycle."""
     if plan.kind == PlanKind.SEQUENTIAL_PLAN:
         return list(plan.actions)
     if plan.kind == PlanKind.TIME_TRIGGERED_PLAN:
@@ -58,28 +54,28 @@ def instances_of(plan: Plan) -> list[ActionInstance]:
     return list(nx.topological_sort(graph) if nx.is_directed_acyclic_graph(graph) else graph)
 
 
-def verdict(task: Translation, plan: Plan) -> Verdict:
+def validity(task: Translation, plan: Plan) -> Validity:
     steps = {}
     for instance in instances_of(plan):
         if (step := task.step(instance)) is None:
             return _inapplicable(instance, "is no action of this problem")
         steps[instance] = step
-    judge = _Judge(task, steps)
+    validator = _Validator(task, steps)
     if plan.kind == PlanKind.TIME_TRIGGERED_PLAN:
-        return judge.timed(plan.timed_actions)
+        return validator.timed(plan.timed_actions)
     if task.model.temporal:
         raise UPUsageError("a temporal problem needs a time-triggered plan")
     if plan.kind == PlanKind.PARTIAL_ORDER_PLAN:
-        return judge.partially_ordered(plan)
-    return judge.ordered(plan.actions)
+        return validator.partially_ordered(plan)
+    return validator.ordered(plan.actions)
 
 
-class _Judge:
+class _Validator:
     def __init__(self, task: Translation, steps: dict[ActionInstance, Step]) -> None:
         self._task, self._model, self._steps = task, task.model, steps
         self._lines = {instance: task.model.show_step(step) for instance, step in steps.items()}
 
-    def ordered(self, actions: Sequence[ActionInstance]) -> Valid | Invalid:
+    def ordered(self, actions: Sequence[ActionInstance]) -> Validity:
         lines = [self._lines[action] for action in actions]
         findings = validate(self._model, lines).findings
         if (failure := findings.failure) and self._task.problem.trajectory_constraints:
@@ -88,37 +84,45 @@ class _Judge:
             upheld = replace(self._model, goal=self._task.always)
             if done and (broken := validate(upheld, lines[:done]).findings.failure):
                 return _inapplicable(actions[done - 1], f"breaks a constraint: {broken.fact}")
-        return _read(findings, actions)
+        if failure:
+            line = failure.at and failure.at.line
+            return _lacking(actions[line - 1] if line else None, failure.fact)
+        return Validity(Status.VALID, cost=findings.cost)
 
-    def timed(self, actions: Sequence[Timed]) -> Verdict:
-        """Once the durations are right, only the order of the times matters.
+    def timed(self, actions: Sequence[Timed]) -> Validity:
+        """The validity of a time-triggered plan.
 
-        Their ranks stand in for them, so that no rounding or tolerance applies.
+        Once the durations are right, only the order of the times matters. Their ranks stand in for
+        them, so that no rounding or tolerance applies.
         """
         if fault := self._mistimed(actions):
             return fault
         times = {start + length for start, _, duration in actions for length in (0, duration or 0)}
         times |= {literal.time for literal in self._model.timed_literals}
-        ranks = {time: rank for rank, time in enumerate(sorted(times))}
-        lines = [
-            f"{ranks[start]}: {self._lines[action]}"
-            + (f" [{ranks[start + duration] - ranks[start]}]" if duration is not None else "")
-            for start, action, duration in actions
+        ranks = {time: Fraction(rank) for rank, time in enumerate(sorted(times))}
+        literals = tuple(at._replace(time=ranks[at.time]) for at in self._model.timed_literals)
+        locks = with_write_locks(replace(self._model, timed_literals=literals))
+        steps = [
+            TimedStep(self._steps[action], ranks[at], ranks[at + (duration or 0)] - ranks[at])
+            for at, action, duration in actions
         ]
-        findings = validate(self._task.locked(_ranked(self._model, ranks)), lines).findings
-        instances = [action for _, action, _ in actions]
-        for _, first, second, contested, _ in findings.conflicts:
-            if fact := written_twice(contested):
-                one, other = (
-                    instances[at.line - 1] if at.line else "a timed effect"
-                    for at in (first, second)
-                )
-                return Invalid(f"{one} and {other} both set {fact} at once", Reason.MUTEX_CONFLICT)
-        if findings.more_conflicts and not findings.failure:
-            return Unknown("too many events coincide to compare them all")
-        return _read(findings, instances)
+        run = Simulation(locks.model, steps)
 
-    def _mistimed(self, actions: Sequence[Timed]) -> Invalid | None:
+        def action_at(at: Instant | None) -> ActionInstance | None:
+            return actions[at.owner][1] if at and at.kind != "literals" else None
+
+        for first, second, atom, _ in run.clashes():
+            if fact := locked_fact(locks, atom):
+                one, other = (
+                    action_at(run.instants[p]) or "a timed effect" for p in (first, second)
+                )
+                message = f"{one} and {other} both set {self._model.show(fact)} at once"
+                return Validity(Status.INVALID, message, Reason.MUTEX_CONFLICT)
+        if run.lack:
+            return _lacking(action_at(run.lack.at), run.lack.fact)
+        return Validity(Status.VALID, cost=run.cost)
+
+    def _mistimed(self, actions: Sequence[Timed]) -> Validity | None:
         ends: dict[Step, Fraction] = {}
         for start, action, duration in sorted(actions, key=lambda at: (at[0], at[2] or 0)):
             step = self._steps[action]
@@ -131,13 +135,13 @@ class _Judge:
             ends[step] = start + (duration or 0)
         return None
 
-    def partially_ordered(self, plan: PartialOrderPlan) -> Verdict:
-        """Every order must hold. One settles it if all actions that interfere are ordered."""
+    def partially_ordered(self, plan: PartialOrderPlan) -> Validity:
+        """Whether every order holds. One settles it if all actions that interfere are ordered."""
         graph = nx.DiGraph(plan.get_adjacency_list)
         if not nx.is_directed_acyclic_graph(graph):
-            return Invalid("the plan's orderings form a cycle")
+            return Validity(Status.INVALID, "the plan's orderings form a cycle")
         order = list(nx.topological_sort(graph))
-        if isinstance(first := self.ordered(order), Invalid):
+        if (first := self.ordered(order)).status == Status.INVALID:
             return first
         edges = net(self._model, [self._lines[action] for action in order]).edges
         after = _descendants(graph, order)
@@ -147,14 +151,13 @@ class _Judge:
         work = FACTS_PER_REPLAY + len(self._model.init) + FACTS_PER_ACTION * len(order)
         others = chain(_reversals(order, after, loose), nx.all_topological_sorts(graph))
         for other in islice(others, max(ORDER_BUDGET // work, 10)):
-            if isinstance(found := self.ordered(other), Invalid):
+            if (found := self.ordered(other)).status == Status.INVALID:
                 return found._replace(message=f"in one order that the plan allows, {found.message}")
         if next(others, None) is None:
             return first
         one, other = (order[place] for place in loose[0])
-        return Unknown(
-            f"{one} and {other} interfere unordered, and there are too many orders to try"
-        )
+        doubt = f"{one} and {other} interfere unordered, and there are too many orders to try"
+        return Validity(Status.UNKNOWN, doubt)
 
 
 def _descendants(graph: nx.DiGraph, order: list[ActionInstance]) -> list[int]:
@@ -177,23 +180,11 @@ def _reversals(
         yield [order[at] for at in sorted(places, key=lambda at: after[first] >> at & 1)]
 
 
-def _ranked(model: Model, ranks: dict[Fraction, int]) -> Model:
-    """Temporal in any case, so that what has one time stamp happens at once."""
-    literals = [at._replace(time=Fraction(ranks[at.time])) for at in model.timed_literals]
-    return replace(
-        model, timed_literals=(*literals, TimedLiteral(Fraction(len(ranks)), _OVER, True))
-    )
+def _lacking(action: ActionInstance | None, fact: str) -> Validity:
+    if action is None:
+        return Validity(Status.INVALID, f"the goal needs {fact}", Reason.UNSATISFIED_GOALS)
+    return _inapplicable(action, f"needs {fact}")
 
 
-def _read(findings: Findings, actions: Sequence[ActionInstance]) -> Valid | Invalid:
-    """Line n of the plan that was judged is `actions[n - 1]`."""
-    if (failure := findings.failure) is None:
-        assert findings.cost is not None
-        return Valid(findings.cost)
-    if failure.at and failure.at.line:
-        return _inapplicable(actions[failure.at.line - 1], f"needs {failure.fact}")
-    return Invalid(f"the goal needs {failure.fact}", Reason.UNSATISFIED_GOALS)
-
-
-def _inapplicable(action: ActionInstance, complaint: str) -> Invalid:
-    return Invalid(f"{action} {complaint}", Reason.INAPPLICABLE_ACTION, action)
+def _inapplicable(action: ActionInstance, complaint: str) -> Validity:
+    return Validity(Status.INVALID, f"{action} {complaint}", Reason.INAPPLICABLE_ACTION, action)

@@ -40,8 +40,8 @@ def is_numeric(typed: Fluent | FNode) -> bool:
 class Values:
     """Gathers the model's initial facts and functions. `f(x) = y` is the fact `(f x y)`."""
 
-    def __init__(self, vocabulary: SymbolTable) -> None:
-        self.vocabulary, self._problem = vocabulary, vocabulary.problem
+    def __init__(self, symbols: SymbolTable) -> None:
+        self.symbols, self._problem = symbols, symbols.problem
         self.functions: dict[Atom, Fraction] = {}
         self.facts: list[Atom] = []
         self.negative: set[str] = set()
@@ -50,14 +50,14 @@ class Values:
         self._stated: defaultdict[str, dict[Row, FNode]] = defaultdict(dict)
         # `initial_values` would write every default into the problem, false facts included.
         for term, value in self._problem.explicit_initial_values.items():
-            self._stated[term.fluent().name][tuple(map(vocabulary.word, term.args))] = value
+            self._stated[term.fluent().name][tuple(map(symbols.word, term.args))] = value
         self._defaults = {f.name: value for f, value in self._problem.fluents_defaults.items()}
         for fluent in self._problem.fluents:
             if not is_numeric(fluent):
                 self.facts += self._initial_facts(fluent)
 
     def expression(self, node: FNode, scope: Scope) -> Expression:
-        """For a duration, which the model can work out itself."""
+        """A duration, which the model can work out itself."""
         if node.node_type not in _SIGNS:
             return self.number(node, scope)
         operands = tuple(self.expression(operand, scope) for operand in node.args)
@@ -67,8 +67,8 @@ class Values:
         if node.is_constant():
             return Fraction(node.constant_value())
         if node.is_fluent_exp() and all(arg in scope or arg.is_constant() for arg in node.args):
-            fluent, word = self._static(node.fluent()), self.vocabulary.word
-            name = self.vocabulary.fluents[fluent.name]
+            fluent, word = self._static(node.fluent()), self.symbols.word
+            name = self.symbols.fluents[fluent.name]
             if name not in self._written:
                 self._write(name, {r: v.constant_value() for r, v in self._all(fluent).items()})
             return Atom(name, tuple(scope[a].name if a in scope else word(a) for a in node.args))
@@ -85,25 +85,25 @@ class Values:
     def result(self, node: FNode, scope: Scope) -> tuple[Parameter, Atom]:
         """A variable, and a static fact that holds where it is this sum or product."""
         term, table = self._table(_without_fluents(node), scope)
-        words = {row: self.vocabulary.word_for(value) for row, value in table.items()}
+        words = {row: self.symbols.word_for(value) for row, value in table.items()}
         self.facts += [Atom(term.name, (*row, word)) for row, word in words.items()]
-        variable = Parameter(self.vocabulary.fresh("?n"), self.vocabulary.type_of(words.values()))
+        variable = Parameter(self.symbols.fresh("?n"), self.symbols.type_of(words.values()))
         return variable, Atom(term.name, (*term.args, variable.name))
 
     def _initial_facts(self, fluent: Fluent) -> list[Atom]:
-        name, stated = self.vocabulary.fluents[fluent.name], self._stated[fluent.name]
+        name, stated = self.symbols.fluents[fluent.name], self._stated[fluent.name]
         default = self._defaults.get(fluent.name)
         if default is None and any(row not in stated for row in self._rows(fluent)):
             raise unsupported(f"undefined initial values: give `{fluent.name}` a default")
         if fluent.type.is_bool_type():
             values = self._all(fluent) if default is not None and default.is_true() else stated
             return [Atom(name, row) for row, value in values.items() if value.is_true()]
-        word = self.vocabulary.word
+        word = self.symbols.word
         return [Atom(name, (*row, word(value))) for row, value in self._all(fluent).items()]
 
     def _rows(self, fluent: Fluent) -> Iterator[Row]:
-        types = [self.vocabulary.type_name(parameter.type) for parameter in fluent.signature]
-        return self.vocabulary.rows(types, fluent.name)
+        types = [self.symbols.type_name(parameter.type) for parameter in fluent.signature]
+        return self.symbols.rows(types, fluent.name)
 
     def _all(self, fluent: Fluent) -> dict[Row, FNode]:
         stated, default = self._stated[fluent.name], self._defaults.get(fluent.name)
@@ -129,13 +129,13 @@ class Values:
         """The node's value for every binding of its variables under which it has one."""
         free = list(dict.fromkeys(part for part in _parts(node) if part in scope))
         evaluate, table = self._compiled(node, free), {}
-        for row in self.vocabulary.rows([scope[part].type for part in free], node):
+        for row in self.symbols.rows([scope[part].type for part in free], node):
             with suppress(LookupError, ZeroDivisionError):
                 table[row] = evaluate(row)
-        return Atom(self.vocabulary.fresh(str(node)), tuple(scope[v].name for v in free)), table
+        return Atom(self.symbols.fresh(str(node)), tuple(scope[v].name for v in free)), table
 
     def _compiled(self, node: FNode, free: list[FNode]) -> Callable[[Row], Any]:
-        constants = self.vocabulary.constants
+        constants = self.symbols.constants
         if node in free:
             place = free.index(node)
             return lambda row: constants[row[place]]
