@@ -22,7 +22,6 @@ from satplan.grounding.rows import Bools
 from satplan.model.formulas import And, Formula
 from satplan.model.lifted import Model
 from satplan.plans.plan import Plan
-from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.transforms.relaxations import never_deleting
 
@@ -114,10 +113,6 @@ def _disjoint_count(conflicts: list[list[Formula]]) -> int:
     return found
 
 
-_Lack = tuple[str, str, str | None]
-"""A fact, the action that took it, and the one that needed it, or None for the goal."""
-
-
 class GoalMutexes:
     """Facts that never hold together in a reachable state, where those are affordable to find."""
 
@@ -171,28 +166,22 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
         if signature in added and not renewable_too:
             break
         plan = oracle.solve(never_deleting(model, signature).model, QUICK_SHARE).plan
-        if plan and (lack := (_first_timed_lack if model.temporal else _first_lack)(model, plan)):
-            return Shortage(signature[0], *lack, signature in added)
+        if plan and (threat := _first_threat(model, plan)):
+            return Shortage(signature[0], *threat, signature in added)
     return None
 
 
-def _first_lack(model: Model, plan: Plan) -> _Lack | None:
-    try:
-        replay(model, plan.instances)
-    except InvalidPlan as failure:
-        if failure.cause:
-            return failure.fact, failure.cause.action, failure.action
-    return None
+def _first_threat(model: Model, plan: Plan) -> tuple[str, str, str | None] | None:
+    """A fact, the action that took it, and the one that needed it, or None for the goal.
 
-
-def _first_timed_lack(model: Model, plan: Plan) -> _Lack | None:
-    """Two actions may use a fact up at the same moment."""
-    course = Simulation(model, timed_steps(plan.instances, plan.schedule))
-    lacks = [
-        (course.instants[second], model.show(fact), course.instants[first])
-        for first, second, fact, _ in islice(course.clashes(), 1)
+    Two actions may also use a fact up at the same moment.
+    """
+    run = Simulation(model, timed_steps(plan.instances, plan.schedule))
+    clashes = [
+        (run.instants[second], model.show(fact), run.instants[first])
+        for first, second, fact, _ in islice(run.clashes(), 1)
     ]
-    for user, fact, taker in [course.lack[:3]] if course.lack else lacks:
+    for user, fact, taker in [run.flaw[:3]] if run.flaw else clashes:
         if taker and "literals" not in (taker.kind, user and user.kind):
             return fact, plan.actions[taker.owner], plan.actions[user.owner] if user else None
     return None

@@ -15,11 +15,8 @@ from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
 from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
-from satplan.plans.replay import InvalidPlan, replay
-from satplan.plans.retiming import net_of_valid_plan, rescheduled
+from satplan.plans.retiming import rescheduled
 from satplan.plans.simulation import Simulation, timed_steps
-from satplan.plans.temporal_net import TimedNet
-from satplan.plans.timed_validation import WrittenTimedPlan
 from satplan.plans.validation import WrittenPlan
 from satplan.readers.plan import read_plan
 from satplan.transforms.restrictions import FORCED, forcing
@@ -35,16 +32,12 @@ def read_call(model: Model, option: str, text: str | None) -> Atom | None:
     return lines[0].call
 
 
-def read_steps(model: Model, source: Source) -> tuple[Step, ...] | TimedNet:
-    """Raises `InputError` unless the plan replays."""
-    if model.temporal:
-        written = WrittenTimedPlan(model, source)
-        if (findings := written.judge()).valid:
-            return net_of_valid_plan(written.course, source)
-    else:
-        findings, trace = WrittenPlan(model, source).judge()
-        if trace:
-            return trace.steps
+def given_plan(model: Model, source: Source) -> Plan:
+    """The plan in a file. Raises `InputError` unless it holds, in sequence if it is classical."""
+    written = WrittenPlan(model, source)
+    findings = written.findings
+    if findings.valid or not (model.temporal or findings.failure):
+        return checked_timed_plan(model, written.net(), "given")
     at, fault = None, "it has conflicting events, or a wrong duration"
     if findings.failure:
         at, fact, _, _ = findings.failure
@@ -70,18 +63,12 @@ def _services(plan: Plan, position: int | None) -> Iterator[Service]:
 
 
 def _failure_without(model: Model, plan: Plan, position: int) -> str | None:
-    if model.temporal:
-        others = timed_steps(plan.instances, plan.schedule)
-        del others[position]
-        if lack := Simulation(model, others).lack:
-            who = model.show_step(others[lack.at.owner].step) if lack.at else "the goal"
-            return f"{who} lacks {lack.fact}"
+    others = timed_steps(plan.instances, plan.schedule)
+    del others[position]
+    if (flaw := Simulation(model, others).flaw) is None:
         return None
-    try:
-        replay(model, plan.instances[:position] + plan.instances[position + 1 :])
-    except InvalidPlan as failure:
-        return f"{failure.action or 'the goal'} lacks {failure.fact}"
-    return None
+    who = model.show_step(others[flaw.at.owner].step) if flaw.at else "the goal"
+    return f"{who} lacks {flaw.fact}"
 
 
 def alternatives(

@@ -14,7 +14,7 @@ from satplan.explaining.conflicts import (
     minimal_unsolvable_goals,
     shortage,
 )
-from satplan.explaining.contrastive import alternatives, purposes, read_call, read_steps
+from satplan.explaining.contrastive import alternatives, given_plan, purposes, read_call
 from satplan.explaining.excuses import ExcuseSearch
 from satplan.explaining.explanation import Explanation, Fix, LeastHorizon, Question
 from satplan.explaining.oracle import Oracle, is_refuted
@@ -24,9 +24,7 @@ from satplan.explaining.wording import shown
 from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.model.source import Source
-from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
-from satplan.plans.temporal_net import TimedNet
+from satplan.plans.plan import Plan
 
 MAIN_SHARE = 0.4
 """The share of the time limit for the task as it stands."""
@@ -45,7 +43,7 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
     why_not = read_call(model, "--why-not", question.why_not)
     answers = partial(_of_plan, question, model, why, why_not)
     if question.plan is not None:
-        yield from answers(_given_plan(model, question.plan))
+        yield from answers(given_plan(model, question.plan))
         return
     allowance = question.allowance(MAIN_SHARE)
     try:
@@ -91,13 +89,6 @@ def _verdict(question: Question, model: Model, outcome: Outcome) -> Explanation:
     if status == "no_plan_within_horizon":
         reason = f"every plan has more parallel steps than {question.horizon}"
     return Explanation(status, reason, horizon=question.horizon)
-
-
-def _given_plan(model: Model, source: Source) -> Plan:
-    steps = read_steps(model, source)
-    if isinstance(steps, TimedNet):
-        return checked_timed_plan(model, steps, "given")
-    return checked_plan(model, steps, "given")
 
 
 def _of_plan(

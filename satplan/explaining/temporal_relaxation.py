@@ -186,8 +186,8 @@ class _Bisection:
             return False
         old, new = retimed(self._model, self._amounts), retimed(self._model, amounts)
         alike = _happenings(old) == _happenings(new)
-        course = Simulation(old if alike else new, timed_steps(plan.instances, plan.schedule))
-        timed = rescheduled(course, new)
+        run = Simulation(old if alike else new, timed_steps(plan.instances, plan.schedule))
+        timed = rescheduled(run, new)
         return self._keep(amounts, checked_timed_plan(new, timed, plan.engine) if timed else None)
 
     def _solves(self, amounts: Amounts, share: float) -> bool:

@@ -18,7 +18,8 @@ from unified_planning.plans import ActionInstance, PartialOrderPlan, Plan, PlanK
 
 from satplan.api.nets import net
 from satplan.api.validating import validate
-from satplan.model.lifted import Step
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Step, TimedLiteral
 from satplan.plans.simulation import Instant, Simulation, TimedStep
 from satplan.transforms.restrictions import locked_fact, with_write_locks
 from satplan.up.translation import Translation
@@ -27,6 +28,7 @@ ORDER_BUDGET = 2_000_000
 """Initial facts to load, in all, while trying the orders of a partial-order plan."""
 FACTS_PER_ACTION, FACTS_PER_REPLAY = 20, 500
 """What replaying one action costs, and what starting a replay costs, in the same unit."""
+_OVER = Atom("time is over")
 
 Timed: TypeAlias = tuple[Fraction, ActionInstance, Fraction | None]
 
@@ -106,7 +108,9 @@ class _Validator:
             TimedStep(self._steps[action], ranks[at], ranks[at + (duration or 0)] - ranks[at])
             for at, action, duration in actions
         ]
-        run = Simulation(locks.model, steps)
+        # A last literal makes any task temporal, so that what has one time stamp happens at once.
+        literals = (*locks.model.timed_literals, TimedLiteral(Fraction(len(ranks)), _OVER, True))
+        run = Simulation(replace(locks.model, timed_literals=literals), steps)
 
         def action_at(at: Instant | None) -> ActionInstance | None:
             return actions[at.owner][1] if at and at.kind != "literals" else None
@@ -118,8 +122,8 @@ class _Validator:
                 )
                 message = f"{one} and {other} both set {self._model.show(fact)} at once"
                 return Validity(Status.INVALID, message, Reason.MUTEX_CONFLICT)
-        if run.lack:
-            return _lacking(action_at(run.lack.at), run.lack.fact)
+        if run.flaw:
+            return _lacking(action_at(run.flaw.at), run.flaw.fact)
         return Validity(Status.VALID, cost=run.cost)
 
     def _mistimed(self, actions: Sequence[Timed]) -> Validity | None:
