@@ -6,7 +6,7 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, present, reported_failures
+from satplan.cli.output import EXIT_CODES, interruptible, present, reported_failures
 from satplan.explaining.explanation import TIME_LIMIT
 from satplan.render.explanations import explanation_report
 
@@ -34,8 +34,8 @@ def explain(
 ) -> None:
     """Say why there is no plan and what smallest change would give one, or why a plan acts so."""
     with reported_failures(as_json):
-        try:
-            found = satplan.explain(
+        found, code = interruptible(
+            lambda: satplan.explain(
                 satplan.files(*task, table=table),
                 horizon=horizon,
                 plan=plan,
@@ -44,11 +44,9 @@ def explain(
                 time_limit=time_limit,
                 memory_limit=memory_limit,
             )
-        except satplan.Interrupted as interruption:
-            present(explanation_report(interruption.answer), as_json, EXIT_CODES["interrupted"])
-    code = None
-    if found.status in ("unsolvable", "no_plan_within_horizon"):
+        )
+    if code is None and found.status in ("unsolvable", "no_plan_within_horizon"):
         code = 0
-    elif found.alternative and found.alternative.status == "not_found":
+    elif code is None and found.alternative and found.alternative.status == "not_found":
         code = EXIT_CODES["timeout"]
     present(explanation_report(found), as_json, code)

@@ -1,12 +1,10 @@
 """One call of an engine: the clock, the translation, and what is reported."""
 
-import sys
 import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
 from fractions import Fraction
 from functools import partial
-from math import inf
 from queue import SimpleQueue
 from threading import Event, Thread
 from typing import IO, Any
@@ -24,7 +22,7 @@ from satplan.engines.result import Result
 from satplan.model.request import Measure, UsageError
 from satplan.model.source import InputError
 from satplan.runtime.interrupts import Interrupted
-from satplan.runtime.limits import Oversight, Progress
+from satplan.runtime.limits import CancelScope, Progress
 from satplan.runtime.pool import warm_up
 from satplan.up.results import generation, lines_of, measures, planless
 from satplan.up.translation import Translation
@@ -154,7 +152,7 @@ def streamed(run: Callable[[], Result], stop: Event) -> Generator[Progress | Res
 
     def work() -> None:
         try:
-            with Oversight(inf, sys.maxsize, stop.is_set, news.put).in_force():
+            with CancelScope(cancelled=stop.is_set, listener=news.put).in_force():
                 news.put(run())
         except Interrupted as stopped:
             news.put(stopped.result)

@@ -124,7 +124,8 @@ class _Validator:
                 return Validity(Status.INVALID, message, Reason.MUTEX_CONFLICT)
         if run.flaw:
             return _lacking(action_at(run.flaw.at), run.flaw.fact)
-        return Validity(Status.VALID, cost=run.cost)
+        assert run.trace
+        return Validity(Status.VALID, cost=run.trace.cost)
 
     def _mistimed(self, actions: Sequence[Timed]) -> Validity | None:
         ends: dict[Step, Fraction] = {}

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 import typer
@@ -11,7 +12,7 @@ from satplan.api.explaining import explain, root_cause
 from satplan.cli.explain import explain as explain_command
 from satplan.render.explanations import explanation_data, explanation_text
 from satplan.render.results import result_text
-from satplan.runtime.supervisor import _Run
+from satplan.runtime.supervisor import run_anytime
 from tasks import cups
 
 HOPS = """(define (domain hops) (:predicates (at ?p) (near ?a ?b) (coin) (has ?p))
@@ -149,14 +150,13 @@ def test_ctrl_c_prints_what_is_known_by_then(tmp_path, monkeypatch):
     domain, text = cups(41)
     (tmp_path / "d.pddl").write_text(domain.replace("(:predicates", "(:predicates (far)"))
     (tmp_path / "p.pddl").write_text(text.replace("(:goal (and", "(:goal (and (far)"))
-    handle = _Run._handle
 
-    def interrupting(run, worker, event):
-        handle(run, worker, event)
-        if run.answer and run.answer.chain:
+    def interrupt_at_a_chain(found):
+        if found.chain:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(_Run, "_handle", interrupting)
+    watched = partial(run_anytime, plan_of=interrupt_at_a_chain)
+    monkeypatch.setattr("satplan.api.explaining.run_anytime", watched)
     monkeypatch.chdir(tmp_path)
     command = typer.Typer()
     command.command()(explain_command)

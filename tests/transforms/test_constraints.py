@@ -1,0 +1,50 @@
+from itertools import groupby, product
+
+import pytest
+
+import satplan
+from satplan.model.formulas import Atom, Parameter
+from satplan.model.lifted import Step
+from satplan.semantics.actions import Interpreter
+from satplan.transforms.constraints import Constraint, with_constraints
+
+DOMAIN = """(define (domain lamps) (:predicates (on ?x))
+  (:action flip :parameters (?x)
+    :effect (and (when (on ?x) (not (on ?x))) (when (not (on ?x)) (on ?x)))))"""
+PROBLEM = "(define (problem p) (:domain lamps) (:objects a b) (:init (on a)) (:goal (and)))"
+ON_A, ON_B, ON_X = (Atom("on", (term,)) for term in ("a", "b", "?x"))
+
+
+def at_most_once(values):
+    return sum(value for value, _ in groupby(values)) <= 1
+
+
+@pytest.mark.parametrize(
+    ("constraint", "holds"),
+    [
+        (Constraint("always", (ON_A,)), lambda a, b: all(a)),
+        (Constraint("sometime", (ON_B,)), lambda a, b: any(b)),
+        (
+            Constraint("sometime-after", (ON_A, ON_B)),
+            lambda a, b: all(any(b[at:]) for at in range(len(a)) if a[at]),
+        ),
+        (
+            Constraint("sometime-before", (ON_B, Atom("=", ("a", "b")))),
+            lambda a, b: not any(b),
+        ),
+        # The action has a parameter of the same name.
+        (
+            Constraint("at-most-once", (ON_X,), (Parameter("?x"),)),
+            lambda a, b: at_most_once(a) and at_most_once(b),
+        ),
+    ],
+)
+def test_the_compiled_task_has_just_the_plans_that_meet_the_constraint(constraint, holds):
+    compiled = with_constraints(satplan.parse(DOMAIN, PROBLEM), [constraint])
+    assert compiled.added == {name for name, _ in compiled.model.fluent} - {"on"}
+    for flips in (each for length in range(5) for each in product("ab", repeat=length)):
+        a = [flips[:at].count("a") % 2 == 0 for at in range(len(flips) + 1)]
+        b = [flips[:at].count("b") % 2 == 1 for at in range(len(flips) + 1)]
+        run = Interpreter(compiled.model)
+        ran = all(run.attempt(Step(0, (lamp,))) is not None for lamp in flips)
+        assert (ran and run.at_goal()) == holds(a, b), flips
