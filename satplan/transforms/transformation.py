@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from satplan.model.formulas import occurrences
+from satplan.model.formulas import EQUALITY, occurrences
 from satplan.model.lifted import Action, Effect, Model, Step
 from satplan.semantics.snap import Event, EventKind
 
@@ -77,7 +77,9 @@ def transformed(
 ) -> Transformation:
     """The source with these fields changed. By default each action stands for that in its place."""
     model = replace(source, **changes)
-    model = replace(model, auxiliary=source.auxiliary | (_names(model) - _names(source)))
+    if added := _names(model) - _names(source) - {EQUALITY}:
+        added -= {fact.name for fact in source.init}
+        model = replace(model, auxiliary=source.auxiliary | added)
     if origins is None:
         origins = [Origin(index) for index in range(len(model.actions))]
     return Transformation(source, model, tuple(origins), sound, complete)

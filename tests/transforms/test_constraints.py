@@ -3,15 +3,15 @@ from itertools import groupby, product
 import pytest
 
 import satplan
-from satplan.model.formulas import Atom, Parameter
+from satplan.model.formulas import Atom, Not, Parameter
 from satplan.model.lifted import Step
 from satplan.semantics.actions import Interpreter
 from satplan.transforms.constraints import Constraint, with_constraints
 
-DOMAIN = """(define (domain lamps) (:predicates (on ?x))
+DOMAIN = """(define (domain lamps) (:predicates (on ?x) (red ?x))
   (:action flip :parameters (?x)
     :effect (and (when (on ?x) (not (on ?x))) (when (not (on ?x)) (on ?x)))))"""
-PROBLEM = "(define (problem p) (:domain lamps) (:objects a b) (:init (on a)) (:goal (and)))"
+PROBLEM = "(define (problem p) (:domain lamps) (:objects a b) (:init (on a) (red a)) (:goal (and)))"
 ON_A, ON_B, ON_X = (Atom("on", (term,)) for term in ("a", "b", "?x"))
 
 
@@ -29,8 +29,8 @@ def at_most_once(values):
             lambda a, b: all(any(b[at:]) for at in range(len(a)) if a[at]),
         ),
         (
-            Constraint("sometime-before", (ON_B, Atom("=", ("a", "b")))),
-            lambda a, b: not any(b),
+            Constraint("sometime-before", (ON_B, Not(ON_A))),
+            lambda a, b: all(not all(a[:at]) for at in range(len(b)) if b[at]),
         ),
         # The action has a parameter of the same name.
         (
@@ -41,10 +41,15 @@ def at_most_once(values):
 )
 def test_the_compiled_task_has_just_the_plans_that_meet_the_constraint(constraint, holds):
     compiled = with_constraints(satplan.parse(DOMAIN, PROBLEM), [constraint])
-    assert compiled.added == {name for name, _ in compiled.model.fluent} - {"on"}
     for flips in (each for length in range(5) for each in product("ab", repeat=length)):
         a = [flips[:at].count("a") % 2 == 0 for at in range(len(flips) + 1)]
         b = [flips[:at].count("b") % 2 == 1 for at in range(len(flips) + 1)]
         run = Interpreter(compiled.model)
         ran = all(run.attempt(Step(0, (lamp,))) is not None for lamp in flips)
         assert (ran and run.at_goal()) == holds(a, b), flips
+
+
+def test_only_the_monitoring_facts_count_as_made_up():
+    before = Constraint("sometime-before", (Atom("red", ("b",)), Atom("=", ("a", "b"))))
+    compiled = with_constraints(satplan.parse(DOMAIN, PROBLEM), [before])
+    assert compiled.added == {name for name, _ in compiled.model.fluent} - {"on"} != set()
