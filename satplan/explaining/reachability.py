@@ -64,18 +64,14 @@ class RelaxedReachability:
             return False
         return atom.name == EQUALITY or atom.name in self.model.auxiliary
 
-    def unreachable_parts(self, formula: Formula, binding: Binding) -> list[Formula]:
+    def unmet(self, formula: Formula, binding: Binding) -> list[Formula]:
         """The ground parts of the condition that are all needed and can never hold."""
         if isinstance(formula, Atom):
             fact = formula.bind(binding)
             if fact in self.facts:
                 return []
         if isinstance(formula, And):
-            return [
-                subgoal
-                for part in formula.parts
-                for subgoal in self.unreachable_parts(part, binding)
-            ]
+            return [subgoal for part in formula.parts for subgoal in self.unmet(part, binding)]
         if self._test(formula)(self.world, dict(binding)):
             return []
         if isinstance(formula, Or) and (
@@ -83,7 +79,7 @@ class RelaxedReachability:
         ):
             formula = Or(tuple(real))
             if len(real) == 1:
-                return self.unreachable_parts(real[0], binding)
+                return self.unmet(real[0], binding)
         if not isinstance(formula, Forall):
             return [substituted(formula, binding)]
         failures = self.queries.search(formula.parameters, negation(self._relaxed(formula.body)))
@@ -91,7 +87,7 @@ class RelaxedReachability:
         return [
             subgoal
             for _ in failures(self.world, case)
-            for subgoal in self.unreachable_parts(formula.body, case)
+            for subgoal in self.unmet(formula.body, case)
         ]
 
     def _compiled_test(self, formula: Formula) -> Test:

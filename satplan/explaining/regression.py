@@ -104,10 +104,7 @@ class RegressionGraph:
     def _achievers(self, condition: Formula) -> list[Achiever]:
         """The achievers that lack no static fact, or nothing else; failing that, the nearest."""
         if isinstance(condition, Or):
-            return [
-                Achiever(None, tuple(self._reach.unreachable_parts(part, {})))
-                for part in condition.parts
-            ]
+            return [Achiever(None, tuple(self._reach.unmet(part, {}))) for part in condition.parts]
         if isinstance(condition, Exists):
             body = tuple(conjuncts(condition.body))
             schemas: list[tuple[_LiftedAchiever, Binding]] = [
@@ -141,7 +138,7 @@ class RegressionGraph:
             needs = And(schema.conditions)
             for binding in instances(schema, free, known):
                 self._tried += 1
-                subgoals = tuple(dict.fromkeys(self._reach.unreachable_parts(needs, binding)))
+                subgoals = tuple(dict.fromkeys(self._reach.unmet(needs, binding)))
                 if subgoals and subgoals not in found and condition not in subgoals:
                     found[subgoals] = Achiever(schema.call and schema.call.bind(binding), subgoals)
         return [

@@ -27,7 +27,7 @@ class RootCauses:
         self.model = model
         self.reach = RelaxedReachability(model)
         self.goals = separate_goals(model, model.goal)
-        subgoals = {goal: self.reach.unreachable_parts(goal, {}) for goal in self.goals}
+        subgoals = {goal: self.reach.unmet(goal, {}) for goal in self.goals}
         self.unreachable = [goal for goal in self.goals if subgoals[goal]]
         self.targets = [subgoal for goal in self.unreachable for subgoal in subgoals[goal]]
         self.graph = RegressionGraph(self.reach, self.targets)
