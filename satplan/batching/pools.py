@@ -5,21 +5,57 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from threading import Event
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from satplan.batching.cluster import ClusterError, abandoned, connect
 from satplan.batching.records import Record
 from satplan.engines.result import Result
 from satplan.model.request import MAX_LANES, Request
-from satplan.model.source import TaskText
+from satplan.model.source import InputError, TaskText
 from satplan.render.data import result_data
 from satplan.runtime.interrupts import best_so_far
 from satplan.runtime.limits import CancelScope
 from satplan.runtime.pool import size_pool
 from satplan.runtime.supervisor import supervise
 
+if TYPE_CHECKING:
+    from distributed import Client
+
+CONNECT_SECONDS = 5
+
+
+class ClusterError(InputError):
+    """The scheduler cannot be reached, or the cluster cannot run satplan."""
+
+
+def connect(address: str) -> "Client":
+    """A Dask client for `[tcp://]host:port`. The caller closes it, and first requires the extra."""
+    from distributed import Client
+    from distributed.comm.addressing import get_address_host_port
+
+    try:
+        # Given no address, a client would start a cluster of its own.
+        get_address_host_port(address, strict="://" in address)
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (ValueError, TypeError):
+        message = f"{address!r} is not the address of a Dask scheduler"
+        raise ClusterError.saying(message, "write it as tcp://HOST:PORT") from None
+    except OSError:
+        message = f"no Dask scheduler answered at {address} within {CONNECT_SECONDS} s"
+        hint = "give the address that `dask scheduler` printed when it started"
+        raise ClusterError.saying(message, hint) from None
+
+
+def abandoned() -> bool:
+    """Asked by a task on a worker: has its client cancelled it or gone? Dask cannot stop it."""
+    from distributed import get_worker
+
+    worker = get_worker()
+    return worker.state.tasks[worker.get_current_task()].state == "cancelled"
+
 
 class Pool(NamedTuple):
+    """The cores that a batch can use, and how to give them a task."""
+
     cores: Callable[[], int]
     """How many there are now. A cluster's workers come and go."""
     submit: Callable[[TaskText, Request], Future[Record]]

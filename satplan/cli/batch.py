@@ -12,7 +12,7 @@ import satplan
 from satplan.batching.records import Record, set_aside_path
 from satplan.batching.runner import Batch, BatchProgress
 from satplan.cli import options
-from satplan.cli.output import CLEAR_LINE, finish, reported_failures, tell
+from satplan.cli.output import finish, reported_failures, status_line, status_line_cleared, tell
 from satplan.cli.saving import output_option
 from satplan.engines.result import REFUSALS
 from satplan.render.files import is_stream
@@ -56,7 +56,7 @@ def batch(
     """Solve many tasks, here or on a Dask cluster, and write the results as JSON Lines."""
     # Dask logs a traceback for a lost scheduler, which is reported here in one line.
     logging.disable(logging.ERROR)
-    with reported_failures(as_json), _Reporter(printing=output is None) as reporter:
+    with reported_failures(as_json), status_line_cleared():
         done, interrupted = best_so_far(
             lambda: satplan.batch(
                 tasks,
@@ -65,7 +65,7 @@ def batch(
                 jobs=jobs,
                 task_jobs=task_jobs,
                 table=table,
-                progress=reporter.show,
+                progress=_Reporter(printing=output is None).show,
                 time_limit=time_limit,
                 memory_limit=memory_limit,
                 **chosen,
@@ -84,17 +84,10 @@ class _Reporter:
     """Results go to standard output if they have no file; failures and progress to the other."""
 
     def __init__(self, printing: bool) -> None:
-        self._printing, self._on_terminal = printing, sys.stderr.isatty()
-        self._had_cores = True
-
-    def __enter__(self) -> "_Reporter":
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        self._status_line("")
+        self._printing, self._had_cores = printing, True
 
     def show(self, progress: BatchProgress) -> None:
-        self._status_line("")
+        status_line("")
         if self._had_cores and not progress.cores:
             print("The cluster has no workers. Waiting for one.", file=sys.stderr)
         self._had_cores = progress.cores > 0
@@ -102,11 +95,7 @@ class _Reporter:
             tell(_failure(record))
             if self._printing:
                 typer.echo(json.dumps(record))
-        self._status_line(f"{progress.finished} of {counted(progress.total, 'task')} done")
-
-    def _status_line(self, text: str) -> None:
-        if self._on_terminal:
-            print(CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+        status_line(f"{progress.finished} of {counted(progress.total, 'task')} done")
 
 
 def _failure(record: Record) -> list[satplan.Diagnostic]:

@@ -6,7 +6,7 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import present, progress_line, reported_failures
+from satplan.cli.output import present, reported_failures, show_progress, status_line_cleared
 from satplan.comparing.methods import SECONDS_EACH
 from satplan.model.request import SearchName
 from satplan.render.comparison import comparison_report
@@ -32,7 +32,7 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Run recursive means-ends beside SAT, CP-SAT and search, and show what each gains."""
-    with reported_failures(as_json), progress_line() as progress:
+    with reported_failures(as_json), status_line_cleared():
         comparison, interrupted = best_so_far(
             lambda: satplan.compare(
                 satplan.files(*task, table=table),
@@ -41,7 +41,7 @@ def compare(
                 jobs=jobs,
                 time_limit=time_limit,
                 memory_limit=memory_limit,
-                progress=progress,
+                progress=show_progress,
             )
         )
     present(comparison_report(comparison, interrupted), as_json)

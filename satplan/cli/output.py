@@ -123,19 +123,21 @@ def _fail(status: str, cause: Diagnostic, as_json: bool) -> NoReturn:
     sys.exit(EXIT_CODES[status])
 
 
+def status_line(text: str) -> None:
+    """Replaces the one line on a terminal that shows how a long run is going."""
+    if sys.stderr.isatty():
+        print(CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
+
+
 @contextmanager
-def progress_line() -> Iterator[Callable[[Progress], None] | None]:
-    """One line on the terminal that shows how a long run is going."""
-    if not sys.stderr.isatty():
-        yield None
-        return
+def status_line_cleared() -> Iterator[None]:
     try:
-        yield _show
+        yield
     finally:
-        print(CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        status_line("")
 
 
-def _show(progress: Progress) -> None:
+def show_progress(progress: Progress) -> None:
     if progress.seconds < QUIET_SECONDS:
         return
     line = f"{progress.seconds:.1f} s  {progress.phase}"
@@ -143,4 +145,4 @@ def _show(progress: Progress) -> None:
         line += f"  {progress.measure} at least {number(progress.lower)}"
     if progress.upper is not None:
         line += f", best {number(progress.upper)}"
-    print(CLEAR_LINE + line, end="", file=sys.stderr, flush=True)
+    status_line(line)

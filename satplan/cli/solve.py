@@ -6,7 +6,14 @@ import typer
 
 import satplan
 from satplan.cli import STARTED, options
-from satplan.cli.output import EXIT_CODES, interruptible, present, progress_line, reported_failures
+from satplan.cli.output import (
+    EXIT_CODES,
+    interruptible,
+    present,
+    reported_failures,
+    show_progress,
+    status_line_cleared,
+)
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
 from satplan.model.request import Limits
 from satplan.render.results import result_report
@@ -34,12 +41,11 @@ def solve(
 ) -> None:
     """Find a plan, and print it in order and as parallel steps."""
     checkpoints = Checkpoints(plan_file)
-    with reported_failures(as_json), progress_line() as show:
+    with reported_failures(as_json), status_line_cleared():
 
         def progress(now: Progress) -> None:
             checkpoints.save(now)
-            if show:
-                show(now)
+            show_progress(now)
 
         source = satplan.files(*task, table=table)
         chosen |= {"jobs": jobs, "time_limit": time_limit, "memory_limit": memory_limit}

@@ -10,7 +10,7 @@ from typing import Any
 from distributed import Client, Event, KilledWorker, get_worker
 from distributed.client import ClosedClientError
 
-from satplan.batching.cluster import ClusterError, abandoned, connect
+from satplan.batching.pools import ClusterError, abandoned, connect
 from satplan.model.request import MAX_LANES
 from satplan.runtime.pool import size_pool
 from satplan.service.performing import (

@@ -6,7 +6,7 @@ import pytest
 
 import satplan
 from clusters import dask_cluster
-from satplan.batching import cluster as connection
+from satplan.batching import pools as connection
 
 pytest.importorskip("distributed")
 
