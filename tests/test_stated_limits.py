@@ -47,7 +47,7 @@ def enforced():
         "Actions in a chart": [c("render.pictures.canvas.MAX_ACTIONS")],
         "Cases": [c("statespace.conditions.MAX_CASES")],
         "Rules": [c("rules.ruleset.MAX_RULES")],
-        "Regressions": [c("rules.layers.WORK_PER_RULE")],
+        "Regressions": [c("rules.regression.WORK_PER_RULE")],
         "Ground task": [c("rules.compiler.MAX_FACTS"), c("rules.compiler.MAX_ACTIONS")],
         "Values": [c("up.symbols.MAX_ROWS")],
         "Options": list(c("service.settings.OPTION_CAPS").values()),
@@ -60,7 +60,7 @@ def enforced():
 
 def test_the_page_of_limits_gives_the_figures_that_are_enforced():
     page = (ROOT / "docs" / "limits.md").read_text(encoding="utf-8")
-    _, _, *rows = re.findall(r"^\|(.*?)\|(.*?)\|", page, re.MULTILINE)
+    _, _, *rows = re.findall(r"^\|(.*?)\|(.*?)\|", page.split("\n## ")[0], re.MULTILINE)
     figures, stated = enforced(), []
     for what, limit in rows:
         starts = [start for start in figures if what.strip().startswith(start)]

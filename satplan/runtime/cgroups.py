@@ -38,7 +38,8 @@ def cpu_quota() -> float:
     for group in _groups("cpu"):
         for names in ["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]:
             with suppress(OSError, ValueError):
-                quota, period = map(int, " ".join((group / n).read_text() for n in names).split())
+                text = " ".join((group / name).read_text("utf-8") for name in names)
+                quota, period = map(int, text.split())
                 quotas.append(quota / period if quota > 0 else inf)
     return min(quotas)
 
@@ -47,8 +48,8 @@ def memory_limits() -> Iterator[Memory]:
     for group in _groups("memory"):
         for limit, usage, caches in _MEMORY_FILES:
             with suppress(OSError, ValueError):
-                if (total := int((group / limit).read_text())) < NO_MEMORY_LIMIT:
-                    used = int((group / usage).read_text()) - _statistic(group, caches)
+                if (total := int((group / limit).read_text("utf-8"))) < NO_MEMORY_LIMIT:
+                    used = int((group / usage).read_text("utf-8")) - _statistic(group, caches)
                     yield Memory(total, total - used)
 
 
