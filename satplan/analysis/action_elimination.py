@@ -15,13 +15,13 @@ def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> l
 
     The order stays, so parallel steps stay legal and no measure of the plan gets worse.
     """
-    course, before = _Trajectory(simulator, start, plan, goal), None
-    while before != course.kept:
-        before = course.kept
+    trajectory, before = _Trajectory(simulator, start, plan, goal), None
+    while before != trajectory.kept:
+        before = trajectory.kept
         for place in range(len(plan)):
-            if course.kept >> place & 1 and course.trials < MAX_TRIALS:
-                course.try_without(place)
-    return [action for place, action in enumerate(plan) if course.kept >> place & 1]
+            if trajectory.kept >> place & 1 and trajectory.trials < MAX_TRIALS:
+                trajectory.try_without(place)
+    return [action for place, action in enumerate(plan) if trajectory.kept >> place & 1]
 
 
 class _Trajectory:
@@ -49,7 +49,7 @@ class _Trajectory:
                 self._users[fact] |= 1 << place
 
     def try_without(self, place: int) -> None:
-        """Follows only the actions that touch a fact on which the two courses differ."""
+        """Follows only the actions that touch a fact on which the two trajectories differ."""
         states, simulator, kept = self._states, self._simulator, self.kept ^ 1 << place
         differing, noted, affected = states[place] ^ states[place + 1], 0, 0
         turns = [(place, differing)]

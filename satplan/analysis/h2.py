@@ -1,4 +1,4 @@
-"""The pairs of facts that can hold together, by h² over bit rows (Haslum and Geffner).
+"""h2 mutexes (Haslum and Geffner): the pairs of facts that can hold together, as rows of bits.
 
 Forwards these are the pairs reachable from the start. Backwards they are those, of these, that
 can lead on to the goal (after Alcázar and Torralba). Conditional effects may or may not fire, and
@@ -168,6 +168,8 @@ MAX_COVER_WORK = 400_000
 
 
 class Mutexes:
+    """The facts that never hold together on the way to the goal, in pairs and in groups."""
+
     def __init__(self, together: Words) -> None:
         self._together = together
 

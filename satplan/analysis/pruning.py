@@ -29,8 +29,8 @@ def pruned(relaxation: Relaxation, distances: Distances) -> Task:
             rule_bodies=task.rule_bodies.take(rules),
         )
     changing = np.logical_and.reduce(distances.literal_layers.reshape(-1, 2) < UNREACHED, axis=1)
-    leads, facts = relevance(task, actions, changing)
-    actions = leads < UNREACHED
+    steps_to_goal, facts = relevance(task, actions, changing)
+    actions = steps_to_goal < UNREACHED
     if actions.all() and facts.all():
         return task
     return task.projected(actions.nonzero()[0], facts, task.goal, task.init)
@@ -42,22 +42,22 @@ def relevance(task: Task, usable: Bools, changing: Bools) -> tuple[Ints, Bools]:
     Also gives the facts that the goal and those actions depend on.
     """
     wanted = (~changing).repeat(2)
-    leads, lead = np.full(task.action_count, UNREACHED), 0
+    steps_to_goal, steps = np.full(task.action_count, UNREACHED), 0
     owners, literals = task.effects.owners, task.effects.values
     conditional = task.conditional.nonzero()[0]
     helpers = _helpers(task, usable)
     fresh = task.goal
     while len(fresh := task.close_under_rules(wanted, fresh)):
         actions = helpers.gather(fresh)
-        actions = distinct(actions[leads[actions] == UNREACHED])
-        leads[actions], lead = lead, lead + 1
+        actions = distinct(actions[steps_to_goal[actions] == UNREACHED])
+        steps_to_goal[actions], steps = steps, steps + 1
         facts = literals[conditional] >> 1
-        matter = (leads[owners[conditional]] < UNREACHED) & changing[facts]
+        matter = (steps_to_goal[owners[conditional]] < UNREACHED) & changing[facts]
         matter &= wanted[2 * facts] | wanted[2 * facts + 1]
         read = task.conditions.gather(conditional[matter])
         # A condition matters both ways: it may be needed to fire an effect, or to prevent it.
         fresh = joined([task.preconditions.gather(actions), read, read ^ 1])
-    return leads, wanted.reshape(-1, 2).any(axis=1) & changing
+    return steps_to_goal, wanted.reshape(-1, 2).any(axis=1) & changing
 
 
 def _helpers(task: Task, usable: Bools) -> Rows:

@@ -1,4 +1,4 @@
-"""Reachability and distances when nothing, once true, becomes false again.
+"""The delete relaxation and its planning graph: nothing, once true, becomes false again.
 
 Actions, conditional effects and rules are all *operators* here: each needs some literals and
 gives some. A negated derived fact counts as always true.
@@ -20,7 +20,7 @@ WORK_PER_LAYER = 2_000
 
 
 class Distances(NamedTuple):
-    """Each is `UNREACHED` or more where the exploration did not get to."""
+    """A relaxed planning graph. Each entry is `UNREACHED` or more where it did not get to."""
 
     literal_layers: Ints
     """The fewest parallel steps after which each literal may hold."""
@@ -35,7 +35,7 @@ class Distances(NamedTuple):
 
 
 class Relaxation:
-    """Operators are numbered: actions first, then conditional effects, then rules."""
+    """A task as relaxed operators: actions first, then conditional effects, then rules."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -68,6 +68,11 @@ class Relaxation:
     @cached_property
     def _gives_watched(self) -> Rows:
         return self.gives.where(self.watched[self.gives.values])
+
+    def actions_of(self, operators: Ints) -> Ints:
+        """The action of each operator, leaving out the rules."""
+        actions: Ints = self.actions[operators[operators < self.first_rule]]
+        return actions
 
     def explore(self, state: Bools, to_goal: bool = False) -> Distances:
         """Layer by layer, until nothing is new.

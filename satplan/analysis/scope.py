@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from satplan.analysis import h2 as pairs
+from satplan.analysis import h2
 from satplan.analysis.h2 import Mutexes
 from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
@@ -27,6 +27,8 @@ class Unsolvable(Exception):
 
 
 class Scope:
+    """A ground task, whole or restricted to some actions, with its analyses."""
+
     def __init__(self, grounding: Grounding, task: Task, mutexes: Mutexes | None = None):
         self.grounding = grounding
         self.task = task
@@ -45,7 +47,7 @@ class Scope:
         return find_locks(self.grounding, self.task)
 
     @cached_property
-    def leads(self) -> Ints:
+    def steps_to_goal(self) -> Ints:
         """For each action, how many steps must follow it if it is to serve the goal."""
         task = self.task
         return relevance(task, np.ones(task.action_count, bool), np.ones(task.fact_count, bool))[0]
@@ -110,17 +112,17 @@ class Scope:
         Raises `Unsolvable`.
         """
         task = self.task
-        work = pairs.sweep_work(task)
-        if self.mutexes or task.state_size > pairs.MAX_FACTS or work > max_work:
+        work = h2.sweep_work(task)
+        if self.mutexes or task.state_size > h2.MAX_FACTS or work > max_work:
             return self
-        together, usable = pairs.forward_pairs(task, self.action_layers)
+        together, usable = h2.forward_pairs(task, self.action_layers)
         self._check_goals(Mutexes(together))
         if work * BACKWARD_PRICE <= max_work:
-            together, useful = pairs.backward_pairs(task, self.action_layers, together)
+            together, useful = h2.backward_pairs(task, self.action_layers, together)
             usable &= useful
             if not Mutexes(together).allow(task.init):
                 raise Unsolvable(
-                    "the initial state holds facts from which no way leads to the goal"
+                    "the initial state holds facts from which no way steps_to_goal to the goal"
                 )
         if usable.all():
             known = Scope(self.grounding, task, Mutexes(together))

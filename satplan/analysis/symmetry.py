@@ -15,7 +15,7 @@ from satplan.model.lifted import Model
 
 
 class Swaps(NamedTuple):
-    """A row in each for every swap: the facts that it moves up, ascending, and their images.
+    """Symmetries that swap two objects: the facts that each moves up, ascending, and their images.
 
     A swap that moves goal facts lists only those.
     """

@@ -1,10 +1,11 @@
-"""The task as kernels see it, and the way they are compiled."""
+"""The task as flat arrays, the buffers in which kernels work, and the way kernels are compiled."""
 
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from weakref import WeakKeyDictionary
 from zlib import crc32
 
 import numba
@@ -18,6 +19,8 @@ Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 KERNELS: list[Any] = []
+KERNEL_OPTIONS: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
+"""Counting references to the arrays of a tuple would cost more than most calls do."""
 index = cast(Callable[[Any], int], np.int64)
 """Widens a narrow integer, so that Numba compiles each kernel for one signature only."""
 _SOURCES = (
@@ -30,9 +33,8 @@ _CACHE_VERSION = f"{numba.__version__}-{crc32(b''.join(_SOURCES))}"
 
 
 def kernel(function: Function) -> Function:
-    """Counting references to the arrays of a tuple would cost more than most calls do."""
-    options: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-    compiled: Any = numba.njit(**options)(function)
+    """Compiles a function on its first call, and caches it on disk where it can."""
+    compiled: Any = numba.njit(**KERNEL_OPTIONS)(function)
     # Numba raises this if it finds no folder that it may write to.
     with suppress(RuntimeError):
         compiled.enable_caching()
@@ -62,10 +64,11 @@ class Lists(NamedTuple):
 
 
 class FlatTask(NamedTuple):
-    """Operators are those of `Relaxation`."""
+    """A ground task and its delete relaxation. Operators are those of `Relaxation`."""
 
     state_size: int
     words: int
+    """Of a packed state."""
     action_count: int
     first_rule: int
     goal: Array
@@ -88,7 +91,7 @@ class FlatTask(NamedTuple):
 
 
 class Buffers(NamedTuple):
-    """What is known of the state in hand."""
+    """One search's working arrays, which hold what is known of the state in hand."""
 
     truth: Array
     costs: Array
@@ -106,20 +109,20 @@ class Buffers(NamedTuple):
 
 APPLICABLE, WORK, STAMP = range(3)
 """Places in `Buffers.counters`. A mark counts only while it equals the stamp."""
-WORK_PER_PAUSE = 10_000_000
-MICROSECONDS_PER_WORK = 0.002
-PAUSED, EXHAUSTED = -1, -2
-"""What a search kernel returns, if not the number of a goal state."""
+_LAID_OUT: WeakKeyDictionary[Relaxation, FlatTask] = WeakKeyDictionary()
 
 
-def lay_out(relaxation: Relaxation) -> tuple[FlatTask, Buffers]:
+def flat_task(relaxation: Relaxation) -> FlatTask:
+    """The task as kernels see it. All searches and heuristics of one task share it."""
+    if relaxation in _LAID_OUT:
+        return _LAID_OUT[relaxation]
     task, needs = relaxation.task, relaxation.needs
     literals, operators = 2 * task.fact_count, len(needs)
     is_goal = np.zeros(literals, np.uint8)
     is_goal[task.goal] = 1
     strata = task.strata[task.rule_heads - task.state_size]
     rules = np.arange(relaxation.first_rule, operators)
-    ground = FlatTask(
+    _LAID_OUT[relaxation] = FlatTask(
         state_size=task.state_size,
         words=task.state_size // 64 + 1,
         action_count=task.action_count,
@@ -138,8 +141,13 @@ def lay_out(relaxation: Relaxation) -> tuple[FlatTask, Buffers]:
         watched=_indices(relaxation.watched.nonzero()[0]),
         is_goal=is_goal,
     )
-    room = literals + len(relaxation.gives.values) + len(needs.values) + 2
-    scratch = Buffers(
+    return _LAID_OUT[relaxation]
+
+
+def new_buffers(task: FlatTask) -> Buffers:
+    literals, operators = len(task.is_goal), len(task.unmet)
+    room = literals + len(task.gives.values) + len(task.needs.values) + 2
+    return Buffers(
         truth=np.zeros(literals, np.uint8),
         costs=np.zeros(literals, np.int64),
         supporters=np.zeros(literals, np.int64),
@@ -151,7 +159,6 @@ def lay_out(relaxation: Relaxation) -> tuple[FlatTask, Buffers]:
         applicable=np.zeros(task.action_count, np.uint32),
         counters=np.zeros(3, np.int64),
     )
-    return ground, scratch
 
 
 def as_lists(rows: Rows) -> Lists:
@@ -159,6 +166,9 @@ def as_lists(rows: Rows) -> Lists:
 
 
 def enlarged(array: Array, rows: int) -> Array:
+    """The array with at least so many rows."""
+    if len(array) >= rows:
+        return array
     larger = np.zeros((rows, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger

@@ -1,10 +1,22 @@
-"""Packed states: unpacking, applying actions, and a register that knows each state once."""
+"""Packed states: the compiled way to apply an action, and the registry that knows each state once.
+
+`unpack` turns a state into the truth of its literals, and `build_successor` makes a new state.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.compiled.layout import APPLICABLE, Array, Buffers, FlatTask, enlarged, index, kernel
+from satplan.compiled.layout import (
+    APPLICABLE,
+    WORK,
+    Array,
+    Buffers,
+    FlatTask,
+    enlarged,
+    index,
+    kernel,
+)
 from satplan.grounding.rows import Bools
 
 FIRST_CAPACITY = 1 << 10
@@ -13,7 +25,7 @@ SCRAMBLE = 0x2545F4914F6CDD1D
 
 
 class StateRegistry(NamedTuple):
-    """States are numbered as they come. The row after the last is where the next one is built."""
+    """The states seen, numbered as they come. The next is built in the row after the last."""
 
     size: Array
     packed: Array
@@ -50,9 +62,9 @@ class StateRegistry(NamedTuple):
 
 
 @kernel
-def enter(register: StateRegistry, words: int) -> int:
+def enter(registry: StateRegistry, words: int) -> int:
     """The number of the state just built, which is `size - 1` afterwards if it is new."""
-    packed, slots, new = register.packed, register.slots, register.size[0]
+    packed, slots, new = registry.packed, registry.slots, registry.size[0]
     code = 0
     for word in range(words):
         code = (code ^ packed[new, word]) * SCRAMBLE
@@ -66,23 +78,23 @@ def enter(register: StateRegistry, words: int) -> int:
             return int(known)
         slot = (slot + 1) & (len(slots) - 1)
     slots[slot] = new + 1
-    register.size[0] = new + 1
+    registry.size[0] = new + 1
     return int(new)
 
 
 @kernel
-def reenter(register: StateRegistry, words: int, count: int) -> None:
+def reenter(registry: StateRegistry, words: int, count: int) -> None:
     for _ in range(count):
-        enter(register, words)
+        enter(registry, words)
 
 
 @kernel
-def unpack(ground: FlatTask, scratch: Buffers, state: Array) -> None:
+def unpack(task: FlatTask, buffers: Buffers, state: Array) -> None:
     """Sets `truth`, with the derived facts at their least fixpoint, stratum by stratum."""
-    truth, missing, ready = scratch.truth, scratch.sums, scratch.stack
-    needs, users, rules, gives = ground.needs, ground.users, ground.rules, ground.gives
+    truth, missing, ready = buffers.truth, buffers.sums, buffers.stack
+    needs, users, rules, gives = task.needs, task.users, task.rules, task.gives
     for fact in range(len(truth) // 2):
-        holds = (state[fact >> 6] >> (fact & 63)) & 1 if fact < ground.state_size else 0
+        holds = (state[fact >> 6] >> (fact & 63)) & 1 if fact < task.state_size else 0
         truth[2 * fact], truth[2 * fact + 1] = holds, 1 - holds
     for rule in rules.values:
         missing[rule] = -1
@@ -102,7 +114,7 @@ def unpack(ground: FlatTask, scratch: Buffers, state: Array) -> None:
                     truth[head], truth[head + 1] = 1, 0
                     for user in users.values[users.at[head] : users.at[head + 1]]:
                         missing[user] -= 1
-                        if user >= ground.first_rule and missing[user] == 0:
+                        if user >= task.first_rule and missing[user] == 0:
                             ready[top] = user
                             top += 1
 
@@ -117,11 +129,11 @@ def all_hold(truth: Array, literals: Array) -> bool:
 
 @kernel
 def build_successor(
-    ground: FlatTask, truth: Array, register: StateRegistry, parent: int, action: int
+    task: FlatTask, truth: Array, registry: StateRegistry, parent: int, action: int
 ) -> None:
     """Deletes, then adds. `truth` must be the parent's, if the action has conditional effects."""
-    effects, conditions = ground.effects, ground.conditions
-    packed, new = register.packed, register.size[0]
+    effects, conditions = task.effects, task.conditions
+    packed, new = registry.packed, registry.size[0]
     for word in range(packed.shape[1]):
         packed[new, word] = packed[parent, word]
     for deleting in (1, 0):
@@ -132,14 +144,31 @@ def build_successor(
                 bit = 1 << ((literal >> 1) & 63)
                 packed[new, literal >> 7] |= bit
                 packed[new, literal >> 7] ^= bit * deleting
-    register.parents[new], register.actions[new] = parent, action
+    registry.parents[new], registry.actions[new] = parent, action
 
 
 @kernel
-def list_applicable(ground: FlatTask, scratch: Buffers) -> None:
-    needs, count = ground.needs, 0
-    for action in range(ground.action_count):
-        if all_hold(scratch.truth, needs.values[needs.at[action] : needs.at[action + 1]]):
-            scratch.applicable[count] = action
+def list_applicable(task: FlatTask, buffers: Buffers) -> None:
+    needs, count = task.needs, 0
+    for action in range(task.action_count):
+        if all_hold(buffers.truth, needs.values[needs.at[action] : needs.at[action + 1]]):
+            buffers.applicable[count] = action
             count += 1
-    scratch.counters[APPLICABLE] = count
+    buffers.counters[APPLICABLE] = count
+
+
+@kernel
+def goals_left(task: FlatTask, buffers: Buffers, row: Array) -> int:
+    """The goal count. It unpacks only for a derived goal, as that takes longer than the rest."""
+    left, unpacked = 0, False
+    for literal in task.goal:
+        fact = index(literal) >> 1
+        if fact < task.state_size:
+            left += row[fact >> 6] >> (fact & 63) & 1 == literal & 1
+            continue
+        if not unpacked:
+            unpack(task, buffers, row)
+            buffers.counters[WORK] += len(buffers.truth) + 4 * len(task.rules.values)
+            unpacked = True
+        left += buffers.truth[literal] == 0
+    return left

@@ -1,4 +1,11 @@
-"""The ∀-step encoding: the actions of a step can run in any order. These are satplan's steps."""
+"""The ∀-step encoding: the actions of a step can run in any order. These are satplan's steps.
+
+It leaves out the interference that preconditions, effects and mutexes already rule out. Read each
+fact, and each mutex group, as a *variable* before the step and another after it. Two actions that
+give one variable different values cannot share a step in any case. So where all members of a lock
+give some variable a value, the lock splits into one for each value, and most of the pieces are too
+small to need a clause.
+"""
 
 from typing import NamedTuple
 

@@ -13,7 +13,7 @@ from satplan.grounding.rows import Bools, Ints, joined, marked, run_starts
 
 
 class Unrolling:
-    """Facts that cannot have changed yet, and actions that cannot apply yet, are constants."""
+    """The formula so far. What cannot have changed yet, or cannot apply yet, is a constant."""
 
     def __init__(self, scope: Scope, step: Transition, swaps: Swaps | None = None) -> None:
         self.task = task = scope.task
@@ -79,6 +79,13 @@ class Unrolling:
 
 
 class LexLeader:
+    """Lex-leader symmetry breaking (Crawford et al.): of symmetric runs, only the least is allowed.
+
+    Runs are compared as words: the goal facts state after state, and then the other facts likewise.
+    Every set of symmetric runs has a least one, which no single swap makes smaller. With goal facts
+    first, objects reach their goals in a known order, which spares a pigeonhole proof.
+    """
+
     def __init__(self, swaps: Swaps) -> None:
         self._swaps = swaps
         self._tied = np.full(len(swaps.facts), TRUE)

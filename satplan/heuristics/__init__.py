@@ -1,1 +1,4 @@
-"""Estimates of the distance to the goal. Any search can use any of them."""
+"""Estimates of the distance to the goal. Any compiled search takes any of them; see `interface`.
+
+`interpreted` has those of the Python searches, and alone does not import Numba.
+"""

@@ -1,81 +1,51 @@
-"""The size of a relaxed plan (Hoffmann and Nebel), over the cheapest achievers by additive cost.
+"""hff, the FF heuristic (Hoffmann and Nebel): the number of actions in a relaxed plan.
 
-Its operators are the ones that means-ends analysis recommends for the state.
+The plan follows hadd's cheapest achievers back from the goal, but counts a shared action once. Its
+actions are the preferred ones. It is not admissible.
 """
 
-from satplan.analysis.relaxation import MAX_COST, UNREACHED
-from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Buffers, FlatTask, index, kernel
+from typing import NamedTuple
+
+from satplan.analysis.scope import Scope
+from satplan.compiled.layout import STAMP, Array, Buffers, FlatTask, kernel
+from satplan.grounding.rows import Ints
+from satplan.heuristics.hadd import additive_costs
+from satplan.heuristics.interface import DEAD_END
+
+
+class HFF(NamedTuple):
+    path_words: int = 0
+
+    def estimate(self, task: FlatTask, buffers: Buffers, path: Array) -> int:
+        return relaxed_plan_size(task, buffers) if additive_costs(task, buffers) else DEAD_END
+
+
+def hff(scope: Scope, weights: Ints) -> HFF:
+    return HFF()
 
 
 @kernel
-def additive_costs(ground: FlatTask, scratch: Buffers) -> bool:
-    """Whether the goal is reachable. Also lists the applicable actions."""
-    truth, costs, sums, heap = scratch.truth, scratch.costs, scratch.sums, scratch.heap
-    users, gives, ready = ground.users, ground.gives, scratch.stack
-    for operator in range(len(sums)):
-        sums[operator] = ground.unmet[operator]
-    heap[0, 0] = 0
-    for literal in ground.watched:
-        costs[literal], scratch.supporters[literal] = UNREACHED, -1
-        # A derived fact that is true is taken to be one action away from being false.
-        if truth[literal] or (literal & 1 and literal >= 2 * ground.state_size):
-            costs[literal] = truth[literal] == 0
-            push(heap, costs[literal], index(literal))
-    top = len(ground.free)
+def relaxed_plan_size(task: FlatTask, buffers: Buffers) -> int:
+    """hff, after `additive_costs`. Stamps the plan's actions in `chosen`, its needs in `marks`."""
+    buffers.counters[STAMP] += 1
+    stamp, pending, needs = buffers.counters[STAMP], buffers.stack, task.needs
+    size, top = 0, len(task.goal)
     for place in range(top):
-        ready[place] = ground.free[place]
-    applicable, goals, work = 0, len(ground.goal), len(sums) // 8
-    while True:
-        for operator in ready[:top]:
-            offer = min(sums[operator] + (operator < ground.first_rule), MAX_COST)
-            if sums[operator] == 0 and operator < ground.action_count:
-                scratch.applicable[applicable] = operator
-                applicable += 1
-            for given in gives.values[gives.at[operator] : gives.at[operator + 1]]:
-                if offer < costs[given]:
-                    costs[given], scratch.supporters[given] = offer, operator
-                    push(heap, offer, index(given))
-        work += 4 * top
-        top = 0
-        if heap[0, 0] == 0 or (goals == 0 and heap[1, 0] > 0):
-            break
-        cost, reached = heap[1, 0], heap[1, 1]
-        drop_least(heap)
-        if cost == costs[reached]:
-            goals -= ground.is_goal[reached]
-            for user in users.values[users.at[reached] : users.at[reached + 1]]:
-                sums[user] += cost - UNREACHED
-                ready[top] = user
-                top += sums[user] < UNREACHED
-            work += 30 + users.at[reached + 1] - users.at[reached]
-    scratch.counters[APPLICABLE] = applicable
-    scratch.counters[WORK] += work
-    return goals == 0
-
-
-@kernel
-def relaxed_plan_size(ground: FlatTask, scratch: Buffers) -> int:
-    """Stamps its actions in `chosen`."""
-    scratch.counters[STAMP] += 1
-    stamp, pending, needs = scratch.counters[STAMP], scratch.stack, ground.needs
-    size, top = 0, len(ground.goal)
-    for place in range(top):
-        pending[place] = ground.goal[place]
+        pending[place] = task.goal[place]
     while top:
         top -= 1
         literal = pending[top]
-        if scratch.marks[literal] == stamp:
+        if buffers.marks[literal] == stamp:
             continue
-        scratch.marks[literal] = stamp
-        operator = scratch.supporters[literal]
+        buffers.marks[literal] = stamp
+        operator = buffers.supporters[literal]
         if operator < 0:
-            size += scratch.costs[literal]
-        elif scratch.chosen[operator] != stamp:
-            if operator < ground.first_rule:
-                size += scratch.chosen[ground.actions[operator]] != stamp
-                scratch.chosen[ground.actions[operator]] = stamp
-            scratch.chosen[operator] = stamp
+            size += buffers.costs[literal]
+        elif buffers.chosen[operator] != stamp:
+            if operator < task.first_rule:
+                size += buffers.chosen[task.actions[operator]] != stamp
+                buffers.chosen[task.actions[operator]] = stamp
+            buffers.chosen[operator] = stamp
             for need in needs.values[needs.at[operator] : needs.at[operator + 1]]:
                 pending[top] = need
                 top += 1

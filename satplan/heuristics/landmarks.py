@@ -1,11 +1,25 @@
-"""Literals that every plan makes true, and a count of those still ahead of a state."""
+"""The landmark count (Richter, Helmert and Westphal): the landmarks still ahead of a state.
+
+A landmark is a literal that every plan makes true, so each is work to do. The count depends on the
+path to the state, and is not admissible.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
-from satplan.compiled.layout import Array, FlatTask, Lists, as_lists, index, kernel
+from satplan.analysis.relaxation import UNREACHED, Relaxation
+from satplan.analysis.scope import Scope
+from satplan.compiled.layout import (
+    Array,
+    Buffers,
+    FlatTask,
+    Lists,
+    as_lists,
+    flat_task,
+    index,
+    kernel,
+)
 from satplan.grounding.rows import Ints, Rows
 
 MAX_LABEL_WORK = 4e8
@@ -13,16 +27,32 @@ MAX_LABELS = 30_000
 """Past either limit, the goals are the only landmarks."""
 
 
-class Landmarks(NamedTuple):
+class LandmarkCount(NamedTuple):
     literals: Array
     needed_for: Lists
     """For each landmark, the landmarks that no operator gives without it."""
+    path_words: int
+    """They have a bit for each landmark that has been true."""
+
+    def estimate(self, task: FlatTask, buffers: Buffers, path: Array) -> int:
+        """The landmarks never true on the way here, and those false now but needed again."""
+        truth, later, count = buffers.truth, self.needed_for, 0
+        for number, literal in enumerate(self.literals):
+            path[number >> 6] |= index(truth[literal]) << (number & 63)
+        for number, literal in enumerate(self.literals):
+            if not truth[literal]:
+                ahead = task.is_goal[literal] != 0 or not path[number >> 6] >> (number & 63) & 1
+                for other in later.values[later.at[number] : later.at[number + 1]]:
+                    ahead |= not path[other >> 6] >> (other & 63) & 1
+                count += ahead
+        return count
 
 
-def find_landmarks(relaxation: Relaxation, distances: Distances, ground: FlatTask) -> Landmarks:
+def landmark_count(scope: Scope, weights: Ints) -> LandmarkCount:
     """Labels each literal with what every way to it passes through (Zhu and Givan)."""
-    task, needs = relaxation.task, relaxation.needs
-    candidates = ground.watched[distances.literal_costs[ground.watched] > 0].astype(np.int64)
+    relaxation, distances = scope.relaxation, scope.distances
+    task, needs, flat = scope.task, relaxation.needs, flat_task(relaxation)
+    candidates = flat.watched[distances.literal_costs[flat.watched] > 0].astype(np.int64)
     words = len(candidates) // 64 + 1
     literals = task.goal
     if len(candidates) <= MAX_LABELS and len(needs.values) * words <= MAX_LABEL_WORK:
@@ -31,13 +61,14 @@ def find_landmarks(relaxation: Relaxation, distances: Distances, ground: FlatTas
         labels = np.full((len(candidates) + 1, words), -1)
         reached = (distances.operator_layers < UNREACHED).nonzero()[0]
         order = reached[distances.operator_layers[reached].argsort(kind="stable")]
-        while narrow_labels(ground, order, numbers, labels):
+        while narrow_labels(flat, order, numbers, labels):
             pass
         goals = numbers[task.goal]
         passed = np.bitwise_or.reduce(labels[goals[goals >= 0]], axis=0).view(np.uint8)
         found = np.unpackbits(passed, count=len(candidates), bitorder="little").view(bool)
         literals = np.union1d(candidates[found], task.goal)
-    return Landmarks(literals, as_lists(_shared_needs(relaxation, literals)))
+    needed_for = as_lists(_shared_needs(relaxation, literals))
+    return LandmarkCount(literals, needed_for, len(literals) // 64 + 1)
 
 
 def _shared_needs(relaxation: Relaxation, literals: Ints) -> Rows:
@@ -53,9 +84,9 @@ def _shared_needs(relaxation: Relaxation, literals: Ints) -> Rows:
 
 
 @kernel
-def narrow_labels(ground: FlatTask, order: Array, numbers: Array, labels: Array) -> bool:
-    """One sweep over the operators. The last row of `labels` is scratch space."""
-    needs, gives, passed = ground.needs, ground.gives, labels[-1]
+def narrow_labels(task: FlatTask, order: Array, numbers: Array, labels: Array) -> bool:
+    """One sweep over the operators. The last row of `labels` is working space."""
+    needs, gives, passed = task.needs, task.gives, labels[-1]
     changed = False
     for operator in order:
         for word in range(len(passed)):
@@ -76,21 +107,3 @@ def narrow_labels(ground: FlatTask, order: Array, numbers: Array, labels: Array)
                     changed |= (labels[number, word] & ~passed[word]) != 0
                     labels[number, word] &= passed[word]
     return changed
-
-
-@kernel
-def count_landmarks(ground: FlatTask, landmarks: Landmarks, truth: Array, accepted: Array) -> int:
-    """Those never true on the way here, and those false now but needed again.
-
-    `accepted` has a bit for each that was true, and gains the ones that are true now.
-    """
-    later, count = landmarks.needed_for, 0
-    for number, literal in enumerate(landmarks.literals):
-        accepted[number >> 6] |= index(truth[literal]) << (number & 63)
-    for number, literal in enumerate(landmarks.literals):
-        if not truth[literal]:
-            ahead = ground.is_goal[literal] != 0 or not accepted[number >> 6] >> (number & 63) & 1
-            for other in later.values[later.at[number] : later.at[number + 1]]:
-                ahead |= not accepted[other >> 6] >> (other & 63) & 1
-            count += ahead
-    return count

@@ -1,6 +1,7 @@
-"""How new a state is among those that have come as far (Lipovetzky and Geffner).
+"""Novelty (Lipovetzky and Geffner): whether a state is the first of its group with a fact or pair.
 
-Facts and pairs are remembered in a hashed bit table. A collision only makes a state look older.
+It leads a search off plateaus without looking at the goal. Facts and pairs are remembered in a
+hashed bit table, where a collision only makes a state look older.
 """
 
 import numpy as np
@@ -28,18 +29,18 @@ def first_sight(table: Array, group: int, first: int, second: int) -> bool:
 
 @kernel
 def novelty(
-    ground: FlatTask, scratch: Buffers, table: Array, group: int, row: Array, parent: Array
+    task: FlatTask, buffers: Buffers, table: Array, group: int, row: Array, parent: Array
 ) -> int:
     """0 if the state has a fact that is new in its group, 1 for such a pair, else FAMILIAR."""
-    facts, count, result = scratch.stack, 0, FAMILIAR
-    for word in range(ground.words):
+    facts, count, result = buffers.stack, 0, FAMILIAR
+    for word in range(task.words):
         bits = row[word]
         while bits:
             fact = 64 * word + PLACES[(bits & -bits) * DE_BRUIJN >> 58 & 63]
             bits &= bits - 1
             facts[count] = fact
             count += 1
-            if first_sight(table, group, ground.state_size, fact):
+            if first_sight(table, group, task.state_size, fact):
                 result = 0
     pairs = 0
     for place in range(count):
@@ -49,5 +50,5 @@ def novelty(
             for other in facts[:count]:
                 if first_sight(table, group, fact, index(other)):
                     result = min(result, 1)
-    scratch.counters[WORK] += count + pairs // 2
+    buffers.counters[WORK] += count + pairs // 2
     return result

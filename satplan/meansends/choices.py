@@ -50,9 +50,11 @@ class _Instance(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, situation: LiftedStates, goals: Goals) -> None:
-        self._situation, self._goals = situation, goals
-        self._model = model = situation.model
+    """Looks differences up in the table, and binds the operators that it recommends."""
+
+    def __init__(self, states: LiftedStates, goals: Goals) -> None:
+        self._states, self._goals = states, goals
+        self._model = model = states.model
         self._rows = rows_of(model)
         numbered = list(enumerate(self._rows))
         self._general_rows = {number for number, row in numbered if not row.differences}
@@ -67,39 +69,39 @@ class Chooser:
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
         self._instances: dict[tuple[int, Atom, tuple[Difference, ...]], list[_Instance]] = {}
 
-    def advice(self, differences: Differences) -> Iterator[Recommendation]:
+    def recommendations(self, differences: Differences) -> Iterator[Recommendation]:
         """Each row, for each binding under which all of its facts are among the differences."""
         for number in sorted(
             self._general_rows | differences.looked_up(self._rows_for.__getitem__)
         ):
             row = self._rows[number]
             if row.parameters or row.condition != TRUE:
-                yield from self._bound_advice(number, row, differences)
+                yield from self._bound_recommendations(number, row, differences)
             elif all(fact in differences for fact in row.differences):
                 yield Recommendation(row.differences or tuple(differences), row.operators)
 
-    def choices(self, advice: Recommendation, state: int) -> Iterator[Choice]:
+    def choices(self, recommendation: Recommendation, state: int) -> Iterator[Choice]:
         """The ways to run its next operator, with the state's own bindings before the others."""
-        pattern, later = advice.operators[0], advice.operators[1:]
+        pattern, later = recommendation.operators[0], recommendation.operators[1:]
         ground = is_ground(pattern)
         actions = sorted(self._called[pattern]) if ground else self._named.get(pattern.signature)
         for action in actions or ():
-            key = action, pattern, advice.differences
+            key = action, pattern, recommendation.differences
             instances = self._instances.get(key)
             if instances is None:
                 instances = self._instances[key] = list(self._instantiate(*key))
             if len(instances) > 1:
-                self._situation.enter(state)
+                self._states.enter(state)
                 instances = sorted(instances, key=self._unmet)
             for step, call, needs, _ in instances:
                 binding = matched(pattern, call, {}) if later else None
                 rest = tuple(each.bind(binding) for each in later) if binding else later
-                yield Choice(step, needs, advice.differences, rest)
+                yield Choice(step, needs, recommendation.differences, rest)
 
     def _unmet(self, instance: _Instance) -> list[bool]:
-        return [not self._situation.holds(fact) for fact in instance.tests]
+        return [not self._states.holds(fact) for fact in instance.tests]
 
-    def _bound_advice(
+    def _bound_recommendations(
         self, number: int, row: Row, differences: Collection[Difference]
     ) -> Iterator[Recommendation]:
         seen = set()
@@ -107,12 +109,14 @@ class Chooser:
             if number not in self._bodies:
                 asked = set(free_variables(row.condition)) - binding.keys()
                 unbound = [each for each in row.parameters if each.name in asked]
-                self._bodies[number] = self._situation.queries.search(unbound, row.condition)
-            for _ in self._bodies[number](self._situation.world, binding):
+                self._bodies[number] = self._states.queries.search(unbound, row.condition)
+            for _ in self._bodies[number](self._states.world, binding):
                 operators = tuple(operator.bind(binding) for operator in row.operators)
-                if (advice := Recommendation(facts or tuple(differences), operators)) not in seen:
-                    seen.add(advice)
-                    yield advice
+                if (
+                    recommendation := Recommendation(facts or tuple(differences), operators)
+                ) not in seen:
+                    seen.add(recommendation)
+                    yield recommendation
 
     def _instantiate(
         self, index: int, pattern: Atom, differences: tuple[Difference, ...]
@@ -136,7 +140,7 @@ class Chooser:
 
     def _bindings(self, index: int, pattern: Atom) -> Iterator[Binding]:
         """Static facts narrow the variables that the row leaves open."""
-        action, queries = self._model.actions[index], self._situation.queries
+        action, queries = self._model.actions[index], self._states.queries
         if not action.parameters:
             yield {}
             return
@@ -155,14 +159,14 @@ class Chooser:
             )
             unbound = [each for each in action.parameters if each not in fixed]
             self._completions[key] = queries.search(unbound, And(guards))
-        for _ in self._completions[key](self._situation.world, binding):
+        for _ in self._completions[key](self._states.world, binding):
             yield dict(binding)
 
     def _has_cost(self, action: Action, binding: Binding) -> bool:
-        functions, situation = self._model.functions, self._situation
+        functions, states = self._model.functions, self._states
         return any(
             all(term.bind(binding) in functions for term in terms if isinstance(term, Atom))
-            and situation.queries.test(condition)(situation.world, dict(binding))
+            and states.queries.test(condition)(states.world, dict(binding))
             for terms, condition in action.cost
         )
 
@@ -180,6 +184,8 @@ def _subsets(
 
 
 class Reachability:
+    """Tells which differences can never be reduced, so that no work is spent beside them."""
+
     def __init__(self, model: Model) -> None:
         self._model, self._derived = model, model.derived
         self._givers = PatternIndex(

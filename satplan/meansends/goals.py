@@ -34,14 +34,14 @@ Lookup = Callable[[Difference], Iterable[int]]
 
 
 class _GoalLiterals:
-    """The literals among a goal's parts, and which were missing when it was last looked at."""
+    """A goal's literals, with bits for the missing ones, so that no step goes through them all."""
 
-    def __init__(self, situation: LiftedStates, parts: Sequence[Formula]) -> None:
-        self._situation = situation
+    def __init__(self, states: LiftedStates, parts: Sequence[Formula]) -> None:
+        self._states = states
         self.literals = list(dict.fromkeys(p for p in parts if isinstance(p, Atom | Not)))
         self.places = {literal: place for place, literal in enumerate(self.literals)}
         self.compound = [part for part in parts if not isinstance(part, Atom | Not)]
-        derived = situation.model.derived
+        derived = states.model.derived
         self.derived = sum(
             1 << place for p, place in self.places.items() if signed(p)[0].signature in derived
         )
@@ -50,16 +50,16 @@ class _GoalLiterals:
         self._groups: dict[object, dict[int, int]] = {}
 
     def missing(self) -> int:
-        situation, literals = self._situation, self.literals
+        states, literals = self._states, self.literals
         doubtful: Iterable[int] = range(len(literals))
-        if self._state is not None and (self._state ^ situation.state).bit_count() < len(literals):
-            changed = (each for f in situation.changed_since(self._state) for each in (f, Not(f)))
+        if self._state is not None and (self._state ^ states.state).bit_count() < len(literals):
+            changed = (each for f in states.changed_since(self._state) for each in (f, Not(f)))
             places = (self.places[each] for each in changed if each in self.places)
             doubtful = chain(places, members(self.derived))
         for place in doubtful:
-            if situation.holds(literals[place]) == self._missing >> place & 1:
+            if states.holds(literals[place]) == self._missing >> place & 1:
                 self._missing ^= 1 << place
-        self._state = situation.state
+        self._state = states.state
         return self._missing
 
     def groups(self, key: object, lookup: Lookup) -> dict[int, int]:
@@ -73,10 +73,10 @@ class _GoalLiterals:
 
 
 class Differences(Collection[Difference]):
-    """In written order: first those that are required, and then those with a way round them."""
+    """What a state lacks, in written order: first the required, then those with a way round."""
 
-    def __init__(self, checklist: _GoalLiterals) -> None:
-        self._list, self._missing = checklist, checklist.missing()
+    def __init__(self, literals: _GoalLiterals) -> None:
+        self._list, self._missing = literals, literals.missing()
         self.optional: dict[Difference, None] = {}
 
     def __iter__(self) -> Iterator[Difference]:
@@ -117,11 +117,11 @@ class Goal(NamedTuple):
 
 
 class Goals:
-    def __init__(self, situation: LiftedStates) -> None:
-        self._situation = situation
-        self._model = situation.model
+    def __init__(self, states: LiftedStates) -> None:
+        self._states = states
+        self._model = states.model
         self._numbers: dict[tuple[Formula, ...], int] = {}
-        self._checklists: dict[int, _GoalLiterals] = {}
+        self._literals: dict[int, _GoalLiterals] = {}
         self._witnesses: dict[Exists, Search] = {}
         self._definitions: dict[Difference, Formula] = {}
 
@@ -142,10 +142,10 @@ class Goals:
 
     def differences(self, goal: Goal) -> Differences:
         """What the present state lacks."""
-        if (checklist := self._checklists.get(goal.number)) is None:
-            checklist = self._checklists[goal.number] = _GoalLiterals(self._situation, goal.parts)
-        holds, found = self._situation.holds, Differences(checklist)
-        if not (checklist.compound or checklist.derived):
+        if (literals := self._literals.get(goal.number)) is None:
+            literals = self._literals[goal.number] = _GoalLiterals(self._states, goal.parts)
+        holds, found = self._states.holds, Differences(literals)
+        if not (literals.compound or literals.derived):
             return found
         options: list[Formula] = []
         for part in goal.parts:
@@ -185,7 +185,7 @@ class Goals:
                 self._ground(body, dict(zip(head.args, atom.args, strict=True)))
                 for head, parameters, body, _ in self._model.axioms
                 if head.signature == atom.signature
-                and self._situation.queries.misfit(parameters, atom.args) is None
+                and self._states.queries.misfit(parameters, atom.args) is None
             ]
             either = _joined(Or, bodies)
             self._definitions[literal] = either if positive else negation(either)
@@ -199,7 +199,7 @@ class Goals:
                     return fact
                 if fact.name == EQUALITY:
                     return TRUE if fact.args[0] == fact.args[1] else FALSE
-                return TRUE if self._situation.holds(fact) else FALSE
+                return TRUE if self._states.holds(fact) else FALSE
             case Not(atom):
                 return negation(self._ground(atom, binding))
             case And(parts) | Or(parts):
@@ -213,9 +213,9 @@ class Goals:
     def _cases(self, formula: Exists, binding: Binding) -> list[Binding]:
         if formula not in self._witnesses:
             guard = And(tuple(self.static_literals(formula.body)))
-            self._witnesses[formula] = self._situation.queries.search(formula.parameters, guard)
+            self._witnesses[formula] = self._states.queries.search(formula.parameters, guard)
         case = dict(binding)
-        return [dict(case) for _ in self._witnesses[formula](self._situation.world, case)]
+        return [dict(case) for _ in self._witnesses[formula](self._states.world, case)]
 
     def static_literals(self, formula: Formula) -> list[Difference]:
         literals = (part for part in conjuncts(formula) if isinstance(part, Atom | Not))

@@ -1,7 +1,7 @@
-"""Makes a plan end sooner: late goals are taken out, and given to whatever is idle.
+"""LNS, large neighbourhood search (Shaw): late goals are taken out of a plan and planned anew.
 
-Times here are a quick estimate, in which conflicting actions never overlap. Whoever takes a plan
-from here times it properly.
+They go to whatever is idle, so the plan ends sooner. Times here are a quick estimate, in which
+conflicting actions never overlap. Whoever takes a plan from here times it properly.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -35,7 +35,7 @@ MICROSECONDS_PER_ACTION, MICROSECONDS_PER_LITERAL = 50, 0.15
 
 
 class Timing(NamedTuple):
-    """The least is the best. The sum of squares rewards gains off the critical path."""
+    """The objective, to be minimised. The sum of squares rewards gains off the critical path."""
 
     lateness: float
     makespan: float
@@ -57,7 +57,7 @@ class NeighbourhoodSearch:
         self._recommender, self._scope = recommender, recommender.scope
         self._simulator, self._fixed = self._scope.simulator, fixed
         self._lengths = lengths
-        self._surveyor, self._random = NodeEvaluator(self._scope, exhaustive=True), Random(0)
+        self._evaluator, self._random = NodeEvaluator(self._scope, exhaustive=True), Random(0)
         self._noise = np.random.default_rng(0)
         one_port = Rows(np.ones(len(lengths), np.int64), np.zeros(len(lengths), np.int64))
         self._waits, self._marks = (one_port, one_port) if serial else _ports(self._scope.locks)
@@ -79,7 +79,7 @@ class NeighbourhoodSearch:
                 if new[:2] < best[:2]:
                     best, fruitless = new, 0
                     found(other)
-            work, self._surveyor.work = self._surveyor.work, 0
+            work, self._evaluator.work = self._evaluator.work, 0
             yield work + MICROSECONDS_PER_ACTION * len(plan)
 
     def _varied(self, plan: list[int]) -> list[int] | None:
@@ -115,15 +115,15 @@ class NeighbourhoodSearch:
     def _replanned(
         self, plan: list[int], start: int, length: int, kept: Masks, added: Ints
     ) -> list[int] | None:
-        """With a stretch planned anew, which also reaches the added goals."""
+        """With a window planned anew, which also reaches the added goals."""
         simulator, more = self._simulator, masks(added)
-        head, stretch, rest = plan[:start], plan[start : start + length], plan[start + length :]
+        head, window, rest = plan[:start], plan[start : start + length], plan[start + length :]
         state = simulator.run(simulator.init, head)
-        true, false = needed_by(simulator, simulator.run(state, stretch), rest, kept)
+        true, false = needed_by(simulator, simulator.run(state, window), rest, kept)
         needed = Masks(true & ~more.false | more.true, false & ~more.true | more.false)
         distances, width = self._in_time(state, head, rest), self._random.choice(WIDTHS)
         other = replanned(
-            self._recommender, self._surveyor, distances, state, stretch, needed, width
+            self._recommender, self._evaluator, distances, state, window, needed, width
         )
         goal = Masks(kept.true | more.true, kept.false | more.false)
         if other is None or not simulator.reaches_goal(state, other + rest, goal):
@@ -132,7 +132,7 @@ class NeighbourhoodSearch:
 
     def _in_time(self, state: int, head: list[int], rest: list[int]) -> Distances:
         """An operator costs the time at which the plan would end with it between head and rest."""
-        relaxation, distances = self._scope.relaxation, self._surveyor.distances(state)
+        relaxation, distances = self._scope.relaxation, self._evaluator.distances(state)
         lengths = np.array(self._lengths) * self._noise.uniform(1, 1 + NOISE, len(self._lengths))
         through = lengths.copy()
         for part in head, rest[::-1]:
@@ -150,7 +150,7 @@ class NeighbourhoodSearch:
         times = relaxation.critical_times(times, lags[owners], floors[owners])
         starts = np.zeros(len(needs), np.int64)
         np.maximum.at(starts, needs.owners, times[needs.values])
-        self._surveyor.work += MICROSECONDS_PER_LITERAL * self._scope.task.size
+        self._evaluator.work += MICROSECONDS_PER_LITERAL * self._scope.task.size
         return distances._replace(operator_costs=np.maximum(starts + lags, floors))
 
     def _ends(self, plan: list[int]) -> tuple[list[float], list[float]]:

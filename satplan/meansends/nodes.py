@@ -1,6 +1,5 @@
-"""The states at which segments end, and how far each seems from the goal."""
+"""The nodes of the search over segments, their estimates, and the goal agenda that orders goals."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,13 +11,13 @@ from satplan.grounding.rows import NONE, Bools, Ints, Rows, joined
 from satplan.grounding.simulator import masks, to_facts
 
 MICROSECONDS_PER_ELEMENT = 0.015
-MICROSECONDS_PER_STATION = 150
+MICROSECONDS_PER_NODE = 150
 KEPT_EXPLORATIONS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Focus:
-    """One more goal, taken up at a station and followed through the segments after it."""
+    """One more goal, taken up at a node and followed through the segments after it."""
 
     score: int
     goals: Ints
@@ -29,6 +28,8 @@ class Focus:
 
 @dataclass(frozen=True, eq=False)
 class SearchNode:
+    """A state at which a segment ends, and how far it seems from the goal."""
+
     state: int
     parent: "SearchNode | None"
     segment: list[int]
@@ -40,23 +41,23 @@ class SearchNode:
     """The goals to go for next, the nearest first."""
     distance: int
     """The size of a relaxed plan for the whole goal."""
-    pursuit: Focus
+    focus: Focus
     passed: int
-    """The pursuit's subgoals that have been reached since it began."""
+    """The focus's subgoals that have been reached since it began."""
     remaining: int
-    """The estimated cost of the pursuit's goals."""
+    """The estimated cost of the focus's goals."""
 
     def plan(self) -> list[int]:
-        return [action for station in reversed(list(self._way())) for action in station.segment]
-
-    def _way(self) -> Iterator["SearchNode"]:
-        station: SearchNode | None = self
-        while station:
-            yield station
-            station = station.parent
+        segments, node = [], self
+        while node.parent:
+            segments.append(node.segment)
+            node = node.parent
+        return [action for segment in reversed(segments) for action in segment]
 
 
 class NodeEvaluator:
+    """Makes search nodes from relaxed explorations, and counts the work of its search."""
+
     def __init__(self, scope: Scope, exhaustive: bool) -> None:
         """`exhaustive` also measures operators that lie beyond the goal's relaxed layer."""
         self.scope = scope
@@ -75,7 +76,7 @@ class NodeEvaluator:
         holds: Bools = to_facts(state, self.scope.task.fact_count)[literals >> 1] != literals & 1
         return holds
 
-    def station(
+    def evaluate(
         self, state: int, parent: SearchNode | None, segment: list[int], urgency: Ints
     ) -> SearchNode | None:
         """None at a dead end. Of the goals whose turn it is, the most urgent come first."""
@@ -91,19 +92,19 @@ class NodeEvaluator:
         differences = goal[due & (urgency == urgency[due].max(initial=0))]
         differences = differences[costs[differences].argsort(kind="stable")]
         score = int(np.count_nonzero(done))
-        if parent and score <= parent.pursuit.score:
-            pursuit, passed = parent.pursuit, parent.passed
+        if parent and score <= parent.focus.score:
+            focus, passed = parent.focus, parent.passed
             for action in segment:
-                passed |= scope.simulator.operator(action).sets.true & pursuit.subgoals
+                passed |= scope.simulator.operator(action).sets.true & focus.subgoals
         else:
             relaxed = scope.relaxation.relaxed_plan(distances, differences[:1])
             subgoals = masks(scope.relaxation.subgoals(distances, relaxed)).true
-            pursuit, passed = Focus(score, np.append(differences[:1], goal[done]), subgoals), 0
+            focus, passed = Focus(score, np.append(differences[:1], goal[done]), subgoals), 0
         distance = len(scope.relaxation.relaxed_plan(distances, goal))
-        self.work += MICROSECONDS_PER_STATION + distance
-        remaining = int(costs[pursuit.goals].sum())
+        self.work += MICROSECONDS_PER_NODE + distance
+        remaining = int(costs[focus.goals].sum())
         return SearchNode(
-            state, parent, segment, done, score, differences, distance, pursuit, passed, remaining
+            state, parent, segment, done, score, differences, distance, focus, passed, remaining
         )
 
     def _explore(self, state: int) -> Distances:
@@ -116,7 +117,10 @@ MAX_CHECKED_ACHIEVERS = 2_000
 
 
 class GoalAgenda:
-    """Goals are known by their place in `Task.goal`."""
+    """An order of goals that puts off those that would have to be undone (Koehler and Hoffmann).
+
+    Goals are known by their place in `Task.goal`.
+    """
 
     def __init__(self, scope: Scope) -> None:
         self._count = len(scope.task.goal)

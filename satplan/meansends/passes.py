@@ -31,7 +31,7 @@ class PassFormula:
         actions: Ints,
         layers: Ints,
         watched: Ints,
-        meter: WorkCounter,
+        counter: WorkCounter,
     ) -> None:
         """`actions` and `watched`, the literals that can be asked for, are sorted."""
         task = scope.task
@@ -44,13 +44,13 @@ class PassFormula:
         self._clauses = self._unrolling.clauses
         self._solver = SatSolver(self._clauses, always_false=True)
         self._model: Bools = np.zeros(0, bool)
-        self._meter = meter
-        meter.work += MICROSECONDS_TO_BUILD + 3 * len(actions)
+        self._counter = counter
+        counter.work += MICROSECONDS_TO_BUILD + 3 * len(actions)
 
     def extend(self, count: int) -> None:
         while self._unrolling.horizon < count:
             self._unrolling.extend()
-            self._meter.work += MICROSECONDS_PER_PASS
+            self._counter.work += MICROSECONDS_PER_PASS
 
     def at_end(self, literals: Ints) -> Ints:
         """For each literal, the assumption that it holds after the last pass."""
@@ -81,8 +81,8 @@ class PassFormula:
         before = self._solver.conflicts
         if outcome := self._solver.solve(assumptions, conflicts):
             self._model = self._solver.model()
-        self._meter.conflicts += self._solver.conflicts - before
-        self._meter.work += self._solver.spent()
+        self._counter.conflicts += self._solver.conflicts - before
+        self._counter.work += self._solver.spent()
         return outcome
 
     def gather(

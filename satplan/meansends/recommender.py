@@ -62,8 +62,7 @@ class Recommender:
         return distinct(joined(chosen))
 
     def actions(self, operators: Ints) -> Ints:
-        relaxation = self.relaxation
-        return distinct(relaxation.actions[operators[operators < relaxation.first_rule]])
+        return distinct(self.relaxation.actions_of(operators))
 
     def seeds(self, width: int = 1) -> Ints:
         """The actions recommended for the whole goal, from the initial state."""
@@ -107,7 +106,7 @@ class Recommender:
     def _ranks(self) -> Ints:
         """For each entry of `relaxation.achievers`, the first row that recommends it."""
         relaxation, achievers = self.relaxation, self.relaxation.achievers
-        literals, actions, rows = ground_rows(self.scope.grounding, self.scope.task)
+        literals, actions, rows = _ground_rows(self.scope.grounding, self.scope.task)
         pairs, inverse = np.unique(literals << 32 | actions, return_inverse=True)
         first_rows = np.full(len(pairs) + 1, self._row_count)
         np.minimum.at(first_rows, inverse, rows)
@@ -121,7 +120,8 @@ class _GroundRows(NamedTuple):
     rows: Ints
 
 
-def ground_rows(grounding: Grounding, task: Task) -> _GroundRows:
+def _ground_rows(grounding: Grounding, task: Task) -> _GroundRows:
+    """Which row of a written table recommends which action for which literal."""
     database = grounding.database
     schemas: dict[tuple[str, int], list[tuple[Atom, Ints, Bindings]]] = {}
     for action, actions, bindings in grounding.schemas(task):

@@ -1,4 +1,4 @@
-"""Shortens a plan, stretch by stretch: SAT is asked to do in fewer actions what the rest needs."""
+"""Plans windows of a plan anew: SAT is asked to give, in fewer actions, what the rest needs."""
 
 import numpy as np
 
@@ -30,10 +30,10 @@ def needed_by(simulator: Simulator, state: int, rest: list[int], goal: Masks) ->
 
 def replanned(
     recommender: Recommender,
-    surveyor: NodeEvaluator,
+    evaluator: NodeEvaluator,
     distances: Distances,
     state: int,
-    stretch: list[int],
+    window: list[int],
     needed: Masks,
     width: int,
 ) -> list[int] | None:
@@ -42,20 +42,20 @@ def replanned(
     true, false = (to_facts(bits, scope.task.fact_count).nonzero()[0] for bits in needed)
     targets: Ints = distinct(joined([2 * true, 2 * false + 1]))
     recommended = recommender.actions(recommender.recommend(distances, targets, width, targets))
-    actions = distinct(joined([recommended, np.array(stretch, np.int64)]))
-    facts = surveyor.facts(state)
-    passes = PassFormula(scope, facts, actions, distances.operator_layers, targets, surveyor)
+    actions = distinct(joined([recommended, np.array(window, np.int64)]))
+    facts = evaluator.facts(state)
+    passes = PassFormula(scope, facts, actions, distances.operator_layers, targets, evaluator)
     passes.extend(PASSES)
     # The old actions are there to fall back on, but the solver must not just repeat them.
-    old = sorted(set(stretch) - set(recommended.tolist()))
+    old = sorted(set(window) - set(recommended.tolist()))
     shunned = np.array([passes.avoids(np.array([action])) for action in old], np.int64)
-    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, len(stretch)) is None:
+    if passes.gather(passes.at_end(targets).tolist(), shunned, CONFLICTS, len(window)) is None:
         return None
     return trimmed(scope.simulator, state, passes.segment(), needed)
 
 
 WINDOWS = (16, 8, 24, 12)
-"""Actions in a stretch, sweep after sweep. Each length finds shortcuts that the others miss."""
+"""Actions in a window, sweep after sweep. Each length finds shortcuts that the others miss."""
 WIDTH = 2
 
 
@@ -63,25 +63,25 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
     """Works for about `allowance` microseconds. The result is no longer and no dearer."""
     scope = recommender.scope
     simulator, costs = scope.simulator, scope.task.costs
-    surveyor = NodeEvaluator(scope, exhaustive=True)
+    evaluator = NodeEvaluator(scope, exhaustive=True)
     for length in WINDOWS:
         plan = trimmed(simulator, simulator.init, plan, simulator.goal)
         state, start = simulator.init, 0
-        while surveyor.work < allowance and start + length // 2 < len(plan):
-            stretch, rest = plan[start : start + length], plan[start + length :]
-            needed = needed_by(simulator, simulator.run(state, stretch), rest, simulator.goal)
-            distances = surveyor.distances(state)
-            other = replanned(recommender, surveyor, distances, state, stretch, needed, WIDTH)
+        while evaluator.work < allowance and start + length // 2 < len(plan):
+            window, rest = plan[start : start + length], plan[start + length :]
+            needed = needed_by(simulator, simulator.run(state, window), rest, simulator.goal)
+            distances = evaluator.distances(state)
+            other = replanned(recommender, evaluator, distances, state, window, needed, WIDTH)
             if (
                 other is not None
-                and len(other) < len(stretch)
-                and costs[other].sum() <= costs[stretch].sum()
+                and len(other) < len(window)
+                and costs[other].sum() <= costs[window].sum()
                 and simulator.reaches_goal(state, other + rest)
             ):
                 plan = plan[:start] + other + rest
             state = simulator.run(state, plan[start : start + length // 2])
             start += length // 2
-            surveyor.work += len(rest)
-        if surveyor.work >= allowance:
+            evaluator.work += len(rest)
+        if evaluator.work >= allowance:
             break
     return plan

@@ -1,4 +1,4 @@
-"""The segments that a SAT solver can find from a station."""
+"""The successors of a search node: the segments that a SAT solver can find from it."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -20,7 +20,7 @@ Segments: TypeAlias = Iterator[list[int]]
 MAX_DIFFERENCES = 256
 MAX_RELAXED_OPERATORS = 200
 FOLLOWING_PASSES = 2
-SUBGOAL_MOVES = 3
+SUBGOAL_SEGMENTS = 3
 DETOURS = 4
 GOAL_REFUSALS, STEP_REFUSALS, DETOUR_REFUSALS = 8, 30, 5
 """How many wishes may fail before the rest of a list is given up."""
@@ -34,75 +34,74 @@ MICROSECONDS_PER_ACTION = 25
 
 
 class SegmentGenerator:
-    def __init__(self, recommender: Recommender, surveyor: NodeEvaluator) -> None:
-        self._recommender, self._surveyor = recommender, surveyor
+    def __init__(self, recommender: Recommender, evaluator: NodeEvaluator) -> None:
+        self._recommender, self._evaluator = recommender, evaluator
         self._scope = recommender.scope
         self._random = Random(0)
 
-    def follow(self, station: SearchNode, differences: Ints, aims: Ints, single: bool) -> Segments:
+    def follow(self, node: SearchNode, differences: Ints, aims: Ints, single: bool) -> Segments:
         """Over the first choices: remove a difference, or else get on with the way to `aims`.
 
         For a `single` goal its subgoals are tried first; for many, as much of the way as fits.
         """
-        way, subgoals = self._way(station, aims)
-        differences, detours = differences[:MAX_DIFFERENCES], self._detours(station)
-        passes = self._formula(station, differences, 1, subgoals, detours)
+        way, subgoals = self._way(node, aims)
+        differences, detours = differences[:MAX_DIFFERENCES], self._detours(node)
+        passes = self._formula(node, differences, 1, subgoals, detours)
         passes.extend(FOLLOWING_PASSES)
-        if self._reach(station, passes, differences, 3 * QUICK_CONFLICTS):
-            yield self._segment(station, passes, NONE)
-        keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
+        if self._reach(node, passes, differences, 3 * QUICK_CONFLICTS):
+            yield self._segment(node, passes, NONE)
+        keep = passes.at_end(self._scope.task.goal[node.done]).tolist()
         # Where the goals done stand in the way, they are given up.
         options = [keep, []] if keep else [keep]
         steps = passes.uses(way)
         along = (
-            self._segment(station, passes, subgoals)
+            self._segment(node, passes, subgoals)
             for kept in options
             if passes.gather(kept, steps, QUICK_CONFLICTS, STEP_REFUSALS)
         )
         each = (
-            self._segment(station, passes, subgoals[place : place + 1])
+            self._segment(node, passes, subgoals[place : place + 1])
             for place, subgoal in enumerate(passes.at_end(subgoals).tolist())
             if any(passes.solve([*kept, subgoal], QUICK_CONFLICTS) for kept in options)
         )
-        singly = islice(each, SUBGOAL_MOVES)
+        singly = islice(each, SUBGOAL_SEGMENTS)
         yield from chain(singly, along) if single else chain(along, singly)
         for action, detour in zip(detours.tolist(), passes.uses(detours).tolist(), strict=True):
             if passes.gather([detour], steps, QUICK_CONFLICTS, DETOUR_REFUSALS):
                 given = self._scope.task.effects[action]
-                yield self._segment(station, passes, joined([subgoals, given]))
+                yield self._segment(node, passes, joined([subgoals, given]))
 
-    def widen(self, station: SearchNode, level: int) -> Segments:
+    def widen(self, node: SearchNode, level: int) -> Segments:
         """Remove a difference, with more operators, passes and conflicts at each level."""
         width, most, pauses = WIDENINGS[min(level, len(WIDENINGS) - 1)]
         beyond = max(level + 1 - len(WIDENINGS), 0)
-        differences = station.differences[: max(MAX_DIFFERENCES // width**2, 3)]
-        passes = self._formula(station, differences, width, NONE, NONE)
+        differences = node.differences[: max(MAX_DIFFERENCES // width**2, 3)]
+        passes = self._formula(node, differences, width, NONE, NONE)
         for count in sorted({2, most // 2, most + 4 * beyond}):
             if count * len(passes.actions) > MAX_PASS_ACTIONS:
                 return
             passes.extend(count)
             for _ in range(pauses * (1 + beyond)):
-                outcome = self._reach(station, passes, differences, CONFLICTS_PER_PAUSE)
-                yield self._segment(station, passes, NONE) if outcome else []
+                outcome = self._reach(node, passes, differences, CONFLICTS_PER_PAUSE)
+                yield self._segment(node, passes, NONE) if outcome else []
                 if outcome is not None:
                     break
             if outcome is not False:
                 return
 
-    def _way(self, station: SearchNode, aims: Ints) -> tuple[Ints, Ints]:
+    def _way(self, node: SearchNode, aims: Ints) -> tuple[Ints, Ints]:
         """The actions of a relaxed plan in order, and its subgoals, the far and lasting first."""
-        relaxation, distances = self._scope.relaxation, self._surveyor.distances(station.state)
+        relaxation, distances = self._scope.relaxation, self._evaluator.distances(node.state)
         relaxed = relaxation.relaxed_plan(distances, aims)
         relaxed = relaxed[distances.operator_layers[relaxed].argsort(kind="stable")]
         relaxed = relaxed[:MAX_RELAXED_OPERATORS]
         subgoals = relaxation.subgoals(distances, relaxed)
         promise = distances.literal_costs[subgoals] - self._clashes(subgoals)
-        actions = relaxation.actions[relaxed[relaxed < relaxation.first_rule]]
-        return actions, subgoals[promise.argsort(kind="stable")[::-1]]
+        return relaxation.actions_of(relaxed), subgoals[promise.argsort(kind="stable")[::-1]]
 
-    def _detours(self, station: SearchNode) -> Ints:
+    def _detours(self, node: SearchNode) -> Ints:
         """A few applicable actions at random, which lead off a plateau that misleads the rest."""
-        costs = self._surveyor.distances(station.state).operator_costs
+        costs = self._evaluator.distances(node.state).operator_costs
         applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
         count = len(applicable)
         detours: Ints = applicable[self._random.sample(range(count), min(DETOURS, count))]
@@ -118,26 +117,26 @@ class SegmentGenerator:
         return clashes
 
     def _formula(
-        self, station: SearchNode, differences: Ints, width: int, subgoals: Ints, detours: Ints
+        self, node: SearchNode, differences: Ints, width: int, subgoals: Ints, detours: Ints
     ) -> PassFormula:
-        surveyor, recommender = self._surveyor, self._recommender
-        distances, kept = surveyor.distances(station.state), self._scope.task.goal[station.done]
+        evaluator, recommender = self._evaluator, self._recommender
+        distances, kept = evaluator.distances(node.state), self._scope.task.goal[node.done]
         targets = joined([differences, subgoals])
         actions = recommender.actions(recommender.recommend(distances, targets, width, kept))
         return PassFormula(
             self._scope,
-            surveyor.facts(station.state),
+            evaluator.facts(node.state),
             distinct(joined([actions, detours])),
             distances.operator_layers,
             distinct(joined([targets, kept])),
-            surveyor,
+            evaluator,
         )
 
     def _reach(
-        self, station: SearchNode, passes: PassFormula, differences: Ints, conflicts: int
+        self, node: SearchNode, passes: PassFormula, differences: Ints, conflicts: int
     ) -> bool | None:
         """Asks for the goals done and one more, and then for as many more as fit."""
-        keep = passes.at_end(self._scope.task.goal[station.done]).tolist()
+        keep = passes.at_end(self._scope.task.goal[node.done]).tolist()
         wishes = passes.at_end(differences)
         if outcome := passes.solve([*keep, passes.any_of(wishes)], conflicts):
             met = passes.gather(keep, wishes, QUICK_CONFLICTS, GOAL_REFUSALS)
@@ -149,11 +148,11 @@ class SegmentGenerator:
                 passes.gather(met, np.array(shunned[::-1], np.int64), QUICK_CONFLICTS, len(shunned))
         return outcome
 
-    def _segment(self, station: SearchNode, passes: PassFormula, prizes: Ints) -> list[int]:
+    def _segment(self, node: SearchNode, passes: PassFormula, prizes: Ints) -> list[int]:
         """The last model's actions, less those not needed for the goals and prizes it reached."""
         simulator, segment = self._scope.simulator, passes.segment()
-        end = simulator.run(station.state, segment)
-        wanted = joined([self._scope.task.goal[station.done], station.differences, prizes])
-        reached = masks(wanted[self._surveyor.holding(end, wanted)])
-        self._surveyor.work += MICROSECONDS_PER_ACTION * (len(segment) + 4)
-        return trimmed(simulator, station.state, segment, reached)
+        end = simulator.run(node.state, segment)
+        wanted = joined([self._scope.task.goal[node.done], node.differences, prizes])
+        reached = masks(wanted[self._evaluator.holding(end, wanted)])
+        self._evaluator.work += MICROSECONDS_PER_ACTION * (len(segment) + 4)
+        return trimmed(simulator, node.state, segment, reached)

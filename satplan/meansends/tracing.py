@@ -1,4 +1,4 @@
-"""The recursive solver's places in its work, and the record that explains that work."""
+"""The recursive solver's frames and calls, and the trace that explains its work."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -64,6 +64,8 @@ class Solution(NamedTuple):
 
 
 class Tracer:
+    """Keeps the lines of the trace and the deepest dead end."""
+
     def __init__(self, model: Model, tracing: bool) -> None:
         self.tracing = tracing
         self._model = model

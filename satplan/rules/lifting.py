@@ -1,4 +1,4 @@
-"""Rules with variables, each verified by listing its instances.
+"""Rules in the task's own words: ground, and with variables, verified by listing their instances.
 
 Some objects of a ground rule become variables. Inequalities must then rule out every binding that
 is not a ground rule, so the general rules stand for exactly the ground ones, each once.

@@ -1,4 +1,4 @@
-"""Regression from HALT, one layer of distance at a time.
+"""Rules by regression from HALT, one layer of distance at a time, and their merging.
 
 Each subgoal of layer n gives rules for those of its states that no earlier rule has. So a state's
 rule leads to a state one action nearer, and a state with no plan gets none.

@@ -1,6 +1,6 @@
 """State-space search and problem reduction, for any problem written in Python.
 
-What is exported here needs only the standard library. The other modules apply it to planning tasks.
+It needs only the standard library. `satplan.statespace` applies it to planning tasks.
 """
 
 from satplan.search.methods import Search, search

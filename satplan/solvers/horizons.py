@@ -1,4 +1,4 @@
-"""What the engines ask of a solver: a plan, or the cheapest plan, within a horizon."""
+"""What engines ask of a solver (a plan, or the cheapest, within a horizon), and SAT's answers."""
 
 from collections.abc import Generator, Iterator, Sequence
 from typing import Protocol, TypeAlias
@@ -111,7 +111,7 @@ class TailoredHorizons:
         self._earlier_conflicts = self.conflicts
         self._current = formula = SatHorizons(unrolling, always_false=True)
         for left in range(horizon, 0, -1):
-            unrolling.extend(self._scope.leads < left)
+            unrolling.extend(self._scope.steps_to_goal < left)
             formula.solver.load()
             yield MICROSECONDS_PER_STEP + formula.solver.spent()
         unrolling.clauses.add(unrolling.goal(horizon))

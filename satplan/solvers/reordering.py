@@ -42,7 +42,7 @@ def reorderings(
     """Ever better answers, up to the best. With `spans`, only overlapping actions change places."""
     # What takes no time still needs a place in the order: it gets a sliver, too thin to add up.
     stretch = lengths.count(0) + 1
-    problem = _Problem(terms, [length * stretch or 1 for length in lengths], spans)
+    problem = _ReorderingModel(terms, [length * stretch or 1 for length in lengths], spans)
     starts, budget, lower = problem.first_starts, FIRST_BUDGET, 0
     while True:
         solver = cpsat_solver(budget)
@@ -78,7 +78,7 @@ def _rivals(modes: dict[int, int]) -> Iterator[tuple[int, int]]:
     )
 
 
-class _Problem:
+class _ReorderingModel:
     def __init__(
         self, terms: OrderingTerms, lengths: list[int], spans: Sequence[Span] | None
     ) -> None:

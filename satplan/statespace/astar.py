@@ -1,11 +1,10 @@
-"""A* with the landmark-cut estimate: a cheapest plan, and a rising lower bound on the way.
+"""A* (Hart, Nilsson and Raphael): a cheapest plan, and a rising lower bound on the way.
 
-A state is queued with its parent's bound and estimated only when it comes up, so the many states
-beyond the optimum are never estimated.
+The heuristic must be admissible. A state is queued with its parent's bound and estimated only when
+it comes up, so the many states beyond the optimum are never estimated.
 """
 
 from collections.abc import Generator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,18 +12,13 @@ from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.layout import (
     APPLICABLE,
-    EXHAUSTED,
-    MICROSECONDS_PER_WORK,
-    PAUSED,
     WORK,
-    WORK_PER_PAUSE,
     Array,
     Buffers,
     FlatTask,
     enlarged,
     index,
     kernel,
-    lay_out,
 )
 from satplan.compiled.states import (
     StateRegistry,
@@ -35,83 +29,82 @@ from satplan.compiled.states import (
     unpack,
 )
 from satplan.grounding.rows import Ints
-from satplan.heuristics.lmcut import DEAD_END, Cuts, landmark_cut
+from satplan.heuristics.interface import DEAD_END, Heuristic, HeuristicFactory, estimate
+from satplan.heuristics.lmcut import lmcut
+from satplan.statespace.compiled_search import EXHAUSTED, PAUSED, WORK_PER_PAUSE, CompiledSearch
 from satplan.statespace.progression import SearchProgress
 
 COST, ESTIMATE, EXPANDED_AT = range(3)
-"""Columns of `Open.values`. The last two are -1 until known."""
+"""Columns of `values`, which has a row for each state. The last two are -1 until known."""
 STATE_BITS = 32
+"""The open list's keys are bounds. Its values hold a state, and above it the rest of the bound."""
 MAX_TIE = 1 << 30
 
 
-class Open(NamedTuple):
-    heap: Array
-    """Keys are bounds. Values hold the state, and above it what is left of the bound."""
-    values: Array
-
-
-def astar(scope: Scope, weights: Ints) -> Generator[SearchProgress, None, list[int] | None]:
+def astar(
+    scope: Scope, weights: Ints, heuristic: HeuristicFactory = lmcut
+) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a cheapest plan, or None if there is no plan."""
-    ground, scratch = lay_out(scope.relaxation)
-    prices = np.append(weights, 0)
-    cuts = Cuts(prices, prices.copy(), np.zeros_like(scratch.sums), np.zeros_like(prices))
-    register = StateRegistry.starting(scope.task.init, ground.words)
-    queue = Open(np.zeros((2, 2), np.int64), np.array([[0, -1, -1]]))
-    push(queue.heap, 0, enter(register, ground.words))
-    while True:
-        while register.size[0] + ground.action_count + 2 >= len(register.packed):
-            register = register.doubled(ground.words)
-        if len(queue.values) < len(register.packed):
-            queue = queue._replace(values=enlarged(queue.values, len(register.packed)))
-        if (needed := queue.heap[0, 0] + ground.action_count + 2) >= len(queue.heap):
-            queue = queue._replace(heap=enlarged(queue.heap, 2 * needed))
-        if (outcome := advance(ground, scratch, cuts, register, queue)) != PAUSED:
-            return None if outcome == EXHAUSTED else register.path(outcome)
-        work = MICROSECONDS_PER_WORK * scratch.counters[WORK]
-        yield SearchProgress(int(queue.heap[1, 0]), int(register.size[0]), work)
-        scratch.counters[WORK] = 0
+    guide = heuristic(scope, weights)
+    search, prices = CompiledSearch(scope, guide.path_words), np.append(weights, 0)
+    heap, values = np.zeros((2, 2), np.int64), np.array([[0, -1, -1]])
+    push(heap, 0, 0)
+
+    def resume() -> int:
+        nonlocal heap, values
+        values = enlarged(values, search.reserve(search.task.action_count))
+        if (needed := heap[0, 0] + search.task.action_count + 2) >= len(heap):
+            heap = enlarged(heap, 2 * needed)
+        return advance(search.task, search.buffers, search.registry, guide, prices, heap, values)
+
+    return search.run(resume, lambda work: SearchProgress(int(heap[1, 0]), search.states, work))
 
 
 @kernel
 def advance(
-    ground: FlatTask, scratch: Buffers, cuts: Cuts, register: StateRegistry, queue: Open
+    task: FlatTask,
+    buffers: Buffers,
+    registry: StateRegistry,
+    heuristic: Heuristic,
+    prices: Array,
+    heap: Array,
+    values: Array,
 ) -> int:
-    """The number of a goal state, or `PAUSED` for a rest or for more room, or `EXHAUSTED`."""
-    heap, values = queue
     while heap[0, 0]:
-        room = min(len(register.packed) - register.size[0], len(heap) - heap[0, 0])
-        if scratch.counters[WORK] >= WORK_PER_PAUSE or room <= ground.action_count + 2:
+        room = min(len(registry.packed) - registry.size[0], len(heap) - heap[0, 0])
+        if buffers.counters[WORK] >= WORK_PER_PAUSE or room <= task.action_count + 2:
             return PAUSED
         bound, state = heap[1, 0], heap[1, 1] & ((1 << STATE_BITS) - 1)
         drop_least(heap)
         cost = values[state, COST]
         if values[state, EXPANDED_AT] == cost:
             continue
-        unpack(ground, scratch, register.packed[state])
-        if all_hold(scratch.truth, ground.goal):
+        unpack(task, buffers, registry.packed[state])
+        if all_hold(buffers.truth, task.goal):
             return int(state)
         if values[state, ESTIMATE] < 0:
-            values[state, ESTIMATE] = landmark_cut(ground, scratch, cuts)
-        estimate = values[state, ESTIMATE]
-        if estimate == DEAD_END:
+            path = registry.packed[state][task.words :]
+            values[state, ESTIMATE] = estimate(heuristic, task, buffers, path)
+        rest = values[state, ESTIMATE]
+        if rest == DEAD_END:
             continue
-        if cost + estimate > bound:
-            push(heap, cost + estimate, min(estimate, MAX_TIE) << STATE_BITS | state)
+        if cost + rest > bound:
+            push(heap, cost + rest, min(rest, MAX_TIE) << STATE_BITS | state)
             continue
         values[state, EXPANDED_AT] = cost
-        list_applicable(ground, scratch)
-        for place in range(scratch.counters[APPLICABLE]):
-            action = index(scratch.applicable[place])
-            build_successor(ground, scratch.truth, register, state, action)
-            new, total = register.size[0], cost + cuts.prices[action]
-            child = enter(register, ground.words)
+        list_applicable(task, buffers)
+        for place in range(buffers.counters[APPLICABLE]):
+            action = index(buffers.applicable[place])
+            build_successor(task, buffers.truth, registry, state, action)
+            new, total = registry.size[0], cost + prices[action]
+            child = enter(registry, task.words)
             if child == new:
                 values[child, ESTIMATE] = values[child, EXPANDED_AT] = -1
             elif total >= values[child, COST]:
                 continue
             values[child, COST] = total
-            register.parents[child], register.actions[child] = state, action
+            registry.parents[child], registry.actions[child] = state, action
             left = max(bound - total, 0)
             push(heap, total + left, min(left, MAX_TIE) << STATE_BITS | child)
-        scratch.counters[WORK] += 100 * scratch.counters[APPLICABLE] + 2 * ground.action_count
+        buffers.counters[WORK] += 100 * buffers.counters[APPLICABLE] + 2 * task.action_count
     return EXHAUSTED

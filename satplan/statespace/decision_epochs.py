@@ -1,4 +1,4 @@
-"""Plans with times as a search problem, whose cheapest path has the least makespan.
+"""Decision-epoch search: plans with times as a problem whose cheapest path ends soonest.
 
 Some best schedule starts each action at 0 or as another ends, so time moves from end to end. An
 action takes effect as it starts: nothing that could tell the difference may run beside it.

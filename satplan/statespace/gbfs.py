@@ -1,11 +1,12 @@
-"""Lazy greedy search that alternates between queues, each with its own idea of promising.
+"""GBFS, greedy best-first search, in the manner of LAMA (Richter and Westphal).
 
-A queue holds states, not their successors: a state lists its applicable actions once, the
-recommended ones first, and every queue that holds it takes them from there.
+It evaluates lazily, and alternates between open lists: by each of two heuristics, by each over the
+preferred actions alone, by novelty, and by rare types. So one plateau does not stall it. A list
+holds states, not their successors: a state lists its applicable actions once, the preferred first.
 """
 
 from collections.abc import Generator
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,19 +14,14 @@ from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
 from satplan.compiled.layout import (
     APPLICABLE,
-    EXHAUSTED,
-    MICROSECONDS_PER_WORK,
-    PAUSED,
     STAMP,
     WORK,
-    WORK_PER_PAUSE,
     Array,
     Buffers,
     FlatTask,
     enlarged,
     index,
     kernel,
-    lay_out,
 )
 from satplan.compiled.states import (
     SCRAMBLE,
@@ -33,23 +29,28 @@ from satplan.compiled.states import (
     all_hold,
     build_successor,
     enter,
+    list_applicable,
     unpack,
 )
-from satplan.heuristics.hff import additive_costs, relaxed_plan_size
-from satplan.heuristics.landmarks import Landmarks, count_landmarks, find_landmarks
+from satplan.heuristics.hff import hff
+from satplan.heuristics.interface import DEAD_END, Heuristic, HeuristicFactory, estimate
+from satplan.heuristics.landmarks import landmark_count
 from satplan.heuristics.novelty import TABLE_WORDS, novelty
+from satplan.statespace.compiled_search import EXHAUSTED, PAUSED, WORK_PER_PAUSE, CompiledSearch
 from satplan.statespace.progression import SearchProgress
 
-RELAXED, LANDMARKS, NOVEL, TYPES, RELAXED_PREFERRED, LANDMARKS_PREFERRED = range(QUEUES := 6)
+FIRST, SECOND, NOVEL, TYPES, FIRST_PREFERRED, SECOND_PREFERRED = range(QUEUES := 6)
 ROTA = (-1, NOVEL, -1, NOVEL, -1, NOVEL, -1, TYPES)
 BOOST = 1000
 """Turns that the preferred queues gain whenever an estimate reaches a new low."""
 TYPE_SLOTS = 1 << 16
+MAX_KEY = (1 << 24) - 1
 NEXT, PREFERRED_END, END, DEPTH = range(4)
-"""Columns of `Open.edges`."""
+"""Columns of `OpenLists.edges`."""
+Guides: TypeAlias = tuple[Heuristic, Heuristic]
 
 
-class Open(NamedTuple):
+class OpenLists(NamedTuple):
     heaps: Array
     turns: Array
     edges: Array
@@ -61,98 +62,99 @@ class Open(NamedTuple):
     types: Array
 
 
-def gbfs(scope: Scope) -> Generator[SearchProgress, None, list[int] | None]:
-    """Ends with a plan, or None once every reachable state has been seen."""
-    ground, scratch = lay_out(scope.relaxation)
-    landmarks = find_landmarks(scope.relaxation, scope.distances, ground)
-    register = StateRegistry.starting(
-        scope.task.init, ground.words + len(landmarks.literals) // 64 + 1
-    )
-    rows = len(register.packed)
-    queues = Open(
+def gbfs(
+    scope: Scope, first: HeuristicFactory = hff, second: HeuristicFactory = landmark_count
+) -> Generator[SearchProgress, None, list[int] | None]:
+    """Ends with a plan, or None once every reachable state has been seen.
+
+    The `first` heuristic names the preferred actions, and breaks the ties of the second.
+    """
+    ones = np.ones(scope.task.action_count, np.int64)
+    guides = first(scope, ones), second(scope, ones)
+    search = CompiledSearch(scope, sum(guide.path_words for guide in guides))
+    task, buffers, rows = search.task, search.buffers, search.reserve(0)
+    queues = OpenLists(
         heaps=np.zeros((QUEUES, rows, 2), np.int64),
         turns=np.zeros(QUEUES, np.int64),
         edges=np.zeros((rows, 4), np.int64),
-        actions=np.ones(4 * ground.action_count + rows, np.uint32),
+        actions=np.ones(4 * task.action_count + rows, np.uint32),
         lows=np.full(2, 2**62),
         seen=np.zeros(TABLE_WORDS, np.int64),
         types=np.zeros(TYPE_SLOTS, np.int64),
     )
-    state = enter(register, ground.words)
-    if evaluate(ground, scratch, landmarks, register, queues, state):
-        return []
-    while (outcome := advance(ground, scratch, landmarks, register, queues)) == PAUSED:
-        yield SearchProgress(
-            0, int(register.size[0]), MICROSECONDS_PER_WORK * scratch.counters[WORK]
-        )
-        scratch.counters[WORK] = 0
-        if register.size[0] + 2 >= len(register.packed):
-            register = register.doubled(ground.words)
-            rows = len(register.packed)
+
+    def resume() -> int:
+        nonlocal queues
+        if (rows := search.reserve(0)) > len(queues.edges):
             heaps = np.array([enlarged(heap, rows) for heap in queues.heaps])
             queues = queues._replace(heaps=heaps, edges=enlarged(queues.edges, rows))
-        if queues.actions[0] + ground.action_count >= len(queues.actions):
+        if queues.actions[0] + task.action_count >= len(queues.actions):
             queues = queues._replace(actions=enlarged(queues.actions, 2 * len(queues.actions)))
-    return None if outcome == EXHAUSTED else register.path(outcome)
+        return advance(task, buffers, search.registry, guides, queues)
+
+    if evaluate(task, buffers, search.registry, guides, queues, 0):
+        return []
+    return (yield from search.run(resume, lambda work: SearchProgress(0, search.states, work)))
 
 
 @kernel
 def evaluate(
-    ground: FlatTask,
-    scratch: Buffers,
-    landmarks: Landmarks,
-    register: StateRegistry,
-    queues: Open,
+    task: FlatTask,
+    buffers: Buffers,
+    registry: StateRegistry,
+    guides: Guides,
+    queues: OpenLists,
     state: int,
 ) -> bool:
     """Whether a new state is a goal. If it is neither that nor a dead end, it is queued."""
-    row, parent = register.packed[state], register.parents[state]
-    unpack(ground, scratch, row)
-    if all_hold(scratch.truth, ground.goal):
+    row, parent = registry.packed[state], registry.parents[state]
+    unpack(task, buffers, row)
+    if all_hold(buffers.truth, task.goal):
         return True
-    if not additive_costs(ground, scratch):
+    # No action counts as preferred, nor as listed, unless the first heuristic says so now.
+    buffers.counters[STAMP] += 1
+    buffers.counters[APPLICABLE] = -1
+    split = task.words + guides[0].path_words
+    first = estimate(guides[0], task, buffers, row[task.words : split])
+    if first == DEAD_END:
         return False
-    relaxed = relaxed_plan_size(ground, scratch)
-    ahead = count_landmarks(ground, landmarks, scratch.truth, row[ground.words :])
-    width = novelty(
-        ground, scratch, queues.seen, ahead << 24 | relaxed, row, register.packed[parent]
-    )
+    if buffers.counters[APPLICABLE] < 0:
+        list_applicable(task, buffers)
     edges, actions, end = queues.edges[state], queues.actions, index(queues.actions[0])
     edges[NEXT], edges[DEPTH] = end, queues.edges[parent, DEPTH] + 1
     for preferred in (True, False):
         edges[PREFERRED_END] = end
-        for action in scratch.applicable[: scratch.counters[APPLICABLE]]:
-            if (scratch.chosen[action] == scratch.counters[STAMP]) == preferred:
+        for action in buffers.applicable[: buffers.counters[APPLICABLE]]:
+            if (buffers.chosen[action] == buffers.counters[STAMP]) == preferred:
                 actions[end] = action
                 end += 1
+    second = estimate(guides[1], task, buffers, row[split:])
+    if second == DEAD_END:
+        return False
     edges[END] = actions[0] = end
-    kind = ((relaxed * SCRAMBLE + edges[DEPTH]) * SCRAMBLE >> 40) & (TYPE_SLOTS - 1)
+    first, second = min(first, MAX_KEY), min(second, MAX_KEY)
+    both = second << 24 | first
+    width = novelty(task, buffers, queues.seen, both, row, registry.packed[parent])
+    kind = ((first * SCRAMBLE + edges[DEPTH]) * SCRAMBLE >> 40) & (TYPE_SLOTS - 1)
     queues.types[kind] += 1
-    keys = (
-        relaxed,
-        ahead << 24 | relaxed,
-        width << 48 | ahead << 24 | relaxed,
-        queues.types[kind] << 24 | relaxed,
-        relaxed,
-        ahead << 24 | relaxed,
-    )
+    keys = first, both, width << 48 | both, queues.types[kind] << 24 | first, first, both
     for queue in range(QUEUES):
         push(queues.heaps[queue], keys[queue], state)
-    if relaxed < queues.lows[0] or ahead < queues.lows[1]:
-        queues.lows[0], queues.lows[1] = min(relaxed, queues.lows[0]), min(ahead, queues.lows[1])
-        queues.turns[RELAXED_PREFERRED] -= BOOST
-        queues.turns[LANDMARKS_PREFERRED] -= BOOST
+    if first < queues.lows[0] or second < queues.lows[1]:
+        queues.lows[0], queues.lows[1] = min(first, queues.lows[0]), min(second, queues.lows[1])
+        queues.turns[FIRST_PREFERRED] -= BOOST
+        queues.turns[SECOND_PREFERRED] -= BOOST
     return False
 
 
 @kernel
-def next_queue(queues: Open, tick: int) -> int:
+def next_queue(queues: OpenLists, tick: int) -> int:
     """-1 if all are empty. The exploring queues have turns of their own that no boost can take."""
     queue = ROTA[tick % len(ROTA)]
     if queue >= 0 and queues.heaps[queue, 0, 0]:
         return queue
     queue = -1
-    for other in (RELAXED, LANDMARKS, RELAXED_PREFERRED, LANDMARKS_PREFERRED):
+    for other in (FIRST, SECOND, FIRST_PREFERRED, SECOND_PREFERRED):
         if queues.heaps[other, 0, 0] and (queue < 0 or queues.turns[other] < queues.turns[queue]):
             queue = other
     return queue
@@ -160,35 +162,31 @@ def next_queue(queues: Open, tick: int) -> int:
 
 @kernel
 def advance(
-    ground: FlatTask, scratch: Buffers, landmarks: Landmarks, register: StateRegistry, queues: Open
+    task: FlatTask, buffers: Buffers, registry: StateRegistry, guides: Guides, queues: OpenLists
 ) -> int:
-    """The number of a goal state, or `PAUSED` for a rest or for more room, or `EXHAUSTED`."""
     heaps, turns, edges = queues.heaps, queues.turns, queues.edges
     while (
-        scratch.counters[WORK] < WORK_PER_PAUSE
-        and register.size[0] + 2 < len(register.packed)
-        and queues.actions[0] + ground.action_count < len(queues.actions)
+        buffers.counters[WORK] < WORK_PER_PAUSE
+        and registry.size[0] + 2 < len(registry.packed)
+        and queues.actions[0] + task.action_count < len(queues.actions)
     ):
-        queue = next_queue(queues, register.size[0])
+        queue = next_queue(queues, registry.size[0])
         if queue < 0:
             return EXHAUSTED
         parent = heaps[queue, 1, 1]
-        if (
-            edges[parent, NEXT]
-            >= edges[parent, PREFERRED_END if queue >= RELAXED_PREFERRED else END]
-        ):
+        if edges[parent, NEXT] >= edges[parent, PREFERRED_END if queue >= FIRST_PREFERRED else END]:
             drop_least(heaps[queue])
             continue
         action = index(queues.actions[edges[parent, NEXT]])
         edges[parent, NEXT] += 1
-        if len(ground.conditions.values):
-            unpack(ground, scratch, register.packed[parent])
-        build_successor(ground, scratch.truth, register, parent, action)
-        scratch.counters[WORK] += 100
-        new = register.size[0]
-        if enter(register, ground.words) == new:
+        if len(task.conditions.values):
+            unpack(task, buffers, registry.packed[parent])
+        build_successor(task, buffers.truth, registry, parent, action)
+        buffers.counters[WORK] += 100
+        new = registry.size[0]
+        if enter(registry, task.words) == new:
             turns[queue] += 1
-            scratch.counters[WORK] += 2 * len(scratch.truth) + 300
-            if evaluate(ground, scratch, landmarks, register, queues, new):
+            buffers.counters[WORK] += 2 * len(buffers.truth) + 300
+            if evaluate(task, buffers, registry, guides, queues, new):
                 return int(new)
     return PAUSED

@@ -1,23 +1,24 @@
-"""A planning task as a forward search problem."""
+"""Progression: a planning task as a forward search problem for the toolkit, run in slices."""
 
 from collections.abc import Callable, Generator
 from functools import cache
-from math import inf
 from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
-from satplan.grounding.rows import Ints, Rows, distinct, run_starts
-from satplan.grounding.simulator import Simulator, satisfies, to_facts
+from satplan.grounding.rows import Ints, Rows, run_starts
+from satplan.grounding.simulator import Simulator, satisfies
+from satplan.heuristics.interpreted import RelaxedEstimates
 from satplan.search.methods import Search
 from satplan.search.problem import Problem
 
 MICROSECONDS_PER_TRIAL = 0.8
-MICROSECONDS_PER_ELEMENT = 0.012
+WORK_PER_PAUSE = 1_600
 
 
 class Progression:
+    """The successor generator over states that are integers, with a bit for each fact."""
+
     def __init__(self, simulator: Simulator, weights: Ints) -> None:
         self.work = 0.0
         """An estimate of the microseconds used, which is the same in every run."""
@@ -27,7 +28,10 @@ class Progression:
         self._by_fact = cache(lambda fact: _with_needs(simulator, by_fact[fact]))
         self._watched = sum(1 << fact for fact, actions in enumerate(by_fact) if actions)
         self._trials_per_successor = 2 + len(simulator.task.rule_heads)
-        self._least_weight = int(weights.min()) if len(weights) else 0
+        self.estimates = estimates = RelaxedEstimates(weights, self)
+        self.cost_of_layers, self.least_cost = estimates.cost_of_layers, estimates.least_cost
+        self.relaxed_plan = estimates.relaxed_plan
+        self.relaxed_plan_length = estimates.relaxed_plan_length
 
     def problem(self) -> Problem[int]:
         goal, prices = self._simulator.goal, self._weights.tolist()
@@ -54,30 +58,6 @@ class Progression:
         self.work += trials * MICROSECONDS_PER_TRIAL
         return found
 
-    def cost_of_layers(self, layers: int) -> float:
-        """Admissible: each relaxed layer takes an action, at the least weight of any."""
-        return inf if layers >= UNREACHED else layers * self._least_weight
-
-    def least_cost(self, relaxation: Relaxation, state: int) -> float:
-        return self.cost_of_layers(self._explore(relaxation, state)[0])
-
-    def relaxed_plan(self, relaxation: Relaxation, state: int) -> Ints | None:
-        """Its actions; None if the goal is out of reach."""
-        layers, distances = self._explore(relaxation, state)
-        if layers >= UNREACHED:
-            return None
-        plan = relaxation.relaxed_plan(distances, relaxation.task.goal)
-        return distinct(relaxation.actions[plan[plan < relaxation.first_rule]])
-
-    def relaxed_plan_length(self, relaxation: Relaxation, state: int) -> float:
-        return inf if (plan := self.relaxed_plan(relaxation, state)) is None else len(plan)
-
-    def _explore(self, relaxation: Relaxation, state: int) -> tuple[int, Distances]:
-        task = relaxation.task
-        distances = relaxation.explore(to_facts(state, task.state_size), to_goal=True)
-        self.work += distances.work * MICROSECONDS_PER_ELEMENT
-        return int(distances.literal_layers[task.goal].max(initial=0)), distances
-
 
 def _with_needs(simulator: Simulator, actions: list[int]) -> list[tuple[int, int]]:
     """Testing the positive preconditions first spares most calls of `apply`."""
@@ -92,9 +72,6 @@ def _candidates(simulator: Simulator) -> tuple[list[int], list[list[int]]]:
     rarest = order[run_starts(needs.owners[order])]
     by_fact = Rows.grouped(needs.values[rarest] >> 1, needs.owners[rarest], task.fact_count)
     return (needs.lengths == 0).nonzero()[0].tolist(), by_fact.lists()
-
-
-WORK_PER_PAUSE = 1_600
 
 
 class SearchProgress(NamedTuple):

@@ -1,4 +1,4 @@
-"""What must hold before an action, for a condition to hold after it."""
+"""Regression: what must hold before an action, for a condition to hold after it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -25,7 +25,7 @@ MICROSECONDS_PER_REGRESSION = 4
 
 
 class Regression:
-    """Subgoals name only facts of the state, and none breaks the invariants."""
+    """The backward space. Subgoals name only facts of the state, and keep the invariants."""
 
     def __init__(self, simulator: Simulator, invariants: StateInvariants) -> None:
         task = simulator.task
@@ -107,6 +107,12 @@ def meetings(
 
 
 class Unfolding:
+    """Conditions on derived facts, restated as cases over the facts of the state.
+
+    A case is split on one fact after another until a three-valued run of the rules decides it.
+    That handles recursion and negation alike.
+    """
+
     def __init__(self, task: Task) -> None:
         self._task = task
         self._basic = (1 << task.state_size) - 1

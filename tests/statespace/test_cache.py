@@ -1,8 +1,11 @@
 import os
+import shutil
 import subprocess
 import sys
 
 import pytest
+
+from tasks import ROOT
 
 PROGRAM = """
 import resource
@@ -42,3 +45,16 @@ def test_a_kernel_runs_although_its_cache_is_damaged(script, tmp_path):
     (index,) = tmp_path.rglob("*.nbi")
     index.write_bytes(b"")
     assert subprocess.check_output(script, text=True) == "42\n"
+
+
+def test_a_kernel_is_compiled_anew_once_another_file_of_kernels_has_changed(script, tmp_path):
+    shutil.copytree(ROOT / "satplan", tmp_path / "satplan", ignore=shutil.ignore_patterns("*.nb?"))
+    script[-1].write_text(script[-1].read_text() + "print(len(twice.stats.cache_hits))")
+
+    def cache_hits():
+        return int(subprocess.check_output(script).split()[-1])
+
+    assert [cache_hits(), cache_hits()] == [0, 1]
+    with (tmp_path / "satplan/compiled/heaps.py").open("a") as file:
+        file.write("CHANGED = True\n")
+    assert cache_hits() == 0

@@ -15,8 +15,8 @@ FORMS = """(define (problem p) (:domain d) (:objects ann bob - clerk w x y z - f
 
 def improved(scope, plan, lengths, serial, allowance=500_000):
     found = []
-    rebalancer = NeighbourhoodSearch(Recommender(scope), lengths, {}, serial)
-    for _ in limited(rebalancer.improve(plan, found.append), allowance):
+    lns = NeighbourhoodSearch(Recommender(scope), lengths, {}, serial)
+    for _ in limited(lns.improve(plan, found.append), allowance):
         pass
     return found
 

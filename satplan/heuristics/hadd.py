@@ -1,0 +1,76 @@
+"""hadd, the additive heuristic (Bonet and Geffner): the summed relaxed costs of the goals.
+
+A literal costs one action more than the needs of its cheapest achiever together, which Dijkstra's
+algorithm finds. Shared work is counted many times, so it is not admissible.
+"""
+
+from typing import NamedTuple
+
+from satplan.analysis.relaxation import MAX_COST, UNREACHED
+from satplan.analysis.scope import Scope
+from satplan.compiled.heaps import drop_least, push
+from satplan.compiled.layout import APPLICABLE, WORK, Array, Buffers, FlatTask, index, kernel
+from satplan.grounding.rows import Ints
+from satplan.heuristics.interface import DEAD_END
+
+
+class HAdd(NamedTuple):
+    path_words: int = 0
+
+    def estimate(self, task: FlatTask, buffers: Buffers, path: Array) -> int:
+        if not additive_costs(task, buffers):
+            return DEAD_END
+        total = 0
+        for literal in task.goal:
+            total += buffers.costs[literal]
+        return total
+
+
+def hadd(scope: Scope, weights: Ints) -> HAdd:
+    return HAdd()
+
+
+@kernel
+def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
+    """Sets `costs`, `supporters` and `applicable`. False if the goal is out of reach."""
+    truth, costs, sums, heap = buffers.truth, buffers.costs, buffers.sums, buffers.heap
+    users, gives, ready = task.users, task.gives, buffers.stack
+    for operator in range(len(sums)):
+        sums[operator] = task.unmet[operator]
+    heap[0, 0] = 0
+    for literal in task.watched:
+        costs[literal], buffers.supporters[literal] = UNREACHED, -1
+        # A derived fact that is true is taken to be one action away from being false.
+        if truth[literal] or (literal & 1 and literal >= 2 * task.state_size):
+            costs[literal] = truth[literal] == 0
+            push(heap, costs[literal], index(literal))
+    top = len(task.free)
+    for place in range(top):
+        ready[place] = task.free[place]
+    applicable, goals, work = 0, len(task.goal), len(sums) // 8
+    while True:
+        for operator in ready[:top]:
+            offer = min(sums[operator] + (operator < task.first_rule), MAX_COST)
+            if sums[operator] == 0 and operator < task.action_count:
+                buffers.applicable[applicable] = operator
+                applicable += 1
+            for given in gives.values[gives.at[operator] : gives.at[operator + 1]]:
+                if offer < costs[given]:
+                    costs[given], buffers.supporters[given] = offer, operator
+                    push(heap, offer, index(given))
+        work += 4 * top
+        top = 0
+        if heap[0, 0] == 0 or (goals == 0 and heap[1, 0] > 0):
+            break
+        cost, reached = heap[1, 0], heap[1, 1]
+        drop_least(heap)
+        if cost == costs[reached]:
+            goals -= task.is_goal[reached]
+            for user in users.values[users.at[reached] : users.at[reached + 1]]:
+                sums[user] += cost - UNREACHED
+                ready[top] = user
+                top += sums[user] < UNREACHED
+            work += 30 + users.at[reached + 1] - users.at[reached]
+    buffers.counters[APPLICABLE] = applicable
+    buffers.counters[WORK] += work
+    return goals == 0

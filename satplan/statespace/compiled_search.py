@@ -1,0 +1,47 @@
+"""What the compiled searches share: their arrays, and the loop that runs a kernel in slices."""
+
+from collections.abc import Callable, Generator
+from math import inf
+from typing import TypeVar
+
+from satplan.analysis.scope import Scope
+from satplan.compiled.layout import WORK, flat_task, new_buffers
+from satplan.compiled.states import StateRegistry, enter
+
+Report = TypeVar("Report")
+
+WORK_PER_PAUSE = 10_000_000
+MICROSECONDS_PER_WORK = 0.002
+PAUSED, EXHAUSTED = -1, -2
+"""What a search kernel returns, if not the number of a goal state. It pauses for room too."""
+
+
+class CompiledSearch:
+    """A search's task, buffers and states. The initial state is entered, as number 0."""
+
+    def __init__(self, scope: Scope, extra_words: int) -> None:
+        self.task = flat_task(scope.relaxation)
+        self.buffers = new_buffers(self.task)
+        self.registry = StateRegistry.starting(scope.task.init, self.task.words + extra_words)
+        enter(self.registry, self.task.words)
+
+    @property
+    def states(self) -> int:
+        return int(self.registry.size[0])
+
+    def reserve(self, states: int, max_bytes: float = inf) -> int:
+        """Makes room for so many more states. Returns the capacity, or 0 if that is too large."""
+        while self.states + states + 2 >= len(self.registry.packed):
+            if 2 * self.registry.packed.nbytes > max_bytes:
+                return 0
+            self.registry = self.registry.doubled(self.task.words)
+        return len(self.registry.packed)
+
+    def run(
+        self, resume: Callable[[], int], report: Callable[[float], Report]
+    ) -> Generator[Report, None, list[int] | None]:
+        """Resumes until the kernel ends, and reports the microseconds worked at each pause."""
+        while (outcome := resume()) == PAUSED:
+            yield report(MICROSECONDS_PER_WORK * self.buffers.counters[WORK])
+            self.buffers.counters[WORK] = 0
+        return None if outcome == EXHAUSTED else self.registry.path(outcome)
