@@ -112,11 +112,9 @@ class Chooser:
                 self._bodies[number] = self._states.queries.search(unbound, row.condition)
             for _ in self._bodies[number](self._states.world, binding):
                 operators = tuple(operator.bind(binding) for operator in row.operators)
-                if (
-                    recommendation := Recommendation(facts or tuple(differences), operators)
-                ) not in seen:
-                    seen.add(recommendation)
-                    yield recommendation
+                if (found := Recommendation(facts or tuple(differences), operators)) not in seen:
+                    seen.add(found)
+                    yield found
 
     def _instantiate(
         self, index: int, pattern: Atom, differences: tuple[Difference, ...]

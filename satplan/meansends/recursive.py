@@ -25,8 +25,8 @@ from satplan.meansends.tracing import (
     OUT_OF_REACH,
     UNDONE,
     Applied,
-    Call,
     Frame,
+    Invocation,
     Solution,
     Tracer,
 )
@@ -37,7 +37,7 @@ from satplan.semantics.support import blame, show_formula
 FIRST_PAUSE = 64
 MOST_CHOICES_BETWEEN_PAUSES = 4096
 
-_Branches: TypeAlias = Iterator[Call | Solution]
+_Branches: TypeAlias = Iterator[Invocation | Solution]
 
 
 class RecursiveSolver:
@@ -65,7 +65,7 @@ class RecursiveSolver:
         """None is a pause, in which the caller can report."""
         if self._goal is None:
             return
-        frontier = deque([self._branches(Call(Frame(self._goal), INITIAL))])
+        frontier = deque([self._branches(Invocation(Frame(self._goal), INITIAL))])
         end, drop = (0, frontier.popleft) if self._breadth_first else (-1, frontier.pop)
         may_start_again, next_pause = not self._breadth_first, FIRST_PAUSE
         while frontier:
@@ -73,7 +73,7 @@ class RecursiveSolver:
                 may_start_again = False
                 self._fruitless.clear()
                 self.tracer.note(0, "start_again", "without circular goals")
-                frontier.append(self._branches(Call(Frame(self._goal), INITIAL)))
+                frontier.append(self._branches(Invocation(Frame(self._goal), INITIAL)))
             branch = next(frontier[end], None)
             if branch is None:
                 drop()
@@ -93,7 +93,7 @@ class RecursiveSolver:
         culprit = blame(states.queries, model.goal, states.world, {})
         return DeadEnd(show_formula(model, *culprit), NO_OPERATOR)
 
-    def _branches(self, call: Call) -> _Branches:
+    def _branches(self, call: Invocation) -> _Branches:
         """Applies the operators whose preconditions are met, up to the next choice."""
         while True:
             frame, state, done, _ = call
@@ -116,15 +116,15 @@ class RecursiveSolver:
                 )
                 return
 
-    def _applied(self, caller: Call, choice: Choice, done: Applied | None) -> Call:
+    def _applied(self, caller: Invocation, choice: Choice, done: Applied | None) -> Invocation:
         frame = caller.frame
         if self.tracer.tracing:
             self.tracer.note_choice(frame.depth, "apply", choice)
         self._fruitless.clear()
         state = self._states.apply(choice.step)
-        return Call(frame, state, Applied(choice, frame.depth, done), caller)
+        return Invocation(frame, state, Applied(choice, frame.depth, done), caller)
 
-    def _reductions(self, call: Call, differences: Differences) -> _Branches:
+    def _reductions(self, call: Invocation, differences: Differences) -> _Branches:
         frame = call.frame
         doomed = None
         if self._has_looped:
@@ -139,11 +139,7 @@ class RecursiveSolver:
         if doomed:
             # The frame must fail. Its cause is followed down once, to find the deepest one.
             self._diagnosed.add(doomed)
-            recommended = (
-                recommendation
-                for recommendation in recommended
-                if doomed in recommendation.differences
-            )
+            recommended = (each for each in recommended if doomed in each.differences)
         offered = False
         for recommendation in recommended:
             for branch in self._tries(call, recommendation):
@@ -154,7 +150,7 @@ class RecursiveSolver:
 
     def _obstacle(
         self,
-        call: Call,
+        call: Invocation,
         differences: Differences,
         doomed: Difference | None,
     ) -> tuple[Difference, str] | None:
@@ -171,7 +167,9 @@ class RecursiveSolver:
             return self._only_circular(call, differences)
         return None
 
-    def _only_circular(self, call: Call, differences: Differences) -> tuple[Difference, str] | None:
+    def _only_circular(
+        self, call: Invocation, differences: Differences
+    ) -> tuple[Difference, str] | None:
         """A difference whose every operator is circular, before work is spent on the others."""
         closed: dict[Difference, bool] = {}
         for recommendation in self._chooser.recommendations(differences):
@@ -190,7 +188,7 @@ class RecursiveSolver:
     def _is_pursued(self, frame: Frame, fact: Formula) -> bool:
         return fact in self._numbers and bool(frame.pursued >> self._numbers[fact] & 1)
 
-    def _tries(self, call: Call, recommendation: Recommendation) -> Iterator[Call]:
+    def _tries(self, call: Invocation, recommendation: Recommendation) -> Iterator[Invocation]:
         frame, tracer = call.frame, self.tracer
         pursued = frame.pursued
         for difference in recommendation.differences:
@@ -199,7 +197,7 @@ class RecursiveSolver:
             if tracer.tracing:
                 tracer.note_choice(frame.depth, "try", choice)
             inner = Frame(choice.needs, call, choice, frame.depth + 1, pursued)
-            yield Call(inner, call.state, call.done)
+            yield Invocation(inner, call.state, call.done)
             if tracer.tracing and not self._breadth_first:
                 tracer.note_choice(frame.depth, "take_back", choice)
 
@@ -207,7 +205,7 @@ class RecursiveSolver:
         self.dead_ends += 1
         self.tracer.note_dead_end(frame, difference, why)
 
-    def _is_repeat(self, call: Call, differences: Differences) -> bool:
+    def _is_repeat(self, call: Invocation, differences: Differences) -> bool:
         """Whether the frame has been in this state, from which all would go as it did."""
         frame, state, _, earlier = call
         if state not in frame.states:
@@ -222,7 +220,7 @@ class RecursiveSolver:
             self.tracer.note(frame.depth, "dead_end", "that was met before")
         return bool(earlier) or not self._listing
 
-    def _circular(self, call: Call, differences: Differences) -> list[Difference]:
+    def _circular(self, call: Invocation, differences: Differences) -> list[Difference]:
         """The differences that are being reduced further up, once it is known that they loop."""
         if not call.frame.pursued:
             return []
@@ -231,7 +229,7 @@ class RecursiveSolver:
             self._has_looped = _calls_itself(call)
         return again if self._has_looped else []
 
-    def _was_fruitless(self, call: Call) -> bool:
+    def _was_fruitless(self, call: Invocation) -> bool:
         """Whether this call has been made before, and no operator could be applied since."""
         if self._breadth_first:
             return False
@@ -243,12 +241,12 @@ class RecursiveSolver:
         return known
 
 
-def _is_mid_sequence(call: Call) -> bool:
+def _is_mid_sequence(call: Invocation) -> bool:
     done = call.done
     return bool(done and call.earlier and done.choice.later)
 
 
-def _calls_itself(call: Call) -> bool:
+def _calls_itself(call: Invocation) -> bool:
     """Whether the call stands inside more copies of itself than can do any good.
 
     An inner copy hands on the solutions that the outer one has had, which may lead to a new one.

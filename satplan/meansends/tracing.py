@@ -24,7 +24,7 @@ class Frame:
     """One goal being worked on: the task's, or the preconditions of `choice`."""
 
     goal: Goal
-    caller: "Call | None" = None
+    caller: "Invocation | None" = None
     choice: Choice | None = None
     depth: int = 0
     pursued: int = 0
@@ -33,7 +33,7 @@ class Frame:
     ends: set[int] = field(default_factory=set)
     """The states in which the goal was met."""
 
-    def callers(self) -> Iterator[tuple["Call", Choice]]:
+    def callers(self) -> Iterator[tuple["Invocation", Choice]]:
         frame = self
         while frame.caller and frame.choice:
             yield frame.caller, frame.choice
@@ -48,13 +48,13 @@ class Applied(NamedTuple):
     before: "Applied | None"
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     """One call of the textbook's `means_ends`."""
 
     frame: Frame
     state: int
     done: Applied | None = None
-    earlier: "Call | None" = None
+    earlier: "Invocation | None" = None
     """The call in this frame of which this one is the rest."""
 
 
