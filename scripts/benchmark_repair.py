@@ -8,7 +8,6 @@ draw counts that breaks the rest of the plan and leaves a task that `solve` can 
 
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -18,10 +17,9 @@ import satplan
 from satplan.api.repairing import Monitor, repair
 from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Simulator
-from satplan.model.formulas import TRUE
 from satplan.model.lifted import Step
-from satplan.plans.replay import replay
 from satplan.repairing.outcome import Repair
+from satplan.semantics.actions import Interpreter
 from satplan.statespace.progression import Progression
 from suites import read_suite, suite_parser
 
@@ -61,8 +59,8 @@ def disturbances(model: satplan.Model) -> Iterator[list[str]]:
         while len(steps) < STRAY_ACTIONS and (moves := forward.successors(state)):
             action, state = random.choice(moves)
             steps.append(grounding.step(action))
-        changes = replay(replace(model, goal=TRUE), steps).changes
-        values = dict(literal for changed in changes for literal in changed)
+        run = Interpreter(model)
+        values = dict(literal for step in steps for literal in run.attempt(step) or ())
         yield [model.show(fact, value) for fact, value in values.items()]
 
 

@@ -12,7 +12,7 @@ from satplan.render.data import number_data, result_data
 from satplan.render.reports import Report
 from satplan.render.results import result_text
 from satplan.render.text import counted, number, parallel_lines, timed_lines
-from satplan.repairing.outcome import Breach, Lateness, Repair
+from satplan.repairing.outcome import Breach, Repair
 
 
 def repair_report(repair: Repair) -> Report:
@@ -40,7 +40,7 @@ def repair_data(repair: Repair) -> dict[str, Any]:
 
 
 def _breach_data(breach: Breach) -> dict[str, Any]:
-    late = {"deadline": number_data(breach.deadline)} if isinstance(breach, Lateness) else {}
+    late = {} if breach.deadline is None else {"deadline": number_data(breach.deadline)}
     return breach._asdict() | late
 
 

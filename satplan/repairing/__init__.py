@@ -1,1 +1,1 @@
-"""Follows a plan as it is carried out, and mends it with the least change when it breaks."""
+"""Execution monitoring, and plan repair with the least change."""

@@ -16,16 +16,17 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
 
 
-class Change(NamedTuple):
-    """Of two plans with the same total, the one that adds less is the shorter."""
+class PlanDistance(NamedTuple):
+    """The actions added and dropped. At the same total, the plan that adds less is shorter."""
 
     total: int
     added: int
 
 
 class Baseline:
-    """Actions that a plan shows alike share a *label*. The old plan's labels come first.
+    """The old plan among the ground actions.
 
+    Actions that a plan shows alike share a *label*. The old plan's labels come first.
     The scope is not pruned: an old action is worth keeping even if no goal needs it.
     """
 
@@ -45,10 +46,10 @@ class Baseline:
         )
         """How often `plan` has each label."""
 
-    def change(self, actions: Sequence[int]) -> Change:
+    def change(self, actions: Sequence[int]) -> PlanDistance:
         added = (Counter(self.labels[list(actions)].tolist()) - Counter(self.plan)).total()
         dropped = self.lost + len(self.plan) - (len(actions) - added)
-        return Change(added + dropped, added)
+        return PlanDistance(added + dropped, added)
 
     def numbers(self, steps: Sequence[Step]) -> list[int]:
         """The ground actions of a plan of the task."""

@@ -1,214 +1,262 @@
-"""A plan that is being carried out, and the state of the world as far as it is known."""
+"""Execution monitoring: a plan that is being carried out, and the state as far as it is known.
 
-from collections import defaultdict
+Every plan is run as snap actions; a classical action is one instantaneous event. Which events may
+come next, and when, is left to a `Dispatcher`.
+"""
+
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cached_property
+from math import inf
+from typing import TypeAlias
 
-from satplan.model.formulas import And, Atom
-from satplan.model.lifted import Model, Step
+from satplan.model.formulas import And, Atom, Not, conjuncts, negation
+from satplan.model.lifted import Model
+from satplan.model.request import UsageError
 from satplan.model.source import InputError, Source
-from satplan.plans.deordering import Edge, deorder
-from satplan.plans.readings import Readings
-from satplan.plans.replay import InvalidPlan, Trace, replay
+from satplan.plans.simulation import Instant
 from satplan.plans.validation import WrittenPlan
-from satplan.repairing.knowledge import Knowledge, not_to_come, not_under_way, too_many_done
-from satplan.repairing.outcome import Breach, Remainder
-from satplan.semantics.actions import Interpreter
-from satplan.semantics.expressions import durations_of, states_durations
+from satplan.repairing.dispatching import Dispatcher, Move, PartialOrder
+from satplan.repairing.names import Names
+from satplan.repairing.outcome import Breach, News, Remainder
+from satplan.repairing.timetable import Timetable
+from satplan.semantics.actions import Changes, Interpreter
+from satplan.semantics.snap import Event, SnapActions
 from satplan.transforms.restrictions import is_forbidden
 
-
-class _Frontier:
-    """The unfinished actions that wait for no other."""
-
-    def __init__(self, edges: Iterable[Edge], pending: dict[int, Step]) -> None:
-        self.awaited: dict[int, set[int]] = {position: set() for position in pending}
-        self._followers: defaultdict[int, list[int]] = defaultdict(list)
-        for source, target, *_ in edges:
-            if source in pending:
-                self.awaited[target].add(source)
-                self._followers[source].append(target)
-        self.free = {position for position, others in self.awaited.items() if not others}
-
-    def release(self, position: int) -> None:
-        self.free.remove(position)
-        for follower in self._followers[position]:
-            self.awaited[follower].remove(position)
-            if not self.awaited[follower]:
-                self.free.add(follower)
+Time: TypeAlias = float | Fraction
 
 
-class Execution(Knowledge):
-    """The plan need not be valid."""
+class Execution:
+    """A plan, which need not be valid, as it stands after the news."""
 
-    def __init__(self, model: Model, plan: Source) -> None:
-        super().__init__(model)
-        self.adopt(_steps_of(model, plan), 0)
-
-    def adopt(self, steps: Sequence[Step], pinned: int) -> None:
-        """Follows these actions from now on. The first `pinned` are under way."""
-        self._run = Interpreter(self.model)
-        self._steps = tuple(steps)
-        self._pending = dict(enumerate(steps))
-        self._started = dict.fromkeys(range(pinned))
-        vars(self).pop("_frontier", None)
-
-    @property
-    def model(self) -> Model:
-        """The task that remains."""
-        return self.task
-
-    @property
-    def remaining(self) -> tuple[str, ...]:
-        return self._shown(self._order())
-
-    @property
-    def is_over(self) -> bool:
-        return not self._pending
-
-    @property
-    def under_way(self) -> tuple[str, ...]:
-        return self._shown(self._started)
+    def __init__(self, model: Model, plan: Source, news: News) -> None:
+        self._model, self._names, self._snap = model, Names(model), SnapActions(model)
+        self._run = Interpreter(self._snap.model)
+        self._suppliers: dict[str, str] = {}
+        self._forbidden: dict[Atom, None] = {}
+        self._finished: list[str] = []
+        kind = Timetable if model.temporal else PartialOrder
+        self._dispatcher: Dispatcher = kind(WrittenPlan(model, plan, linked=False), self._names)
+        if (news.done or 0) > (planned := len(self._dispatcher.steps)):
+            message = f"{news.done} actions cannot be done: the plan has {planned}"
+            raise InputError.saying(message, "give the whole plan, with the actions that are done")
+        for move in self._dispatcher.past(news):
+            self._happen(move)
+        for action in news.abandoned:
+            self._run.undo(self._dispatcher.abandon(action))
+        self._observe(news.observed)
+        self._change_goals(news.goals, news.dropped_goals)
+        self._forbidden = dict.fromkeys(map(self._names.call_or_name, news.forbidden))
+        self._review()
 
     @property
     def ready(self) -> tuple[str, ...]:
-        return self._shown(filter(self._can_run, sorted(self._frontier.free - set(self._started))))
+        """The actions that can start now, alone or together; in a timed plan, at `due`."""
+        ready = self._dispatcher.ready(self._obstacle, self.breach is not None)
+        return self._dispatcher.shown(ready)
 
-    def advance(self, count: int) -> None:
-        """Finishes the first actions of a plan that has not begun."""
-        if count > len(self._steps):
-            raise too_many_done(count, len(self._steps))
-        for position in range(count):
-            self._perform(position)
+    @property
+    def now(self) -> Fraction:
+        """The time, in a timed plan."""
+        return self._dispatcher.times()[0]
 
-    def in_plan_order(self, actions: Iterable[str]) -> list[str]:
-        """An action that is given twice stands for its first two occurrences."""
-        places: defaultdict[Atom, list[int]] = defaultdict(list)
-        for position, step in reversed(self._pending.items()):
-            places[self._task.call(step)].append(position)
-        found = [((places[self._names.call(text)] or [-1]).pop(), text) for text in actions]
-        return [text for _, text in sorted(found)]
+    @property
+    def due(self) -> Fraction | None:
+        """When a timed plan next starts or ends an action."""
+        return self._dispatcher.times()[1]
 
-    def start(self, action: str) -> None:
-        free = sorted(self._frontier.free, key=lambda at: (at in self._started, at))
-        if not self._can_run(position := self._locate(action, free)):
-            raise self._impossible(position)
-        self._started[position] = None
+    @property
+    def under_way(self) -> tuple[str, ...]:
+        """The actions that have started and not finished."""
+        return self._dispatcher.shown(self._dispatcher.under_way())
 
-    def abandon(self, action: str) -> None:
-        shown = self._named(action)
-        if shown not in self.under_way:
-            raise not_under_way(shown)
-        del self._started[self._locate(shown, list(self._started))]
+    @property
+    def remaining(self) -> tuple[str, ...]:
+        """The unfinished actions, in executable order."""
+        return self._dispatcher.shown(self._dispatcher.unfinished())
 
-    def finish(self, action: str) -> None:
-        position = self._locate(action, [*self._started, *sorted(self._frontier.free)])
-        self._perform(position)
-        self._frontier.release(position)
+    @property
+    def breach(self) -> Breach | None:
+        """Why the rest of the plan no longer works, if it does not."""
+        return self._reviewed.breach
 
-    def observe(self, facts: Iterable[str]) -> bool:
+    @property
+    def complete(self) -> bool:
+        """Whether every action has finished, and the goal holds."""
+        return not self._dispatcher.pending and self.breach is None
+
+    @property
+    def model(self) -> Model:
+        """The task as it now stands, for `solve` or `explain`."""
+        return self._dispatcher.stated(self._task)
+
+    def advance(self, time: Time) -> Breach | None:
+        """Lets time pass, in which nothing but the timed literals happened."""
+        self._happen(self._dispatcher.advance(exact_time(time)))
+        return self._review().breach
+
+    def start(self, action: str, at: Time | None = None) -> None:
+        """Pins a ready action: any repair begins with it. Without `at`, it starts when due."""
+        if not self._happen(self._dispatcher.start(action, None if at is None else exact_time(at))):
+            self._review()
+
+    def abandon(self, action: str) -> Breach | None:
+        """Takes back `start`. Observe whatever the action changed before it stopped."""
+        self._run.undo(self._dispatcher.abandon(action))
+        return self._review().breach
+
+    def finish(self, action: str, at: Time | None = None) -> None:
+        """Applies the effects of an action that is ready or under way."""
+        move = self._dispatcher.finish(action, None if at is None else exact_time(at))
+        if not self._happen(move) or self.breach:
+            self._review()
+
+    def observe(self, *facts: str) -> Breach | None:
+        """Takes in facts or their negations, and gives the `breach` as it then is."""
+        return self._review().breach if self._observe(facts) else self.breach
+
+    def change_goals(self, add: Iterable[str] = (), drop: Iterable[str] = ()) -> Breach | None:
+        """Adds and drops facts of the goal. A new goal replaces its own negation."""
+        self._change_goals(listed(add), listed(drop))
+        return self._review().breach
+
+    def forbid(self, *actions: str) -> Breach | None:
+        """Bans actions, or by a bare name all of that name. One under way may still finish."""
+        self._forbidden |= dict.fromkeys(map(self._names.call_or_name, actions))
+        return self._review().breach
+
+    @property
+    def _task(self) -> Model:
+        """The model in the present state. The run's own is made of snap actions."""
+        own, model = ("actions", "timed_literals", "goal", "types", "truncated"), self._model
+        return replace(self._run.task, **{name: getattr(model, name) for name in own})
+
+    def _review(self) -> Remainder:
+        """Finds the breach. If there is none, the dispatcher may have adapted the plan."""
+        task, dispatcher = self._task, self._dispatcher
+        steps = tuple(dispatcher.steps[position] for position in dispatcher.unfinished())
+        provisional = tuple(
+            place
+            for place, position in enumerate(dispatcher.started)
+            if self._lapse(position, [])
+            and not self._lapse(position, dispatcher.companions(position))
+        )
+        pinned, bans, finished = len(dispatcher.started), (*self._forbidden,), (*self._finished,)
+        rest = Remainder(task, steps, pinned, provisional, bans, finished, dispatcher.timeline())
+        if banned := next((s for s in steps[pinned:] if is_forbidden(bans, task, s)), None):
+            self._reviewed = rest._replace(breach=Breach(task.show_step(banned), None))
+        else:
+            self._reviewed = dispatcher.review(rest, self._suppliers)
+        return self._reviewed
+
+    def _observe(self, facts: Iterable[str]) -> bool:
         """Whether any of them was news."""
-        news, types = self._take_in(facts), self._task.types
-        for fact, value in news:
-            if value:
-                self._task = self._names.admitting(self._task, fact)
+        model, observed = self._model, dict[Atom, bool]()
+        for fact, value in map(self._names.literal, facts):
+            if fact.signature in model.derived:
+                hint = "observe the facts that it follows from"
+                raise InputError.saying(f"{model.show(fact)} is derived", hint)
+            if observed.setdefault(fact, value) != value:
+                message = f"{model.show(fact)} is observed to be both true and false"
+                raise InputError.saying(message, "remove one")
+        news = dict(self._run.apply(observed.items()))
+        for fact in filter(news.get, news):
+            self._model = self._names.admitting(self._model, fact)
         # Static facts and types decide what each action touches, and so the net.
-        if types != self._task.types or any(self._task.is_static(fact) for fact, _ in news):
-            self.adopt([self._pending[at] for at in self._order()], len(self._started))
+        if model.types != self._model.types or any(map(model.is_static, news)):
+            self._run = Interpreter(SnapActions(task := self._task).model)
+            self._dispatcher.rebase(task)
         return bool(news)
 
-    def remainder(self) -> Remainder:
-        """Replays the rest: links alone miss facts that a universal condition never met."""
-        model, steps = self.model, [self._pending[position] for position in self._order()]
-        breach = self._breach(model, steps)
-        if breach and not all(map(Readings(model).only, (model.call(s) for s in steps))):
-            # Another of a table's alternatives may fit the new state.
-            steps = _steps_of(model, Source("", "\n".join(self.remaining)))
-            if (breach := self._breach(model, steps)) is None:
-                self.adopt(steps, len(self._started))
-        return Remainder(tuple(steps), len(self._started), tuple(self._forbidden), breach)
-
-    def _breach(self, model: Model, steps: list[Step]) -> Breach | None:
-        for step in steps[len(self._started) :]:
-            if is_forbidden(self._forbidden, model, step):
-                return Breach(model.show_step(step), None)
-        try:
-            replay(model, steps)
-        except InvalidPlan as invalid:
-            supplier = None if invalid.cause else self._suppliers.get(invalid.fact)
-            return Breach(invalid.action, invalid.fact, supplier)
-        return None
-
-    @cached_property
-    def _frontier(self) -> _Frontier:
-        model, steps = self._run.model, self._steps
-        # The order does not depend on what the actions changed, so a broken plan has one too.
-        bare = Trace(steps, Fraction(0), ((),) * len(steps), ())
-        durations = durations_of(model, steps) if states_durations(model) else None
-        return _Frontier(deorder(model, bare, durations).edges, self._pending)
-
-    def _order(self) -> list[int]:
-        return list(self._started | dict.fromkeys(self._pending))
-
-    def _shown(self, positions: Iterable[int]) -> tuple[str, ...]:
-        return tuple(self._task.show_step(self._steps[position]) for position in positions)
-
-    def _can_run(self, position: int) -> bool:
-        step = self._steps[position]
-        banned = is_forbidden(self._forbidden, self._task, step)
-        changes = None if banned else self._run.attempt(step)
-        self._run.undo(changes or ())
-        return changes is not None
-
-    def _locate(self, action: str, positions: list[int]) -> int:
-        for position in positions:
-            if self._task.show_step(self._steps[position]) == action:
-                return position
-        shown = self._named(action)
-        if shown != action:
-            return self._locate(shown, positions)
-        for position, awaited in self._frontier.awaited.items():
-            if awaited and self._shown([position]) == (shown,):
-                first = ", ".join(self._shown(sorted(awaited)))
-                raise InputError.saying(
-                    f"{shown} has to wait for {first}", "give those as done too"
-                )
-        raise not_to_come(shown)
-
-    def _perform(self, position: int) -> None:
-        step = self._steps[position]
-        if (changes := self._run.attempt(step)) is None:
-            raise self._impossible(position)
-        self._record(changes, self._task.show_step(step))
-        del self._pending[position]
-        self._started.pop(position, None)
-
-    def _impossible(self, position: int) -> Exception:
-        step = self._steps[position]
-        try:
-            replay(replace(self.model, goal=And(())), [step])
-            why = "it is forbidden"
-        except InvalidPlan as invalid:
-            why = f"it needs {invalid.fact}"
-        message = f"{self._task.show_step(step)} cannot run: {why}"
-        return InputError.saying(
-            message, "is this the plan of this task, and was the action really done?"
+    def _change_goals(self, add: Sequence[str], drop: Sequence[str]) -> None:
+        goals = conjuncts(self._model.goal)
+        dropped, added = (
+            [fact if value else Not(fact) for fact, value in map(self._names.literal, texts)]
+            for texts in (drop, add)
         )
+        for text, goal in zip(drop, dropped, strict=True):
+            if goal not in goals:
+                hint = "only a fact listed in the goal can go"
+                raise InputError.saying(f"`{text}` is not a goal", hint)
+        if gone := {*dropped, *added, *map(negation, added)}:
+            kept = [goal for goal in goals if goal not in gone]
+            self._model = replace(self._model, goal=And((*kept, *added)))
+
+    def _happen(self, move: Move) -> bool:
+        """Applies the events of a move, and tells whether they came as planned."""
+        dispatcher = self._dispatcher
+        for instant, changes in zip(move.instants, self._attempted(move), strict=True):
+            _, kind, owner = instant
+            name = "a timed literal" if kind == "literals" else dispatcher.shown([owner])[0]
+            self._suppliers |= {self._model.show(*literal): name for literal in changes}
+            if kind == "during" or self._opens(instant):
+                dispatcher.started[owner] = changes
+            elif kind != "literals":
+                dispatcher.started.pop(owner, None)
+                del dispatcher.pending[owner]
+                self._finished.append(name)
+        return dispatcher.passed(move)
+
+    def _attempted(self, move: Move) -> list[Changes]:
+        """What each event changes. All happen, or none."""
+        dispatcher, made = self._dispatcher, list[Changes]()
+        for index, instant in enumerate(move.instants):
+            if not (why := self._obstacle(instant)):
+                made.append(self._apply(dispatcher.event(instant)))
+            if not why and self._opens(instant) and self._lapse(instant.owner, []):
+                # An invariant is due only after all the starts of its happening.
+                starts = (instant._replace(owner=at) for at in dispatcher.companions(instant.owner))
+                past, coming = move.instants[:index], move.instants[index:]
+                is_open = instant.time == move.until
+                others = [at.owner for at in starts if at in coming or (is_open and at not in past)]
+                why = self._lapse(instant.owner, others)
+            if why:
+                self._undo(made)
+                hint = "is this the plan of this task, and did that really happen?"
+                raise InputError.saying(f"{dispatcher.refusal(instant)}: {why}", hint)
+        return made
+
+    def _opens(self, instant: Instant) -> bool:
+        return instant.kind == "start" and self._snap.is_durative(self._dispatcher.event(instant))
+
+    def _obstacle(self, instant: Instant) -> str | None:
+        """Why the event cannot happen now. An action is pinned only if it could start."""
+        kind, step = self._dispatcher.event(instant)
+        begins = kind in ("start", "during") and instant.owner not in self._dispatcher.started
+        why = self._need(Event("start" if kind == "during" else kind, step))
+        banned = begins and is_forbidden(self._forbidden, self._model, step)
+        return why or ("it is forbidden" if banned else None)
+
+    def _lapse(self, position: int, others: Sequence[int]) -> str | None:
+        """What the invariant of an action would lack once these others have started."""
+        steps = self._dispatcher.steps
+        made = [self._apply(Event("start", steps[other])) for other in others]
+        why = self._need(Event("during", steps[position]))
+        self._undo(made)
+        return why
+
+    def _need(self, event: Event) -> str | None:
+        unmet = self._run.unmet(self._snap.instance(event))
+        return f"it needs {unmet.need}" if unmet else None
+
+    def _apply(self, event: Event) -> Changes:
+        return self._run.attempt(self._snap.instance(event)) or ()
+
+    def _undo(self, made: Sequence[Changes]) -> None:
+        for changes in reversed(made):
+            self._run.undo(changes)
 
 
-def _steps_of(model: Model, plan: Source) -> list[Step]:
-    """Where a line has several readings: those that make the plan valid, or else the nearest."""
-    written, readings = WrittenPlan(model, plan), Readings(model)
-    if written.is_unambiguous:
-        return [step for line in written.lines if (step := readings.only(line.call))]
-    if trace := written.judge()[1]:
-        return list(trace.steps)
-    run, steps = Interpreter(model), []
-    for line in written.lines:
-        step = readings.nearest(line.call, run)
-        assert step, "the plan was read, so each line has a reading"
-        run.attempt(step)
-        steps.append(step)
-    return steps
+def remainder_after(model: Model, plan: Source, news: News) -> Remainder:
+    return Execution(model, plan, news)._reviewed
+
+
+def exact_time(time: Time) -> Fraction:
+    if not 0 <= time < inf:
+        raise UsageError("a time must be a finite number, and zero or more")
+    return Fraction(str(time))
+
+
+def listed(names: Iterable[str]) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names)

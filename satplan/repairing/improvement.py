@@ -1,163 +1,176 @@
-"""Looks for ever smaller changes to a broken plan, and for a proof that none is smaller."""
+"""Ever smaller changes to a broken plan, from the least changes in classical versions of its task.
 
-from collections.abc import Generator, Iterator, Sequence
-from functools import cached_property
-from itertools import count
+Without a clock the task is its own such version. With one, the search runs on compilations to snap
+actions, and its plans are scheduled. It cannot see time, so where they do not fit, the planner is
+made to keep as many old actions as it can. Only a relaxation admits every plan, so only it gives
+lower bounds.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from math import inf
 
-import numpy as np
-
-from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.inline import solve_inline
-from satplan.engines.ledger import Contradiction
-from satplan.grounding.grounder import ground
-from satplan.model.formulas import Atom
-from satplan.model.lifted import Model, Step
+from satplan.model.lifted import Model
 from satplan.model.request import Request
-from satplan.repairing.baseline import Baseline, Change
-from satplan.repairing.exhaustion import UNIT, least_changed
-from satplan.repairing.formula import ScriptFormula
-from satplan.repairing.scripts import Breadth, Weaver
-from satplan.repairing.selection import Selection
-from satplan.statespace.progression import SearchProgress
+from satplan.plans.plan import Plan, checked_plan
+from satplan.plans.retiming import rescheduled
+from satplan.plans.simulation import Simulation, timed_steps
+from satplan.repairing.least_change import LeastChangeSearch, replan
+from satplan.repairing.outcome import Remainder, surplus
+from satplan.repairing.rescheduling import Rescheduler
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.concurrency import envelopes
+from satplan.semantics.snap import Event, SnapActions
+from satplan.transforms.obligations import keeping
+from satplan.transforms.restrictions import forbidding
+from satplan.transforms.snap_actions import lpgp_compilation, snap_relaxation
+from satplan.transforms.transformation import Transformation
 
-QUICK_TRIALS = [(Breadth(1, 3, 300), 300), (Breadth(3, 3, 1_500), 1_000)]
-"""Scripts and their conflicts, tried before solving afresh. Narrow ones are decided soonest."""
-QUICK_PROOF = 3_000
-"""Microseconds of exhaustive search without a time limit: enough for a textbook task."""
-QUICK_PROOF_TASK_SIZE = 2_000
-MAX_SCRIPT = 200_000
-MAX_STATES = 3_000_000
-MAX_REPEATS = 2
-MICROSECONDS_PER_CONFLICT = 100
-"""What exhaustive search gets for each conflict that a script may use."""
+COMPILED_ALLOWANCE = 1_000_000
+"""Microseconds to solve a compilation afresh, which may have no plan though the task has."""
+KEEPING_ALLOWANCE = 600_000
+QUICK_KEEPING_TRIALS = 10
 
 
 class Improver:
-    """Its methods pause whenever `steps` or `lower_bound` has improved."""
+    """The best repair so far. Its methods pause whenever that or its bound may have improved.
 
-    def __init__(self, model: Model, calls: Sequence[Atom], allowance: float = inf) -> None:
-        """The allowance is for solving afresh."""
-        self._model, self._allowance = model, allowance
-        self._baseline = Baseline(ground(model), calls)
-        self._best: list[int] = []
-        self._change = Change(UNREACHED, 0)
-        self._hints: list[int] = []
-        self._exhausted = False
+    It and its methods raise `Unsolvable`.
+    """
+
+    def __init__(self, rest: Remainder, scheduler: Rescheduler | None) -> None:
+        self._rest, self._scheduler = rest, scheduler
+        self._old = list(map(rest.task.show_step, rest.steps))
+        self._change: tuple[float, int] = inf, 0
+        self._fitting: list[LeastChangeSearch] = []
+        """The searches in compilations whose best plans could be scheduled."""
+        self.plan: Plan | None = None
         self.lower_bound = 0
-        self.engine: str | None = None
-        """What found the best plan, once there is one."""
-
-    @property
-    def steps(self) -> list[Step]:
-        return list(map(self._baseline.scope.grounding.step, self._best))
-
-    @property
-    def is_small(self) -> bool:
-        return self._baseline.scope.task.size <= QUICK_PROOF_TASK_SIZE
-
-    def first_bound(self) -> int:
-        self.lower_bound = max(self.lower_bound, self._baseline.least_change())
-        return self.lower_bound
+        task = _past_pins(rest)
+        if scheduler:
+            relaxation, events = snap_relaxation(scheduler.snap), scheduler.events
+            self._relaxed = LeastChangeSearch(relaxation, events, COMPILED_ALLOWANCE)
+        else:
+            events = [Event("start", step) for step in rest.steps[rest.pinned :]]
+            self._relaxed = LeastChangeSearch(forbidding(rest.forbidden, task), events, inf)
 
     def quickly(self) -> Iterator[None]:
-        """Raises `Unsolvable`."""
-        scope = self._baseline.scope
-        if (scope.distances.literal_layers[scope.task.goal] < UNREACHED).all():
-            self.first_bound()
-            for breadth, conflicts in QUICK_TRIALS:
-                if not self.engine:
-                    yield from self._select(breadth, conflicts, MAX_REPEATS)
-        if not self.engine:
-            yield from self._solve_afresh()
-            if self.engine:
-                yield from self._select(*QUICK_TRIALS[0], MAX_REPEATS)
-        if self.engine and self.is_small:
-            yield from self._exhaust(QUICK_PROOF)
+        if scheduler := self._scheduler:
+            self._raise_bound(self._relaxed.first_bound())
+            for split in dict.fromkeys([frozenset[int](), envelopes(scheduler.model)]):
+                if not self._proven:
+                    yield from self._mend(scheduler, lpgp_compilation(scheduler.snap, split))
+            if not self._fitting:
+                yield from self._keep(scheduler, QUICK_KEEPING_TRIALS)
+        if not scheduler or (self.plan and self._relaxed.is_small):
+            yield from self._pursue(self._relaxed, self._relaxed.quickly())
 
     def thoroughly(self) -> Iterator[None]:
-        """Goes on until the proof, or until nothing larger fits in memory."""
-        if not self.engine or self._proven:
-            return
-        yield from self._exhaust(10 * QUICK_PROOF)
-        yield from self._count()
-        for level in count():
-            breadth, conflicts = Breadth(2 << level, 3 + level, 2_500 << level), 2_000 << level
-            fits = breadth.size <= MAX_SCRIPT
-            if self._proven or (self._exhausted and not fits):
-                return
-            if fits:
-                yield from self._select(breadth, conflicts, MAX_REPEATS + level)
-            if not self._proven:
-                yield from self._exhaust(MICROSECONDS_PER_CONFLICT * conflicts)
+        for search in self._fitting:
+            yield from self._pursue(search, search.thoroughly())
+        if self.plan and self._scheduler:
+            if not self._fitting:
+                yield from self._keep(self._scheduler, inf)
+            yield from self._pursue(self._relaxed, self._relaxed.quickly())
+        if self.plan:
+            yield from self._pursue(self._relaxed, self._relaxed.thoroughly())
 
     @property
     def _proven(self) -> bool:
-        return self._change.total <= self.lower_bound
+        return self._change[0] <= self.lower_bound
 
-    def _offer(self, actions: list[int], engine: str) -> bool:
-        if (change := self._baseline.change(actions)) >= self._change:
+    def _pursue(self, search: LeastChangeSearch, stage: Iterator[None]) -> Iterator[None]:
+        """Where every plan found is a repair, the search itself knows when to stop."""
+        while (search.version.sound or not self._proven) and next(stage, True) is None:
+            self._offer_found(search)
+            if search is self._relaxed:
+                self._raise_bound(search.lower_bound)
+            yield
+
+    def _raise_bound(self, events: int) -> None:
+        """A durative action that is added or dropped is at most two events."""
+        self.lower_bound = max(self.lower_bound, (events + 1) // 2 if self._scheduler else events)
+
+    def _mend(self, scheduler: Rescheduler, compilation: Transformation) -> Iterator[None]:
+        fits = False
+        with suppress(Unsolvable):
+            search = LeastChangeSearch(compilation, scheduler.events, COMPILED_ALLOWANCE)
+            for _ in search.quickly():
+                fits = self._offer_found(search)
+                yield
+            self._fitting += [search] * fits
+
+    def _keep(self, scheduler: Rescheduler, trials: float) -> Iterator[None]:
+        """Tries to keep all; then none; then, beside what is kept, ever smaller parts."""
+        whole = list(range(self._rest.pinned, len(self._old)))
+        if whole and self._try_keeping(scheduler, whole):
+            yield
+            return
+        if not self.plan:
+            free = keeping(scheduler.snap, [])
+            yield from replan(free.model, inf, partial(self._offer_solved, scheduler, free))
+        kept: list[int] = []
+        parts = deque(_halves(whole))
+        while self.plan and parts and trials and not self._proven:
+            part = parts.popleft()
+            wanted = sorted(kept + part)
+            if surplus([self._old[place] for place in wanted], self.plan.actions):
+                trials -= 1
+                if not self._try_keeping(scheduler, wanted):
+                    parts += _halves(part)
+                    continue
+                yield
+            kept = wanted
+
+    def _try_keeping(self, scheduler: Rescheduler, places: Sequence[int]) -> bool:
+        """Whether that gave a better repair."""
+        task, before = keeping(scheduler.snap, [scheduler.steps[at] for at in places]), self._change
+        if plan := solve_inline(task.model, Request(), KEEPING_ALLOWANCE).plan:
+            self._offer_solved(scheduler, task, plan)
+        return self._change < before
+
+    def _offer_solved(self, scheduler: Rescheduler, task: Transformation, plan: Plan) -> None:
+        steps = timed_steps(task.steps(plan.instances), plan.schedule)
+        self._offer(scheduler.plan(rescheduled(Simulation(task.source, steps)), plan.engine))
+
+    def _offer_found(self, search: LeastChangeSearch) -> bool:
+        """Whether its best plan is a repair."""
+        if not search.engine:
             return False
-        self._best, self._change, self.engine = actions, change, engine
-        return True
+        if scheduler := self._scheduler:
+            return self._offer(scheduler.plan(scheduler.net(search.events), search.engine))
+        steps = (*self._rest.steps[: self._rest.pinned], *(step for _, step in search.events))
+        if self.plan and self.plan.instances == steps:
+            return True
+        return self._offer(checked_plan(self._rest.task, steps, search.engine))
 
-    @cached_property
-    def _weaver(self) -> Weaver:
-        return Weaver(self._baseline)
+    def _offer(self, plan: Plan | None) -> bool:
+        if plan:
+            added = len(surplus(plan.actions, self._old))
+            if (change := (added + len(surplus(self._old, plan.actions)), added)) < self._change:
+                self._change, self.plan = change, plan
+        return plan is not None
 
-    def _select(self, breadth: Breadth, conflicts: int, repeats: int) -> Iterator[None]:
-        """The best plan so far ends the script, so that parts of it can be used."""
-        baseline, best = self._baseline, np.array(self._best, np.int64)
-        new = best[baseline.counts[baseline.labels[best]] == 0].tolist()
-        script = self._weaver.script(breadth, [*new, *self._hints])
-        script += list(best[:, None])
-        selection = Selection(ScriptFormula(baseline, script, repeats), conflicts)
-        for plan in selection.plans(self._change.total - baseline.lost):
-            if self._offer(plan, "sat"):
-                yield
 
-    def _solve_afresh(self) -> Iterator[None]:
-        try:
-            outcome = solve_inline(self._model, Request(), self._allowance)
-        except Contradiction as fault:
-            if fault.plan:
-                self._offer(self._baseline.numbers(fault.plan.instances), fault.plan.engine)
-                yield
-            raise
-        if outcome.status == "unsolvable":
-            raise Unsolvable(outcome.reason)
-        if outcome.plan:
-            self._offer(self._baseline.numbers(outcome.plan.instances), outcome.plan.engine)
-            yield
+def _past_pins(rest: Remainder) -> Model:
+    """The task once its pinned actions have run. Durative ones only need their invariants."""
+    snap = SnapActions(rest.task)
+    run = Interpreter(snap.model)
+    for place, pinned in enumerate(rest.steps[: rest.pinned]):
+        durative = pinned.action in rest.task.duratives
+        step = snap.instance(Event("during" if durative else "start", pinned))
+        if place not in rest.provisional and (unmet := run.unmet(step)):
+            need = f"it needs {unmet.need}; abandon it to go on"
+            raise Unsolvable(f"{rest.task.show_step(pinned)} is under way, but {need}")
+        run.attempt(step)
+    return replace(run.task, actions=rest.task.actions, timed_literals=rest.task.timed_literals)
 
-    def _count(self) -> Iterator[None]:
-        if not self._proven:
-            from satplan.repairing.counting import count_actions
 
-            bound, self._hints = count_actions(self._baseline, self._change.total)
-            yield from self._raise_bound(bound)
-
-    def _raise_bound(self, bound: int) -> Iterator[None]:
-        if bound > self.lower_bound:
-            self.lower_bound = bound
-            yield
-
-    def _exhaust(self, allowance: float) -> Iterator[None]:
-        lost = self._baseline.lost
-        while allowance > 0 and not self._exhausted:
-            try:
-                cost, states, work = next(self._search)
-            except StopIteration as end:
-                assert end.value is not None, "the search missed a known plan"
-                self._offer(end.value, "search")
-                self.lower_bound, self._exhausted = self._change.total, True
-                yield
-                return
-            allowance -= work
-            self._exhausted = states > MAX_STATES
-            yield from self._raise_bound(lost + cost // UNIT)
-
-    @cached_property
-    def _search(self) -> Generator[SearchProgress, None, list[int] | None]:
-        return least_changed(self._baseline)
+def _halves(places: list[int]) -> list[list[int]]:
+    middle = len(places) // 2
+    return [places[:middle], places[middle:]] if middle else []

@@ -30,7 +30,7 @@ _Place = tuple[Signature, int]
 
 
 class Names:
-    """Every method raises `InputError` for a name that the task does not have."""
+    """A reader of names. Every method raises `InputError` for one that the task lacks."""
 
     def __init__(self, model: Model) -> None:
         self._model = model

@@ -1,4 +1,4 @@
-"""What is left of a plan, and what a repair makes of it."""
+"""What has happened to a plan, what is left of it, and what a repair makes of that."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,8 +8,24 @@ from typing import NamedTuple
 
 from satplan.engines.result import Result, Status
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Step
+from satplan.model.lifted import Model, Step
 from satplan.plans.plan import Plan
+from satplan.plans.simulation import TimedStep
+from satplan.semantics.snap import Event, EventKind
+
+
+class News(NamedTuple):
+    """What has happened since the plan was made, in the order in which it is taken in."""
+
+    done: int | None = None
+    at: Fraction | None = None
+    finished: Sequence[str] = ()
+    pinned: Sequence[str] = ()
+    abandoned: Sequence[str] = ()
+    observed: Sequence[str] = ()
+    goals: Sequence[str] = ()
+    dropped_goals: Sequence[str] = ()
+    forbidden: Sequence[str] = ()
 
 
 class Breach(NamedTuple):
@@ -21,6 +37,10 @@ class Breach(NamedTuple):
     supplier: str | None = None
     """The finished action that had given the fact."""
 
+    @property
+    def deadline(self) -> Fraction | None:
+        return None
+
     def __str__(self) -> str:
         if self.fact is None:
             return f"{self.action} is forbidden" if self.action else "no times fit its order"
@@ -29,27 +49,46 @@ class Breach(NamedTuple):
 
 
 class Lateness(Breach):
-    """`fact` changes or is needed at `deadline`, and `action` cannot come before that."""
+    """A missed deadline: `fact` changes or is needed then, and `action` cannot come before."""
 
-    deadline: Fraction
+    deadline: Fraction = Fraction(0)
 
     def __str__(self) -> str:
         deadline = f"the deadline is {float(self.deadline):.15g}"
         return f"{self.action} would be too late for {self.fact}: {deadline}"
 
 
-class Remainder(NamedTuple):
-    """The unfinished actions in executable order. The first `pinned` are under way."""
+class Timeline(NamedTuple):
+    """The times of a `Remainder`."""
 
+    now: Fraction
+    steps: tuple[TimedStep, ...]
+    order: tuple[tuple[EventKind, int], ...]
+    """The events to come: of a position in `steps`, or of a moment of the whole task."""
+    recent: tuple[tuple[Fraction, Event], ...]
+    """The events of less than a `GAP_TIME` ago."""
+
+
+class Remainder(NamedTuple):
+    """The present task and the unfinished actions in executable order."""
+
+    task: Model
     steps: tuple[Step, ...]
     pinned: int
+    """How many of the first are under way."""
+    provisional: tuple[int, ...]
+    """The places of those whose invariants wait for other starts of this very moment."""
     forbidden: tuple[Atom, ...]
     """Calls. One without arguments stands for every action of its name."""
-    breach: Breach | None
+    finished: tuple[str, ...]
+    timeline: Timeline | None
+    breach: Breach | None = None
 
 
 @dataclass(frozen=True)
 class Repair:
+    """A plan for the rest of the job, and how it differs from the old one."""
+
     result: Result
     """As from `solve`, for the rest of the job."""
     old: tuple[str, ...] = ()

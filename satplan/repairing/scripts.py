@@ -36,6 +36,8 @@ class _Flaw(NamedTuple):
 
 
 class Weaver:
+    """A maker of scripts for one old plan."""
+
     def __init__(self, baseline: Baseline) -> None:
         self._baseline, self._scope = baseline, baseline.scope
         self._recommender = Recommender(baseline.scope)

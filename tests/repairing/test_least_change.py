@@ -14,11 +14,11 @@ from satplan.api.loading import plan_source
 from satplan.api.repairing import Monitor
 from satplan.grounding.grounder import ground
 from satplan.repairing.baseline import Baseline
-from satplan.repairing.counting import count_actions
-from satplan.repairing.formula import ScriptFormula
-from satplan.repairing.mending import Events, repairs_after
+from satplan.repairing.mending import repairs_after
 from satplan.repairing.names import Names
-from satplan.repairing.selection import Selection
+from satplan.repairing.operator_counting import count_actions
+from satplan.repairing.outcome import News
+from satplan.repairing.subsequences import ScriptFormula, Selection
 
 SEEDS = range(70)
 
@@ -99,8 +99,8 @@ def least_change(task, old, forbidden=()):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_repairs_hold_and_have_the_least_change_where_they_say_so(seed, thorough):
     case = mishap(seed)
-    events = Events(case.done, None, (), (), (), case.observed, (), (), case.forbidden)
-    answers = list(repairs_after(plan_source(case.plan), events, thorough, case.model))
+    news = News(case.done, observed=case.observed, forbidden=case.forbidden)
+    answers = list(repairs_after(plan_source(case.plan), news, thorough, case.model))
     least, last = least_change(case.now, case.rest, case.forbidden), answers[-1]
     assert last.status == ("unsolvable" if least is None else "solved")
     works = case.now.is_plan(case.rest) and not set(case.forbidden) & set(case.rest)

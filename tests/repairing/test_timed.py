@@ -15,7 +15,8 @@ from satplan.engines.inline import solve_inline
 from satplan.model.request import Request
 from satplan.render.repairs import repair_data, repair_text
 from satplan.render.text import written_actions
-from satplan.repairing.mending import Events, repairs_after
+from satplan.repairing.mending import repairs_after
+from satplan.repairing.outcome import News
 from tasks import FLASHLIGHT, ROOT
 
 CANAL = [ROOT / "domains" / "canal" / name for name in ("domain.pddl", "problem.pddl")]
@@ -112,8 +113,8 @@ def test_repairs_of_random_tasks_agree_with_trying_everything():
         past = [row for row in rows if row[1] < now]
         least = truth.least_change(past, [row for row in rows if row not in past])
         seen = f"({truth.fact})" if truth.value else f"(not ({truth.fact}))"
-        events = Events(None, Fraction(now, 100), (), (), (), [seen], (), (), ())
-        *_, found = repairs_after(plan_source(plan), events, False, model)
+        news = News(at=Fraction(now, 100), observed=[seen])
+        *_, found = repairs_after(plan_source(plan), news, False, model)
         outcomes["unchanged" if found.still_works else found.status] += 1
         if found.plan:
             assert truth.admits([r for r in past if r[1] + r[2] < now] + in_hundredths(found.plan))
@@ -240,3 +241,42 @@ def test_a_refused_report_leaves_the_monitor_as_it_was(canal):
     assert monitor.now == 4 and "road-quiet" not in {fact.name for fact in monitor.model.init}
     assert [literal.time for literal in monitor.model.timed_literals] == [6, 21]
     assert monitor.advance(12).deadline == 25
+
+
+SOFA = ROOT / "tests" / "cases" / "starts-must-coincide"
+LEFT, RIGHT = "(carry-left)", "(carry-right)"
+TOGETHER = [f"0: {LEFT} [5]", f"0: {RIGHT} [5]"]
+
+
+@pytest.fixture(scope="module")
+def sofa():
+    return satplan.load(SOFA / "domain.pddl", SOFA / "problem.pddl")
+
+
+@pytest.mark.parametrize("at", [None, 2])
+@pytest.mark.parametrize(("first", "second"), [(LEFT, RIGHT), (RIGHT, LEFT)])
+def test_a_monitor_follows_starts_that_must_coincide(sofa, first, second, at):
+    monitor = satplan.Monitor(sofa, TOGETHER)
+    monitor.start(first, at)
+    assert monitor.repair().still_works and monitor.ready == (second,)
+    monitor.start(second)
+    assert (monitor.breach, monitor.now) == (None, at or 0)
+    for action in monitor.under_way:
+        monitor.finish(action)
+    assert monitor.complete and monitor.now == (at or 0) + 5
+
+
+@pytest.mark.parametrize(
+    "news", [{"at": 2}, {"done": 1}, {"done": 2}, {"pin": LEFT}, {"pin": [RIGHT, LEFT]}]
+)
+def test_a_plan_whose_starts_must_coincide_still_works(sofa, news):
+    found = satplan.repair(sofa, TOGETHER, **news)
+    assert found.still_works and {*found.finished, *found.plan.actions} == {LEFT, RIGHT}
+
+
+def test_a_start_that_never_gets_its_companion_is_not_let_off(sofa):
+    assert "it needs (right-up)" in satplan.repair(sofa, TOGETHER, done=1, at=2).result.reason
+    monitor = satplan.Monitor(sofa, TOGETHER)
+    monitor.start(LEFT)
+    assert monitor.advance(1).fact == "(right-up)"
+    assert f"{LEFT} is under way" in monitor.repair().result.reason

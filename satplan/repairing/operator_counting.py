@@ -20,17 +20,17 @@ EFFORT = 1.0
 """In CP-SAT's deterministic seconds."""
 
 
-class Counted(NamedTuple):
+class OperatorCounts(NamedTuple):
     lower_bound: int
     actions: list[int]
     """The new ones in the best counts found, which may well be those of a repair."""
 
 
-def count_actions(baseline: Baseline, known_change: int) -> Counted:
+def count_actions(baseline: Baseline, known_change: int) -> OperatorCounts:
     """Some plan has `known_change`, which bounds the length of any better one."""
     task = baseline.scope.task
     if task.size > MAX_TASK_SIZE:
-        return Counted(0, [])
+        return OperatorCounts(0, [])
     model = cp_model.CpModel()
     most = (baseline.counts[baseline.labels] + known_change) * baseline.reachable
     runs = [model.new_int_var(0, limit, "") for limit in most.tolist()]
@@ -47,9 +47,9 @@ def count_actions(baseline: Baseline, known_change: int) -> Counted:
     # Unlike the step models, this one has much for presolve to remove.
     solver.parameters.cp_model_presolve = True
     if solver.solve(model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return Counted(0, [])
+        return OperatorCounts(0, [])
     bound = baseline.lost + ceil(round(solver.best_objective_bound, 3))
-    return Counted(bound, [action for action in new if solver.value(runs[action])])
+    return OperatorCounts(bound, [action for action in new if solver.value(runs[action])])
 
 
 def _balance(

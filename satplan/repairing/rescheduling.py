@@ -1,0 +1,182 @@
+"""Rescheduling: times for the rest of a job, from the simple temporal network of its events."""
+
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+
+from satplan.model.lifted import Step
+from satplan.plans.deordering import Net, conflict_order
+from satplan.plans.plan import Plan, checked_timed_plan
+from satplan.plans.replay import InvalidPlan
+from satplan.plans.schedule import named_links
+from satplan.plans.simulation import TimedStep, duration_bounds, replay_timed, timed_steps
+from satplan.plans.temporal_net import TimedNet, timed_net
+from satplan.repairing.outcome import Breach, Lateness, Remainder
+from satplan.semantics.interference import contested
+from satplan.semantics.snap import GAP, GAP_TIME, TICKS, Event, SnapActions, merged
+from satplan.transforms.restrictions import forbidding
+from satplan.transforms.resumption import LEAD, resumed
+
+
+class Rescheduler:
+    """The rest of a timed job as `model`, and the way from its events to a plan of the job."""
+
+    def __init__(self, rest: Remainder) -> None:
+        assert rest.timeline
+        task, pinned = rest.task, rest.pinned
+        self._now, steps, order, self._recent = rest.timeline
+        self._running, self._waiting = steps[:pinned], steps[pinned:]
+        self._origin = self._now - LEAD * bool(pinned)
+        """The time of the job at which the clock of `model` starts."""
+        bans = forbidding(rest.forbidden, task)
+        self._resumed = bans.then(resumed(bans.model, self._now, self._running, rest.provisional))
+        self.model = self._resumed.model
+        self.snap, self._whole = SnapActions(self.model), SnapActions(task)
+        rests = [Step(len(task.actions) + at, rest.steps[at].objects) for at in range(pinned)]
+        self.steps = [*rests, *rest.steps[pinned:]]
+        """The old plan, as actions of `model`."""
+        added = sum(moment.time <= LEAD * TICKS for moment in self.snap.moments) * bool(pinned)
+        shift = len(self.snap.moments) - len(self._whole.moments)
+        self.events = [Event("start", step) for step in rests]
+        self.events += [Event("literals", Step(moment, ())) for moment in range(added)]
+        for kind, at in order:
+            step = Step(at + shift, ()) if kind == "literals" else self.steps[at]
+            self.events.append(Event(kind, step))
+
+    def unchanged(self) -> Plan | None:
+        """The old plan, at its old times where it can. An action is delayed, or else hastened."""
+        timed = self.net(self.events)
+        return self.plan(timed, "given", self._waiting) or self.plan(timed, "given")
+
+    def breach(self, suppliers: Mapping[str, str]) -> Breach:
+        """Why there is no `unchanged` plan."""
+        model, steps = self.model, [timed.step for timed in self._waiting]
+        for step, bounds in zip(steps, duration_bounds(model, steps), strict=True):
+            if isinstance(bounds, str):
+                return Breach(model.show_step(step), bounds)
+        timed = None
+        try:
+            if (timed := timed_net(model, self.events)) is None:
+                return self._lateness()
+            replay_timed(model, timed_steps(timed.steps, timed.schedule))
+        except InvalidPlan as invalid:
+            at, action = invalid.index, invalid.action
+            if timed and at is not None:
+                action = model.show_step(timed.steps[at])
+            return Breach(action, invalid.fact, suppliers.get(invalid.fact))
+        return Breach(None, None)
+
+    def net(self, events: Sequence[Event]) -> TimedNet | None:
+        with suppress(InvalidPlan):
+            return timed_net(self.model, events)
+        return None
+
+    def plan(
+        self, timed: TimedNet | None, engine: str, planned: Sequence[TimedStep] = ()
+    ) -> Plan | None:
+        """The plan of a net, if it holds once its actions are held back.
+
+        They keep clear of the recent events, and start no sooner than `planned`.
+        """
+        if timed is None:
+            return None
+        starts: defaultdict[Step, deque[Fraction]] = defaultdict(deque)
+        for step, start, _ in planned:
+            starts[step].append(start)
+        actions, floors = [], self._floors(timed)
+        for step, action, floor in zip(timed.steps, timed.schedule.actions, floors, strict=True):
+            floor = max(floor, starts[step].popleft()) if starts[step] else floor
+            actions.append(action._replace(release=max(action.release, floor - self._origin)))
+        schedule = replace(timed.schedule, actions=tuple(actions))
+        for action, times in zip(actions, schedule.times, strict=True):
+            if action.deadline is not None and times.earliest > action.deadline:
+                return None
+        with suppress(InvalidPlan):
+            ordered = self._in_order_of_starts(timed._replace(schedule=schedule))
+            return self._on_job_clock(checked_timed_plan(self.model, ordered, engine))
+        return None
+
+    def _under_way(self, step: Step) -> TimedStep | None:
+        """The action whose rest this is."""
+        place = step.action - len(self._resumed.source.actions)
+        return self._running[place] if place >= 0 else None
+
+    def _on_job_clock(self, plan: Plan) -> Plan:
+        """The plan in actions of the task. Those under way have their real starts."""
+        actions, origin = [], self._origin
+        for step, action in zip(plan.instances, plan.schedule.actions, strict=True):
+            if running := self._under_way(step):
+                start, length = running.start, origin + action.duration - running.start
+                actions.append(action._replace(duration=length, release=start, deadline=start))
+            else:
+                deadline = None if action.deadline is None else action.deadline + origin
+                actions.append(action._replace(release=action.release + origin, deadline=deadline))
+        schedule = replace(plan.schedule, actions=tuple(actions))
+        net, steps = replace(plan.net, layers=schedule.layers), self._resumed.steps(plan.instances)
+        return replace(plan, net=net, schedule=schedule, instances=tuple(steps))
+
+    def _floors(self, timed: TimedNet) -> list[Fraction]:
+        """The soonest start of each action, by the job's clock."""
+        recent = self._recent
+        floors = [self._origin if self._under_way(step) else self._now for step in timed.steps]
+        coming = [
+            (place, event, timed.schedule.actions[place].duration * (event.kind == "end"))
+            for place, step in enumerate(timed.steps)
+            if recent and not self._under_way(step)
+            for event in self._whole.of(step)
+        ]
+        touches = self._whole.touches([event for _, event in recent] + [e for _, e, _ in coming])
+        for (time, _), (past, _, _) in zip(recent, touches, strict=False):
+            for (place, _, delay), touch in zip(coming, touches[len(recent) :], strict=True):
+                if contested(touch.modes, past):
+                    floors[place] = max(floors[place], time + GAP_TIME - delay)
+        return floors
+
+    def _in_order_of_starts(self, timed: TimedNet) -> TimedNet:
+        """The net renumbered, and without its links on auxiliary facts."""
+        schedule = timed.schedule
+
+        def start(place: int) -> tuple[bool, Fraction]:
+            running = self._under_way(timed.steps[place])
+            return not running, running.start if running else schedule.times[place].earliest
+
+        order = sorted(range(len(timed.steps)), key=start)
+        moved: dict[int | None, int] = {old: new for new, old in enumerate(order)}
+        edges = [e._replace(source=moved[e.source], target=moved[e.target]) for e in schedule.edges]
+        edges.sort(key=lambda edge: (edge.target, edge.source))
+        links = tuple(
+            link._replace(source=moved.get(link.source), target=moved.get(link.target))
+            for link in timed.net.links
+            if link.fact.name not in self.model.auxiliary
+        )
+        actions = tuple(schedule.actions[place] for place in order)
+        named = named_links(self.model, links)
+        schedule = replace(schedule, actions=actions, edges=tuple(edges), links=named)
+        steps = tuple(timed.steps[place] for place in order)
+        return TimedNet(steps, Net(schedule.edges, schedule.layers, links), schedule)
+
+    def _lateness(self) -> Breach:
+        """The first event that cannot come before a timed literal, or before a running end."""
+        model, events, touches = self.model, self.events, self.snap.touches(self.events)
+        modes = [merged(touch.modes, touch.guarded) for touch in touches]
+        times: list[int] = []
+        starts: dict[Step, int] = {}
+        for place, sources in enumerate(conflict_order(modes).direct_predecessors()):
+            kind, step = events[place]
+            time = starts[step] + (touches[place].lengths or [0])[0] if kind == "end" else 0
+            if kind == "literals":
+                time = self.snap.moments[step.action].time
+            elif not self._under_way(step):
+                time = max([time, *(times[source] + GAP for source in sources)])
+            for source in sources:
+                if times[source] > time and events[source].kind != "literals":
+                    fact = model.show(contested(modes[source], modes[place])[0])
+                    late = Lateness(model.show_step(events[source].step), fact)
+                    late.deadline = self._origin + Fraction(time, TICKS)
+                    return late
+            times.append(time)
+            if kind == "start":
+                starts[step] = time
+        return Breach(None, None)
