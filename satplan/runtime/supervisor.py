@@ -61,21 +61,6 @@ def run_anytime(
     return _Run(Order(task, request, 0, algorithm), plan_of).complete(finish)
 
 
-def run_errand(
-    task: Model | TaskText,
-    errand: Callable[[Model], Iterable[Answer]],
-    time_limit: float | None = None,
-    memory_limit: int | None = None,
-    plan_of: Callable[[Answer], Plan | None] = lambda _: None,
-) -> tuple[Answer | None, Result]:
-    """`run_anytime`, for the callers that do not use it yet."""
-    try:
-        limits = Limits(time_limit, memory_limit)
-        return run_anytime(task, errand, limits, lambda *both: both, plan_of)
-    except Interrupted as stop:
-        raise Interrupted(stop.result, stop.answer[0]) from None
-
-
 def confined(function: Callable[[], Answer]) -> Answer:
     """Calls a picklable function: here, or in a `CancelScope` in a worker, within its limits.
 
