@@ -7,7 +7,7 @@ import typer
 
 import satplan
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, present, reported_failures
+from satplan.cli.output import EXIT_CODES, interruptible, present, reported_failures
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
 from satplan.render.repairs import repair_report
 from satplan.runtime.limits import Oversight
@@ -52,11 +52,10 @@ def repair(
     *task, plan = files
     if not task:
         raise typer.BadParameter("give the task's files and then the plan")
-    code = None
     oversight = Oversight(inf, inf, listener=Checkpoints(plan_file).save)
     with reported_failures(as_json), oversight.in_force():
-        try:
-            found = satplan.repair(
+        found, code = interruptible(
+            lambda: satplan.repair(
                 satplan.files(*task, table=table),
                 plan,
                 done=done,
@@ -71,8 +70,7 @@ def repair(
                 time_limit=time_limit,
                 memory_limit=memory_limit,
             )
-        except satplan.Interrupted as interruption:
-            found, code = interruption.answer, EXIT_CODES["interrupted"]
+        )
     if found.plan and not save_plan(found.plan, plan_file, net):
         code = EXIT_CODES["error"]
     present(repair_report(found), as_json, code)
