@@ -83,7 +83,7 @@ def _shortened(
         """A fixed plan is written in its net's order, which must give that net again."""
         seen = set()
         while True:
-            _, net = best_net(model, trace, durations, None if durations else 0)
+            net = best_net(model, trace, durations, None if durations else 0).schedule
             order = net.by_start if durations else [at for layer in net.layers for at in layer]
             if not spans or trace.steps in seen or order == sorted(order):
                 return net

@@ -13,7 +13,7 @@ from satplan.engines.temporal_search import TEMPORAL_START_PRICE, snap_actions, 
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.lifted import Step
 from satplan.model.request import Request, lane_count
-from satplan.plans.plan import Plan, timed_plan
+from satplan.plans.plan import Plan, checked_events
 from satplan.semantics.concurrency import envelopes
 from satplan.semantics.expressions import durations_of
 from satplan.semantics.snap import GAP, TICKS, SnapActions
@@ -46,7 +46,7 @@ def schedule(context: Context) -> Engine:
     restated = context.once(_compression)
 
     def report(plan: Plan) -> None:
-        if timed := timed_plan(context.model, restated.events(plan.instances), plan.engine):
+        if timed := checked_events(context.model, restated.events(plan.instances), plan.engine):
             context.report(timed)
 
     yield from run(_inner(context, restated, replace(context.request, engine="cpsat"), report))
@@ -78,7 +78,7 @@ def _plan(context: Context, restated: Transformation) -> Engine:
         """Timing a plan costs as much as several tries, so only the last candidate is kept."""
         if not candidates:
             return None
-        return timed_plan(context.model, restated.events(candidates.pop()), first.engine)
+        return checked_events(context.model, restated.events(candidates.pop()), first.engine)
 
     while (plan := newest()) is None:
         if not context.model.timed_literals or (work := next(sooner, None)) is None:

@@ -9,7 +9,7 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited
 from satplan.engines.ledger import Verdict
 from satplan.engines.search import MAX_STATE_BYTES
-from satplan.plans.plan import timed_plan
+from satplan.plans.plan import checked_events
 from satplan.search.methods import Search
 from satplan.semantics.concurrency import Lapses, envelopes, lapses
 from satplan.semantics.snap import GAP, TICKS, SnapActions, in_ticks
@@ -145,7 +145,7 @@ def _explore(context: Context, space: SnapStateSpace) -> Generator[float, None, 
 def _offer(context: Context, space: SnapStateSpace, node: Node) -> bool:
     """Whether the events could be timed."""
     events = context.once(_instant_runs).source_events(space.events(node))
-    if plan := timed_plan(context.model, events, "search"):
+    if plan := checked_events(context.model, events, "search"):
         context.report(plan)
     return plan is not None
 

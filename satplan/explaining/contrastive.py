@@ -14,7 +14,7 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
-from satplan.plans.plan import Plan, checked_plan, checked_timed_plan
+from satplan.plans.plan import Plan, checked_net, checked_plan
 from satplan.plans.retiming import rescheduled
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.validation import WrittenPlan
@@ -37,7 +37,7 @@ def given_plan(model: Model, source: Source) -> Plan:
     written = WrittenPlan(model, source)
     findings = written.findings
     if findings.valid or not (model.temporal or findings.failure):
-        return checked_timed_plan(model, written.net(), "given")
+        return checked_net(model, written.net(), "given")
     at, fault = None, "it has conflicting events, or a wrong duration"
     if findings.failure:
         at, fact, _, _ = findings.failure
@@ -95,7 +95,7 @@ def _unforced(model: Model, steps: list[Step], plan: Plan) -> Plan:
         return checked_plan(model, steps, plan.engine)
     timed = rescheduled(Simulation(model, timed_steps(steps, plan.schedule)))
     assert timed, "the same events had times in the task that forces the action"
-    return checked_timed_plan(model, timed, plan.engine)
+    return checked_net(model, timed, plan.engine)
 
 
 def _obstacle(forced: Model, name: str) -> Chain | None:

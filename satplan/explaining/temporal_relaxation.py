@@ -16,7 +16,7 @@ from satplan.explaining.explanation import Direction, Fix, Retiming
 from satplan.explaining.oracle import QUICK_SHARE, Oracle
 from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Action, Case, Effect, Model
-from satplan.plans.plan import Plan, checked_timed_plan
+from satplan.plans.plan import Plan, checked_net
 from satplan.plans.retiming import rescheduled
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.semantics.snap import GAP_TIME, SnapActions
@@ -188,7 +188,7 @@ class _Bisection:
         alike = _happenings(old) == _happenings(new)
         run = Simulation(old if alike else new, timed_steps(plan.instances, plan.schedule))
         timed = rescheduled(run, new)
-        return self._keep(amounts, checked_timed_plan(new, timed, plan.engine) if timed else None)
+        return self._keep(amounts, checked_net(new, timed, plan.engine) if timed else None)
 
     def _solves(self, amounts: Amounts, share: float) -> bool:
         return self._keep(amounts, self._oracle.solve(retimed(self._model, amounts), share).plan)

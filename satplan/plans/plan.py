@@ -10,9 +10,9 @@ from satplan.model.request import Request
 from satplan.plans.chunks import Chunk, causal_chunks
 from satplan.plans.deordering import Net
 from satplan.plans.replay import InvalidPlan, replay
-from satplan.plans.schedule import Schedule, best_net
+from satplan.plans.schedule import DeorderedPlan, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
-from satplan.plans.temporal_net import TimedNet, timed_net
+from satplan.plans.temporal_net import timed_net
 from satplan.semantics.snap import Event
 
 
@@ -51,26 +51,30 @@ def checked_plan(
     trace = replay(model, steps)
     request = request or Request()
     most_steps = 0 if request.optimize == "steps" else request.horizon
-    net = TimedNet(trace.steps, *best_net(model, trace, most_steps=most_steps))
+    net = best_net(model, trace, most_steps=most_steps)
     return _plan(model, net, trace.cost, engine, chunks)
 
 
-def checked_timed_plan(model: Model, net: TimedNet, engine: str) -> Plan:
+def checked_net(model: Model, net: DeorderedPlan, engine: str) -> Plan:
     """The plan of a de-ordering, of any task, run at its earliest times. Raises `InvalidPlan`."""
     cost = Simulation(model, timed_steps(net.steps, net.schedule)).checked().cost
     return _plan(model, net, cost, engine)
 
 
-def timed_plan(model: Model, events: Sequence[Event], engine: str) -> Plan | None:
+def checked_events(model: Model, events: Sequence[Event], engine: str) -> Plan | None:
     """The plan of a sequence of events. None if it cannot be timed, or breaks an invariant."""
     with suppress(InvalidPlan):
         if net := timed_net(model, events):
-            return checked_timed_plan(model, net, engine)
+            return checked_net(model, net, engine)
     return None
 
 
 def _plan(
-    model: Model, deordered: TimedNet, cost: Fraction, engine: str, chunks: tuple[Chunk, ...] = ()
+    model: Model,
+    deordered: DeorderedPlan,
+    cost: Fraction,
+    engine: str,
+    chunks: tuple[Chunk, ...] = (),
 ) -> Plan:
     steps, net, schedule = deordered
     names = tuple(action.name for action in schedule.actions)

@@ -10,7 +10,7 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.replay import InvalidPlan
-from satplan.plans.schedule import Schedule
+from satplan.plans.schedule import DeorderedPlan, Schedule
 from satplan.plans.simulation import (
     DurationBounds,
     OverAllConditions,
@@ -18,7 +18,7 @@ from satplan.plans.simulation import (
     TimedStep,
     timed_steps,
 )
-from satplan.plans.temporal_net import TimedNet, timed_net
+from satplan.plans.temporal_net import timed_net
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.interference import READS
 from satplan.semantics.snap import GAP, GAP_TIME, in_ticks
@@ -45,7 +45,7 @@ def rescheduled(
     model: Model | None = None,
     order: Sequence[int] | None = None,
     gap: int = GAP,
-) -> TimedNet | None:
+) -> DeorderedPlan | None:
     """The net of the same events at their earliest times, if that is a valid plan.
 
     They keep their order, unless one is given. Another `model` may differ in durations, and in the
@@ -60,7 +60,7 @@ def rescheduled(
     return None
 
 
-def net_of_valid_plan(planned: Simulation, source: Source) -> TimedNet:
+def net_of_valid_plan(planned: Simulation, source: Source) -> DeorderedPlan:
     """The net, in which events come closer than `GAP` only if they must, and then as planned.
 
     Raises `InputError` if it has no net.

@@ -14,7 +14,12 @@ from operator import add
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
-from satplan.plans.deordering import Edge, Net, deorder, layers_of
+from satplan.plans.deordering import (
+    Edge,
+    Net,
+    deorder,
+    layers_of,
+)
 from satplan.plans.replay import Link, Trace
 from satplan.plans.stn import earliest_times, latest_times
 from satplan.semantics.expressions import durations_of, states_durations, ticks
@@ -149,6 +154,15 @@ class Schedule:
         return lanes
 
 
+class DeorderedPlan(NamedTuple):
+    """A plan's actions, with their net and its times."""
+
+    steps: tuple[Step, ...]
+    """As the net and the schedule number them; in a temporal net, in order of their starts."""
+    net: Net
+    schedule: Schedule
+
+
 def _offset(edge: Edge, lengths: Sequence[int]) -> int:
     """From the start of the source to the start of the target, if the joined events coincide."""
     leaves = lengths[edge.source] if edge.joint.startswith("end") else 0
@@ -166,7 +180,7 @@ def best_net(
     trace: Trace,
     durations: Sequence[Fraction] | None = None,
     most_steps: int | None = None,
-) -> tuple[Net, Schedule]:
+) -> DeorderedPlan:
     """The one net of a plan, by default with the task's durations.
 
     Where a resource has several units, they go out for an early end if that takes no more than
@@ -177,8 +191,9 @@ def best_net(
         early = deorder(model, trace, durations or durations_of(model, trace.steps))
         if most_steps is None or len(early.layers) <= max(most_steps, len(nets[0].layers)):
             nets.append(early)
-    options = [(net, schedule_of(model, trace.steps, net, durations)) for net in nets]
-    return min(options, key=lambda option: option[1].makespan) if nets[1:] else options[0]
+    steps = trace.steps
+    options = [DeorderedPlan(steps, net, schedule_of(model, steps, net, durations)) for net in nets]
+    return min(options, key=lambda option: option.schedule.makespan) if nets[1:] else options[0]
 
 
 def schedule_of(

@@ -146,10 +146,6 @@ class Simulation:
         self.trace = self._run(Replay(self.events.model, self.steps, linked))
         """None if there is a flaw."""
 
-    @property
-    def lack(self) -> Flaw | None:
-        return self.flaw
-
     @cached_property
     def modes(self) -> list[Modes]:
         """How each of the `instants` touches facts."""

@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, Joint, Net, Reason, Reasons, conflict_order, read_links
 from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
-from satplan.plans.schedule import Activity, Schedule, named_links
+from satplan.plans.schedule import Activity, DeorderedPlan, Schedule, named_links
 from satplan.plans.simulation import OverAllConditions
 from satplan.plans.stn import Arc, earliest_times
 from satplan.plans.val_conflicts import ValConflicts
@@ -29,16 +28,7 @@ _JOINTS: dict[tuple[str, str], Joint] = {
 }
 
 
-class TimedNet(NamedTuple):
-    """A plan's actions, with their net and its times."""
-
-    steps: tuple[Step, ...]
-    """In order of their starts, as the net and the schedule number them."""
-    net: Net
-    schedule: Schedule
-
-
-def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> TimedNet | None:
+def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> DeorderedPlan | None:
     """The net of events, or None if no times fit. Raises `InvalidPlan` if they do not replay.
 
     Timed literals may be missing from the end. Events between which an invariant is false are made
@@ -59,7 +49,7 @@ class _EventNetwork:
         """For each event after which an invariant is false, what that lacks."""
         self._trace = self._replayed()
 
-    def net(self, gap: int) -> TimedNet | None:
+    def net(self, gap: int) -> DeorderedPlan | None:
         modes, guarded = [touch.modes for touch in self._touches], list(self._guarded())
         lags = dict.fromkeys(self._dependent(guarded), 0)
         lags |= dict.fromkeys(self._dependent(modes), gap)
@@ -173,7 +163,7 @@ class _EventNetwork:
 
     def _by_action(
         self, times: list[int], lags: dict[tuple[int, int], int], edge: Callable[[int, int], Edge]
-    ) -> TimedNet:
+    ) -> DeorderedPlan:
         """The net of the actions. What joins one to a timed literal bounds its start."""
         model, events = self._instants.temporal, self._events
         starts = sorted(self._ends, key=times.__getitem__)
@@ -208,7 +198,7 @@ class _EventNetwork:
         links = _renumbered(self._trace.links, action_of)
         ordered = tuple(sorted(edges, key=lambda edge: (edge.target, edge.source, edge.joint)))
         schedule = Schedule(model.name, actions, ordered, named_links(model, links), {}, True, True)
-        return TimedNet(steps, Net(ordered, schedule.layers, links), schedule)
+        return DeorderedPlan(steps, Net(ordered, schedule.layers, links), schedule)
 
 
 def _ends(events: Sequence[Event]) -> dict[int, int]:

@@ -22,9 +22,8 @@ from satplan.plans.findings import (
     WrongDuration,
 )
 from satplan.plans.readings import Readings
-from satplan.plans.replay import Trace
 from satplan.plans.retiming import net_of_valid_plan
-from satplan.plans.schedule import best_net
+from satplan.plans.schedule import DeorderedPlan, best_net
 from satplan.plans.sequencing import (
     MAX_DEAD_ENDS,
     Linearisation,
@@ -32,7 +31,6 @@ from satplan.plans.sequencing import (
     independent_blocks,
 )
 from satplan.plans.simulation import DurationBounds, Instant, Simulation, TimedStep, duration_bounds
-from satplan.plans.temporal_net import TimedNet
 from satplan.readers.plan import PlanLine, read_plan_file
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations, ticks
@@ -131,7 +129,7 @@ class WrittenPlan:
             temporal,
         )
 
-    def net(self) -> TimedNet:
+    def net(self) -> DeorderedPlan:
         """The de-ordering of a plan that runs to the goal. Raises `InputError` if no times fit."""
         if self.model.temporal:
             return net_of_valid_plan(self.simulation, self._source)
@@ -139,10 +137,7 @@ class WrittenPlan:
         assert trace and self._linked
         # The net of a parallel plan takes no more steps than the plan.
         most_steps = len(set(self.spans)) if self.form == "parallel" else None
-        return TimedNet(trace.steps, *best_net(self.model, trace, self.durations, most_steps))
-
-    def judge(self) -> tuple[Findings, Trace | None]:
-        return self.findings, self.simulation.trace
+        return best_net(self.model, trace, self.durations, most_steps)
 
     def linearisation(self) -> Linearisation:
         """An order of the concurrent actions in which the plan replays."""

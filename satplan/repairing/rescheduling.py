@@ -8,11 +8,11 @@ from fractions import Fraction
 
 from satplan.model.lifted import Step
 from satplan.plans.deordering import Net, conflict_order
-from satplan.plans.plan import Plan, checked_timed_plan
+from satplan.plans.plan import Plan, checked_net
 from satplan.plans.replay import InvalidPlan
-from satplan.plans.schedule import named_links
+from satplan.plans.schedule import DeorderedPlan, named_links
 from satplan.plans.simulation import TimedStep, duration_bounds, replay_timed, timed_steps
-from satplan.plans.temporal_net import TimedNet, timed_net
+from satplan.plans.temporal_net import timed_net
 from satplan.repairing.outcome import Breach, Lateness, Remainder
 from satplan.semantics.interference import contested
 from satplan.semantics.snap import GAP, GAP_TIME, TICKS, Event, SnapActions, merged
@@ -68,13 +68,13 @@ class Rescheduler:
             return Breach(action, invalid.fact, suppliers.get(invalid.fact))
         return Breach(None, None)
 
-    def net(self, events: Sequence[Event]) -> TimedNet | None:
+    def net(self, events: Sequence[Event]) -> DeorderedPlan | None:
         with suppress(InvalidPlan):
             return timed_net(self.model, events)
         return None
 
     def plan(
-        self, timed: TimedNet | None, engine: str, planned: Sequence[TimedStep] = ()
+        self, timed: DeorderedPlan | None, engine: str, planned: Sequence[TimedStep] = ()
     ) -> Plan | None:
         """The plan of a net, if it holds once its actions are held back.
 
@@ -95,7 +95,7 @@ class Rescheduler:
                 return None
         with suppress(InvalidPlan):
             ordered = self._in_order_of_starts(timed._replace(schedule=schedule))
-            return self._on_job_clock(checked_timed_plan(self.model, ordered, engine))
+            return self._on_job_clock(checked_net(self.model, ordered, engine))
         return None
 
     def _under_way(self, step: Step) -> TimedStep | None:
@@ -117,7 +117,7 @@ class Rescheduler:
         net, steps = replace(plan.net, layers=schedule.layers), self._resumed.steps(plan.instances)
         return replace(plan, net=net, schedule=schedule, instances=tuple(steps))
 
-    def _floors(self, timed: TimedNet) -> list[Fraction]:
+    def _floors(self, timed: DeorderedPlan) -> list[Fraction]:
         """The soonest start of each action, by the job's clock."""
         recent = self._recent
         floors = [self._origin if self._under_way(step) else self._now for step in timed.steps]
@@ -134,7 +134,7 @@ class Rescheduler:
                     floors[place] = max(floors[place], time + GAP_TIME - delay)
         return floors
 
-    def _in_order_of_starts(self, timed: TimedNet) -> TimedNet:
+    def _in_order_of_starts(self, timed: DeorderedPlan) -> DeorderedPlan:
         """The net renumbered, and without its links on auxiliary facts."""
         schedule = timed.schedule
 
@@ -155,7 +155,7 @@ class Rescheduler:
         named = named_links(self.model, links)
         schedule = replace(schedule, actions=actions, edges=tuple(edges), links=named)
         steps = tuple(timed.steps[place] for place in order)
-        return TimedNet(steps, Net(schedule.edges, schedule.layers, links), schedule)
+        return DeorderedPlan(steps, Net(schedule.edges, schedule.layers, links), schedule)
 
     def _lateness(self) -> Breach:
         """The first event that cannot come before a timed literal, or before a running end."""
