@@ -14,15 +14,15 @@ MIN_DRIFT = 4
 """In actions' breadths. Less is not worth bending straight arrows for."""
 
 
-class Slot(NamedTuple):
+class Spot(NamedTuple):
     layer: int
     offset: float
     """Across the layer, from 0. The actions of a layer are at least 1 apart."""
 
 
 class Layout(NamedTuple):
-    actions: list[Slot]
-    routes: dict[tuple[int, int], list[Slot]]
+    actions: list[Spot]
+    routes: dict[tuple[int, int], list[Spot]]
     """For two joined actions, the earlier first, a place in every layer from one to the other."""
 
     @property
@@ -51,12 +51,12 @@ def lay_out(schedule: Schedule) -> Layout:
         depths += range(depth[earlier] + 1, depth[later])
         paths.append([earlier, *range(first_bend, len(depths)), later])
     graph = LayeredGraph(depths, [edge for path in paths for edge in pairwise(path)], len(actions))
-    places = _without_drift(dict(enumerate(map(Slot, depths, graph.offsets()))))
+    places = _without_drift(dict(enumerate(map(Spot, depths, graph.offsets()))))
     routes = {(path[0], path[-1]): [places[node] for node in path] for path in paths}
     return Layout([places[action] for action in actions], routes)
 
 
-def _without_drift(places: dict[int, Slot]) -> dict[int, Slot]:
+def _without_drift(places: dict[int, Spot]) -> dict[int, Spot]:
     """A long net wanders sideways to keep its arrows straight, which leaves the page empty.
 
     Its layers then keep their order, but are closed up and centred.
@@ -71,4 +71,4 @@ def _without_drift(places: dict[int, Slot]) -> dict[int, Slot]:
     half = max(closed.values())
     if max(place.offset for place in places.values()) < 2 * half + MIN_DRIFT:
         return places
-    return {node: Slot(places[node].layer, offset + half) for node, offset in closed.items()}
+    return {node: Spot(places[node].layer, offset + half) for node, offset in closed.items()}

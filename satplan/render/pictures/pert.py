@@ -9,7 +9,7 @@ from satplan.plans.schedule import Schedule
 from satplan.render.nets import reason
 from satplan.render.pictures import canvas
 from satplan.render.pictures.canvas import CELL, width_of
-from satplan.render.pictures.layout import Layout, Slot, lay_out
+from satplan.render.pictures.layout import Layout, Spot, lay_out
 from satplan.render.text import number
 
 WRAP = 26 * CELL
@@ -168,7 +168,7 @@ class _PertChart:
             for rank, edge in enumerate(fan)
         }
 
-    def _centre(self, place: Slot) -> float:
+    def _centre(self, place: Spot) -> float:
         return place.offset * self._pitch + self._broad / 2
 
     def _turned(self, along: float, across: float) -> tuple[float, float]:
