@@ -12,7 +12,7 @@ from satplan.api.nets import rejection_report
 from satplan.api.procedural_net import net_report
 from satplan.api.reordering import TIME_LIMIT
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
+from satplan.cli.output import interruptible, present, reported_failures, tell
 from satplan.cli.saving import net_destination
 from satplan.readers.plan import plan_warnings
 from satplan.render.pictures.formats import Chart
@@ -49,16 +49,14 @@ def net(
     *task, plan = files
     if not task and (reorder or table):
         raise typer.BadParameter("--reorder and --table need the task's files before the plan")
-    code = None
     with reported_failures(as_json):
-        try:
-            found = (
+        found, code = interruptible(
+            lambda: (
                 _made(task, plan, table, reorder, time_limit, as_json)
                 if task
                 else satplan.load_net(plan)
             )
-        except satplan.Interrupted as interruption:
-            found, code = interruption.answer, EXIT_CODES["interrupted"]
+        )
         for path in output or ():
             found.save(path, chart)
             print(f"Wrote {path}.", file=sys.stderr)

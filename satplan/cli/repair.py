@@ -1,6 +1,5 @@
 """`satplan repair`"""
 
-from math import inf
 from typing import Annotated, Any
 
 import typer
@@ -10,7 +9,7 @@ from satplan.cli import options
 from satplan.cli.output import EXIT_CODES, interruptible, present, reported_failures
 from satplan.cli.saving import Checkpoints, NetFile, PlanFile, save_plan
 from satplan.render.repairs import repair_report
-from satplan.runtime.limits import Oversight
+from satplan.runtime.limits import CancelScope
 
 
 def _repeatable(metavar: str, meaning: str) -> Any:
@@ -52,8 +51,8 @@ def repair(
     *task, plan = files
     if not task:
         raise typer.BadParameter("give the task's files and then the plan")
-    oversight = Oversight(inf, inf, listener=Checkpoints(plan_file).save)
-    with reported_failures(as_json), oversight.in_force():
+    scope = CancelScope(listener=Checkpoints(plan_file).save)
+    with reported_failures(as_json), scope.in_force():
         found, code = interruptible(
             lambda: satplan.repair(
                 satplan.files(*task, table=table),

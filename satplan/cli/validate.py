@@ -9,7 +9,7 @@ import satplan
 from satplan.api.reordering import TIME_LIMIT
 from satplan.api.validating import validation_report
 from satplan.cli import options
-from satplan.cli.output import EXIT_CODES, present, reported_failures, tell
+from satplan.cli.output import interruptible, present, reported_failures, tell
 from satplan.cli.saving import output_option
 from satplan.render.files import write_text
 
@@ -31,14 +31,12 @@ def validate(
         raise typer.BadParameter("give the task's files and then the plan")
     if output and not fix:
         raise typer.BadParameter("--output is for the plan that --fix makes")
-    code = None
     with reported_failures(as_json):
         model = satplan.load(*files[:-1], table=table)
         tell(model.warnings)
-        try:
-            result = satplan.validate(model, files[-1], fix=fix, time_limit=time_limit)
-        except satplan.Interrupted as interruption:
-            result, code = interruption.answer, EXIT_CODES["interrupted"]
+        result, code = interruptible(
+            lambda: satplan.validate(model, files[-1], fix=fix, time_limit=time_limit)
+        )
         report = validation_report(result, fix)
         if output and report.plan_file:
             write_text(output, report.plan_file())

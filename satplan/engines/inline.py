@@ -34,7 +34,7 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
     """Runs every engine on one core, for about `allowance` microseconds of counted work.
 
     Grounding and analysis are not counted, and the request's limits are left to the supervisor.
-    Raises `Contradiction`, which ends an errand with `internal_error`.
+    Raises `Contradiction`, which ends the run with `internal_error`.
     """
     context = Context(model, replace(request, jobs=1))
     ledger, engines = context.ledger, run(context)

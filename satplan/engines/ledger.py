@@ -92,7 +92,7 @@ class Recruit(NamedTuple):
 
 
 class Answer(NamedTuple):
-    """The best that an errand has so far."""
+    """The best that an anytime algorithm has so far."""
 
     value: object
 

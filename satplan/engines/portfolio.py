@@ -107,7 +107,8 @@ def _refutable(context: Context, engine: Engine) -> Engine:
         yield from engine
     except Unsolvable as proof:
         context.conclude(Verdict("unsolvable", str(proof)))
-        yield 0
+    # Its last report may have answered the request, and then no other engine should start.
+    yield 0
 
 
 def _analysis(context: Context) -> Engine:

@@ -16,7 +16,7 @@ def recurse(context: Context) -> Engine:
     def account() -> None:
         context.stats |= {"choices": solver.choices, "dead_ends": solver.dead_ends}
         context.announce(PHASE)
-        context.send(Reasoning(solver.journal.new_lines(), solver.dead_end()))
+        context.send(Reasoning(solver.tracer.new_lines(), solver.dead_end()))
 
     listed: set[tuple[str, ...]] = set()
     for solution in solver.solutions():

@@ -63,7 +63,11 @@ def _prepared(
     problem: Problem[Any] = forward.problem()
     if direction == "forward":
         if ORDERS[method].informed:
-            estimate = forward.least_cost if method == "astar" else forward.relaxed_plan_length
+            estimate = (
+                forward.estimates.least_cost
+                if method == "astar"
+                else forward.estimates.relaxed_plan_length
+            )
             problem = replace(problem, estimate=partial(estimate, scope.relaxation))
         return Search(problem, method, tree=tree), lambda: forward.work
     backward = Regression(
@@ -72,7 +76,9 @@ def _prepared(
     layers = scope.distances.literal_layers[::2].tolist()
 
     def least_cost(subgoal: Masks) -> float:
-        return forward.cost_of_layers(max((layers[f] for f in members(subgoal.true)), default=0))
+        return forward.estimates.cost_of_layers(
+            max((layers[f] for f in members(subgoal.true)), default=0)
+        )
 
     problem = replace(
         problem,

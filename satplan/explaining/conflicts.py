@@ -179,7 +179,7 @@ def _first_threat(model: Model, plan: Plan) -> tuple[str, str, str | None] | Non
     run = Simulation(model, timed_steps(plan.instances, plan.schedule))
     clashes = [
         (run.instants[second], model.show(fact), run.instants[first])
-        for first, second, fact, _ in islice(run.clashes(), 1)
+        for first, second, fact, _ in islice(run.interferences(), 1)
     ]
     for user, fact, taker in [run.flaw[:3]] if run.flaw else clashes:
         if taker and "literals" not in (taker.kind, user and user.kind):

@@ -45,7 +45,7 @@ class RecursiveSolver:
         self, model: Model, breadth_first: bool = False, listing: bool = False, trace: bool = False
     ) -> None:
         """Unless it is `listing` solutions, two ways to one state count as one."""
-        self.tracer = self.journal = Tracer(model, trace)
+        self.tracer = Tracer(model, trace)
         self.choices = 0
         self.dead_ends = 0
         self._model, self._breadth_first, self._listing = model, breadth_first, listing

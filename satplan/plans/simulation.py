@@ -78,10 +78,6 @@ def timed_steps(steps: Sequence[Step], schedule: Schedule) -> list[TimedStep]:
     return [TimedStep(step, times.earliest, action.duration) for step, times, action in rows]
 
 
-def replay_timed(model: Model, timed_steps: Sequence[TimedStep]) -> Fraction:
-    return Simulation(model, timed_steps).checked().cost
-
-
 def duration_bounds(model: Model, steps: Sequence[Step]) -> list[DurationBounds | str | None]:
     """Each action's bounds: None if it is plain, and what is missing if they have no value."""
     if not (meters := duration_meters(model)):
@@ -189,8 +185,6 @@ class Simulation:
         steps, modes = [self.steps[at] for at in places], [self.modes[at] for at in places]
         for first, second, fact, kind in interferences(self.events.model, steps, spans, modes):
             yield Interference(places[first], places[second], fact, kind)
-
-    clashes = interferences
 
     def least_gap(self) -> Fraction | None:
         """The least time between two happenings that interfere, unless the task fixes it."""

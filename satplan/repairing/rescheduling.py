@@ -11,7 +11,7 @@ from satplan.plans.deordering import Net, conflict_order
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import DeorderedPlan, named_links
-from satplan.plans.simulation import TimedStep, duration_bounds, replay_timed, timed_steps
+from satplan.plans.simulation import Simulation, TimedStep, duration_bounds, timed_steps
 from satplan.plans.temporal_net import timed_net
 from satplan.repairing.outcome import Breach, Lateness, Remainder
 from satplan.semantics.interference import contested
@@ -60,7 +60,7 @@ class Rescheduler:
         try:
             if (timed := timed_net(model, self.events)) is None:
                 return self._lateness()
-            replay_timed(model, timed_steps(timed.steps, timed.schedule))
+            Simulation(model, timed_steps(timed.steps, timed.schedule)).checked()
         except InvalidPlan as invalid:
             at, action = invalid.index, invalid.action
             if timed and at is not None:

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
-from math import inf
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from satplan.model.request import Limits, Measure
 from satplan.plans.plan import Plan
@@ -63,8 +62,3 @@ class CancelScope:
 
 
 current: ContextVar[CancelScope | None] = ContextVar("cancel scope", default=None)
-
-
-def Oversight(time: float, memory: float, *others: Any, **named: Any) -> CancelScope:
-    """For the callers that do not pass `Limits` yet."""
-    return CancelScope(Limits(time, None if memory == inf else int(memory)), *others, **named)

@@ -15,7 +15,7 @@ class Order(NamedTuple):
     request: Request
     lane: int
     """Which share of the portfolio's engines this worker runs."""
-    errand: Callable[[Model], Iterable[object]] | None = None
+    algorithm: Callable[[Model], Iterable[object]] | None = None
     """What to do with the model, if not to solve it."""
 
 

@@ -40,8 +40,8 @@ def carry_out(
         send(Activity("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
         send(Read(model.warnings, model.truncated))
-        if order.errand:
-            for answer in order.errand(model):
+        if order.algorithm:
+            for answer in order.algorithm(model):
                 send(Answer(answer))
             send(Verdict("solved"))
             return

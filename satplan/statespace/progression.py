@@ -28,10 +28,7 @@ class Progression:
         self._by_fact = cache(lambda fact: _with_needs(simulator, by_fact[fact]))
         self._watched = sum(1 << fact for fact, actions in enumerate(by_fact) if actions)
         self._trials_per_successor = 2 + len(simulator.task.rule_heads)
-        self.estimates = estimates = RelaxedEstimates(weights, self)
-        self.cost_of_layers, self.least_cost = estimates.cost_of_layers, estimates.least_cost
-        self.relaxed_plan = estimates.relaxed_plan
-        self.relaxed_plan_length = estimates.relaxed_plan_length
+        self.estimates = RelaxedEstimates(weights, self)
 
     def problem(self) -> Problem[int]:
         goal, prices = self._simulator.goal, self._weights.tolist()

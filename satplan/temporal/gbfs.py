@@ -28,7 +28,10 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
     while True:
         if node and space.is_goal(node):
             yield node
-        elif node and (plan := progression.relaxed_plan(relaxation, node.state)) is not None:
+        elif (
+            node
+            and (plan := progression.estimates.relaxed_plan(relaxation, node.state)) is not None
+        ):
             # A state met before, with other times, waits behind the fresh ones.
             estimate, preferred = len(plan) + visits - 1, set(plan.tolist())
             if best is None or estimate < best:

@@ -115,7 +115,7 @@ class _Validator:
         def action_at(at: Instant | None) -> ActionInstance | None:
             return actions[at.owner][1] if at and at.kind != "literals" else None
 
-        for first, second, atom, _ in run.clashes():
+        for first, second, atom, _ in run.interferences():
             if fact := locked_fact(locks, atom):
                 one, other = (
                     action_at(run.instants[p]) or "a timed effect" for p in (first, second)

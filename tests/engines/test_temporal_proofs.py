@@ -16,7 +16,7 @@ from satplan.model.formulas import TRUE, And, Atom, Not
 from satplan.model.lifted import Step
 from satplan.model.request import Request
 from satplan.plans.replay import InvalidPlan
-from satplan.plans.simulation import Simulation, TimedStep, replay_timed
+from satplan.plans.simulation import Simulation, TimedStep
 from satplan.search import search
 from satplan.semantics.concurrency import lapses
 from satplan.semantics.snap import GAP, SnapActions, in_ticks
@@ -145,7 +145,7 @@ def lifted_task(rng):
 
 def holds(model, plan, goal):
     try:
-        replay_timed(replace(model, goal=goal), plan)
+        Simulation(replace(model, goal=goal), plan).checked()
     except InvalidPlan:
         return False
     return True

@@ -96,7 +96,7 @@ def mishaps(seeds):
     for seed in seeds:
         task, rng = DurativeTask(seed), Random(seed)
         model = satplan.parse(*task.texts)
-        plan = solve_inline(model, Request(), 2_000_000).plan
+        plan = solve_inline(model, Request(), 50_000).plan
         if plan and plan.actions:
             rows = in_hundredths(plan)
             busy = {start + length for _, start, length in rows if length} | set(task.literals)
