@@ -122,7 +122,7 @@ class Scope:
             usable &= useful
             if not Mutexes(together).allow(task.init):
                 raise Unsolvable(
-                    "the initial state holds facts from which no way steps_to_goal to the goal"
+                    "the initial state holds facts from which no way leads to the goal"
                 )
         if usable.all():
             known = Scope(self.grounding, task, Mutexes(together))
