@@ -40,8 +40,7 @@ class _Versions:
         facts = self._keys >> 32
         first = run_starts(facts)
         last = np.roll(first, -1)
-        self._new = step.after[facts]
-        self._new[~last] = step.clauses.new(int(np.count_nonzero(~last)))
+        self._new = step.clauses.new_where(~last, step.after[facts])
         self._old = np.where(first, step.before[facts], np.roll(self._new, 1))
 
     def read(self, actions: Ints, literals: Ints) -> Ints:

@@ -22,6 +22,12 @@ class Clauses:
         self.variable_count += count
         return np.arange(self.variable_count - count + 1, self.variable_count + 1)
 
+    def new_where(self, mask: Bools, otherwise: Ints | int) -> Ints:
+        """A new variable in each place that the mask selects."""
+        literals: Ints = np.where(mask, 0, otherwise)
+        literals[mask] = self.new(int(np.count_nonzero(mask)))
+        return literals
+
     def add(self, *columns: Ints) -> None:
         """A clause for each index of the columns."""
         if len(columns[0]):
@@ -94,8 +100,7 @@ class Clauses:
         linked = (blocking[2:] & ~first[2:] & ~first[1:-1]).nonzero()[0] + 2
         named = blocking & (lengths > 1)
         named[linked] = True
-        flags = literals[stretches]
-        flags[named] = self.new(int(np.count_nonzero(named)))
+        flags = self.new_where(named, literals[stretches])
         stretch = np.arange(len(stretches)).repeat(lengths)
         blockers, blocked = named[stretch], ~blocks & ~first[stretch]
         self.add(-literals[blockers], flags[stretch[blockers]])

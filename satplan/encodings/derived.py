@@ -7,7 +7,7 @@ rest on facts of lower rank, so that no cycle supports itself.
 import numpy as np
 
 from satplan.encodings.clauses import TRUE, Clauses, signed
-from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined
+from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, marked
 from satplan.grounding.task import Task
 from satplan.model.components import strong_components
 
@@ -52,11 +52,8 @@ def well_founded(clauses: Clauses, applies: Ints, lower: Ints, higher: Ints, siz
     """applies → rank(lower) < rank(higher), comparing binary ranks from the top bit down."""
     less = applies
     for bit in reversed(range(int(sizes[higher].max(initial=1) - 1).bit_length())):
-        digits = np.full(len(sizes), -TRUE)
-        ranked = np.zeros(len(sizes), bool)
         wide = sizes[higher] > 1 << bit
-        ranked[higher[wide]] = True
-        digits[ranked] = clauses.new(int(np.count_nonzero(ranked)))
+        digits = clauses.new_where(marked(higher[wide], len(sizes)), -TRUE)
         low, high, here = digits[lower[wide]], digits[higher[wide]], less[wide]
         below = clauses.new(len(here))
         clauses.add(-here, -low, high)

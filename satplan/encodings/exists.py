@@ -5,13 +5,16 @@ After Rintanen, Heljanko and Niemelä. It needs fewer steps than ∀-step, so it
 
 from satplan.analysis.ordering import disabling_depths
 from satplan.analysis.scope import Scope
-from satplan.encodings.transition import Transition, state_needs
+from satplan.encodings.derived import derived_support
+from satplan.encodings.transition import Transition, conditions_by_action
 
 
 def exists_step(scope: Scope) -> Transition:
     task = scope.task
     step = Transition(task)
-    needs = state_needs(task)
+    needs = conditions_by_action(task)
+    if len(task.strata):
+        needs = needs.where(~task.is_derived(needs.values)).union(derived_support(task, needs))
     step.order = disabling_depths(task, needs, task.effects).argsort(kind="stable")
     step.simultaneous()
     step.no_earlier_disabler(needs)

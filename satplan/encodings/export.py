@@ -62,7 +62,7 @@ def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
             raise InputError.saying(message, "round them; `satplan solve` takes them as they are")
         finished.minimize(LinearExpr.weighted_sum(variables, [price // unit for price in prices]))
         finished.proto.objective.scaling_factor = float(Fraction(unit, scope.grounding.cost_scale))
-    names = _action_names(scope)
+    names = list(map(scope.grounding.model.show_step, scope.steps))
     for time, step in enumerate(horizons.actions):
         for action, variable in step.items():
             finished.proto.variables[variable.index].name = f"{names[action]}@{time}"
@@ -85,16 +85,10 @@ def _scope(model: Model, horizon: int) -> Scope:
     return scope
 
 
-def _action_names(scope: Scope) -> list[str]:
-    grounding = scope.grounding
-    return [
-        grounding.model.show_step(grounding.step(o)) for o in scope.task.action_origins.tolist()
-    ]
-
-
 def _variable_map(scope: Scope, unrolling: Unrolling) -> Iterator[str]:
     """Within a step, actions are listed in an order in which they can run."""
-    model, actions = scope.grounding.model, _action_names(scope)
+    model = scope.grounding.model
+    actions = list(map(model.show_step, scope.steps))
     facts = [scope.grounding.fact(origin) for origin in scope.task.fact_origins.tolist()]
     order = unrolling.step.order.tolist()
     for time, state in enumerate(unrolling.states):

@@ -46,13 +46,9 @@ def interference(step: Transition, apart: Exclusions) -> None:
     left, alone, right = apart
     locks = joined([left.owners, alone.owners.repeat(2), right.owners])
     actions = joined([left.values, alone.values.repeat(2), right.values])
-    blocks = np.concatenate(
-        [
-            np.ones(len(left.values), bool),
-            np.tile([False, True], len(alone.values)),
-            np.zeros(len(right.values), bool),
-        ]
-    )
+    # An action that runs alone is first blocked, and then blocks.
+    in_turn = np.tile([False, True], len(alone.values))
+    blocks = np.pad(in_turn, (len(left.values), len(right.values)), constant_values=(True, False))
     order = locks.argsort(kind="stable")
     step.clauses.none_after(locks[order], step.actions[actions[order]], blocks[order])
 

@@ -25,10 +25,8 @@ class TimedTask:
     @cached_property
     def earliest(self) -> Ints:
         """For each literal, a tick before which it cannot hold: its critical path, if relaxed."""
-        relaxation, never = (
-            self.scope.relaxation,
-            sum(self.lengths) * self.scope.task.fact_count + 1,
-        )
+        relaxation = self.scope.relaxation
+        never = sum(self.lengths) * self.scope.task.fact_count + 1
         lengths = np.zeros(len(relaxation.needs), integer_type(2 * never))
         lengths[: relaxation.first_rule] = np.array(self.lengths, lengths.dtype)[relaxation.actions]
         times = (self.scope.distances.literal_layers > 0).astype(lengths.dtype) * never

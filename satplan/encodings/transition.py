@@ -3,7 +3,6 @@
 import numpy as np
 
 from satplan.encodings.clauses import Clauses, signed
-from satplan.encodings.derived import derived_support
 from satplan.grounding.rows import Bools, Ints, Rows, joined, spans
 from satplan.grounding.task import Task
 
@@ -17,9 +16,8 @@ class Transition:
         self.before = clauses.new(task.fact_count)
         self.after = clauses.new(task.state_size)
         self.actions = clauses.new(task.action_count)
-        self.fires = self.actions[task.effects.owners]
+        self.fires = clauses.new_where(task.conditional, self.actions[task.effects.owners])
         """For each effect: its action, or a variable of its own if it is conditional."""
-        self.fires[task.conditional] = clauses.new(int(np.count_nonzero(task.conditional)))
         self.order = np.arange(task.action_count)
         """The actions of a step run in this order."""
         self.chained = False
@@ -37,9 +35,8 @@ class Transition:
             fires, actions = self.fires[effects], self.actions[task.effects.owners[effects]]
             clauses.add(-fires, actions)
             clauses.add(-self.fires[task.conditions.owners], literals)
-            clauses.add_rows(
-                fires, -actions, rest=Rows(task.conditions.lengths[effects], -literals)
-            )
+            unmet = Rows(task.conditions.lengths[effects], -literals)
+            clauses.add_rows(fires, -actions, rest=unmet)
 
     def effects(self) -> None:
         """e → f′ for an add; e → ¬f′ ∨ (an add of f by the same action) for a delete."""
@@ -97,18 +94,8 @@ def conditions_by_action(task: Task) -> Rows:
     if not len(task.conditions.values):
         return task.preconditions
     owners, literals = task.effects.owners[task.conditions.owners], task.conditions.values
-    both = Rows.grouped(
-        joined([owners, owners]), joined([literals, literals ^ 1]), task.action_count
-    )
+    both = Rows.grouped(np.tile(owners, 2), joined([literals, literals ^ 1]), task.action_count)
     return task.preconditions.union(both)
-
-
-def state_needs(task: Task) -> Rows:
-    """The same in literals of the state, with derived ones followed down."""
-    needs = conditions_by_action(task)
-    if not len(task.strata):
-        return needs
-    return needs.where(~task.is_derived(needs.values)).union(derived_support(task, needs))
 
 
 def read_literals(task: Task) -> Bools:

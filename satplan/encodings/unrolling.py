@@ -49,9 +49,7 @@ class Unrolling:
 
     def extend(self, useful: Bools | bool = True) -> None:
         """Adds a step in which only the `useful` actions can be taken."""
-        actions = np.full(self.task.action_count, -TRUE)
-        possible = (self._first_use <= self.horizon) & useful
-        actions[possible] = self.clauses.new(int(np.count_nonzero(possible)))
+        actions = self.clauses.new_where((self._first_use <= self.horizon) & useful, -TRUE)
         self.actions.append(actions)
         self._add_state()
         step, before, after = self.step, self.states[-2], self.states[-1][: self.task.state_size]
@@ -67,11 +65,9 @@ class Unrolling:
         return [order[model[np.maximum(step[order], 0)]] for step in self.actions[:horizon]]
 
     def _add_state(self) -> None:
-        task = self.task
-        facts = np.where(task.init, TRUE, -TRUE)
         changing = self._first_change <= len(self.states)
-        facts[changing] = self.clauses.new(int(np.count_nonzero(changing)))
-        self.states.append(joined([facts, self.clauses.new(len(task.strata))]))
+        facts = self.clauses.new_where(changing, np.where(self.task.init, TRUE, -TRUE))
+        self.states.append(joined([facts, self.clauses.new(len(self.task.strata))]))
         if self._leaders:
             self._leaders.constrain(self.clauses, self.states[-1])
         if self._invariants.parts() != ([], []):

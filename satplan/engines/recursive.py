@@ -14,7 +14,7 @@ def recurse(context: Context) -> Engine:
     solver = RecursiveSolver(model, request.breadth_first, request.solutions > 1, request.trace)
 
     def account() -> None:
-        context.stats |= {"choices": solver.choices, "dead_ends": solver.dead_ends}
+        context.stats |= {"choices": solver.choices, "dead_ends": solver.tracer.dead_ends}
         context.announce(PHASE)
         context.send(Reasoning(solver.tracer.new_lines(), solver.dead_end()))
 

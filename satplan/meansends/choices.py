@@ -1,7 +1,7 @@
 """What the table recommends for a set of differences, in the order in which it is tried."""
 
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from satplan.analysis.relaxation import UNREACHED
@@ -11,16 +11,7 @@ from satplan.meansends.derivation import rows_of
 from satplan.meansends.goals import Differences, Goal, Goals, is_state_fact
 from satplan.meansends.patterns import Difference, PatternIndex, given_by, is_ground, matched
 from satplan.meansends.states import LiftedStates
-from satplan.model.formulas import (
-    TRUE,
-    And,
-    Atom,
-    Formula,
-    Signature,
-    conjuncts,
-    free_variables,
-    signed,
-)
+from satplan.model.formulas import TRUE, And, Atom, conjuncts, free_variables, signed
 from satplan.model.lifted import ONE, Action, Model, Step
 from satplan.model.table import Row
 from satplan.semantics.queries import Binding, Search
@@ -62,18 +53,17 @@ class Chooser:
             (row.differences[0], number) for number, row in numbered if row.differences
         )
         self._called = PatternIndex((action.call, at) for at, action in enumerate(model.actions))
-        self._named: dict[Signature, list[int]] = {}
-        for at, action in enumerate(model.actions):
-            self._named.setdefault(action.call.signature, []).append(at)
         self._bodies: dict[int, Search] = {}
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
-        self._instances: dict[tuple[int, Atom, tuple[Difference, ...]], list[_Instance]] = {}
+        self._named: dict[tuple[str, int], list[int]] = {}
+        for at, action in enumerate(model.actions):
+            self._named.setdefault(action.call.signature, []).append(at)
+        self._instances = cache(lambda *key: list(self._instantiate(*key)))
 
     def recommendations(self, differences: Differences) -> Iterator[Recommendation]:
         """Each row, for each binding under which all of its facts are among the differences."""
-        for number in sorted(
-            self._general_rows | differences.looked_up(self._rows_for.__getitem__)
-        ):
+        specific = differences.looked_up(self._rows_for.__getitem__)
+        for number in sorted(self._general_rows | specific):
             row = self._rows[number]
             if row.parameters or row.condition != TRUE:
                 yield from self._bound_recommendations(number, row, differences)
@@ -83,13 +73,9 @@ class Chooser:
     def choices(self, recommendation: Recommendation, state: int) -> Iterator[Choice]:
         """The ways to run its next operator, with the state's own bindings before the others."""
         pattern, later = recommendation.operators[0], recommendation.operators[1:]
-        ground = is_ground(pattern)
-        actions = sorted(self._called[pattern]) if ground else self._named.get(pattern.signature)
-        for action in actions or ():
-            key = action, pattern, recommendation.differences
-            instances = self._instances.get(key)
-            if instances is None:
-                instances = self._instances[key] = list(self._instantiate(*key))
+        named = self._named.get(pattern.signature, ())
+        for action in sorted(self._called[pattern]) if is_ground(pattern) else named:
+            instances = self._instances(action, pattern, recommendation.differences)
             if len(instances) > 1:
                 self._states.enter(state)
                 instances = sorted(instances, key=self._unmet)
@@ -125,7 +111,7 @@ class Chooser:
             call = action.call.bind(binding) if binding else action.call
             if call != pattern and matched(pattern, call, {}) is None:
                 continue
-            wanted: Formula = action.precondition
+            wanted = action.precondition
             if conditional:
                 extras = (self._goals.enabling(action, binding, each) for each in differences)
                 wanted = And((wanted, *extras))
@@ -193,8 +179,13 @@ class Reachability:
     @cached_property
     def _reachable(self) -> set[Atom | None] | None:
         # Open variables make operators that can never run by the hundred. Authors write few.
-        has_variables = any(action.parameters for action in self._model.actions)
-        return _reachable_facts(self._model) if has_variables else None
+        if not any(action.parameters for action in self._model.actions):
+            return None
+        grounding = ground(self._model)
+        layers = Scope(grounding, grounding.task).distances.literal_layers
+        origins = grounding.task.fact_origins
+        reached = origins[layers[: 2 * len(origins) : 2] < UNREACHED]
+        return {*self._model.init, *map(grounding.fact, reached.tolist())}
 
     def has_no_operator(self, difference: Difference) -> bool:
         return not self._givers[difference] and signed(difference)[0].signature not in self._derived
@@ -207,11 +198,3 @@ class Reachability:
             and difference not in self._reachable
             and difference.signature not in self._derived
         )
-
-
-def _reachable_facts(model: Model) -> set[Atom | None]:
-    grounding = ground(model)
-    layers = Scope(grounding, grounding.task).distances.literal_layers
-    origins = grounding.task.fact_origins
-    reached = origins[layers[: 2 * len(origins) : 2] < UNREACHED]
-    return {*model.init, *map(grounding.fact, reached.tolist())}

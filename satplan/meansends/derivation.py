@@ -24,10 +24,8 @@ _Kind: TypeAlias = tuple[Signature, bool]
 
 
 def rows_of(model: Model) -> tuple[Row, ...]:
-    return model.rows or derived_rows(model)
-
-
-def derived_rows(model: Model) -> tuple[Row, ...]:
+    if model.rows:
+        return model.rows
     givers: dict[_Kind, list[tuple[Action, Effect]]] = {}
     for action in model.actions:
         for effect in action.effects:

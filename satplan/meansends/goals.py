@@ -4,9 +4,9 @@ A goal is ground when it is set: quantifiers are expanded, and static facts sett
 alternatives, the missing facts of each are differences, and any one alternative meets it.
 """
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cache, partial
 from itertools import chain
-from typing import NamedTuple
 
 from satplan.meansends.patterns import Difference, given_by, matched
 from satplan.meansends.states import LiftedStates
@@ -25,6 +25,7 @@ from satplan.model.formulas import (
     conjuncts,
     negation,
     signed,
+    substituted,
 )
 from satplan.model.lifted import Action
 from satplan.model.table import PLAIN, STRUCTURE
@@ -33,11 +34,11 @@ from satplan.semantics.queries import Binding, Search
 Lookup = Callable[[Difference], Iterable[int]]
 
 
-class _GoalLiterals:
-    """A goal's literals, with bits for the missing ones, so that no step goes through them all."""
+class Goal:
+    """Has bits for its missing literals, so that no step goes through them all."""
 
-    def __init__(self, states: LiftedStates, parts: Sequence[Formula]) -> None:
-        self._states = states
+    def __init__(self, states: LiftedStates, parts: tuple[Formula, ...]) -> None:
+        self._states, self.parts = states, parts
         self.literals = list(dict.fromkeys(p for p in parts if isinstance(p, Atom | Not)))
         self.places = {literal: place for place, literal in enumerate(self.literals)}
         self.compound = [part for part in parts if not isinstance(part, Atom | Not)]
@@ -75,8 +76,8 @@ class _GoalLiterals:
 class Differences(Collection[Difference]):
     """What a state lacks, in written order: first the required, then those with a way round."""
 
-    def __init__(self, literals: _GoalLiterals) -> None:
-        self._list, self._missing = literals, literals.missing()
+    def __init__(self, goal: Goal) -> None:
+        self._goal, self._missing = goal, goal.missing()
         self.optional: dict[Difference, None] = {}
 
     def __iter__(self) -> Iterator[Difference]:
@@ -86,66 +87,50 @@ class Differences(Collection[Difference]):
         return self._missing.bit_count() + len(self.optional)
 
     def __contains__(self, difference: object) -> bool:
-        if not isinstance(difference, Atom | Not):
-            return False
-        place = self._list.places.get(difference)
-        return (place is not None and bool(self._missing >> place & 1)) or (
-            difference in self.optional
-        )
+        place = self._goal.places.get(difference) if isinstance(difference, Atom | Not) else None
+        return difference in self.optional or (place is not None and self._missing >> place & 1 > 0)
 
     def required(self, among: int = -1) -> Iterator[Difference]:
-        return map(self._list.literals.__getitem__, members(self._missing & among))
+        return map(self._goal.literals.__getitem__, members(self._missing & among))
 
     def first_required(self, test: Callable[[Difference], bool]) -> Difference | None:
         """The test must not depend on the state."""
         if not self._missing:
             return None
-        passing = self._list.groups(test, lambda literal: [test(literal)]).get(True, 0)
+        passing = self._goal.groups(test, lambda literal: [test(literal)]).get(True, 0)
         return next(self.required(passing), None)
 
     def looked_up(self, lookup: Lookup) -> set[int]:
         """All that it gives for any of the differences. It must not depend on the state."""
-        groups = self._list.groups(lookup, lookup)
+        groups = self._goal.groups(lookup, lookup)
         found = {value for value, literals in groups.items() if literals & self._missing}
         return found.union(*map(lookup, self.optional))
 
 
-class Goal(NamedTuple):
-    number: int
-    """Equal goals have one number."""
-    parts: tuple[Formula, ...]
-
-
 class Goals:
     def __init__(self, states: LiftedStates) -> None:
-        self._states = states
-        self._model = states.model
-        self._numbers: dict[tuple[Formula, ...], int] = {}
-        self._literals: dict[int, _GoalLiterals] = {}
-        self._witnesses: dict[Exists, Search] = {}
-        self._definitions: dict[Difference, Formula] = {}
+        self._states, self._model = states, states.model
+        self._interned = cache(partial(Goal, states))
+        """Equal goals are one object."""
+        self._witnesses, self._definition = cache(self._witness_search), cache(self._define)
 
     def goal(self, formula: Formula, binding: Binding) -> Goal | None:
         """None if it can never hold, unless a missing static fact can be named as the cause."""
         parts: list[Formula] = []
         for part in conjuncts(formula):
             ground = self._ground(part, binding)
-            if isinstance(ground, Atom):
-                parts.append(ground)
-            elif ground != FALSE:
+            if ground != FALSE:
                 parts += conjuncts(ground)
             elif isinstance(part, Atom | Not) and is_state_fact(signed(part)[0]):
-                parts.append(_bound(part, binding))
+                parts.append(substituted(part, binding))
             else:
                 return None
-        return Goal(self._numbers.setdefault(tuple(parts), len(self._numbers)), tuple(parts))
+        return self._interned(tuple(parts))
 
     def differences(self, goal: Goal) -> Differences:
         """What the present state lacks."""
-        if (literals := self._literals.get(goal.number)) is None:
-            literals = self._literals[goal.number] = _GoalLiterals(self._states, goal.parts)
-        holds, found = self._states.holds, Differences(literals)
-        if not (literals.compound or literals.derived):
+        holds, found = self._states.holds, Differences(goal)
+        if not (goal.compound or goal.derived):
             return found
         options: list[Formula] = []
         for part in goal.parts:
@@ -165,31 +150,25 @@ class Goals:
         """What must hold for one of the action's effects to give the difference, if any can."""
         ways: list[Formula] = []
         for effect in action.effects:
-            fixed = matched(given_by(effect), difference, binding)
-            if fixed is not None:
-                same = [
-                    Atom(EQUALITY, (name, fixed[name]))
-                    for name, _ in effect.parameters
-                    if name in fixed
-                ]
+            if (fixed := matched(given_by(effect), difference, binding)) is not None:
+                names = [name for name, _ in effect.parameters if name in fixed]
+                same = [Atom(EQUALITY, (name, fixed[name])) for name in names]
                 ways.append(Exists(effect.parameters, And((*same, effect.condition))))
         return Or(tuple(ways)) if ways else TRUE
 
-    def _definition(self, literal: Difference) -> list[Formula]:
+    def _define(self, literal: Difference) -> list[Formula]:
         """For a derived fact, what gives it or takes it away."""
         atom, positive = signed(literal)
         if atom.signature not in self._model.derived:
             return []
-        if literal not in self._definitions:
-            bodies = [
-                self._ground(body, dict(zip(head.args, atom.args, strict=True)))
-                for head, parameters, body, _ in self._model.axioms
-                if head.signature == atom.signature
-                and self._states.queries.misfit(parameters, atom.args) is None
-            ]
-            either = _joined(Or, bodies)
-            self._definitions[literal] = either if positive else negation(either)
-        return [self._definitions[literal]]
+        bodies = [
+            self._ground(body, dict(zip(head.args, atom.args, strict=True)))
+            for head, parameters, body, _ in self._model.axioms
+            if head.signature == atom.signature
+            and self._states.queries.misfit(parameters, atom.args) is None
+        ]
+        either = _joined(Or, bodies)
+        return [either if positive else negation(either)]
 
     def _ground(self, formula: Formula, binding: Binding) -> Formula:
         match formula:
@@ -205,17 +184,15 @@ class Goals:
             case And(parts) | Or(parts):
                 return _joined(type(formula), (self._ground(part, binding) for part in parts))
             case Exists(_, body):
-                cases = self._cases(formula, binding)
-                return _joined(Or, (self._ground(body, case) for case in cases))
+                case = dict(binding)
+                cases = [dict(case) for _ in self._witnesses(formula)(self._states.world, case)]
+                return _joined(Or, (self._ground(body, each) for each in cases))
             case Forall():
                 return negation(self._ground(negation(formula), binding))
 
-    def _cases(self, formula: Exists, binding: Binding) -> list[Binding]:
-        if formula not in self._witnesses:
-            guard = And(tuple(self.static_literals(formula.body)))
-            self._witnesses[formula] = self._states.queries.search(formula.parameters, guard)
-        case = dict(binding)
-        return [dict(case) for _ in self._witnesses[formula](self._states.world, case)]
+    def _witness_search(self, formula: Exists) -> Search:
+        guard = And(tuple(self.static_literals(formula.body)))
+        return self._states.queries.search(formula.parameters, guard)
 
     def static_literals(self, formula: Formula) -> list[Difference]:
         literals = (part for part in conjuncts(formula) if isinstance(part, Atom | Not))
@@ -225,10 +202,6 @@ class Goals:
 def is_state_fact(atom: Atom) -> bool:
     """Equalities are not, nor what a table's bodies and nested terms are compiled to."""
     return atom.name != EQUALITY and not atom.name.startswith((PLAIN, STRUCTURE))
-
-
-def _bound(literal: Difference, binding: Binding) -> Difference:
-    return literal.bind(binding) if isinstance(literal, Atom) else Not(literal.atom.bind(binding))
 
 
 def _joined(junction: type[And] | type[Or], parts: Iterable[Formula]) -> Formula:

@@ -54,10 +54,9 @@ class NeighbourhoodSearch:
 
         With `serial` no actions overlap, so the makespan is the sum of the lengths: a cost.
         """
-        self._recommender, self._scope = recommender, recommender.scope
+        self._scope, self._lengths = recommender.scope, lengths
         self._simulator, self._fixed = self._scope.simulator, fixed
-        self._lengths = lengths
-        self._evaluator, self._random = NodeEvaluator(self._scope, exhaustive=True), Random(0)
+        self._evaluator, self._random = NodeEvaluator(recommender, exhaustive=True), Random(0)
         self._noise = np.random.default_rng(0)
         one_port = Rows(np.ones(len(lengths), np.int64), np.zeros(len(lengths), np.int64))
         self._waits, self._marks = (one_port, one_port) if serial else _ports(self._scope.locks)
@@ -122,9 +121,7 @@ class NeighbourhoodSearch:
         true, false = needed_by(simulator, simulator.run(state, window), rest, kept)
         needed = Masks(true & ~more.false | more.true, false & ~more.true | more.false)
         distances, width = self._in_time(state, head, rest), self._random.choice(WIDTHS)
-        other = replanned(
-            self._recommender, self._evaluator, distances, state, window, needed, width
-        )
+        other = replanned(self._evaluator, distances, state, window, needed, width)
         goal = Masks(kept.true | more.true, kept.false | more.false)
         if other is None or not simulator.reaches_goal(state, other + rest, goal):
             return None
@@ -137,9 +134,8 @@ class NeighbourhoodSearch:
         through = lengths.copy()
         for part in head, rest[::-1]:
             wait = np.zeros(len(lengths))
-            np.maximum.at(
-                wait, self._waits.owners, np.array(self._ends(part)[1])[self._waits.values]
-            )
+            ports = np.array(self._ends(part)[1])
+            np.maximum.at(wait, self._waits.owners, ports[self._waits.values])
             through += wait
         unit = RESOLUTION / (through.max(initial=0) or 1)
         lags, floors = np.zeros((2, len(relaxation.needs)), np.int64)

@@ -7,12 +7,14 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances
 from satplan.analysis.scope import Scope
-from satplan.grounding.rows import NONE, Bools, Ints, Rows, joined
+from satplan.grounding.rows import NONE, Bools, Ints, Rows, joined, marked
 from satplan.grounding.simulator import masks, to_facts
+from satplan.meansends.recommender import Recommender
 
 MICROSECONDS_PER_ELEMENT = 0.015
 MICROSECONDS_PER_NODE = 150
 KEPT_EXPLORATIONS = 6
+MAX_CHECKED_ACHIEVERS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,14 +60,14 @@ class SearchNode:
 class NodeEvaluator:
     """Makes search nodes from relaxed explorations, and counts the work of its search."""
 
-    def __init__(self, scope: Scope, exhaustive: bool) -> None:
+    def __init__(self, recommender: Recommender, exhaustive: bool) -> None:
         """`exhaustive` also measures operators that lie beyond the goal's relaxed layer."""
-        self.scope = scope
+        self.recommender, self.scope = recommender, recommender.scope
         self.work = 0.0
         self.conflicts = 0
-        self.lost = np.zeros(len(scope.task.goal), bool)
+        self.lost = np.zeros(len(self.scope.task.goal), bool)
         """The goals that some dead end had put out of reach."""
-        self._agenda = GoalAgenda(scope)
+        self._agenda = GoalAgenda(self.scope)
         self._exhaustive = exhaustive
         self.distances = lru_cache(KEPT_EXPLORATIONS)(self._explore)
 
@@ -113,9 +115,6 @@ class NodeEvaluator:
         return distances
 
 
-MAX_CHECKED_ACHIEVERS = 2_000
-
-
 class GoalAgenda:
     """An order of goals that puts off those that would have to be undone (Koehler and Hoffmann).
 
@@ -123,45 +122,39 @@ class GoalAgenda:
     """
 
     def __init__(self, scope: Scope) -> None:
-        self._count = len(scope.task.goal)
-        self._earlier, self._later = _orderings(scope)
+        """A goal is earlier if each way to it deletes the other or needs a fact mutex with that."""
+        task, goal = scope.task, scope.task.goal
+        place = np.full(2 * task.fact_count, -1)
+        place[goal] = np.arange(len(goal))
+        plain = ((goal & 1 == 0) & ~task.is_derived(goal)).nonzero()[0]
+        clashes = scope.mutexes.conflicts(goal[plain] >> 1).T if scope.mutexes else None
+        earlier, later = [NONE], [NONE]
+        for first in (~task.is_derived(goal)).nonzero()[0].tolist():
+            actions = task.effects.owners[task.achievers[goal[first]]]
+            if not 0 < len(actions) <= MAX_CHECKED_ACHIEVERS:
+                continue
+            undone = task.sure_effects.take(actions)
+            spoils = np.zeros((len(actions), len(goal) + 1), bool)
+            spoils[undone.owners, place[undone.values ^ 1]] = True
+            if clashes is not None:
+                needs = task.preconditions.take(actions)
+                needs = needs.where((needs.values & 1 == 0) & ~task.is_derived(needs.values))
+                rows, columns = clashes[needs.values >> 1].nonzero()
+                spoils[needs.owners[rows], plain[columns]] = True
+            spoils[:, first] = False
+            later.append(np.flatnonzero(spoils[:, :-1].all(axis=0)))
+            earlier.append(np.full(len(later[-1]), first))
+        firsts, seconds = joined(earlier), joined(later)
+        one_way = ~Rows.grouped(firsts, seconds, len(goal)).contains(seconds, firsts)
+        self._earlier, self._later = firsts[one_way], seconds[one_way]
 
     def split(self, holding: Bools) -> tuple[Bools, Bools]:
         """The goals that are done for good, and those whose turn it is."""
         done = holding.copy()
         while True:
-            waiting = np.zeros(self._count, bool)
-            waiting[self._later[~done[self._earlier]]] = True
+            waiting = marked(self._later[~done[self._earlier]], len(done))
             if not (done & waiting).any():
                 break
             done &= ~waiting
         due = ~holding & ~waiting
         return done, due if due.any() else ~holding
-
-
-def _orderings(scope: Scope) -> tuple[Ints, Ints]:
-    """Pairs where every way to the first goal deletes the second or needs a fact mutex with it."""
-    task, goal = scope.task, scope.task.goal
-    place = np.full(2 * task.fact_count, -1)
-    place[goal] = np.arange(len(goal))
-    plain = ((goal & 1 == 0) & ~task.is_derived(goal)).nonzero()[0]
-    clashes = scope.mutexes.conflicts(goal[plain] >> 1).T if scope.mutexes else None
-    earlier, later = [NONE], [NONE]
-    for first in (~task.is_derived(goal)).nonzero()[0].tolist():
-        actions = task.effects.owners[task.achievers[goal[first]]]
-        if not 0 < len(actions) <= MAX_CHECKED_ACHIEVERS:
-            continue
-        undone = task.sure_effects.take(actions)
-        spoils = np.zeros((len(actions), len(goal) + 1), bool)
-        spoils[undone.owners, place[undone.values ^ 1]] = True
-        if clashes is not None:
-            needs = task.preconditions.take(actions)
-            needs = needs.where((needs.values & 1 == 0) & ~task.is_derived(needs.values))
-            rows, columns = clashes[needs.values >> 1].nonzero()
-            spoils[needs.owners[rows], plain[columns]] = True
-        spoils[:, first] = False
-        later.append(np.flatnonzero(spoils[:, :-1].all(axis=0)))
-        earlier.append(np.full(len(later[-1]), first))
-    firsts, seconds = joined(earlier), joined(later)
-    one_way = ~Rows.grouped(firsts, seconds, len(goal)).contains(seconds, firsts)
-    return firsts[one_way], seconds[one_way]

@@ -1,7 +1,6 @@
 """A small formula: a few chained passes over recommended actions, from one state."""
 
 from collections.abc import Sequence
-from typing import Protocol
 
 import numpy as np
 
@@ -11,46 +10,37 @@ from satplan.analysis.scope import Scope
 from satplan.encodings.chained import chained_step
 from satplan.encodings.clauses import TRUE, one_row
 from satplan.encodings.unrolling import Unrolling
-from satplan.grounding.rows import Bools, Ints, joined, locate
+from satplan.grounding.rows import Bools, Ints, distinct, joined, locate
+from satplan.meansends.nodes import NodeEvaluator
 from satplan.solvers.sat import SatSolver
 
 MICROSECONDS_TO_BUILD = 1200
 MICROSECONDS_PER_PASS = 150
 
 
-class WorkCounter(Protocol):
-    work: float
-    conflicts: int
-
-
 class PassFormula:
     def __init__(
-        self,
-        scope: Scope,
-        state: Bools,
-        actions: Ints,
-        layers: Ints,
-        watched: Ints,
-        counter: WorkCounter,
+        self, evaluator: NodeEvaluator, state: int, actions: Ints, layers: Ints, watched: Ints
     ) -> None:
-        """`actions` and `watched`, the literals that can be asked for, are sorted."""
-        task = scope.task
+        """`watched` has the literals that can be asked for. The evaluator counts the work."""
+        scope, task = evaluator.scope, evaluator.scope.task
+        self.actions = actions = distinct(actions)
+        self._evaluator, self._watched = evaluator, distinct(watched)
         needs, effects = task.preconditions.take(actions), task.effects.take(actions)
         order = np.lexsort((disabling_depths(task, needs, effects), layers[actions]))
-        part = Scope(scope.grounding, restricted(task, actions[order], watched, state))
-        self.actions = actions
-        self._order, self._places, self._watched = order, order.argsort(), watched
+        facts = evaluator.facts(state)
+        part = Scope(scope.grounding, restricted(task, actions[order], self._watched, facts))
+        self._order, self._places = order, order.argsort()
         self._unrolling = Unrolling(part, chained_step(part))
         self._clauses = self._unrolling.clauses
         self._solver = SatSolver(self._clauses, always_false=True)
         self._model: Bools = np.zeros(0, bool)
-        self._counter = counter
-        counter.work += MICROSECONDS_TO_BUILD + 3 * len(actions)
+        evaluator.work += MICROSECONDS_TO_BUILD + 3 * len(actions)
 
     def extend(self, count: int) -> None:
         while self._unrolling.horizon < count:
             self._unrolling.extend()
-            self._counter.work += MICROSECONDS_PER_PASS
+            self._evaluator.work += MICROSECONDS_PER_PASS
 
     def at_end(self, literals: Ints) -> Ints:
         """For each literal, the assumption that it holds after the last pass."""
@@ -64,10 +54,9 @@ class PassFormula:
     def uses(self, actions: Ints) -> Ints:
         """For each action, an assumption that some pass takes it."""
         found = locate(self.actions, actions)
-        flags = np.full(len(actions), -TRUE)
-        flags[found >= 0] = new = self._clauses.new(int(np.count_nonzero(found >= 0)))
+        flags = self._clauses.new_where(found >= 0, -TRUE)
         places = self._places[found[found >= 0]]
-        self._clauses.add(-new, *(step[places] for step in self._unrolling.actions))
+        self._clauses.add(-flags[found >= 0], *(step[places] for step in self._unrolling.actions))
         return flags
 
     def avoids(self, actions: Ints) -> int:
@@ -81,8 +70,8 @@ class PassFormula:
         before = self._solver.conflicts
         if outcome := self._solver.solve(assumptions, conflicts):
             self._model = self._solver.model()
-        self._counter.conflicts += self._solver.conflicts - before
-        self._counter.work += self._solver.spent()
+        self._evaluator.conflicts += self._solver.conflicts - before
+        self._evaluator.work += self._solver.spent()
         return outcome
 
     def gather(

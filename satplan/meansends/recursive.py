@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from satplan.meansends.choices import Choice, Chooser, Reachability, Recommendation
-from satplan.meansends.goals import Differences, Goals
+from satplan.meansends.goals import Differences, Goal, Goals
 from satplan.meansends.patterns import Difference
 from satplan.meansends.reasoning import DeadEnd
 from satplan.meansends.states import INITIAL, LiftedStates
@@ -47,7 +47,6 @@ class RecursiveSolver:
         """Unless it is `listing` solutions, two ways to one state count as one."""
         self.tracer = Tracer(model, trace)
         self.choices = 0
-        self.dead_ends = 0
         self._model, self._breadth_first, self._listing = model, breadth_first, listing
         self._states = LiftedStates(model)
         self._goals = Goals(self._states)
@@ -57,7 +56,7 @@ class RecursiveSolver:
         self._goal = self._goals.goal(model.goal, {})
         self._numbers: dict[Formula, int] = {}
         self._has_looped = False
-        self._fruitless: set[int] = set()
+        self._fruitless: set[Goal] = set()
         """The goals tried in `_fruitless_state` since an operator was last applied."""
         self._fruitless_state = INITIAL
 
@@ -109,20 +108,14 @@ class RecursiveSolver:
                 yield self.tracer.solution(done)
                 return
             frame.ends.add(state)
-            call = self._applied(frame.caller, frame.choice, done)
-            if frame.choice.later:
-                yield from self._tries(
-                    call, Recommendation(frame.choice.differences, frame.choice.later)
-                )
+            outer, choice = frame.caller.frame, frame.choice
+            self.tracer.note_choice(outer.depth, "apply", choice)
+            self._fruitless.clear()
+            state = self._states.apply(choice.step)
+            call = Invocation(outer, state, Applied(choice, outer.depth, done), frame.caller)
+            if choice.later:
+                yield from self._tries(call, Recommendation(choice.differences, choice.later))
                 return
-
-    def _applied(self, caller: Invocation, choice: Choice, done: Applied | None) -> Invocation:
-        frame = caller.frame
-        if self.tracer.tracing:
-            self.tracer.note_choice(frame.depth, "apply", choice)
-        self._fruitless.clear()
-        state = self._states.apply(choice.step)
-        return Invocation(frame, state, Applied(choice, frame.depth, done), caller)
 
     def _reductions(self, call: Invocation, differences: Differences) -> _Branches:
         frame = call.frame
@@ -130,7 +123,7 @@ class RecursiveSolver:
         if self._has_looped:
             doomed = differences.first_required(self._reachability.is_out_of_reach)
         if obstacle := self._obstacle(call, differences, doomed):
-            self._give_up(frame, *obstacle)
+            self.tracer.note_dead_end(frame, *obstacle)
             return
         if self._was_fruitless(call):
             self.tracer.note(frame.depth, "dead_end", "that was met before")
@@ -146,13 +139,10 @@ class RecursiveSolver:
                 offered = True
                 yield branch
         if not offered:
-            self._give_up(frame, doomed or next(iter(differences)), NO_ROW)
+            self.tracer.note_dead_end(frame, doomed or next(iter(differences)), NO_ROW)
 
     def _obstacle(
-        self,
-        call: Invocation,
-        differences: Differences,
-        doomed: Difference | None,
+        self, call: Invocation, differences: Differences, doomed: Difference | None
     ) -> tuple[Difference, str] | None:
         """Why no row need be tried. Circular differences with a way round them are dropped."""
         if lacking := differences.first_required(self._reachability.has_no_operator):
@@ -194,16 +184,11 @@ class RecursiveSolver:
         for difference in recommendation.differences:
             pursued |= 1 << self._numbers.setdefault(difference, len(self._numbers))
         for choice in self._chooser.choices(recommendation, call.state):
-            if tracer.tracing:
-                tracer.note_choice(frame.depth, "try", choice)
+            tracer.note_choice(frame.depth, "try", choice)
             inner = Frame(choice.needs, call, choice, frame.depth + 1, pursued)
             yield Invocation(inner, call.state, call.done)
             if tracer.tracing and not self._breadth_first:
                 tracer.note_choice(frame.depth, "take_back", choice)
-
-    def _give_up(self, frame: Frame, difference: Difference, why: str) -> None:
-        self.dead_ends += 1
-        self.tracer.note_dead_end(frame, difference, why)
 
     def _is_repeat(self, call: Invocation, differences: Differences) -> bool:
         """Whether the frame has been in this state, from which all would go as it did."""
@@ -211,11 +196,11 @@ class RecursiveSolver:
         if state not in frame.states:
             frame.states.add(state)
             return False
-        while earlier and (earlier.state != state or _is_mid_sequence(earlier)):
+        while earlier and (earlier.state != state or earlier.is_mid_sequence()):
             earlier = earlier.earlier
         if earlier:
             self._has_looped = True
-            self._give_up(frame, next(iter(differences)), UNDONE)
+            self.tracer.note_dead_end(frame, next(iter(differences)), UNDONE)
         elif not self._listing:
             self.tracer.note(frame.depth, "dead_end", "that was met before")
         return bool(earlier) or not self._listing
@@ -235,15 +220,9 @@ class RecursiveSolver:
             return False
         if call.state != self._fruitless_state:
             self._fruitless, self._fruitless_state = set(), call.state
-        goal = call.frame.goal.number
-        known = goal in self._fruitless
-        self._fruitless.add(goal)
+        known = call.frame.goal in self._fruitless
+        self._fruitless.add(call.frame.goal)
         return known
-
-
-def _is_mid_sequence(call: Invocation) -> bool:
-    done = call.done
-    return bool(done and call.earlier and done.choice.later)
 
 
 def _calls_itself(call: Invocation) -> bool:
@@ -251,9 +230,6 @@ def _calls_itself(call: Invocation) -> bool:
 
     An inner copy hands on the solutions that the outer one has had, which may lead to a new one.
     """
-    copies = [
-        caller.frame
-        for caller, _ in call.frame.callers()
-        if caller.frame.goal.number == call.frame.goal.number and caller.state == call.state
-    ]
+    above = (caller for caller, _ in call.frame.callers() if caller.state == call.state)
+    copies = [caller.frame for caller in above if caller.frame.goal is call.frame.goal]
     return bool(copies) and len(copies) > len(copies[-1].ends)

@@ -27,14 +27,14 @@ RESTART_SHARE = 0.5
 def plan_in_segments(
     recommender: Recommender, count: Callable[[str, int], None]
 ) -> Generator[float, None, list[int]]:
-    evaluator = NodeEvaluator(recommender.scope, exhaustive=recommender.written)
-    generator = SegmentGenerator(recommender, evaluator)
+    evaluator = NodeEvaluator(recommender, exhaustive=recommender.written)
+    generator = SegmentGenerator(evaluator)
     urgency = np.zeros(len(recommender.scope.task.goal), np.int64)
     first = latest = search = SegmentSearch(evaluator, generator, urgency)
     # On a large task a single segment can take longer than the usual patience.
     patience = max(PATIENCE, 30 * evaluator.work)
     restarts, credit = 0, 0.0
-    while not search.solved:
+    while not search.best.done.all():
         if credit <= 0:
             search = first
         else:
@@ -105,16 +105,16 @@ class SegmentSearch:
         self.best = first
         self._enqueue(first)
 
-    @property
-    def solved(self) -> bool:
-        return bool(self.best.done.all())
-
     def step(self) -> float:
         """Looks at one more segment, and returns the work that this took."""
         queue = min((q for q in self._queues if q.entries), key=lambda q: q.work / q.share)
         expansion = queue.entries[0][2]
         if not expansion.started:
-            self._start(expansion)
+            # A started expansion holds a solver, so the oldest is given up to bound the memory.
+            expansion.started = True
+            self._live.append(expansion)
+            if len(self._live) > LIVE_FORMULAS:
+                self._live.popleft().segments = iter(())
         segment = next(expansion.segments, None)
         if segment is None:
             heappop(queue.entries)
@@ -147,13 +147,12 @@ class SegmentSearch:
         self._facts_seen[score] = seen | node.state
         familiar = not node.state & ~seen
         aims = node.differences if self._urgency.any() else self._evaluator.scope.task.goal
-        onward = _Expansion(
-            node, self._generator.follow(node, node.differences, aims, single=False)
-        )
+        follow = self._generator.follow
+        onward = _Expansion(node, follow(node, node.differences, aims, single=False))
         self._push(self._most_goals, (familiar, -score, distance), onward)
         self._push(self._nearest, (distance, -score), onward)
         open_goals = focus.goals[~self._evaluator.holding(node.state, focus.goals)]
-        narrow = _Expansion(node, self._generator.follow(node, open_goals, open_goals, single=True))
+        narrow = _Expansion(node, follow(node, open_goals, open_goals, single=True))
         progress = -focus.score, -node.passed.bit_count(), node.remaining, distance
         self._push(self._focused, progress, narrow)
         self._widen(node, 0)
@@ -165,10 +164,3 @@ class SegmentSearch:
 
     def _push(self, queue: _OpenList, key: tuple[int, ...], expansion: _Expansion) -> None:
         heappush(queue.entries, (key, next(self._tickets), expansion))
-
-    def _start(self, expansion: _Expansion) -> None:
-        """A started expansion holds a solver, so the oldest is given up to bound the memory."""
-        expansion.started = True
-        self._live.append(expansion)
-        if len(self._live) > LIVE_FORMULAS:
-            self._live.popleft().segments = iter(())

@@ -12,6 +12,9 @@ from satplan.meansends.recommender import Recommender
 
 PASSES = 3
 CONFLICTS = 100
+SHORTCUT_WINDOWS = (16, 8, 24, 12)
+"""Actions in a window, sweep after sweep. Each length finds shortcuts that the others miss."""
+SHORTCUT_WIDTH = 2
 
 
 def needed_by(simulator: Simulator, state: int, rest: list[int], goal: Masks) -> Masks:
@@ -29,7 +32,6 @@ def needed_by(simulator: Simulator, state: int, rest: list[int], goal: Masks) ->
 
 
 def replanned(
-    recommender: Recommender,
     evaluator: NodeEvaluator,
     distances: Distances,
     state: int,
@@ -38,13 +40,12 @@ def replanned(
     width: int,
 ) -> list[int] | None:
     """Other actions that lead from the state to what is needed, if the recommended ones do."""
-    scope = recommender.scope
+    scope, recommender = evaluator.scope, evaluator.recommender
     true, false = (to_facts(bits, scope.task.fact_count).nonzero()[0] for bits in needed)
     targets: Ints = distinct(joined([2 * true, 2 * false + 1]))
     recommended = recommender.actions(recommender.recommend(distances, targets, width, targets))
-    actions = distinct(joined([recommended, np.array(window, np.int64)]))
-    facts = evaluator.facts(state)
-    passes = PassFormula(scope, facts, actions, distances.operator_layers, targets, evaluator)
+    actions = joined([recommended, np.array(window, np.int64)])
+    passes = PassFormula(evaluator, state, actions, distances.operator_layers, targets)
     passes.extend(PASSES)
     # The old actions are there to fall back on, but the solver must not just repeat them.
     old = sorted(set(window) - set(recommended.tolist()))
@@ -54,24 +55,18 @@ def replanned(
     return trimmed(scope.simulator, state, passes.segment(), needed)
 
 
-WINDOWS = (16, 8, 24, 12)
-"""Actions in a window, sweep after sweep. Each length finds shortcuts that the others miss."""
-WIDTH = 2
-
-
 def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) -> list[int]:
     """Works for about `allowance` microseconds. The result is no longer and no dearer."""
-    scope = recommender.scope
-    simulator, costs = scope.simulator, scope.task.costs
-    evaluator = NodeEvaluator(scope, exhaustive=True)
-    for length in WINDOWS:
+    simulator, costs = recommender.scope.simulator, recommender.scope.task.costs
+    evaluator = NodeEvaluator(recommender, exhaustive=True)
+    for length in SHORTCUT_WINDOWS:
         plan = trimmed(simulator, simulator.init, plan, simulator.goal)
         state, start = simulator.init, 0
         while evaluator.work < allowance and start + length // 2 < len(plan):
             window, rest = plan[start : start + length], plan[start + length :]
             needed = needed_by(simulator, simulator.run(state, window), rest, simulator.goal)
             distances = evaluator.distances(state)
-            other = replanned(recommender, evaluator, distances, state, window, needed, WIDTH)
+            other = replanned(evaluator, distances, state, window, needed, SHORTCUT_WIDTH)
             if (
                 other is not None
                 and len(other) < len(window)

@@ -12,7 +12,6 @@ from satplan.grounding.rows import NONE, Ints, distinct, joined
 from satplan.grounding.simulator import masks
 from satplan.meansends.nodes import NodeEvaluator, SearchNode
 from satplan.meansends.passes import PassFormula
-from satplan.meansends.recommender import Recommender
 
 Segments: TypeAlias = Iterator[list[int]]
 """An empty segment is only a pause."""
@@ -34,9 +33,9 @@ MICROSECONDS_PER_ACTION = 25
 
 
 class SegmentGenerator:
-    def __init__(self, recommender: Recommender, evaluator: NodeEvaluator) -> None:
-        self._recommender, self._evaluator = recommender, evaluator
-        self._scope = recommender.scope
+    def __init__(self, evaluator: NodeEvaluator) -> None:
+        self._recommender, self._evaluator = evaluator.recommender, evaluator
+        self._scope = evaluator.scope
         self._random = Random(0)
 
     def follow(self, node: SearchNode, differences: Ints, aims: Ints, single: bool) -> Segments:
@@ -96,7 +95,12 @@ class SegmentGenerator:
         relaxed = relaxed[distances.operator_layers[relaxed].argsort(kind="stable")]
         relaxed = relaxed[:MAX_RELAXED_OPERATORS]
         subgoals = relaxation.subgoals(distances, relaxed)
-        promise = distances.literal_costs[subgoals] - self._clashes(subgoals)
+        promise = distances.literal_costs[subgoals]
+        if mutexes := self._scope.mutexes:
+            # Each other subgoal that one cannot hold beside would undo it.
+            plain = (subgoals & 1 == 0) & ~self._scope.task.is_derived(subgoals)
+            facts = subgoals[plain] >> 1
+            promise[plain] -= mutexes.conflicts(facts)[:, facts].sum(axis=1)
         return relaxation.actions_of(relaxed), subgoals[promise.argsort(kind="stable")[::-1]]
 
     def _detours(self, node: SearchNode) -> Ints:
@@ -107,15 +111,6 @@ class SegmentGenerator:
         detours: Ints = applicable[self._random.sample(range(count), min(DETOURS, count))]
         return detours
 
-    def _clashes(self, literals: Ints) -> Ints:
-        """With how many of the others each literal cannot hold: they would undo it."""
-        clashes = np.zeros(len(literals), np.int64)
-        if mutexes := self._scope.mutexes:
-            plain = (literals & 1 == 0) & ~self._scope.task.is_derived(literals)
-            facts = literals[plain] >> 1
-            clashes[plain] = mutexes.conflicts(facts)[:, facts].sum(axis=1)
-        return clashes
-
     def _formula(
         self, node: SearchNode, differences: Ints, width: int, subgoals: Ints, detours: Ints
     ) -> PassFormula:
@@ -123,14 +118,8 @@ class SegmentGenerator:
         distances, kept = evaluator.distances(node.state), self._scope.task.goal[node.done]
         targets = joined([differences, subgoals])
         actions = recommender.actions(recommender.recommend(distances, targets, width, kept))
-        return PassFormula(
-            self._scope,
-            evaluator.facts(node.state),
-            distinct(joined([actions, detours])),
-            distances.operator_layers,
-            distinct(joined([targets, kept])),
-            evaluator,
-        )
+        actions, watched = joined([actions, detours]), joined([targets, kept])
+        return PassFormula(evaluator, node.state, actions, distances.operator_layers, watched)
 
     def _reach(
         self, node: SearchNode, passes: PassFormula, differences: Ints, conflicts: int

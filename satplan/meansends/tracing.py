@@ -57,6 +57,9 @@ class Invocation(NamedTuple):
     earlier: "Invocation | None" = None
     """The call in this frame of which this one is the rest."""
 
+    def is_mid_sequence(self) -> bool:
+        return bool(self.done and self.earlier and self.done.choice.later)
+
 
 class Solution(NamedTuple):
     steps: tuple[Step, ...]
@@ -67,20 +70,20 @@ class Tracer:
     """Keeps the lines of the trace and the deepest dead end."""
 
     def __init__(self, model: Model, tracing: bool) -> None:
-        self.tracing = tracing
-        self._model = model
+        self._model, self.tracing = model, tracing
+        self.dead_ends = 0
         self._lines: list[TraceLine] = []
         self._room = MAX_TRACE_LINES
         self._deepest: tuple[Frame, Difference, str] | None = None
         self._rank = (False, -1)
 
     def note_choice(self, depth: int, move: Move, choice: Choice) -> None:
-        text = self._model.show_step(choice.step)
-        if move == "try":
-            text += f" to get {', '.join(self._shown(choice))}"
-        self.note(depth, move, text)
+        if self.tracing:
+            aim = f" to get {', '.join(self._shown(choice))}" if move == "try" else ""
+            self.note(depth, move, self._model.show_step(choice.step) + aim)
 
     def note_dead_end(self, frame: Frame, difference: Difference, why: str) -> None:
+        self.dead_ends += 1
         # A loop is usually the symptom, and a missing row or operator the cause.
         rank = why in (NO_OPERATOR, NO_ROW), frame.depth
         if rank > self._rank:

@@ -33,14 +33,12 @@ FIRST_BUDGET, LAST_BUDGET = 500, 20_000
 class SatHorizons:
     """One solver for all horizons, so that what it learns at one serves the next."""
 
+    conflicts = 0
+
     def __init__(self, unrolling: Unrolling, always_false: bool = False) -> None:
         self.unrolling = unrolling
         self.solver = SatSolver(unrolling.clauses, always_false)
         self._budget = FIRST_BUDGET
-
-    @property
-    def conflicts(self) -> int:
-        return self.solver.conflicts
 
     def plan_within(self, horizon: int) -> Attempt:
         yield from self._extend(horizon)
@@ -73,17 +71,21 @@ class SatHorizons:
             yield MICROSECONDS_PER_STEP + self.solver.spent()
 
     def _decide(self, assumptions: Sequence[int]) -> Generator[float, None, bool]:
-        while (outcome := self.solver.solve(assumptions, self._budget)) is None:
+        while True:
+            before = self.solver.conflicts
+            outcome = self.solver.solve(assumptions, self._budget)
+            self.conflicts += self.solver.conflicts - before
+            if outcome is not None:
+                return outcome
             self._budget = min(self._budget * 5 // 4, LAST_BUDGET)
             yield self.solver.spent()
-        return outcome
 
     def _plan(self, horizon: int) -> list[int]:
         plan: list[int] = joined(self.unrolling.decode(self.solver.model(), horizon)).tolist()
         return plan
 
 
-class TailoredHorizons:
+class TailoredHorizons(SatHorizons):
     """A new formula for each horizon, which gains from knowing where the plan must end.
 
     The goal is stated outright, and an action too late to serve it is left out.
@@ -91,28 +93,11 @@ class TailoredHorizons:
 
     def __init__(self, scope: Scope, step: Transition, swaps: Swaps | None) -> None:
         self._scope, self._step, self._swaps = scope, step, swaps
-        self._current: SatHorizons | None = None
-        self._earlier_conflicts = 0
 
-    @property
-    def conflicts(self) -> int:
-        return self._earlier_conflicts + (self._current.conflicts if self._current else 0)
-
-    def plan_within(self, horizon: int) -> Attempt:
-        formula = yield from self._built(horizon)
-        return (yield from formula.plan_within(horizon))
-
-    def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
-        formula = yield from self._built(horizon)
-        return (yield from formula.cheapest_within(horizon, weights))
-
-    def _built(self, horizon: int) -> Generator[float, None, SatHorizons]:
-        unrolling = Unrolling(self._scope, self._step, self._swaps)
-        self._earlier_conflicts = self.conflicts
-        self._current = formula = SatHorizons(unrolling, always_false=True)
+    def _extend(self, horizon: int) -> Iterator[float]:
+        super().__init__(Unrolling(self._scope, self._step, self._swaps), always_false=True)
         for left in range(horizon, 0, -1):
-            unrolling.extend(self._scope.steps_to_goal < left)
-            formula.solver.load()
-            yield MICROSECONDS_PER_STEP + formula.solver.spent()
-        unrolling.clauses.add(unrolling.goal(horizon))
-        return formula
+            self.unrolling.extend(self._scope.steps_to_goal < left)
+            self.solver.load()
+            yield MICROSECONDS_PER_STEP + self.solver.spent()
+        self.unrolling.clauses.add(self.unrolling.goal(horizon))

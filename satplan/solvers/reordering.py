@@ -67,15 +67,12 @@ def _first_starts(terms: OrderingTerms, lengths: list[int]) -> list[int]:
     for capacity, users in terms.resources:
         for giver, taker in zip(users, users[capacity:], strict=False):
             earlier[taker].append(giver)
-    return [
-        end - length for end, length in zip(earliest_ends(earlier, lengths), lengths, strict=True)
-    ]
+    ends = earliest_ends(earlier, lengths)
+    return [end - length for end, length in zip(ends, lengths, strict=True)]
 
 
 def _rivals(modes: dict[int, int]) -> Iterator[tuple[int, int]]:
-    return (
-        (one, other) for one, other in combinations(modes, 2) if conflict(modes[one], modes[other])
-    )
+    return ((a, b) for a, b in combinations(modes, 2) if conflict(modes[a], modes[b]))
 
 
 class _ReorderingModel:
@@ -83,7 +80,7 @@ class _ReorderingModel:
         self, terms: OrderingTerms, lengths: list[int], spans: Sequence[Span] | None
     ) -> None:
         self._model = model = cp_model.CpModel()
-        self._terms, self._lengths, self._spans = terms, lengths, spans
+        self._lengths, self._spans = lengths, spans
         self.first_starts = _first_starts(terms, lengths)
         self._horizon = max(map(sum, zip(self.first_starts, lengths, strict=True)), default=0)
         self._end = model.new_int_var(0, self._horizon, "")
@@ -158,8 +155,7 @@ class _ReorderingModel:
             choices.append(chosen := model.new_bool_var(""))
             model.add_implication(chosen, precedes)
             model.add(since <= self.starts[supplier]).only_enforce_if(chosen)
-        threats = self._possibly_before(need.threats, need.action)
-        for threat, precedes in threats:
+        for threat, precedes in self._possibly_before(need.threats, need.action):
             model.add(self.starts[threat] < since).only_enforce_if(precedes)
         if need.initially:
             choices.append(chosen := model.new_bool_var(""))

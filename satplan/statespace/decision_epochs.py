@@ -30,12 +30,10 @@ class DecisionEpochs:
         self._lengths, self._simulator = timed.lengths, timed.scope.simulator
         self._forward = Progression(self._simulator, np.ones(count, np.int64))
         self._holds: list[set[int]] = [set() for _ in range(count)]
-        self._barred: list[set[int]] = [set() for _ in range(count)]
         for lock, sides in enumerate(timed.locks):
             for side, actions in enumerate(sides):
                 for action in actions:
                     self._holds[action].add(2 * lock + side)
-                    self._barred[action].add(2 * lock + 1 - side)
         self._pools = [({*users}, units) for users, units in timed.pools if units > 1]
 
     def work(self) -> float:
@@ -63,10 +61,10 @@ class DecisionEpochs:
         facts, running = now
         busy = [action for _, action in running]
         full = [users for users, units in self._pools if sum(a in users for a in busy) >= units]
-        held = set[int]().union(*(self._holds[action] for action in busy))
+        barred = {side ^ 1 for action in busy for side in self._holds[action]}
         for action, after in self._forward.successors(facts):
             self._forward.work += MICROSECONDS_PER_MOVE
-            free = held.isdisjoint(self._barred[action]) and not any(action in u for u in full)
+            free = barred.isdisjoint(self._holds[action]) and not any(action in u for u in full)
             if free and after != facts:
                 started = [(self._lengths[action], action)] if self._lengths[action] else []
                 yield action, TimedState(after, tuple(sorted([*running, *started])))

@@ -1,6 +1,5 @@
 """What no action can break, as a way to complete conditions and to reject impossible ones."""
 
-from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -56,38 +55,20 @@ def state_variables(simulator: Simulator) -> list[int]:
 
     Each grows from a fact of the initial state, by what would mend an action that unbalances it.
     """
-    finder = _Finder(simulator)
-    found = {group: None for fact in members(finder.init) for group in finder.around(fact)}
-    return [group for group in found if group.bit_count() > 1]
+    task, trials = simulator.task, 0
+    init = to_bits(task.init)
+    writers = task.effects.holding(task.effects.values >> 1).inverse(task.state_size)
 
-
-class _Finder:
-    def __init__(self, simulator: Simulator) -> None:
-        task = simulator.task
-        self.init = to_bits(task.init)
-        self._operator, self._trials = simulator.operator, 0
-        self._writers = task.effects.holding(task.effects.values >> 1).inverse(task.state_size)
-
-    def around(self, fact: int) -> Iterator[int]:
-        allowance = MAX_TRIALS_PER_FACT + 10 * len(self._writers.values)
-        limit = min(self._trials + allowance, MAX_TRIALS)
-        pending = [1 << fact]
-        while pending and self._trials < limit:
-            group, choices = self._grown(pending.pop())
-            if choices is None:
-                yield group
-            else:
-                pending += [group | choice for choice in choices]
-
-    def _grown(self, group: int) -> tuple[int, list[int] | None]:
+    def grown(group: int) -> tuple[int, list[int] | None]:
         """With the facts that it is forced to take; and the next choices, if it is unbalanced."""
+        nonlocal trials
         facts, fewest, start = list(members(group)), None, group
         for fact in facts:
-            for action in self._writers[fact].tolist():
-                self._trials += 1
-                if (mends := _mends(self._operator(action), group)) is None:
+            for action in writers[fact].tolist():
+                trials += 1
+                if (mends := _mends(simulator.operator(action), group)) is None:
                     continue
-                mends = [mend for mend in mends if mend and not mend & self.init]
+                mends = [mend for mend in mends if mend and not mend & init]
                 if not mends:
                     return group, []
                 if len(mends) == 1:
@@ -97,6 +78,18 @@ class _Finder:
                     fewest = mends
         # A group that has grown may unbalance an action that had passed, so it is checked again.
         return group, (fewest if group == start else [0])
+
+    found: dict[int, None] = {}
+    for fact in members(init):
+        limit = min(trials + MAX_TRIALS_PER_FACT + 10 * len(writers.values), MAX_TRIALS)
+        pending = [1 << fact]
+        while pending and trials < limit:
+            group, choices = grown(pending.pop())
+            if choices is None:
+                found[group] = None
+            else:
+                pending += [group | choice for choice in choices]
+    return [group for group in found if group.bit_count() > 1]
 
 
 def _mends(operator: Operator, group: int) -> list[int] | None:

@@ -122,12 +122,10 @@ class Unfolding:
         self._cases = cache(self._split)
 
     def holds(self, condition: Masks) -> list[Masks]:
-        basic = self._basic
-        derived = Masks(condition.true & ~basic, condition.false & ~basic)
-        plain = Masks(condition.true & basic, condition.false & basic)
+        plain = Masks(condition.true & self._basic, condition.false & self._basic)
         if plain.true & plain.false:
             return []
-        return all_of([[plain], *map(self._cases, literals(derived))])
+        return all_of([[plain], *map(self._cases, literals(without(condition, plain)))])
 
     def fails(self, condition: Masks) -> list[Masks]:
         return [case for literal in literals(condition) for case in self.holds(negated(literal))]
