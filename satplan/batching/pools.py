@@ -11,7 +11,7 @@ from satplan.batching.records import Record
 from satplan.engines.result import Result
 from satplan.model.request import MAX_LANES, Request
 from satplan.model.source import InputError, TaskText
-from satplan.render.data import result_data
+from satplan.render.reports import result_data
 from satplan.runtime.interrupts import best_so_far
 from satplan.runtime.limits import CancelScope
 from satplan.runtime.pool import size_pool

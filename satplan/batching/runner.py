@@ -15,7 +15,7 @@ from satplan.batching.records import Append, Record
 from satplan.engines.result import Result
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
-from satplan.render.data import result_data
+from satplan.render.reports import result_data
 from satplan.runtime.interrupts import Interruption, on_interrupt
 
 POLL_SECONDS = 0.5

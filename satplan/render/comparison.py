@@ -9,8 +9,7 @@ from satplan.comparing.methods import Attempt, Comparison
 from satplan.engines.result import Result
 from satplan.model.request import Measure
 from satplan.plans.plan import Plan
-from satplan.render.data import result_data
-from satplan.render.reports import Report
+from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
 from satplan.render.text import counted, number, proven
 

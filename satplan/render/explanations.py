@@ -14,8 +14,7 @@ from satplan.explaining.explanation import (
     Shortage,
 )
 from satplan.plans.plan import Plan
-from satplan.render.data import diagnostics_data, number_data, plan_data, timed_plan_data
-from satplan.render.reports import Report
+from satplan.render.reports import Report, diagnostics_data, number_data, plan_data, timed_plan_data
 from satplan.render.text import HEADLINES, counted, listed_actions, number, numbered, plan_size
 
 MAX_LISTED = 8

@@ -4,7 +4,7 @@ from typing import Any
 
 from satplan.plans.findings import Conflict, Failure, Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
-from satplan.render.data import number_data
+from satplan.render.reports import number_data
 from satplan.render.text import counted, number
 from satplan.semantics.snap import GAP_TIME
 

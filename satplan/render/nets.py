@@ -9,7 +9,7 @@ from satplan.plans.deordering import Edge
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
-from satplan.render.data import edges_data, number_data, timed_plan_data
+from satplan.render.reports import edges_data, number_data, timed_plan_data
 from satplan.render.text import extent, number, timed_lines
 
 BAR_WIDTH = 32

@@ -8,8 +8,7 @@ from operator import eq
 from typing import Any
 
 from satplan.plans.plan import Plan
-from satplan.render.data import number_data, result_data
-from satplan.render.reports import Report
+from satplan.render.reports import Report, number_data, result_data
 from satplan.render.results import result_text
 from satplan.render.text import counted, number, parallel_lines, timed_lines
 from satplan.repairing.outcome import Breach, Repair

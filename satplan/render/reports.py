@@ -1,16 +1,93 @@
 """What a command has to say, for the command line and the service alike."""
 
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any, NamedTuple
 
 from satplan.engines.ledger import Verdict
-from satplan.engines.result import REFUSALS
+from satplan.engines.result import REFUSALS, Result
+from satplan.meansends.reasoning import DeadEnd
 from satplan.model.source import Diagnostic, InputError, describe
+from satplan.plans.deordering import Edge
 from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
-from satplan.render.data import diagnostics_data
-from satplan.render.text import counted, plan_file
+from satplan.render.text import counted, plan_file, timed_lines
+
+
+def number_data(value: Fraction) -> int | float:
+    """Rounded once, at the end, so 0.1 + 0.2 prints as 0.3."""
+    return value.numerator if value.denominator == 1 else float(value)
+
+
+def diagnostic_data(diagnostic: Diagnostic) -> dict[str, Any]:
+    data = diagnostic._asdict()
+    del data["caret"]
+    return data
+
+
+def diagnostics_data(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
+    errors = [diagnostic_data(d) for d in diagnostics if d.severity != "warning"]
+    warnings = [diagnostic_data(d) for d in diagnostics if d.severity == "warning"]
+    return ({"error": errors[0]} if errors else {}) | {"errors": errors, "warnings": warnings}
+
+
+def edges_data(edges: Sequence[Edge], temporal: bool) -> list[dict[str, Any]]:
+    return [
+        {"from": source, "to": target, "reason": reason, "fact": fact}
+        | ({"joins": joint, "lag": number_data(lag)} if temporal else {})
+        for source, target, reason, fact, joint, lag in edges
+    ]
+
+
+def timed_plan_data(schedule: Schedule) -> dict[str, Any]:
+    return {"timed_plan": timed_lines(schedule)} if schedule.temporal else {}
+
+
+def plan_data(plan: Plan) -> dict[str, Any]:
+    return {
+        "plan": list(plan.actions),
+        **timed_plan_data(plan.schedule),
+        "steps": [list(step) for step in plan.steps],
+        "step_count": len(plan.net.layers),
+        "cost": number_data(plan.cost),
+        **(_times_data(plan.schedule) if plan.schedule.timed else {}),
+        "net": {"edges": edges_data(plan.net.edges, plan.schedule.temporal)},
+        "engine": plan.engine,
+        "chunks": [{"to_get": list(facts), "parent": parent} for facts, parent in plan.chunks],
+    }
+
+
+def _times_data(schedule: Schedule) -> dict[str, Any]:
+    return {
+        "makespan": number_data(schedule.makespan),
+        "starts": [number_data(times.earliest) for times in schedule.times],
+        "durations": [number_data(action.duration) for action in schedule.actions],
+        "critical_path": list(schedule.critical_path),
+    }
+
+
+def _dead_end_data(dead_end: DeadEnd) -> dict[str, Any]:
+    chain = [{"action": action, "to_get": list(facts)} for action, facts in dead_end.needed_by]
+    return {"difference": dead_end.difference, "why": dead_end.why, "needed_by": chain}
+
+
+def result_data(result: Result) -> dict[str, Any]:
+    plan, further = result.plan, [plan_data(each) for each in result.further_plans]
+    return {
+        "status": result.status,
+        **(plan_data(plan) if plan else {}),
+        **(_times_data(plan.schedule) if plan and "makespan" in result.lower_bounds else {}),
+        "optimal": list(result.optimal),
+        "optimal_within_horizon": list(result.optimal_within_horizon),
+        "lower_bounds": {name: number_data(value) for name, value in result.lower_bounds.items()},
+        **({"reason": result.reason} if result.reason else {}),
+        **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
+        **({"further_plans": further} if result.plans_wanted > 1 else {}),
+        **({"trace": [line._asdict() for line in result.trace]} if result.trace else {}),
+        **({"dead_end": _dead_end_data(result.dead_end)} if result.dead_end else {}),
+        "stats": dict(result.stats),
+    }
 
 
 class Report(NamedTuple):

@@ -8,8 +8,7 @@ from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.plans.chunks import outline
 from satplan.plans.plan import Plan
-from satplan.render.data import result_data
-from satplan.render.reports import Report
+from satplan.render.reports import Report, result_data
 from satplan.render.text import (
     HEADLINES,
     counted,

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from satplan.render.data import diagnostics_data
-from satplan.render.reports import Report
+from satplan.render.reports import Report, diagnostics_data
 from satplan.render.text import counted
 from satplan.rules.outcome import RulesResult
 from satplan.rules.ruleset import GeneralRule, Rule, RuleSet

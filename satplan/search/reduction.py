@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any, Generic, Literal
 
-from satplan.search.core import DirectedProblem, Exploration, run_within
-from satplan.search.methods import ORDERS, Steps
+from satplan.search.methods import ORDERS, DirectedProblem, Exploration, Steps, run_within
 from satplan.search.problem import Result, SolutionTree, State, Statistics
 
 

@@ -12,9 +12,8 @@ import satplan
 from satplan.engines.result import Status
 from satplan.model.request import Limits
 from satplan.model.source import describe
-from satplan.render.data import number_data
 from satplan.render.nets import net_data
-from satplan.render.reports import Report, refusal_report
+from satplan.render.reports import Report, number_data, refusal_report
 from satplan.render.results import result_report
 from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import CancelScope

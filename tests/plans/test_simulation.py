@@ -15,8 +15,8 @@ from satplan.model.lifted import Step
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.retiming import retimings
 from satplan.plans.simulation import Simulation, TimedStep
-from satplan.render.data import result_data
 from satplan.render.findings import findings_data, findings_text
+from satplan.render.reports import result_data
 from satplan.render.text import timed_lines
 from tasks import ROOT
 

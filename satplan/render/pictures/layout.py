@@ -1,13 +1,16 @@
 """Where the actions and arrows of a net go, by Sugiyama's layered method."""
 
+from bisect import bisect_right, insort
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
+from statistics import fmean, median
 from typing import NamedTuple
 
 from satplan.plans.deordering import Edge, layers_of
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import check_size
-from satplan.render.pictures.sugiyama import LayeredGraph
 
 MAX_BENDS = 100_000
 MIN_DRIFT = 4
@@ -72,3 +75,141 @@ def _without_drift(places: dict[int, Spot]) -> dict[int, Spot]:
     if max(place.offset for place in places.values()) < 2 * half + MIN_DRIFT:
         return places
     return {node: Spot(places[node].layer, offset + half) for node, offset in closed.items()}
+
+
+MAX_SWEEPS, MIN_SWEEPS = 24, 2
+SWEPT_NODES = 50_000
+"""Over all sweeps, so that a large graph gets fewer."""
+BEND_BREADTH = 0.1
+
+
+class LayeredGraph:
+    """Edges join a layer to the next. Nodes count from 0, and those from `boxes` on are bends."""
+
+    def __init__(self, depths: Sequence[int], edges: Sequence[tuple[int, int]], boxes: int) -> None:
+        self._boxes = boxes
+        self._above: list[list[int]] = [[] for _ in depths]
+        self._below: list[list[int]] = [[] for _ in depths]
+        for tail, head in edges:
+            self._above[head].append(tail)
+            self._below[tail].append(head)
+        self._layers: list[list[int]] = [[] for _ in range(max(depths) + 1)]
+        self._ranks = [0] * len(depths)
+        for node in self._depth_first():
+            self._ranks[node] = len(self._layers[depths[node]])
+            self._layers[depths[node]].append(node)
+
+    def offsets(self) -> list[float]:
+        """Each node's place across its layer, from 0. Boxes are at least 1 apart."""
+        self._reduce_crossings()
+        candidates = []
+        for sign in (1, -1):
+            for step, earlier in (1, self._above), (-1, self._below):
+                packed = self._packed(self._aligned(self._layers[::step], earlier))
+                candidates.append([sign * offset for offset in packed])
+            self._mirror()
+        # Unlike their mean, the median keeps a line straight that is so in most of them.
+        offsets = [median(four) for four in zip(*candidates, strict=True)]
+        least = min(offsets)
+        return [offset - least for offset in offsets]
+
+    def _depth_first(self) -> Iterator[int]:
+        """An order in which trees have no crossings, and unconnected parts lie side by side."""
+        seen, stack = set(), list(reversed(range(self._boxes)))
+        while stack:
+            if (node := stack.pop()) not in seen:
+                seen.add(node)
+                yield node
+                stack += [*self._above[node], *reversed(self._below[node])]
+
+    def _reduce_crossings(self) -> None:
+        fewest, best = self._crossings(), self._ranks.copy()
+        for sweep in range(max(MIN_SWEEPS, min(MAX_SWEEPS, SWEPT_NODES // len(best)))):
+            if not fewest:
+                break
+            fixed, step = (self._below, -1) if sweep % 2 else (self._above, 1)
+            for layer in self._layers[::step]:
+                self._sort_by_barycentre(layer, fixed)
+            for layer in self._layers[::-step]:
+                self._transpose(layer, ties=sweep % 4 > 1)
+            if (crossings := self._crossings()) < fewest:
+                fewest, best = crossings, self._ranks.copy()
+        self._ranks = best
+        for layer in self._layers:
+            layer.sort(key=best.__getitem__)
+
+    def _sort_by_barycentre(self, layer: list[int], fixed: list[list[int]]) -> None:
+        """A node without neighbours keeps its rank."""
+        ranks = self._ranks
+        centres = {
+            node: fmean([ranks[other] for other in fixed[node]]) for node in layer if fixed[node]
+        }
+        for rank, node in zip(
+            [ranks[node] for node in centres], sorted(centres, key=centres.__getitem__), strict=True
+        ):
+            layer[rank], ranks[node] = node, rank
+
+    def _transpose(self, layer: list[int], ties: bool) -> None:
+        """Swaps neighbours where that removes crossings. Swapping `ties` leaves local optima."""
+        for rank in range(len(layer) - 1):
+            left, right = layer[rank : rank + 2]
+            kept, swapped = self._crossings_of(left, right), self._crossings_of(right, left)
+            if swapped < kept or (ties and swapped == kept > 0):
+                layer[rank : rank + 2] = right, left
+                self._ranks[right], self._ranks[left] = rank, rank + 1
+
+    def _crossings_of(self, *nodes: int) -> int:
+        return self._inversions(nodes, self._above) + self._inversions(nodes, self._below)
+
+    def _crossings(self) -> int:
+        return sum(self._inversions(layer, self._below) for layer in self._layers)
+
+    def _inversions(self, nodes: Sequence[int], neighbours: list[list[int]]) -> int:
+        """The crossings among the edges from these nodes, in this order, to one other layer."""
+        ends: list[int] = []
+        count = 0
+        for node in nodes:
+            for end in sorted([self._ranks[other] for other in neighbours[node]]):
+                count += len(ends) - bisect_right(ends, end)
+                insort(ends, end)
+        return count
+
+    def _mirror(self) -> None:
+        for layer in self._layers:
+            layer.reverse()
+            for rank, node in enumerate(layer):
+                self._ranks[node] = rank
+
+    def _aligned(self, layers: list[list[int]], earlier: list[list[int]]) -> list[int]:
+        """For each node, the first of its straight line. Long edges have the first choice."""
+        ranks, roots = self._ranks, list(range(len(self._ranks)))
+        for layer in layers:
+            taken = [(-1, -1), (len(ranks), len(ranks))]
+            for node in sorted(layer, key=lambda node: min([node, *earlier[node]]) < self._boxes):
+                others = sorted(earlier[node], key=ranks.__getitem__)
+                at = bisect_right(taken, (ranks[node], 0))
+                for middle in others[(len(others) - 1) // 2 : len(others) // 2 + 1]:
+                    if taken[at - 1][1] < ranks[middle] < taken[at][1]:
+                        taken.insert(at, (ranks[node], ranks[middle]))
+                        roots[node] = roots[middle]
+                        break
+        return roots
+
+    def _packed(self, roots: list[int]) -> list[float]:
+        """Each line goes to the middle of its least and its greatest offset."""
+        gaps: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        for layer in self._layers:
+            for left, right in pairwise(layer):
+                gap = sum(1 if node < self._boxes else BEND_BREADTH for node in (left, right)) / 2
+                known = gaps[roots[right]]
+                known[roots[left]] = max(gap, known.get(roots[left], 0))
+        order = list(TopologicalSorter(gaps).static_order())
+        from_left, from_right = [0.0] * len(roots), [0.0] * len(roots)
+        for line in order:
+            from_left[line] = max(
+                (from_left[left] + gap for left, gap in gaps[line].items()), default=0
+            )
+        for line in reversed(order):
+            for left, gap in gaps[line].items():
+                from_right[left] = max(from_right[left], from_right[line] + gap)
+        return [(from_left[root] - from_right[root]) / 2 for root in roots]
