@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import partial
 from itertools import zip_longest
 from typing import Any
 
@@ -13,29 +14,17 @@ from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
 from satplan.render.text import counted, number, proven
 
-_HEADINGS = (
-    "method",
-    "outcome",
-    "actions",
-    "steps",
-    "cost",
-    "first plan",
-    "time",
-    "effort",
-    "proven",
-)
+_MEASURES = ("actions", "steps", "cost")
+_HEADINGS = ("method", "outcome", *_MEASURES, "first plan", "time", "effort", "proven")
 _FIGURES = range(2, 7)
-_EFFORTS = {"choices": "choice", "conflicts": "conflict", "horizons": "horizon", "states": "state"}
+_EFFORTS = ("choice", "conflict", "horizon", "state")
 
 
 def comparison_report(comparison: Comparison, interrupted: bool = False) -> Report:
     diagnostics = (d for attempt in comparison.attempts for d in attempt.result.diagnostics)
-    return Report(
-        "interrupted" if interrupted else "compared",
-        lambda: comparison_data(comparison),
-        lambda: comparison_text(comparison),
-        [*dict.fromkeys(diagnostics)],
-    )
+    status = "interrupted" if interrupted else "compared"
+    fields, words = partial(comparison_data, comparison), partial(comparison_text, comparison)
+    return Report(status, fields, words, [*dict.fromkeys(diagnostics)])
 
 
 def comparison_data(comparison: Comparison) -> dict[str, Any]:
@@ -61,22 +50,21 @@ def comparison_text(comparison: Comparison) -> str:
 
 def _row(attempt: Attempt, measure: Measure) -> tuple[str, ...]:
     result, plan, stats = attempt.result, attempt.result.plan, attempt.result.stats
-    sizes = map(number, _measures(plan).values()) if plan else ["-"] * 3
     times = (result.first_plan_seconds, stats["seconds"])
-    efforts = [counted(int(stats[key]), noun) for key, noun in _EFFORTS.items() if key in stats]
+    efforts = [counted(int(stats[f"{noun}s"]), noun) for noun in _EFFORTS if f"{noun}s" in stats]
     return (
         attempt.method,
         result.status.replace("_", " "),
-        *sizes,
+        *(number(_size(plan, each)) if plan else "-" for each in _MEASURES),
         *("-" if seconds is None else f"{seconds:.3f} s" for seconds in times),
         ", ".join(efforts) or "-",
         ", ".join(_proofs(result, measure)) or "nothing",
     )
 
 
-def _measures(plan: Plan) -> dict[Measure, Fraction]:
+def _size(plan: Plan, measure: str) -> Fraction:
     actions, steps = Fraction(len(plan.actions)), Fraction(len(plan.net.layers))
-    return {"actions": actions, "steps": steps, "cost": plan.cost}
+    return {"actions": actions, "steps": steps, "cost": plan.cost}[measure]
 
 
 def _proofs(result: Result, measure: Measure) -> list[str]:
@@ -101,7 +89,7 @@ def _notes(attempt: Attempt) -> list[str]:
 
 def _gaps(comparison: Comparison) -> list[str]:
     measure, attempts = comparison.measure, comparison.attempts
-    values = {name: _measures(each.plan)[measure] for name, each, _ in attempts if each.plan}
+    values = {name: _size(each.plan, measure) for name, each, _ in attempts if each.plan}
     least = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
     shape = "cost {}" if measure == "cost" else f"{{}} {measure}"
     return [

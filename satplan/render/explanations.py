@@ -1,20 +1,19 @@
 """What `explain` found, as text and as plain data."""
 
 from collections.abc import Sequence
-from fractions import Fraction
+from functools import partial
 from typing import Any
 
-from satplan.explaining.explanation import (
-    Alternative,
-    Chain,
-    Explanation,
-    Fix,
-    Purpose,
-    Retiming,
-    Shortage,
-)
+from satplan.explaining.explanation import Alternative, Chain, Explanation, Fix, Purpose, Retiming
 from satplan.plans.plan import Plan
-from satplan.render.reports import Report, diagnostics_data, number_data, plan_data, timed_plan_data
+from satplan.render.reports import (
+    Report,
+    diagnostics_data,
+    number_data,
+    plain,
+    plan_data,
+    timed_plan_data,
+)
 from satplan.render.text import HEADLINES, counted, listed_actions, number, numbered, plan_size
 
 MAX_LISTED = 8
@@ -32,23 +31,18 @@ def explanation_text(found: Explanation) -> str:
     if found.plan and not (found.purposes or found.alternative):
         parts.append(listed_actions(found.plan))
         parts.append(["Ask about it with --why ACTION or --why-not ACTION."])
-    if found.stopped:
-        parts.append(
-            [f"Stopped early: {found.stopped}. All of the above holds; there may be more."]
-        )
+    if limit := found.stopped:
+        parts.append([f"Stopped early: {limit}. All of the above holds; there may be more."])
     return "\n\n".join("\n".join(part) for part in parts if part)
 
 
 def chain_lines(chain: Chain) -> list[str]:
     lines = [
-        f"{fact} needs {f'{action}, which needs ' if action else ''}{needs};"
+        f"  {fact} needs {f'{action}, which needs ' if action else ''}{needs};"
         for fact, action, needs in chain.links
     ]
-    if chain.has_givers:
-        lines.append(f"{chain.root} is false at the start, and nothing that can happen gives it.")
-    else:
-        lines.append(f"nothing gives {chain.root}.")
-    return [f"  {line}" for line in lines]
+    blocked = f"  {chain.root} is false at the start, and nothing that can happen gives it."
+    return [*lines, blocked if chain.has_givers else f"  nothing gives {chain.root}."]
 
 
 def _headline(found: Explanation) -> str:
@@ -78,16 +72,14 @@ def _obstacle_lines(found: Explanation) -> list[str]:
     lines = [f"{subject}:", *(f"  {goal}" for goal in goals)]
     if found.invariant:
         lines.append(f"At most one of these holds at any time: {_listed(found.invariant)}.")
-    return lines + ([_shortage_line(found.shortage)] if found.shortage else [])
-
-
-def _shortage_line(shortage: Shortage) -> str:
-    predicate, fact, used_by, needed_by, renewable = shortage
-    ending = "" if renewable else ", and nothing gives it back"
-    return (
-        f"There would be a plan if `{predicate}` were never used up: {used_by} takes {fact}, "
-        f"which {needed_by or 'the goal'} needs{ending}."
-    )
+    if found.shortage:
+        predicate, fact, used_by, needed_by, renewable = found.shortage
+        ending = "" if renewable else ", and nothing gives it back"
+        lines.append(
+            f"There would be a plan if `{predicate}` were never used up: {used_by} takes {fact}, "
+            f"which {needed_by or 'the goal'} needs{ending}."
+        )
+    return lines
 
 
 def _horizon_lines(found: Explanation) -> list[str]:
@@ -102,14 +94,12 @@ def _horizon_lines(found: Explanation) -> list[str]:
 def _fix_parts(found: Explanation) -> list[list[str]]:
     if not found.fixes:
         return [["No fix was found."]] if found.conflicting_goals else []
-    lines = ["Fixes, each checked by solving:", *numbered(list(map(_fix_line, found.fixes)))]
-    firsts = {fix.kind: place for place, fix in reversed(list(enumerate(found.fixes, 1)))}
-    plans = [(place, found.fixes[place - 1].plan) for place in sorted(firsts.values())]
-    return [lines] + [
-        [f"The plan after fix {place}:", *listed_actions(plan)]
-        for place, plan in plans
-        if plan.actions
-    ]
+    parts = [["Fixes, each checked by solving:", *numbered(list(map(_fix_line, found.fixes)))]]
+    kinds = [fix.kind for fix in found.fixes]
+    for at, fix in enumerate(found.fixes):
+        if at == kinds.index(fix.kind) and fix.plan.actions:
+            parts.append([f"The plan after fix {at + 1}:", *listed_actions(fix.plan)])
+    return parts
 
 
 def _fix_line(fix: Fix) -> str:
@@ -145,9 +135,8 @@ def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
     if not purpose.services or purpose.services[-1].user is not None:
         nothing = "Nothing that starts later" if plan.schedule.temporal else "Nothing"
         lines.append(f"  {nothing} uses what {'that' if purpose.services else 'it'} gives.")
-    if purpose.without:
-        return [*lines, f"Without it, {purpose.without}."]
-    return [*lines, "The plan holds without it."]
+    without = f"Without it, {purpose.without}." if purpose.without else "The plan holds without it."
+    return [*lines, without]
 
 
 def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str]:
@@ -176,23 +165,19 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
 
 
 def explanation_report(found: Explanation) -> Report:
-    return Report(
-        found.status,
-        lambda: explanation_data(found),
-        lambda: explanation_text(found),
-        found.diagnostics,
-    ).with_plan(found.plan)
+    fields, words = partial(explanation_data, found), partial(explanation_text, found)
+    return Report(found.status, fields, words, found.diagnostics).with_plan(found.plan)
 
 
 def explanation_data(found: Explanation) -> dict[str, Any]:
     least = found.least_horizon
     optional = {
         "reason": found.reason,
-        "chain": found.chain and _chain_data(found.chain),
+        "chain": plain(found.chain),
         "invariant": found.invariant and {"at_most_one": list(found.invariant)},
-        "shortage": found.shortage and found.shortage._asdict(),
+        "shortage": plain(found.shortage),
         "timing_only": found.timing_only,
-        "why": [_purpose_data(purpose) for purpose in found.purposes],
+        "why": plain(found.purposes),
         "why_not": found.alternative and _alternative_data(found, found.alternative),
         "stopped": found.stopped,
     }
@@ -211,27 +196,8 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
 
 
 def _fix_data(fix: Fix) -> dict[str, Any]:
-    change = [*map(_retiming_data, fix.retimings)] if fix.retimings else [*fix.items]
-    data = {fix.kind: change, "smallest": fix.smallest, "plan": list(fix.plan.actions)}
-    if fix.plan.schedule.temporal:
-        data |= timed_plan_data(fix.plan.schedule)
-    return data
-
-
-def _retiming_data(retiming: Retiming) -> dict[str, Any]:
-    return {
-        name: number_data(value) if isinstance(value, Fraction) else value
-        for name, value in retiming._asdict().items()
-    }
-
-
-def _chain_data(chain: Chain) -> dict[str, Any]:
-    return chain._asdict() | {"links": [link._asdict() for link in chain.links]}
-
-
-def _purpose_data(purpose: Purpose) -> dict[str, Any]:
-    services = [{"facts": list(facts), "user": user} for facts, user in purpose.services]
-    return purpose._asdict() | {"services": services}
+    change = {fix.kind: plain(fix.retimings or fix.items), "smallest": fix.smallest}
+    return change | {"plan": list(fix.plan.actions)} | timed_plan_data(fix.plan.schedule)
 
 
 def _alternative_data(found: Explanation, alternative: Alternative) -> dict[str, Any]:
@@ -244,5 +210,5 @@ def _alternative_data(found: Explanation, alternative: Alternative) -> dict[str,
         **(plan_data(plan) | {"quickest" if timed else "cheapest": cheapest} if plan else {}),
         **({"extra_makespan": number_data(later)} if timed and later is not None else {}),
         **({"extra_cost": number_data(extra)} if extra is not None else {}),
-        **({"chain": _chain_data(chain)} if chain else {}),
+        **({"chain": plain(chain)} if chain else {}),
     }

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, cast
 
 MAX_LINKS = 40
 """As many as Linux follows."""
@@ -120,14 +120,10 @@ def _sync(path: Path, mode: int) -> None:
 @contextmanager
 def _in_place(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     """A descriptor is used itself: to open its file anew would lose its position."""
-    with _naming(path):
-        descriptor = descriptor_of(path)
-        with (
-            open(path, "a", encoding="utf-8")
-            if descriptor is None
-            else open(descriptor, "w", encoding="utf-8", closefd=False)
-        ) as stream:
-            yield stream
+    descriptor = descriptor_of(path)
+    target, mode = (path, "a") if descriptor is None else (descriptor, "w")
+    with _naming(path), open(target, mode, encoding="utf-8", closefd=descriptor is None) as stream:
+        yield cast(TextIO, stream)
 
 
 def _descriptor_link(path: str | os.PathLike[str]) -> re.Match[str] | None:

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from satplan.plans.findings import Conflict, Failure, Findings, Location, WrongDuration
+from satplan.plans.findings import Failure, Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
-from satplan.render.reports import number_data
+from satplan.render.reports import number_data, plain
 from satplan.render.text import counted, number
 from satplan.semantics.snap import GAP_TIME
 
@@ -27,7 +27,7 @@ def findings_data(findings: Findings) -> dict[str, Any]:
     return {
         "form": findings.form,
         "action_count": findings.action_count,
-        "cost": None if findings.cost is None else number_data(findings.cost),
+        "cost": plain(findings.cost),
         **({} if findings.makespan is None else {"makespan": number_data(findings.makespan)}),
         **({"narrow_gap": number_data(findings.narrow_gap)} if findings.narrow_gap else {}),
         "failure": findings.failure and _failure_data(findings.failure),
@@ -49,10 +49,9 @@ def findings_data(findings: Findings) -> dict[str, Any]:
 
 
 def _duration_data(wrong: WrongDuration) -> dict[str, Any]:
-    values = {"written": wrong.written, "stated": wrong.stated}
-    values |= {} if wrong.longest == wrong.stated else {"longest": wrong.longest}
-    shown = {name: None if value is None else number_data(value) for name, value in values.items()}
-    return _location_data(wrong.at) | shown
+    longest = {} if wrong.longest == wrong.stated else {"longest": plain(wrong.longest)}
+    durations = {"written": plain(wrong.written), "stated": plain(wrong.stated), **longest}
+    return _location_data(wrong.at) | durations
 
 
 def _location_data(location: Location | None) -> dict[str, Any]:
@@ -88,10 +87,11 @@ def _verdict(findings: Findings) -> str:
         lead = "The first " if findings.more_conflicts else ""
         moment = "time" if findings.form == "timed" else "step"
         lines += ["", f"{lead}{counted(len(conflicts), 'conflict')}:"]
-        lines += [f"  {moment} {number(each.step)}: {_conflict(each)}" for each in conflicts]
+        for step, first, second, fact, kind in conflicts:
+            clash = _CONFLICTS[kind].format(first=_cited(first), second=_cited(second), fact=fact)
+            lines.append(f"  {moment} {number(step)}: {clash} [{kind}]")
     if findings.wrong_durations:
-        lines += ["", "Wrong durations:"]
-        lines += [f"  {_wrong_duration(wrong)}" for wrong in findings.wrong_durations]
+        lines += ["", "Wrong durations:", *map(_wrong_duration, findings.wrong_durations)]
     if findings.failure:
         singly = conflicts and not findings.temporal
         lead = "Run one at a time as written, it fails:" if singly else "It fails:"
@@ -113,13 +113,7 @@ def _wrong_duration(wrong: WrongDuration) -> str:
     if longest != least:
         allowed = f"at least {allowed}" if longest is None else f"{allowed} to {number(longest)}"
     given = "but the plan gives no duration" if written is None else f"not {number(written)}"
-    return f"{_cited(at)} takes {allowed}, {given}"
-
-
-def _conflict(conflict: Conflict) -> str:
-    _, first, second, fact, kind = conflict
-    sentence = _CONFLICTS[kind].format(first=_cited(first), second=_cited(second), fact=fact)
-    return f"{sentence} [{kind}]"
+    return f"  {_cited(at)} takes {allowed}, {given}"
 
 
 def _failure(failure: Failure) -> list[str]:

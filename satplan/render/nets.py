@@ -9,7 +9,7 @@ from satplan.plans.deordering import Edge
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
-from satplan.render.reports import edges_data, number_data, timed_plan_data
+from satplan.render.reports import edges_data, number_data, plain, timed_plan_data
 from satplan.render.text import extent, number, timed_lines
 
 BAR_WIDTH = 32
@@ -25,7 +25,8 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
             "name": action.name,
             "duration": number_data(action.duration),
             "uses": list(action.uses),
-            **(_window_data(action) if schedule.temporal else {}),
+            **({"release": plain(action.release)} if schedule.temporal else {}),
+            **({"deadline": plain(action.deadline)} if schedule.temporal else {}),
             "earliest_start": number_data(times.earliest),
             "latest_start": number_data(times.latest),
             "slack": number_data(times.slack),
@@ -52,26 +53,14 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
     }
 
 
-def _window_data(action: Activity) -> dict[str, Any]:
-    deadline = None if action.deadline is None else number_data(action.deadline)
-    return {"release": number_data(action.release), "deadline": deadline}
-
-
 def summary(schedule: Schedule, with_makespan: bool = True) -> str:
-    size = extent(schedule)
-    if with_makespan and schedule.timed:
-        return f"{size}, makespan {number(schedule.makespan)}"
-    return size
+    end = f", makespan {number(schedule.makespan)}" if with_makespan and schedule.timed else ""
+    return extent(schedule) + end
 
 
 def reason(edge: Edge) -> str:
-    wording = {
-        "enables": "enables: {}",
-        "protects": "protects: {}",
-        "interferes": "interferes: both touch {}",
-        "resource": "resource: hands over {}",
-    }
-    return wording[edge.reason].format(edge.fact)
+    verb = {"interferes": "both touch ", "resource": "hands over "}.get(edge.reason, "")
+    return f"{edge.reason}: {verb}{edge.fact}"
 
 
 def joint(edge: Edge) -> str:
@@ -95,9 +84,8 @@ def net_text(schedule: Schedule) -> str:
         lines += ["", "Orders:"]
     for edge in schedule.edges:
         ends = f"{joint(edge):<16}" if schedule.temporal else ""
-        lines.append(
-            f"  {edge.source + 1:>{width}} -> {edge.target + 1:<{width}}  {ends}{reason(edge)}"
-        )
+        order = f"{edge.source + 1:>{width}} -> {edge.target + 1:<{width}}"
+        lines.append(f"  {order}  {ends}{reason(edge)}")
     windows = enumerate(map(window, schedule.actions), 1)
     if bound := [f"  {action:>{width}} {text}" for action, text in windows if text]:
         lines += ["", "Bound by timed literals:", *bound]
@@ -149,10 +137,8 @@ def plan_lines(schedule: Schedule, timed: bool) -> list[str]:
 def effort_data(effort: Optimality | None) -> dict[str, Any]:
     if effort is None:
         return {}
-    bound = None if effort.lower_bound is None else number_data(effort.lower_bound)
-    first = number_data(effort.first_length)
-    details = {"first_length": first, "lower_bound": bound, "stopped": effort.stopped}
-    return {"reordering": {"proof": effort.proof, **details}}
+    fields = ("proof", "first_length", "lower_bound", "stopped")
+    return {"reordering": {name: plain(getattr(effort, name)) for name in fields}}
 
 
 def effort_lines(effort: Optimality | None, among: str) -> list[str]:

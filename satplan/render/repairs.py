@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from itertools import takewhile
 from operator import eq
 from typing import Any
@@ -11,23 +12,21 @@ from satplan.plans.plan import Plan
 from satplan.render.reports import Report, number_data, result_data
 from satplan.render.results import result_text
 from satplan.render.text import counted, number, parallel_lines, timed_lines
-from satplan.repairing.outcome import Breach, Repair
+from satplan.repairing.outcome import Repair
 
 
 def repair_report(repair: Repair) -> Report:
-    return Report(
-        repair.status,
-        lambda: repair_data(repair),
-        lambda: repair_text(repair),
-        repair.result.diagnostics,
-    ).with_plan(repair.plan)
+    fields, words = partial(repair_data, repair), partial(repair_text, repair)
+    return Report(repair.status, fields, words, repair.result.diagnostics).with_plan(repair.plan)
 
 
 def repair_data(repair: Repair) -> dict[str, Any]:
     data = result_data(repair.result)
     if repair.plan or repair.breach:
         data["still_works"] = repair.still_works
-        data["breach"] = repair.breach and _breach_data(repair.breach)
+        data["breach"] = repair.breach and repair.breach._asdict()
+    if repair.breach and repair.breach.deadline is not None:
+        data["breach"]["deadline"] = number_data(repair.breach.deadline)
     if repair.time is not None:
         data |= {"time": number_data(repair.time), "finished": repair.finished}
         data["under_way"] = repair.under_way
@@ -38,13 +37,11 @@ def repair_data(repair: Repair) -> dict[str, Any]:
     return data
 
 
-def _breach_data(breach: Breach) -> dict[str, Any]:
-    late = {} if breach.deadline is None else {"deadline": number_data(breach.deadline)}
-    return breach._asdict() | late
-
-
 def repair_text(repair: Repair) -> str:
-    lines = _standing(repair)
+    lines = []
+    if repair.time is not None:
+        done, running = counted(len(repair.finished), "action"), len(repair.under_way) or "none"
+        lines.append(f"At time {number(repair.time)}: {done} finished, {running} under way.")
     lines += [f"The plan is broken: {repair.breach}."] if repair.breach else []
     plan = repair.plan
     if plan is None:
@@ -62,13 +59,6 @@ def repair_text(repair: Repair) -> str:
     if plan.actions:
         lines += parallel_lines(plan)
     return "\n".join(lines)
-
-
-def _standing(repair: Repair) -> list[str]:
-    if repair.time is None:
-        return []
-    finished, running = counted(len(repair.finished), "action"), len(repair.under_way)
-    return [f"At time {number(repair.time)}: {finished} finished, {running or 'none'} under way."]
 
 
 def _timed_diff(repair: Repair, plan: Plan) -> list[str]:

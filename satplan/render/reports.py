@@ -20,15 +20,21 @@ def number_data(value: Fraction) -> int | float:
     return value.numerator if value.denominator == 1 else float(value)
 
 
-def diagnostic_data(diagnostic: Diagnostic) -> dict[str, Any]:
-    data = diagnostic._asdict()
-    del data["caret"]
-    return data
+def plain(value: Any) -> Any:
+    """A value as JSON holds it. A named tuple becomes an object."""
+    if isinstance(value, Fraction):
+        return number_data(value)
+    if hasattr(value, "_asdict"):
+        return plain(value._asdict())
+    if isinstance(value, dict):
+        return {name: plain(each) for name, each in value.items()}
+    return list(map(plain, value)) if isinstance(value, tuple | list) else value
 
 
 def diagnostics_data(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
-    errors = [diagnostic_data(d) for d in diagnostics if d.severity != "warning"]
-    warnings = [diagnostic_data(d) for d in diagnostics if d.severity == "warning"]
+    found = [{name: v for name, v in d._asdict().items() if name != "caret"} for d in diagnostics]
+    errors = [each for each in found if each["severity"] != "warning"]
+    warnings = [each for each in found if each["severity"] == "warning"]
     return ({"error": errors[0]} if errors else {}) | {"errors": errors, "warnings": warnings}
 
 
@@ -69,7 +75,7 @@ def _times_data(schedule: Schedule) -> dict[str, Any]:
 
 def _dead_end_data(dead_end: DeadEnd) -> dict[str, Any]:
     chain = [{"action": action, "to_get": list(facts)} for action, facts in dead_end.needed_by]
-    return {"difference": dead_end.difference, "why": dead_end.why, "needed_by": chain}
+    return dead_end._asdict() | {"needed_by": chain}
 
 
 def result_data(result: Result) -> dict[str, Any]:
@@ -80,7 +86,7 @@ def result_data(result: Result) -> dict[str, Any]:
         **(_times_data(plan.schedule) if plan and "makespan" in result.lower_bounds else {}),
         "optimal": list(result.optimal),
         "optimal_within_horizon": list(result.optimal_within_horizon),
-        "lower_bounds": {name: number_data(value) for name, value in result.lower_bounds.items()},
+        "lower_bounds": plain(dict(result.lower_bounds)),
         **({"reason": result.reason} if result.reason else {}),
         **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
         **({"further_plans": further} if result.plans_wanted > 1 else {}),

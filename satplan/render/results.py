@@ -1,11 +1,11 @@
 """The report of `solve`: its plans, what is proven, and the reasoning of the means-ends engine."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from satplan.engines.result import Result
-from satplan.meansends.reasoning import DeadEnd, TraceLine
+from satplan.meansends.reasoning import DeadEnd
 from satplan.plans.chunks import outline
 from satplan.plans.plan import Plan
 from satplan.render.reports import Report, result_data
@@ -47,7 +47,8 @@ def result_report(
 
 
 def result_text(result: Result, explain: bool = False, timeline: bool = False) -> str:
-    lines = ["Trace:", *_trace_lines(result.trace), ""] if result.trace else []
+    moves = [f"{_indent(depth)}{move.replace('_', ' ')} {on}" for depth, move, on in result.trace]
+    lines = ["Trace:", *moves, ""] if moves else []
     plan = result.plan
     if plan is None:
         lines.append(f"{HEADLINES.get(result.status, 'Error')}: {result.reason}.")
@@ -82,12 +83,10 @@ def _details(plan: Plan, explain: bool, timed: bool) -> list[str]:
 
 def _proofs(result: Result, plan: Plan) -> list[str]:
     lines = []
-    for lead, measures in (
-        ("Proven", result.optimal),
-        ("Proven among plans within the horizon", result.optimal_within_horizon),
-    ):
-        if shown := proven(measures, plan):
-            lines.append(f"{lead}: {', '.join(shown)}.")
+    if least := proven(result.optimal, plan):
+        lines.append(f"Proven: {', '.join(least)}.")
+    if least := proven(result.optimal_within_horizon, plan):
+        lines.append(f"Proven among plans within the horizon: {', '.join(least)}.")
     if result.reason and result.plans_wanted > 1:
         lines.append(f"Listed {counted(len(result.further_plans) + 1, 'plan')}: {result.reason}.")
     elif result.reason:
@@ -107,21 +106,12 @@ def _chunk_lines(plan: Plan) -> list[str]:
     return lines
 
 
-def _trace_lines(trace: Sequence[TraceLine]) -> list[str]:
-    return [f"{_indent(depth)}{move.replace('_', ' ')} {text}" for depth, move, text in trace]
-
-
 def dead_end_lines(dead_end: DeadEnd) -> list[str]:
-    chain = [
-        f"  needed by {operator}, to get {', '.join(facts)}"
-        for operator, facts in dead_end.needed_by
-    ]
+    chain = [f"  needed by {user}, to get {', '.join(facts)}" for user, facts in dead_end.needed_by]
     if len(chain) > MAX_CHAIN:
         chain[MAX_CHAIN - 2 : -1] = [f"  and so on, for {len(chain) - MAX_CHAIN + 1} levels"]
-    return [
-        f"Deepest difference not reduced: {dead_end.difference} ({dead_end.why})",
-        *(chain or ["  needed by the goal"]),
-    ]
+    deepest = f"Deepest difference not reduced: {dead_end.difference} ({dead_end.why})"
+    return [deepest, *(chain or ["  needed by the goal"])]
 
 
 def _indent(depth: int) -> str:

@@ -1,6 +1,7 @@
 """Deterministic rules as people read them, and as `--json` prints them."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from satplan.render.reports import Report, diagnostics_data
@@ -18,12 +19,8 @@ _STATES = {
 
 
 def rules_report(result: RulesResult, ground: bool) -> Report:
-    return Report(
-        result.status,
-        lambda: rules_data(result),
-        lambda: rules_text(result, ground),
-        result.diagnostics,
-    )
+    fields, words = partial(rules_data, result), partial(rules_text, result, ground)
+    return Report(result.status, fields, words, result.diagnostics)
 
 
 def rules_data(result: RulesResult) -> dict[str, Any]:

@@ -55,9 +55,8 @@ def written_actions(plan: Plan) -> Sequence[str]:
 def plan_file(plan: Plan) -> str:
     kind = "general" if plan.general_cost else "unit"
     end = [f"; makespan = {number(plan.schedule.makespan)}"] if plan.schedule.temporal else []
-    return "\n".join(
-        [*written_actions(plan), *end, f"; cost = {number(plan.cost)} ({kind} cost)\n"]
-    )
+    cost = f"; cost = {number(plan.cost)} ({kind} cost)\n"
+    return "\n".join([*written_actions(plan), *end, cost])
 
 
 def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:

@@ -7,7 +7,6 @@ from typing import Any, Generic, Literal, TypeAlias, TypeVar
 State = TypeVar("State", bound=Hashable)
 
 Moves: TypeAlias = Callable[[State], Iterable[tuple[Any, State]]]
-Outcome: TypeAlias = Literal["solved", "unsolvable", "limit"]
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ class Statistics:
 
 @dataclass(frozen=True)
 class Result:
-    status: Outcome
+    status: Literal["solved", "unsolvable", "limit"]
     """`unsolvable` only if nothing was left to try."""
     stats: Statistics
     actions: tuple[Any, ...] = ()

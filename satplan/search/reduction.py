@@ -6,10 +6,9 @@ its problem at zero, so cycles need no care and each subproblem is solved once.
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from math import inf
 from typing import Any, Generic, Literal
 
-from satplan.search.methods import ORDERS, DirectedProblem, Exploration, Steps, run_within
+from satplan.search.methods import ORDERS, Exploration, Steps, run_within
 from satplan.search.problem import Result, SolutionTree, State, Statistics
 
 
@@ -19,6 +18,14 @@ class Reduction(Generic[State]):
     is_primitive: Callable[[State], bool]
     reductions: Callable[[State], Iterable[tuple[Any, Sequence[State]]]]
     """Pairs of a name and subproblems. Any one pair will do, if all its subproblems are solved."""
+
+
+@dataclass
+class _Choice:
+    problem: Any
+    method: Any
+    parts: tuple[Any, ...]
+    unsolved: int = 0
 
 
 def reduce(
@@ -31,58 +38,43 @@ def reduce(
     """Finds a solution tree. Breadth-first finds one even among endlessly many subproblems."""
     if method not in ("breadth-first", "depth-first"):
         raise ValueError("the method must be breadth-first or depth-first")
-    graph, stats = _Graph(problem), Statistics()
-    space = DirectedProblem([problem.start], graph.expand, None, None)
+    stats = Statistics()
+    solved: dict[Any, SolutionTree] = {}
+    waiting: dict[Any, list[_Choice]] = {}
+
+    def expand(subproblem: Any) -> Iterator[tuple[Any, Any]]:
+        if problem.is_primitive(subproblem):
+            settle(SolutionTree(subproblem, primitive=True))
+            return
+        for name, parts in problem.reductions(subproblem):
+            choice = _Choice(subproblem, name, tuple(parts))
+            for part in choice.parts:
+                if part not in solved:
+                    choice.unsolved += 1
+                    waiting.setdefault(part, []).append(choice)
+                    yield name, part
+            if not choice.unsolved:
+                settle(tree_of(choice))
+                return
+
+    def settle(first: SolutionTree) -> None:
+        trees = [first]
+        for tree in trees:
+            if solved.setdefault(tree.problem, tree) is tree:
+                for choice in waiting.pop(tree.problem, ()):
+                    choice.unsolved -= 1
+                    if not choice.unsolved:
+                        trees.append(tree_of(choice))
+
+    def tree_of(choice: _Choice) -> SolutionTree:
+        return SolutionTree(choice.problem, choice.method, tuple(solved[p] for p in choice.parts))
 
     def steps() -> Steps:
-        for _ in Exploration(space, ORDERS[method], stats, tree=False, max_depth=inf):
-            if problem.start in graph.solved:
+        for _ in Exploration([problem.start], expand, ORDERS[method], stats):
+            if problem.start in solved:
                 break
             yield 0
-        tree = graph.solved.get(problem.start)
+        tree = solved.get(problem.start)
         return Result("solved" if tree else "unsolvable", stats, tree=tree)
 
     return run_within(steps(), stats, max_expansions, time_limit)
-
-
-@dataclass
-class _Choice:
-    problem: Any
-    method: Any
-    parts: tuple[Any, ...]
-    unsolved: int = 0
-
-
-class _Graph:
-    def __init__(self, problem: Reduction[Any]) -> None:
-        self.solved: dict[Any, SolutionTree] = {}
-        self._problem = problem
-        self._waiting: dict[Any, list[_Choice]] = {}
-
-    def expand(self, problem: Any) -> Iterator[tuple[Any, Any]]:
-        if self._problem.is_primitive(problem):
-            self._settle(SolutionTree(problem, primitive=True))
-            return
-        for method, parts in self._problem.reductions(problem):
-            choice = _Choice(problem, method, tuple(parts))
-            for part in choice.parts:
-                if part not in self.solved:
-                    choice.unsolved += 1
-                    self._waiting.setdefault(part, []).append(choice)
-                    yield method, part
-            if not choice.unsolved:
-                self._settle(self._tree(choice))
-                return
-
-    def _settle(self, first: SolutionTree) -> None:
-        trees = [first]
-        for tree in trees:
-            if self.solved.setdefault(tree.problem, tree) is tree:
-                for choice in self._waiting.pop(tree.problem, ()):
-                    choice.unsolved -= 1
-                    if not choice.unsolved:
-                        trees.append(self._tree(choice))
-
-    def _tree(self, choice: _Choice) -> SolutionTree:
-        parts = tuple(self.solved[part] for part in choice.parts)
-        return SolutionTree(choice.problem, choice.method, parts)

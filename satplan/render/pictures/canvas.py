@@ -50,7 +50,7 @@ def width_of(text: str) -> float:
     return CELL * sum(1 if c.isascii() else 2 if east_asian_width(c) in "WF" else 1.4 for c in text)
 
 
-def label(x: float, y: float, text: str, kind: str = "") -> str:
+def label(x: float, y: float, text: str, kind: str) -> str:
     return f'<text class="{kind}" x="{x:.1f}" y="{y:.1f}">{escaped(text)}</text>'
 
 
@@ -91,15 +91,13 @@ def picture(schedule: Schedule, key: str, width: float, height: float, parts: li
     title = f"{schedule.title}: {summary(schedule)}"
     width = ceil(max(width, width_of(title), width_of(key)) + 2 * MARGIN)
     height = ceil(height + HEADING + MARGIN)
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" class="satplan" width="{width}" '
-            f'height="{height}" viewBox="0 0 {width} {height}">',
-            f'<style>{_STYLE}</style><rect width="{width}" height="{height}" fill="#fff"/>',
-            label(MARGIN, 24, title, "title"),
-            label(MARGIN, 42, key, "note"),
-            f'<g transform="translate({MARGIN} {HEADING})">',
-            *parts,
-            "</g></svg>\n",
-        ]
-    )
+    size = f'width="{width}" height="{height}"'
+    body = "".join(f"{part}\n" for part in parts)
+    return f"""\
+<svg xmlns="http://www.w3.org/2000/svg" class="satplan" {size} viewBox="0 0 {width} {height}">
+<style>{_STYLE}</style><rect {size} fill="#fff"/>
+{label(MARGIN, 24, title, "title")}
+{label(MARGIN, 42, key, "note")}
+<g transform="translate({MARGIN} {HEADING})">
+{body}</g></svg>
+"""

@@ -1,4 +1,4 @@
-"""A net written to a file, in the format that its suffix names."""
+"""A net as a file, in the format that its suffix names: a chart, Graphviz, Mermaid or JSON."""
 
 import json
 import os
@@ -16,6 +16,9 @@ from satplan.render.text import number
 
 Chart: TypeAlias = Literal["pert", "gantt"]
 Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json"]
+_RED, _PINK = "#c4351c", "#fde5de"
+_STROKES = {"enables": "solid", "resource": "dotted"}
+_NOT_PLAIN = re.compile(r"[^\w (),.-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def format_of(path: str | os.PathLike[str]) -> Format:
@@ -36,24 +39,17 @@ def net_as(schedule: Schedule, kind: Format, chart: Chart = "pert") -> str:
             raise UsageError(f"the {name} must be one of {', '.join(get_args(allowed))}")
     if kind == "json":
         return json.dumps(net_data(schedule)) + "\n"
+    if kind in ("dot", "mmd"):
+        return dot_text(schedule) if kind == "dot" else mermaid_text(schedule)
     from satplan.render.pictures import gantt, page, pert
 
-    writers = {
-        "svg": pert.pert_svg if chart == "pert" else gantt.gantt_svg,
-        "html": page.page_html,
-        "dot": dot_text,
-        "mmd": mermaid_text,
-    }
-    return writers[kind](schedule)
+    if kind == "html":
+        return page.page_html(schedule)
+    return pert.pert_svg(schedule) if chart == "pert" else gantt.gantt_svg(schedule)
 
 
 def write_net(schedule: Schedule, path: str | os.PathLike[str], chart: Chart = "pert") -> None:
     write_text(path, net_as(schedule, format_of(path), chart))
-
-
-_RED, _PINK = "#c4351c", "#fde5de"
-_STROKES = {"enables": "solid", "resource": "dotted"}
-_NOT_PLAIN = re.compile(r"[^\w (),.-]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def dot_text(schedule: Schedule) -> str:

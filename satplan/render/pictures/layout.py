@@ -1,4 +1,9 @@
-"""Where the actions and arrows of a net go, by Sugiyama's layered method."""
+"""Where the actions and arrows of a net go, by the method of Sugiyama, Tagawa and Toda (1981).
+
+Sweeps over the layers order each by the barycentres of its neighbours, which removes crossings.
+The coordinates then follow Brandes and Köpf (2001): nodes are aligned with a median neighbour, in
+straight lines that do not cross. That is done from each of the four corners, and balanced.
+"""
 
 from bisect import bisect_right, insort
 from collections import defaultdict
@@ -12,6 +17,10 @@ from satplan.plans.deordering import Edge, layers_of
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import check_size
 
+MAX_SWEEPS, MIN_SWEEPS = 24, 2
+SWEPT_NODES = 50_000
+"""Over all sweeps, so that a large graph gets fewer."""
+BEND_BREADTH = 0.1
 MAX_BENDS = 100_000
 MIN_DRIFT = 4
 """In actions' breadths. Less is not worth bending straight arrows for."""
@@ -27,10 +36,6 @@ class Layout(NamedTuple):
     actions: list[Spot]
     routes: dict[tuple[int, int], list[Spot]]
     """For two joined actions, the earlier first, a place in every layer from one to the other."""
-
-    @property
-    def depth(self) -> int:
-        return max((place.layer + 1 for place in self.actions), default=0)
 
     def ends(self, edge: Edge) -> tuple[int, int]:
         """The key of its route. An edge of a temporal net may run against it."""
@@ -54,33 +59,9 @@ def lay_out(schedule: Schedule) -> Layout:
         depths += range(depth[earlier] + 1, depth[later])
         paths.append([earlier, *range(first_bend, len(depths)), later])
     graph = LayeredGraph(depths, [edge for path in paths for edge in pairwise(path)], len(actions))
-    places = _without_drift(dict(enumerate(map(Spot, depths, graph.offsets()))))
+    places = list(map(Spot, depths, graph.offsets()))
     routes = {(path[0], path[-1]): [places[node] for node in path] for path in paths}
-    return Layout([places[action] for action in actions], routes)
-
-
-def _without_drift(places: dict[int, Spot]) -> dict[int, Spot]:
-    """A long net wanders sideways to keep its arrows straight, which leaves the page empty.
-
-    Its layers then keep their order, but are closed up and centred.
-    """
-    layers: defaultdict[int, list[int]] = defaultdict(list)
-    for node in sorted(places, key=places.__getitem__):
-        layers[places[node].layer].append(node)
-    closed: dict[int, float] = {}
-    for nodes in layers.values():
-        gaps = [min(places[b].offset - places[a].offset, 1) for a, b in pairwise(nodes)]
-        closed |= zip(nodes, accumulate(gaps, initial=-sum(gaps) / 2), strict=True)
-    half = max(closed.values())
-    if max(place.offset for place in places.values()) < 2 * half + MIN_DRIFT:
-        return places
-    return {node: Spot(places[node].layer, offset + half) for node, offset in closed.items()}
-
-
-MAX_SWEEPS, MIN_SWEEPS = 24, 2
-SWEPT_NODES = 50_000
-"""Over all sweeps, so that a large graph gets fewer."""
-BEND_BREADTH = 0.1
+    return Layout(places[: len(actions)], routes)
 
 
 class LayeredGraph:
@@ -107,11 +88,29 @@ class LayeredGraph:
             for step, earlier in (1, self._above), (-1, self._below):
                 packed = self._packed(self._aligned(self._layers[::step], earlier))
                 candidates.append([sign * offset for offset in packed])
-            self._mirror()
+            # The mirror image gives the other two corners.
+            for layer in self._layers:
+                layer.reverse()
+                for rank, node in enumerate(layer):
+                    self._ranks[node] = rank
         # Unlike their mean, the median keeps a line straight that is so in most of them.
         offsets = [median(four) for four in zip(*candidates, strict=True)]
         least = min(offsets)
-        return [offset - least for offset in offsets]
+        return self._without_drift([offset - least for offset in offsets])
+
+    def _without_drift(self, offsets: list[float]) -> list[float]:
+        """A long net wanders sideways to keep its arrows straight, which leaves the page empty.
+
+        Its layers then keep their order, but are closed up and centred.
+        """
+        closed: dict[int, float] = {}
+        for layer in self._layers:
+            gaps = [min(offsets[right] - offsets[left], 1) for left, right in pairwise(layer)]
+            closed |= zip(layer, accumulate(gaps, initial=-sum(gaps) / 2), strict=True)
+        half = max(closed.values())
+        if max(offsets) < 2 * half + MIN_DRIFT:
+            return offsets
+        return [closed[node] + half for node in range(len(offsets))]
 
     def _depth_first(self) -> Iterator[int]:
         """An order in which trees have no crossings, and unconnected parts lie side by side."""
@@ -141,12 +140,9 @@ class LayeredGraph:
     def _sort_by_barycentre(self, layer: list[int], fixed: list[list[int]]) -> None:
         """A node without neighbours keeps its rank."""
         ranks = self._ranks
-        centres = {
-            node: fmean([ranks[other] for other in fixed[node]]) for node in layer if fixed[node]
-        }
-        for rank, node in zip(
-            [ranks[node] for node in centres], sorted(centres, key=centres.__getitem__), strict=True
-        ):
+        centres = {node: fmean([ranks[n] for n in fixed[node]]) for node in layer if fixed[node]}
+        free = [ranks[node] for node in centres]
+        for rank, node in zip(free, sorted(centres, key=centres.__getitem__), strict=True):
             layer[rank], ranks[node] = node, rank
 
     def _transpose(self, layer: list[int], ties: bool) -> None:
@@ -174,12 +170,6 @@ class LayeredGraph:
                 insort(ends, end)
         return count
 
-    def _mirror(self) -> None:
-        for layer in self._layers:
-            layer.reverse()
-            for rank, node in enumerate(layer):
-                self._ranks[node] = rank
-
     def _aligned(self, layers: list[list[int]], earlier: list[list[int]]) -> list[int]:
         """For each node, the first of its straight line. Long edges have the first choice."""
         ranks, roots = self._ranks, list(range(len(self._ranks)))
@@ -206,9 +196,8 @@ class LayeredGraph:
         order = list(TopologicalSorter(gaps).static_order())
         from_left, from_right = [0.0] * len(roots), [0.0] * len(roots)
         for line in order:
-            from_left[line] = max(
-                (from_left[left] + gap for left, gap in gaps[line].items()), default=0
-            )
+            for left, gap in gaps[line].items():
+                from_left[line] = max(from_left[line], from_left[left] + gap)
         for line in reversed(order):
             for left, gap in gaps[line].items():
                 from_right[left] = max(from_right[left], from_right[line] + gap)

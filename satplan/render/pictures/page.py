@@ -51,32 +51,27 @@ for (const section of document.querySelectorAll("section")) {
   }
 }
 """
-_BUTTONS = (
+_VIEW = (
     '<button value="out" aria-label="Zoom out">&minus;</button>'
     '<button value="in" aria-label="Zoom in">+</button>'
     '<button value="fit">Fit</button><button value="actual">100%</button>'
+    '<div class="view" tabindex="0">{}</div>'
 )
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
 def page_html(schedule: Schedule) -> str:
     title = escaped(schedule.title)
-    sections = [
-        f'<section id="{name.lower()}"><h2>{name} chart</h2>{_BUTTONS}'
-        f'<div class="view" tabindex="0">{chart}</div></section>'
-        for name, chart in (("PERT", pert_svg(schedule)), ("Gantt", gantt_svg(schedule)))
-    ]
-    return "\n".join(
-        [
-            '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">',
-            '<meta name="viewport" content="width=device-width,initial-scale=1">',
-            f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">',
-            f"<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>",
-            "<p>Point at an arrow for its reason, and at an action for its times.</p>",
-            *sections,
-            f'<div id="tip" role="tooltip" hidden></div><script>{_SCRIPT}</script></body></html>\n',
-        ]
-    )
+    return f"""<!doctype html>
+<html lang="en"><head><meta charset="utf-8">
+<meta name="viewport" content="width=device-width,initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="{_POLICY}">
+<title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>
+<p>Point at an arrow for its reason, and at an action for its times.</p>
+<section id="pert"><h2>PERT chart</h2>{_VIEW.format(pert_svg(schedule))}</section>
+<section id="gantt"><h2>Gantt chart</h2>{_VIEW.format(gantt_svg(schedule))}</section>
+<div id="tip" role="tooltip" hidden></div><script>{_SCRIPT}</script></body></html>
+"""
 
 
 def inline_html(schedule: Schedule) -> str:

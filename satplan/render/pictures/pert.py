@@ -9,7 +9,7 @@ from satplan.plans.schedule import Schedule
 from satplan.render.nets import reason
 from satplan.render.pictures import canvas
 from satplan.render.pictures.canvas import CELL, width_of
-from satplan.render.pictures.layout import Layout, Spot, lay_out
+from satplan.render.pictures.layout import Layout, lay_out
 from satplan.render.text import number
 
 WRAP = 26 * CELL
@@ -35,7 +35,7 @@ def pert_svg(schedule: Schedule) -> str:
     edges = sorted(schedule.edges, key=schedule.is_critical)
     parts = [*map(chart.arrow, edges), *map(chart.box, range(len(schedule.actions)))]
     key = TEMPORAL_KEY if schedule.temporal else KEY
-    return canvas.picture(schedule, key, *chart.size(), parts)
+    return canvas.picture(schedule, key, *chart.size, parts)
 
 
 def _wrapped(text: str) -> list[str]:
@@ -58,12 +58,10 @@ def _tip(schedule: Schedule, edge: Edge) -> str:
 def _notes(schedule: Schedule, action: int) -> list[str]:
     earliest, _, latest, slack = schedule.times[action]
     start = f"{number(earliest)}..{number(latest)}" if slack else number(earliest)
-    if not schedule.timed:
-        return [f"start {start}  slack {number(slack)}"]
-    return [
-        f"start {start}",
-        f"takes {number(schedule.actions[action].duration)}  slack {number(slack)}",
-    ]
+    takes = f"takes {number(schedule.actions[action].duration)}"
+    if schedule.timed:
+        return [f"start {start}", f"{takes}  slack {number(slack)}"]
+    return [f"start {start}  slack {number(slack)}"]
 
 
 class _PertChart:
@@ -80,17 +78,15 @@ class _PertChart:
         self._width += 2 * PADDING
         self._height = LINE * max(map(len, texts), default=0) + 1.5 * PADDING
         places = [*layout.actions, *(place for route in layout.routes.values() for place in route)]
-        self._breadth = max((place.offset for place in places), default=0)
-        length = layout.depth * (self._width + LAYER_GAP + self._tag_room)
-        self._downward = length > SCREEN >= (self._breadth + 1) * (self._width + NEIGHBOUR_GAP)
+        breadth = max((place.offset for place in places), default=0)
+        depth = max((place.layer + 1 for place in layout.actions), default=0)
+        length = depth * (self._width + LAYER_GAP + self._tag_room)
+        self._downward = length > SCREEN >= (breadth + 1) * (self._width + NEIGHBOUR_GAP)
         self._deep, self._broad = self._turned(self._width, self._height)
         self._pitch = self._broad + NEIGHBOUR_GAP
-        self._fronts = self._layer_fronts()
+        self._fronts = self._layer_fronts(depth)
         self._entries, self._exits = self._ports(end=-1), self._ports(end=0)
-
-    def size(self) -> tuple[float, float]:
-        along = self._fronts[-1] + self._deep
-        return self._turned(along, self._breadth * self._pitch + self._broad)
+        self.size = self._turned(self._fronts[-1] + self._deep, breadth * self._pitch + self._broad)
 
     def box(self, action: int) -> str:
         layer, offset = self._layout.actions[action]
@@ -99,21 +95,17 @@ class _PertChart:
         for row, line in enumerate(self._names[action], 1):
             parts.append(canvas.label(x + PADDING, y + 2 + LINE * row, line, "name"))
         for row, line in enumerate(reversed(self._notes[action])):
-            parts.append(
-                canvas.label(x + PADDING, y + self._height - PADDING - LINE * row, line, "note")
-            )
+            baseline = y + self._height - PADDING - LINE * row
+            parts.append(canvas.label(x + PADDING, baseline, line, "note"))
         return canvas.action_group(self._schedule, action, parts)
 
     def arrow(self, edge: Edge) -> str:
         """It runs straight past the boxes of a layer, and curves only between layers."""
         ends = self._layout.ends(edge)
         route, onward = self._layout.routes[ends], ends[0] == edge.source
-        shifts = [
-            self._exits[edge],
-            *[0 if onward else -ASIDE] * len(route[2:]),
-            self._entries[edge],
-        ]
-        across = [self._centre(place) + shift for place, shift in zip(route, shifts, strict=True)]
+        aside = [0 if onward else -ASIDE] * len(route[2:])
+        shifts = zip(route, [self._exits[edge], *aside, self._entries[edge]], strict=True)
+        across = [spot.offset * self._pitch + self._broad / 2 + shift for spot, shift in shifts]
         first, last = self._fronts[route[0].layer] + self._deep, self._fronts[route[-1].layer]
         path = f"M{self._point(first + (0 if onward else HEAD), across[0])}"
         for layer, (before, after) in enumerate(pairwise(across), route[0].layer):
@@ -124,15 +116,15 @@ class _PertChart:
                 controls = f"{self._point(middle, before)} {self._point(middle, after)}"
                 path += f"L{self._point(leave, before)}C{controls} {self._point(arrive, after)}"
         path += f"L{self._point(last - (HEAD if onward else 0), across[-1])}"
-        head = (last, -HEAD, across[-1]) if onward else (first, HEAD, across[0])
-        parts = [f'<path class="reach" d="{path}"/><path class="line" d="{path}"/>']
-        parts += [self._head(*head), *self._tag(edge, last, across[-1])]
+        tip, back, side = (last, -HEAD, across[-1]) if onward else (first, HEAD, across[0])
+        corners = (tip, side), (tip + back, side - 4), (tip + back, side + 4)
+        parts = [
+            f'<path class="reach" d="{path}"/><path class="line" d="{path}"/>',
+            f'<polygon class="head" points="{" ".join(self._point(*at) for at in corners)}"/>',
+            *self._tag(edge, last, across[-1]),
+        ]
         kind = f"edge {edge.reason}" + (" critical" if self._schedule.is_critical(edge) else "")
         return canvas.group(kind, _tip(self._schedule, edge), parts)
-
-    def _head(self, tip: float, length: float, side: float) -> str:
-        corners = (tip, side), (tip + length, side - 4), (tip + length, side + 4)
-        return f'<polygon class="head" points="{" ".join(self._point(*at) for at in corners)}"/>'
 
     def _tag(self, edge: Edge, front: float, side: float) -> list[str]:
         """Which ends the edge joins, unless they are the usual ones."""
@@ -143,9 +135,9 @@ class _PertChart:
         backing = canvas.rectangle(x - CELL - 1, y - 6, 2 * CELL + 2, 12, "band")
         return [backing, canvas.label(x - CELL, y + 4, initials, "note")]
 
-    def _layer_fronts(self) -> list[float]:
+    def _layer_fronts(self, depth: int) -> list[float]:
         """Steep arrows get a wider gap, in which they can be told apart."""
-        rises = [0.0] * (self._layout.depth - 1)
+        rises = [0.0] * (depth - 1)
         for route in self._layout.routes.values():
             for one, other in pairwise(route):
                 rises[one.layer] = max(rises[one.layer], abs(one.offset - other.offset))
@@ -167,9 +159,6 @@ class _PertChart:
             for fan in sharing.values()
             for rank, edge in enumerate(fan)
         }
-
-    def _centre(self, place: Spot) -> float:
-        return place.offset * self._pitch + self._broad / 2
 
     def _turned(self, along: float, across: float) -> tuple[float, float]:
         return (across, along) if self._downward else (along, across)
