@@ -41,8 +41,8 @@ from satplan.model.source import TaskText as TaskText
 from satplan.plans.plan import Plan as Plan
 from satplan.repairing.outcome import Breach as Breach
 from satplan.repairing.outcome import Repair as Repair
-from satplan.rules.outcome import RulesResult as RulesResult
 from satplan.rules.ruleset import NoRule as NoRule
 from satplan.rules.ruleset import RuleSet as RuleSet
+from satplan.rules.ruleset import RulesResult as RulesResult
 from satplan.runtime.interrupts import Interrupted as Interrupted
 from satplan.runtime.supervisor import Progress as Progress

@@ -12,9 +12,10 @@ from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, CausalLink, Schedule
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net
-from satplan.render.nets import effort_data, effort_lines, net_data, net_text, plan_lines, summary
+from satplan.render.nets import effort_data, effort_lines, net_data, net_text, plan_lines
 from satplan.render.pictures.formats import Chart, Format, net_as, write_net
 from satplan.render.reports import Report
+from satplan.render.text import summary
 
 
 @dataclass(frozen=True, repr=False)

@@ -11,8 +11,7 @@ from satplan.model.lifted import Model
 from satplan.model.request import Limits, UsageError
 from satplan.readers import read_source
 from satplan.render.files import write_text
-from satplan.rules.outcome import RulesResult
-from satplan.rules.ruleset import MAX_RULES, Coverage, RuleSet
+from satplan.rules.ruleset import MAX_RULES, Coverage, RuleSet, RulesResult
 from satplan.rules.stored import read_ruleset, ruleset_data
 from satplan.runtime.supervisor import run_anytime
 

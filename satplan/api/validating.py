@@ -15,8 +15,9 @@ from satplan.plans.findings import Findings
 from satplan.plans.validation import WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.findings import findings_data, findings_text
-from satplan.render.nets import effort_data, effort_lines, net_data, plan_lines, summary
+from satplan.render.nets import effort_data, effort_lines, net_data, plan_lines
 from satplan.render.reports import Report
+from satplan.render.text import summary
 from satplan.runtime.supervisor import confined, run_anytime
 
 

@@ -1,15 +1,14 @@
 """A comparison as a table of methods, with their plans side by side."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from satplan.comparing.methods import Attempt, Comparison
+from satplan.engines.ledger import Score
 from satplan.engines.result import Result
 from satplan.model.request import Measure
-from satplan.plans.plan import Plan
 from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
 from satplan.render.text import counted, number, proven
@@ -55,16 +54,11 @@ def _row(attempt: Attempt, measure: Measure) -> tuple[str, ...]:
     return (
         attempt.method,
         result.status.replace("_", " "),
-        *(number(_size(plan, each)) if plan else "-" for each in _MEASURES),
+        *(number(getattr(Score.of(plan), each)) if plan else "-" for each in _MEASURES),
         *("-" if seconds is None else f"{seconds:.3f} s" for seconds in times),
         ", ".join(efforts) or "-",
         ", ".join(_proofs(result, measure)) or "nothing",
     )
-
-
-def _size(plan: Plan, measure: str) -> Fraction:
-    actions, steps = Fraction(len(plan.actions)), Fraction(len(plan.net.layers))
-    return {"actions": actions, "steps": steps, "cost": plan.cost}[measure]
 
 
 def _proofs(result: Result, measure: Measure) -> list[str]:
@@ -89,7 +83,7 @@ def _notes(attempt: Attempt) -> list[str]:
 
 def _gaps(comparison: Comparison) -> list[str]:
     measure, attempts = comparison.measure, comparison.attempts
-    values = {name: _size(each.plan, measure) for name, each, _ in attempts if each.plan}
+    values = {name: getattr(Score.of(r.plan), measure) for name, r, _ in attempts if r.plan}
     least = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
     shape = "cost {}" if measure == "cost" else f"{{}} {measure}"
     return [

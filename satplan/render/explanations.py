@@ -7,14 +7,14 @@ from typing import Any
 from satplan.explaining.explanation import Alternative, Chain, Explanation, Fix, Purpose, Retiming
 from satplan.plans.plan import Plan
 from satplan.render.reports import (
+    HEADLINES,
     Report,
     diagnostics_data,
-    number_data,
     plain,
     plan_data,
     timed_plan_data,
 )
-from satplan.render.text import HEADLINES, counted, listed_actions, number, numbered, plan_size
+from satplan.render.text import counted, listed_actions, number, numbered, plan_size
 
 MAX_LISTED = 8
 
@@ -208,7 +208,7 @@ def _alternative_data(found: Explanation, alternative: Alternative) -> dict[str,
         "action": action,
         "status": status,
         **(plan_data(plan) | {"quickest" if timed else "cheapest": cheapest} if plan else {}),
-        **({"extra_makespan": number_data(later)} if timed and later is not None else {}),
-        **({"extra_cost": number_data(extra)} if extra is not None else {}),
+        **({"extra_makespan": plain(later)} if timed and later is not None else {}),
+        **({"extra_cost": plain(extra)} if extra is not None else {}),
         **({"chain": plain(chain)} if chain else {}),
     }

@@ -4,7 +4,7 @@ from typing import Any
 
 from satplan.plans.findings import Failure, Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
-from satplan.render.reports import number_data, plain
+from satplan.render.reports import plain
 from satplan.render.text import counted, number
 from satplan.semantics.snap import GAP_TIME
 
@@ -28,12 +28,12 @@ def findings_data(findings: Findings) -> dict[str, Any]:
         "form": findings.form,
         "action_count": findings.action_count,
         "cost": plain(findings.cost),
-        **({} if findings.makespan is None else {"makespan": number_data(findings.makespan)}),
-        **({"narrow_gap": number_data(findings.narrow_gap)} if findings.narrow_gap else {}),
+        **({} if findings.makespan is None else {"makespan": plain(findings.makespan)}),
+        **({"narrow_gap": plain(findings.narrow_gap)} if findings.narrow_gap else {}),
         "failure": findings.failure and _failure_data(findings.failure),
         "conflicts": [
             {
-                "step": number_data(step),
+                "step": plain(step),
                 "actions": [first.action, second.action],
                 "lines": [first.line, second.line],
                 "fact": fact,
@@ -56,7 +56,7 @@ def _duration_data(wrong: WrongDuration) -> dict[str, Any]:
 
 def _location_data(location: Location | None) -> dict[str, Any]:
     index, action, line, event, time = location or Location(None, None, None)
-    when = {} if time is None else {"event": event, "time": number_data(time)}
+    when = {} if time is None else {"event": event, "time": plain(time)}
     return {"index": index, "action": action, "line": line, **when}
 
 

@@ -9,8 +9,8 @@ from satplan.plans.deordering import Edge
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
-from satplan.render.reports import edges_data, number_data, plain, timed_plan_data
-from satplan.render.text import extent, number, timed_lines
+from satplan.render.reports import edges_data, plain, timed_plan_data
+from satplan.render.text import number, summary, timed_lines
 
 BAR_WIDTH = 32
 NAME_WIDTH = 44
@@ -23,13 +23,13 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
     actions = [
         {
             "name": action.name,
-            "duration": number_data(action.duration),
+            "duration": plain(action.duration),
             "uses": list(action.uses),
             **({"release": plain(action.release)} if schedule.temporal else {}),
             **({"deadline": plain(action.deadline)} if schedule.temporal else {}),
-            "earliest_start": number_data(times.earliest),
-            "latest_start": number_data(times.latest),
-            "slack": number_data(times.slack),
+            "earliest_start": plain(times.earliest),
+            "latest_start": plain(times.latest),
+            "slack": plain(times.slack),
         }
         for action, times in zip(schedule.actions, schedule.times, strict=True)
     ]
@@ -38,7 +38,7 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
         "version": TEMPORAL_VERSION if schedule.temporal else VERSION,
         "title": schedule.title,
         "timed": schedule.timed,
-        "makespan": number_data(schedule.makespan),
+        "makespan": plain(schedule.makespan),
         "critical_path": list(schedule.critical_path),
         "plan": names,
         **timed_plan_data(schedule),
@@ -51,11 +51,6 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
             {"from": source, "to": target, "fact": fact} for source, target, fact in schedule.links
         ],
     }
-
-
-def summary(schedule: Schedule, with_makespan: bool = True) -> str:
-    end = f", makespan {number(schedule.makespan)}" if with_makespan and schedule.timed else ""
-    return extent(schedule) + end
 
 
 def reason(edge: Edge) -> str:
@@ -125,13 +120,10 @@ def _bar(times: Times, makespan: Fraction) -> str:
 
 def plan_lines(schedule: Schedule, timed: bool) -> list[str]:
     """The lines of a timed plan, or else of a parallel one."""
-    if schedule.temporal:
-        return timed_lines(schedule)
-    if not timed:
-        steps = enumerate(schedule.layers)
-        return [f"{step}: {schedule.actions[at].name}" for step, layer in steps for at in layer]
-    rows = [(schedule.times[at].earliest, schedule.actions[at]) for at in schedule.by_start]
-    return [f"{number(start)}: {each.name} [{number(each.duration)}]" for start, each in rows]
+    if timed or schedule.temporal:
+        return timed_lines(schedule) if schedule.temporal else timed_lines(schedule, number)
+    steps = enumerate(schedule.layers)
+    return [f"{step}: {schedule.actions[at].name}" for step, layer in steps for at in layer]
 
 
 def effort_data(effort: Optimality | None) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from operator import eq
 from typing import Any
 
 from satplan.plans.plan import Plan
-from satplan.render.reports import Report, number_data, result_data
+from satplan.render.reports import Report, plain, result_data
 from satplan.render.results import result_text
 from satplan.render.text import counted, number, parallel_lines, timed_lines
 from satplan.repairing.outcome import Repair
@@ -26,9 +26,9 @@ def repair_data(repair: Repair) -> dict[str, Any]:
         data["still_works"] = repair.still_works
         data["breach"] = repair.breach and repair.breach._asdict()
     if repair.breach and repair.breach.deadline is not None:
-        data["breach"]["deadline"] = number_data(repair.breach.deadline)
+        data["breach"]["deadline"] = plain(repair.breach.deadline)
     if repair.time is not None:
-        data |= {"time": number_data(repair.time), "finished": repair.finished}
+        data |= {"time": plain(repair.time), "finished": repair.finished}
         data["under_way"] = repair.under_way
     if repair.plan:
         data |= {"kept": repair.kept, "added": repair.added, "dropped": repair.dropped}

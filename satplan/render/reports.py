@@ -15,15 +15,10 @@ from satplan.plans.schedule import Schedule
 from satplan.render.text import counted, plan_file, timed_lines
 
 
-def number_data(value: Fraction) -> int | float:
-    """Rounded once, at the end, so 0.1 + 0.2 prints as 0.3."""
-    return value.numerator if value.denominator == 1 else float(value)
-
-
 def plain(value: Any) -> Any:
-    """A value as JSON holds it. A named tuple becomes an object."""
+    """A value as JSON holds it. Numbers are rounded once, here, so 0.1 + 0.2 prints as 0.3."""
     if isinstance(value, Fraction):
-        return number_data(value)
+        return value.numerator if value.denominator == 1 else float(value)
     if hasattr(value, "_asdict"):
         return plain(value._asdict())
     if isinstance(value, dict):
@@ -41,7 +36,7 @@ def diagnostics_data(diagnostics: Sequence[Diagnostic]) -> dict[str, Any]:
 def edges_data(edges: Sequence[Edge], temporal: bool) -> list[dict[str, Any]]:
     return [
         {"from": source, "to": target, "reason": reason, "fact": fact}
-        | ({"joins": joint, "lag": number_data(lag)} if temporal else {})
+        | ({"joins": joint, "lag": plain(lag)} if temporal else {})
         for source, target, reason, fact, joint, lag in edges
     ]
 
@@ -56,7 +51,7 @@ def plan_data(plan: Plan) -> dict[str, Any]:
         **timed_plan_data(plan.schedule),
         "steps": [list(step) for step in plan.steps],
         "step_count": len(plan.net.layers),
-        "cost": number_data(plan.cost),
+        "cost": plain(plan.cost),
         **(_times_data(plan.schedule) if plan.schedule.timed else {}),
         "net": {"edges": edges_data(plan.net.edges, plan.schedule.temporal)},
         "engine": plan.engine,
@@ -66,9 +61,9 @@ def plan_data(plan: Plan) -> dict[str, Any]:
 
 def _times_data(schedule: Schedule) -> dict[str, Any]:
     return {
-        "makespan": number_data(schedule.makespan),
-        "starts": [number_data(times.earliest) for times in schedule.times],
-        "durations": [number_data(action.duration) for action in schedule.actions],
+        "makespan": plain(schedule.makespan),
+        "starts": [plain(times.earliest) for times in schedule.times],
+        "durations": [plain(action.duration) for action in schedule.actions],
         "critical_path": list(schedule.critical_path),
     }
 
@@ -131,3 +126,14 @@ def check_report(diagnostics: Sequence[Diagnostic]) -> Report:
     summary = f"{counted(errors, 'error')}, {counted(warnings, 'warning')}."
     status = data["error"]["severity"] if errors else "ok"
     return Report(status, lambda: data, lambda: "\n".join([*map(describe, diagnostics), summary]))
+
+
+HEADLINES = {
+    "unsolvable": "Unsolvable",
+    "gave_up": "Gave up",
+    "no_plan_within_horizon": "No plan within the horizon",
+    "out_of_memory": "Out of memory",
+    "timeout": "No plan found",
+    "interrupted": "No plan found",
+    "internal_error": "Internal error",
+}

@@ -8,16 +8,8 @@ from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd
 from satplan.plans.chunks import outline
 from satplan.plans.plan import Plan
-from satplan.render.reports import Report, result_data
-from satplan.render.text import (
-    HEADLINES,
-    counted,
-    listed_actions,
-    number,
-    parallel_lines,
-    plan_size,
-    proven,
-)
+from satplan.render.reports import HEADLINES, Report, result_data
+from satplan.render.text import counted, listed_actions, number, parallel_lines, plan_size, proven
 
 if TYPE_CHECKING:
     from satplan.explaining.explanation import Chain

@@ -6,8 +6,7 @@ from typing import Any
 
 from satplan.render.reports import Report, diagnostics_data
 from satplan.render.text import counted
-from satplan.rules.outcome import RulesResult
-from satplan.rules.ruleset import GeneralRule, Rule, RuleSet
+from satplan.rules.ruleset import GeneralRule, Rule, RuleSet, RulesResult
 from satplan.rules.stored import ruleset_data
 
 MAX_LISTED_OBJECTS = 12

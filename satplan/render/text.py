@@ -1,6 +1,6 @@
 """Numbers and plans as people read them, and the plan file that other tools read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache
@@ -9,15 +9,6 @@ from satplan.model.request import Measure
 from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
 
-HEADLINES = {
-    "unsolvable": "Unsolvable",
-    "gave_up": "Gave up",
-    "no_plan_within_horizon": "No plan within the horizon",
-    "out_of_memory": "Out of memory",
-    "timeout": "No plan found",
-    "interrupted": "No plan found",
-    "internal_error": "Internal error",
-}
 _LEAST = {
     "steps": "fewest steps",
     "actions": "fewest actions",
@@ -36,16 +27,16 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
-def timed_lines(schedule: Schedule) -> list[str]:
-    """As temporal planners write plans: three decimals, and more where a time needs them."""
+def _decimals(value: Fraction) -> str:
+    """As temporal planners write times: three decimals, and more where a time needs them."""
+    whole, _, part = number(value).partition(".")
+    return f"{whole}.{part:0<3}"
 
-    @cache
-    def decimals(value: Fraction) -> str:
-        whole, _, part = number(value).partition(".")
-        return f"{whole}.{part:0<3}"
 
+def timed_lines(schedule: Schedule, written: Callable[[Fraction], str] = _decimals) -> list[str]:
+    shown = cache(written)
     rows = [(schedule.times[at].earliest, schedule.actions[at]) for at in schedule.by_start]
-    return [f"{decimals(start)}: {each.name} [{decimals(each.duration)}]" for start, each in rows]
+    return [f"{shown(start)}: {each.name} [{shown(each.duration)}]" for start, each in rows]
 
 
 def written_actions(plan: Plan) -> Sequence[str]:
@@ -75,17 +66,16 @@ def parallel_lines(plan: Plan) -> list[str]:
 
 
 def plan_size(plan: Plan) -> str:
-    cost = number(plan.cost)
-    end = f", makespan {number(plan.schedule.makespan)}" if plan.schedule.timed else ""
-    return f"{extent(plan.schedule)}, cost {cost}{end}"
+    return summary(plan.schedule, cost=plan.cost)
 
 
-def extent(schedule: Schedule) -> str:
+def summary(schedule: Schedule, with_makespan: bool = True, cost: Fraction | None = None) -> str:
     """Parallel steps say nothing of a temporal plan."""
-    actions = counted(len(schedule.actions), "action")
-    if schedule.temporal:
-        return actions
-    return f"{actions} in {counted(len(schedule.layers), 'parallel step')}"
+    text = counted(len(schedule.actions), "action")
+    text += "" if schedule.temporal else f" in {counted(len(schedule.layers), 'parallel step')}"
+    text += "" if cost is None else f", cost {number(cost)}"
+    text += f", makespan {number(schedule.makespan)}" if with_makespan and schedule.timed else ""
+    return text
 
 
 def numbered(items: Sequence[str]) -> list[str]:

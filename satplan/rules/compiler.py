@@ -3,7 +3,7 @@
 from satplan.analysis.h2 import Mutexes, forward_pairs
 from satplan.analysis.scope import Scope
 from satplan.grounding.grounder import ground
-from satplan.grounding.simulator import Masks, Simulator, satisfies
+from satplan.grounding.simulator import Simulator, satisfies
 from satplan.model.lifted import Model
 from satplan.model.source import InputError
 from satplan.plans.replay import replay
@@ -11,7 +11,6 @@ from satplan.rules.determinism import is_deterministic
 from satplan.rules.lifting import worded
 from satplan.rules.regression import HALT, BitRule, merged, regress
 from satplan.rules.ruleset import Coverage, RuleSet
-from satplan.statespace.conditions import without
 from satplan.statespace.invariants import StateInvariants, state_variables
 
 MAX_FACTS = 2_000
@@ -32,7 +31,7 @@ def compile_rules(
         rules.append(rule)
         if cover == "initial" and satisfies(simulator.init, rule.region.stated):
             break
-    rules = merged(rules, invariants, lambda action: _plain_needs(simulator, action))
+    rules = merged(rules, simulator, invariants)
     if not is_deterministic([rule.region.stated for rule in rules], invariants):
         raise AssertionError("two rules apply in one state")
     if (actions := _followed(simulator, rules)) is None:
@@ -59,12 +58,6 @@ def _invariants(scope: Scope, cover: Coverage) -> StateInvariants:
     if cover != "all" and scope.task.state_size:
         mutexes = Mutexes(forward_pairs(scope.task, scope.action_layers)[0])
     return StateInvariants(scope.task.state_size, state_variables(scope.simulator), mutexes)
-
-
-def _plain_needs(simulator: Simulator, action: int) -> Masks:
-    derived = -1 << simulator.task.state_size
-    needs = simulator.goal if action == HALT else simulator.operator(action).needs
-    return without(needs, Masks(derived, derived))
 
 
 def _followed(simulator: Simulator, rules: list[BitRule]) -> list[int] | None:

@@ -1,6 +1,7 @@
 """A set of states, held as conditions of which no two can hold together."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks
@@ -18,22 +19,12 @@ class Region(NamedTuple):
     """The same states: `stated`, with what the invariants add."""
 
 
+@dataclass
 class _Block:
-    def __init__(self) -> None:
-        self.present = 0
-        self.needing: dict[int, int] = {}
-        self.forbidding: dict[int, int] = {}
-        self._last = Masks(0, 0)
-
-    def add(self, implied: Masks, bit: int) -> None:
-        """Each bit set assumes that later regions are like the last, so only changes cost time."""
-        self.present |= bit
-        for index, now, last in zip(
-            (self.needing, self.forbidding), implied, self._last, strict=True
-        ):
-            for fact in members(now ^ last):
-                index[fact] = index.get(fact, 0) ^ -bit
-        self._last = implied
+    present: int = 0
+    implying: dict[int, int] = field(default_factory=dict)
+    """For each literal, the regions that imply it."""
+    last: int = 0
 
 
 class Cover:
@@ -41,14 +32,20 @@ class Cover:
         self.regions: dict[int, Region] = {}
         self.comparisons = 0
         self._closure = invariants.closure
+        self._fact_count = len(invariants.excluded)
         self._blocks: list[_Block] = []
         self._added = 0
 
     def add(self, region: Region) -> int:
+        """Each bit set assumes that later regions are like the last, so only changes cost time."""
         number, self._added = self._added, self._added + 1
         if not number % BLOCK:
             self._blocks.append(_Block())
-        self._blocks[-1].add(region.implied, 1 << number % BLOCK)
+        block, bit = self._blocks[-1], 1 << number % BLOCK
+        implied = region.implied.true | region.implied.false << self._fact_count
+        for literal in members(implied ^ block.last):
+            block.implying[literal] = block.implying.get(literal, 0) ^ -bit
+        block.present, block.last = block.present | bit, implied
         self.regions[number] = region
         return number
 
@@ -58,13 +55,11 @@ class Cover:
 
     def overlapping(self, region: Region) -> Iterator[int]:
         """The numbers of the regions that may share a state with this one, oldest first."""
-        true, false = list(members(region.implied.true)), list(members(region.stated.false))
+        opposites = list(members(region.stated.false | region.implied.true << self._fact_count))
         for place, block in enumerate(self._blocks):
             apart = 0
-            for fact in true:
-                apart |= block.forbidding.get(fact, 0)
-            for fact in false:
-                apart |= block.needing.get(fact, 0)
+            for literal in opposites:
+                apart |= block.implying.get(literal, 0)
             for offset in members(block.present & ~apart):
                 self.comparisons += 1
                 number = place * BLOCK + offset

@@ -5,15 +5,15 @@ is not a ground rule, so the general rules stand for exactly the ground ones, ea
 """
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
-from itertools import combinations, product
+from itertools import chain, combinations, product
 from math import prod
 from typing import NamedTuple, TypeAlias
 
 from satplan.grounding.grounder import Grounding
 from satplan.model.bits import members
-from satplan.model.formulas import EQUALITY, Atom, Parameter, conjuncts
+from satplan.model.formulas import EQUALITY, Atom, conjuncts
 from satplan.model.lifted import Model
 from satplan.rules.regression import HALT, BitRule
 from satplan.rules.ruleset import Coverage, GeneralRule, Rule, RuleSet
@@ -47,22 +47,15 @@ class Pattern(NamedTuple):
 
 class Lifted(NamedTuple):
     pattern: Pattern
-    variables: tuple[Parameter, ...]
+    variables: dict[str, str]
     static: tuple[Atom, ...]
     distinct: tuple[tuple[str, str], ...]
     instances: frozenset[Pattern]
 
 
-def generalise(model: Model, rules: dict[Pattern, tuple[Atom, ...]]) -> list[Lifted]:
-    """`rules` gives each ground rule the static facts that its action needs. Keeps their order."""
-    lifter, found = _Lifter(model, rules), []
-    for rule, static in rules.items():
-        if rule in lifter.uncovered:
-            found.append(lifter.widest(rule, static))
-    return found
-
-
 class _Lifter:
+    """`rules` gives each ground rule the static facts that its action needs."""
+
     def __init__(self, model: Model, rules: dict[Pattern, tuple[Atom, ...]]) -> None:
         self.uncovered = set(rules)
         self._types, self._facts = model.types, frozenset(model.init)
@@ -72,12 +65,15 @@ class _Lifter:
         self._effort = BASE_EFFORT + EFFORT_PER_RULE * len(rules)
 
     def widest(self, rule: Pattern, static: tuple[Atom, ...]) -> Lifted:
-        best = Lifted(rule, (), (), (), frozenset([rule]))
+        best = Lifted(rule, {}, (), (), frozenset([rule]))
         alike = self._alike[_shape(rule)]
-        for objects in self._choices(rule, static):
+        named = dict.fromkeys(name for atom in (*rule.atoms, *static) for name in atom.args)
+        known = [name for name in named if name in self._type_of]
+        choices = (combinations(known, count + 1) for count in range(len(VARIABLES)))
+        for objects in chain.from_iterable(choices):
             # Objects that can only swap places become variables in pairs, or not at all.
             further = 0 if len(best.instances) == alike else 2
-            if len(objects) > len(best.variables) + further:
+            if self._effort <= 0 or len(objects) > len(best.variables) + further:
                 break
             if lifted := self._lifted(rule, objects, static):
                 plainer = self._lifted(rule, objects, ()) if lifted.static else None
@@ -86,30 +82,18 @@ class _Lifter:
         self._alike[_shape(rule)] -= len(best.instances)
         return best
 
-    def _choices(self, rule: Pattern, static: tuple[Atom, ...]) -> Iterator[Objects]:
-        objects = dict.fromkeys(name for atom in (*rule.atoms, *static) for name in atom.args)
-        known = [name for name in objects if name in self._type_of]
-        for count in range(1, len(VARIABLES) + 1):
-            for chosen in combinations(known, count):
-                if self._effort <= 0:
-                    return
-                yield chosen
-
     def _lifted(self, rule: Pattern, objects: Objects, static: tuple[Atom, ...]) -> Lifted | None:
-        names, kinds = VARIABLES[: len(objects)], [self._type_of[name] for name in objects]
-        abstraction = dict(zip(objects, names, strict=True))
+        abstraction = dict(zip(objects, VARIABLES, strict=False))
+        kinds = {variable: self._type_of[name] for name, variable in abstraction.items()}
         pattern = rule.bind(abstraction)
         static = tuple(a.bind(abstraction) for a in static if abstraction.keys() & a.args)
-        instances = self._instances(pattern, dict(zip(names, kinds, strict=True)), static)
+        instances = self._instances(pattern, kinds, static)
         good = {values for values, instance in instances.items() if instance in self.uncovered}
         bad = [values for values in instances if values not in good]
         if len(good) < 2 or (found := _inequalities(objects, good, bad)) is None:
             return None
         distinct, good = found
-        variables = tuple(map(Parameter, names, kinds))
-        return Lifted(
-            pattern, variables, static, distinct, frozenset(map(instances.__getitem__, good))
-        )
+        return Lifted(pattern, kinds, static, distinct, frozenset(instances[each] for each in good))
 
     def _instances(
         self, pattern: Pattern, kinds: dict[str, str], static: tuple[Atom, ...]
@@ -180,7 +164,9 @@ def worded(grounding: Grounding, rules: list[BitRule], cover: Coverage) -> RuleS
         Rule(tuple(map(show, sorted(true))), tuple(map(show, sorted(false))), do and show(do))
         for true, false, do in patterns
     )
-    general = tuple(_general(model, lifted) for lifted in generalise(model, patterns))
+    lifter = _Lifter(model, patterns)
+    widest = (lifter.widest(rule, patterns[rule]) for rule in patterns if rule in lifter.uncovered)
+    general = tuple(_general(model, lifted) for lifted in widest)
     types = {kind: model.types[kind] for rule in general for kind in rule.variables.values()}
     return RuleSet(model.name, model.syntax, cover, ground, general, types)
 
@@ -211,7 +197,7 @@ def _patterns(grounding: Grounding, rules: list[BitRule]) -> dict[Pattern, tuple
 
 def _general(model: Model, rule: Lifted) -> GeneralRule:
     pddl = model.syntax == "pddl"
-    spelling = {name: name if pddl else name[1:].upper() for name, _ in rule.variables}
+    spelling = {name: name if pddl else name[1:].upper() for name in rule.variables}
 
     def shown(atoms: Iterable[Atom]) -> tuple[str, ...]:
         return tuple(model.show(atom.bind(spelling)) for atom in sorted(atoms))
@@ -221,7 +207,7 @@ def _general(model: Model, rule: Lifted) -> GeneralRule:
         shown(true),
         shown(false),
         shown([do])[0] if do else None,
-        {spelling[name]: kind for name, kind in rule.variables},
+        {spelling[name]: kind for name, kind in rule.variables.items()},
         shown(rule.static),
         tuple((spelling[one], spelling.get(other, other)) for one, other in rule.distinct),
     )

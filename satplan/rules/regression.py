@@ -4,7 +4,7 @@ Each subgoal of layer n gives rules for those of its states that no earlier rule
 rule leads to a state one action nearer, and a state with no plan gets none.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks, Simulator
@@ -77,24 +77,22 @@ def _refusal(excess: str, distance: int) -> InputError:
 
 
 def merged(
-    rules: Iterable[BitRule], invariants: StateInvariants, needs: Callable[[int], Masks]
+    rules: list[BitRule], simulator: Simulator, invariants: StateInvariants
 ) -> list[BitRule]:
-    """Nearest first. A rule keeps what its action `needs`, even where the rest implies it."""
+    """Nearest first. A rule keeps what its action needs, even where the rest implies it."""
     by_action: dict[int, list[BitRule]] = {}
     for rule in rules:
         by_action.setdefault(rule.action, []).append(rule)
-    found = [
-        rule
-        for action, own in by_action.items()
-        for rule in _merged_for(action, own, invariants, needs(action))
-    ]
+    found: list[BitRule] = []
+    derived = -1 << simulator.task.state_size
+    for action, own in by_action.items():
+        needs = simulator.goal if action == HALT else simulator.operator(action).needs
+        found += _widened(own, invariants, without(needs, Masks(derived, derived)))
     return sorted(found, key=lambda rule: rule.distance)
 
 
-def _merged_for(
-    action: int, rules: list[BitRule], invariants: StateInvariants, kept: Masks
-) -> Iterator[BitRule]:
-    """Drops a literal wherever the wider condition is exactly a union of the action's rules."""
+def _widened(rules: list[BitRule], invariants: StateInvariants, kept: Masks) -> list[BitRule]:
+    """Drops a literal wherever the wider condition is exactly a union of one action's rules."""
     cover = Cover(invariants)
     distances = {cover.add(_shortest(r.region, invariants, kept)): r.distance for r in rules}
     pending = list(distances)[::-1]
@@ -110,7 +108,7 @@ def _merged_for(
                 pending.append(number := cover.add(wider))
                 distances[number] = min(distances[part] for part in parts)
                 break
-    return (BitRule(action, region, distances[n]) for n, region in cover.regions.items())
+    return [BitRule(rules[0].action, region, distances[n]) for n, region in cover.regions.items()]
 
 
 def _shortest(region: Region, invariants: StateInvariants, kept: Masks) -> Region:

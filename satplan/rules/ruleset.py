@@ -3,8 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple, TypeAlias
+
+from satplan.engines.result import Status
+from satplan.model.source import Diagnostic
 
 Coverage: TypeAlias = Literal["initial", "reachable", "all"]
 
@@ -70,13 +73,26 @@ class RuleSet:
     @cached_property
     def _readers(self) -> dict[str, list[int]]:
         """For each fact, the rules that need it true and those that need it false, as bit sets."""
-        written: dict[str, list[int]] = {}
+        readers: dict[str, list[int]] = {}
+        spelling = cache(self._spelling)
         for number, rule in enumerate(self.rules):
             for sign, facts in enumerate((rule.true, rule.false)):
                 for fact in facts:
-                    written.setdefault(fact, [0, 0])[sign] |= 1 << number
-        readers: dict[str, list[int]] = {}
-        for fact, (needing, forbidding) in written.items():
-            known = readers.setdefault(self._spelling(fact), [0, 0])
-            known[:] = known[0] | needing, known[1] | forbidding
+                    readers.setdefault(spelling(fact), [0, 0])[sign] |= 1 << number
         return readers
+
+
+@dataclass(frozen=True)
+class RulesResult:
+    """The outcome of compiling a task's rules."""
+
+    status: Status
+    """`solved` or `unsolvable` tells of the initial state; both come with rules."""
+    rules: RuleSet | None
+    plan: tuple[str, ...] | None
+    """What the rules do from the initial state, replayed against the model."""
+    fewest_actions: bool
+    """Proven, unless a table's terms were cut off at the nesting limit."""
+    reason: str | None
+    diagnostics: tuple[Diagnostic, ...]
+    stats: Mapping[str, float]

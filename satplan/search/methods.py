@@ -51,14 +51,7 @@ class Exploration:
     best: dict[Any, Node] = field(default_factory=dict)
     priority: float = 0
     """Of the node last yielded."""
-    _reached_max_depth: bool = False
-
-    @property
-    def cut_short(self) -> bool:
-        """Whether the depth limit left a state unexpanded."""
-        if self.tree or not self._reached_max_depth:
-            return self._reached_max_depth
-        return any(node[1] >= self.max_depth for node in self.best.values())
+    reached_max_depth: bool = False
 
     def __iter__(self) -> Iterator[Node]:
         # The hot loop: one function, with everything that it uses in local names.
@@ -96,7 +89,7 @@ class Exploration:
             self.priority = key[0] if estimate else key
             yield node
             if depth >= max_depth:
-                self._reached_max_depth = True
+                self.reached_max_depth = True
                 continue
             generated, known, depth, total = 0, len(best), depth + 1, cost + 1
             for action, after in moves(state):
@@ -244,7 +237,10 @@ class Search:
             if is_end(node[2]):
                 return self._solved(None, node) if backward else self._solved(node, None)
             yield exploration.priority if ascending else floor
-        return Result("limit" if exploration.cut_short else "unsolvable", self.stats)
+        # A graph search may since have found a shorter way to each state that it left there.
+        left = (node[1] >= max_depth for node in exploration.best.values())
+        cut_short = exploration.reached_max_depth and (self.tree or any(left))
+        return Result("limit" if cut_short else "unsolvable", self.stats)
 
     def _deepening(self) -> Steps:
         for depth in count():

@@ -13,7 +13,7 @@ from satplan.engines.result import Status
 from satplan.model.request import Limits
 from satplan.model.source import describe
 from satplan.render.nets import net_data
-from satplan.render.reports import Report, number_data, refusal_report
+from satplan.render.reports import Report, plain, refusal_report
 from satplan.render.results import result_report
 from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import CancelScope
@@ -108,6 +108,6 @@ def _outcome(report: Report, kept: bool) -> JobOutcome:
 
 def _progress_data(progress: satplan.Progress) -> dict[str, Any]:
     bounds = progress.lower, progress.upper
-    lower, upper = (None if bound is None else number_data(bound) for bound in bounds)
+    lower, upper = (None if bound is None else plain(bound) for bound in bounds)
     timing = {"seconds": round(progress.seconds, 2), "phase": progress.phase}
     return timing | {"measure": progress.measure, "lower": lower, "upper": upper}

@@ -7,8 +7,8 @@ from unicodedata import east_asian_width
 
 from satplan.model.request import UsageError
 from satplan.plans.schedule import Schedule
-from satplan.render.nets import summary, window
-from satplan.render.text import number
+from satplan.render.nets import window
+from satplan.render.text import number, summary
 
 MAX_ACTIONS = 5_000
 """Browsers crawl on larger pictures, and nobody can read them."""
