@@ -19,10 +19,10 @@ def enforced():
         "Nesting of a PDDL": [c("readers.pddl.conditions.MAX_NESTING")],
         "Nesting of a term written": [c("readers.tables.terms.MAX_DEPTH")],
         "Length of a term": [c("readers.tables.terms.MAX_LENGTH")],
-        "Nesting of a term that": [c("readers.tables.construction.BUILT_DEPTH")],
+        "Nesting of a term that": [c("readers.tables.universe.BUILT_DEPTH")],
         "Terms that": [
-            c("readers.tables.construction.MAX_BUILT_TERMS"),
-            c("readers.tables.construction.MAX_BINDINGS"),
+            c("readers.tables.universe.MAX_BUILT_TERMS"),
+            c("readers.tables.universe.MAX_BINDINGS"),
         ],
         "Solutions": [c("readers.tables.measures.MAX_INSTANCES")],
         "Mistakes": [c("readers.report.MAX_DIAGNOSTICS"), c("readers.plan.MAX_FAULTS")],

@@ -75,8 +75,13 @@ def _read(
         return None
     if tables:
         from satplan.readers.tables.task import read_table
+        from satplan.readers.tables.terms import TermTooLarge
 
-        return read_table(sources, table, report, needs_problem)
+        try:
+            return read_table(sources, table, report, needs_problem)
+        except TermTooLarge as error:
+            report.add("error", error.args[0], error.args[1], sources[0].name)
+            return None
     task = read_pddl(sources, report, needs_problem)
     if task and table:
         from satplan.readers.tables.overlay import with_table

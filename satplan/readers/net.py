@@ -5,7 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
-from satplan.model.source import Diagnostic, InputError, Source
+from satplan.model.source import InputError, Source
 from satplan.readers.numbers import number
 from satplan.readers.report import Page, Report
 
@@ -42,12 +42,12 @@ def read_net(source: Source) -> dict[str, Any]:
     data = json_object(source) if source.text.lstrip().startswith("{") else {}
     if data.get("format") != FORMAT:
         hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"
-        raise InputError([Diagnostic("error", "this is not a saved net", source.name, hint=hint)])
+        raise InputError.saying("this is not a saved net", hint, source.name)
     if data.get("version") not in (VERSION, TEMPORAL_VERSION):
         hint = "upgrade satplan, or write the net again"
         message = f"the net has format version {data.get('version')!r}, "
         message += f"and satplan reads {VERSION} and {TEMPORAL_VERSION}"
-        raise InputError([Diagnostic("error", message, source.name, hint=hint)])
+        raise InputError.saying(message, hint, source.name)
     whole = {"title": str, "timed": bool, "capacities": dict}
     whole |= {"actions": list, "edges": list, "links": list}
     for name, kind in whole.items():
@@ -70,7 +70,7 @@ def read_net(source: Source) -> dict[str, Any]:
 
 def damaged(source: Source, why: str) -> InputError:
     hint = "write it again from the task and the plan"
-    return InputError([Diagnostic("error", f"the file is damaged: {why}", source.name, hint=hint)])
+    return InputError.saying(f"the file is damaged: {why}", hint, source.name)
 
 
 def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
@@ -80,24 +80,21 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
     def action(value: Any) -> bool:
         return type(value) is int and 0 <= value < len(data["actions"])
 
-    def link_end(value: Any) -> bool:
-        return value is None or action(value)
-
     def duration(value: Any) -> bool:
         return type(value) in (int, Fraction) and 0 <= value < 10**150
 
     def resources(value: Any) -> bool:
         return isinstance(value, list) and all(text(r) and r in data["capacities"] for r in value)
 
-    def deadline(value: Any) -> bool:
-        return value is None or duration(value)
+    def optional(check: _Check) -> _Check:
+        return lambda value: value is None or check(value)
 
     checks: dict[str, dict[str, _Check]] = {
         "actions": {"name": text, "duration": duration, "uses": resources},
         "edges": {"from": action, "to": action, "reason": REASONS.__contains__, "fact": text},
-        "links": {"from": link_end, "to": link_end, "fact": text},
+        "links": {"from": optional(action), "to": optional(action), "fact": text},
     }
     if data["version"] == TEMPORAL_VERSION:
-        checks["actions"] |= {"release": duration, "deadline": deadline}
+        checks["actions"] |= {"release": duration, "deadline": optional(duration)}
         checks["edges"] |= {"joins": JOINTS.__contains__, "lag": duration}
     return checks

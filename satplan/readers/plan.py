@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import cache
-from itertools import accumulate
 from typing import NamedTuple
 from unicodedata import normalize
 
@@ -71,9 +70,9 @@ def read_plan_file(source: Source, model: Model) -> PlanFile:
             return whole
     except InputError as error:
         refusal = error
-    names = _Names(model)
-    arities = {_folded(name): counts for name, counts in names.arities.items()}
-    span = PlanFinder(arities, names.objects).last_plan(source.text.replace("\ufeff", " "))
+    arities, objects = _arities_and_objects(model)
+    folded = {_folded(name): counts for name, counts in arities.items()}
+    span = PlanFinder(folded, objects).last_plan(source.text.replace("\ufeff", " "))
     if span:
         lines = LINE_END.split(source.text)[span.start : span.stop]
         lines[-1] = lines[-1].rstrip().rstrip("`")
@@ -117,23 +116,19 @@ def _listed_in_json(source: Source) -> Source:
     data = json_object(source)
     plan = data.get("timed_plan", data.get("plan"))
     if not isinstance(plan, list):
-        report = Report([source])
-        report.add("error", "this JSON has no `plan` list", "give a solved result", source.name)
-        raise InputError(report.diagnostics())
+        raise InputError.saying("this JSON has no `plan` list", "give a solved result", source.name)
     lines = [each if isinstance(each, str) else json.dumps(each, default=float) for each in plan]
     return Source(source.name, "\n".join(lines))
 
 
-class _Names:
-    """What a plan may name. `actions` and `objects` lead from a spelling to the task's own."""
-
-    def __init__(self, model: Model) -> None:
-        self.arities: dict[str, set[int]] = {}
-        objects = dict.fromkeys(model.types[ANY_OBJECT])
-        for action in model.actions:
-            self.arities.setdefault(action.call.name, set()).add(len(action.call.args))
-            objects |= dict.fromkeys(term for term in action.call.args if term[0] != "?")
-        self.actions, self.objects = _spellings(list(self.arities)), _spellings(list(objects))
+def _arities_and_objects(model: Model) -> tuple[dict[str, set[int]], dict[str, str]]:
+    """What a plan may name: actions with their arities, and objects by their spellings."""
+    arities: dict[str, set[int]] = {}
+    objects = list(model.types[ANY_OBJECT])
+    for action in model.actions:
+        arities.setdefault(action.call.name, set()).add(len(action.call.args))
+        objects += [term for term in action.call.args if term[0] != "?"]
+    return arities, _spellings(list(dict.fromkeys(objects)))
 
 
 class _Scanner:
@@ -142,23 +137,24 @@ class _Scanner:
         self._text = page.text.replace("\r\n", " \n").replace("\r", "\n")
         self._faults = 0
         self._exact = cache(Fraction)
-        names = _Names(model)
-        self._arities, self._names, self._objects = names.arities, names.actions, names.objects
+        self._arities, self._objects = _arities_and_objects(model)
+        self._names = _spellings(list(self._arities))
 
     def lines(self) -> list[PlanLine]:
         lines: list[PlanLine] = []
         number, counted_to = 1, 0
         start, awaits_duration = None, False
-        joined: set[int] = set()
-        """The positions of the actions that a `|` puts in one step with the one before."""
+        steps = [0]
+        """After this 0, the step of each action. A `|` keeps it in that of the one before."""
         bar, line_begins = None, 0
+        # FF ends the plan for a disjunctive goal with an action of its own making.
+        goal_mark = None if "reach-goal" in self._names else "REACH-GOAL"
         for kind, text, offset in self._pieces():
             follows_action = len(lines) > line_begins
             if (bar is not None and kind not in _CALLS) or (kind == "bar" and not follows_action):
                 hint = "write the actions of one step on one line, as `1: (a) | (b)`"
-                self._fault(
-                    offset if bar is None else bar, "`|` needs an action on each side", hint
-                )
+                place = offset if bar is None else bar
+                self._fault(place, "`|` needs an action on each side", hint)
                 bar = None
             if kind == "end":
                 start, awaits_duration, line_begins = None, False, len(lines)
@@ -167,9 +163,11 @@ class _Scanner:
             elif kind == "stamp":
                 start = self._exact(text)
             elif kind == "substep":
-                start = _substep(text)
+                # Madagascar's `2.10` comes after `2.9` and before `3`.
+                step, count = text.split(".")
+                start = Fraction(f"{step}.9{count:0>6}")
             elif (kind == "cost" and follows_action and text not in self._names) or (
-                kind == "bare" and start is not None and self._is_goal_mark(text)
+                kind == "bare" and start is not None and text == goal_mark
             ):
                 continue
             elif kind == "duration" and start is not None and awaits_duration:
@@ -186,18 +184,12 @@ class _Scanner:
                 if lines and (lines[0].start is None) != (start is None) and not self._faults:
                     hint = f"give a time to every action or to none; see line {lines[0].line}"
                     self._fault(offset, "only some of the actions have a time", hint)
-                if bar is not None:
-                    joined.add(len(lines))
-                    bar = None
+                steps.append(steps[-1] + (bar is None))
+                bar = None
                 lines.append(PlanLine(self._call(kind, text, offset), number, start))
-        if joined and lines[0].start is None:
-            steps = accumulate(int(position not in joined) for position in range(len(lines)))
-            return [line._replace(start=Fraction(next(steps))) for line in lines]
+        if steps[-1] < len(lines) and lines[0].start is None:
+            return [line._replace(start=Fraction(steps[at])) for at, line in enumerate(lines, 1)]
         return lines
-
-    def _is_goal_mark(self, text: str) -> bool:
-        """FF ends the plan for a disjunctive goal with an action of its own making."""
-        return text == "REACH-GOAL" and _folded(text) not in self._names
 
     def _pieces(self) -> Iterator[tuple[str, str, int]]:
         """After a fault, the rest of its line is skipped. The last piece is an `end`."""
@@ -230,7 +222,9 @@ class _Scanner:
         else:
             words = text.split()
             if "," in text:
-                words = self._without_commas(words)
+                # Commas part names, unless the task has a name with one inside.
+                parts = ([word] if word in self._objects else word.split(",") for word in words)
+                words = [part for split in parts for part in split if part]
         if not words:
             self._fault(offset, "this is not an action", _FORMS)
             return Atom("")
@@ -246,11 +240,6 @@ class _Scanner:
             self._unknown("object", words[1 + args.index("")], self._objects, offset)
         return Atom(name or "", args)
 
-    def _without_commas(self, words: list[str]) -> list[str]:
-        """Commas part names, unless the task has a name with one inside."""
-        parts = ([word] if word in self._objects else word.split(",") for word in words)
-        return [part for split in parts for part in split if part]
-
     def _unknown(self, kind: str, word: str, known: dict[str, str], offset: int) -> None:
         otherwise = "is this the plan of another task? Comments start with `;`"
         hint = self._page.report.speller.hint(word.lower(), set(known.values()), otherwise)
@@ -260,12 +249,6 @@ class _Scanner:
     def _fault(self, offset: int, message: str, hint: str) -> None:
         self._faults += 1
         self._page.add("error", offset, message, hint)
-
-
-def _substep(text: str) -> Fraction:
-    """The time of a Madagascar stamp, whose `2.10` comes after `2.9` and before `3`."""
-    step, count = text.split(".")
-    return Fraction(f"{step}.9{count:0>6}")
 
 
 def _folded(word: str) -> str:
@@ -284,7 +267,6 @@ def _term_words(text: str, for_pddl: bool) -> list[str]:
     from satplan.readers.tables.syntax import Parser, Script
 
     source = Source("", f"{text} .")
-    clause = next(Parser(Script(Page(source, Report([source])), 0), for_pddl).clauses(), None)
-    if clause is None or clause.head is None:
-        return []
-    return [clause.head.name, *map(str, clause.head.args)]
+    parser = Parser(Script(Page(source, Report([source])), 0), for_pddl)
+    head, _ = next(parser.clauses(), (None, None))
+    return [head.name, *map(str, head.args)] if head else []

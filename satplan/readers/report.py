@@ -51,7 +51,7 @@ class Report:
         self.speller = Speller()
         self.failed = False
         self._files: list[str | None] = [None, *(source.name for source in sources)]
-        self._found: dict[Diagnostic, bool] = {}
+        self._found: dict[Diagnostic, tuple[int, ...]] = {}
         self._counts = dict.fromkeys(_SEVERITIES, 0)
 
     def add(self, severity: Severity, message: str, hint: str, file: str | None = None) -> None:
@@ -69,7 +69,8 @@ class Report:
         if self.is_full(severity):
             message = f"there are more; only the first {MAX_DIAGNOSTICS:,} are listed"
             diagnostic = diagnostic._replace(message=message, hint="mend those, and check again")
-        self._found[diagnostic] = leads
+        place = self._files.index(diagnostic.file), diagnostic.line or 0, diagnostic.column or 0
+        self._found[diagnostic] = _SEVERITIES.index(severity), not leads, *place
         self.failed |= severity != "warning"
 
     def is_full(self, severity: Severity) -> bool:
@@ -77,11 +78,7 @@ class Report:
 
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """The gravest first, and those in the order of the files."""
-        return tuple(sorted(self._found, key=self._rank))
-
-    def _rank(self, found: Diagnostic) -> tuple[int, ...]:
-        severity, file = _SEVERITIES.index(found.severity), self._files.index(found.file)
-        return severity, not self._found[found], file, found.line or 0, found.column or 0
+        return tuple(sorted(self._found, key=self._found.__getitem__))
 
 
 class Page:
@@ -105,10 +102,8 @@ class Page:
         after = LINE_END.split(self.text[offset : offset + _EXCERPT_MARGIN])[0].rstrip()
         excerpt = "".join(char if char.isprintable() else " " for char in before + after)
         column = offset - start + 1
-        self.report.record(
-            Diagnostic(severity, message, self.name, line, column, hint, excerpt, len(before)),
-            leads,
-        )
+        found = Diagnostic(severity, message, self.name, line, column, hint, excerpt, len(before))
+        self.report.record(found, leads)
 
     def undecodable(self, offset: int, name: str) -> None:
         """Replaced bytes could make two names one, so a name may not hold them."""
@@ -124,11 +119,9 @@ def _visible(text: str) -> str:
     """A quoted name may hold a zero-width space, or a code that would drive the terminal."""
     if len(text) > _LONGEST_MESSAGE:
         text = f"{text[: _LONGEST_MESSAGE // 2]}...{text[-_LONGEST_MESSAGE // 2 :]}"
-    return (
-        text
-        if text.isprintable()
-        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
-    )
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def counted(count: int, noun: str) -> str:

@@ -7,7 +7,7 @@ from satplan.model.formulas import And, Atom, Exists, Forall, Not
 from satplan.model.lifted import ONE, Case
 from satplan.model.source import InputError, Source
 from satplan.readers import check, read_model, read_source
-from satplan.readers.tables.construction import BUILT_DEPTH
+from satplan.readers.tables.universe import BUILT_DEPTH
 
 DOMAINS = Path(__file__).parents[2] / "domains"
 LOGISTICS = [read_source(DOMAINS / "logistics" / f"{name}.pddl") for name in ("domain", "problem")]

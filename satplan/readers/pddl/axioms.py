@@ -3,18 +3,7 @@
 from collections.abc import Iterator
 
 from satplan.model.components import strong_components
-from satplan.model.formulas import (
-    ANY_OBJECT,
-    EQUALITY,
-    TRUE,
-    And,
-    Atom,
-    Exists,
-    Formula,
-    Parameter,
-    conjuncts,
-    occurrences,
-)
+from satplan.model.formulas import EQUALITY, TRUE, Atom, Exists, Parameter, all_of, occurrences
 from satplan.model.lifted import Axiom
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.fields import declared_variables, read_fields
@@ -78,22 +67,22 @@ def _implications(section: Place, vocabulary: Declarations) -> Iterator[Axiom]:
             hint = "derive a fact of another name, and negate that where it is used"
             place.unsupported("axioms that imply a negation", hint)
         elif atom := vocabulary.atom(section.document, fact, scope):
-            yield _with_plain_head(atom, tuple(scope.values()), context)
+            yield _with_plain_head(Axiom(atom, tuple(scope.values()), context, 0))
 
 
-def _with_plain_head(fact: Atom, variables: tuple[Parameter, ...], context: Formula) -> Axiom:
-    """An object or a repeated variable in `fact` becomes a new variable that must equal it."""
-    unused = {variable.name: variable for variable in variables}
+def _with_plain_head(axiom: Axiom) -> Axiom:
+    """An object or a repeated variable in the head becomes a new variable that must equal it."""
+    unused = {variable.name: variable for variable in axiom.parameters}
     parameters, equalities = [], []
-    for position, term in enumerate(fact.args):
+    for position, term in enumerate(axiom.head.args):
         if term in unused:
             parameters.append(unused.pop(term))
         else:
             # No written variable has a second question mark.
-            parameters.append(Parameter(f"??{position + 1}", ANY_OBJECT))
+            parameters.append(Parameter(f"??{position + 1}"))
             equalities.append(Atom(EQUALITY, (parameters[-1].name, term)))
-    body = And((*conjuncts(context), *equalities)) if equalities else context
+    body = all_of([axiom.body, *equalities]) if equalities else axiom.body
     if unused:
         body = Exists(tuple(unused.values()), body)
     names = tuple(parameter.name for parameter in parameters)
-    return Axiom(Atom(fact.name, names), tuple(parameters), body, 0)
+    return Axiom(Atom(axiom.head.name, names), tuple(parameters), body, 0)

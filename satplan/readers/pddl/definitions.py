@@ -1,7 +1,7 @@
 """Finds the domain and the problem in the files, and sorts their sections by keyword."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from satplan.readers.pddl.syntax import Document, Place, head, sketch
@@ -26,20 +26,15 @@ _UNSUPPORTED_SECTIONS = {
     ":method": ("hierarchical methods", "state a `:goal`"),
     ":htn": ("hierarchical task networks", "state a `:goal`"),
 }
-_ORDER_HINT = "give the domain file first, then the problem file"
 
 
 class Definition(NamedTuple):
     kind: str
     name: str
     place: Place
-    sections: dict[str, list[Place]]
 
-    def all(self, keyword: str) -> list[Place]:
-        return self.sections.get(keyword, [])
-
-    def in_order(self, *keywords: str) -> list[Place]:
-        """The sections of several kinds, as they are written."""
+    def all(self, *keywords: str) -> list[Place]:
+        """The sections of these kinds, as they are written."""
         nodes = [node for node in self.place.group if head(node) in keywords]
         return [self.place.at(node) for node in nodes if isinstance(node, list)]
 
@@ -54,11 +49,11 @@ def find_definitions(documents: Sequence[Document]) -> dict[str, Definition]:
     """The definitions by kind: `domain` and `problem`."""
     found: dict[str, Definition] = {}
     for document in documents:
-        definitions = _definitions(document)
+        definitions = list(_definitions(document))
         kinds = [definition.kind for definition in definitions]
         if document is documents[0] and kinds == ["problem"]:
             message = "this file defines a problem, where a domain was expected"
-            definitions[0].place.error(message, _ORDER_HINT)
+            definitions[0].place.error(message, "give the domain file first, then the problem file")
         for definition in definitions:
             if found.setdefault(definition.kind, definition) is not definition:
                 message = f"a second {definition.kind} is defined here"
@@ -66,47 +61,40 @@ def find_definitions(documents: Sequence[Document]) -> dict[str, Definition]:
     return found
 
 
-def _definitions(document: Document) -> list[Definition]:
+def _definitions(document: Document) -> Iterator[Definition]:
     if document.root is None:
-        return []
+        return
     hint = "a PDDL file holds `(define (domain NAME) ...)` or `(define (problem NAME) ...)`"
     if not document.root:
         document.page.add("error", 0, "the file defines nothing", hint)
-    found = []
     in_stray_text = False
     for index, node in enumerate(document.root):
-        if isinstance(node, list) and head(node) == "define":
-            found.append(_definition(Place(document, node)))
-            in_stray_text = False
-        # Files of the first competitions open with this line of Lisp.
-        elif head(node) != "in-package" and not in_stray_text:
-            Place(document, document.root, index).expected("`(define ...)`", hint)
-            in_stray_text = True
-    return [definition for definition in found if definition]
+        place = Place(document, document.root, index)
+        match node:
+            case ["define", [("domain" | "problem") as kind, str(name)], *_]:
+                _check_sections(place.at(node), str(kind))
+                yield Definition(str(kind), name, place.at(node))
+            case ["define", *_]:
+                form = "`(domain NAME)` or `(problem NAME)`"
+                place.at(node, 1).expected(form, "a name holds no spaces")
+            case ["in-package", *_]:
+                # Files of the first competitions open with this line of Lisp.
+                continue
+            case _ if not in_stray_text:
+                place.expected("`(define ...)`", hint)
+        in_stray_text = head(node) != "define"
 
 
-def _definition(place: Place) -> Definition | None:
-    match place.group:
-        case [_, [("domain" | "problem") as kind, str(name)], *_]:
-            return Definition(str(kind), name, place, _sections(place, str(kind)))
-    place.item(1).expected("`(domain NAME)` or `(problem NAME)`", "a name holds no spaces")
-    return None
-
-
-def _sections(place: Place, kind: str) -> dict[str, list[Place]]:
-    sections: dict[str, list[Place]] = {}
+def _check_sections(place: Place, kind: str) -> None:
     known = _SECTIONS[kind]
     for index, node in enumerate(place.group[2:], 2):
         keyword = head(node)
-        if isinstance(node, list) and keyword in known:
-            sections.setdefault(keyword, []).append(place.at(node))
-        elif keyword in _UNSUPPORTED_SECTIONS:
+        if keyword in _UNSUPPORTED_SECTIONS:
             place.item(index).unsupported(*_UNSUPPORTED_SECTIONS[keyword])
-        else:
+        elif keyword not in known:
             word = keyword or sketch(node)
             listing = f"a {kind} has the sections {', '.join(known)}, each in brackets"
             place.item(index).unknown(f"`{word}` is no section of a {kind}", word, known, listing)
-    return sections
 
 
 _FLAGS = frozenset(

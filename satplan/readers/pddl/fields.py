@@ -30,9 +30,8 @@ def read_fields(section: Place, start: int) -> dict[str, int]:
         keyword, place = group[index], section.item(index)
         has_value = index + 1 < len(group) and group[index + 1] not in _KEYWORDS
         if isinstance(keyword, list):
-            place.expected(
-                f"a keyword such as `{known[-1]}`", "join several parts with `(and ...)`"
-            )
+            hint = "join several parts with `(and ...)`"
+            place.expected(f"a keyword such as `{known[-1]}`", hint)
             has_value = False
         elif keyword not in known and keyword in _UNSUPPORTED_FIELDS:
             place.unsupported(*_UNSUPPORTED_FIELDS[keyword])

@@ -1,6 +1,7 @@
 """Types, their objects, and the typed lists that declare both."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 from satplan.model.formulas import ANY_OBJECT
@@ -11,16 +12,12 @@ _SUBTYPE_OBJECT = f"{ANY_OBJECT} (the subtype)"
 
 
 class Typed(NamedTuple):
-    """A name of a typed list, with its type or the several of an `either`."""
+    """A name of a typed list, with no type, one, or the several of an `either`."""
 
     name: str
     place: Place
     types: tuple[str, ...]
     types_place: Place
-
-    @property
-    def is_untyped(self) -> bool:
-        return self.types_place is self.place
 
 
 def typed_list(place: Place, start: int) -> Iterator[Typed]:
@@ -38,7 +35,7 @@ def typed_list(place: Place, start: int) -> Iterator[Typed]:
             types = _type_names(types_place) if word == "-" else (word[1:],)
             yield from (Typed(name, where, types, types_place) for name, where in waiting)
             waiting = []
-    yield from (Typed(name, where, (ANY_OBJECT,), where) for name, where in waiting)
+    yield from (Typed(name, where, (), where) for name, where in waiting)
 
 
 def _type_names(place: Place) -> tuple[str, ...]:
@@ -60,13 +57,13 @@ class Hierarchy:
         self._children: dict[str, list[str]] = {ANY_OBJECT: []}
         self._renamed: dict[str, str] = {}
         self._unions: dict[str, tuple[str, ...]] = {}
-        self._subtypes: dict[str, frozenset[str]] = {}
-        self._members: dict[str, dict[str, None]] = {}
+        self._below = cache(lambda key: self._descend(self._unions.get(key, (key,))))
+        self.members = cache(self._members)
 
     def declare_types(self, sections: list[Place]) -> None:
         """If `object` is given a supertype, it is an ordinary type below that one."""
         declared = [typed for section in sections for typed in typed_list(section, 1)]
-        if any(each.name == ANY_OBJECT and each.types != (ANY_OBJECT,) for each in declared):
+        if any(each.name == ANY_OBJECT and set(each.types) - {ANY_OBJECT} for each in declared):
             self._renamed[ANY_OBJECT] = _SUBTYPE_OBJECT
         below_object = []
         for typed in declared:
@@ -74,7 +71,7 @@ class Hierarchy:
             self._children.setdefault(name, [])
             for parent in typed.types:
                 self._children.setdefault(parent, [])
-                if parent == ANY_OBJECT and self._renamed and not typed.is_untyped:
+                if parent == ANY_OBJECT and self._renamed:
                     below_object.append(name)
                 if parent in (name, ANY_OBJECT):
                     continue
@@ -97,20 +94,16 @@ class Hierarchy:
 
     def key(self, typed: Typed) -> str:
         """The name under which the model lists the objects that fit."""
-        types = (ANY_OBJECT,) if typed.is_untyped else self._declared(typed)
+        types = self._declared(typed) if typed.types else (ANY_OBJECT,)
         if len(types) == 1:
             return types[0]
         key = f"(either {' '.join(types)})"
         self._unions[key] = types
         return key
 
-    def members(self, key: str) -> dict[str, None]:
-        if key not in self._members:
-            below = self._below(key)
-            self._members[key] = {
-                name: None for name, types in self.objects.items() if not below.isdisjoint(types)
-            }
-        return self._members[key]
+    def _members(self, key: str) -> dict[str, None]:
+        below = self._below(key)
+        return {name: None for name, types in self.objects.items() if not below.isdisjoint(types)}
 
     def overlap(self, first: str, second: str) -> bool:
         """Whether an object could be of both types."""
@@ -126,20 +119,12 @@ class Hierarchy:
         for name in unknown:
             message = f"the type `{name}` is not declared"
             typed.types_place.unknown(message, name, self._children, "add it to `:types`")
-        if unknown:
-            return (ANY_OBJECT,)
-        return tuple(map(self._renamed.get, typed.types, typed.types))
-
-    def _below(self, key: str) -> frozenset[str]:
-        if key not in self._subtypes:
-            self._subtypes[key] = self._descend(self._unions.get(key, (key,)))
-        return self._subtypes[key]
+        types = typed.types or (ANY_OBJECT,)
+        return (ANY_OBJECT,) if unknown else tuple(map(self._renamed.get, types, types))
 
     def _descend(self, types: tuple[str, ...]) -> frozenset[str]:
-        found = set(types)
-        pending = list(types)
-        for name in pending:
-            fresh = [child for child in self._children[name] if child not in found]
-            found.update(fresh)
-            pending += fresh
+        found, fresh = set[str](), set(types)
+        while fresh:
+            found |= fresh
+            fresh = {child for name in fresh for child in self._children[name]} - found
         return frozenset(self._children if ANY_OBJECT in found else found)

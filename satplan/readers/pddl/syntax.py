@@ -9,7 +9,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import takewhile
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, cast
 
 from satplan.model.source import Severity
 from satplan.readers.report import Page
@@ -53,11 +53,9 @@ class Document:
     @cached_property
     def _offsets(self) -> dict[int, list[int]]:
         """For each group by identity: the offset of its bracket, then those of its items."""
-        root = self.root or []
         found = {id(self.root): [0]}
-        tokens = self._token_offsets()
-        pending = [(iter(root), found[id(self.root)])]
-        for offset in tokens:
+        pending = [(iter(self.root or []), found[id(self.root)])]
+        for offset in self._token_offsets():
             items, offsets = pending[-1]
             item = next(items, None)
             if item is None:
@@ -148,14 +146,11 @@ def head(node: Node) -> str:
 
 
 def mentions(node: Node, word: str) -> bool:
-    pending = [node]
-    while pending:
-        node = pending.pop()
-        if isinstance(node, list):
-            pending += node
-        elif node == word:
-            return True
-    return False
+    nodes = [node]
+    for each in nodes:
+        if isinstance(each, list):
+            nodes += each
+    return word in nodes
 
 
 def sketch(node: Node) -> str:
@@ -216,10 +211,6 @@ Time: TypeAlias = Literal["at start", "over all", "at end"]
 def time_of(node: Node) -> Time | None:
     """`at` is often a predicate too, and `start` an object, but no fact holds brackets."""
     match node:
-        case ["at", "start", list()]:
-            return "at start"
-        case ["over", "all", list()]:
-            return "over all"
-        case ["at", "end", list()]:
-            return "at end"
+        case ["at", "start" | "end", list()] | ["over", "all", list()]:
+            return cast(Time, f"{node[0]} {node[1]}")
     return None

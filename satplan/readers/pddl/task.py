@@ -41,8 +41,8 @@ def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) ->
             report.add("error", "no domain is defined", "give the domain first", sources[0].name)
         return None
     vocabulary = Declarations(domain, posed)
-    written = read_actions(domain.in_order(":action", ":durative-action"), vocabulary)
-    axioms = read_axioms(domain.in_order(":derived", ":axiom"), vocabulary)
+    written = read_actions(domain.all(":action", ":durative-action"), vocabulary)
+    axioms = read_axioms(domain.all(":derived", ":axiom"), vocabulary)
     problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
     vocabulary.report_mismatches()
     if posed:

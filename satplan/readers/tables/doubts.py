@@ -10,17 +10,7 @@ from satplan.model.table import PLAIN
 from satplan.readers.report import counted
 from satplan.readers.tables.entries import ADDS, DELETES, FORMS, PRECONDITION, Entry, Table
 from satplan.readers.tables.operators import Operator
-from satplan.readers.tables.terms import (
-    Binding,
-    Term,
-    TermIndex,
-    leaf,
-    substitute,
-    subterms,
-    term_of,
-    unify,
-    variables,
-)
+from satplan.readers.tables.terms import Binding, Term, TermIndex, apart, subterms, term_of, unify
 
 
 class Known:
@@ -33,7 +23,7 @@ class Known:
 
     @cached_property
     def _index(self) -> TermIndex[None]:
-        return TermIndex((_apart(term), None) for term in self._terms.values())
+        return TermIndex((apart(term), None) for term in self._terms.values())
 
     @cached_property
     def _words(self) -> dict[str, None]:
@@ -41,7 +31,7 @@ class Known:
         return {part.name: None for part in parts if not part.is_variable}
 
     def __contains__(self, term: Term) -> bool:
-        return term.text in self._terms or self._index.holds(term)
+        return term.text in self._terms or any(self._index.matches(term, {}))
 
     def slip(self, term: Term, entry: Entry) -> str | None:
         """A hint, if the term looks like a mistyped one of these."""
@@ -56,23 +46,28 @@ class Known:
 
 def check_plain_facts(table: Table, borrowed: Collection[Signature] = ()) -> None:
     """Bodies and plain facts must meet. `borrowed` are further predicates that bodies may use."""
-    stated = {entry.term.signature: entry for entry in reversed(table.plain_facts)}
+    stated = {entry.term.signature: entry for entry in reversed(table.of(PLAIN))}
     asked = set()
-    for entry in table:
+    for entry in table.of():
         for goal in (fact for fact, positive in entry.body if positive):
             name = goal.name.removeprefix(PLAIN)
             asked.add(signature := (name, len(goal.args)))
             if signature not in stated and signature not in borrowed:
-                message = (
-                    f"no plain fact `{name}` with {counted(len(goal.args), 'argument')} is stated"
-                )
+                arguments = counted(len(goal.args), "argument")
                 names = [other for other, _ in (*stated, *borrowed)]
                 otherwise = "a body holds only the table's plain facts, `=` and `\\=`"
                 hint = entry.script.hint(name, names, otherwise)
-                entry.script.error(goal, message, hint)
-    for signature, entry in stated.items():
-        if signature not in asked:
-            _unused_fact(entry)
+                entry.script.error(goal, f"no plain fact `{name}` with {arguments} is stated", hint)
+    for (name, arity), entry in stated.items():
+        if (name, arity) in asked:
+            continue
+        if name in FORMS:
+            message = f"`{name}` does not take {counted(arity, 'argument')}"
+            entry.script.error(entry.term, message, f"write `{FORMS[name]}.`")
+        else:
+            message = f"`{name}` is no entry of a table, and no body uses it"
+            otherwise = "facts of the starting state belong in `initial([...])`"
+            entry.script.warn(entry.term, message, entry.script.hint(name, FORMS, otherwise))
 
 
 def check_needs(table: Table, operators: list[Operator]) -> None:
@@ -81,7 +76,7 @@ def check_needs(table: Table, operators: list[Operator]) -> None:
     added = [fact for operator in operators for fact in operator.adds]
     initial, possible = Known(stated), Known(stated + added)
     recommended = Known(fact for fact, positive in table.listed("recommended") if positive)
-    for entry in table.entries[PRECONDITION] + table.entries["goal"]:
+    for entry in table.of(PRECONDITION, "goal"):
         for fact in (fact for fact, positive in entry.literals if positive):
             if fact not in possible:
                 message = f"`{fact}` is needed, but nothing adds it and it is not in `initial`"
@@ -100,17 +95,16 @@ def check_needs(table: Table, operators: list[Operator]) -> None:
 
 def check_subjects(table: Table, operators: list[Operator]) -> None:
     calls = Known(operator.call for operator in operators)
-    for kind in ("recommended", "cost", "duration", "uses"):
-        for entry in table.entries[kind]:
-            for call in entry.subjects:
-                if not call.is_variable and call not in calls:
-                    hint = calls.slip(call, entry) or f"give it an `{ADDS}` entry"
-                    entry.script.warn(call, f"no entry defines the operator `{call}`", hint)
+    for entry in table.of("recommended", "cost", "duration", "uses"):
+        for call in entry.subjects:
+            if not call.is_variable and call not in calls:
+                hint = calls.slip(call, entry) or f"give it an `{ADDS}` entry"
+                entry.script.warn(call, f"no entry defines the operator `{call}`", hint)
 
 
 def check_rows(table: Table, model: Model) -> None:
     """Some operator of a row should add one of its differences, or delete a negated one."""
-    actions = TermIndex((_apart(term_of(action.call)), action) for action in model.actions)
+    actions = TermIndex((apart(term_of(action.call)), action) for action in model.actions)
     for entry, row in zip(table.entries["recommended"], model.rows, strict=True):
         wanted = list(occurrences(And(row.differences)))
         if not wanted or any(each.atom.signature in model.derived for each in wanted):
@@ -129,28 +123,10 @@ def check_rows(table: Table, model: Model) -> None:
 
 def _achieves(action: Action, wanted: Occurrence, binding: Binding) -> bool:
     return any(
-        unify(term_of(wanted.atom), _apart(term_of(effect.atom)), binding) is not None
+        unify(term_of(wanted.atom), apart(term_of(effect.atom)), binding) is not None
         for effect in action.all_effects
         if effect.adds == wanted.positive and effect.atom.name == wanted.atom.name
     )
-
-
-def _unused_fact(entry: Entry) -> None:
-    fact = entry.term
-    if fact.name in FORMS:
-        message = f"`{fact.name}` does not take {counted(len(fact.args), 'argument')}"
-        entry.script.error(fact, message, f"write `{FORMS[fact.name]}.`")
-        return
-    otherwise = "facts of the starting state belong in `initial([...])`"
-    hint = entry.script.hint(fact.name, FORMS, otherwise)
-    entry.script.warn(fact, f"`{fact.name}` is no entry of a table, and no body uses it", hint)
-
-
-def _apart(term: Term) -> Term:
-    """With variables that no query has."""
-    if term.ground:
-        return term
-    return substitute(term, {name: leaf(f"{name} apart") for name in variables([term])})
 
 
 _SHORTEST = 3
@@ -164,20 +140,18 @@ def check_near_misses(table: Table) -> None:
     counts = Counter(term.name for term, _ in written)
     signatures = Counter(term.signature for term, _ in written if term.args)
     usual_arity = {name: arity for (name, arity), _ in reversed(signatures.most_common())}
-    in_goal = {id(entry) for entry in table.entries["goal"]}
     suspects = [(term, entry) for term, entry in written if counts[term.name] == 1]
     neighbours: dict[str, list[str]] = {}
     for name in counts if suspects else ():
         for key in _keys(name):
             neighbours.setdefault(key, []).append(name)
     for term, entry in suspects:
-        fewest = 1 if id(entry) in in_goal else 2
+        fewest = 1 if any(entry is goal for goal in table.entries["goal"]) else 2
         others = (other for key in _keys(term.name) for other in neighbours[key][:50])
         meant = next((o for o in others if counts[o] >= fewest and _is_slip(term.name, o)), None)
         if meant:
-            entry.script.warn(
-                term, f"`{term.name}` is written only here", f"did you mean `{meant}`?"
-            )
+            hint = f"did you mean `{meant}`?"
+            entry.script.warn(term, f"`{term.name}` is written only here", hint)
     for term, entry in written:
         arity = usual_arity.get(term.name)
         if signatures[term.signature] == 1 and signatures[term.name, arity or 0] > 1:
@@ -187,14 +161,11 @@ def check_near_misses(table: Table) -> None:
 
 def _written_terms(table: Table) -> Iterator[tuple[Term, Entry]]:
     """An operator may share its name with a fact, so the operators' own names are left out."""
-    for entry in table:
-        inner = [
-            arg for term in (*entry.subjects, *(g for g, _ in entry.body)) for arg in term.args
-        ]
+    for entry in table.of():
+        calls = (*entry.subjects, *(goal for goal, _ in entry.body))
+        inner = [arg for call in calls for arg in call.args]
         for term in (*(fact for fact, _ in entry.literals), *inner):
             yield from ((part, entry) for part in subterms(term) if not part.is_variable)
-    for entry in table.plain_facts:
-        yield from ((part, entry) for arg in entry.term.args for part in subterms(arg))
 
 
 def _keys(name: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
@@ -10,7 +10,7 @@ from satplan.model.source import Source
 from satplan.model.table import PLAIN
 from satplan.readers.markdown import unfenced
 from satplan.readers.report import Page, Report
-from satplan.readers.tables.syntax import DISEQUALITY, Clause, Parser, Script, has_fences
+from satplan.readers.tables.syntax import DISEQUALITY, Parser, Script, has_fences
 from satplan.readers.tables.terms import (
     LIST,
     Binding,
@@ -40,8 +40,6 @@ _CLAUSE = re.compile(
 )
 """A line that begins an entry or a query, or has a whole clause."""
 _PROBLEM_KINDS = ("initial", "goal")
-_QUERY = "?- means_ends(State, Goal, Operators, Final)."
-_BODY_HINT = "a body holds only plain facts, `=` and `\\=`"
 
 
 class Literal(NamedTuple):
@@ -55,7 +53,7 @@ class Entry(NamedTuple):
     script: Script
     term: Term
     subjects: tuple[Term, ...] = ()
-    """The operators or the resource that it speaks of."""
+    """The operators, the resource or the plain fact that it speaks of."""
     literals: tuple[Literal, ...] = ()
     amount: Term | None = None
     body: tuple[Literal, ...] = ()
@@ -67,27 +65,31 @@ class Entry(NamedTuple):
 
 @dataclass
 class Table:
-    entries: dict[str, list[Entry]] = field(default_factory=lambda: {kind: [] for kind in FORMS})
-    plain_facts: list[Entry] = field(default_factory=list)
+    entries: dict[str, list[Entry]]
+    """By kind: a name in `FORMS`, or `PLAIN` for the plain facts."""
     is_whole: bool = True
     """False if a clause could not be read. What seems to be missing may have been in it."""
 
-    def __iter__(self) -> Iterator[Entry]:
-        for entries in self.entries.values():
-            yield from entries
+    def of(self, *kinds: str) -> list[Entry]:
+        """The entries of these kinds, or else of all."""
+        return [entry for kind in kinds or self.entries for entry in self.entries[kind]]
 
     def listed(self, kind: str) -> list[Literal]:
         return [literal for entry in self.entries[kind] for literal in entry.literals]
 
+    def asked(self, *kinds: str) -> frozenset[str]:
+        """The names of the plain facts in the bodies of these kinds of entry."""
+        bodies = (goal for entry in self.of(*kinds) for goal in entry.body)
+        return frozenset(fact.name for fact, positive in bodies if positive)
+
 
 def read_entries(sources: Sequence[Source], report: Report, for_pddl: bool) -> Table:
-    table = Table()
+    table = Table({kind: [] for kind in (*FORMS, PLAIN)})
     for order, source in enumerate(sources):
         code = unfenced(source, _CLAUSE, "prolog") if has_fences(source.text) else source
         script = Script(Page(code, report), order)
-        reader = _EntryReader(script, table)
-        for clause in Parser(script, for_pddl).clauses():
-            reader.read(clause)
+        for head, goals in Parser(script, for_pddl).clauses():
+            _read_clause(script, table, head, goals)
         table.is_whole &= not script.has_errors
     return table
 
@@ -102,110 +104,96 @@ def plain(fact: Term) -> Term:
     return compound(PLAIN + fact.name, fact.args, fact.token)
 
 
-class _EntryReader:
-    def __init__(self, script: Script, table: Table) -> None:
-        self._script = script
-        self._table = table
-
-    def read(self, clause: Clause) -> None:
-        head, goals = clause
-        if head is None:
-            self._query(goals)
-        elif head.name in _PROBLEM_KINDS and len(head.args) == 1 and not goals:
-            self._problem(head.name, head.args[0])
-        elif head.name in FORMS and head.name not in _PROBLEM_KINDS and len(head.args) == 2:
-            try:
-                self._entry(head, goals)
-            except TermTooLarge:
-                self._script.error(head, *TermTooLarge.EXPLANATION)
-        elif goals:
-            message = f"`{head}` is defined by a rule, which a table cannot run"
-            otherwise = "list its facts instead; satplan needs no Prolog program"
-            hint = self._script.hint(head.name, FORMS, otherwise)
-            self._script.error(head, message, hint)
-        elif not head.ground or head.name == LIST:
-            message = f"`{head}` is neither an entry nor a plain fact without variables"
-            hint = self._script.hint(head.name, FORMS, "list each fact")
-            self._script.error(head, message, FORMS.get(head.name, hint))
-        else:
-            self._table.plain_facts.append(Entry(self._script, head))
-
-    def _query(self, goals: tuple[Term, ...]) -> None:
+def _read_clause(script: Script, table: Table, head: Term | None, goals: list[Term]) -> None:
+    if head is None:
         for goal in goals:
             if goal.signature == ("means_ends", 4):
-                self._problem("initial", goal.args[0])
-                self._problem("goal", goal.args[1])
+                _read_problem(script, table, "initial", goal.args[0])
+                _read_problem(script, table, "goal", goal.args[1])
             else:
-                self._script.error(goal, f"a table cannot run `{goal}`", f"its query is `{_QUERY}`")
+                hint = "its query is `?- means_ends(State, Goal, Operators, Final).`"
+                script.error(goal, f"a table cannot run `{goal}`", hint)
+    elif head.name in _PROBLEM_KINDS and len(head.args) == 1 and not goals:
+        _read_problem(script, table, head.name, head.args[0])
+    elif head.name in FORMS and head.name not in _PROBLEM_KINDS and len(head.args) == 2:
+        try:
+            if entry := _entry(script, head, goals):
+                table.entries[head.name].append(entry)
+        except TermTooLarge as error:
+            script.error(head, *error.args)
+    elif goals:
+        otherwise = "list its facts instead; satplan needs no Prolog program"
+        hint = script.hint(head.name, FORMS, otherwise)
+        script.error(head, f"`{head}` is defined by a rule, which a table cannot run", hint)
+    elif not head.ground or head.name == LIST:
+        hint = FORMS.get(head.name) or script.hint(head.name, FORMS, "list each fact")
+        script.error(head, f"`{head}` is neither an entry nor a plain fact without variables", hint)
+    else:
+        table.entries[PLAIN].append(Entry(script, head, (plain(head),)))
 
-    def _problem(self, kind: str, facts: Term) -> None:
-        """A later file's problem replaces an earlier one's, so that an example can be reused."""
-        if any(entry.script is self._script for entry in self._table.entries[kind]):
-            message = f"a second {'goal' if kind == 'goal' else 'initial state'} is stated"
-            self._script.error(facts, message, "keep one problem in a file")
-        self._table.entries[kind] = [Entry(self._script, facts, literals=self._literals(facts))]
 
-    def _entry(self, head: Term, goals: tuple[Term, ...]) -> None:
-        binding = self._equated(goals)
-        if binding is None:
-            return
-        first, second = (substitute(arg, binding) for arg in head.args)
-        body = self._body([substitute(goal, binding) for goal in goals if goal.name != EQUALITY])
-        if head.name == "recommended":
-            operators = second.args if second.name == LIST and second.args else (second,)
-            subjects = tuple(each for each in operators if self._is_named(each, "an operator"))
-            entry = Entry(self._script, head, subjects, self._literals(first), None, body)
-        elif not first.is_variable and not self._is_named(first, "an operator or resource"):
-            return
-        elif head.name in ("cost", "duration", "capacity"):
-            entry = Entry(self._script, head, (first,), (), second, body)
-        else:
-            entry = Entry(self._script, head, (first,), self._literals(second), None, body)
-        self._table.entries[head.name].append(entry)
+def _read_problem(script: Script, table: Table, kind: str, facts: Term) -> None:
+    """A later file's problem replaces an earlier one's, so that an example can be reused."""
+    if any(entry.script is script for entry in table.entries[kind]):
+        message = f"a second {'goal' if kind == 'goal' else 'initial state'} is stated"
+        script.error(facts, message, "keep one problem in a file")
+    table.entries[kind] = [Entry(script, facts, literals=_literals(script, facts))]
 
-    def _equated(self, goals: tuple[Term, ...]) -> Binding | None:
-        binding: Binding = {}
-        for goal in (goal for goal in goals if goal.name == EQUALITY):
-            extended = unify(goal.args[0], goal.args[1], binding)
-            if extended is None:
-                message = f"`{goal.args[0]} = {goal.args[1]}` never holds"
-                self._script.warn(goal, message, "the entry is ignored")
-                return None
-            binding = extended
-        return binding
 
-    def _body(self, goals: list[Term]) -> tuple[Literal, ...]:
-        body = []
-        for goal in goals:
-            if goal.name == DISEQUALITY and any(side.is_pattern for side in goal.args):
-                message = "`\\=` cannot compare a nested term that holds variables"
-                self._script.error(goal, message, "compare the variables themselves")
-            elif goal.name == DISEQUALITY:
-                body.append(Literal(compound(EQUALITY, goal.args, goal.token), False))
-            elif goal.name in ("not", LIST) or goal.is_variable:
-                self._script.error(goal, f"a table cannot run `{goal}`", _BODY_HINT)
-            elif goal.text != "true":
-                body.append(Literal(plain(goal)))
-        return tuple(body)
+def _entry(script: Script, head: Term, goals: list[Term]) -> Entry | None:
+    binding: Binding = {}
+    for goal in (goal for goal in goals if goal.name == EQUALITY):
+        left, right = goal.args[0], goal.args[1]
+        if (extended := unify(left, right, binding)) is None:
+            script.warn(goal, f"`{left} = {right}` never holds", "the entry is ignored")
+            return None
+        binding = extended
+    first, second = (substitute(arg, binding) for arg in head.args)
+    body = tuple(_body(script, [substitute(g, binding) for g in goals if g.name != EQUALITY]))
+    if head.name == "recommended":
+        operators = second.args if second.name == LIST and second.args else (second,)
+        subjects = tuple(each for each in operators if _is_named(script, each, "an operator"))
+        return Entry(script, head, subjects, _literals(script, first), None, body)
+    if not first.is_variable and not _is_named(script, first, "an operator or resource"):
+        return None
+    if head.name in ("cost", "duration", "capacity"):
+        return Entry(script, head, (first,), (), second, body)
+    return Entry(script, head, (first,), _literals(script, second), None, body)
 
-    def _literals(self, items: Term) -> tuple[Literal, ...]:
-        if items.name != LIST:
-            self._script.error(items, f"expected a list, but found `{items}`", f"write `[{items}]`")
-            return ()
-        literals = []
-        for fact in items.args:
-            positive = True
-            while fact.name == "not" and len(fact.args) == 1:
-                fact, positive = fact.args[0], not positive
-            if self._is_named(fact, "a fact"):
-                literals.append(Literal(fact, positive))
-        return tuple(literals)
 
-    def _is_named(self, term: Term, role: str) -> bool:
-        if term.is_variable:
-            hint = "a name starts with a lower-case letter, or is quoted"
-            self._script.error(term, f"expected {role}, but found the variable `{term}`", hint)
-        elif term.name == LIST:
-            hint = "check the brackets and the order of the arguments"
-            self._script.error(term, f"expected {role}, but found a list", hint)
-        return not term.is_variable and term.name != LIST
+def _body(script: Script, goals: list[Term]) -> Iterator[Literal]:
+    for goal in goals:
+        if goal.name == DISEQUALITY and any(side.is_pattern for side in goal.args):
+            message = "`\\=` cannot compare a nested term that holds variables"
+            script.error(goal, message, "compare the variables themselves")
+        elif goal.name == DISEQUALITY:
+            yield Literal(compound(EQUALITY, goal.args, goal.token), False)
+        elif goal.name in ("not", LIST) or goal.is_variable:
+            hint = "a body holds only plain facts, `=` and `\\=`"
+            script.error(goal, f"a table cannot run `{goal}`", hint)
+        elif goal.text != "true":
+            yield Literal(plain(goal))
+
+
+def _literals(script: Script, items: Term) -> tuple[Literal, ...]:
+    if items.name != LIST:
+        script.error(items, f"expected a list, but found `{items}`", f"write `[{items}]`")
+        return ()
+    literals = []
+    for fact in items.args:
+        positive = True
+        while fact.name == "not" and len(fact.args) == 1:
+            fact, positive = fact.args[0], not positive
+        if _is_named(script, fact, "a fact"):
+            literals.append(Literal(fact, positive))
+    return tuple(literals)
+
+
+def _is_named(script: Script, term: Term, role: str) -> bool:
+    if term.is_variable:
+        hint = "a name starts with a lower-case letter, or is quoted"
+        script.error(term, f"expected {role}, but found the variable `{term}`", hint)
+    elif term.name == LIST:
+        hint = "check the brackets and the order of the arguments"
+        script.error(term, f"expected {role}, but found a list", hint)
+    return not term.is_variable and term.name != LIST

@@ -6,18 +6,7 @@ the object T is `f(X,Y)`, and ties the new variable to the old ones.
 
 from collections.abc import Iterable
 
-from satplan.model.formulas import (
-    TRUE,
-    And,
-    Atom,
-    Exists,
-    Forall,
-    Formula,
-    Not,
-    Or,
-    Parameter,
-    Signature,
-)
+from satplan.model.formulas import And, Atom, Exists, Formula, Not, Or, Parameter, for_all
 from satplan.model.lifted import Action, Effect
 from satplan.model.table import STRUCTURE, Row
 from satplan.readers.tables.entries import Entry, Literal
@@ -38,7 +27,7 @@ class _Scope:
 class Flattener:
     def __init__(self, universe: Universe) -> None:
         self._universe = universe
-        self._functors: set[Signature] = set()
+        self.tie_names: dict[tuple[str, int], str] = {}
         self._taken: set[str] = set()
 
     def action(self, operator: Operator) -> Action:
@@ -67,9 +56,9 @@ class Flattener:
     def structure_facts(self) -> list[Atom]:
         """The facts that the ties made so far refer to."""
         return [
-            Atom(STRUCTURE + term.name, (text, *(arg.text for arg in term.args)))
+            Atom(tie, (text, *(arg.text for arg in term.args)))
             for text, term in self._universe.objects.items()
-            if term.signature in self._functors
+            if (tie := self.tie_names.get(term.signature))
         ]
 
     def _outer_scope(self, names: Iterable[str]) -> _Scope:
@@ -89,13 +78,12 @@ class Flattener:
         inner = _Scope(scope.names)
         absent = Not(self._atom(literal.fact, inner))
         body = Or((*map(Not, inner.ties), absent)) if inner.ties else absent
-        return Forall(tuple(inner.parameters), body) if inner.parameters else body
+        return for_all(inner.parameters, body)
 
     def _deletion(self, fact: Term, scope: _Scope) -> Effect:
         inner = _Scope(scope.names)
         atom = self._atom(fact, inner)
-        condition = And(tuple(inner.ties)) if inner.ties else TRUE
-        return Effect(atom, False, tuple(inner.parameters), condition)
+        return Effect(atom, False, tuple(inner.parameters), And(tuple(inner.ties)))
 
     def _atom(self, term: Term, scope: _Scope) -> Atom:
         if term.ground:
@@ -114,8 +102,8 @@ class Flattener:
             return self._declare(term.text, term.name, slot, scope)
         parts = self._atom(term, scope).args
         name = self._declare(term.text, "?Term", slot, scope)
-        self._functors.add(term.signature)
-        scope.ties.append(Atom(STRUCTURE + term.name, (name, *parts)))
+        tie = self.tie_names.setdefault(term.signature, STRUCTURE + term.name)
+        scope.ties.append(Atom(tie, (name, *parts)))
         return name
 
     def _declare(self, text: str, variable: str, slot: Slot, scope: _Scope) -> str:

@@ -3,38 +3,20 @@
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from itertools import groupby, islice
+from itertools import count, groupby, islice
 from typing import NamedTuple
 
-from satplan.model.formulas import (
-    EQUALITY,
-    And,
-    Atom,
-    Formula,
-    Not,
-    Parameter,
-    is_variable,
-    negation,
-    occurrences,
-)
+from satplan.model.formulas import EQUALITY, And, Atom, Formula, Parameter, is_variable, negation
 from satplan.model.lifted import Action, Case, Model, Quantity, Use
-from satplan.model.table import PLAIN, STRUCTURE
 from satplan.readers.numbers import number
 from satplan.readers.tables.entries import Entry, Table, bound
-from satplan.readers.tables.terms import (
-    Binding,
-    Term,
-    TermIndex,
-    atom_of,
-    substitute,
-    term_of,
-    variables,
-)
+from satplan.readers.tables.terms import Term, TermIndex, atom_of, substitute, term_of, variables
 
 MAX_INSTANCES = 200_000
+_MEASURES = ("cost", "duration", "uses", "capacity")
 
 
-def instances_of(entry: Entry, known: TermIndex[None], objects: Collection[str]) -> list[Entry]:
+def _instances(entry: Entry, known: TermIndex[None], objects: Collection[str]) -> Iterator[Entry]:
     """Copies of the entry without patterns, whose bodies hold only negated equalities."""
     queries = [fact for fact, positive in entry.body if positive]
     queries += [arg for arg in entry.subjects[0].args if arg.is_pattern]
@@ -42,58 +24,40 @@ def instances_of(entry: Entry, known: TermIndex[None], objects: Collection[str])
     if len(bindings) > MAX_INSTANCES:
         message = f"the body has more solutions than the limit of {MAX_INSTANCES:,}"
         entry.script.error(entry.term, message, "leave out the facts that decide nothing")
-        return []
-    instances = (_instance(entry, binding) for binding in bindings)
-    return [instance for instance in instances if _is_sound(instance, objects)]
-
-
-def _instance(entry: Entry, binding: Binding) -> Entry:
-    return entry._replace(
-        subjects=(substitute(entry.subjects[0], binding),),
-        literals=bound(entry.literals, binding),
-        amount=entry.amount and substitute(entry.amount, binding),
-        body=bound([goal for goal in entry.body if not goal.positive], binding),
-    )
-
-
-def _is_sound(entry: Entry, objects: Collection[str]) -> bool:
-    for arg in (arg for term in entry.terms() for arg in term.args):
-        if arg.ground and arg.text not in objects:
-            entry.script.unknown_object(arg, objects)
-    fault = _amount_fault(entry) or _variable_fault(entry)
-    if fault:
-        entry.script.error(entry.term, *fault)
-    return fault is None
-
-
-def _amount_fault(entry: Entry) -> tuple[str, str] | None:
-    if entry.amount is None:
-        return None
-    kind, amount = entry.term.name, number(entry.amount.text)
-    if amount is None or amount < 0:
-        return (
-            f"the {kind} `{entry.amount}` is not a number from 0 up",
-            "write it like `3` or `2.5`",
+        return
+    for binding in bindings:
+        instance = entry._replace(
+            subjects=(substitute(entry.subjects[0], binding),),
+            literals=bound(entry.literals, binding),
+            amount=entry.amount and substitute(entry.amount, binding),
+            body=bound([goal for goal in entry.body if not goal.positive], binding),
         )
+        for arg in (arg for term in instance.terms() for arg in term.args):
+            if arg.ground and arg.text not in objects:
+                entry.script.unknown_object(arg, objects)
+        if fault := _fault(instance):
+            entry.script.error(entry.term, *fault)
+        else:
+            yield instance
+
+
+def _fault(entry: Entry) -> tuple[str, str] | None:
+    """A message and a hint."""
+    kind, written = entry.term.name, entry.amount
+    amount = number(written.text) if written else Fraction(0)
+    if amount is None or amount < 0:
+        return f"the {kind} `{written}` is not a number from 0 up", "write it like `3` or `2.5`"
     if kind == "capacity" and (amount < 1 or amount.denominator != 1):
-        return f"the capacity `{entry.amount}` is not a whole number from 1 up", "count the units"
-    return None
-
-
-def _variable_fault(entry: Entry) -> tuple[str, str] | None:
-    if entry.term.name == "capacity" and entry.body:
+        return f"the capacity `{written}` is not a whole number from 1 up", "count the units"
+    if kind == "capacity" and entry.body:
         return "a capacity cannot depend on `\\=`", "state the exception first: the first one wins"
     given = variables(entry.subjects[0].args)
-    for fact, _ in entry.literals + entry.body:
-        for arg in fact.args:
-            if not arg.ground and arg.name not in given:
-                return f"`{arg}` has no value here", "use an argument of the operator, or an object"
+    for arg in (arg for fact, _ in entry.literals + entry.body for arg in fact.args):
+        if not arg.ground and arg.name not in given:
+            return f"`{arg}` has no value here", "use an argument of the operator, or an object"
     if not all(positive for _, positive in entry.literals):
         return "a resource cannot be negated", "list the resources that the operator holds"
     return None
-
-
-MEASURES = ("cost", "duration", "uses", "capacity")
 
 
 class _Match(NamedTuple):
@@ -122,22 +86,12 @@ def with_measures(
     model: Model, table: Table, facts: list[Term], objects: Mapping[str, Term]
 ) -> Model:
     """Bodies are solved against `facts`, and nested terms against `objects`."""
-    formulas = [
-        model.goal,
-        *(a.precondition for a in model.actions),
-        *(r.condition for r in model.rows),
-    ]
-    atoms = [*model.init, *(each.atom for formula in formulas for each in occurrences(formula))]
-    made_up = frozenset(name for name, _ in atoms if name.startswith((PLAIN, STRUCTURE)))
-    model = replace(model, auxiliary=made_up)
-    if not any(table.entries[kind] for kind in MEASURES):
+    if not table.of(*_MEASURES):
         return model
     known = TermIndex((term, None) for term in (*facts, *objects.values()))
     instances = {
-        kind: [
-            each for entry in table.entries[kind] for each in instances_of(entry, known, objects)
-        ]
-        for kind in MEASURES
+        kind: [each for entry in table.entries[kind] for each in _instances(entry, known, objects)]
+        for kind in _MEASURES
     }
     compiler = _Compiler(instances)
     actions = tuple(map(compiler.measured, model.actions))
@@ -145,7 +99,7 @@ def with_measures(
         model,
         actions=actions,
         init=(*model.init, *compiler.facts),
-        auxiliary=made_up | {fact.name for fact in compiler.facts},
+        auxiliary=model.auxiliary | {fact.name for fact in compiler.facts},
         functions={**model.functions, **compiler.functions},
         general_cost=model.general_cost or bool(table.entries["cost"]),
         capacities=tuple(_capacities(instances["capacity"], actions)),
@@ -165,9 +119,8 @@ def _capacities(entries: list[Entry], actions: tuple[Action, ...]) -> Iterator[t
                 yield Atom(name, tuple(f"?{index}" for index in range(arity))), int(_amount(entry))
             continue
         if resource.signature not in used:
-            hint = entry.script.hint(
-                resource.name, [name for name, _ in used], "name it in a `uses` entry"
-            )
+            names = [name for name, _ in used]
+            hint = entry.script.hint(resource.name, names, "name it in a `uses` entry")
             entry.script.warn(entry.term, f"no operator uses `{resource}`", hint)
         names_by_place = {name: f"?{index}" for index, name in enumerate(variables([resource]))}
         yield atom_of(resource).bind(names_by_place), int(_amount(entry))
@@ -179,7 +132,7 @@ class _Compiler:
     def __init__(self, instances: dict[str, list[Entry]]) -> None:
         self.functions: dict[Atom, Fraction] = {}
         self.facts: dict[Atom, None] = {}
-        self._tables = 0
+        self._numbers = count(1)
         self._indexes = {
             kind: TermIndex((term_of(atom_of(entry.subjects[0])), entry) for entry in entries)
             for kind, entries in instances.items()
@@ -199,7 +152,7 @@ class _Compiler:
             if not columns:
                 cases += [Case((match.amount,), match.condition) for match in run]
                 continue
-            name = self._new_table(kind)
+            name = f"{kind} {next(self._numbers)}"
             for match in run:
                 self.functions.setdefault(Atom(name, tuple(match.keys.values())), match.amount)
             cases.append(Case((Atom(name, columns),)))
@@ -210,11 +163,11 @@ class _Compiler:
         missed: list[Formula] = []
         for columns, run in groupby(self._matches("uses", call), _Match.columns):
             if columns:
-                listed = Atom(self._new_table("uses"), columns)
+                listed = Atom(f"uses {next(self._numbers)}", columns)
                 for resource, holds in self._resource_tables(listed, run):
                     parameters = tuple(map(Parameter, resource.args))
                     yield Use(resource, parameters, And((holds, *missed)))
-                missed.append(Not(listed))
+                missed.append(negation(listed))
                 continue
             for match in run:
                 condition = And((*match.condition.parts, *missed))
@@ -236,18 +189,12 @@ class _Compiler:
                 self.facts[Atom(table, key.args + args)] = None
         return list(tables.items())
 
-    def _new_table(self, kind: str) -> str:
-        self._tables += 1
-        return f"{kind} {self._tables}"
-
     def _matches(self, kind: str, call: Atom) -> Iterator[_Match]:
         for entry, binding in self._indexes[kind].matches(term_of(call), {}):
-            match = _match(entry, call, {name: term.text for name, term in binding.items()})
-            if match is None:
-                continue
-            yield match
-            if match.always:
-                return
+            if match := _match(entry, call, {name: term.text for name, term in binding.items()}):
+                yield match
+                if match.always:
+                    return
 
 
 def _match(entry: Entry, call: Atom, binding: dict[str, str]) -> _Match | None:
@@ -261,6 +208,6 @@ def _match(entry: Entry, call: Atom, binding: dict[str, str]) -> _Match | None:
         if equality.args[0] == equality.args[1]:
             return None
         if any(map(is_variable, equality.args)):
-            tests.append(Not(equality))
+            tests.append(negation(equality))
     resources = tuple(atom_of(resource).bind(binding) for resource, _ in entry.literals)
     return _Match(keys, tuple(tests), _amount(entry), resources)

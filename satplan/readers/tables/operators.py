@@ -23,13 +23,18 @@ class Operator(NamedTuple):
     def needs(self) -> list[Term]:
         return [fact for fact, positive in self.condition if positive]
 
-    def terms(self) -> list[Term]:
-        return [self.call, *(fact for fact, _ in self.condition), *self.deletes, *self.adds]
+    def warn(self, message: str, hint: str) -> None:
+        self.origin.script.warn(self.origin.subjects[0], message, hint)
 
     def parameters(self) -> dict[str, None]:
         """Any other variable stands for every match, in a delete or inside `not`."""
         compared = [fact for fact, _ in self.condition if fact.name == EQUALITY]
         return variables([self.call, *self.needs, *self.adds, *compared])
+
+    def unbound(self) -> list[str]:
+        """The parameters that no needed fact binds."""
+        needed = variables(self.needs)
+        return [name for name in self.parameters() if name not in needed]
 
 
 def join_operators(table: Table) -> list[Operator]:
@@ -39,25 +44,22 @@ def join_operators(table: Table) -> list[Operator]:
     }
     operators = []
     joined: set[int] = set()
-    for kind in _KINDS:
-        for entry in table.entries[kind]:
-            if id(entry) in joined or entry.subjects[0].is_variable:
-                continue
-            for parts, binding in _combinations(entry, {kind: entry}, {}, indexes):
-                joined.update(id(part) for other, part in parts.items() if other != kind)
-                operators.append(_operator(entry, parts, binding))
-                if table.is_whole:
-                    _warn_of_missing_parts(operators[-1], parts)
-                    _warn_of_namesakes(operators[-1])
+    for entry in table.of(*_KINDS):
+        if id(entry) in joined or entry.subjects[0].is_variable:
+            continue
+        for parts, binding in _combinations(entry, {entry.term.name: entry}, {}, indexes):
+            joined.update(map(id, parts.values()))
+            operators.append(_operator(entry, parts, binding))
+            if table.is_whole:
+                _check_parts(operators[-1], parts)
     return operators
 
 
 def _combinations(
     origin: Entry, parts: dict[str, Entry], binding: Binding, indexes: dict[str, TermIndex[Entry]]
 ) -> Iterator[tuple[dict[str, Entry], Binding]]:
-    call = origin.subjects[0]
     for kind in _KINDS:
-        matches = [] if kind in parts else list(indexes[kind].matches(call, binding))
+        matches = [] if kind in parts else list(indexes[kind].matches(origin.subjects[0], binding))
         for entry, extended in matches:
             yield from _combinations(origin, {**parts, kind: entry}, extended, indexes)
         if matches:
@@ -65,24 +67,19 @@ def _combinations(
     yield parts, binding
 
 
-def _warn_of_missing_parts(operator: Operator, parts: dict[str, Entry]) -> None:
-    call, origin = operator.call, operator.origin
+def _check_parts(operator: Operator, parts: dict[str, Entry]) -> None:
     for kind in _KINDS:
         if kind not in parts:
-            hint = f"it counts as empty; write `{kind}({call}, []).` if that is meant"
-            origin.script.warn(origin.subjects[0], f"`{call}` has no `{kind}` entry", hint)
-
-
-def _warn_of_namesakes(operator: Operator) -> None:
-    """Entries share a variable only through the operator's arguments, whatever its name."""
+            hint = f"it counts as empty; write `{kind}({operator.call}, []).` if that is meant"
+            operator.warn(f"`{operator.call}` has no `{kind}` entry", hint)
+    # Entries share a variable only through the operator's arguments, whatever its name.
     changed = variables((*operator.deletes, *operator.adds))
     tested = variables(operator.needs) if changed else {}
     written = {str(leaf(name)) for name in tested} - {"_"}
     for name in changed:
         if name not in tested and str(leaf(name)) in written:
-            call, origin = operator.call, operator.origin
-            message = f"`{leaf(name)}` is another variable in each entry of `{call}`"
-            origin.script.warn(origin.subjects[0], message, "make it an argument of the operator")
+            message = f"`{leaf(name)}` is another variable in each entry of `{operator.call}`"
+            operator.warn(message, "make it an argument of the operator")
 
 
 def _operator(origin: Entry, parts: dict[str, Entry], binding: Binding) -> Operator:

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from typing import NamedTuple
+from typing import TypeAlias
 
 from satplan.model.formulas import EQUALITY
 from satplan.model.source import Severity
@@ -26,27 +26,22 @@ _TOKEN = re.compile(
 _BARE_ATOM = re.compile(rf"{_WORD}(?:-+{_WORD})*")
 _ESCAPE = re.compile(r"""\\(['"\\])|'(')""")
 _DECLARATIONS = ("dynamic", "discontiguous", "multifile", "style_check", "encoding")
-_END = "."
 _END_OF_FILE = ""
 _PLAIN_TERMS = "a table holds plain terms: write `pair(X,Y)` for `X-Y`, and lists in full"
 _STRAY_HINTS = {
-    _END: "is a closing bracket missing?",
+    ".": "is a closing bracket missing?",
     _END_OF_FILE: "close the brackets and end with `.`",
     ";": "comments start with `%`; write alternatives as separate entries",
-    "#": "comments start with `%`",
-    "//": "comments start with `%`",
+    "is": "a table does no arithmetic; list the values as facts",
     "!": "a table needs no cuts",
+    **dict.fromkeys(("#", "//"), "comments start with `%`"),
     **dict.fromkeys(("'", '"'), "close the quote on the same line"),
     **dict.fromkeys("\u2018\u2019\u201c\u201d", "use the straight quote `'`"),
     **dict.fromkeys("()[],", "check the brackets and commas"),
 }
 
-
-class Clause(NamedTuple):
-    """A query or directive has no head."""
-
-    head: Term | None
-    body: tuple[Term, ...]
+Clause: TypeAlias = tuple[Term | None, list[Term]]
+"""A head and a body. A query or directive has no head."""
 
 
 def has_fences(text: str) -> bool:
@@ -64,6 +59,7 @@ class Script:
         self.page = page
         self.order = order
         self.has_errors = False
+        self.hint = page.report.speller.hint
 
     def add(self, severity: Severity, token: int, message: str, hint: str) -> None:
         self.has_errors |= severity == "error"
@@ -74,9 +70,6 @@ class Script:
 
     def warn(self, term: Term, message: str, hint: str) -> None:
         self.add("warning", term.token, message, hint)
-
-    def hint(self, word: str, names: Collection[str], otherwise: str) -> str:
-        return self.page.report.speller.hint(word, names, otherwise)
 
     def unknown_object(self, term: Term, objects: Collection[str]) -> None:
         hint = self.hint(term.text, objects, "declare it in the problem, or write a variable")
@@ -122,12 +115,12 @@ class Parser:
             body.append(self._goal())
             while self._accept(","):
                 body.append(self._goal())
-        if not self._accept(_END):
+        if not self._accept("."):
             following = self._tokens[self._next]
             if following != _END_OF_FILE and self._tokens[self._next + 1] != "(":
                 raise self._stray("`.`")
             self._script.add("error", self._next - 1, "the `.` after this is missing", "add it")
-        yield Clause(head, tuple(body))
+        yield head, body
 
     def _goal(self) -> Term:
         left = self._term(0)
@@ -143,33 +136,26 @@ class Parser:
             raise self._fault(f"terms may nest only {MAX_DEPTH} deep", "use numbered names")
         if token == "[":
             self._next += 1
-            return compound(LIST, () if self._accept("]") else self._arguments("]", depth), start)
+            return compound(LIST, self._arguments("]", depth), start)
         if token == "\\+":
             self._next += 1
             return compound("not", (self._term(depth + 1),), start)
         name = self._names.get(token) or self._names.setdefault(token, self._name(token))
+        has_arguments = self._tokens[start + 1] == "("
         if name[0] == "?":
-            return self._variable(name)
-        self._next += 1
-        if self._tokens[start + 1] != "(":
-            return leaf(name, start)
-        self._next += 1
-        return compound(name, () if self._accept(")") else self._arguments(")", depth), start)
-
-    def _variable(self, name: str) -> Term:
-        """Its name ends in a token's number, so that no two clauses share one."""
-        start = self._next
-        if self._tokens[start + 1] == "(":
-            hint = f"start a name in lower case, or quote it: `'{name[1:]}'`"
-            raise self._fault(f"`{name[1:]}` is a variable, and takes no arguments", hint)
-        self._next += 1
-        owner = start if name == "?_" else self._clause_start
-        return leaf(f"{name} {self._script.order}.{owner}", start)
+            if has_arguments:
+                hint = f"start a name in lower case, or quote it: `'{name[1:]}'`"
+                raise self._fault(f"`{name[1:]}` is a variable, and takes no arguments", hint)
+            # Its name ends in a token's number, so that no two clauses share one.
+            name += f" {self._script.order}.{start if name == '?_' else self._clause_start}"
+        self._next += 1 + has_arguments
+        if has_arguments:
+            return compound(name, self._arguments(")", depth), start)
+        return leaf(name, start)
 
     def _arguments(self, closing: str, depth: int) -> tuple[Term, ...]:
-        args = [self._term(depth + 1)]
-        while self._tokens[self._next] == ",":
-            self._next += 1
+        args = [] if self._tokens[self._next] == closing else [self._term(depth + 1)]
+        while self._accept(","):
             args.append(self._term(depth + 1))
         if not self._accept(closing):
             raise self._stray(f"`,` or `{closing}`")
@@ -204,7 +190,7 @@ class Parser:
         return found
 
     def _skip_clause(self) -> None:
-        while self._tokens[self._next] != _END_OF_FILE and not self._accept(_END):
+        while self._tokens[self._next] != _END_OF_FILE and not self._accept("."):
             self._next += 1
 
     def _stray(self, expected: str) -> _Unreadable:
@@ -213,11 +199,8 @@ class Parser:
             return self._fault("this comment is never closed", "end it with `*/`")
         found = f"`{token[:60]}`" if token else "the end of the file"
         usual = "is a comma missing?" if _BARE_ATOM.match(token) else _PLAIN_TERMS
-        if token == "is":
-            usual = "a table does no arithmetic; list the values as facts"
-        return self._fault(
-            f"expected {expected}, but found {found}", _STRAY_HINTS.get(token, usual)
-        )
+        hint = _STRAY_HINTS.get(token, usual)
+        return self._fault(f"expected {expected}, but found {found}", hint)
 
     def _fault(self, message: str, hint: str) -> _Unreadable:
         self._script.add("error", self._next, message, hint)

@@ -3,35 +3,23 @@
 import os
 from collections.abc import Sequence
 
-from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.source import Source
+from satplan.model.table import PLAIN
 from satplan.readers.report import Report
 from satplan.readers.tables import doubts
-from satplan.readers.tables.construction import build_terms
-from satplan.readers.tables.doubts import check_near_misses
-from satplan.readers.tables.entries import Table, plain, read_entries
+from satplan.readers.tables.entries import Table, read_entries
 from satplan.readers.tables.flattening import Flattener
 from satplan.readers.tables.measures import with_measures
 from satplan.readers.tables.operators import Operator, join_operators
-from satplan.readers.tables.terms import Term, TermTooLarge, atom_of, variables
-from satplan.readers.tables.universe import Universe
+from satplan.readers.tables.terms import Term, atom_of
+from satplan.readers.tables.universe import Universe, build_terms
 
 
 def read_table(
     sources: Sequence[Source], side: Source | None, report: Report, needs_problem: bool
-) -> Model | None:
-    """The model holds only if `report` has not failed. Rows in `side` replace the others."""
-    try:
-        return _read(sources, side, report, needs_problem)
-    except TermTooLarge:
-        report.add("error", *TermTooLarge.EXPLANATION, sources[0].name)
-        return None
-
-
-def _read(
-    sources: Sequence[Source], side: Source | None, report: Report, needs_problem: bool
 ) -> Model:
+    """The model holds only if `report` has not failed. Rows in `side` replace the others."""
     table = read_entries([*sources, side] if side else sources, report, for_pddl=False)
     if rows := [row for row in table.entries["recommended"] if row.script.order == len(sources)]:
         table.entries["recommended"] = rows
@@ -39,7 +27,7 @@ def _read(
     if table.is_whole:
         _check_completeness(table, operators, sources[-1].name, report, needs_problem)
         doubts.check_plain_facts(table)
-        check_near_misses(table)
+        doubts.check_near_misses(table)
         doubts.check_subjects(table, operators)
     model = _compile(os.path.splitext(os.path.basename(sources[-1].name))[0], table, operators)
     doubts.check_rows(table, model)
@@ -50,7 +38,7 @@ def _read(
 
 
 def _compile(name: str, table: Table, operators: list[Operator]) -> Model:
-    plain_facts = [plain(entry.term) for entry in table.plain_facts]
+    plain_facts = [entry.subjects[0] for entry in table.of(PLAIN)]
     facts = _initial_state(table) + plain_facts
     universe = _universe(table, operators)
     truncated = build_terms(operators, facts, universe)
@@ -58,7 +46,7 @@ def _compile(name: str, table: Table, operators: list[Operator]) -> Model:
     actions = tuple(map(flattener.action, operators))
     rows = tuple(map(flattener.row, table.entries["recommended"]))
     goal = flattener.goal(table.listed("goal"))
-    init: list[Atom] = [*map(atom_of, facts), *flattener.structure_facts()]
+    init = [*map(atom_of, facts), *flattener.structure_facts()]
     model = Model(
         name=name,
         syntax="prolog",
@@ -68,20 +56,18 @@ def _compile(name: str, table: Table, operators: list[Operator]) -> Model:
         goal=goal,
         rows=rows,
         truncated=truncated,
+        auxiliary=frozenset([*(fact.name for fact in plain_facts), *flattener.tie_names.values()]),
     )
     return with_measures(model, table, plain_facts, universe.objects)
 
 
 def _universe(table: Table, operators: list[Operator]) -> Universe:
     universe = Universe()
-    written = [(entry, entry.terms()) for entry in table]
-    written += [(entry, [plain(entry.term)]) for entry in table.plain_facts]
-    written.sort(key=lambda pair: (pair[0].script.order, pair[0].term.token))
-    for _, terms in written:
-        universe.note(sorted(terms, key=lambda term: term.token))
+    for entry in sorted(table.of(), key=lambda entry: (entry.script.order, entry.term.token)):
+        universe.note(sorted(entry.terms(), key=lambda term: term.token))
     # Joining the entries may have put objects and variables into new places.
-    for operator in operators:
-        universe.note(operator.terms())
+    for call, condition, deletes, adds, _ in operators:
+        universe.note([call, *(fact for fact, _ in condition), *deletes, *adds])
     return universe
 
 
@@ -113,9 +99,8 @@ def _check_completeness(
 
 def _check_ranges(model: Model, operators: list[Operator]) -> None:
     for action, operator in zip(model.actions, operators, strict=True):
-        needed = variables(operator.needs)
+        unbound = operator.unbound()
         for name, (shown, sort) in zip(operator.parameters(), action.parameters, strict=False):
-            if name not in needed and not model.types[sort]:
+            if name in unbound and not model.types[sort]:
                 message = f"no object can stand for `{shown[1:]}`, so `{operator.call}` never runs"
-                hint = "bind it in the precondition, or write a name in lower case"
-                operator.origin.script.warn(operator.origin.subjects[0], message, hint)
+                operator.warn(message, "bind it in the precondition, or write a name in lower case")

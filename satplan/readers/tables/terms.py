@@ -13,10 +13,7 @@ MAX_LENGTH = 10_000
 
 
 class TermTooLarge(Exception):
-    EXPLANATION = (
-        f"a term grows past {MAX_LENGTH:,} characters or {2 * MAX_DEPTH} levels",
-        "give large terms a name",
-    )
+    """Its arguments are a message and a hint."""
 
 
 class Term(NamedTuple):
@@ -98,8 +95,14 @@ def substitute(term: Term, binding: Binding) -> Term:
         return binding.get(term.name, term)
     result = compound(term.name, tuple([substitute(arg, binding) for arg in term.args]), term.token)
     if result.depth > 2 * MAX_DEPTH or len(result.text) > MAX_LENGTH:
-        raise TermTooLarge
+        message = f"a term grows past {MAX_LENGTH:,} characters or {2 * MAX_DEPTH} levels"
+        raise TermTooLarge(message, "give large terms a name")
     return result
+
+
+def apart(term: Term) -> Term:
+    """With variables that no query has."""
+    return substitute(term, {name: leaf(f"{name} apart") for name in variables([term])})
 
 
 def unify(first: Term, second: Term, binding: Binding) -> Binding | None:
@@ -109,10 +112,7 @@ def unify(first: Term, second: Term, binding: Binding) -> Binding | None:
     pending = [(first, second)]
     while pending:
         left, right = pending.pop()
-        if not left.args:
-            left = binding.get(left.name, left)
-        if not right.args:
-            right = binding.get(right.name, right)
+        left, right = binding.get(left.name, left), binding.get(right.name, right)
         if left.text == right.text:
             continue
         if left.is_variable or right.is_variable:
@@ -134,16 +134,13 @@ def _spell(name: str, args: Iterable[str]) -> str:
 
 Value = TypeVar("Value")
 
-_WHOLE = -1
-
 
 class TermIndex(Generic[Value]):
     """Values filed under terms, which share no variables with the queries."""
 
     def __init__(self, items: Iterable[tuple[Term, Value]] = ()) -> None:
         self._items: list[tuple[Term, Value]] = []
-        self._wildcards: list[int] = []
-        self._by_signature: dict[Signature, list[int]] = defaultdict(list)
+        self._by_signature: dict[Signature | None, list[int]] = defaultdict(list)
         self._by_part: dict[tuple[str, int, str | None], list[int]] = defaultdict(list)
         for term, value in items:
             self.add(term, value)
@@ -151,11 +148,9 @@ class TermIndex(Generic[Value]):
     def add(self, term: Term, value: Value) -> None:
         number = len(self._items)
         self._items.append((term, value))
-        if term.is_variable:
-            self._wildcards.append(number)
-            return
-        self._by_signature[term.signature].append(number)
-        for position, part in enumerate((term, *term.args), _WHOLE):
+        # A variable matches every query, and is filed under no signature.
+        self._by_signature[None if term.is_variable else term.signature].append(number)
+        for position, part in enumerate((term, *term.args)):
             self._by_part[term.name, position, part.text if part.ground else None].append(number)
 
     def matches(self, query: Term, binding: Binding) -> Iterator[tuple[Value, Binding]]:
@@ -166,9 +161,6 @@ class TermIndex(Generic[Value]):
             extended = unify(query, term, binding)
             if extended is not None:
                 yield value, extended
-
-    def holds(self, query: Term) -> bool:
-        return any(self.matches(query, {}))
 
     def solutions(self, queries: Sequence[Term], binding: Binding) -> Iterator[Binding]:
         """The bindings under which every query matches, in Prolog's order."""
@@ -184,10 +176,10 @@ class TermIndex(Generic[Value]):
 
     def _candidates(self, query: Term) -> list[int]:
         fewest = self._by_signature.get(query.signature, [])
-        for position, part in enumerate((query, *query.args), _WHOLE):
+        for position, part in enumerate((query, *query.args)):
             if part.ground and len(fewest) > 1:
                 same = self._by_part.get((query.name, position, part.text), [])
                 unknown = self._by_part.get((query.name, position, None), [])
                 if len(same) + len(unknown) < len(fewest):
                     fewest = same + unknown
-        return sorted(fewest + self._wildcards)
+        return sorted(fewest + self._by_signature[None])
