@@ -5,7 +5,7 @@ is not a ground rule, so the general rules stand for exactly the ground ones, ea
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import chain, combinations, product
 from math import prod
@@ -43,6 +43,10 @@ class Pattern(NamedTuple):
             frozenset([atom.bind(binding) for atom in self.false]),
             self.do.bind(binding) if self.do else None,
         )
+
+    def shown(self, show: Callable[[Atom], str]) -> Rule:
+        true, false = tuple(map(show, sorted(self.true))), tuple(map(show, sorted(self.false)))
+        return Rule(true, false, show(self.do) if self.do else None)
 
 
 class Lifted(NamedTuple):
@@ -160,10 +164,7 @@ def _shape(rule: Pattern) -> tuple[frozenset[str], frozenset[str], str | None]:
 def worded(grounding: Grounding, rules: list[BitRule], cover: Coverage) -> RuleSet:
     model, patterns = grounding.model, _patterns(grounding, rules)
     show = cache(model.show)
-    ground = tuple(
-        Rule(tuple(map(show, sorted(true))), tuple(map(show, sorted(false))), do and show(do))
-        for true, false, do in patterns
-    )
+    ground = tuple(pattern.shown(show) for pattern in patterns)
     lifter = _Lifter(model, patterns)
     widest = (lifter.widest(rule, patterns[rule]) for rule in patterns if rule in lifter.uncovered)
     general = tuple(_general(model, lifted) for lifted in widest)
@@ -174,7 +175,7 @@ def worded(grounding: Grounding, rules: list[BitRule], cover: Coverage) -> RuleS
 def _patterns(grounding: Grounding, rules: list[BitRule]) -> dict[Pattern, tuple[Atom, ...]]:
     """Each rule, with the static facts that its action needs."""
     model, task = grounding.model, grounding.task
-    atoms = dict(enumerate(map(grounding.fact, task.fact_origins[: task.state_size].tolist())))
+    atoms = list(map(grounding.fact, task.fact_origins[: task.state_size].tolist()))
 
     def named(bits: int) -> frozenset[Atom]:
         return frozenset([atom for fact in members(bits) if (atom := atoms[fact])])
@@ -199,15 +200,10 @@ def _general(model: Model, rule: Lifted) -> GeneralRule:
     pddl = model.syntax == "pddl"
     spelling = {name: name if pddl else name[1:].upper() for name in rule.variables}
 
-    def shown(atoms: Iterable[Atom]) -> tuple[str, ...]:
-        return tuple(model.show(atom.bind(spelling)) for atom in sorted(atoms))
+    def show(atom: Atom) -> str:
+        return model.show(atom.bind(spelling))
 
-    true, false, do = rule.pattern
-    return GeneralRule(
-        shown(true),
-        shown(false),
-        shown([do])[0] if do else None,
-        {spelling[name]: kind for name, kind in rule.variables.items()},
-        shown(rule.static),
-        tuple((spelling[one], spelling.get(other, other)) for one, other in rule.distinct),
-    )
+    variables = {spelling[name]: kind for name, kind in rule.variables.items()}
+    static = tuple(map(show, sorted(rule.static)))
+    distinct = tuple((spelling[one], spelling.get(other, other)) for one, other in rule.distinct)
+    return GeneralRule(*rule.pattern.shown(show), variables, static, distinct)

@@ -13,7 +13,7 @@ from itertools import accumulate, pairwise
 from statistics import fmean, median
 from typing import NamedTuple
 
-from satplan.plans.deordering import Edge, layers_of
+from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import check_size
 
@@ -37,31 +37,30 @@ class Layout(NamedTuple):
     routes: dict[tuple[int, int], list[Spot]]
     """For two joined actions, the earlier first, a place in every layer from one to the other."""
 
-    def ends(self, edge: Edge) -> tuple[int, int]:
-        """The key of its route. An edge of a temporal net may run against it."""
-        return edge[:2] if edge[:2] in self.routes else (edge.target, edge.source)
+
+def joined_by(edge: Edge) -> tuple[int, int]:
+    """The key of its route. An edge of a temporal net may run against it."""
+    return min(edge[:2]), max(edge[:2])
 
 
 def lay_out(schedule: Schedule) -> Layout:
     if not schedule.actions:
         return Layout([], {})
-    pairs = list(dict.fromkeys((min(edge[:2]), max(edge[:2])) for edge in schedule.edges))
-    before: list[list[int]] = [[] for _ in schedule.actions]
-    for earlier, later in pairs:
-        before[later].append(earlier)
-    depth = {action: at for at, layer in enumerate(layers_of(before)) for action in layer}
-    bends = sum(depth[later] - depth[earlier] - 1 for earlier, later in pairs)
+    pairs, boxes = list(dict.fromkeys(map(joined_by, schedule.edges))), len(schedule.actions)
+    depths = [0] * boxes
+    for earlier, later in sorted(pairs):
+        depths[later] = max(depths[later], depths[earlier] + 1)
+    bends = sum(depths[later] - depths[earlier] - 1 for earlier, later in pairs)
     check_size(bends, MAX_BENDS, "crossings of a step by an arrow")
-    actions = range(len(schedule.actions))
-    depths, paths = [depth[action] for action in actions], []
+    paths = []
     for earlier, later in pairs:
         first_bend = len(depths)
-        depths += range(depth[earlier] + 1, depth[later])
+        depths += range(depths[earlier] + 1, depths[later])
         paths.append([earlier, *range(first_bend, len(depths)), later])
-    graph = LayeredGraph(depths, [edge for path in paths for edge in pairwise(path)], len(actions))
+    graph = LayeredGraph(depths, [edge for path in paths for edge in pairwise(path)], boxes)
     places = list(map(Spot, depths, graph.offsets()))
     routes = {(path[0], path[-1]): [places[node] for node in path] for path in paths}
-    return Layout(places[: len(actions)], routes)
+    return Layout(places[:boxes], routes)
 
 
 class LayeredGraph:

@@ -9,7 +9,7 @@ from satplan.plans.schedule import Schedule
 from satplan.render.nets import reason
 from satplan.render.pictures import canvas
 from satplan.render.pictures.canvas import CELL, width_of
-from satplan.render.pictures.layout import Layout, lay_out
+from satplan.render.pictures.layout import Layout, joined_by, lay_out
 from satplan.render.text import number
 
 WRAP = 26 * CELL
@@ -101,7 +101,7 @@ class _PertChart:
 
     def arrow(self, edge: Edge) -> str:
         """It runs straight past the boxes of a layer, and curves only between layers."""
-        ends = self._layout.ends(edge)
+        ends = joined_by(edge)
         route, onward = self._layout.routes[ends], ends[0] == edge.source
         aside = [0 if onward else -ASIDE] * len(route[2:])
         shifts = zip(route, [self._exits[edge], *aside, self._entries[edge]], strict=True)
@@ -149,11 +149,11 @@ class _PertChart:
 
     def _ports(self, end: int) -> dict[Edge, float]:
         """Spreads the arrows at one side of each box, in the order in which they fan out."""
-        layout, spacing = self._layout, max(12, self._tag_room)
+        spacing = max(12, self._tag_room)
         sharing: defaultdict[int, list[Edge]] = defaultdict(list)
-        routes = {edge: layout.routes[layout.ends(edge)] for edge in self._schedule.edges}
+        routes = {edge: self._layout.routes[joined_by(edge)] for edge in self._schedule.edges}
         for edge in sorted(routes, key=lambda edge: routes[edge][-2 if end else 1].offset):
-            sharing[layout.ends(edge)[end]].append(edge)
+            sharing[joined_by(edge)[end]].append(edge)
         return {
             edge: (rank - (len(fan) - 1) / 2) * min(spacing, self._broad / (len(fan) + 1))
             for fan in sharing.values()
