@@ -6,7 +6,7 @@ A body holds texts, never paths. The library checks whether its options make sen
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, create_model
 
@@ -40,7 +40,6 @@ class Command(BaseModel):
     """The texts of a task and the limits, which every command takes."""
 
     model_config = ConfigDict(extra="forbid", strict=True, use_attribute_docstrings=True)
-    name: ClassVar[str]
 
     domain: Text
     """A PDDL domain, or a difference table."""
@@ -57,20 +56,18 @@ class Command(BaseModel):
     def run(self, progress: Listener) -> Report: ...
 
     @property
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    @property
     def task(self) -> satplan.TaskText:
         problem, table = _source("problem", self.problem), _source("table", self.table)
         return satplan.TaskText((Source("domain", self.domain), *filter(None, [problem])), table)
 
-    @property
-    def overall_time_limit(self) -> float | None:
-        """None where the public function takes `time_limit`, and gives it its own meaning."""
-        return None
-
     def options(self, *others: str) -> dict[str, Any]:
         """The keywords for the public function, which has its own default for each None."""
-        return self.model_dump(
-            exclude={"domain", "problem", "table", "plan", *others}, exclude_none=True
-        )
+        texts = {"domain", "problem", "table", "plan"}
+        return self.model_dump(exclude=texts.union(others), exclude_none=True)
 
     def answer(self, function: Callable[..., Answer], *others: str, **given: Any) -> Answer:
         """What a public function gives, or has when the job is cancelled. See `options`."""
@@ -99,7 +96,6 @@ else:
 class Solve(_WithSolveOptions):
     """Find a plan."""
 
-    name = "solve"
     explain: bool = False
     """For `result.txt`: also say what each action is for."""
     timeline: bool = False
@@ -114,7 +110,6 @@ class Solve(_WithSolveOptions):
 class Compare(Command):
     """Run recursive means-ends beside SAT, CP-SAT and search."""
 
-    name = "compare"
     optimize: Literal["steps", "actions", "cost"] = "actions"
     search: list[SearchName] = Field([])
     jobs: int = Field(1, ge=1)
@@ -126,12 +121,6 @@ class Compare(Command):
 
 class Check(Command):
     """List every mistake in a task, without solving it."""
-
-    name = "check"
-
-    @property
-    def overall_time_limit(self) -> float | None:
-        return self.time_limit
 
     def run(self, progress: Listener) -> Report:
         return check_report(satplan.check(self.task))
@@ -149,7 +138,6 @@ class OfPlan(Command):
 class Validate(OfPlan):
     """Replay an ordered, parallel or timed plan, and name each conflict."""
 
-    name = "validate"
     fix: bool = False
 
     def run(self, progress: Listener) -> Report:
@@ -160,7 +148,6 @@ class Validate(OfPlan):
 class Net(OfPlan):
     """Turn a plan into a procedural net."""
 
-    name = "net"
     reorder: bool = False
 
     def run(self, progress: Listener) -> Report:
@@ -173,7 +160,6 @@ class Net(OfPlan):
 class Explain(Command):
     """Say why there is no plan and what would give one, or why a plan acts so."""
 
-    name = "explain"
     horizon: int | None = Field(None, ge=0)
     plan: Text | None = None
     why: Text | None = None
@@ -186,7 +172,6 @@ class Explain(Command):
 class Repair(OfPlan):
     """Say whether the rest of a plan still works, and if not, change it as little as possible."""
 
-    name = "repair"
     done: int | None = Field(None, ge=0)
     at: float | None = Field(None, ge=0, allow_inf_nan=False)
     """The time until which a timed plan has run."""
@@ -205,7 +190,6 @@ class Repair(OfPlan):
 class Rules(Command):
     """Compile the operators into rules of which at most one applies."""
 
-    name = "rules"
     cover: Coverage = "reachable"
     max_rules: int = Field(MAX_RULES, ge=1)
     ground: bool = False
@@ -215,6 +199,5 @@ class Rules(Command):
         return rules_report(satplan.compile_rules(self.task, **self.options("ground")), self.ground)
 
 
-COMMANDS: dict[str, type[Command]] = {
-    kind.name: kind for kind in (Solve, Compare, Check, Validate, Net, Explain, Repair, Rules)
-}
+_KINDS: list[type[Command]] = [Solve, Compare, Check, Validate, Net, Explain, Repair, Rules]
+COMMANDS = {kind.__name__.lower(): kind for kind in _KINDS}

@@ -11,21 +11,21 @@ from typing import Any
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from satplan.service import metrics
-from satplan.service.settings import MAX_HEADER_BYTES, MIN_RATE
+from satplan.service.guard import REFUSED
+from satplan.service.settings import MAX_HEADER_BYTES, MIN_RATE, Settings
 
 CHECKS_PER_TIMEOUT = 20
 
 
 class Connection(HttpToolsProtocol):
-    """A connection whose client may fall `timeout` seconds behind `MIN_RATE`, sending or reading.
+    """A connection whose client may fall only so far behind `MIN_RATE`, sending or reading.
 
     It cannot get ahead, so a quick start buys no time to stall in.
     """
 
-    def __init__(self, *, timeout: float, max_body: int, **arguments: Any) -> None:
+    def __init__(self, settings: Settings, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self._timeout, self._max_body = timeout, max_body
+        self._timeout, self._max_body = settings.request_timeout, settings.max_body
         self._lag = 0.0
         self._begun = self._arrived = self._answered = 0
         self._header_bytes = self._body_bytes = self._unsent_bytes = 0
@@ -93,7 +93,7 @@ class Connection(HttpToolsProtocol):
         answering = cycle and cycle.response_started and not cycle.response_complete
         unanswered = self._arrived == self._answered < self._begun
         if unanswered and not answering and not self.transport.is_closing():
-            metrics.REFUSED.labels(code).inc()
+            REFUSED.labels(code).inc()
             body = json.dumps({"detail": detail})
             self.transport.write(
                 f"HTTP/1.1 {code} {HTTPStatus(code).phrase}\r\nconnection: close\r\n"

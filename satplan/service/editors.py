@@ -95,20 +95,11 @@ def _for_editor(outcome: JobOutcome) -> dict[str, Any]:
     if outcome.plan is None:
         return {"status": "error", "result": {"parse_status": "err", "error": output, "output": ""}}
     data = json.loads(outcome.result)
-    plan = [
-        {"name": escape(name, quote=False), "action": escape(details, quote=False)}
-        for name, details in zip(data["plan"], _details(data), strict=True)
-    ]
+    plan = [dict.fromkeys(("name", "action"), escape(name, quote=False)) for name in data["plan"]]
+    for edge in data["net"]["edges"]:
+        follows = f"\n  after {data['plan'][edge['from']]}, {edge['reason']}: {edge['fact']}"
+        plan[edge["to"]]["action"] += escape(follows, quote=False)
     # Of a full plan, the editor opens the first action without looking whether there is one.
     result = {"type": "full" if plan else "simple", "plan": plan, "length": len(plan)}
     result |= {"parse_status": "ok", "output": output}
     return {"status": "ok", "plans": [{"status": "ok", "cost": data["cost"], "result": result}]}
-
-
-def _details(data: dict[str, Any]) -> list[str]:
-    """Each action, with those that it must follow."""
-    lines = [[name] for name in data["plan"]]
-    for edge in data["net"]["edges"]:
-        earlier = data["plan"][edge["from"]]
-        lines[edge["to"]].append(f"  after {earlier}, {edge['reason']}: {edge['fact']}")
-    return ["\n".join(each) for each in lines]

@@ -3,46 +3,42 @@
 import asyncio
 import secrets
 import socket
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from mmap import mmap
 from urllib.parse import urlsplit
 
 from fastapi import HTTPException
+from prometheus_client import Counter
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from satplan.service import metrics
 from satplan.service.settings import MAX_ARRIVING_BYTES, Settings
 
 PUBLIC = ("/", "/health", "/openapi.json")
 """These and the page's files need no token."""
 BLOCK_BYTES = 64 << 10
+REFUSED = Counter("satplan_refusals", "Requests that were refused.", ["code"])
 
 
+@dataclass(eq=False)
 class _Body:
     """An arriving body, in mapped memory. Unlike the heap, that goes back to the system at once."""
 
-    def __init__(self, timeout: asyncio.Timeout) -> None:
-        self.timeout, self.size = timeout, 0
-        self._blocks: list[mmap] = []
-        self._tail = bytearray()
+    timeout: asyncio.Timeout
+    size: int = 0
+    blocks: list[mmap] = field(default_factory=list)
+    tail: bytearray = field(default_factory=bytearray)
 
     def append(self, data: bytes) -> None:
         self.size += len(data)
-        self._tail += data
-        if len(self._tail) >= BLOCK_BYTES:
-            self._blocks.append(block := mmap(-1, len(self._tail)))
-            block.write(self._tail)
-            self._tail.clear()
-
-    def whole(self) -> bytes:
-        return b"".join([*self._blocks, self._tail])
-
-    def clear(self) -> None:
-        self._blocks.clear()
-        self._tail.clear()
+        self.tail += data
+        if len(self.tail) >= BLOCK_BYTES:
+            self.blocks.append(block := mmap(-1, len(self.tail)))
+            block.write(self.tail)
+            self.tail.clear()
 
 
 class Bodies:
@@ -67,27 +63,22 @@ class Bodies:
         self._arriving[body] = None
         try:
             async with body.timeout:
-                return await self._fill(body, receive)
+                while (message := await receive())["type"] != "http.disconnect":
+                    # Taken out, so that a stalled request does not hold its last part twice.
+                    self._append(body, message.pop("body", b""))
+                    if not message.get("more_body"):
+                        return b"".join([*body.blocks, body.tail])
+            raise ClientDisconnect
         except TimeoutError:
-            message = "too many large bodies are arriving at once; try again later"
-            raise HTTPException(503, message, {"Retry-After": "1"}) from None
+            detail = "too many large bodies are arriving at once; try again later"
+            raise HTTPException(503, detail, {"Retry-After": "1"}) from None
         finally:
             self._release(body)
 
-    async def _fill(self, body: _Body, receive: Receive) -> bytes:
-        while True:
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                raise ClientDisconnect
-            if body not in self._arriving:
-                # Its next part came just before its timeout could strike.
-                raise TimeoutError
-            # Taken out, so that a stalled request does not hold its last part twice.
-            self._append(body, message.pop("body", b""))
-            if not message.get("more_body"):
-                return body.whole()
-
     def _append(self, body: _Body, data: bytes) -> None:
+        if body not in self._arriving:
+            # Its next part came just before its timeout could strike.
+            raise TimeoutError
         # A body that comes in chunks has no stated length.
         self.check_size(body.size + len(data))
         self._arriving[body] = self._arriving.pop(body)
@@ -102,7 +93,8 @@ class Bodies:
         if body in self._arriving:
             del self._arriving[body]
             self._room += body.size
-            body.clear()
+            body.blocks.clear()
+            body.tail.clear()
 
 
 class Guard:
@@ -120,31 +112,32 @@ class Guard:
                 headers["X-Content-Type-Options"] = "nosniff"
                 headers["X-Frame-Options"] = "SAMEORIGIN"
                 if 400 <= message["status"] < 500 or message["status"] == 503:
-                    metrics.REFUSED.labels(message["status"]).inc()
+                    REFUSED.labels(message["status"]).inc()
             await send(message)
 
+        async def replayed() -> Message:
+            """The endpoint gets the whole body in one message."""
+            return unread.pop() if unread else await receive()
+
+        unread: list[Message] = []
         try:
             self._admit(scope["path"], Headers(scope=scope))
             if scope["method"] == "POST":
-                receive = await self._with_body(receive)
+                unread.append({"type": "http.request", "body": await self._bodies.read(receive)})
         except ClientDisconnect:
             return
         except HTTPException as refusal:
             answer = JSONResponse({"detail": refusal.detail}, refusal.status_code, refusal.headers)
             await answer(scope, receive, send_marked)
         else:
-            await self._app(scope, receive, send_marked)
+            await self._app(scope, replayed, send_marked)
 
     def _admit(self, path: str, headers: Headers) -> None:
         host, origin, token = headers.get("host", ""), headers.get("origin"), self._settings.token
         if not self._is_own(host):
             raise HTTPException(403, "this Host is not the server's; see --allow-host")
-        if origin not in (
-            None,
-            f"http://{host}",
-            f"https://{host}",
-            *self._settings.allowed_origins,
-        ):
+        origins = f"http://{host}", f"https://{host}", *self._settings.allowed_origins
+        if origin is not None and origin not in origins:
             raise HTTPException(403, "pages of this origin are not allowed; see --allow-origin")
         if token and path not in PUBLIC and not path.startswith("/page/"):
             scheme, _, given = headers.get("authorization", "").partition(" ")
@@ -161,12 +154,3 @@ class Guard:
             return name in self._hosts or bool(ip_address(name))
         except ValueError:
             return False
-
-    async def _with_body(self, receive: Receive) -> Receive:
-        """Waits for all of the body, which the endpoint then gets in one message."""
-        unread = [{"type": "http.request", "body": await self._bodies.read(receive)}]
-
-        async def replayed() -> Message:
-            return unread.pop() if unread else await receive()
-
-        return replayed

@@ -53,7 +53,10 @@ class JobOutcome(NamedTuple):
 
 def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
     def listen(progress: satplan.Progress) -> None:
-        watcher(_progress_data(progress))
+        seconds, phase, measure, *bounds, _ = progress
+        lower, upper = (None if bound is None else plain(bound) for bound in bounds)
+        timing = {"seconds": round(seconds, 2), "phase": phase}
+        watcher(timing | {"measure": measure, "lower": lower, "upper": upper})
 
     try:
         for _ in range(ATTEMPTS):
@@ -104,10 +107,3 @@ def _outcome(report: Report, kept: bool) -> JobOutcome:
         plan=report.plan_file() if report.plan_file else None,
         net=json.dumps(net_data(report.net)) + "\n" if report.net else None,
     )
-
-
-def _progress_data(progress: satplan.Progress) -> dict[str, Any]:
-    bounds = progress.lower, progress.upper
-    lower, upper = (None if bound is None else plain(bound) for bound in bounds)
-    timing = {"seconds": round(progress.seconds, 2), "phase": progress.phase}
-    return timing | {"measure": progress.measure, "lower": lower, "upper": upper}

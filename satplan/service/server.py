@@ -30,9 +30,7 @@ GRACE_SECONDS = 3
 class _Server(uvicorn.Server):
     def __init__(self, settings: Settings, jobs: Jobs, announce: Callable[[], None]) -> None:
         # Uvicorn asks for a class, but only calls it.
-        http: Any = partial(
-            Connection, timeout=settings.request_timeout, max_body=settings.max_body
-        )
+        http: Any = partial(Connection, settings)
         config = uvicorn.Config(
             application(settings, jobs),
             http=http,
@@ -64,20 +62,18 @@ def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> Non
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings, port))
         store = stack.enter_context(closing(Store(settings.data_dir, settings.keep)))
-        jobs = Jobs(settings, store, _performer(settings, stack))
+        if settings.scheduler is None:
+            size_pool(MAX_LANES * settings.workers)
+            warm_up(settings.workers)
+            performer: Performer = perform
+        else:
+            from satplan.service.cluster import Cluster
+
+            performer = stack.enter_context(closing(Cluster(settings.scheduler))).perform
+        jobs = Jobs(settings, store, performer)
         address, port, *_ = listener.getsockname()
         url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
         _Server(settings, jobs, lambda: announce(url)).run([listener])
-
-
-def _performer(settings: Settings, stack: ExitStack) -> Performer:
-    if settings.scheduler is not None:
-        from satplan.service.cluster import Cluster
-
-        return stack.enter_context(closing(Cluster(settings.scheduler))).perform
-    size_pool(MAX_LANES * settings.workers)
-    warm_up(settings.workers)
-    return perform
 
 
 def _listen(settings: Settings, port: int) -> socket.socket:

@@ -3,7 +3,6 @@
 import sqlite3
 import threading
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -43,20 +42,17 @@ class Store:
             for made in missing:
                 sync_folder(made.parent)
             self._database = sqlite3.connect(path, timeout=1, check_same_thread=False)
-            version = self._prepare()
+            self._prepare()
         except (OSError, sqlite3.Error) as error:
             locked = getattr(error, "sqlite_errorname", None) == "SQLITE_BUSY"
-            cause = "another server is using it" if locked else str(error)
-            raise _refusal(path, cause) from None
-        if version != VERSION:
-            raise _refusal(
-                path, f"its format is version {version}, and this satplan's is {VERSION}"
-            )
+            cause = "another server is using it" if locked else error
+            hint = "choose another folder with --data-dir"
+            raise InputError.saying(f"jobs cannot be kept here: {cause}", hint, str(path)) from None
 
     def accept(self, job: str, command: str, body: str) -> None:
         self._execute("INSERT INTO pending VALUES (?, ?, ?)", job, command, body)
 
-    def pending(self) -> Sequence[tuple[str, str, str]]:
+    def pending(self) -> list[tuple[str, str, str]]:
         """In the order of their arrival."""
         return self._execute("SELECT id, command, body FROM pending ORDER BY rowid")
 
@@ -66,7 +62,7 @@ class Store:
             database.execute("DELETE FROM pending WHERE id = ?", (job,))
             database.execute(f"INSERT INTO finished VALUES ({', '.join('?' * len(row))})", row)
 
-    def finished(self, job: str) -> tuple[str, str, JobOutcome] | None:
+    def finished(self, job: str) -> tuple[str, Any, JobOutcome] | None:
         """Its command, state and outcome, unless it has expired."""
         query = "SELECT * FROM finished WHERE id = ? AND ended > ?"
         for _, command, state, _, *outcome in self._execute(query, job, time.time() - self._keep):
@@ -80,7 +76,7 @@ class Store:
         with self._lock:
             self._database.close()
 
-    def _prepare(self) -> int:
+    def _prepare(self) -> None:
         # Held until the process ends, so that two servers never run the same jobs.
         self._execute("PRAGMA locking_mode = EXCLUSIVE")
         self._execute("PRAGMA auto_vacuum = FULL")
@@ -88,16 +84,11 @@ class Store:
         # A commit waits for the disk, and on macOS for the disk's own cache too.
         self._execute("PRAGMA synchronous = FULL")
         self._execute("PRAGMA fullfsync = ON")
-        if version := self._execute("PRAGMA user_version")[0][0]:
-            return int(version)
-        self._database.executescript(_SCHEMA)
-        return VERSION
+        if not (version := self._execute("PRAGMA user_version")[0][0]):
+            self._database.executescript(_SCHEMA)
+        elif version != VERSION:
+            raise sqlite3.Error(f"its format is version {version}, and this satplan's is {VERSION}")
 
     def _execute(self, statement: str, *values: object) -> list[Any]:
         with self._lock, self._database as database:
             return database.execute(statement, values).fetchall()
-
-
-def _refusal(path: Path, cause: str) -> InputError:
-    message, hint = f"jobs cannot be kept here: {cause}", "choose another folder with --data-dir"
-    return InputError.saying(message, hint, str(path))
