@@ -60,10 +60,9 @@ class Schemas:
             action.simulated_effects or action.continuous_effects
         ):
             span = action.duration
-            ends = [self._values.expression(end, scope) for end in (span.lower, span.upper)]
-            self.bounds[index] = DurationInterval(
-                ends[0], ends[1], span.is_left_open(), span.is_right_open()
-            )
+            low, high = (self._values.expression(end, scope) for end in (span.lower, span.upper))
+            is_open = span.is_left_open(), span.is_right_open()
+            self.bounds[index] = DurationInterval(low, high, *is_open)
             return self._durative(bare, action, scope)
         raise unsupported(
             f"`{action.name}`: it senses, moves, or has a simulated or gradual effect"
@@ -95,9 +94,64 @@ class Schemas:
         known: Formula = TRUE,
     ) -> tuple[Formula, tuple[Effect, ...]]:
         needs = all_of(self._conditions.formula(test, scope) for test in tests)
-        effects = Effects(self._conditions, scope)
-        changes = effects.of(assignments, all_of([needs, known]))
-        return all_of([needs, effects.agreement(assignments)]), changes
+        changes = self._effects(assignments, scope, all_of([needs, known]))
+        return all_of([needs, self._agreement(assignments, scope)]), changes
+
+    def _effects(
+        self, assignments: Sequence[Assignment], scope: Scope, known: Formula
+    ) -> tuple[Effect, ...]:
+        """One event's assignments as adds and deletes. `known` holds just before it."""
+        facts = [part for part in conjuncts(known) if isinstance(part, Atom) and part.args]
+        current = {(fact.name, fact.args[:-1]): fact for fact in facts}
+        effects: list[Effect] = []
+        for assignment in assignments:
+            if is_numeric(assignment.fluent):
+                raise unsupported(f"numeric fluents that change: `{assignment}`")
+            if assignment.value.is_bool_constant():
+                effects.append(self._effect(assignment, scope, assignment.value.is_true()))
+            elif assignment.fluent.type.is_bool_type():
+                effects += [self._effect(assignment, scope, adds) for adds in (True, False)]
+            else:
+                new = self._effect(assignment, scope, True)
+                effects += [new, self._replaced(assignment, new, current)]
+        return tuple(effects)
+
+    def _agreement(self, assignments: Sequence[Assignment], scope: Scope) -> Formula:
+        """The condition that no object fluent gets two values."""
+        by_fluent = defaultdict(list)
+        for assignment in assignments:
+            if assignment.fluent.type.is_user_type():
+                by_fluent[assignment.fluent.fluent().name].append(assignment)
+        return all_of(
+            _agree(self._effect(one, scope, True), self._effect(other, scope, True))
+            for rivals in by_fluent.values()
+            for one, other in _overlapping(rivals)
+        )
+
+    def _effect(self, assignment: Assignment, outer: Scope, adds: bool) -> Effect:
+        conditions, value = self._conditions, assignment.value
+        bound = conditions.declare(assignment.forall)
+        scope = outer | bound
+        lookups: Lookups = {}
+        tests = [conditions.formula(assignment.condition, scope)]
+        if value.type.is_bool_type():
+            atom = conditions.fact(assignment.fluent, scope, lookups)
+            tests.append(conditions.formula(value, scope, adds))
+        else:
+            term = conditions.term(value, scope, lookups)
+            atom = conditions.fact(assignment.fluent, scope, lookups, term)
+        return Effect(atom, adds, (*bound.values(), *lookups), all_of([*lookups.values(), *tests]))
+
+    def _replaced(
+        self, assignment: Assignment, new: Effect, current: dict[tuple[str, tuple[str, ...]], Atom]
+    ) -> Effect:
+        """Deletes the old value if that is known, and otherwise every value. The add wins."""
+        name, args = new.atom.name, new.atom.args[:-1]
+        if old := current.get((name, args)):
+            return new._replace(atom=old, adds=False)
+        any_value = self._symbols.variable("old", assignment.fluent.type)
+        atom = Atom(name, (*args, any_value.name))
+        return Effect(atom, False, (*new.parameters, any_value), new.condition)
 
     def _cost(self, action: InstantaneousAction | DurativeAction, scope: Scope) -> Quantity:
         if self._costs is None:
@@ -105,7 +159,7 @@ class Schemas:
         cost = self._costs.get_action_cost(action)
         summands = [] if cost is None else cost.args if cost.is_plus() else [cost]
         terms = [self._values.number(summand, scope) for summand in summands]
-        if any(t.name in self._values.negative if isinstance(t, Atom) else t < 0 for t in terms):
+        if any((self._values.least[t.name] if isinstance(t, Atom) else t) < 0 for t in terms):
             raise unsupported(f"negative costs: `{cost}`, in `{action.name}`")
         return (Case(tuple(terms) or (Fraction(0),)),)
 
@@ -126,73 +180,12 @@ def _parts(interval: TimeInterval) -> Iterator[int]:
         yield last
 
 
-class Effects:
-    """The assignments of one action to Boolean and object fluents, as adds and deletes."""
-
-    def __init__(self, conditions: Conditions, scope: Scope) -> None:
-        self._conditions, self._scope = conditions, scope
-
-    def of(self, assignments: Sequence[Assignment], known: Formula) -> tuple[Effect, ...]:
-        """The effects of one event, just before which `known` holds."""
-        facts = [part for part in conjuncts(known) if isinstance(part, Atom) and part.args]
-        current = {(fact.name, fact.args[:-1]): fact for fact in facts}
-        effects: list[Effect] = []
-        for assignment in assignments:
-            if is_numeric(assignment.fluent):
-                raise unsupported(f"numeric fluents that change: `{assignment}`")
-            if assignment.value.is_bool_constant():
-                effects.append(self._effect(assignment, assignment.value.is_true()))
-            elif assignment.fluent.type.is_bool_type():
-                effects += [self._effect(assignment, adds) for adds in (True, False)]
-            else:
-                new = self._effect(assignment, True)
-                effects += [new, self._replaced(assignment, new, current)]
-        return tuple(effects)
-
-    def agreement(self, assignments: Sequence[Assignment]) -> Formula:
-        """The condition that no object fluent gets two values."""
-        by_fluent = defaultdict(list)
-        for assignment in assignments:
-            if assignment.fluent.type.is_user_type():
-                by_fluent[assignment.fluent.fluent().name].append(assignment)
-        return all_of(
-            self._agree(self._effect(one, True), self._effect(other, True))
-            for rivals in by_fluent.values()
-            for one, other in _overlapping(rivals)
-        )
-
-    def _effect(self, assignment: Assignment, adds: bool) -> Effect:
-        conditions, value = self._conditions, assignment.value
-        bound = conditions.declare(assignment.forall)
-        scope = self._scope | bound
-        lookups: Lookups = {}
-        tests = [conditions.formula(assignment.condition, scope)]
-        if value.type.is_bool_type():
-            atom = conditions.fact(assignment.fluent, scope, lookups)
-            tests.append(conditions.formula(value, scope, adds))
-        else:
-            term = conditions.term(value, scope, lookups)
-            atom = conditions.fact(assignment.fluent, scope, lookups, term)
-        return Effect(atom, adds, (*bound.values(), *lookups), all_of([*lookups.values(), *tests]))
-
-    def _replaced(
-        self, assignment: Assignment, new: Effect, current: dict[tuple[str, tuple[str, ...]], Atom]
-    ) -> Effect:
-        """Deletes the old value if that is known, and otherwise every value. The add wins."""
-        name, args = new.atom.name, new.atom.args[:-1]
-        if old := current.get((name, args)):
-            return new._replace(atom=old, adds=False)
-        any_value = self._conditions.symbols.variable("old", assignment.fluent.type)
-        atom = Atom(name, (*args, any_value.name))
-        return Effect(atom, False, (*new.parameters, any_value), new.condition)
-
-    @staticmethod
-    def _agree(one: Effect, other: Effect) -> Formula:
-        *places, values = [
-            Atom(EQUALITY, pair) for pair in zip(one.atom.args, other.atom.args, strict=True)
-        ]
-        idle = negation(one.condition), negation(other.condition)
-        return for_all(one.parameters + other.parameters, Or((*idle, *map(Not, places), values)))
+def _agree(one: Effect, other: Effect) -> Formula:
+    *places, values = [
+        Atom(EQUALITY, pair) for pair in zip(one.atom.args, other.atom.args, strict=True)
+    ]
+    idle = negation(one.condition), negation(other.condition)
+    return for_all(one.parameters + other.parameters, Or((*idle, *map(Not, places), values)))
 
 
 def _overlapping(rivals: list[Assignment]) -> Iterator[tuple[Assignment, Assignment]]:

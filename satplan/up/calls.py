@@ -50,13 +50,10 @@ class EngineCall:
             status, reason, _ = Verdict.refusing(error)
             self._refusal = Result(status, reason=reason)
 
-    def first(self) -> PlanGenerationResult:
-        return self._written(self._answer(self._run(partial(self._solve, improve=False))))
-
-    def best(self) -> PlanGenerationResult:
-        """The best plan, with the status `TIMEOUT` if time left it unproven."""
-        result = self._run(partial(self._solve, improve=True))
-        is_late = self._timeout is not None and self._seconds >= self._timeout
+    def solved(self, improve: bool) -> PlanGenerationResult:
+        """The first plan; or the best, with the status `TIMEOUT` if time left it unproven."""
+        result = self._run(partial(self._solve, improve=improve))
+        is_late = improve and self._timeout is not None and self._seconds >= self._timeout
         answer = self._answer(result)
         if answer.status == Outcome.SOLVED_SATISFICING and result.reason and is_late:
             answer.status = Outcome.TIMEOUT

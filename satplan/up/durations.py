@@ -44,21 +44,18 @@ class Durations:
         self._self_overlapping = problem.self_overlapping
         self._gap = max(problem.epsilon or GAP_TIME, GAP_TIME)
         """The time between dependent events, to which the planner's own gap is scaled."""
-        self._model, self._bounds, self._scale = model, bounds, GAP_TIME / self._gap
-        self._queries = Queries(model)
+        self.scale = GAP_TIME / self._gap
+        self._model, self._bounds, self._queries = model, bounds, Queries(model)
 
     def bounded(self) -> Model:
         """The task for the planner."""
         if not self._model.temporal:
             return self._model
-        literals = [at._replace(time=at.time * self._scale) for at in self._model.timed_literals]
+        literals = [at._replace(time=at.time * self.scale) for at in self._model.timed_literals]
         model = replace(self._model, timed_literals=tuple(literals))
         bounds = {index: self._scaled(interval) for index, interval in self._bounds.items()}
         model = with_durations(model, bounds).model
         return model if self._self_overlapping else without_self_overlap(model).model
-
-    def on_planner_clock(self, time: Fraction) -> Fraction:
-        return time * self._scale
 
     def allows(self, step: Step, duration: Fraction | None) -> bool:
         if (bounds := self._bounds.get(step.action)) is None:
@@ -66,27 +63,24 @@ class Durations:
         lower, upper = self._value(bounds.lower, step), self._value(bounds.upper, step)
         if duration is None or lower is None or upper is None:
             return False
-        on_open_end = (duration == lower and bounds.left_open) or (
-            duration == upper and bounds.right_open
-        )
-        return duration >= 0 and lower <= duration <= upper and not on_open_end
+        above = duration > lower if bounds.left_open else duration >= lower
+        below = duration < upper if bounds.right_open else duration <= upper
+        return duration >= 0 and above and below
 
     def exact(
         self, steps: Sequence[Step], schedule: Schedule
-    ) -> list[tuple[Fraction, Fraction | None]]:
+    ) -> tuple[list[Fraction], list[Fraction | None]]:
         """Starts and durations with the rounding undone. Raises `ValueError` if none fit."""
         lengths = [
-            self._nearest(step, action.duration / self._scale)
+            self._nearest(step, action.duration / self.scale)
             for step, action in zip(steps, schedule.actions, strict=True)
         ]
         actions = [
-            action._replace(duration=(length or 0) * self._scale)
+            action._replace(duration=(length or 0) * self.scale)
             for action, length in zip(schedule.actions, lengths, strict=True)
         ]
-        starts = [
-            at.earliest / self._scale for at in replace(schedule, actions=tuple(actions)).times
-        ]
-        return list(zip(starts, lengths, strict=True))
+        times = replace(schedule, actions=tuple(actions)).times
+        return [at.earliest / self.scale for at in times], lengths
 
     def _nearest(self, step: Step, duration: Fraction) -> Fraction | None:
         if (bounds := self._bounds.get(step.action)) is None:
@@ -96,11 +90,10 @@ class Durations:
         return min(max(duration, lower), upper)
 
     def _scaled(self, interval: DurationInterval) -> tuple[Expression, Expression]:
-        lower, upper = (
-            end if self._scale == 1 else Arithmetic("*", (end, self._scale))
-            for end in interval.closed(self._gap)
-        )
-        return lower, upper
+        lower, upper = interval.closed(self._gap)
+        if self.scale == 1:
+            return lower, upper
+        return Arithmetic("*", (lower, self.scale)), Arithmetic("*", (upper, self.scale))
 
     def _value(self, expression: Expression, step: Step) -> Fraction | None:
         meter = Evaluator(self._model, self._queries, (Case((expression,)),))

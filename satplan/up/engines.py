@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from threading import Event
 from typing import IO, Any
 from warnings import warn
+from weakref import WeakSet
 
 from unified_planning.engines import (
     AnytimeGuarantee,
@@ -106,25 +107,19 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         limit = self._timeout if timeout is None else timeout
         return EngineCall(self.name, problem, self._options, limit, self._kind or kind, stream)
 
-    def _solve_with_params(
-        self,
-        problem: AbstractProblem,
-        timeout: float | None = None,
-        output_stream: IO[str] | None = None,
-        **ignored: object,
-    ) -> PlanGenerationResult:
-        _warn_of(ignored)
-        return self._solve(problem, None, timeout, output_stream)
-
     def _solve(
         self,
         problem: AbstractProblem,
         heuristic: object = None,
         timeout: float | None = None,
         output_stream: IO[str] | None = None,
+        **ignored: object,
     ) -> PlanGenerationResult:
-        call = self._call(problem, timeout, output_stream)
-        return call.best() if self.satisfies(OptimalityGuarantee.SOLVED_OPTIMALLY) else call.first()
+        _warn_of(heuristic=heuristic, **ignored)
+        improve = self.satisfies(OptimalityGuarantee.SOLVED_OPTIMALLY)
+        return self._call(problem, timeout, output_stream).solved(improve)
+
+    _solve_with_params = _solve
 
 
 class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepairerMixin):  # type: ignore[misc]
@@ -134,7 +129,7 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
 
     def __init__(self, **params: Any) -> None:
         super().__init__(**params)
-        self._stops: set[Event] = set()
+        self._stops: WeakSet[Event] = WeakSet()
 
     @staticmethod
     def supported_kind() -> ProblemKind:
@@ -162,27 +157,18 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
         for stop in list(self._stops):
             stop.set()
 
-    def _get_solutions_with_params(
+    def _get_solutions(
         self,
         problem: AbstractProblem,
         timeout: float | None = None,
         output_stream: IO[str] | None = None,
         **ignored: object,
     ) -> Iterator[PlanGenerationResult]:
-        _warn_of(ignored)
-        return self._get_solutions(problem, timeout, output_stream)
-
-    def _get_solutions(
-        self,
-        problem: AbstractProblem,
-        timeout: float | None = None,
-        output_stream: IO[str] | None = None,
-    ) -> Iterator[PlanGenerationResult]:
+        _warn_of(**ignored)
         self._stops.add(stop := Event())
-        try:
-            yield from self._call(problem, timeout, output_stream).improving(stop)
-        finally:
-            self._stops.discard(stop)
+        yield from self._call(problem, timeout, output_stream).improving(stop)
+
+    _get_solutions_with_params = _get_solutions
 
     def _validate(self, problem: AbstractProblem, plan: Plan) -> ValidationResult:
         return validation(self.name, problem, plan)
@@ -225,7 +211,7 @@ def _plan_kind(given: PlanKind | str | None) -> PlanKind | None:
     return kinds[key]
 
 
-def _warn_of(ignored: dict[str, object]) -> None:
+def _warn_of(**ignored: object) -> None:
     for name, value in ignored.items():
         if value is not None:
             warn(f"satplan ignores `{name}`", stacklevel=4)

@@ -96,7 +96,7 @@ def lines_of(task: Translation, plan: TheirPlan) -> list[str]:
         return [show(step) for step in map(task.step, instances_of(plan)) if step]
 
     def clock(time: Fraction) -> str:
-        return f"{float(task.durations.on_planner_clock(max(time, Fraction(0)))):.6f}"
+        return f"{float(max(time, Fraction(0)) * task.durations.scale):.6f}"
 
     return [
         f"{clock(start)}: {show(step)}" + ("" if duration is None else f" [{clock(duration)}]")
@@ -132,17 +132,20 @@ def _time_triggered(task: Translation, plan: Plan) -> TimeTriggeredPlan:
     for schedule in _schedules(task, plan):
         order = [steps[action.name] for action in schedule.actions]
         try:
-            times = task.durations.exact(order, schedule)
+            starts, spans = task.durations.exact(order, schedule)
         except ValueError:
             raise Inexact("a plan was found, but it needs its durations rounded") from None
-        rows = [
-            (at, task.instance(step), span) for step, (at, span) in zip(order, times, strict=True)
-        ]
+        rows = zip(starts, map(task.instance, order), spans, strict=True)
         timed = TimeTriggeredPlan(sorted(rows, key=lambda row: row[0]), task.problem.environment)
         if (found := validity(task, timed)).status == ValidationResultStatus.VALID:
-            return _spaced(task, timed)
-        complaint = found.message
-    raise Inexact(f"a plan was found by PDDL 2.1's rules, but {complaint}")
+            break
+    else:
+        raise Inexact(f"a plan was found by PDDL 2.1's rules, but {found.message}")
+    # All events must be epsilon apart, but satplan keeps only dependent ones apart.
+    epsilon = task.problem.epsilon
+    if epsilon and (least := timed.extract_epsilon(task.problem) or epsilon) < epsilon:
+        raise Inexact(f"a plan was found, but with events {least} apart: epsilon is {epsilon}")
+    return timed
 
 
 def _schedules(task: Translation, plan: Plan) -> Iterator[Schedule]:
@@ -150,11 +153,3 @@ def _schedules(task: Translation, plan: Plan) -> Iterator[Schedule]:
     yield plan.schedule
     locked = with_write_locks(task.durations.bounded()).model
     yield from retimings(locked, timed_steps(plan.instances, plan.schedule))
-
-
-def _spaced(task: Translation, plan: TimeTriggeredPlan) -> TimeTriggeredPlan:
-    """The plan, if all its events are epsilon apart: satplan keeps only dependent ones apart."""
-    epsilon = task.problem.epsilon
-    if epsilon and (least := plan.extract_epsilon(task.problem) or epsilon) < epsilon:
-        raise Inexact(f"a plan was found, but with events {least} apart: epsilon is {epsilon}")
-    return plan

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
 
 from unified_planning.model import AbstractProblem, ContingentProblem, PlanQualityMetric, Problem
 from unified_planning.model.htn import HierarchicalProblem
@@ -37,7 +36,12 @@ class Translation:
 
     @collector_paused()
     def __init__(self, problem: AbstractProblem) -> None:
-        _refuse_the_rest(problem)
+        if not isinstance(problem, Problem) or isinstance(problem, _OTHER_CLASSES):
+            raise unsupported(f"a {type(problem).__name__}")
+        if problem.processes or problem.events:
+            raise unsupported("processes and events")
+        if problem.timed_goals:
+            raise unsupported("timed goals")
         self.problem = problem
         self.metrics = {measure_of(metric): metric for metric in problem.quality_metrics}
         self._symbols = SymbolTable(problem)
@@ -64,6 +68,8 @@ class Translation:
         """The task with its constraints compiled in. `durations` has the bounds that it lacks."""
         self.always = state_invariant(constraints)
         self.durations = Durations(self.model, schemas.bounds, problem)
+        self._indices = {action.name: index for index, action in enumerate(problem.actions)}
+        self._members = {name: frozenset(words) for name, words in self.model.types.items()}
 
     def step(self, instance: ActionInstance) -> Step | None:
         """The step by its names, so an earlier problem's plan serves. None if one is gone."""
@@ -81,14 +87,6 @@ class Translation:
         arguments = [self._symbols.constants[word] for word in step.objects]
         return ActionInstance(self.problem.actions[step.action], arguments)
 
-    @cached_property
-    def _indices(self) -> dict[str, int]:
-        return {action.name: index for index, action in enumerate(self.problem.actions)}
-
-    @cached_property
-    def _members(self) -> dict[str, frozenset[str]]:
-        return {name: frozenset(words) for name, words in self.model.types.items()}
-
     def _timed_literals(self) -> Iterator[TimedLiteral]:
         word = self._symbols.word
         for timing, effects in self.problem.timed_effects.items():
@@ -104,12 +102,3 @@ class Translation:
                     continue
                 for (other,) in self._symbols.rows([self._symbols.type_name(term.type)], term):
                     yield TimedLiteral(time, Atom(name, (*fact.args, other)), other == word(value))
-
-
-def _refuse_the_rest(problem: AbstractProblem) -> None:
-    if not isinstance(problem, Problem) or isinstance(problem, _OTHER_CLASSES):
-        raise unsupported(f"a {type(problem).__name__}")
-    if problem.processes or problem.events:
-        raise unsupported("processes and events")
-    if problem.timed_goals:
-        raise unsupported("timed goals")

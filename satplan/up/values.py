@@ -44,9 +44,8 @@ class Values:
         self.symbols, self._problem = symbols, symbols.problem
         self.functions: dict[Atom, Fraction] = {}
         self.facts: list[Atom] = []
-        self.negative: set[str] = set()
-        """The functions that have a value below zero."""
-        self._written: set[str] = set()
+        self.least: dict[str, Fraction] = {}
+        """The least value of each function that has been written."""
         self._stated: defaultdict[str, dict[Row, FNode]] = defaultdict(dict)
         # `initial_values` would write every default into the problem, false facts included.
         for term, value in self._problem.explicit_initial_values.items():
@@ -67,24 +66,23 @@ class Values:
         if node.is_constant():
             return Fraction(node.constant_value())
         if node.is_fluent_exp() and all(arg in scope or arg.is_constant() for arg in node.args):
-            fluent, word = self._static(node.fluent()), self.symbols.word
-            name = self.symbols.fluents[fluent.name]
-            if name not in self._written:
-                self._write(name, {r: v.constant_value() for r, v in self._all(fluent).items()})
+            name, word = self.symbols.fluents[node.fluent().name], self.symbols.word
+            if name not in self.least:
+                self._write(name, self._numbers(node.fluent()))
             return Atom(name, tuple(scope[a].name if a in scope else word(a) for a in node.args))
-        term, table = self._table(node, scope)
+        term, table = self._table(node, scope, of_fluents=True)
         self._write(term.name, table)
         return term
 
     def comparison(self, node: FNode, scope: Scope) -> Atom:
         """A static fact that holds where this comparison of integer parameters does."""
-        term, table = self._table(_without_fluents(node), scope)
+        term, table = self._table(node, scope, of_fluents=False)
         self.facts += [Atom(term.name, row) for row, holds in table.items() if holds]
         return term
 
     def result(self, node: FNode, scope: Scope) -> tuple[Parameter, Atom]:
         """A variable, and a static fact that holds where it is this sum or product."""
-        term, table = self._table(_without_fluents(node), scope)
+        term, table = self._table(node, scope, of_fluents=False)
         words = {row: self.symbols.word_for(value) for row, value in table.items()}
         self.facts += [Atom(term.name, (*row, word)) for row, word in words.items()]
         variable = Parameter(self.symbols.fresh("?n"), self.symbols.type_of(words.values()))
@@ -110,23 +108,23 @@ class Values:
         return stated if default is None else dict.fromkeys(self._rows(fluent), default) | stated
 
     def _write(self, name: str, table: dict[Row, Any]) -> None:
-        self._written.add(name)
         exact = {value: Fraction(value) for value in set(table.values())}
         self.functions |= {Atom(name, row): exact[value] for row, value in table.items()}
-        if min(exact, default=0) < 0:
-            self.negative.add(name)
+        self.least[name] = min(exact.values(), default=Fraction(0))
 
     @cached_property
     def _unchanging(self) -> set[str]:
         return {fluent.name for fluent in self._problem.get_static_fluents()}
 
-    def _static(self, fluent: Fluent) -> Fluent:
+    def _numbers(self, fluent: Fluent) -> dict[Row, Any]:
         if fluent.name not in self._unchanging:
             raise unsupported(f"costs or durations that depend on the changing `{fluent.name}`")
-        return fluent
+        return {row: value.constant_value() for row, value in self._all(fluent).items()}
 
-    def _table(self, node: FNode, scope: Scope) -> tuple[Atom, dict[Row, Any]]:
+    def _table(self, node: FNode, scope: Scope, of_fluents: bool) -> tuple[Atom, dict[Row, Any]]:
         """The node's value for every binding of its variables under which it has one."""
+        if not of_fluents and any(part.is_fluent_exp() for part in _parts(node)):
+            raise unsupported(f"numeric fluents outside costs and durations: `{node}`")
         free = list(dict.fromkeys(part for part in _parts(node) if part in scope))
         evaluate, table = self._compiled(node, free), {}
         for row in self.symbols.rows([scope[part].type for part in free], node):
@@ -144,10 +142,8 @@ class Values:
             return lambda _: value
         parts = [self._compiled(part, free) for part in node.args]
         if node.is_fluent_exp():
-            values = {
-                tuple([constants[word] for word in row]): value.constant_value()
-                for row, value in self._all(self._static(node.fluent())).items()
-            }
+            numbers = self._numbers(node.fluent()).items()
+            values = {tuple([constants[word] for word in row]): value for row, value in numbers}
             return lambda row: values[tuple([part(row) for part in parts])]
         if (fold := _FOLDS.get(node.node_type)) is None:
             raise unsupported(f"`{node}` inside a number")
@@ -158,9 +154,3 @@ def _parts(node: FNode) -> Iterator[FNode]:
     yield node
     for argument in node.args:
         yield from _parts(argument)
-
-
-def _without_fluents(node: FNode) -> FNode:
-    if any(part.is_fluent_exp() for part in _parts(node)):
-        raise unsupported(f"numeric fluents outside costs and durations: `{node}`")
-    return node
