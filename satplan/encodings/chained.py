@@ -14,56 +14,46 @@ from satplan.grounding.rows import Ints, run_starts
 
 
 def chained_step(scope: Scope) -> Transition:
-    task = scope.task
+    task, effects = scope.task, scope.task.effects
     step = Transition(task)
     step.chained = True
-    versions = _Versions(step)
-    step.preconditions(versions.read(task.preconditions.owners, task.preconditions.values))
+    # Versions are by fact, then by action, with an action's deletes before its adds.
+    keys = (effects.values >> 1) << 32 | 2 * effects.owners + 1 - (effects.values & 1)
+    order = keys.argsort(kind="stable")
+    keys = keys[order]
+    facts = keys >> 32
+    first = run_starts(facts)
+    new = step.clauses.new_where(~np.roll(first, -1), step.after[facts])
+    old = np.where(first, step.before[facts], np.roll(new, 1))
+
+    def read(actions: Ints, literals: Ints) -> Ints:
+        """Each literal as the action paired with it finds it."""
+        variables = step.before[literals >> 1]
+        if len(keys):
+            latest = keys.searchsorted(literals >> 1 << 32 | 2 * actions) - 1
+            written = (latest >= 0) & (facts[latest] == literals >> 1)
+            variables[written] = new[latest[written]]
+        return with_signs(variables, literals)
+
+    step.preconditions(read(task.preconditions.owners, task.preconditions.values))
     if len(task.conditions.values):
-        readers = task.effects.owners[task.conditions.owners]
-        step.triggers(versions.read(readers, task.conditions.values))
-    versions.updates()
+        step.triggers(read(effects.owners[task.conditions.owners], task.conditions.values))
+    updates(step, order, old, new)
     if len(task.strata):
         # Derived facts are worked out between passes only, so their support must stay intact.
         step.no_earlier_disabler(derived_support(task, conditions_by_action(task)))
     return step
 
 
-class _Versions:
-    def __init__(self, step: Transition) -> None:
-        self._step = step
-        effects = step.task.effects
-        # By fact, then by action, with an action's deletes before its adds.
-        keys = (effects.values >> 1) << 32 | 2 * effects.owners + 1 - (effects.values & 1)
-        self._order = keys.argsort(kind="stable")
-        self._keys = keys[self._order]
-        facts = self._keys >> 32
-        first = run_starts(facts)
-        last = np.roll(first, -1)
-        self._new = step.clauses.new_where(~last, step.after[facts])
-        self._old = np.where(first, step.before[facts], np.roll(self._new, 1))
+def updates(step: Transition, effects: Ints, old: Ints, new: Ints) -> None:
+    """For an effect e that gives l, between two versions of it: l′ → l ∨ e; ¬l′ → ¬l ∧ ¬e.
 
-    def read(self, actions: Ints, literals: Ints) -> Ints:
-        """Each literal as the action paired with it finds it."""
-        facts = literals >> 1
-        variables = self._step.before[facts]
-        if len(self._keys):
-            latest = self._keys.searchsorted(facts << 32 | 2 * actions) - 1
-            written = (latest >= 0) & (self._keys[latest] >> 32 == facts)
-            variables[written] = self._new[latest[written]]
-        return with_signs(variables, literals)
-
-    def updates(self) -> None:
-        """For an effect e that gives l: l′ → l ∨ e; ¬l′ → ¬l ∧ ¬e.
-
-        Each half is needed only if something relies on its literal.
-        """
-        step = self._step
-        given = step.task.effects.values[self._order]
-        old, new = with_signs(self._old, given), with_signs(self._new, given)
-        fires = step.fires[self._order]
-        wanted = read_literals(step.task)
-        helps, harms = wanted[given], wanted[given ^ 1]
-        step.clauses.add(-new[helps], old[helps], fires[helps])
-        step.clauses.add(new[harms], -old[harms])
-        step.clauses.add(new[harms], -fires[harms])
+    Each half is needed only if something relies on its literal.
+    """
+    given, fires = step.task.effects.values[effects], step.fires[effects]
+    old, new = with_signs(old, given), with_signs(new, given)
+    wanted = read_literals(step.task)
+    helps, harms = wanted[given], wanted[given ^ 1]
+    step.clauses.add(-new[helps], old[helps], fires[helps])
+    step.clauses.add(new[harms], -old[harms])
+    step.clauses.add(new[harms], -fires[harms])

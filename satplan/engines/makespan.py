@@ -14,7 +14,7 @@ from satplan.plans.replay import replay
 from satplan.search.methods import Search
 from satplan.solvers import reordering
 from satplan.solvers.makespans import Round, minimise
-from satplan.statespace.decision_epochs import WAIT, DecisionEpochs
+from satplan.statespace.decision_epochs import WAIT, decision_epochs, makespan_of
 from satplan.statespace.progression import in_slices
 
 RELAXED_BUDGET, EXACT_BUDGET, BUDGET_GROWTH = 0.05, 0.5, 2
@@ -103,12 +103,12 @@ def exhaust(context: Context) -> Engine:
     timed, task = context.once(timed_task), context.scope.task
     room = MAX_STATE_BYTES // (BYTES_PER_STATE + BYTES_PER_TIMETABLE + task.fact_count // 7)
     yield task.size
-    timetables = DecisionEpochs(timed)
-    slices = in_slices(Search(timetables.problem(), "uniform-cost"), timetables.work)
+    problem, work = decision_epochs(timed)
+    slices = in_slices(Search(problem, "uniform-cost"), work)
     moves = yield from watched(context, slices, "makespan", 1 / timed.tick, room)
     if moves is None:
         return
-    _bound(context, timetables.makespan(moves))
+    _bound(context, makespan_of(timed, moves))
     if context.request.engine == "auto":
         _offer(context, [move for move in moves if move != WAIT], "search")
 

@@ -63,7 +63,7 @@ def offer_first(context: Context, plan: list[int], engine: str) -> None:
     """Offers a first plan. Under `auto` SAT looks for shortcuts, unless a table chose the plan."""
     plain = context.request.engine == "auto" and not (context.bounds_steps or context.measure)
     if plain and context.polishes and not context.model.rows and _seems_long(context.scope, plan):
-        from satplan.meansends.shortcuts import with_shortcuts
+        from satplan.meansends.lns import with_shortcuts
 
         context.draft(context.checked(plan, engine))
         allowance = min(max(SHORTCUTS_PER_ACTION * len(plan), LEAST_SHORTCUTS), MOST_SHORTCUTS)

@@ -1,6 +1,7 @@
 """What the table recommends for a set of differences, in the order in which it is tried."""
 
 from collections.abc import Collection, Iterator
+from fractions import Fraction
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from satplan.analysis.scope import Scope
 from satplan.grounding.grounder import ground
 from satplan.meansends.derivation import rows_of
 from satplan.meansends.goals import Differences, Goal, Goals, is_state_fact
-from satplan.meansends.patterns import Difference, PatternIndex, given_by, is_ground, matched
+from satplan.meansends.patterns import Difference, given_by, is_ground, matched, pattern_index
 from satplan.meansends.states import LiftedStates
 from satplan.model.formulas import TRUE, And, Atom, conjuncts, free_variables, signed
 from satplan.model.lifted import ONE, Action, Model, Step
 from satplan.model.table import Row
+from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Binding, Search
 
 
@@ -49,10 +51,10 @@ class Chooser:
         self._rows = rows_of(model)
         numbered = list(enumerate(self._rows))
         self._general_rows = {number for number, row in numbered if not row.differences}
-        self._rows_for = PatternIndex(
+        self._rows_for = pattern_index(
             (row.differences[0], number) for number, row in numbered if row.differences
         )
-        self._called = PatternIndex((action.call, at) for at, action in enumerate(model.actions))
+        self._called = pattern_index((action.call, at) for at, action in enumerate(model.actions))
         self._bodies: dict[int, Search] = {}
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
         self._named: dict[tuple[str, int], list[int]] = {}
@@ -62,7 +64,7 @@ class Chooser:
 
     def recommendations(self, differences: Differences) -> Iterator[Recommendation]:
         """Each row, for each binding under which all of its facts are among the differences."""
-        specific = differences.looked_up(self._rows_for.__getitem__)
+        specific = differences.looked_up(self._rows_for)
         for number in sorted(self._general_rows | specific):
             row = self._rows[number]
             if row.parameters or row.condition != TRUE:
@@ -74,7 +76,7 @@ class Chooser:
         """The ways to run its next operator, with the state's own bindings before the others."""
         pattern, later = recommendation.operators[0], recommendation.operators[1:]
         named = self._named.get(pattern.signature, ())
-        for action in sorted(self._called[pattern]) if is_ground(pattern) else named:
+        for action in sorted(self._called(pattern)) if is_ground(pattern) else named:
             instances = self._instances(action, pattern, recommendation.differences)
             if len(instances) > 1:
                 self._states.enter(state)
@@ -128,8 +130,7 @@ class Chooser:
         if not action.parameters:
             yield {}
             return
-        binding = matched(action.call, pattern, {})
-        if binding is None:
+        if (binding := matched(action.call, pattern, {})) is None:
             return
         fixed = [each for each in action.parameters if each.name in binding]
         if queries.misfit(fixed, tuple(binding[name] for name, _ in fixed)) is not None:
@@ -147,12 +148,8 @@ class Chooser:
             yield dict(binding)
 
     def _has_cost(self, action: Action, binding: Binding) -> bool:
-        functions, states = self._model.functions, self._states
-        return any(
-            all(term.bind(binding) in functions for term in terms if isinstance(term, Atom))
-            and states.queries.test(condition)(states.world, dict(binding))
-            for terms, condition in action.cost
-        )
+        cost = Evaluator(self._model, self._states.queries, action.cost)
+        return isinstance(cost.read(self._states.world, dict(binding)), Fraction)
 
 
 def _subsets(
@@ -172,8 +169,8 @@ class Reachability:
 
     def __init__(self, model: Model) -> None:
         self._model, self._derived = model, model.derived
-        self._givers = PatternIndex(
-            (given_by(effect), True) for action in model.actions for effect in action.effects
+        self._givers = pattern_index(
+            (given_by(effect), 0) for action in model.actions for effect in action.effects
         )
 
     @cached_property
@@ -188,7 +185,7 @@ class Reachability:
         return {*self._model.init, *map(grounding.fact, reached.tolist())}
 
     def has_no_operator(self, difference: Difference) -> bool:
-        return not self._givers[difference] and signed(difference)[0].signature not in self._derived
+        return not self._givers(difference) and signed(difference)[0].signature not in self._derived
 
     def is_out_of_reach(self, difference: Difference) -> bool:
         """True only if no state that can be reached has it. The first call grounds the task."""

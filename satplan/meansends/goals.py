@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain
 
-from satplan.meansends.patterns import Difference, given_by, matched
+from satplan.meansends.patterns import Difference, Lookup, given_by, matched
 from satplan.meansends.states import LiftedStates
 from satplan.model.bits import members
 from satplan.model.formulas import (
@@ -30,8 +30,6 @@ from satplan.model.formulas import (
 from satplan.model.lifted import Action
 from satplan.model.table import PLAIN, STRUCTURE
 from satplan.semantics.queries import Binding, Search
-
-Lookup = Callable[[Difference], Iterable[int]]
 
 
 class Goal:

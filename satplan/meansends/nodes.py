@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from random import Random
 
 import numpy as np
 
@@ -63,8 +64,8 @@ class NodeEvaluator:
     def __init__(self, recommender: Recommender, exhaustive: bool) -> None:
         """`exhaustive` also measures operators that lie beyond the goal's relaxed layer."""
         self.recommender, self.scope = recommender, recommender.scope
-        self.work = 0.0
-        self.conflicts = 0
+        self.work, self.conflicts = 0.0, 0
+        self.random = Random(0)
         self.lost = np.zeros(len(self.scope.task.goal), bool)
         """The goals that some dead end had put out of reach."""
         self._agenda = GoalAgenda(self.scope)

@@ -19,16 +19,14 @@ MICROSECONDS_PER_PASS = 150
 
 
 class PassFormula:
-    def __init__(
-        self, evaluator: NodeEvaluator, state: int, actions: Ints, layers: Ints, watched: Ints
-    ) -> None:
+    def __init__(self, evaluator: NodeEvaluator, state: int, actions: Ints, watched: Ints) -> None:
         """`watched` has the literals that can be asked for. The evaluator counts the work."""
         scope, task = evaluator.scope, evaluator.scope.task
         self.actions = actions = distinct(actions)
         self._evaluator, self._watched = evaluator, distinct(watched)
         needs, effects = task.preconditions.take(actions), task.effects.take(actions)
+        facts, layers = evaluator.facts(state), evaluator.distances(state).operator_layers
         order = np.lexsort((disabling_depths(task, needs, effects), layers[actions]))
-        facts = evaluator.facts(state)
         part = Scope(scope.grounding, restricted(task, actions[order], self._watched, facts))
         self._order, self._places = order, order.argsort()
         self._unrolling = Unrolling(part, chained_step(part))

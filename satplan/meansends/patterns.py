@@ -1,14 +1,15 @@
 """Matches literals with variables against ground ones."""
 
-from collections.abc import Iterable
-from typing import Generic, TypeAlias, TypeVar
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import TypeAlias
 
 from satplan.model.formulas import Atom, Not, Signature, is_variable, signed
 from satplan.model.lifted import Effect
 from satplan.semantics.queries import Binding
 
 Difference: TypeAlias = Atom | Not
-Value = TypeVar("Value")
+Lookup: TypeAlias = Callable[[Difference], list[int]]
 
 
 def given_by(effect: Effect) -> Difference:
@@ -33,26 +34,20 @@ def matched(pattern: Difference, literal: Difference, binding: Binding) -> Bindi
     return extended
 
 
-class PatternIndex(Generic[Value]):
-    """Values filed under literals. Ground ones are found by hashing."""
+def pattern_index(entries: Iterable[tuple[Difference, int]]) -> Lookup:
+    """For a ground literal, the numbers filed under patterns that match it, in no fixed order."""
+    exact: dict[Difference, list[int]] = {}
+    general: dict[Signature, list[tuple[Difference, int]]] = {}
+    for pattern, number in entries:
+        atom = pattern if isinstance(pattern, Atom) else pattern.atom
+        if not atom.args or is_ground(atom):
+            exact.setdefault(pattern, []).append(number)
+        else:
+            general.setdefault(atom.signature, []).append((pattern, number))
 
-    def __init__(self, entries: Iterable[tuple[Difference, Value]]) -> None:
-        self._ground: dict[Difference, list[Value]] = {}
-        self._open: dict[Signature, list[tuple[Difference, Value]]] = {}
-        for pattern, value in entries:
-            atom = pattern if isinstance(pattern, Atom) else pattern.atom
-            if not atom.args or is_ground(atom):
-                self._ground.setdefault(pattern, []).append(value)
-            else:
-                self._open.setdefault(atom.signature, []).append((pattern, value))
-        self._found: dict[Difference, list[Value]] = {}
+    def matching(ground: Difference) -> list[int]:
+        candidates = general.get(signed(ground)[0].signature, ())
+        matches = [number for each, number in candidates if matched(each, ground, {}) is not None]
+        return exact.get(ground, []) + matches
 
-    def __getitem__(self, ground: Difference) -> list[Value]:
-        """The values whose patterns match, in no particular order."""
-        if not self._open:
-            return self._ground.get(ground, [])
-        if ground not in self._found:
-            candidates = self._open.get(signed(ground)[0].signature, ())
-            matches = [value for each, value in candidates if matched(each, ground, {}) is not None]
-            self._found[ground] = self._ground.get(ground, []) + matches
-        return self._found[ground]
+    return cache(matching) if general else lambda ground: exact.get(ground, [])

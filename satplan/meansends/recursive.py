@@ -18,18 +18,7 @@ from satplan.meansends.goals import Differences, Goal, Goals
 from satplan.meansends.patterns import Difference
 from satplan.meansends.reasoning import DeadEnd
 from satplan.meansends.states import INITIAL, LiftedStates
-from satplan.meansends.tracing import (
-    CIRCULAR,
-    NO_OPERATOR,
-    NO_ROW,
-    OUT_OF_REACH,
-    UNDONE,
-    Applied,
-    Frame,
-    Invocation,
-    Solution,
-    Tracer,
-)
+from satplan.meansends.tracing import Applied, Frame, Invocation, Solution, Tracer, Why
 from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
 from satplan.semantics.support import blame, show_formula
@@ -90,7 +79,7 @@ class RecursiveSolver:
             return self.tracer.dead_end()
         model, states = self._model, self._states
         culprit = blame(states.queries, model.goal, states.world, {})
-        return DeadEnd(show_formula(model, *culprit), NO_OPERATOR)
+        return DeadEnd(show_formula(model, *culprit), Why.NO_OPERATOR.value)
 
     def _branches(self, call: Invocation) -> _Branches:
         """Applies the operators whose preconditions are met, up to the next choice."""
@@ -139,27 +128,26 @@ class RecursiveSolver:
                 offered = True
                 yield branch
         if not offered:
-            self.tracer.note_dead_end(frame, doomed or next(iter(differences)), NO_ROW)
+            self.tracer.note_dead_end(frame, doomed or next(iter(differences)), Why.NO_ROW)
 
     def _obstacle(
         self, call: Invocation, differences: Differences, doomed: Difference | None
-    ) -> tuple[Difference, str] | None:
+    ) -> tuple[Difference, Why] | None:
         """Why no row need be tried. Circular differences with a way round them are dropped."""
         if lacking := differences.first_required(self._reachability.has_no_operator):
-            return lacking, NO_OPERATOR
+            return lacking, Why.NO_OPERATOR
         for difference in self._circular(call, differences):
             if difference not in differences.optional or len(differences) == 1:
-                return difference, CIRCULAR
+                return difference, Why.CIRCULAR
             del differences.optional[difference]
         if doomed:
-            return (doomed, OUT_OF_REACH) if doomed in self._diagnosed else None
+            return (doomed, Why.OUT_OF_REACH) if doomed in self._diagnosed else None
         if self._has_looped and call.frame.pursued and len(differences) > 1:
-            return self._only_circular(call, differences)
+            closed = self._only_circular(call, differences)
+            return (closed, Why.CIRCULAR) if closed else None
         return None
 
-    def _only_circular(
-        self, call: Invocation, differences: Differences
-    ) -> tuple[Difference, str] | None:
+    def _only_circular(self, call: Invocation, differences: Differences) -> Difference | None:
         """A difference whose every operator is circular, before work is spent on the others."""
         closed: dict[Difference, bool] = {}
         for recommendation in self._chooser.recommendations(differences):
@@ -167,13 +155,11 @@ class RecursiveSolver:
             circular = all(self._needs_pursued(call.frame, choice) for choice in choices)
             for difference in recommendation.differences:
                 closed[difference] = circular and closed.get(difference, True)
-        return next(((each, CIRCULAR) for each in differences.required() if closed.get(each)), None)
+        return next(filter(closed.get, differences.required()), None)
 
     def _needs_pursued(self, frame: Frame, choice: Choice) -> bool:
-        return any(
-            self._is_pursued(frame, part) and not self._states.holds(part)
-            for part in choice.needs.parts
-        )
+        pursued = (part for part in choice.needs.parts if self._is_pursued(frame, part))
+        return not all(map(self._states.holds, pursued))
 
     def _is_pursued(self, frame: Frame, fact: Formula) -> bool:
         return fact in self._numbers and bool(frame.pursued >> self._numbers[fact] & 1)
@@ -200,7 +186,7 @@ class RecursiveSolver:
             earlier = earlier.earlier
         if earlier:
             self._has_looped = True
-            self.tracer.note_dead_end(frame, next(iter(differences)), UNDONE)
+            self.tracer.note_dead_end(frame, next(iter(differences)), Why.UNDONE)
         elif not self._listing:
             self.tracer.note(frame.depth, "dead_end", "that was met before")
         return bool(earlier) or not self._listing

@@ -15,7 +15,7 @@ import numpy as np
 from satplan.grounding.rows import Ints
 from satplan.meansends.nodes import NodeEvaluator, SearchNode
 from satplan.meansends.recommender import Recommender
-from satplan.meansends.successors import SegmentGenerator, Segments
+from satplan.meansends.successors import Segments, Successors
 
 PATIENCE = 100_000
 """Microseconds without headway. Fresh searches get 1, 2, 1, 4, 1, 2, 1, 8, ... halves of this."""
@@ -28,9 +28,8 @@ def plan_in_segments(
     recommender: Recommender, count: Callable[[str, int], None]
 ) -> Generator[float, None, list[int]]:
     evaluator = NodeEvaluator(recommender, exhaustive=recommender.written)
-    generator = SegmentGenerator(evaluator)
     urgency = np.zeros(len(recommender.scope.task.goal), np.int64)
-    first = latest = search = SegmentSearch(evaluator, generator, urgency)
+    first = latest = search = SegmentSearch(evaluator, urgency)
     # On a large task a single segment can take longer than the usual patience.
     patience = max(PATIENCE, 30 * evaluator.work)
     restarts, credit = 0, 0.0
@@ -41,7 +40,7 @@ def plan_in_segments(
             if latest is first or latest.stalled > patience * (restarts & -restarts) / 2:
                 urgency = urgency + (evaluator.lost if evaluator.lost.any() else ~latest.best.done)
                 evaluator.lost[:] = False
-                latest, restarts = SegmentSearch(evaluator, generator, urgency), restarts + 1
+                latest, restarts = SegmentSearch(evaluator, urgency), restarts + 1
             search = latest
         work = search.step()
         if search is not first:
@@ -87,12 +86,10 @@ class SegmentSearch:
     relaxed plan, and widen the choice of operators.
     """
 
-    def __init__(
-        self, evaluator: NodeEvaluator, generator: SegmentGenerator, urgency: Ints
-    ) -> None:
+    def __init__(self, evaluator: NodeEvaluator, urgency: Ints) -> None:
         self.stalled = 0.0
         """The work since the last node that was better than all before it."""
-        self._evaluator, self._generator, self._urgency = evaluator, generator, urgency
+        self._evaluator, self._urgency = evaluator, urgency
         self._queues = [_OpenList(1), _OpenList(1.0), _OpenList(1.0), _OpenList(0.3)]
         self._most_goals, self._focused, self._nearest, self._widening = self._queues
         self._tickets = count()
@@ -147,18 +144,18 @@ class SegmentSearch:
         self._facts_seen[score] = seen | node.state
         familiar = not node.state & ~seen
         aims = node.differences if self._urgency.any() else self._evaluator.scope.task.goal
-        follow = self._generator.follow
-        onward = _Expansion(node, follow(node, node.differences, aims, single=False))
+        follow = Successors(self._evaluator, node).follow
+        onward = _Expansion(node, follow(node.differences, aims, single=False))
         self._push(self._most_goals, (familiar, -score, distance), onward)
         self._push(self._nearest, (distance, -score), onward)
         open_goals = focus.goals[~self._evaluator.holding(node.state, focus.goals)]
-        narrow = _Expansion(node, follow(node, open_goals, open_goals, single=True))
+        narrow = _Expansion(node, follow(open_goals, open_goals, single=True))
         progress = -focus.score, -node.passed.bit_count(), node.remaining, distance
         self._push(self._focused, progress, narrow)
         self._widen(node, 0)
 
     def _widen(self, node: SearchNode, level: int) -> None:
-        expansion = _Expansion(node, self._generator.widen(node, level), level)
+        expansion = _Expansion(node, Successors(self._evaluator, node).widen(level), level)
         key = level - LEVELS_PER_GOAL * node.score, -level, node.distance
         self._push(self._widening, key, expansion)
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import chain, islice
-from random import Random
 from typing import TypeAlias
 
 import numpy as np
@@ -32,34 +31,33 @@ WIDENINGS = [(3, 4, 1), (10, 6, 4), (30, 8, 20), (2**31, 12, 100)]
 MICROSECONDS_PER_ACTION = 25
 
 
-class SegmentGenerator:
-    def __init__(self, evaluator: NodeEvaluator) -> None:
+class Successors:
+    def __init__(self, evaluator: NodeEvaluator, node: SearchNode) -> None:
         self._recommender, self._evaluator = evaluator.recommender, evaluator
-        self._scope = evaluator.scope
-        self._random = Random(0)
+        self._scope, self._node = evaluator.scope, node
 
-    def follow(self, node: SearchNode, differences: Ints, aims: Ints, single: bool) -> Segments:
+    def follow(self, differences: Ints, aims: Ints, single: bool) -> Segments:
         """Over the first choices: remove a difference, or else get on with the way to `aims`.
 
         For a `single` goal its subgoals are tried first; for many, as much of the way as fits.
         """
-        way, subgoals = self._way(node, aims)
-        differences, detours = differences[:MAX_DIFFERENCES], self._detours(node)
-        passes = self._formula(node, differences, 1, subgoals, detours)
+        way, subgoals = self._way(aims)
+        differences, detours = differences[:MAX_DIFFERENCES], self._detours()
+        passes = self._formula(differences, 1, subgoals, detours)
         passes.extend(FOLLOWING_PASSES)
-        if self._reach(node, passes, differences, 3 * QUICK_CONFLICTS):
-            yield self._segment(node, passes, NONE)
-        keep = passes.at_end(self._scope.task.goal[node.done]).tolist()
+        if self._reach(passes, differences, 3 * QUICK_CONFLICTS):
+            yield self._segment(passes, NONE)
+        keep = passes.at_end(self._scope.task.goal[self._node.done]).tolist()
         # Where the goals done stand in the way, they are given up.
         options = [keep, []] if keep else [keep]
         steps = passes.uses(way)
         along = (
-            self._segment(node, passes, subgoals)
+            self._segment(passes, subgoals)
             for kept in options
             if passes.gather(kept, steps, QUICK_CONFLICTS, STEP_REFUSALS)
         )
         each = (
-            self._segment(node, passes, subgoals[place : place + 1])
+            self._segment(passes, subgoals[place : place + 1])
             for place, subgoal in enumerate(passes.at_end(subgoals).tolist())
             if any(passes.solve([*kept, subgoal], QUICK_CONFLICTS) for kept in options)
         )
@@ -68,29 +66,29 @@ class SegmentGenerator:
         for action, detour in zip(detours.tolist(), passes.uses(detours).tolist(), strict=True):
             if passes.gather([detour], steps, QUICK_CONFLICTS, DETOUR_REFUSALS):
                 given = self._scope.task.effects[action]
-                yield self._segment(node, passes, joined([subgoals, given]))
+                yield self._segment(passes, joined([subgoals, given]))
 
-    def widen(self, node: SearchNode, level: int) -> Segments:
+    def widen(self, level: int) -> Segments:
         """Remove a difference, with more operators, passes and conflicts at each level."""
         width, most, pauses = WIDENINGS[min(level, len(WIDENINGS) - 1)]
         beyond = max(level + 1 - len(WIDENINGS), 0)
-        differences = node.differences[: max(MAX_DIFFERENCES // width**2, 3)]
-        passes = self._formula(node, differences, width, NONE, NONE)
+        differences = self._node.differences[: max(MAX_DIFFERENCES // width**2, 3)]
+        passes = self._formula(differences, width, NONE, NONE)
         for count in sorted({2, most // 2, most + 4 * beyond}):
             if count * len(passes.actions) > MAX_PASS_ACTIONS:
                 return
             passes.extend(count)
             for _ in range(pauses * (1 + beyond)):
-                outcome = self._reach(node, passes, differences, CONFLICTS_PER_PAUSE)
-                yield self._segment(node, passes, NONE) if outcome else []
+                outcome = self._reach(passes, differences, CONFLICTS_PER_PAUSE)
+                yield self._segment(passes, NONE) if outcome else []
                 if outcome is not None:
                     break
             if outcome is not False:
                 return
 
-    def _way(self, node: SearchNode, aims: Ints) -> tuple[Ints, Ints]:
+    def _way(self, aims: Ints) -> tuple[Ints, Ints]:
         """The actions of a relaxed plan in order, and its subgoals, the far and lasting first."""
-        relaxation, distances = self._scope.relaxation, self._evaluator.distances(node.state)
+        relaxation, distances = self._scope.relaxation, self._evaluator.distances(self._node.state)
         relaxed = relaxation.relaxed_plan(distances, aims)
         relaxed = relaxed[distances.operator_layers[relaxed].argsort(kind="stable")]
         relaxed = relaxed[:MAX_RELAXED_OPERATORS]
@@ -103,29 +101,24 @@ class SegmentGenerator:
             promise[plain] -= mutexes.conflicts(facts)[:, facts].sum(axis=1)
         return relaxation.actions_of(relaxed), subgoals[promise.argsort(kind="stable")[::-1]]
 
-    def _detours(self, node: SearchNode) -> Ints:
+    def _detours(self) -> Ints:
         """A few applicable actions at random, which lead off a plateau that misleads the rest."""
-        costs = self._evaluator.distances(node.state).operator_costs
+        costs = self._evaluator.distances(self._node.state).operator_costs
         applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
         count = len(applicable)
-        detours: Ints = applicable[self._random.sample(range(count), min(DETOURS, count))]
+        detours: Ints = applicable[self._evaluator.random.sample(range(count), min(DETOURS, count))]
         return detours
 
-    def _formula(
-        self, node: SearchNode, differences: Ints, width: int, subgoals: Ints, detours: Ints
-    ) -> PassFormula:
-        evaluator, recommender = self._evaluator, self._recommender
-        distances, kept = evaluator.distances(node.state), self._scope.task.goal[node.done]
-        targets = joined([differences, subgoals])
+    def _formula(self, differences: Ints, width: int, subgoals: Ints, detours: Ints) -> PassFormula:
+        evaluator, recommender, state = self._evaluator, self._recommender, self._node.state
+        kept = self._scope.task.goal[self._node.done]
+        distances, targets = evaluator.distances(state), joined([differences, subgoals])
         actions = recommender.actions(recommender.recommend(distances, targets, width, kept))
-        actions, watched = joined([actions, detours]), joined([targets, kept])
-        return PassFormula(evaluator, node.state, actions, distances.operator_layers, watched)
+        return PassFormula(evaluator, state, joined([actions, detours]), joined([targets, kept]))
 
-    def _reach(
-        self, node: SearchNode, passes: PassFormula, differences: Ints, conflicts: int
-    ) -> bool | None:
+    def _reach(self, passes: PassFormula, differences: Ints, conflicts: int) -> bool | None:
         """Asks for the goals done and one more, and then for as many more as fit."""
-        keep = passes.at_end(self._scope.task.goal[node.done]).tolist()
+        keep = passes.at_end(self._scope.task.goal[self._node.done]).tolist()
         wishes = passes.at_end(differences)
         if outcome := passes.solve([*keep, passes.any_of(wishes)], conflicts):
             met = passes.gather(keep, wishes, QUICK_CONFLICTS, GOAL_REFUSALS)
@@ -137,11 +130,11 @@ class SegmentGenerator:
                 passes.gather(met, np.array(shunned[::-1], np.int64), QUICK_CONFLICTS, len(shunned))
         return outcome
 
-    def _segment(self, node: SearchNode, passes: PassFormula, prizes: Ints) -> list[int]:
+    def _segment(self, passes: PassFormula, prizes: Ints) -> list[int]:
         """The last model's actions, less those not needed for the goals and prizes it reached."""
         simulator, segment = self._scope.simulator, passes.segment()
-        end = simulator.run(node.state, segment)
-        wanted = joined([self._scope.task.goal[node.done], node.differences, prizes])
+        end = simulator.run(self._node.state, segment)
+        wanted = joined([self._scope.task.goal[self._node.done], self._node.differences, prizes])
         reached = masks(wanted[self._evaluator.holding(end, wanted)])
         self._evaluator.work += MICROSECONDS_PER_ACTION * (len(segment) + 4)
-        return trimmed(simulator, node.state, segment, reached)
+        return trimmed(simulator, self._node.state, segment, reached)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import Enum
 from typing import NamedTuple
 
 from satplan.meansends.choices import Choice
@@ -12,11 +13,13 @@ from satplan.model.formulas import signed
 from satplan.model.lifted import Model, Step
 from satplan.plans.chunks import Chunk
 
-NO_OPERATOR = "no operator gives it"
-NO_ROW = "no row offers an operator for it"
-OUT_OF_REACH = "no sequence of operators leads to it"
-CIRCULAR = "it is needed in order to get itself"
-UNDONE = "getting it undoes what came before, round and round"
+
+class Why(Enum):
+    NO_OPERATOR = "no operator gives it"
+    NO_ROW = "no row offers an operator for it"
+    OUT_OF_REACH = "no sequence of operators leads to it"
+    CIRCULAR = "it is needed in order to get itself"
+    UNDONE = "getting it undoes what came before, round and round"
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -74,7 +77,7 @@ class Tracer:
         self.dead_ends = 0
         self._lines: list[TraceLine] = []
         self._room = MAX_TRACE_LINES
-        self._deepest: tuple[Frame, Difference, str] | None = None
+        self._deepest: tuple[Frame, Difference, Why] | None = None
         self._rank = (False, -1)
 
     def note_choice(self, depth: int, move: Move, choice: Choice) -> None:
@@ -82,14 +85,14 @@ class Tracer:
             aim = f" to get {', '.join(self._shown(choice))}" if move == "try" else ""
             self.note(depth, move, self._model.show_step(choice.step) + aim)
 
-    def note_dead_end(self, frame: Frame, difference: Difference, why: str) -> None:
+    def note_dead_end(self, frame: Frame, difference: Difference, why: Why) -> None:
         self.dead_ends += 1
         # A loop is usually the symptom, and a missing row or operator the cause.
-        rank = why in (NO_OPERATOR, NO_ROW), frame.depth
+        rank = why in (Why.NO_OPERATOR, Why.NO_ROW), frame.depth
         if rank > self._rank:
             self._rank, self._deepest = rank, (frame, difference, why)
         if self.tracing:
-            self.note(frame.depth, "dead_end", f"at {self._show(difference)}: {why}")
+            self.note(frame.depth, "dead_end", f"at {self._show(difference)}: {why.value}")
 
     def note(self, depth: int, move: Move, text: str) -> None:
         if not self.tracing:
@@ -108,7 +111,7 @@ class Tracer:
             return None
         frame, difference, why = self._deepest
         chain = ((self._model.show_step(c.step), self._shown(c)) for _, c in frame.callers())
-        return DeadEnd(self._show(difference), why, tuple(chain))
+        return DeadEnd(self._show(difference), why.value, tuple(chain))
 
     def solution(self, done: Applied | None) -> Solution:
         backwards = []

@@ -17,8 +17,7 @@ Attempt: TypeAlias = Generator[float, None, list[int] | None]
 
 
 class Horizons(Protocol):
-    @property
-    def conflicts(self) -> int: ...
+    conflicts: int
 
     def plan_within(self, horizon: int) -> Attempt: ...
 
@@ -33,12 +32,11 @@ FIRST_BUDGET, LAST_BUDGET = 500, 20_000
 class SatHorizons:
     """One solver for all horizons, so that what it learns at one serves the next."""
 
-    conflicts = 0
+    conflicts, _budget = 0, FIRST_BUDGET
 
-    def __init__(self, unrolling: Unrolling, always_false: bool = False) -> None:
+    def __init__(self, unrolling: Unrolling) -> None:
         self.unrolling = unrolling
-        self.solver = SatSolver(unrolling.clauses, always_false)
-        self._budget = FIRST_BUDGET
+        self.solver = SatSolver(unrolling.clauses)
 
     def plan_within(self, horizon: int) -> Attempt:
         yield from self._extend(horizon)
@@ -95,7 +93,8 @@ class TailoredHorizons(SatHorizons):
         self._scope, self._step, self._swaps = scope, step, swaps
 
     def _extend(self, horizon: int) -> Iterator[float]:
-        super().__init__(Unrolling(self._scope, self._step, self._swaps), always_false=True)
+        self.unrolling, self._budget = Unrolling(self._scope, self._step, self._swaps), FIRST_BUDGET
+        self.solver = SatSolver(self.unrolling.clauses, always_false=True)
         for left in range(horizon, 0, -1):
             self.unrolling.extend(self._scope.steps_to_goal < left)
             self.solver.load()

@@ -8,7 +8,6 @@ model grows with the square of the number of actions that touch one fact.
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from math import ceil
-from typing import NamedTuple
 
 from ortools.sat.python import cp_model
 
@@ -25,12 +24,6 @@ FIRST_BUDGET, BUDGET_GROWTH = 0.25, 3
 """In CP-SAT's deterministic seconds. Each round starts from the best order so far."""
 
 
-class Reordered(NamedTuple):
-    order: list[int]
-    lower: int
-    """No order that meets the terms ends sooner."""
-
-
 def is_within_reach(terms: OrderingTerms, lengths: Sequence[int]) -> bool:
     pairs = sum(len(modes) * (len(modes) - 1) // 2 for modes in terms.contests)
     return pairs <= MAX_PAIRS and sum(lengths) * (len(lengths) + 1) <= MAX_TICKS
@@ -38,8 +31,11 @@ def is_within_reach(terms: OrderingTerms, lengths: Sequence[int]) -> bool:
 
 def reorderings(
     terms: OrderingTerms, lengths: Sequence[int], spans: Sequence[Span] | None = None
-) -> Iterator[Reordered]:
-    """Ever better answers, up to the best. With `spans`, only overlapping actions change places."""
+) -> Iterator[tuple[list[int], int]]:
+    """Ever better orders up to the best, each with a time before which no order can end.
+
+    With `spans`, only overlapping actions change places.
+    """
     # What takes no time still needs a place in the order: it gets a sliver, too thin to add up.
     stretch = lengths.count(0) + 1
     problem = _ReorderingModel(terms, [length * stretch or 1 for length in lengths], spans)
@@ -50,9 +46,8 @@ def reorderings(
         assert status not in (cp_model.MODEL_INVALID, cp_model.INFEASIBLE), solver.status_name()
         if status != cp_model.UNKNOWN:
             starts = [solver.value(start) for start in problem.starts]
-        order = sorted(range(len(starts)), key=starts.__getitem__)
         lower = max(lower, ceil(solver.best_objective_bound) // stretch)
-        yield Reordered(order, lower)
+        yield sorted(range(len(starts)), key=starts.__getitem__), lower
         if status == cp_model.OPTIMAL:
             return
         budget *= BUDGET_GROWTH
@@ -94,7 +89,6 @@ class _ReorderingModel:
             for start, length in zip(self.starts, lengths, strict=True)
         ]
         self._before: dict[tuple[int, int], cp_model.LiteralT] = {}
-        self._free: dict[tuple[int, int], cp_model.IntVar] = {}
         for modes in terms.contests:
             self._keep_apart(modes)
         for need in terms.needs:
@@ -112,8 +106,9 @@ class _ReorderingModel:
         model.clear_hints()  # type: ignore[no-untyped-call]
         for variable, start in zip(self.starts, starts, strict=True):
             model.add_hint(variable, start)
-        for (first, second), literal in self._free.items():
-            model.add_hint(literal, starts[first] < starts[second])
+        for (first, second), literal in self._before.items():
+            if isinstance(literal, cp_model.IntVar):
+                model.add_hint(literal, starts[first] < starts[second])
         model.add(self._end <= max(map(sum, zip(starts, self._lengths, strict=True)), default=0))
         return model
 
@@ -133,7 +128,7 @@ class _ReorderingModel:
         if self._spans and not self._spans[first].overlaps(self._spans[second]):
             self._before[first, second], self._before[second, first] = True, False
             return
-        literal = self._free[first, second] = model.new_bool_var("")
+        literal = model.new_bool_var("")
         kept.only_enforce_if(literal)
         model.add(starts[second] + lengths[second] <= starts[first]).only_enforce_if(~literal)
         self._before[first, second], self._before[second, first] = literal, ~literal

@@ -2,10 +2,10 @@ import pytest
 
 from oracle import random_task
 from satplan.analysis.scope import Unsolvable
+from satplan.meansends.lns import with_shortcuts
 from satplan.meansends.nodes import GoalAgenda
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.segments import plan_in_segments
-from satplan.meansends.shortcuts import with_shortcuts
 from tasks import action_names, fact_names, whole_scope
 
 STACKS = """(define (domain stacks) (:predicates (on ?a ?b) (top ?a) (loose ?a) (held ?a) (idle))
