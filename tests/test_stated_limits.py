@@ -40,7 +40,7 @@ def enforced():
         "Default time of `explain": [c("explaining.explanation.TIME_LIMIT")],
         "Default time of each": [c("comparing.methods.SECONDS_EACH")],
         "Lines": [c("meansends.reasoning.MAX_TRACE_LINES")],
-        "Conflicts": [c("plans.findings.MAX_CONFLICTS")],
+        "Conflicts": [c("plans.validation.MAX_CONFLICTS")],
         "Dead ends": [c("plans.sequencing.MAX_DEAD_ENDS")],
         "Entangled": [c("plans.sequencing.MAX_BLOCK")],
         "Pairs": [c("solvers.reordering.MAX_PAIRS")],

@@ -11,10 +11,9 @@ from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
-from satplan.plans.findings import Findings
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Schedule
-from satplan.plans.validation import WrittenPlan
+from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.findings import findings_data, findings_text
 from satplan.render.reports import Report

@@ -11,8 +11,7 @@ from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
-from satplan.plans.findings import Findings
-from satplan.plans.validation import WrittenPlan
+from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.findings import findings_data, findings_text
 from satplan.render.nets import effort_data, effort_lines, net_data, plan_lines

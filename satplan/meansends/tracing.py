@@ -11,7 +11,7 @@ from satplan.meansends.patterns import Difference
 from satplan.meansends.reasoning import MAX_TRACE_LINES, DeadEnd, Move, TraceLine
 from satplan.model.formulas import signed
 from satplan.model.lifted import Model, Step
-from satplan.plans.chunks import Chunk
+from satplan.plans.plan import Chunk
 
 
 class Why(Enum):

@@ -1,19 +1,33 @@
-"""A plan that has been replayed, and the only ways to make one."""
+"""A plan that has been replayed, and the only ways to make one.
 
-from collections.abc import Sequence
+It is also a tree: each action stands under the one that it prepares.
+"""
+
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
-from satplan.plans.chunks import Chunk, causal_chunks
 from satplan.plans.deordering import Net
-from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.replay import InvalidPlan, Link, replay
 from satplan.plans.schedule import DeorderedPlan, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.temporal_net import timed_net
 from satplan.semantics.snap import Event
+
+
+class Chunk(NamedTuple):
+    """What the action at the same place in the plan is for.
+
+    The tree is flat, so that one thousands of levels deep can be pickled and printed.
+    """
+
+    to_get: tuple[str, ...]
+    parent: int | None
+    """The later action that needs `to_get`, or None for the goal."""
 
 
 @dataclass(frozen=True)
@@ -80,3 +94,31 @@ def _plan(
     names = tuple(action.name for action in schedule.actions)
     chunks = chunks or causal_chunks(model, len(steps), net.links)
     return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)
+
+
+def causal_chunks(model: Model, size: int, links: Sequence[Link]) -> tuple[Chunk, ...]:
+    """The tree of the causal links: an action serves the goal if it can, or else its first user."""
+    supplied: list[list[Link]] = [[] for _ in range(size)]
+    for link in links:
+        # A durative action may supply one that started before it, which would close a cycle.
+        if link.source is not None and (link.target is None or link.source < link.target):
+            supplied[link.source].append(link)
+    chunks = []
+    for given in supplied:
+        users = [link.target for link in given]
+        parent = None if None in users else next(iter(users), None)
+        facts = (model.show(link.fact, link.positive) for link in given if link.target == parent)
+        chunks.append(Chunk(tuple(facts), parent))
+    return tuple(chunks)
+
+
+def outline(chunks: Sequence[Chunk]) -> Iterator[tuple[int, int, bool]]:
+    """From the top down: each action, its depth, and whether it is the first under its parent."""
+    children: dict[int | None, list[int]] = {}
+    for action, chunk in enumerate(chunks):
+        children.setdefault(chunk.parent, []).append(action)
+    pending = [(action, 0) for action in reversed(children.get(None, ()))]
+    while pending:
+        action, depth = pending.pop()
+        yield action, depth, children[chunks[action].parent][0] == action
+        pending += [(child, depth + 1) for child in reversed(children.get(action, ()))]

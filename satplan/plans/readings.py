@@ -5,18 +5,11 @@ call may leave out parameters.
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from satplan.model.formulas import And, Atom, Not, Parameter, Signature, conjuncts
 from satplan.model.lifted import Model, Step
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.queries import Binding, Search
-
-
-class _PartialReading(NamedTuple):
-    action: int
-    binding: Binding
-    hidden: list[Parameter]
 
 
 class Readings:
@@ -53,34 +46,36 @@ class Readings:
         return list(found)
 
     def nearest(self, call: Atom, run: Interpreter) -> Step | None:
-        """The reading that lacks least, whose failure is the one worth reporting."""
-        scored = [found for match in self._matches(call) for found in self._approach(match, run)]
-        return min(scored, default=(0, None))[1]
+        """The reading that lacks least, whose failure is the one worth reporting.
 
-    def _approach(self, match: _PartialReading, run: Interpreter) -> Iterator[tuple[int, Step]]:
-        """Meets the static conditions first, and then each other one that it still can."""
-        parts = conjuncts(self._model.actions[match.action].precondition)
-        parts.sort(key=lambda part: not self._is_static(part))
-        met = And(())
-        for part in parts:
-            wider = And((*met.parts, part))
-            search = run.queries.search(match.hidden, wider)
-            if any(True for _ in search(run.state, dict(match.binding))):
-                met = wider
-        for _ in run.queries.search(match.hidden, met)(run.state, match.binding):
-            yield len(parts) - len(met.parts), self._step(match.action, match.binding)
-            return
+        Each meets the static conditions first, and then each other one that it still can.
+        """
+        scored = []
+        for action, binding, hidden in self._matches(call):
+            parts, met = conjuncts(self._model.actions[action].precondition), And(())
+            for part in sorted(parts, key=lambda part: not self._is_static(part)):
+                wider = And((*met.parts, part))
+                if any(True for _ in run.queries.search(hidden, wider)(run.state, dict(binding))):
+                    met = wider
+            for _ in run.queries.search(hidden, met)(run.state, binding):
+                scored.append((len(parts) - len(met.parts), self._step(action, binding)))
+                break
+        return min(scored, default=(0, None))[1]
 
     def _is_static(self, part: object) -> bool:
         atom = part.atom if isinstance(part, Not) else part
         return isinstance(atom, Atom) and self._model.is_static(atom)
 
-    def _matches(self, call: Atom) -> Iterator[_PartialReading]:
+    def _matches(self, call: Atom) -> Iterator[tuple[int, Binding, list[Parameter]]]:
+        """Each action that fits the call, with the parameters that it binds and leaves out."""
         for index in self._schemas.get(call.signature, ()):
             action = self._model.actions[index]
             if (binding := action.call.match(call)) is not None:
-                hidden = [each for each in action.parameters if each.name not in binding]
-                yield _PartialReading(index, binding, hidden)
+                yield (
+                    index,
+                    binding,
+                    [each for each in action.parameters if each.name not in binding],
+                )
 
     def _names(self, action: int) -> tuple[str, ...]:
         return tuple([name for name, _ in self._model.actions[action].parameters])

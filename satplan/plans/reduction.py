@@ -5,7 +5,7 @@ as bits that takes a few operations for each group, however many members it has,
 the reduction drops are never listed.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from satplan.model.bits import members
 
@@ -31,9 +31,19 @@ class Precedence:
         groups = list(self._groups)
         direct: list[list[int]] = [[] for _ in self._awaited]
         for window, last in sorted(self._last_waiters(groups).items()):
-            start = window * WINDOW
-            for action, bits in self._sweep(groups, start, last):
-                direct[action] += [start + offset for offset in members(bits)]
+            start, ancestors = window * WINDOW, [0] * len(self._awaited)
+            crowds: dict[int, tuple[int, int]] = {}
+            for action in range(start, last + 1):
+                awaited = implied = 0
+                for group in self._awaited[action]:
+                    summary = crowds.get(group) or _summary(groups[group], ancestors, start)
+                    if len(groups[group]) > 1:
+                        crowds[group] = summary
+                    awaited |= summary[0]
+                    implied |= summary[1]
+                ancestors[action] = awaited | implied
+                if awaited:
+                    direct[action] += [start + at for at in members(ancestors[action] ^ implied)]
         return direct
 
     def _last_waiters(self, groups: list[tuple[int, ...]]) -> dict[int, int]:
@@ -45,24 +55,6 @@ class Precedence:
                 if last.get(member // WINDOW, 0) < action:
                     last[member // WINDOW] = action
         return last
-
-    def _sweep(
-        self, groups: list[tuple[int, ...]], start: int, last: int
-    ) -> Iterator[tuple[int, int]]:
-        """Each action with its direct predecessors in the window that begins at `start`."""
-        ancestors = [0] * len(self._awaited)
-        crowds: dict[int, tuple[int, int]] = {}
-        for action in range(start, last + 1):
-            awaited = implied = 0
-            for group in self._awaited[action]:
-                summary = crowds.get(group) or _summary(groups[group], ancestors, start)
-                if len(groups[group]) > 1:
-                    crowds[group] = summary
-                awaited |= summary[0]
-                implied |= summary[1]
-            ancestors[action] = awaited | implied
-            if awaited:
-                yield action, ancestors[action] ^ implied
 
 
 def _summary(group: tuple[int, ...], ancestors: list[int], start: int) -> tuple[int, int]:

@@ -6,7 +6,7 @@ Their difference is its slack. A schedule names everything, and needs no model.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby, islice
@@ -14,12 +14,7 @@ from operator import add
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
-from satplan.plans.deordering import (
-    Edge,
-    Net,
-    deorder,
-    layers_of,
-)
+from satplan.plans.deordering import Edge, Net, deorder, layers_of
 from satplan.plans.replay import Link, Trace
 from satplan.plans.stn import earliest_times, latest_times
 from satplan.semantics.expressions import durations_of, states_durations, ticks
@@ -71,19 +66,15 @@ class Schedule:
     """Whether edges join the starts and ends of durative actions, and so may form cycles."""
 
     @cached_property
-    def predecessors(self) -> list[list[int]]:
+    def layers(self) -> tuple[tuple[int, ...], ...]:
+        """The parallel steps; in a temporal net, the actions that start together."""
+        if self.temporal:
+            together = groupby(self.by_start, lambda action: self.times[action].earliest)
+            return tuple(tuple(actions) for _, actions in together)
         before: list[list[int]] = [[] for _ in self.actions]
         for edge in self.edges:
             before[edge.target].append(edge.source)
-        return before
-
-    @cached_property
-    def layers(self) -> tuple[tuple[int, ...], ...]:
-        """The parallel steps; in a temporal net, the actions that start together."""
-        if not self.temporal:
-            return layers_of(self.predecessors)
-        together = groupby(self.by_start, lambda action: self.times[action].earliest)
-        return tuple(tuple(actions) for _, actions in together)
+        return layers_of(before)
 
     @cached_property
     def times(self) -> tuple[Times, ...]:
@@ -126,12 +117,9 @@ class Schedule:
 
     def is_critical(self, edge: Edge) -> bool:
         source, target = self.times[edge.source], self.times[edge.target]
-        if target.slack:
-            return False
         leaves = source.finish if edge.joint.startswith("end") else source.earliest
-        return leaves + edge.lag == (
-            target.finish if edge.joint.endswith("end") else target.earliest
-        )
+        arrives = target.finish if edge.joint.endswith("end") else target.earliest
+        return not target.slack and leaves + edge.lag == arrives
 
     @cached_property
     def by_start(self) -> list[int]:
@@ -186,32 +174,25 @@ def best_net(
     Where a resource has several units, they go out for an early end if that takes no more than
     `most_steps`, and otherwise for few steps.
     """
-    nets = [deorder(model, trace)]
-    if (durations or states_durations(model)) and any(units > 1 for _, units in model.capacities):
-        early = deorder(model, trace, durations or durations_of(model, trace.steps))
-        if most_steps is None or len(early.layers) <= max(most_steps, len(nets[0].layers)):
-            nets.append(early)
-    steps = trace.steps
-    options = [DeorderedPlan(steps, net, schedule_of(model, steps, net, durations)) for net in nets]
-    return min(options, key=lambda option: option.schedule.makespan) if nets[1:] else options[0]
-
-
-def schedule_of(
-    model: Model, steps: Sequence[Step], net: Net, durations: Sequence[Fraction] | None = None
-) -> Schedule:
-    """The schedule of a replayed plan and its net, by default with the task's durations."""
-    timed = durations is not None or states_durations(model)
-    held = held_resources(model, steps)
-    resources = sorted({resource for each in held for resource in each})
-    actions = [
+    steps, timed = trace.steps, durations is not None or states_durations(model)
+    durations, held = durations or durations_of(model, steps), held_resources(model, steps)
+    actions = tuple(
         Activity(model.show_step(step), duration, tuple(map(model.show, uses)))
-        for step, duration, uses in zip(
-            steps, durations or durations_of(model, steps), held, strict=True
-        )
-    ]
-    links = named_links(model, net.links)
+        for step, duration, uses in zip(steps, durations, held, strict=True)
+    )
+    resources = sorted({resource for each in held for resource in each})
     capacities = {model.show(resource): model.capacity(resource) for resource in resources}
-    return Schedule(model.name, tuple(actions), net.edges, links, capacities, timed)
+    net = deorder(model, trace)
+    schedule = Schedule(
+        model.name, actions, net.edges, named_links(model, net.links), capacities, timed
+    )
+    if timed and any(units > 1 for _, units in model.capacities):
+        early = deorder(model, trace, durations)
+        if most_steps is None or len(early.layers) <= max(most_steps, len(net.layers)):
+            sooner = replace(schedule, edges=early.edges)
+            if sooner.makespan < schedule.makespan:
+                return DeorderedPlan(steps, early, sooner)
+    return DeorderedPlan(steps, net, schedule)
 
 
 def named_links(model: Model, links: Sequence[Link]) -> tuple[CausalLink, ...]:

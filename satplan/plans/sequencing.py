@@ -34,7 +34,7 @@ class Linearisation(NamedTuple):
     readings: list[Reading]
     """The whole plan if it holds, and otherwise the longest start that could run."""
     holds: bool
-    decided: bool = True
+    decided: bool
 
 
 class _Frame(NamedTuple):
@@ -69,11 +69,7 @@ class LinearisationSearch:
     """The search. With `conflict_free`, it skips readings that interfere with others."""
 
     def __init__(
-        self,
-        model: Model,
-        calls: Sequence[Atom],
-        spans: Sequence[Span],
-        conflict_free: bool = False,
+        self, model: Model, calls: Sequence[Atom], spans: Sequence[Span], conflict_free: bool
     ) -> None:
         self._calls, self._spans, self._conflict_free = calls, spans, conflict_free
         self._run, self._readings = Interpreter(model), Readings(model)
@@ -83,20 +79,17 @@ class LinearisationSearch:
         self._keys: defaultdict[Atom, int] = defaultdict(lambda: draw(128))
 
     def search(self, blocks: Sequence[Sequence[int]]) -> Linearisation:
-        if all(len(block) <= MAX_BLOCK for block in blocks):
-            return self._search([*blocks, ()])
+        whole = all(len(block) <= MAX_BLOCK for block in blocks)
         cut = [[block] if len(block) <= MAX_BLOCK else [[at] for at in block] for block in blocks]
-        return self._search([*chain.from_iterable(cut), ()])._replace(decided=False)
-
-    def _search(self, blocks: Sequence[Sequence[int]]) -> Linearisation:
-        path = [self._frame(0, tuple(blocks[0]), 0, ())]
+        blocks = [*chain.from_iterable(cut), ()]
+        path = [_Frame(0, tuple(blocks[0]), 0, (), self._choices(blocks[0]))]
         explored: set[object] = set()
         longest: list[Reading] = []
         dead_ends = 0
         while path and dead_ends < MAX_DEAD_ENDS:
             block, left, digest, entered_by, untried = path[-1]
             if not left and self._run.at_goal():
-                return Linearisation(self._chosen, holds=True)
+                return Linearisation(self._chosen, holds=True, decided=whole)
             if (reading := next(untried, None)) is None:
                 if len(self._chosen) > len(longest):
                     longest = list(self._chosen)
@@ -111,17 +104,12 @@ class LinearisationSearch:
                 if not left:
                     block, left = block + 1, tuple(blocks[block + 1])
                 key = left, digest, self._under_way(left[0]) if left else ()
-                frame = self._frame(block, left, digest, changes)
-                path.append(frame._replace(untried=iter(())) if key in explored else frame)
+                untried = self._choices(() if key in explored else left)
+                path.append(_Frame(block, left, digest, changes, untried))
                 explored.add(key)
-        return Linearisation(longest, holds=False, decided=not path)
+        return Linearisation(longest, holds=False, decided=whole and not path)
 
-    def _frame(
-        self, block: int, left: tuple[int, ...], digest: int, changes: tuple[Literal, ...]
-    ) -> _Frame:
-        return _Frame(block, left, digest, changes, self._choices(left))
-
-    def _choices(self, left: tuple[int, ...]) -> Iterator[Reading]:
+    def _choices(self, left: Sequence[int]) -> Iterator[Reading]:
         if not left:
             return
         first, due = min(left), min(self._spans[line].end for line in left)
@@ -130,17 +118,12 @@ class LinearisationSearch:
                 call = self._calls[line]
                 only = self._readings.only(call)
                 for step in [only] if only else self._readings.applicable(call, self._run):
-                    if not self._interferes(line, step):
+                    steps = [*(other for _, other in self._under_way(line)), step]
+                    if len(steps) == 1 or not any(interferences(self._run.model, steps)):
                         yield line, step
 
     def _under_way(self, line: int) -> tuple[Reading, ...]:
         if not self._conflict_free:
             return ()
-        earlier = self._chosen[self._cluster_starts[line] :]
-        return tuple(
-            [reading for reading in earlier if self._spans[reading[0]].overlaps(self._spans[line])]
-        )
-
-    def _interferes(self, line: int, step: Step) -> bool:
-        steps = [*(other for _, other in self._under_way(line)), step]
-        return len(steps) > 1 and any(interferences(self._run.model, steps))
+        spans, earlier = self._spans, self._chosen[self._cluster_starts[line] :]
+        return tuple([reading for reading in earlier if spans[reading[0]].overlaps(spans[line])])

@@ -14,18 +14,18 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.conflicts import Interference, Span, interferences
 from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.schedule import Schedule
-from satplan.semantics.expressions import duration_meters, ticks
-from satplan.semantics.interference import Modes, conflict, fact_accesses, static_world
-from satplan.semantics.snap import TICKS, Event, EventKind, SnapActions
+from satplan.semantics.expressions import ticks
+from satplan.semantics.interference import Modes, conflict, fact_accesses
+from satplan.semantics.snap import TICKS, DurationBounds, Event, EventKind, SnapActions
 
-DURATION_TOLERANCE = Fraction(1, 100)
+Place = TypeVar("Place")
 
 
 class TimedStep(NamedTuple):
@@ -46,29 +46,15 @@ class Instant(NamedTuple):
     """A position in the plan; for `literals`, in `SnapActions.moments`."""
 
 
-class DurationBounds(NamedTuple):
-    """The least and the longest duration that an action may have."""
-
-    least: Fraction
-    longest: Fraction | None
-
-    def admit(self, duration: Fraction) -> bool:
-        least, longest = self
-        if least == longest:
-            return duration == least or abs(duration - least) < DURATION_TOLERANCE
-        excess = 0 if longest is None else duration - longest
-        return duration >= 0 and max(least - duration, excess) <= DURATION_TOLERANCE
-
-
-class Flaw(NamedTuple):
+class Flaw(NamedTuple, Generic[Place]):
     """An unmet condition: an event, or the goal if `at` is None, needs `fact`.
 
     `changed_by` is the event that clobbered it, by bringing about `change`.
     """
 
-    at: Instant | None
+    at: Place | None
     fact: str
-    changed_by: Instant | None = None
+    changed_by: Place | None = None
     change: str | None = None
 
 
@@ -76,25 +62,6 @@ def timed_steps(steps: Sequence[Step], schedule: Schedule) -> list[TimedStep]:
     """Each action of a schedule at its earliest time."""
     rows = zip(steps, schedule.times, schedule.actions, strict=True)
     return [TimedStep(step, times.earliest, action.duration) for step, times, action in rows]
-
-
-def duration_bounds(model: Model, steps: Sequence[Step]) -> list[DurationBounds | str | None]:
-    """Each action's bounds: None if it is plain, and what is missing if they have no value."""
-    if not (meters := duration_meters(model)):
-        return [None] * len(steps)
-    world = static_world(model)
-
-    def bounds(step: Step) -> DurationBounds | str:
-        values = []
-        for meter in meters[step.action]:
-            value = meter.read(world, model.binding(step))
-            if not isinstance(value, Fraction):
-                return f"a value for {model.show(value) if value else 'its duration'}"
-            values.append(value)
-        return DurationBounds(values[0], values[1] if values[1:] else None)
-
-    known = {step: bounds(step) for step in dict.fromkeys(steps) if step.action in meters}
-    return [known.get(step) for step in steps]
 
 
 class OverAllConditions:
@@ -132,13 +99,13 @@ class Simulation:
     ) -> None:
         self.model, self.plan, self._spans = model, plan, spans
         self.events = SnapActions(model)
-        self.bounds = duration_bounds(model, [timed.step for timed in plan])
+        self.bounds = [self.events.bounds(timed.step) for timed in plan]
         self.instants = list(self._instants())
         """Action by action, as start, `during` and end; then the timed literals."""
         self.steps = tuple(map(self.events.instance, map(self.event, self.instants)))
         self.happenings = self._happenings()
         """Positions in `instants`."""
-        self.flaw: Flaw | None = None
+        self.flaw: Flaw[Instant] | None = None
         self.trace = self._run(Replay(self.events.model, self.steps, linked))
         """None if there is a flaw."""
 
@@ -162,9 +129,8 @@ class Simulation:
         return self.trace
 
     def event(self, instant: Instant) -> Event:
-        if instant.kind == "literals":
-            return Event("literals", Step(instant.owner, ()))
-        return Event(instant.kind, self.plan[instant.owner].step)
+        _, kind, owner = instant
+        return Event(kind, Step(owner, ()) if kind == "literals" else self.plan[owner].step)
 
     def opened(self, place: int) -> list[int]:
         """The invariant, if any, that comes into force with this instant."""
@@ -173,6 +139,10 @@ class Simulation:
 
     def closed(self, place: int) -> list[int]:
         return [place - 1] if self.instants[place].kind == "end" else []
+
+    def guarded(self, place: int) -> Modes:
+        """What the invariant reads that this instant opens or closes."""
+        return next((self.modes[at] for at in self.opened(place) + self.closed(place)), {})
 
     def interferences(self) -> Iterator[Interference]:
         """The interferences between `instants` that overlap."""

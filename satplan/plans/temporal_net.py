@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from typing import cast
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, Joint, Net, Reason, Reasons, conflict_order, read_links
@@ -19,13 +20,6 @@ from satplan.plans.stn import Arc, earliest_times
 from satplan.plans.val_conflicts import ValConflicts
 from satplan.semantics.interference import Modes, contested
 from satplan.semantics.snap import ENDLESS, GAP, TICKS, Event, SnapActions, merged, watched_by
-
-_JOINTS: dict[tuple[str, str], Joint] = {
-    ("end", "start"): "end-start",
-    ("start", "start"): "start-start",
-    ("end", "end"): "end-end",
-    ("start", "end"): "start-end",
-}
 
 
 def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> DeorderedPlan | None:
@@ -83,20 +77,17 @@ class _EventNetwork:
         """The trace. What an invariant first relies on counts as needed by the start."""
         instants, events = self._instants, self._events
         start_of = {end: start for start, end in self._ends.items() if start != end}
+        # The invariant that the event at a place opens is the step `count` places on.
         count = len(events)
-        invariants = {count + n: start for n, start in enumerate(start_of.values())}
-        during = [events[start]._replace(kind="during") for start in invariants.values()]
+        during = [each._replace(kind="during") if each.kind == "start" else each for each in events]
         run = Replay(instants.model, tuple(map(instants.instance, [*events, *during])))
-        invariant_of = {start: index for index, start in invariants.items()}
-        in_force = OverAllConditions(
-            [{}] * count + [self._touches[at].guarded for at in invariant_of]
-        )
+        in_force = OverAllConditions([{}] * count + [touch.guarded for touch in self._touches])
         unmet: dict[int, None] = {}
-        unlinked = set(invariants)
+        unlinked = {count + start for start in start_of.values()}
         for place in range(count):
             changed = run.perform(place)
-            opened = [invariant_of[place]] if place in invariant_of else []
-            closed = [invariant_of[start_of[place]]] if place in start_of else []
+            opened = [count + place] if count + place in unlinked else []
+            closed = [count + start_of[place]] if place in start_of else []
             in_force.update(opened, closed)
             due = unmet | in_force.reading(fact for fact, _ in changed) | dict.fromkeys(opened)
             unmet = {}
@@ -112,7 +103,7 @@ class _EventNetwork:
         if lapse_at_end := self._lapses.get(count - 1):
             raise lapse_at_end
         trace = run.finish()
-        links = _renumbered(trace.links, {place: place for place in range(count)} | invariants)
+        links = renumbered(trace.links, {at: at % count for at in range(2 * count)})
         reads = [merged(touch.modes, touch.guarded) for touch in self._touches]
         return replace(trace, links=read_links(links, reads))
 
@@ -176,7 +167,7 @@ class _EventNetwork:
             if first == second:
                 continue
             if first is not None and second is not None:
-                joint = _JOINTS[events[source].kind, events[target].kind]
+                joint = cast(Joint, f"{events[source].kind}-{events[target].kind}")
                 _, _, reason, fact, *_ = edge(source, target)
                 edges.append(Edge(first, second, reason, fact, joint, Fraction(lag, TICKS)))
             elif second is not None:
@@ -195,7 +186,7 @@ class _EventNetwork:
                 steps, starts, releases, deadlines, strict=True
             )
         )
-        links = _renumbered(self._trace.links, action_of)
+        links = renumbered(self._trace.links, action_of)
         ordered = tuple(sorted(edges, key=lambda edge: (edge.target, edge.source, edge.joint)))
         schedule = Schedule(model.name, actions, ordered, named_links(model, links), {}, True, True)
         return DeorderedPlan(steps, Net(ordered, schedule.layers, links), schedule)
@@ -213,16 +204,11 @@ def _ends(events: Sequence[Event]) -> dict[int, int]:
     return ends
 
 
-def _renumbered(links: Sequence[Link], numbers: dict[int, int]) -> tuple[Link, ...]:
+def renumbered(links: Sequence[Link], numbers: dict[int, int]) -> tuple[Link, ...]:
     """The links of actions, less any to itself. A timed literal counts as the initial state."""
+    new = cast("dict[int | None, int]", numbers).get
     moved = (
-        Link(
-            None if source is None else numbers.get(source),
-            None if target is None else numbers[target],
-            fact,
-            positive,
-        )
-        for source, target, fact, positive in links
+        Link(new(source), new(target), fact, positive) for source, target, fact, positive in links
     )
     kept = (link for link in moved if link.source is None or link.source != link.target)
     return tuple(dict.fromkeys(kept))

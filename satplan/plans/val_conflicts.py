@@ -6,7 +6,7 @@ VAL reads every branch of a condition, also one that static facts decide.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 
-from satplan.plans.conflicts import interferences
+from satplan.plans.conflicts import Span, clusters, interferences
 from satplan.plans.stn import Arc, latest_times
 from satplan.semantics.footprint import Footprints
 from satplan.semantics.interference import fact_accesses
@@ -53,14 +53,11 @@ class ValConflicts:
         }
 
     def _crowds(self, times: Sequence[int]) -> Iterator[tuple[int, ...]]:
-        crowds: list[list[int]] = []
-        for place in sorted(range(len(times)), key=times.__getitem__) if self._doubtful else ():
-            if not crowds or times[place] > times[crowds[-1][-1]] + VAL_HAPPENING:
-                crowds.append([])
-            crowds[-1].append(place)
-        for crowd in crowds:
+        order = sorted(range(len(times)), key=times.__getitem__) if self._doubtful else []
+        for cluster in clusters([Span(times[at], times[at] + VAL_HAPPENING + 1) for at in order]):
+            crowd = tuple([order[at] for at in cluster])
             if len(crowd) > 1 and any(self._steps[at].action in self._doubtful for at in crowd):
-                yield tuple(crowd)
+                yield crowd
 
     def _find_interferences(self, crowd: tuple[int, ...]) -> list[tuple[int, int, str]]:
         steps = [self._steps[at] for at in crowd]

@@ -5,24 +5,17 @@ are named by their lines.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import islice
+from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
-from satplan.plans.conflicts import Span, clusters
-from satplan.plans.findings import (
-    MAX_CONFLICTS,
-    Conflict,
-    Failure,
-    Findings,
-    Form,
-    Location,
-    WrongDuration,
-)
+from satplan.plans.conflicts import ConflictKind, Span, clusters
 from satplan.plans.readings import Readings
-from satplan.plans.retiming import net_of_valid_plan
+from satplan.plans.retiming import rescheduled
 from satplan.plans.schedule import DeorderedPlan, best_net
 from satplan.plans.sequencing import (
     MAX_DEAD_ENDS,
@@ -30,12 +23,79 @@ from satplan.plans.sequencing import (
     LinearisationSearch,
     independent_blocks,
 )
-from satplan.plans.simulation import DurationBounds, Instant, Simulation, TimedStep, duration_bounds
+from satplan.plans.simulation import Flaw, Instant, Simulation, TimedStep
 from satplan.readers.plan import PlanLine, read_plan_file
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations, ticks
 from satplan.semantics.interference import fact_accesses
-from satplan.semantics.snap import GAP_TIME
+from satplan.semantics.snap import GAP, GAP_TIME, DurationBounds, EventKind, SnapActions, in_ticks
+
+Form: TypeAlias = Literal["ordered", "parallel", "timed"]
+
+MAX_CONFLICTS = 100_000
+"""Their number can grow with the square of a step's size."""
+
+
+class Location(NamedTuple):
+    """An action of the plan, counted from 0 in running order, and its line in the file."""
+
+    position: int | None
+    action: str | None
+    line: int | None
+    """These three are None for timed literals."""
+    event: EventKind | None = None
+    """Which part of a durative action is meant."""
+    time: Fraction | None = None
+    """Given for a temporal task."""
+
+
+class Conflict(NamedTuple):
+    """An interference, by the lines of the plan."""
+
+    step: Fraction
+    """The time stamp at which the two come together, as the plan writes it."""
+    first: Location
+    second: Location
+    fact: str
+    kind: ConflictKind
+
+
+class WrongDuration(NamedTuple):
+    """A written duration that the task does not allow."""
+
+    at: Location
+    written: Fraction | None
+    stated: Fraction
+    longest: Fraction | None
+    """The task allows any duration from `stated` to this. None is no bound."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    """All that is wrong with a plan, and its size."""
+
+    form: Form
+    action_count: int
+    cost: Fraction | None
+    """None if the plan does not replay."""
+    failure: Flaw[Location] | None
+    conflicts: tuple[Conflict, ...]
+    more_conflicts: bool
+    """Whether the list was cut at `MAX_CONFLICTS`."""
+    wrong_durations: tuple[WrongDuration, ...]
+    makespan: Fraction | None = None
+    """Given for a temporal task."""
+    lines_used: tuple[int, int] | None = None
+    """The plan's first and last line, if it was taken from a log or from Markdown."""
+    narrow_gap: Fraction | None = None
+    """The least time between events that interfere, if that is less than satplan leaves."""
+    temporal: bool = False
+    """Whether the task has durative actions or timed literals."""
+
+    @property
+    def valid(self) -> bool:
+        return not (self.failure or self.conflicts or self.wrong_durations)
+
 
 PRINTING_ERROR = Fraction(1, 1000)
 """In the duration of an action that is not durative. Planners print three decimals."""
@@ -107,7 +167,7 @@ class WrittenPlan:
         if run.flaw:
             at, fact, culprit, change = run.flaw
             cause = located(culprit) if culprit else None
-            failure = Failure(located(at) if at else None, fact, cause, change)
+            failure = Flaw(located(at) if at else None, fact, cause, change)
         conflicts = []
         for first, second, atom, kind in islice(run.interferences(), MAX_CONFLICTS + 1):
             one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
@@ -130,9 +190,18 @@ class WrittenPlan:
         )
 
     def net(self) -> DeorderedPlan:
-        """The de-ordering of a plan that runs to the goal. Raises `InputError` if no times fit."""
+        """The de-ordering of a plan that runs to the goal. Raises `InputError` if no times fit.
+
+        Events come closer than `GAP` only if they must, and then as planned.
+        """
         if self.model.temporal:
-            return net_of_valid_plan(self.simulation, self._source)
+            if timed := rescheduled(run := self.simulation) or rescheduled(
+                run, gap=min(GAP, in_ticks(run.least_gap() or GAP_TIME))
+            ):
+                return timed
+            message = "the plan is valid, but no times were found for it with the stated durations"
+            hint = "it holds only because its written durations are a little off; correct them"
+            raise InputError([Diagnostic("unsupported", message, self._source.name, hint=hint)])
         trace = self.simulation.trace
         assert trace and self._linked
         # The net of a parallel plan takes no more steps than the plan.
@@ -195,7 +264,7 @@ class WrittenPlan:
         In a temporal task, one without a start begins a unit after the end of the one before.
         """
         timed: list[TimedStep] = []
-        allowed = duration_bounds(self.model, list(steps.values()))
+        allowed = map(SnapActions(self.model).bounds, steps.values())
         for (at, step), bounds in zip(steps.items(), allowed, strict=True):
             _, _, start, duration = self.lines[at]
             if start is None and self.model.temporal:

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from satplan.plans.findings import Failure, Findings, Location, WrongDuration
+from satplan.plans.simulation import Flaw
+from satplan.plans.validation import Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.render.reports import plain
 from satplan.render.text import counted, number
@@ -60,7 +61,7 @@ def _location_data(location: Location | None) -> dict[str, Any]:
     return {"index": index, "action": action, "line": line, **when}
 
 
-def _failure_data(failure: Failure) -> dict[str, Any]:
+def _failure_data(failure: Flaw[Location]) -> dict[str, Any]:
     culprit = failure.changed_by and _location_data(failure.changed_by) | {"fact": failure.change}
     return _location_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit}
 
@@ -116,7 +117,7 @@ def _wrong_duration(wrong: WrongDuration) -> str:
     return f"  {_cited(at)} takes {allowed}, {given}"
 
 
-def _failure(failure: Failure) -> list[str]:
+def _failure(failure: Flaw[Location]) -> list[str]:
     who = _cited(failure.at) if failure.at else "the goal"
     if failure.changed_by:
         cause = f"last changed by {_cited(failure.changed_by)}{_when(failure.changed_by)}"

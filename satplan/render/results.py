@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING
 
 from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd
-from satplan.plans.chunks import outline
-from satplan.plans.plan import Plan
+from satplan.plans.plan import Plan, outline
 from satplan.render.reports import HEADLINES, Report, result_data
 from satplan.render.text import counted, listed_actions, number, parallel_lines, plan_size, proven
 

@@ -7,6 +7,7 @@ come next, and when, is left to a `Dispatcher`.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 from math import inf
 from typing import TypeAlias
 
@@ -212,7 +213,7 @@ class Execution:
                 others = [at.owner for at in starts if at in coming or (is_open and at not in past)]
                 why = self._lapse(instant.owner, others)
             if why:
-                self._undo(made)
+                self._run.undo(tuple(chain(*made)))
                 hint = "is this the plan of this task, and did that really happen?"
                 raise InputError.saying(f"{dispatcher.refusal(instant)}: {why}", hint)
         return made
@@ -233,7 +234,7 @@ class Execution:
         steps = self._dispatcher.steps
         made = [self._apply(Event("start", steps[other])) for other in others]
         why = self._need(Event("during", steps[position]))
-        self._undo(made)
+        self._run.undo(tuple(chain(*made)))
         return why
 
     def _need(self, event: Event) -> str | None:
@@ -242,10 +243,6 @@ class Execution:
 
     def _apply(self, event: Event) -> Changes:
         return self._run.attempt(self._snap.instance(event)) or ()
-
-    def _undo(self, made: Sequence[Changes]) -> None:
-        for changes in reversed(made):
-            self._run.undo(changes)
 
 
 def remainder_after(model: Model, plan: Source, news: News) -> Remainder:

@@ -22,7 +22,7 @@ from satplan.model.request import Request
 from satplan.plans.plan import Plan
 from satplan.repairing.baseline import Baseline, PlanDistance
 from satplan.repairing.scripts import Breadth, Weaver
-from satplan.repairing.subsequences import ScriptFormula, Selection
+from satplan.repairing.subsequences import ScriptFormula
 from satplan.search.methods import Search
 from satplan.search.problem import Problem
 from satplan.semantics.snap import Event
@@ -55,7 +55,7 @@ class LeastChangeSearch:
         self._best: list[int] = []
         self._change = PlanDistance(UNREACHED, 0)
         self._hints: list[int] = []
-        self._exhausted = False
+        self._search, self._exhausted = least_changed(self._baseline), False
         self.lower_bound = 0
         self.engine: str | None = None
         """What found the best plan, once there is one."""
@@ -92,7 +92,11 @@ class LeastChangeSearch:
         if not self.engine or self._proven:
             return
         yield from self._exhaust(10 * QUICK_PROOF)
-        yield from self._count()
+        if not self._proven:
+            from satplan.repairing.operator_counting import count_actions
+
+            bound, self._hints = count_actions(self._baseline, self._change.total)
+            yield from self._raise_bound(bound)
         for level in count():
             breadth, conflicts = Breadth(2 << level, 3 + level, 2_500 << level), 2_000 << level
             fits = breadth.size <= MAX_SCRIPT
@@ -123,20 +127,13 @@ class LeastChangeSearch:
         new = best[baseline.counts[baseline.labels[best]] == 0].tolist()
         script = self._weaver.script(breadth, [*new, *self._hints])
         script += list(best[:, None])
-        selection = Selection(ScriptFormula(baseline, script, repeats), conflicts)
-        for plan in selection.plans(self._change.total - baseline.lost):
+        formula = ScriptFormula(baseline, script, repeats)
+        for plan in formula.plans(self._change.total - baseline.lost, conflicts):
             if self._offer(plan, "sat"):
                 yield
 
     def _offer_plan(self, plan: Plan) -> None:
         self._offer(self._baseline.numbers(plan.instances), plan.engine)
-
-    def _count(self) -> Iterator[None]:
-        if not self._proven:
-            from satplan.repairing.operator_counting import count_actions
-
-            bound, self._hints = count_actions(self._baseline, self._change.total)
-            yield from self._raise_bound(bound)
 
     def _raise_bound(self, bound: int) -> Iterator[None]:
         if bound > self.lower_bound:
@@ -157,10 +154,6 @@ class LeastChangeSearch:
             allowance -= work
             self._exhausted = states > MAX_STATES
             yield from self._raise_bound(lost + cost // UNIT)
-
-    @cached_property
-    def _search(self) -> Generator[SearchProgress, None, list[int] | None]:
-        return least_changed(self._baseline)
 
 
 UNIT = 1 << 20

@@ -5,7 +5,6 @@ read (operator counting; Pommerening et al.).
 """
 
 from math import ceil
-from typing import NamedTuple
 
 from ortools.sat.python import cp_model
 
@@ -20,17 +19,14 @@ EFFORT = 1.0
 """In CP-SAT's deterministic seconds."""
 
 
-class OperatorCounts(NamedTuple):
-    lower_bound: int
-    actions: list[int]
-    """The new ones in the best counts found, which may well be those of a repair."""
+def count_actions(baseline: Baseline, known_change: int) -> tuple[int, list[int]]:
+    """The bound; and the new actions in the best counts found, which may well be a repair's.
 
-
-def count_actions(baseline: Baseline, known_change: int) -> OperatorCounts:
-    """Some plan has `known_change`, which bounds the length of any better one."""
+    Some plan has `known_change`, which bounds the length of any better one.
+    """
     task = baseline.scope.task
     if task.size > MAX_TASK_SIZE:
-        return OperatorCounts(0, [])
+        return 0, []
     model = cp_model.CpModel()
     most = (baseline.counts[baseline.labels] + known_change) * baseline.reachable
     runs = [model.new_int_var(0, limit, "") for limit in most.tolist()]
@@ -47,9 +43,9 @@ def count_actions(baseline: Baseline, known_change: int) -> OperatorCounts:
     # Unlike the step models, this one has much for presolve to remove.
     solver.parameters.cp_model_presolve = True
     if solver.solve(model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
-        return OperatorCounts(0, [])
+        return 0, []
     bound = baseline.lost + ceil(round(solver.best_objective_bound, 3))
-    return OperatorCounts(bound, [action for action in new if solver.value(runs[action])])
+    return bound, [action for action in new if solver.value(runs[action])]
 
 
 def _balance(

@@ -11,13 +11,13 @@ from satplan.plans.deordering import Net, conflict_order
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import DeorderedPlan, named_links
-from satplan.plans.simulation import Simulation, TimedStep, duration_bounds, timed_steps
-from satplan.plans.temporal_net import timed_net
+from satplan.plans.simulation import Simulation, TimedStep, timed_steps
+from satplan.plans.temporal_net import renumbered, timed_net
 from satplan.repairing.outcome import Breach, Lateness, Remainder
 from satplan.semantics.interference import contested
 from satplan.semantics.snap import GAP, GAP_TIME, TICKS, Event, SnapActions, merged
+from satplan.transforms.obligations import LEAD, resumed
 from satplan.transforms.restrictions import forbidding
-from satplan.transforms.resumption import LEAD, resumed
 
 
 class Rescheduler:
@@ -52,11 +52,10 @@ class Rescheduler:
 
     def breach(self, suppliers: Mapping[str, str]) -> Breach:
         """Why there is no `unchanged` plan."""
-        model, steps = self.model, [timed.step for timed in self._waiting]
-        for step, bounds in zip(steps, duration_bounds(model, steps), strict=True):
-            if isinstance(bounds, str):
+        model, timed = self.model, None
+        for step, _, _ in self._waiting:
+            if isinstance(bounds := self.snap.bounds(step), str):
                 return Breach(model.show_step(step), bounds)
-        timed = None
         try:
             if (timed := timed_net(model, self.events)) is None:
                 return self._lateness()
@@ -143,14 +142,11 @@ class Rescheduler:
             return not running, running.start if running else schedule.times[place].earliest
 
         order = sorted(range(len(timed.steps)), key=start)
-        moved: dict[int | None, int] = {old: new for new, old in enumerate(order)}
+        moved = {old: new for new, old in enumerate(order)}
         edges = [e._replace(source=moved[e.source], target=moved[e.target]) for e in schedule.edges]
         edges.sort(key=lambda edge: (edge.target, edge.source))
-        links = tuple(
-            link._replace(source=moved.get(link.source), target=moved.get(link.target))
-            for link in timed.net.links
-            if link.fact.name not in self.model.auxiliary
-        )
+        shown = [link for link in timed.net.links if link.fact.name not in self.model.auxiliary]
+        links = renumbered(shown, moved)
         actions = tuple(schedule.actions[place] for place in order)
         named = named_links(self.model, links)
         schedule = replace(schedule, actions=actions, edges=tuple(edges), links=named)

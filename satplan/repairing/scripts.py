@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.ordering import disabling_depths
-from satplan.analysis.relaxation import Distances
 from satplan.grounding.rows import NONE, Ints, distinct, joined
 from satplan.grounding.simulator import satisfies, to_facts
 from satplan.meansends.recommender import Recommender
@@ -39,11 +38,16 @@ class Weaver:
     """A maker of scripts for one old plan."""
 
     def __init__(self, baseline: Baseline) -> None:
-        self._baseline, self._scope = baseline, baseline.scope
-        self._recommender = Recommender(baseline.scope)
+        self._scope = scope = baseline.scope
+        self._recommender = Recommender(scope)
         self._old = [baseline.readings[label] for label in baseline.plan]
         self._flaws = self._find_flaws()
-        self._distances = [self._explore(flaw.state) for flaw in self._flaws]
+        self._distances = [
+            scope.relaxation.explore(to_facts(state, scope.task.state_size))
+            if state != scope.simulator.init
+            else scope.distances
+            for _, state, _ in self._flaws
+        ]
 
     def script(self, breadth: Breadth, hints: Sequence[int]) -> list[Ints]:
         """Stretches of actions. `hints` are offered wherever the recommended ones are."""
@@ -81,11 +85,6 @@ class Weaver:
             )
             blocks.append(actions[np.lexsort((depths, distances.operator_layers[actions]))])
         return blocks
-
-    def _explore(self, state: int) -> Distances:
-        if state == self._scope.simulator.init:
-            return self._scope.distances
-        return self._scope.relaxation.explore(to_facts(state, self._scope.task.state_size))
 
     def _find_flaws(self) -> list[_Flaw]:
         """A broken action can be enabled or replaced, so its effects are wanted too."""

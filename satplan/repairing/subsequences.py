@@ -36,6 +36,7 @@ class ScriptFormula:
         """Wishes: each that fails is an action added."""
         self._run(baseline.scope, script)
         self._count(baseline, most_repeats)
+        self._solver = SatSolver(self.clauses)
 
     def _run(self, scope: Scope, script: list[Ints]) -> None:
         """One chained pass. Derived facts change only between passes, so a reader starts one."""
@@ -99,34 +100,29 @@ class ScriptFormula:
             self.sparing += (-reached[last & ~keeps]).tolist()
             labels, taken, fewer, level = labels[~first], taken[~first], earlier[~first], level + 1
 
+    def plans(self, most: int, conflicts: int) -> Iterator[list[int]]:
+        """The last fails the fewest wishes and then adds least, if it fails at most `most`.
 
-class Selection:
-    """A core-guided search for the subsequence with the least change."""
-
-    def __init__(self, formula: ScriptFormula, conflicts: int) -> None:
-        """It gives up after this many conflicts in all."""
-        self._formula, self._conflicts = formula, conflicts
-        self._solver = SatSolver(formula.clauses)
-
-    def plans(self, most: int) -> Iterator[list[int]]:
-        """The last fails the fewest wishes and then adds least, if it fails at most `most`."""
-        formula = self._formula
-        least = yield from self._minimise([*formula.keeping, *formula.sparing], [], most)
+        The search is core-guided, and gives up after this many conflicts in all.
+        """
+        least = yield from self._minimise([*self.keeping, *self.sparing], [], most, conflicts)
         if least is not None:
             met = set(least)
-            yield from self._minimise([w for w in formula.sparing if w not in met], least, most)
+            yield from self._minimise(
+                [w for w in self.sparing if w not in met], least, most, conflicts
+            )
 
     def _minimise(
-        self, wishes: list[int], given: list[int], most: int
+        self, wishes: list[int], given: list[int], most: int, conflicts: int
     ) -> Generator[list[int], None, list[int] | None]:
         """Ends with assumptions that only the optima meet.
 
         Disjoint cores are gathered before any is relaxed, so that each round ends with a plan.
         """
-        cores, failures = Cores(self._formula.clauses, dict.fromkeys(wishes, 1)), 0
+        cores, failures = Cores(self.clauses, dict.fromkeys(wishes, 1)), 0
         while True:
             assumed, found = dict.fromkeys(cores.assumptions()), []
-            while (outcome := self._solve([*given, *assumed])) is False:
+            while (outcome := self._solve([*given, *assumed], conflicts)) is False:
                 found.append([wish for wish in self._solver.core() if wish in assumed])
                 if not found[-1] or (failures := failures + 1) > most:
                     return None
@@ -134,12 +130,12 @@ class Selection:
                     del assumed[wish]
             if outcome is None:
                 return None
-            yield self._formula.actions[self._solver.model()[self._formula.taken]].tolist()
+            yield self.actions[self._solver.model()[self.taken]].tolist()
             if not found:
                 return list(assumed)
             for core in found:
                 cores.relax(core)
 
-    def _solve(self, assumptions: list[int]) -> bool | None:
-        left = self._conflicts - self._solver.conflicts
+    def _solve(self, assumptions: list[int], conflicts: int) -> bool | None:
+        left = conflicts - self._solver.conflicts
         return self._solver.solve(assumptions, left) if left > 0 else None

@@ -18,7 +18,7 @@ from satplan.repairing.rescheduling import Rescheduler
 from satplan.semantics.actions import Changes
 from satplan.semantics.interference import Modes, contested
 from satplan.semantics.snap import GAP_TIME, TICKS, Event, in_ticks, merged
-from satplan.transforms.resumption import from_time
+from satplan.transforms.obligations import from_time
 
 
 class Timetable(Dispatcher):
@@ -111,13 +111,8 @@ class Timetable(Dispatcher):
         run, start = self._simulation, (self._starts[position], "start")
         places = {at.owner: place for place, at in enumerate(run.instants) if at[:2] == start}
         givers = {
-            owner: [
-                other
-                for invariant in run.opened(place)
-                for other, there in places.items()
-                if contested(run.modes[invariant], run.modes[there])
-            ]
-            for owner, place in places.items()
+            owner: [at for at, there in places.items() if contested(needs, run.modes[there])]
+            for owner, needs in zip(places, map(run.guarded, places.values()), strict=True)
         }
         group = next(group for group in strong_components(givers) if position in group)
         return [at for at in group if at != position and at in self.pending.keys() - self.started]
@@ -215,9 +210,7 @@ def _awaited(simulation: Simulation, begun: set[int], now: Fraction) -> set[int]
         time, kind, owner = simulation.instants[place]
         if time > now:
             continue
-        modes = simulation.modes[place]
-        for invariant in simulation.opened(place) + simulation.closed(place):
-            modes = merged(modes, simulation.modes[invariant])
+        modes = merged(simulation.modes[place], simulation.guarded(place))
         if kind != "literals" and owner not in begun and owner not in more:
             if not contested(modes, past):
                 continue

@@ -20,6 +20,7 @@ TICKS = 10**6
 GAP = TICKS // 100
 """Between events that interfere. An invariant needs none from what gives or takes it."""
 GAP_TIME = Fraction(GAP, TICKS)
+DURATION_TOLERANCE = Fraction(1, 100)
 ENDLESS = 1 << 200
 FREE: Quantity = (Case((Fraction(0),)),)
 _INSTANT = Durative(TRUE, TRUE, (), None)
@@ -39,6 +40,20 @@ class Event(NamedTuple):
 class Moment(NamedTuple):
     time: int
     effects: tuple[Effect, ...]
+
+
+class DurationBounds(NamedTuple):
+    """The least and the longest duration that an action may have."""
+
+    least: Fraction
+    longest: Fraction | None
+
+    def admit(self, duration: Fraction) -> bool:
+        least, longest = self
+        if least == longest:
+            return duration == least or abs(duration - least) < DURATION_TOLERANCE
+        excess = 0 if longest is None else duration - longest
+        return duration >= 0 and max(least - duration, excess) <= DURATION_TOLERANCE
 
 
 class EventAccess(NamedTuple):
@@ -66,6 +81,7 @@ class SnapActions:
         actions += [Action(Atom("time passes"), (), TRUE, at.effects, FREE) for at in self.moments]
         self.model = replace(temporal, actions=tuple(actions), timed_literals=())
         self._world, self._meters = static_world(temporal), duration_meters(temporal)
+        self._bounds: dict[Step, DurationBounds | str] = {}
 
     def of(self, step: Step) -> list[Event]:
         """The events of an action, one straight after the other."""
@@ -106,14 +122,23 @@ class SnapActions:
         durative = self.temporal.actions[step.action].durative or _INSTANT
         return not is_conjunctive(self.model, durative.invariant)
 
+    def bounds(self, step: Step) -> DurationBounds | str | None:
+        """An action's bounds: None if it is plain, and what is missing if they have no value."""
+        if step.action in self._meters and step not in self._bounds:
+            values = []
+            for meter in self._meters[step.action]:
+                value = meter.read(self._world, self.temporal.binding(step))
+                if not isinstance(value, Fraction):
+                    return f"a value for {self.model.show(value) if value else 'its duration'}"
+                values.append(value)
+            self._bounds[step] = DurationBounds(values[0], values[1] if values[1:] else None)
+        return self._bounds.get(step)
+
     def _lengths(self, step: Step, modes: dict[Event, Modes]) -> tuple[int, int] | None:
-        binding = self.temporal.binding(step)
-        values = [meter.read(self._world, binding) for meter in self._meters[step.action]]
-        bounds = [in_ticks(value) for value in values if isinstance(value, Fraction)]
-        if len(bounds) < len(values):
+        if not isinstance(bounds := self.bounds(step), DurationBounds):
             return None
-        least, most = [*bounds, ENDLESS][:2]
-        least = max(least, 0)
+        least = max(in_ticks(bounds.least), 0)
+        most = ENDLESS if bounds.longest is None else in_ticks(bounds.longest)
         if most <= 0 and contested(*(modes[event] for event in self.of(step))):
             return None
         return (least, most) if least <= most else None

@@ -19,15 +19,7 @@ from satplan.model.formulas import (
     occurrences,
     signed,
 )
-from satplan.model.lifted import (
-    Action,
-    Arithmetic,
-    Axiom,
-    Durative,
-    Effect,
-    Expression,
-    Model,
-)
+from satplan.model.lifted import Action, Arithmetic, Axiom, Durative, Effect, Expression, Model
 from satplan.semantics import concurrency
 from satplan.semantics.snap import FREE, EventKind, SnapActions
 from satplan.transforms.compression import compressed, is_basic_literal
@@ -58,7 +50,7 @@ def lpgp_compilation(snaps: SnapActions, split: frozenset[int]) -> Transformatio
 
     for index, action in enumerate(model.actions):
         if index in whole:
-            builder.add_whole(index, whole[index].extended(sparing(action.all_effects)))
+            builder.add(index, whole[index].extended(sparing(action.all_effects)))
         else:
             start, end = builder.halves(index)
             idle, own = Not(under_way(model, index)), holds[index]
@@ -77,7 +69,7 @@ def snap_relaxation(snaps: SnapActions) -> Transformation:
     together = concurrency.cyclic_lapses(model)
     for index, action in enumerate(model.actions):
         if action.durative is None:
-            builder.add_whole(index, action)
+            builder.add(index, action)
             continue
         start, end = builder.halves(index, *(index not in group for group in together))
         running, again = under_way(model, index), _about(model, index, "again under way")
@@ -97,7 +89,7 @@ def snap_compilation(
     stratum = 1 + max((axiom.stratum for axiom in model.axioms), default=0)
     for index, action in enumerate(model.actions):
         if index in whole:
-            builder.add_whole(index, whole[index])
+            builder.add(index, whole[index])
             continue
         start, end = builder.halves(index, *(index not in group for group in lapses))
         if intricate := _intricate(model, index):
@@ -117,9 +109,8 @@ def under_way(model: Model, index: int) -> Atom:
 def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
     """The changing part of an action's invariant, over the predicates of `snap_compilation`."""
     literals = _guarded(model, model.duratives[index])
-    return literals + [(_about(model, index, "invariant of"), True)] * bool(
-        _intricate(model, index)
-    )
+    head = _about(model, index, "invariant of"), True
+    return [*literals, head] if _intricate(model, index) else literals
 
 
 def clock(passed: int) -> Atom:
@@ -174,14 +165,10 @@ class _Builder:
         return start._replace(durative=None, duration=FREE), end
 
     def add(self, index: int, action: Action, *kinds: EventKind) -> None:
+        """Without `kinds`, the action stands for the whole of the one at `index`."""
+        kinds = kinds or (("start", "end") if index in self._model.duratives else ("start",))
         self._actions.append(action)
         self._origins.append(Origin(index, kinds))
-
-    def add_whole(self, index: int, action: Action) -> None:
-        if self._model.actions[index].durative:
-            self.add(index, action, "start", "end")
-        else:
-            self.add(index, action, "start")
 
     def transformation(
         self, complete: bool, ends_all: bool = True, axioms: Sequence[Axiom] = ()
@@ -192,16 +179,9 @@ class _Builder:
             parameters = model.actions[index].parameters
             goal += [Forall(parameters, Not(under_way(model, index)))] if ends_all else []
         for passed, moment in enumerate(self._moments):
-            effects = (
-                *moment.effects,
-                Effect(clock(passed), False),
-                Effect(clock(passed + 1), True),
-            )
-            self.add(
-                passed,
-                Action(clock(passed + 1), (), clock(passed), effects, FREE, FREE),
-                "literals",
-            )
+            before, after = clock(passed), clock(passed + 1)
+            effects = (*moment.effects, Effect(before, False), Effect(after, True))
+            self.add(passed, Action(after, (), before, effects, FREE, FREE), "literals")
         asked = {atom.signature for atom, *_ in occurrences(model.goal)}
         timed = {literal.atom.signature for literal in model.timed_literals}
         if timed and asked & (timed | model.derived):

@@ -18,7 +18,7 @@ from satplan.repairing.mending import repairs_after
 from satplan.repairing.names import Names
 from satplan.repairing.operator_counting import count_actions
 from satplan.repairing.outcome import News
-from satplan.repairing.subsequences import ScriptFormula, Selection
+from satplan.repairing.subsequences import ScriptFormula
 
 SEEDS = range(70)
 
@@ -125,9 +125,9 @@ def test_a_script_of_every_action_gives_the_least_change_and_counting_never_exce
     grounding = ground(model)
     baseline = Baseline(grounding, list(map(Names(model).call, case.rest)))
     assert baseline.least_change() <= least
-    assert count_actions(baseline, least + 1).lower_bound <= least
+    assert count_actions(baseline, least + 1)[0] <= least
     script = [baseline.reachable.nonzero()[0]] * (len(case.rest) + least + 1)
-    plans = Selection(ScriptFormula(baseline, script, least), 10**6).plans(least)
+    plans = ScriptFormula(baseline, script, least).plans(least, 10**6)
     named = [[model.show_step(grounding.step(action)) for action in plan] for plan in plans]
     assert all(map(case.now.is_plan, named))
     assert change(case.rest, named[-1]) == least
