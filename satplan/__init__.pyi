@@ -45,4 +45,4 @@ from satplan.rules.ruleset import NoRule as NoRule
 from satplan.rules.ruleset import RuleSet as RuleSet
 from satplan.rules.ruleset import RulesResult as RulesResult
 from satplan.runtime.interrupts import Interrupted as Interrupted
-from satplan.runtime.supervisor import Progress as Progress
+from satplan.runtime.limits import Progress as Progress

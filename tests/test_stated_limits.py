@@ -38,7 +38,7 @@ def enforced():
         ],
         "Default time of `validate": [c("api.reordering.TIME_LIMIT")],
         "Default time of `explain": [c("explaining.explanation.TIME_LIMIT")],
-        "Default time of each": [c("comparing.methods.SECONDS_EACH")],
+        "Default time of each": [c("api.comparing.SECONDS_EACH")],
         "Lines": [c("meansends.reasoning.MAX_TRACE_LINES")],
         "Conflicts": [c("plans.validation.MAX_CONFLICTS")],
         "Dead ends": [c("plans.sequencing.MAX_DEAD_ENDS")],

@@ -62,5 +62,4 @@ def _entries(tasks: PathLike | Sequence[TaskPaths]) -> list[ListedTask]:
     named = [task_paths(task, accepted) for task in tasks]
     if any(len(files) > MAX_FILES for files in named):
         raise UsageError(f"a task of a batch has at most {MAX_FILES} files")
-    entries = {files: ListedTask(files, "<tasks>", place) for place, files in enumerate(named, 1)}
-    return list(entries.values())
+    return [ListedTask(files, "<tasks>", place) for place, files in enumerate(named, 1)]

@@ -17,8 +17,11 @@ class MissingExtra(InputError, ImportError):
 
 def require(extra: Extra) -> None:
     """Raises `MissingExtra` unless the extra's packages are there. Imports none of them."""
-    requirements = _requirements(extra)
-    if missing := [name for name in map(_module, requirements) if find_spec(name) is None]:
+    declared = (line.partition(";") for line in requires("satplan") or ())
+    marker = re.compile(rf"extra == ['\"]{extra}['\"]")
+    requirements = [requirement.strip() for requirement, _, when in declared if marker.search(when)]
+    modules = (re.split(r"[^\w-]", each)[0].replace("-", "_") for each in requirements)
+    if missing := [name for name in modules if find_spec(name) is None]:
         message = f"satplan's `{extra}` extra is not installed (missing: {', '.join(missing)})"
         # Never `satplan[extra]`: pip could fetch the unrelated package of that name.
         words = [sys.executable, "-m", "pip", "install", *requirements]
@@ -26,13 +29,3 @@ def require(extra: Extra) -> None:
             f'"{word}"' if re.search(r"[^\w./:\\-]", word) else word for word in words
         )
         raise MissingExtra([Diagnostic("error", message, hint=command)])
-
-
-def _requirements(extra: Extra) -> list[str]:
-    declared = (line.partition(";") for line in requires("satplan") or ())
-    marker = re.compile(rf"extra == ['\"]{extra}['\"]")
-    return [requirement.strip() for requirement, _, when in declared if marker.search(when)]
-
-
-def _module(requirement: str) -> str:
-    return re.split(r"[^\w-]", requirement)[0].replace("-", "_")

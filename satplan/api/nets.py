@@ -5,7 +5,7 @@ from functools import partial
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.procedural_net import ProceduralNet
-from satplan.api.reordering import TIME_LIMIT, Reordering, reordered
+from satplan.api.reordering import TIME_LIMIT, after, reordered
 from satplan.api.solving import solve
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
@@ -47,9 +47,9 @@ def net(
         return ProceduralNet.of(given)
     if given.temporal:
         return _replanned(task, source, given, time_limit)
-    first = Reordering(given, Optimality("unfinished", given.makespan))
+    first = ProceduralNet.of(given, Optimality("unfinished", given.makespan))
     algorithm = partial(reordered, source)
-    return run_anytime(task, algorithm, limits, lambda best, run: (best or first).after(run))
+    return run_anytime(task, algorithm, limits, lambda best, run: after(run, best or first))
 
 
 def rejection_report(rejection: PlanRejected) -> Report:
@@ -78,10 +78,10 @@ def _replanned(
             best = confined(partial(_deordered, task, plan_source(run)))
         least = run.lower_bounds.get("makespan")
         if least == best.makespan:
-            return Reordering(best, Optimality("shortest", given.makespan, least)).after(run)
+            return after(run, ProceduralNet.of(best, Optimality("shortest", given.makespan, least)))
         if run.status == "unsolvable" or not run.reason:
             run = replace(run, reason="no shorter one was found with dependent events 0.01 apart")
-        return Reordering(best, Optimality("unfinished", given.makespan)).after(run)
+        return after(run, ProceduralNet.of(best, Optimality("unfinished", given.makespan)))
 
     try:
         own = confined(partial(_own_task, task, source))

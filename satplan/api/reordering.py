@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from satplan.api.procedural_net import ProceduralNet
 from satplan.engines.ledger import Contradiction
@@ -22,32 +22,29 @@ TIME_LIMIT = 10.0
 """Seconds. Re-ordering is NP-hard, so it always has a limit."""
 
 
-class Reordering(NamedTuple):
-    """A valid net of a plan's actions, and what is proven of its length."""
-
-    schedule: Schedule
-    effort: Optimality | None = None
-
-    def after(self, run: Result) -> ProceduralNet:
-        """The net, with what stopped the run that found it."""
-        effort, fault = self.effort, run.status == "internal_error"
-        if effort and fault:
-            effort = Optimality("unfinished", effort.first_length, faulty=True)
-        return ProceduralNet.of(self.schedule, effort and replace(effort, stopped=run.reason))
+def after(run: Result, net: ProceduralNet) -> ProceduralNet:
+    """The net, with what stopped the run that found it."""
+    effort = net.effort
+    if effort and run.status == "internal_error":
+        effort = Optimality("unfinished", effort.first_length, faulty=True)
+    return replace(net, effort=effort and replace(effort, stopped=run.reason))
 
 
-def reordered(plan: Source, model: Model) -> Iterator[Reordering]:
+def reordered(plan: Source, model: Model) -> Iterator[ProceduralNet]:
     """Ever shorter nets of a plan that is known to be valid."""
     written = WrittenPlan(model, plan)
     assert written.simulation.trace
     yield from _shortened(written, written.simulation.trace, written.durations, None)
 
 
-def fixes(plan: Source, model: Model) -> Iterator[Reordering | Literal["impossible"]]:
+def fixes(plan: Source, model: Model) -> Iterator[ProceduralNet | Literal["impossible"]]:
     """Ever shorter valid nets of any plan's actions: in time if it is timed, or else in steps."""
     written = WrittenPlan(model, plan)
     if model.temporal:
-        yield from map(Reordering, _improving(retimings(model, written.steps)))
+        best = None
+        for schedule in retimings(model, written.steps):
+            if best is None or schedule.makespan < best.makespan:
+                yield ProceduralNet.of(best := schedule)
         return
     readings, holds, decided = written.linearisation()
     if holds:
@@ -59,13 +56,6 @@ def fixes(plan: Source, model: Model) -> Iterator[Reordering | Literal["impossib
         yield "impossible"
 
 
-def _improving(schedules: Iterator[Schedule]) -> Iterator[Schedule]:
-    best = None
-    for schedule in schedules:
-        if best is None or schedule.makespan < best.makespan:
-            yield (best := schedule)
-
-
 def _picked(durations: Sequence[Fraction] | None, order: list[int]) -> list[Fraction] | None:
     return None if durations is None else [durations[action] for action in order]
 
@@ -75,7 +65,7 @@ def _shortened(
     trace: Trace,
     durations: Sequence[Fraction] | None,
     spans: Sequence[Span] | None,
-) -> Iterator[Reordering]:
+) -> Iterator[ProceduralNet]:
     def length(schedule: Schedule) -> Fraction:
         return schedule.makespan if durations else Fraction(len(schedule.layers))
 
@@ -94,13 +84,13 @@ def _shortened(
     model = written.model
     best = net_of(trace, durations)
     first = length(best)
-    yield Reordering(best, Optimality("unfinished", first))
+    yield ProceduralNet.of(best, unfinished := Optimality("unfinished", first))
     from satplan.solvers.reordering import is_within_reach, reorderings
 
     terms = ordering_terms(model, trace)
     lengths, scale = ticks(durations) if durations else ([1] * len(trace.steps), 1)
     if not is_within_reach(terms, lengths):
-        yield Reordering(best, Optimality("too_large", first))
+        yield ProceduralNet.of(best, Optimality("too_large", first))
         return
     exact = terms.exact and written.is_unambiguous
     for order, lower in reorderings(terms, lengths, spans):
@@ -109,11 +99,11 @@ def _shortened(
         best, bound = min(best, found, key=length), Fraction(lower, scale)
         # Otherwise the bound is only of some orders, and a net may free its actions further.
         if exact and spans is None and length(best) < bound:
-            yield Reordering(best, Optimality("unfinished", first))
+            yield ProceduralNet.of(best, unfinished)
             raise Contradiction(f"a checked plan contradicts the lower bound of {bound}")
         proof: Proof = "shortest" if exact else "shortest_with_same_support"
         if length(best) > bound:
             proof = "unfinished"
-        yield Reordering(best, Optimality(proof, first, bound if exact else None))
+        yield ProceduralNet.of(best, Optimality(proof, first, bound if exact else None))
         if proof != "unfinished":
             return

@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from typing import TypeAlias, get_args
+from typing import get_args
 
 from satplan.api.loading import PathLike, TaskLike, task_of
 from satplan.engines.result import Result, Status
@@ -14,9 +15,6 @@ from satplan.render.files import write_text
 from satplan.rules.ruleset import MAX_RULES, Coverage, RuleSet, RulesResult
 from satplan.rules.stored import read_ruleset, ruleset_data
 from satplan.runtime.supervisor import run_anytime
-
-_Compiled: TypeAlias = tuple[RuleSet, tuple[str, ...] | None, bool]
-"""The rules, the plan that they lead to, and whether the task was cut at the nesting limit."""
 
 
 def compile_rules(
@@ -39,17 +37,9 @@ def compile_rules(
     return run_anytime(task_of(task), algorithm, Limits(time_limit, memory_limit), _outcome)
 
 
-def _outcome(answer: _Compiled | None, run: Result) -> RulesResult:
-    if answer is None:
-        return RulesResult(run.status, None, None, False, run.reason, run.diagnostics, run.stats)
-    rules, plan, truncated = answer
-    status: Status = "solved"
-    reason = None
-    if plan is None and truncated:
-        status, reason = "gave_up", "no plan keeps its terms within the nesting limit"
-    elif plan is None:
-        status, reason = "unsolvable", "no rule applies in the initial state"
-    return RulesResult(status, rules, plan, not truncated, reason, run.diagnostics, run.stats)
+def _outcome(answer: RulesResult | None, run: Result) -> RulesResult:
+    answer = answer or RulesResult(run.status, None, None, False, run.reason, (), {})
+    return replace(answer, diagnostics=run.diagnostics, stats=run.stats)
 
 
 def save_rules(rules: RuleSet, path: PathLike) -> None:
@@ -61,9 +51,16 @@ def load_rules(path: PathLike) -> RuleSet:
     return read_ruleset(read_source(path))
 
 
-def _in_worker(model: Model, cover: Coverage, max_rules: int) -> Iterator[_Compiled]:
+def _in_worker(model: Model, cover: Coverage, max_rules: int) -> Iterator[RulesResult]:
     model.refuse_temporal("`rules`")
     # Imported here, so that loading rules needs neither NumPy nor a solver.
     from satplan.rules import compiler
 
-    yield *compiler.compile_rules(model, cover, max_rules), model.truncated
+    rules, plan = compiler.compile_rules(model, cover, max_rules)
+    status: Status = "solved"
+    reason = None
+    if plan is None and model.truncated:
+        status, reason = "gave_up", "no plan keeps its terms within the nesting limit"
+    elif plan is None:
+        status, reason = "unsolvable", "no rule applies in the initial state"
+    yield RulesResult(status, rules, plan, not model.truncated, reason, (), {})

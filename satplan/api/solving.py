@@ -9,13 +9,10 @@ from typing import TYPE_CHECKING, Any, ParamSpec, Protocol
 
 from satplan.api.loading import TaskLike, task_of
 from satplan.engines.result import Result
-from satplan.model.request import (
-    OPTIONS,
-    Request,
-    SolveOptions,
-)
+from satplan.model.request import OPTIONS, Request, SolveOptions
 from satplan.runtime.cgroups import cpu_quota
-from satplan.runtime.supervisor import Progress, supervise
+from satplan.runtime.limits import Progress
+from satplan.runtime.supervisor import supervise
 
 if TYPE_CHECKING:
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.procedural_net import ProceduralNet
-from satplan.api.reordering import TIME_LIMIT, Reordering, fixes
+from satplan.api.reordering import TIME_LIMIT, after, fixes
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
@@ -57,9 +57,9 @@ def _findings(task: Model | TaskText, source: Source) -> Findings:
 
 
 def _fixed(
-    findings: Findings, best: Reordering | Literal["impossible"] | None, run: Result
+    findings: Findings, best: ProceduralNet | Literal["impossible"] | None, run: Result
 ) -> Validation:
-    fixed = best.after(run) if best and best != "impossible" else None
+    fixed = after(run, best) if isinstance(best, ProceduralNet) else None
     if run.status == "internal_error":
         return Validation("internal_error", findings, fixed, True if fixed else None, run.reason)
     if fixed:

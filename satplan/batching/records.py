@@ -19,6 +19,7 @@ from satplan.runtime import cpu_time
 
 Record: TypeAlias = dict[str, Any]
 """What `solve --json` prints, after the fields of a `heading`."""
+Files: TypeAlias = tuple[str, ...]
 Append: TypeAlias = Callable[[Iterable[Record]], None]
 
 FORMAT, VERSION = "satplan-batch", 1
@@ -84,10 +85,10 @@ def claimed(path: Path) -> Iterator[Append]:
         yield add
 
 
-def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[list[Record], int]:
+def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[dict[Files, Record], int]:
     """Leaves whole lines, at most one for each task. Gives them, and the number set aside."""
     if is_stream(path) or not path.is_file():
-        return [], 0
+        return {}, 0
     records = _read(path)
     kept = {tuple(record["task"]): record for record in records if not outdated(record)}
     others = [record for record in records if kept.get(tuple(record["task"])) is not record]
@@ -96,7 +97,7 @@ def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[list[Record]
         append(set_aside_path(path), others)
     with replacing(path) as draft:
         append(draft, kept.values())
-    return list(kept.values()), len(others)
+    return kept, len(others)
 
 
 def _digest(task: TaskText) -> str:

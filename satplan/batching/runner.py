@@ -60,11 +60,10 @@ class Runner:
     ) -> None:
         self._entries = {entry.files: entry for entry in entries}
         self._request, self._table = request, table
-        earlier, self._set_aside = records.resume(output, self._outdated) if output else ([], 0)
-        by_task = ((tuple(record["task"]), record) for record in earlier)
-        self._results = {files: record for files, record in by_task if files in self._entries}
+        earlier, self._set_aside = records.resume(output, self._outdated) if output else ({}, 0)
+        self._results = {files: earlier[files] for files in self._entries if files in earlier}
         self._reused = len(self._results)
-        self._waiting = deque(entry for entry in entries if entry.files not in self._results)
+        self._waiting = deque(e for files, e in self._entries.items() if files not in earlier)
         self._running: dict[Future[Record], Record] = {}
 
     def run(
@@ -75,7 +74,9 @@ class Runner:
                 cores = pool.cores()
                 for record in self._advance(pool, cores):
                     if record:
-                        self._record(record, append)
+                        if append:
+                            append([record])
+                        self._results[tuple(record["task"])] = record
                     if progress:
                         done, total = len(self._results), len(self._entries)
                         progress(BatchProgress(done, total, cores, record))
@@ -96,11 +97,6 @@ class Runner:
         for future in wait(self._running, POLL_SECONDS, FIRST_COMPLETED).done:
             yield self._running.pop(future) | pool.outcome(future)
         yield None
-
-    def _record(self, record: Record, append: Append | None) -> None:
-        if append:
-            append([record])
-        self._results[tuple(record["task"])] = record
 
     def _outdated(self, record: Record) -> bool:
         """The results of tasks that this list does not name are left alone."""

@@ -30,8 +30,7 @@ def _run() -> None:
 
             warm_up()
         if sys.argv[1:2] != ["serve"]:
-            stops.watch_memory()
-            stops.watch_cpu_time()
+            stops.watch_limits()
         from satplan.cli.app import run
 
         run()

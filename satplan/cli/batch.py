@@ -9,101 +9,71 @@ from typing import Annotated, Any
 import typer
 
 import satplan
-from satplan.batching.records import Record, set_aside_path
+from satplan.batching.records import set_aside_path
 from satplan.batching.runner import Batch, BatchProgress
-from satplan.cli import options
-from satplan.cli.output import finish, reported_failures, status_line, status_line_cleared, tell
+from satplan.cli.options import Table, command, flag, option
+from satplan.cli.output import Ending, interruptible, present, status_line, tell
 from satplan.cli.saving import output_option
 from satplan.engines.result import REFUSALS
+from satplan.model.request import OPTIONS
 from satplan.render.files import is_stream
+from satplan.render.reports import Report
 from satplan.render.text import counted
-from satplan.runtime.interrupts import best_so_far
 
+_LIST = "On each line a domain, a tab and a problem; or one table."
+_OUTPUT = "Add the results here, and skip the tasks that it has. Default: print them."
 _FAILURES = ("internal_error", *REFUSALS)
 """The first of these that some task has is the status of the batch."""
 
 
-@options.with_solve_options
+@command(
+    satplan.batch,
+    *OPTIONS,
+    scheduler=option("ADDRESS", "Solve on this Dask cluster."),
+    jobs=option("N", "Cores for all tasks. Default: all."),
+    task_jobs=option("N", "Cores for each task."),
+    time_limit=option("SECONDS", "For each task."),
+    as_json=flag("--json", "With --output, print the summary as JSON."),
+)
 def batch(
-    tasks: Annotated[
-        str,
-        typer.Argument(
-            metavar="LIST", help="On each line a domain, a tab and a problem; or one table."
-        ),
-    ],
-    output: Annotated[
-        Path | None,
-        output_option("Add the results here, and skip the tasks that it has. Default: print them."),
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Solve on this Dask cluster.")
-    ] = None,
-    jobs: Annotated[
-        int | None, typer.Option(metavar="N", help="Cores for all tasks. Default: all.")
-    ] = None,
-    task_jobs: Annotated[int, typer.Option(metavar="N", help="Cores for each task.")] = 1,
-    time_limit: Annotated[
-        float | None, typer.Option(metavar="SECONDS", help="For each task.")
-    ] = None,
-    memory_limit: options.MemoryLimit = None,
-    table: options.Table = None,
-    *,
-    as_json: Annotated[
-        bool, typer.Option("--json", help="With --output, print the summary as JSON.")
-    ] = False,
+    tasks: Annotated[str, typer.Argument(metavar="LIST", help=_LIST)],
+    output: Annotated[Path | None, output_option(_OUTPUT)] = None,
+    table: Table = None,
     **chosen: Any,
-) -> None:
+) -> Ending:
     """Solve many tasks, here or on a Dask cluster, and write the results as JSON Lines."""
     # Dask logs a traceback for a lost scheduler, which is reported here in one line.
     logging.disable(logging.ERROR)
-    with reported_failures(as_json), status_line_cleared():
-        done, interrupted = best_so_far(
-            lambda: satplan.batch(
-                tasks,
-                output,
-                scheduler=scheduler,
-                jobs=jobs,
-                task_jobs=task_jobs,
-                table=table,
-                progress=_Reporter(printing=output is None).show,
-                time_limit=time_limit,
-                memory_limit=memory_limit,
-                **chosen,
-            )
-        )
-    failure = next((name for name in _FAILURES if name in done.counts), None)
-    status = "interrupted" if interrupted else failure or "finished"
-    if output is None:
-        print(_tally(done), file=sys.stderr)
-        finish({"status": status}, "", as_json=False)
-    data = {"tasks": done.total, "reused": done.reused, "set_aside": done.set_aside}
-    finish({"status": status, **data, "counts": done.counts}, _summary(done, output), as_json)
+    had_cores = True
 
-
-class _Reporter:
-    """Results go to standard output if they have no file; failures and progress to the other."""
-
-    def __init__(self, printing: bool) -> None:
-        self._printing, self._had_cores = printing, True
-
-    def show(self, progress: BatchProgress) -> None:
+    def show(progress: BatchProgress) -> None:
+        """Results go to standard output if they have no file; the rest to standard error."""
+        nonlocal had_cores
         status_line("")
-        if self._had_cores and not progress.cores:
+        if had_cores and not progress.cores:
             print("The cluster has no workers. Waiting for one.", file=sys.stderr)
-        self._had_cores = progress.cores > 0
+        had_cores = progress.cores > 0
         if record := progress.record:
-            tell(_failure(record))
-            if self._printing:
+            if "error" in record:
+                tell([satplan.Diagnostic(**record["error"] | {"excerpt": None})])
+            elif record["status"] == "internal_error":
+                tell([satplan.Diagnostic("error", record["reason"], " ".join(record["task"]))])
+            if output is None:
                 typer.echo(json.dumps(record))
         status_line(f"{progress.finished} of {counted(progress.total, 'task')} done")
 
-
-def _failure(record: Record) -> list[satplan.Diagnostic]:
-    if "error" in record:
-        return [satplan.Diagnostic(**record["error"] | {"excerpt": None})]
-    if record["status"] == "internal_error":
-        return [satplan.Diagnostic("error", record["reason"], " ".join(record["task"]))]
-    return []
+    done, stopped = interruptible(
+        satplan.batch, tasks, output, table=table, progress=show, **chosen
+    )
+    failure = next((name for name in _FAILURES if name in done.counts), None)
+    status = "interrupted" if stopped else failure or "finished"
+    if output is None:
+        print(_tally(done), file=sys.stderr)
+        present(Report(status, dict, str), as_json=False)
+    data: dict[str, Any] = {"tasks": done.total, "reused": done.reused, "set_aside": done.set_aside}
+    return Report(
+        status, lambda: data | {"counts": done.counts}, lambda: _summary(done, output)
+    ), None
 
 
 def _tally(done: Batch) -> str:

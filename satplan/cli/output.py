@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, NoReturn, TextIO
+from typing import Any, NoReturn, ParamSpec, TextIO, TypeAlias
 
 import typer
 
@@ -17,6 +17,10 @@ from satplan.render.text import number
 from satplan.runtime import cpu_time
 from satplan.runtime.interrupts import Answer, best_so_far
 from satplan.runtime.limits import Progress
+
+Arguments = ParamSpec("Arguments")
+Ending: TypeAlias = tuple[Report, int | None]
+"""What a command prints, and its exit code if not that of the status."""
 
 EXIT_CODES = {
     "invalid": 1,
@@ -42,22 +46,25 @@ def tell(diagnostics: Sequence[Diagnostic]) -> None:
         print(describe(diagnostic), file=sys.stderr)
 
 
-def finish(data: dict[str, Any], text: str, as_json: bool, code: int | None = None) -> NoReturn:
-    if as_json or text:
-        typer.echo(json.dumps(data) if as_json else text)
-    raise typer.Exit(EXIT_CODES.get(data["status"], 0) if code is None else code)
+def success(text: str, /, **fields: Any) -> Ending:
+    return Report("ok", lambda: fields, lambda: text), None
 
 
 def present(report: Report, as_json: bool, code: int | None = None) -> NoReturn:
     tell(report.diagnostics)
-    if as_json:
-        finish(report.data(), "", as_json, code)
-    finish({"status": report.status}, report.text(), as_json, code)
+    if text := json.dumps(report.data()) if as_json else report.text():
+        typer.echo(text)
+    raise typer.Exit(EXIT_CODES.get(report.status, 0) if code is None else code)
 
 
-def interruptible(work: Callable[[], Answer]) -> tuple[Answer, int | None]:
-    """What `work` returns; or what it had at Ctrl-C, and the exit code that says so."""
-    answer, interrupted = best_so_far(work)
+def interruptible(
+    work: Callable[Arguments, Answer], *args: Arguments.args, **kwargs: Arguments.kwargs
+) -> tuple[Answer, int | None]:
+    """What `work` returns; or what it had at Ctrl-C, and the exit code. Clears the status line."""
+    try:
+        answer, interrupted = best_so_far(lambda: work(*args, **kwargs))
+    finally:
+        status_line("")
     return answer, EXIT_CODES["interrupted"] if interrupted else None
 
 
@@ -127,14 +134,6 @@ def status_line(text: str) -> None:
     """Replaces the one line on a terminal that shows how a long run is going."""
     if sys.stderr.isatty():
         print(CLEAR_LINE + text, end="", file=sys.stderr, flush=True)
-
-
-@contextmanager
-def status_line_cleared() -> Iterator[None]:
-    try:
-        yield
-    finally:
-        status_line("")
 
 
 def show_progress(progress: Progress) -> None:

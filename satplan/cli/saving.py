@@ -2,13 +2,14 @@
 
 import os
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from satplan.cli.output import tell
+from satplan.cli.output import EXIT_CODES, tell
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic
 from satplan.plans.plan import Plan
@@ -54,56 +55,46 @@ def _is_inherited(descriptor: int) -> bool:
     return False
 
 
-PlanFile = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE", parser=destination, help="Write the plan here; - is standard output."
-    ),
-]
-NetFile = Annotated[
-    Path | None,
-    typer.Option(
-        metavar="FILE",
-        parser=net_destination,
-        help="Write the net as .svg, .html, .dot, .mmd or .json.",
-    ),
-]
+_PLAN = "Write the plan here; - is standard output."
+_NET = "Write the net as .svg, .html, .dot, .mmd or .json."
+PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", parser=destination, help=_PLAN)]
+NetFile = Annotated[Path | None, typer.Option(metavar="FILE", parser=net_destination, help=_NET)]
 
 
-def output_option(meaning: str) -> Any:
-    return typer.Option("--output", "-o", metavar="FILE", parser=destination, help=meaning)
+def output_option(meaning: str, parser: Callable[[str], Path] = destination) -> Any:
+    return typer.Option("--output", "-o", metavar="FILE", parser=parser, help=meaning)
 
 
-class Checkpoints:
+def checkpoints(plan_file: Path | None) -> Callable[[Progress], None]:
     """Keeps the best plan so far in the plan file, in case the process is killed."""
+    # A stream cannot take back a plan.
+    path, saved = None if plan_file is None or is_stream(plan_file) else plan_file, None
 
-    def __init__(self, plan_file: Path | None) -> None:
-        # A stream cannot take back a plan.
-        self._path = None if plan_file is None or is_stream(plan_file) else plan_file
-        self._saved: Plan | None = None
-
-    def save(self, progress: Progress) -> None:
-        if self._path and progress.plan and progress.plan is not self._saved:
-            self._saved = progress.plan
+    def save(progress: Progress) -> None:
+        nonlocal saved
+        if path and progress.plan and progress.plan is not saved:
+            saved = progress.plan
             # If the failure lasts, `save_plan` tells of it.
             with suppress(OSError):
-                _write_plan(self._path, progress.plan)
+                _write_plan(path, saved)
+
+    return save
 
 
-def save_plan(plan: Plan, plan_file: Path | None, net_file: Path | None) -> bool:
-    """A failure is told and not raised, so that the plan can still be printed."""
-    saved = True
+def save_plan(plan: Plan | None, plan_file: Path | None, net_file: Path | None) -> int | None:
+    """A failure is told and gives its exit code, so that the plan can still be printed."""
+    code = None
     for path, write in (plan_file, _write_plan), (net_file, _write_net):
         try:
-            if path:
+            if plan and path:
                 write(path, plan)
         except (OSError, UsageError) as error:
             if isinstance(error, BrokenPipeError) and path and descriptor_of(path) == 1:
                 raise
             cause = error.strerror if isinstance(error, OSError) else error
             tell([Diagnostic("error", f"cannot write: {cause}", str(path))])
-            saved = False
-    return saved
+            code = EXIT_CODES["error"]
+    return code
 
 
 def _write_plan(path: Path, plan: Plan) -> None:

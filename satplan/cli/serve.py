@@ -3,14 +3,14 @@
 import sys
 from math import isfinite
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 from urllib.parse import urlsplit
 
 import typer
 
 from satplan.api.extras import require
 from satplan.api.solving import available_cores
-from satplan.cli import options
+from satplan.cli.options import option, repeatable, size
 from satplan.cli.output import reported_failures
 from satplan.service.settings import Settings
 
@@ -39,58 +39,31 @@ def _origin(text: str) -> str:
     return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"
 
 
-def _seconds(meaning: str) -> Any:
-    return typer.Option(metavar="SECONDS", callback=_positive, help=meaning)
+def _seconds(default: float, meaning: str) -> Any:
+    return option("SECONDS", meaning, default, callback=_positive)
 
 
 def _size(default: str, meaning: str) -> Any:
-    return typer.Option(
-        default, metavar="SIZE", parser=options.size, callback=_positive, help=meaning
-    )
+    return option("SIZE", meaning, default, parser=size, callback=_positive)
 
 
 def serve(
-    host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token.")
-    ] = "127.0.0.1",
-    port: Annotated[
-        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes a free one.")
-    ] = 8000,
-    token: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TEXT",
-            envvar="SATPLAN_TOKEN",
-            callback=_token,
-            help="Every client must send this.",
-        ),
-    ] = None,
-    allow_origin: Annotated[
-        list[str] | None,
-        typer.Option(metavar="URL", parser=_origin, help="A site that may use it; repeatable."),
-    ] = None,
-    allow_host: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME", help="Another name of this server; repeatable."),
-    ] = None,
-    data_dir: Annotated[
-        Path | None,
-        typer.Option(metavar="FOLDER", help="For jobs and results, if not your data folder."),
-    ] = None,
-    keep: Annotated[float, _seconds("How long a result is kept.")] = 86400,
-    workers: Annotated[
-        int | None, typer.Option(metavar="N", min=1, help="Jobs at once; one for each core.")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Run the jobs on this Dask cluster.")
-    ] = None,
-    time_limit: Annotated[float, _seconds("The most for one job.")] = 300,
+    host: str = option("ADDRESS", "Any but loopback needs a token.", "127.0.0.1"),
+    port: int = option("N", "0 takes a free one.", 8000, min=0, max=65535),
+    token: str | None = option(
+        "TEXT", "Every client must send this.", envvar="SATPLAN_TOKEN", callback=_token
+    ),
+    allow_origin: list[str] = repeatable("URL", "A site that may use it", parser=_origin),
+    allow_host: list[str] = repeatable("NAME", "Another name of this server"),
+    data_dir: Path | None = option("FOLDER", "For jobs and results, if not your data folder."),
+    keep: float = _seconds(86400, "How long a result is kept."),
+    workers: int | None = option("N", "Jobs at once; one for each core.", min=1),
+    scheduler: str | None = option("ADDRESS", "Run the jobs on this Dask cluster."),
+    time_limit: float = _seconds(300, "The most for one job."),
     memory_limit: int = _size("4G", "The most for one job."),
-    request_timeout: Annotated[float, _seconds("How long a client may stall.")] = 20,
+    request_timeout: float = _seconds(20, "How long a client may stall."),
     max_body: int = _size("16M", "The most for one request."),
-    max_queue: Annotated[
-        int, typer.Option(metavar="N", min=1, help="The most unfinished jobs.")
-    ] = 1000,
+    max_queue: int = option("N", "The most unfinished jobs.", 1000, min=1),
 ) -> None:
     """Offer the commands over HTTP, with a page for the browser."""
     with reported_failures(as_json=False):
@@ -104,8 +77,8 @@ def serve(
         settings = Settings(
             host=host,
             token=token,
-            allowed_origins=tuple(allow_origin or ()),
-            allowed_hosts=tuple(allow_host or ()),
+            allowed_origins=tuple(allow_origin),
+            allowed_hosts=tuple(allow_host),
             data_dir=data_dir or user_data_path("satplan", appauthor=False),
             keep=keep,
             workers=workers or (JOBS_ON_A_CLUSTER if scheduler else available_cores()),

@@ -33,11 +33,9 @@ class Stops:
         for number in self._heeded:
             signal.signal(number, self._stop)
 
-    def watch_memory(self) -> None:
-        """Raises `MemoryError` in the main thread if this process fills the machine."""
+    def watch_limits(self) -> None:
+        """Heeds the limit on CPU time, and raises `MemoryError` if we fill the machine."""
         threading.Thread(target=self._watch, daemon=True).start()
-
-    def watch_cpu_time(self) -> None:
         if sys.platform != "win32":
             import resource
 

@@ -1,43 +1,34 @@
 """`satplan validate`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import satplan
-from satplan.api.reordering import TIME_LIMIT
 from satplan.api.validating import validation_report
-from satplan.cli import options
-from satplan.cli.output import interruptible, present, reported_failures, tell
+from satplan.cli.options import Table, TaskAndPlan, command, flag, option, split_plan
+from satplan.cli.output import Ending, interruptible, tell
 from satplan.cli.saving import output_option
 from satplan.render.files import write_text
 
 
+@command(satplan.validate, time_limit=option("SECONDS", "For --fix."))
 def validate(
-    files: Annotated[
-        list[str], typer.Argument(metavar="TASK PLAN", help="The task's files, and then the plan.")
-    ],
-    fix: Annotated[
-        bool, typer.Option("--fix", help="Sequence conflicting actions, and regroup the plan.")
-    ] = False,
+    files: TaskAndPlan,
+    fix: bool = flag("--fix", "Sequence conflicting actions, and regroup the plan."),
     output: Annotated[Path | None, output_option("For the fixed plan.")] = None,
-    table: options.Table = None,
-    time_limit: Annotated[float, typer.Option(metavar="SECONDS", help="For --fix.")] = TIME_LIMIT,
-    as_json: options.Json = False,
-) -> None:
+    table: Table = None,
+    **chosen: Any,
+) -> Ending:
     """Replay an ordered, parallel or timed plan, and name each conflict."""
-    if len(files) < 2:
-        raise typer.BadParameter("give the task's files and then the plan")
+    task, plan = split_plan(files)
     if output and not fix:
         raise typer.BadParameter("--output is for the plan that --fix makes")
-    with reported_failures(as_json):
-        model = satplan.load(*files[:-1], table=table)
-        tell(model.warnings)
-        result, code = interruptible(
-            lambda: satplan.validate(model, files[-1], fix=fix, time_limit=time_limit)
-        )
-        report = validation_report(result, fix)
-        if output and report.plan_file:
-            write_text(output, report.plan_file())
-    present(report, as_json, code)
+    model = satplan.load(*task, table=table)
+    tell(model.warnings)
+    result, code = interruptible(satplan.validate, model, plan, fix=fix, **chosen)
+    report = validation_report(result, fix)
+    if output and report.plan_file:
+        write_text(output, report.plan_file())
+    return report, code

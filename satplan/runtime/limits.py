@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -23,34 +24,26 @@ class Progress(NamedTuple):
     """The best so far, checked like any other."""
 
 
-UNLIMITED = Limits()
-
-
+@dataclass
 class CancelScope:
     """Limits that hold beside those of each run in a block, and a way to cancel those runs.
 
     The time counts from `started`, for all of them together. `cancelled` acts as Ctrl-C does.
     """
 
-    def __init__(
-        self,
-        limits: Limits = UNLIMITED,
-        cancelled: Callable[[], bool] = lambda: False,
-        listener: Callable[[Progress], None] = lambda _: None,
-        started: float | None = None,
-    ) -> None:
-        self.limits, self.cancelled = limits, cancelled
-        self.lost_worker = False
-        """Whether a worker died that no limit had stopped."""
-        self._listener = listener
-        self._started = time.monotonic() if started is None else started
+    limits: Limits = field(default_factory=Limits)
+    cancelled: Callable[[], bool] = lambda: False
+    listener: Callable[[Progress], None] = lambda _: None
+    started: float = field(default_factory=time.monotonic)
+    lost_worker: bool = False
+    """Whether a worker died that no limit had stopped."""
 
     @property
     def seconds(self) -> float:
-        return time.monotonic() - self._started
+        return time.monotonic() - self.started
 
     def report(self, progress: Progress) -> None:
-        self._listener(progress._replace(seconds=self.seconds))
+        self.listener(progress._replace(seconds=self.seconds))
 
     @contextmanager
     def in_force(self) -> Iterator[None]:

@@ -20,8 +20,7 @@ from satplan.model.source import TaskText
 from satplan.plans.plan import Plan
 from satplan.runtime import cpu_time
 from satplan.runtime.interrupts import Interrupted, Stopped, on_interrupt
-from satplan.runtime.limits import CancelScope, current
-from satplan.runtime.limits import Progress as Progress
+from satplan.runtime.limits import CancelScope, Progress, current
 from satplan.runtime.orders import Call, Order
 from satplan.runtime.pool import Worker
 
@@ -89,10 +88,8 @@ class _Run:
         self.answer: Any = None
         self._order, self._request, self._plan_of = order, order.request, plan_of
         self._scope = current.get() or CancelScope()
-        self._memory_limit = min(
-            self._request.memory_limit or inf, self._scope.limits.memory or inf
-        )
-        self._started = time.monotonic()
+        self._clock = CancelScope(order.request.limits)
+        self._memory_limit = min(each.limits.memory or inf for each in (self._clock, self._scope))
         self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
         self._workers: list[Worker] = []
         self._idle: set[Worker] = set()
@@ -108,10 +105,6 @@ class _Run:
         self._phases: dict[Worker, str] = {}
         self._stats: dict[Worker, dict[str, float]] = {}
         self._last_heard: Worker | None = None
-
-    @property
-    def _seconds(self) -> float:
-        return time.monotonic() - self._started
 
     def complete(
         self,
@@ -133,15 +126,15 @@ class _Run:
             self._stop(Verdict("timeout", cpu_time.REASON))
             return
         self._hire()
-        next_check = POLL_SECONDS
+        next_check, lanes = POLL_SECONDS, lane_count(self._request)
         while not self.ledger.answered:
             with suppress(Empty):
-                self._handle(*self._inbox.get(timeout=max(next_check - self._seconds, 0)))
-            if self._seconds >= next_check and not self.ledger.answered:
+                self._handle(*self._inbox.get(timeout=max(next_check - self._clock.seconds, 0)))
+            if self._clock.seconds >= next_check and not self.ledger.answered:
                 self._heed_cancellation()
                 self._check_limits()
-                next_check = self._seconds + POLL_SECONDS
-                while self._seconds >= self._recruit_at and self._vacancy():
+                next_check = self._clock.seconds + POLL_SECONDS
+                while self._clock.seconds >= self._recruit_at and len(self._workers) < lanes:
                     self._hire()
                 progress(self._progress())
 
@@ -175,40 +168,29 @@ class _Run:
                         self._handle(worker, event)
 
     def result(self) -> Result:
-        outcome = replace(self._outcome(), trace=tuple(self._trace))
-        outcome = replace(outcome, plans_wanted=self._request.solutions)
-        if outcome.plan is None:
-            return replace(outcome, dead_end=self._dead_end)
-        seconds, further = self._first_plan_seconds, tuple(self._further)
-        return replace(outcome, first_plan_seconds=seconds, further_plans=further)
-
-    def _outcome(self) -> Result:
         ledger = self.ledger
-        verdict = ledger.verdict or Verdict("no_plan_within_horizon", self._horizon_reason())
-        diagnostics = verdict.diagnostics or self._read.warnings
-        stats: dict[str, float] = {"seconds": round(self._seconds, 3)}
+        too_long = f"every plan has at least {ledger.least_steps} parallel steps"
+        status, reason, diagnostics = ledger.verdict or Verdict("no_plan_within_horizon", too_long)
+        stats: dict[str, float] = {"seconds": round(self._clock.seconds, 3)}
         for own in self._stats.values():
             stats |= {name: max(value, stats.get(name, 0)) for name, value in own.items()}
-        faulty = verdict.status == "internal_error"
+        faulty = status == "internal_error"
         proofs = not (self._read.truncated or faulty)
         lower = dict(ledger.lower) if proofs else {}
-        if self._plan is None or faulty:
-            if not proofs and verdict.status in ("unsolvable", "no_plan_within_horizon"):
-                verdict = Verdict("gave_up", "no plan keeps its terms within the nesting limit")
-            status, reason, _ = verdict
-            return Result(status, self._plan, (), (), lower, reason, diagnostics, stats)
-        measures = get_args(Measure) if proofs else ()
+        measures = get_args(Measure) if proofs and self._plan else ()
         optimal = tuple(m for m in measures if ledger.meets(lower, m))
-        within = tuple(m for m in measures if ledger.meets(ledger.lower_within, m))
-        within = tuple(measure for measure in within if measure not in optimal)
-        reason = ledger.verdict.reason if ledger.verdict else None
-        return Result("solved", self._plan, optimal, within, lower, reason, diagnostics, stats)
-
-    def _horizon_reason(self) -> str:
-        return f"every plan has at least {self.ledger.least_steps} parallel steps"
-
-    def _vacancy(self) -> bool:
-        return len(self._workers) < lane_count(self._request)
+        within = (m for m in measures if m not in optimal and ledger.meets(ledger.lower_within, m))
+        if self._plan and not faulty:
+            status, reason = "solved", reason if ledger.verdict else None
+        elif not proofs and status in ("unsolvable", "no_plan_within_horizon"):
+            status, reason = "gave_up", "no plan keeps its terms within the nesting limit"
+        diagnostics = diagnostics or self._read.warnings
+        found = Result(status, self._plan, optimal, (*within,), lower, reason, diagnostics, stats)
+        found = replace(found, trace=tuple(self._trace), plans_wanted=self._request.solutions)
+        if self._plan is None:
+            return replace(found, dead_end=self._dead_end)
+        seconds, further = self._first_plan_seconds, tuple(self._further)
+        return replace(found, first_plan_seconds=seconds, further_plans=further)
 
     def _hire(self) -> None:
         self._workers.append(worker := Worker.hired(self._inbox, self._memory_limit))
@@ -225,7 +207,7 @@ class _Run:
             case events.Found(score, plan):
                 if self._share(worker, score):
                     self._plan = plan
-                    self._first_plan_seconds = self._first_plan_seconds or self._seconds
+                    self._first_plan_seconds = self._first_plan_seconds or self._clock.seconds
             case events.Score():
                 self.ledger.check(event)
             case events.Draft(plan):
@@ -248,7 +230,7 @@ class _Run:
             case events.Activity(phase, stats):
                 self._phases[worker], self._stats[worker] = phase, stats
             case events.Recruit():
-                self._recruit_at = self._seconds + RECRUIT_DELAY
+                self._recruit_at = self._clock.seconds + RECRUIT_DELAY
             case events.Idle():
                 self._idle.add(worker)
                 self._recruit_at = 0
@@ -269,15 +251,14 @@ class _Run:
             raise KeyboardInterrupt
 
     def _check_limits(self) -> None:
-        clocks = (self._seconds, self._request.limits), (self._scope.seconds, self._scope.limits)
-        for seconds, limits in clocks:
-            if limits.time and seconds >= limits.time:
-                self._stop(Verdict("timeout", f"the time limit of {limits.time:g} s was reached"))
+        for scope in self._clock, self._scope:
+            if (limit := scope.limits.time) and scope.seconds >= limit:
+                self._stop(Verdict("timeout", f"the time limit of {limit:g} s was reached"))
                 return
         if cpu_time.exceeded:
             self._stop(Verdict("timeout", cpu_time.REASON))
         # Importing psutil would slow the shortest runs, which end before they could use much.
-        elif self._memory_limit < inf or self._seconds >= 0.5:
+        elif self._memory_limit < inf or self._clock.seconds >= 0.5:
             self._check_memory()
 
     def _check_memory(self) -> None:
@@ -300,7 +281,7 @@ class _Run:
         phase = ", ".join(dict.fromkeys(self._phases.values())) or "starting"
         lower = self.ledger.lower.get(measure)
         plan = self._plan if self.answer is None else self._plan_of(self.answer)
-        return Progress(self._seconds, phase, measure, lower, upper, plan)
+        return Progress(self._clock.seconds, phase, measure, lower, upper, plan)
 
 
 def _death(worker: Worker) -> Verdict:

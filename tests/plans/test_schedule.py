@@ -53,12 +53,10 @@ def test_reordering_gives_the_makespan_of_exhaustive_search():
             state = task.apply(state, names[-1])
         first, *_, best = reordered(plan_source(names), model)
         capacity = model.capacity(Atom("tool"))
-        ends = [
-            end_of(task, order, capacity) for order in set(permutations(first.schedule.actions))
-        ]
+        ends = [end_of(task, order, capacity) for order in set(permutations(first.actions))]
         assert best.effort.proof == "shortest"
-        assert best.schedule.makespan == min(end for end in ends if end is not None)
-        gains += best.schedule.makespan < first.schedule.makespan
+        assert best.makespan == min(end for end in ends if end is not None)
+        gains += best.makespan < first.makespan
     assert gains > 5
 
 
@@ -66,9 +64,9 @@ def test_reordering_keeps_any_plan_valid_and_its_timed_form_holds(walks):
     for seed, walk in enumerate(walks):
         model = measured(walk.model, Random(seed))
         first, *_, best = reordered(plan_source(walk.names), model)
-        assert best.schedule.makespan <= first.schedule.makespan
-        assert end_of(walk.task, best.schedule.actions, 2) is not None
-        for schedule in first.schedule, best.schedule:
+        assert best.makespan <= first.makespan
+        assert end_of(walk.task, best.actions, 2) is not None
+        for schedule in first, best:
             assert validate(model, plan_lines(schedule, timed=True)).status == "valid"
 
 

@@ -83,10 +83,10 @@ def test_a_fix_exists_exactly_if_some_order_runs_and_takes_the_fewest_steps(walk
         *_, best = fixes(plan_source(stamped(steps)), walk.aimless)
         assert (best == "impossible") == (not lengths)
         if lengths:
-            names = [action.name for action in best.schedule.actions]
+            names = [action.name for action in best.actions]
             assert sorted(names) == sorted(orders[0])
             assert runs(walk.task, names)
-            assert best.effort.proof != "shortest" or len(best.schedule.layers) == min(lengths)
+            assert best.effort.proof != "shortest" or len(best.layers) == min(lengths)
         seen.add(best.effort.proof if lengths else best)
     assert seen == {"impossible", "shortest", "shortest_with_same_support"}
 
