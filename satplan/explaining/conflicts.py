@@ -5,15 +5,14 @@ hitting set of the known ones is dropped, and its failure gives a new one: the i
 method. Behind a set there may be a mutex group, or a fact that is used up.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import count, islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
-from satplan.analysis import h2 as pairs
-from satplan.analysis.h2 import Mutexes
+from satplan.analysis import h2
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
 from satplan.explaining.explanation import Fix, Shortage
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
@@ -21,20 +20,14 @@ from satplan.explaining.wording import shown
 from satplan.grounding.rows import Bools
 from satplan.model.formulas import And, Formula
 from satplan.model.lifted import Model
-from satplan.plans.plan import Plan
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.transforms.relaxations import never_deleting
 
 Item = TypeVar("Item")
 
 
-class UnsolvableGoals(NamedTuple):
-    goals: list[Formula]
-    minimal: bool
-
-
-def minimal_unsolvable_goals(oracle: Oracle, goals: list[Formula]) -> UnsolvableGoals:
-    """A part of goals that are refuted together, which is refuted too."""
+def minimal_unsolvable(oracle: Oracle, goals: list[Formula]) -> tuple[list[Formula], bool]:
+    """A refuted part of goals that are refuted together, and whether it is proven minimal."""
     undecided = []
 
     def refuted(part: list[Formula]) -> bool:
@@ -42,7 +35,7 @@ def minimal_unsolvable_goals(oracle: Oracle, goals: list[Formula]) -> Unsolvable
         undecided.append(outcome.status == "not_found")
         return is_refuted(outcome)
 
-    return UnsolvableGoals(quickxplain(goals, refuted), not any(undecided))
+    return quickxplain(goals, refuted), not any(undecided)
 
 
 def quickxplain(items: list[Item], suffice: Callable[[list[Item]], bool]) -> list[Item]:
@@ -61,8 +54,8 @@ def quickxplain(items: list[Item], suffice: Callable[[list[Item]], bool]) -> lis
 
 
 def fewest_to_drop(
-    oracle: Oracle, goals: list[Formula], known: Sequence[list[Formula]]
-) -> Fix | None:
+    oracle: Oracle, goals: list[Formula], known: list[list[Formula]]
+) -> tuple[Fix, ...]:
     """The goals to drop, given `known` unsolvable sets. Of an undecided rest, half goes too."""
     conflicts = list(known)
     while True:
@@ -71,16 +64,16 @@ def fewest_to_drop(
         outcome = oracle.with_goals(rest)
         if not is_refuted(outcome):
             break
-        conflicts.append(minimal_unsolvable_goals(oracle, rest).goals)
+        conflicts.append(minimal_unsolvable(oracle, rest)[0])
     smallest = outcome.plan is not None
     while outcome.plan is None and len(rest) > 1:
         rest = rest[: len(rest) // 2]
         outcome = oracle.with_goals(rest, QUICK_SHARE)
     if outcome.plan is None or len(rest) == len(goals):
-        return None
+        return ()
     kept = set(rest)
     names = tuple(shown(oracle.model, goal) for goal in goals if goal not in kept)
-    return Fix("drop", names, outcome.plan, smallest)
+    return (Fix("drop", names, outcome.plan, smallest),)
 
 
 def _smallest_hitting_set(conflicts: list[list[Formula]]) -> set[Formula]:
@@ -93,7 +86,12 @@ def _smallest_hitting_set(conflicts: list[list[Formula]]) -> set[Formula]:
 def _hitting_set(conflicts: list[list[Formula]], size: int) -> set[Formula] | None:
     if not conflicts:
         return set()
-    if _disjoint_count(conflicts) > size:
+    # A lower bound: conflicts that share no goal each need their own.
+    taken, disjoint = set[Formula](), 0
+    for conflict in filter(taken.isdisjoint, conflicts):
+        taken.update(conflict)
+        disjoint += 1
+    if disjoint > size:
         return None
     for goal in reversed(conflicts[0]):
         others = _hitting_set([each for each in conflicts if goal not in each], size - 1)
@@ -102,31 +100,18 @@ def _hitting_set(conflicts: list[list[Formula]], size: int) -> set[Formula] | No
     return None
 
 
-def _disjoint_count(conflicts: list[list[Formula]]) -> int:
-    """A lower bound on a hitting set: conflicts that share no goal each need their own."""
-    taken: set[Formula] = set()
-    found = 0
-    for conflict in conflicts:
-        if taken.isdisjoint(conflict):
-            taken.update(conflict)
-            found += 1
-    return found
-
-
 class GoalMutexes:
     """Facts that never hold together in a reachable state, where those are affordable to find."""
 
     def __init__(self, model: Model, scope: Scope) -> None:
         task, grounding = scope.task, scope.grounding
         self._numbers: dict[Formula, int] = {}
-        if task.state_size <= pairs.MAX_FACTS and pairs.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
-            self._mutexes = Mutexes(pairs.forward_pairs(task, scope.action_layers)[0])
+        if task.state_size <= h2.MAX_FACTS and h2.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
+            self._mutexes = h2.Mutexes(h2.forward_pairs(task, scope.action_layers)[0])
             atoms = map(grounding.fact, task.fact_origins[: task.state_size].tolist())
-            self._numbers = {
-                atom: number
-                for number, atom in enumerate(atoms)
-                if atom and not model.is_static(atom)
-            }
+            for number, atom in enumerate(atoms):
+                if atom and not model.is_static(atom):
+                    self._numbers[atom] = number
 
     def clashes(self, goals: list[Formula]) -> list[list[Formula]]:
         """The goals that never hold, and the pairs of others that never hold together."""
@@ -166,22 +151,16 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
         if signature in added and not renewable_too:
             break
         plan = oracle.solve(never_deleting(model, signature).model, QUICK_SHARE).plan
-        if plan and (threat := _first_threat(model, plan)):
-            return Shortage(signature[0], *threat, signature in added)
-    return None
-
-
-def _first_threat(model: Model, plan: Plan) -> tuple[str, str, str | None] | None:
-    """A fact, the action that took it, and the one that needed it, or None for the goal.
-
-    Two actions may also use a fact up at the same moment.
-    """
-    run = Simulation(model, timed_steps(plan.instances, plan.schedule))
-    clashes = [
-        (run.instants[second], model.show(fact), run.instants[first])
-        for first, second, fact, _ in islice(run.interferences(), 1)
-    ]
-    for user, fact, taker in [run.flaw[:3]] if run.flaw else clashes:
-        if taker and "literals" not in (taker.kind, user and user.kind):
-            return fact, plan.actions[taker.owner], plan.actions[user.owner] if user else None
+        if plan is None:
+            continue
+        run = Simulation(model, timed_steps(plan.instances, plan.schedule))
+        # Two actions may also use a fact up at the same moment.
+        clashes = [
+            (run.instants[second], model.show(fact), run.instants[first])
+            for first, second, fact, _ in islice(run.interferences(), 1)
+        ]
+        for user, fact, taker in [run.flaw[:3]] if run.flaw else clashes:
+            if taker and "literals" not in (taker.kind, user and user.kind):
+                used_by, needed_by = plan.actions[taker.owner], user and plan.actions[user.owner]
+                return Shortage(signature[0], fact, used_by, needed_by, signature in added)
     return None

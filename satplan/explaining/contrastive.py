@@ -11,7 +11,7 @@ from satplan.engines.inline import solve_inline
 from satplan.explaining.explanation import Alternative, Chain, Purpose, Service
 from satplan.explaining.root_causes import RootCauses
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Model, Step
+from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
 from satplan.plans.plan import Plan, checked_net, checked_plan
@@ -20,6 +20,7 @@ from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.validation import WrittenPlan
 from satplan.readers.plan import read_plan
 from satplan.transforms.restrictions import FORCED, forcing
+from satplan.transforms.transformation import Transformation
 
 
 def read_call(model: Model, option: str, text: str | None) -> Atom | None:
@@ -46,29 +47,22 @@ def given_plan(model: Model, source: Source) -> Plan:
     raise InputError.saying(message, hint, source.name, at.line if at else None)
 
 
-def purposes(model: Model, plan: Plan, call: Atom) -> tuple[Purpose, ...]:
+def purposes(model: Model, plan: Plan, call: Atom) -> Iterator[Purpose]:
     """A purpose for each time that the plan takes the action."""
     name = model.show(call)
-    return tuple(
-        Purpose(position, tuple(_services(plan, position)), _failure_without(model, plan, position))
-        for position, action in enumerate(plan.actions)
-        if action == name
-    )
+    for position in (at for at, action in enumerate(plan.actions) if action == name):
+        others, failure = timed_steps(plan.instances, plan.schedule), None
+        del others[position]
+        if flaw := Simulation(model, others).flaw:
+            who = model.show_step(others[flaw.at.owner].step) if flaw.at else "the goal"
+            failure = f"{who} lacks {flaw.fact}"
+        yield Purpose(position, tuple(_services(plan, position)), failure)
 
 
 def _services(plan: Plan, position: int | None) -> Iterator[Service]:
     while position is not None and plan.chunks[position].to_get:
         facts, position = plan.chunks[position]
         yield Service(facts, position)
-
-
-def _failure_without(model: Model, plan: Plan, position: int) -> str | None:
-    others = timed_steps(plan.instances, plan.schedule)
-    del others[position]
-    if (flaw := Simulation(model, others).flaw) is None:
-        return None
-    who = model.show_step(others[flaw.at.owner].step) if flaw.at else "the goal"
-    return f"{who} lacks {flaw.fact}"
 
 
 def alternatives(
@@ -80,17 +74,15 @@ def alternatives(
     for request in (Request(horizon), Request(horizon, "makespan" if model.temporal else "cost")):
         outcome = solve_inline(forced.model, request, allowance)
         if outcome.plan:
-            steps = forced.steps(outcome.plan.instances)
-            yield Alternative(
-                name, "solved", _unforced(model, steps, outcome.plan), outcome.optimal
-            )
+            yield Alternative(name, "solved", _unforced(forced, outcome.plan), outcome.optimal)
         elif request.optimize is None:
             chain = _obstacle(forced.model, name) if outcome.status == "unsolvable" else None
             yield Alternative(name, outcome.status, chain=chain)
             return
 
 
-def _unforced(model: Model, steps: list[Step], plan: Plan) -> Plan:
+def _unforced(forced: Transformation, plan: Plan) -> Plan:
+    model, steps = forced.source, forced.steps(plan.instances)
     if not model.temporal:
         return checked_plan(model, steps, plan.engine)
     timed = rescheduled(Simulation(model, timed_steps(steps, plan.schedule)))

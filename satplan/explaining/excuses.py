@@ -4,17 +4,17 @@ Likely sets are tried first, for an early answer. Then all sets are tried by siz
 is affordable: an added fact can also forbid actions, so few sets speak for others.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import combinations, islice, product
+from itertools import chain, combinations, count, islice, product, starmap
 
 from satplan.engines.inline import Outcome
 from satplan.explaining.explanation import Fix
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, extended, is_refuted
 from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.root_causes import RootCauses
-from satplan.model.formulas import Atom, Occurrence, Signature, is_variable, occurrences
-from satplan.model.lifted import Action, Model
+from satplan.model.formulas import Atom, Formula, Occurrence, Parameter, is_variable, occurrences
+from satplan.model.lifted import Model
 from satplan.plans.plan import Plan
 from satplan.semantics.snap import SnapActions
 
@@ -66,26 +66,13 @@ class ExcuseSearch:
         self._outcomes[frozenset()] = Outcome("unsolvable" if refuted else "not_found")
         self._refuted_below = int(refuted and not self._forced)
         graph = self._causes.graph
-        if not all(
-            graph.has_givers(subgoal) or graph.is_addable(subgoal)
-            for subgoal in self._causes.targets
-        ):
-            return
-        for _ in self._search():
-            yield self._found()
-        yield self._found()
+        if all(graph.has_givers(each) or graph.is_addable(each) for each in self._causes.targets):
+            for _ in chain(self._search(), [None]):
+                yield tuple(starmap(self._fix, self._best.items()))
 
-    def _found(self) -> tuple[Fix, ...]:
-        show = self._model.show
-        return tuple(
-            Fix(
-                "add",
-                tuple(map(show, self._forced + facts)),
-                plan,
-                len(facts) <= self._refuted_below,
-            )
-            for facts, plan in self._best.items()
-        )
+    def _fix(self, facts: Facts, plan: Plan) -> Fix:
+        names = tuple(map(self._model.show, self._forced + facts))
+        return Fix("add", names, plan, len(facts) <= self._refuted_below)
 
     def _search(self) -> Iterator[None]:
         causes = self._causes
@@ -110,7 +97,8 @@ class ExcuseSearch:
         key = frozenset(self._forced + facts)
         known = self._outcomes.get(key)
         if known is None or (known.status == "not_found" and share > QUICK_SHARE):
-            known = self._outcomes[key] = self._oracle.with_facts(self._forced + facts, share)
+            excused = extended(self._model, self._forced + facts)
+            known = self._outcomes[key] = self._oracle.solve(excused, share)
             forms = TIMED_TRIAL_FACTOR if self._model.temporal else 1
             self._work += forms * (TRIAL_WORK + self._causes.reach.scope.task.size)
             if known.status == "not_found":
@@ -143,13 +131,10 @@ class ExcuseSearch:
         facts: Facts = ()
         while causes.targets and len(facts) < MAX_GREEDY_FACTS:
             stated = [goal for goal in self._goals if with_goals and goal in causes.targets]
-            fact = (
-                stated[0] if stated else causes.likeliest() or next(iter(causes.candidates), None)
-            )
-            if fact is None:
+            if not (choices := stated or causes.likeliest() or causes.candidates):
                 return
-            facts += (fact,)
-            causes = RootCauses(extended(causes.model, [fact]))
+            facts += (choices[0],)
+            causes = RootCauses(extended(causes.model, choices[:1]))
         if facts and self._try(facts, 1):
             yield None
             for fact in facts:
@@ -159,10 +144,8 @@ class ExcuseSearch:
     def _absent(self, causes: RootCauses) -> tuple[list[Atom], bool]:
         """The facts that are no goals, likeliest first, and whether those are all."""
         listed = list(islice(_absent_facts(self._causes.reach), MAX_RANKED_FACTS))
-        listed.sort(
-            key=lambda fact: causes.plausibility.rank(fact, fact.signature in self._model.fluent)
-        )
-        goals = set(self._goals)
+        goals, fluent = set(self._goals), self._model.fluent
+        listed.sort(key=lambda fact: causes.plausibility.rank(fact, fact.signature in fluent))
         ordered = [fact for fact in dict.fromkeys(causes.candidates + listed) if fact not in goals]
         return ordered, len(listed) < MAX_RANKED_FACTS
 
@@ -188,42 +171,39 @@ class ExcuseSearch:
 
     def _harmless(self, absent: list[Atom]) -> Facts:
         """Facts that spoil no plan: a set that fails even with all of them fails without."""
-        risky = _may_hinder(self._model)
+        risky = {each.atom.signature for each in _conditions(self._model) if not each.positive}
         facts = tuple(f for f in absent if f.signature not in risky and f not in self._goals)
         return facts if len(facts) <= MAX_HARMLESS_FACTS else ()
 
 
 def _varied(facts: list[Atom]) -> list[Atom]:
     """The facts in order, but for those of a predicate that has had its turns, which go last."""
-    turns: Counter[str] = Counter()
-    late = {}
-    for fact in facts:
-        turns[fact.name] += 1
-        late[fact] = turns[fact.name] > LIKELY_PER_PREDICATE
-    return sorted(facts, key=late.__getitem__)
+    turns = defaultdict[str, Iterator[int]](count)
+    return sorted(facts, key=lambda fact: next(turns[fact.name]) >= LIKELY_PER_PREDICATE)
 
 
-def _snap_actions(model: Model) -> tuple[Action, ...]:
-    """The actions. A durative one counts as its start, its invariant and its end."""
-    return SnapActions(model).model.actions if model.temporal else model.actions
+def _conditions(model: Model) -> Iterator[Occurrence]:
+    """The atoms that plans read: positive if a true fact may help, negative if it may hinder.
 
-
-def _helpful(model: Model) -> Iterator[Occurrence]:
-    """The atoms that may help: also by stopping an effect, or by falsifying a derived fact."""
-    for action in _snap_actions(model):
-        yield from (o for o in occurrences(action.precondition, action.parameters) if o.positive)
+    It may do either by stopping an effect, or by falsifying a derived fact. A durative action
+    counts as its start, its invariant and its end.
+    """
+    for action in SnapActions(model).model.actions if model.temporal else model.actions:
+        yield from occurrences(action.precondition, action.parameters)
         for effect in action.effects:
-            yield from occurrences(effect.condition, action.parameters + effect.parameters)
+            yield from _two_edged(effect.condition, action.parameters + effect.parameters)
+        for use in action.uses:
+            yield from (each._replace(positive=False) for each in occurrences(use.condition))
     for axiom in model.axioms:
-        yield from occurrences(axiom.body, axiom.parameters)
-    yield from (occurrence for occurrence in occurrences(model.goal) if occurrence.positive)
+        yield from _two_edged(axiom.body, axiom.parameters)
+    yield from occurrences(model.goal)
 
 
 def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
     """Every fact that is false at the start and could matter to a plan if it were true."""
     model, seen = reach.model, set(reach.model.init)
-    for atom, _, scope in dict.fromkeys(_helpful(model)):
-        if atom.signature in model.derived or reach.is_built_in(atom):
+    for atom, helps, scope in dict.fromkeys(_conditions(model)):
+        if not helps or atom.signature in model.derived or reach.is_built_in(atom):
             continue
         kinds = dict(scope)
         names = list(dict.fromkeys(filter(is_variable, atom.args)))
@@ -233,12 +213,6 @@ def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
                 yield fact
 
 
-def _may_hinder(model: Model) -> set[Signature]:
-    """The predicates of which one more true fact might spoil a plan."""
-    needs = [model.goal, *(action.precondition for action in _snap_actions(model))]
-    two_edged = [axiom.body for axiom in model.axioms]
-    for action in _snap_actions(model):
-        two_edged += [effect.condition for effect in action.effects]
-        two_edged += [use.condition for use in action.uses]
-    negated = {o.atom.signature for need in needs for o in occurrences(need) if not o.positive}
-    return negated | {o.atom.signature for formula in two_edged for o in occurrences(formula)}
+def _two_edged(formula: Formula, scope: tuple[Parameter, ...]) -> Iterator[Occurrence]:
+    for atom, _, around in occurrences(formula, scope):
+        yield from (Occurrence(atom, positive, around) for positive in (True, False))

@@ -4,16 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from typing import Any
 
 from satplan.engines.inline import Outcome, solve_inline
 from satplan.engines.ledger import Contradiction
-from satplan.engines.result import Status
-from satplan.explaining.conflicts import (
-    GoalMutexes,
-    fewest_to_drop,
-    minimal_unsolvable_goals,
-    shortage,
-)
+from satplan.explaining.conflicts import GoalMutexes, fewest_to_drop, minimal_unsolvable, shortage
 from satplan.explaining.contrastive import alternatives, given_plan, purposes, read_call
 from satplan.explaining.excuses import ExcuseSearch
 from satplan.explaining.explanation import Explanation, Fix, LeastHorizon, Question
@@ -62,8 +57,7 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
             yield Explanation("internal_error", plan=unbounded.plan)
             raise Contradiction("a checked plan contradicts the proof that none fits the horizon")
         outcome = unbounded if is_refuted(unbounded) else outcome
-    found = _verdict(question, model, outcome)
-    yield found
+    yield (found := _verdict(question, model, outcome))
     if unbounded and unbounded.plan:
         yield (found := replace(found, least_horizon=LeastHorizon(unbounded.plan, False)))
         least = solve_inline(model, Request(optimize="steps"), allowance)
@@ -74,30 +68,27 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
 
 
 def _verdict(question: Question, model: Model, outcome: Outcome) -> Explanation:
-    status: Status
-    if outcome.status != "not_found":
-        status, reason = outcome.status, outcome.reason
-    elif model.truncated:
-        status, reason = "gave_up", "no plan was found whose terms are within the nesting limit"
-    elif outcome.reason:
-        status, reason = "gave_up", outcome.reason
-    else:
-        status, reason = "timeout", "neither a plan nor a proof was found in the time given"
-    if status == "unsolvable" and model.temporal:
+    """The task's status and the reason, as `solve` would give them."""
+    verdict = partial(Explanation, horizon=question.horizon)
+    if outcome.status == "no_plan_within_horizon":
+        return verdict(
+            outcome.status, f"every plan has more parallel steps than {question.horizon}"
+        )
+    if outcome.status == "unsolvable":
         # The proof may name the facts of a compilation.
-        reason = NO_STATE
-    if status == "no_plan_within_horizon":
-        reason = f"every plan has more parallel steps than {question.horizon}"
-    return Explanation(status, reason, horizon=question.horizon)
+        return verdict(outcome.status, NO_STATE if model.temporal else outcome.reason)
+    if model.truncated:
+        return verdict("gave_up", "no plan was found whose terms are within the nesting limit")
+    if outcome.reason:
+        return verdict("gave_up", outcome.reason)
+    return verdict("timeout", "neither a plan nor a proof was found in the time given")
 
 
 def _of_plan(
     question: Question, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
 ) -> Iterator[Explanation]:
-    found = Explanation("solved", plan=plan, horizon=question.horizon)
-    if why:
-        found = replace(found, purposes=purposes(model, plan, why))
-    yield found
+    served = tuple(purposes(model, plan, why)) if why else ()
+    yield (found := Explanation("solved", plan=plan, horizon=question.horizon, purposes=served))
     # Why the plan takes an action that it does not take is answered as why it does not.
     if call := why_not or (None if found.purposes else why):
         for best in alternatives(model, call, question.horizon, question.allowance(MAIN_SHARE)):
@@ -108,80 +99,56 @@ class _Diagnosis:
     """The stages that explain a task for which no plan was found."""
 
     def __init__(self, question: Question, model: Model, found: Explanation) -> None:
-        self._model, self._found = model, found
-        self._causes = RootCauses(model)
-        self._bounded = Oracle(model, question.horizon, question.allowance(TRIAL_SHARE))
-        self._oracle = self._bounded
+        self._model, self._found, self._causes = model, found, RootCauses(model)
+        self._proven = found.status not in ("timeout", "gave_up")
+        self._oracle = self._bounded = Oracle(
+            model, question.horizon, question.allowance(TRIAL_SHARE)
+        )
         if found.status == "unsolvable" and question.horizon is not None:
             self._oracle = Oracle(model, None, self._bounded.allowance)
         self._conflicts = [[goal] for goal in self._causes.unreachable]
+        self._fixes: dict[str, tuple[Fix, ...]] = {"retime": (), "add": (), "drop": ()}
 
     def stages(self) -> Iterator[Explanation]:
-        proven = self._found.status not in ("timeout", "gave_up")
-        timing = self._timing(proven)
-        if self._causes.unreachable:
-            yield self._out_of_reach()
+        causes, timing = self._causes, self._timing()
+        if goals := self._shown(causes.unreachable):
+            self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
+            yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)
         else:
             yield from islice(timing, 1)
-            if proven:
+            if self._proven:
                 yield from self._conflict()
-        yield self._drops()
+        self._fixes["drop"] = fewest_to_drop(self._bounded, causes.goals, self._conflicts)
+        yield self._update()
         yield from timing
         # Where only the horizon may be at fault, nothing says that a fact is missing.
         if self._found.status != "no_plan_within_horizon":
-            yield from self._excuses(proven)
+            excuses = ExcuseSearch(self._bounded, causes)
+            for fixes in excuses.fixes(self._proven):
+                self._fixes["add"] = fixes
+                yield self._update(chain=causes.chain(next(iter(excuses.facts), None)))
 
-    def _out_of_reach(self) -> Explanation:
-        goals = self._shown(self._causes.unreachable)
-        self._found = replace(
-            self._found,
-            reason=OUT_OF_REACH,
-            unreachable_goals=goals,
-            chain=self._causes.chain(),
-            conflicting_goals=goals[:1],
-            conflict_minimal=True,
-        )
-        return self._found
-
-    def _timing(self, proven: bool) -> Iterator[Explanation]:
-        if not self._model.temporal or self._causes.unreachable:
-            return
-        for times in timing_fixes(self._oracle):
-            reason, fixes = TIMING if proven else self._found.reason, times + self._fixes("drop")
-            self._found = replace(self._found, reason=reason, fixes=fixes, timing_only=proven)
-            yield self._found
+    def _timing(self) -> Iterator[Explanation]:
+        if self._model.temporal and not self._causes.unreachable:
+            for fixes in timing_fixes(self._oracle):
+                self._fixes["retime"] = fixes
+                reason = TIMING if self._proven else self._found.reason
+                yield self._update(reason=reason, timing_only=self._proven)
 
     def _conflict(self) -> Iterator[Explanation]:
-        found, invariants = self._found, GoalMutexes(self._model, self._causes.reach.scope)
-        clashes = invariants.clashes(self._causes.goals)
-        goals, minimal = minimal_unsolvable_goals(
-            self._oracle, next(iter(clashes), self._causes.goals)
-        )
+        mutexes = GoalMutexes(self._model, self._causes.reach.scope)
+        clashes = mutexes.clashes(self._causes.goals)
+        goals, minimal = minimal_unsolvable(self._oracle, next(iter(clashes), self._causes.goals))
         self._conflicts += [goals, *clashes]
-        found = replace(found, conflicting_goals=self._shown(goals), conflict_minimal=minimal)
-        yield found
-        if found.status == "unsolvable" and not found.timing_only:
-            group = self._shown(invariants.group(goals))
-            yield (found := replace(found, invariant=group, reason=NO_STATE))
-            found = replace(found, shortage=shortage(self._oracle, goals, not found.invariant))
-            yield found
-        self._found = found
+        yield self._update(conflicting_goals=self._shown(goals), conflict_minimal=minimal)
+        if self._found.status == "unsolvable" and not self._found.timing_only:
+            group = mutexes.group(goals)
+            yield self._update(invariant=self._shown(group), reason=NO_STATE)
+            yield self._update(shortage=shortage(self._oracle, goals, renewable_too=not group))
 
-    def _excuses(self, proven: bool) -> Iterator[Explanation]:
-        excuses = ExcuseSearch(self._bounded, self._causes)
-        times, drops = self._fixes("retime"), self._fixes("drop")
-        for fixes in excuses.fixes(proven):
-            chain = self._causes.chain(next(iter(excuses.facts), None))
-            self._found = replace(self._found, fixes=times + fixes + drops, chain=chain)
-            yield self._found
-
-    def _drops(self) -> Explanation:
-        if fix := fewest_to_drop(self._bounded, self._causes.goals, self._conflicts):
-            self._found = replace(self._found, fixes=(*self._found.fixes, fix))
+    def _update(self, **findings: Any) -> Explanation:
+        self._found = replace(self._found, fixes=sum(self._fixes.values(), ()), **findings)
         return self._found
-
-    def _fixes(self, kind: str) -> tuple[Fix, ...]:
-        return tuple(fix for fix in self._found.fixes if fix.kind == kind)
 
     def _shown(self, goals: list[Formula]) -> tuple[str, ...]:
         return tuple(shown(self._model, goal) for goal in goals)

@@ -31,9 +31,6 @@ class Oracle:
             self._by_goals[key] = self.solve(replace(self.model, goal=And(listed)), share)
         return self._by_goals[key]
 
-    def with_facts(self, facts: Iterable[Atom], share: float = 1) -> Outcome:
-        return self.solve(extended(self.model, facts), share)
-
 
 def extended(model: Model, facts: Iterable[Atom]) -> Model:
     return replace(model, init=(*model.init, *facts))

@@ -6,6 +6,7 @@ snap relaxation.
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import filterfalse
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
@@ -27,7 +28,7 @@ from satplan.model.formulas import (
     substituted,
 )
 from satplan.model.lifted import Action, Model
-from satplan.semantics.queries import Binding, Queries, Search, Test, World
+from satplan.semantics.queries import Binding, Queries, World
 from satplan.semantics.snap import SnapActions
 from satplan.transforms.relaxations import with_instant_runs
 from satplan.transforms.snap_actions import snap_relaxation
@@ -52,10 +53,17 @@ class RelaxedReachability:
             if atom := grounding.fact(grounding.task.fact_origins[fact]):
                 self.facts[atom] = None
                 lasting += [] if reached[fact, 1] else [_always(atom)]
-        self.world = World([*self.facts, *lasting])
+        self._world = World([*self.facts, *lasting])
         self.queries = Queries(model)
-        self._test = cache(self._compiled_test)
-        self.search = cache(self._compiled_search)
+        self._test = cache(lambda formula: self.queries.test(self._relaxed(formula)))
+        self._search = cache(lambda free, part: self.queries.search(free, self._relaxed(part)))
+
+    def solutions(
+        self, free: tuple[Parameter, ...], formula: Formula, known: Binding
+    ) -> Iterator[Binding]:
+        """The values of `free` for which the formula may hold, each written over the last."""
+        binding = dict(known)
+        return (binding for _ in self._search(free, formula)(self._world, binding))
 
     def is_built_in(self, formula: Formula) -> bool:
         """Whether it is a literal that no initial state can change: `=`, or a made-up name."""
@@ -66,35 +74,22 @@ class RelaxedReachability:
 
     def unmet(self, formula: Formula, binding: Binding) -> list[Formula]:
         """The ground parts of the condition that are all needed and can never hold."""
-        if isinstance(formula, Atom):
-            fact = formula.bind(binding)
-            if fact in self.facts:
-                return []
+        if isinstance(formula, Atom) and formula.bind(binding) in self.facts:
+            return []
         if isinstance(formula, And):
             return [subgoal for part in formula.parts for subgoal in self.unmet(part, binding)]
-        if self._test(formula)(self.world, dict(binding)):
+        if self._test(formula)(self._world, dict(binding)):
             return []
-        if isinstance(formula, Or) and (
-            real := [p for p in formula.parts if not self.is_built_in(p)]
-        ):
-            formula = Or(tuple(real))
+        if isinstance(formula, Or):
+            real = tuple(filterfalse(self.is_built_in, formula.parts))
             if len(real) == 1:
                 return self.unmet(real[0], binding)
+            formula = Or(real or formula.parts)
         if not isinstance(formula, Forall):
             return [substituted(formula, binding)]
         failures = self.queries.search(formula.parameters, negation(self._relaxed(formula.body)))
-        case = dict(binding)
-        return [
-            subgoal
-            for _ in failures(self.world, case)
-            for subgoal in self.unmet(formula.body, case)
-        ]
-
-    def _compiled_test(self, formula: Formula) -> Test:
-        return self.queries.test(self._relaxed(formula))
-
-    def _compiled_search(self, parameters: tuple[Parameter, ...], formula: Formula) -> Search:
-        return self.queries.search(parameters, self._relaxed(formula))
+        cases = failures(self._world, case := dict(binding))
+        return [subgoal for _ in cases for subgoal in self.unmet(formula.body, case)]
 
     def _relaxed(self, formula: Formula) -> Formula:
         match formula:
@@ -128,19 +123,15 @@ def _untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
 def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
     """The snap actions. An end needs all that its start does, but nothing that its start gives."""
     made_up = relaxed.model.fluent - model.fluent
-
-    def own_needs(action: Action) -> list[Formula]:
-        parts = conjuncts(action.precondition)
-        return [p for p in parts if made_up.isdisjoint(o.atom.signature for o in occurrences(p))]
-
     starts: dict[int, Action] = {}
     for action, (index, kinds) in zip(relaxed.model.actions, relaxed.origins, strict=True):
-        needs = own_needs(action)
+        needs = conjuncts(action.precondition)
         if kinds == ("start",):
             starts[index] = action
         elif kinds == ("end",):
             start = starts[index]
             given = {e.atom if e.adds else Not(e.atom) for e in start.effects if e.is_plain}
-            needs = own_needs(start) + [need for need in needs if need not in given]
+            needs = conjuncts(start.precondition) + [need for need in needs if need not in given]
+        needs = [n for n in needs if made_up.isdisjoint(o.atom.signature for o in occurrences(n))]
         effects = tuple(e for e in action.effects if e.atom.signature not in made_up)
         yield action._replace(precondition=And(tuple(dict.fromkeys(needs))), effects=effects)

@@ -5,22 +5,12 @@ a sample where there are too many: it suggests causes, and proves nothing by wha
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 from math import prod
 from typing import NamedTuple
 
 from satplan.explaining.reachability import RelaxedReachability
-from satplan.model.formulas import (
-    And,
-    Atom,
-    Exists,
-    Formula,
-    Not,
-    Or,
-    Parameter,
-    Signature,
-    conjuncts,
-)
+from satplan.model.formulas import And, Atom, Exists, Formula, Not, Or, Parameter, conjuncts, signed
 from satplan.semantics.queries import Binding, Objects
 from satplan.transforms.snap_actions import valued_term
 
@@ -37,11 +27,16 @@ class Achiever(NamedTuple):
     subgoals: tuple[Formula, ...]
 
 
-class _LiftedAchiever(NamedTuple):
+class _Schema(NamedTuple):
+    """An action or a definition that gives some literal, for any values of `free`."""
+
     call: Atom | None
-    atom: Atom
-    parameters: tuple[Parameter, ...]
     conditions: tuple[Formula, ...]
+    free: tuple[Parameter, ...]
+    known: Binding
+
+
+_Sampler = Callable[[_Schema], Iterator[Binding]]
 
 
 class RegressionGraph:
@@ -50,9 +45,13 @@ class RegressionGraph:
     def __init__(self, reach: RelaxedReachability, targets: Sequence[Formula]) -> None:
         self._reach, self._model = reach, reach.model
         self._tried = 0
-        self._schemas: dict[tuple[Signature, bool], list[_LiftedAchiever]] = {}
-        self._matchers: dict[int, Callable[[Objects, Binding], bool]] = {}
-        self._index_schemas()
+        self._givers: dict[object, list[tuple[_Schema, Callable[[Objects, Binding], bool]]]] = {}
+        for action in reach.actions:
+            for atom, adds, parameters, condition in action.effects:
+                needs = And((action.precondition, condition))
+                self._index(action.call, atom, adds, action.parameters + parameters, needs)
+        for head, parameters, body, _ in reach.model.axioms:
+            self._index(None, head, True, parameters, body)
         self.achievers: dict[Formula, list[Achiever]] = {}
         self.depths = dict.fromkeys(targets, 0)
         """The depth of every condition met, nearest first."""
@@ -61,9 +60,7 @@ class RegressionGraph:
             if self._tried > MAX_INSTANCES:
                 break
             self.achievers[condition] = self._achievers(condition)
-            for subgoal in (
-                subgoal for achiever in self.achievers[condition] for subgoal in achiever.subgoals
-            ):
+            for subgoal in chain(*(achiever.subgoals for achiever in self.achievers[condition])):
                 if subgoal not in self.depths:
                     self.depths[subgoal] = self.depths[condition] + 1
                     pending.append(subgoal)
@@ -79,102 +76,68 @@ class RegressionGraph:
             and not valued_term(condition)
         )
 
-    def _index_schemas(self) -> None:
-        for action in self._reach.actions:
-            for atom, adds, parameters, condition in action.effects:
-                conditions = tuple(conjuncts(And((action.precondition, condition))))
-                schema = _LiftedAchiever(
-                    action.call, atom, action.parameters + parameters, conditions
-                )
-                self._schemas.setdefault((atom.signature, adds), []).append(schema)
-        for head, parameters, body, _ in self._model.axioms:
-            schema = _LiftedAchiever(None, head, parameters, tuple(conjuncts(body)))
-            self._schemas.setdefault((head.signature, True), []).append(schema)
+    def _index(
+        self, call: Atom | None, atom: Atom, adds: bool, scope: Sequence[Parameter], needs: Formula
+    ) -> None:
+        free = tuple(each for each in scope if each.name not in atom.args)
+        schema = _Schema(call, tuple(conjuncts(needs)), free, {})
+        fits = self._reach.queries.matcher(atom, dict(scope))
+        self._givers.setdefault((atom.signature, adds), []).append((schema, fits))
 
-    def _matching(self, literal: Atom | Not) -> Iterator[tuple[_LiftedAchiever, Binding]]:
-        fact = literal if isinstance(literal, Atom) else literal.atom
-        for schema in self._schemas.get((fact.signature, fact is literal), ()):
-            if id(schema) not in self._matchers:
-                matcher = self._reach.queries.matcher(schema.atom, dict(schema.parameters))
-                self._matchers[id(schema)] = matcher
-            binding: Binding = {}
-            if self._matchers[id(schema)](fact.args, binding):
-                yield schema, binding
+    def _matching(self, literal: Atom | Not) -> Iterator[_Schema]:
+        fact, positive = signed(literal)
+        for schema, fits in self._givers.get((fact.signature, positive), ()):
+            if fits(fact.args, known := dict[str, str]()):
+                yield schema._replace(known=known)
 
     def _achievers(self, condition: Formula) -> list[Achiever]:
         """The achievers that lack no static fact, or nothing else; failing that, the nearest."""
         if isinstance(condition, Or):
             return [Achiever(None, tuple(self._reach.unmet(part, {}))) for part in condition.parts]
         if isinstance(condition, Exists):
-            body = tuple(conjuncts(condition.body))
-            schemas: list[tuple[_LiftedAchiever, Binding]] = [
-                (_LiftedAchiever(None, Atom(""), condition.parameters, body), {})
-            ]
+            schemas = [_Schema(None, tuple(conjuncts(condition.body)), condition.parameters, {})]
         else:
             assert isinstance(condition, Atom | Not)
             schemas = list(self._matching(condition))
         achievers = self._distinct(condition, schemas, self._likely)
-        close = [
-            achiever
-            for achiever in achievers
-            if len(achiever.subgoals) == 1 or not self._lacks_static(achiever)
-        ]
+        close = [each for each in achievers if _size(each) == 1 or not self._lacks_static(each)]
         if all(map(self._lacks_static, close)):
             achievers += self._distinct(condition, schemas, self._nearest)
-            close += [achiever for achiever in achievers if len(achiever.subgoals) == 2][
-                :INSTANCES_PER_JOIN
-            ]
+            close += [each for each in achievers if _size(each) == 2][:INSTANCES_PER_JOIN]
         return sorted(close, key=_size) or sorted(achievers, key=_size)[:FEW_INSTANCES]
 
     def _distinct(
-        self,
-        condition: Formula,
-        schemas: list[tuple[_LiftedAchiever, Binding]],
-        instances: Callable[[_LiftedAchiever, tuple[Parameter, ...], Binding], Iterator[Binding]],
+        self, condition: Formula, schemas: list[_Schema], sample: _Sampler
     ) -> list[Achiever]:
         found: dict[tuple[Formula, ...], Achiever] = {}
-        for schema, known in schemas:
-            free = tuple(each for each in schema.parameters if each.name not in known)
+        for schema in schemas:
             needs = And(schema.conditions)
-            for binding in instances(schema, free, known):
+            for binding in sample(schema):
                 self._tried += 1
                 subgoals = tuple(dict.fromkeys(self._reach.unmet(needs, binding)))
                 if subgoals and subgoals not in found and condition not in subgoals:
                     found[subgoals] = Achiever(schema.call and schema.call.bind(binding), subgoals)
-        return [
-            achiever
-            for achiever in found.values()
-            if not any(map(self._reach.is_built_in, achiever.subgoals))
-        ]
+        return [found[key] for key in found if not any(map(self._reach.is_built_in, key))]
 
-    def _likely(
-        self, schema: _LiftedAchiever, free: tuple[Parameter, ...], known: Binding
-    ) -> Iterator[Binding]:
+    def _likely(self, schema: _Schema) -> Iterator[Binding]:
         """The instances that miss one condition, and those whose static conditions hold."""
-        parts = schema.conditions
+        _, parts, free, known = schema
         joins: list[tuple[Formula, ...]] = [()]
         if prod(len(self._model.types[kind]) for _, kind in free) > FEW_INSTANCES:
             soft = [at for at, part in enumerate(parts) if not self._reach.is_built_in(part)]
             joins = [parts[:at] + parts[at + 1 :] for at in soft]
             joins.append(tuple(filter(self._is_static, parts)))
         for met in joins:
-            yield from islice(self._solutions(free, met, known), INSTANCES_PER_JOIN)
+            yield from islice(self._reach.solutions(free, And(met), known), INSTANCES_PER_JOIN)
 
-    def _nearest(
-        self, schema: _LiftedAchiever, free: tuple[Parameter, ...], known: Binding
-    ) -> Iterator[Binding]:
+    def _nearest(self, schema: _Schema) -> Iterator[Binding]:
         """An instance that meets the static conditions first, and then each other that it can."""
-        met = tuple(filter(self._reach.is_built_in, schema.conditions))
-        for part in sorted(schema.conditions, key=lambda part: not self._is_static(part)):
-            if next(self._solutions(free, (*met, part), known), None) is not None:
+        _, parts, free, known = schema
+        met = tuple(filter(self._reach.is_built_in, parts))
+        for part in sorted(parts, key=lambda part: not self._is_static(part)):
+            if next(self._reach.solutions(free, And((*met, part)), known), None) is not None:
                 met = (*met, part)
-        return islice(self._solutions(free, met, known), 1)
-
-    def _solutions(
-        self, free: tuple[Parameter, ...], met: tuple[Formula, ...], known: Binding
-    ) -> Iterator[Binding]:
-        binding = dict(known)
-        return (binding for _ in self._reach.search(free, And(met))(self._reach.world, binding))
+        return islice(self._reach.solutions(free, And(met), known), 1)
 
     def _lacks_static(self, achiever: Achiever) -> bool:
         return any(map(self._is_static, achiever.subgoals))

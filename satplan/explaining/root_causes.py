@@ -2,22 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from operator import and_
 
 from satplan.explaining.explanation import Chain, ChainLink
 from satplan.explaining.reachability import RelaxedReachability
-from satplan.explaining.regression import Achiever, RegressionGraph
+from satplan.explaining.regression import RegressionGraph
 from satplan.explaining.wording import separate_goals, shown
-from satplan.model.formulas import (
-    ANY_OBJECT,
-    Atom,
-    Formula,
-)
+from satplan.model.bits import members
+from satplan.model.formulas import ANY_OBJECT, Atom, Formula
 from satplan.model.lifted import Model
+from satplan.search import Problem, search
 from satplan.transforms.snap_actions import valued_term
 
-_Link = tuple[Formula, Achiever, Formula]
+_Link = tuple[Formula, Atom | None, Formula]
+"""A `ChainLink`, before it is put in words."""
 
 
 class RootCauses:
@@ -38,22 +37,17 @@ class RootCauses:
         """The facts met on the way down that are no goals, likeliest first."""
         graph, goals = self.graph, set(self.goals)
         facts = [f for f in graph.depths if isinstance(f, Atom) and graph.is_addable(f)]
-        return sorted(
-            (fact for fact in facts if fact not in goals),
-            key=lambda fact: (
-                self.plausibility.rank(fact, graph.has_givers(fact)),
-                -graph.depths[fact],
-            ),
-        )
+        ranks = {f: self.plausibility.rank(f, graph.has_givers(f)) for f in facts if f not in goals}
+        return sorted(ranks, key=lambda fact: (ranks[fact], -graph.depths[fact]))
 
     def remedies(self, targets: list[Formula]) -> list[Atom]:
         """The candidates of which any one would bring all the targets within reach."""
         common = reduce(and_, map(self._remedies.__getitem__, targets), -1)
         return [fact for place, fact in enumerate(self.candidates) if common >> place & 1]
 
-    def likeliest(self) -> Atom | None:
-        """The candidate that would do for all goals, or else for the first."""
-        return next(iter(self.remedies(self.targets) or self.remedies(self.targets[:1])), None)
+    def likeliest(self) -> list[Atom]:
+        """The candidates that would do for all goals, or else for the first."""
+        return self.remedies(self.targets) or self.remedies(self.targets[:1])
 
     def chain(self, towards: Atom | None = None) -> Chain | None:
         """The chain from the first goal out of reach to that candidate, or else to the likeliest.
@@ -62,36 +56,29 @@ class RootCauses:
         """
         if not self.targets:
             return None
-        enough = self._remedies[self.targets[0]]
-        values = (
-            v for place, v in enumerate(self._causes) if valued_term(v) and enough >> place & 1
-        )
-        if missing := next(values, None):
+        target = self.targets[0]
+        causes = [self._causes[place] for place in members(self._remedies[target])]
+        if missing := next(filter(valued_term, causes), None):
             towards = missing
-        elif towards not in self.remedies(self.targets[:1]):
-            towards = self.likeliest()
-        links = self._path(self.targets[0], towards) if towards else []
-        end = towards or self.targets[0]
+        elif towards not in causes:
+            towards = next(iter(self.likeliest()), None)
+        links = self._path(target, towards) if towards else []
         if not (towards and self.plausibility.is_typical(towards)):
-            links += self._descent(end, {fact for fact, _, _ in links})
-        root = links[-1][2] if links else end
-        model = self.model
-        needs = tuple(
-            ChainLink(
-                shown(model, fact),
-                achiever.call and model.show(achiever.call),
-                shown(model, subgoal),
-            )
-            for fact, achiever, subgoal in links
+            links += self._descent(towards or target, {fact for fact, _, _ in links})
+        root, show = links[-1][2] if links else target, partial(shown, self.model)
+        needs = (
+            ChainLink(show(fact), call and self.model.show(call), show(need))
+            for fact, call, need in links
         )
-        return Chain(needs, shown(model, root), self.graph.has_givers(root))
+        return Chain(tuple(needs), show(root), self.graph.has_givers(root))
 
     @cached_property
     def _causes(self) -> list[Atom]:
         """The candidates, and the missing values of durations, which no added fact can mend."""
-        return self.candidates + [
-            f for f in self.graph.depths if isinstance(f, Atom) and valued_term(f)
+        values = [
+            fact for fact in self.graph.depths if isinstance(fact, Atom) and valued_term(fact)
         ]
+        return self.candidates + values
 
     @cached_property
     def _remedies(self) -> dict[Formula, int]:
@@ -111,24 +98,13 @@ class RootCauses:
     def _path(self, start: Formula, remedy: Atom) -> list[_Link]:
         """The shortest chain, along achievers for which the remedy is enough."""
         bit = 1 << self._causes.index(remedy)
-        arrivals: dict[Formula, _Link] = {}
-        pending = [start]
-        for condition in pending:
-            for achiever in self.graph.achievers.get(condition, ()):
-                if all(self._remedies[subgoal] & bit for subgoal in achiever.subgoals):
-                    fresh = [
-                        subgoal
-                        for subgoal in achiever.subgoals
-                        if subgoal not in arrivals and subgoal != start
-                    ]
-                    arrivals |= {subgoal: (condition, achiever, subgoal) for subgoal in fresh}
-                    pending += fresh
-        links: list[_Link] = []
-        at: Formula = remedy
-        while at != start:
-            links.append(arrivals[at])
-            at = links[-1][0]
-        return links[::-1]
+
+        def links(condition: Formula) -> Iterator[tuple[_Link, Formula]]:
+            for call, subgoals in self.graph.achievers.get(condition, ()):
+                if all(self._remedies[subgoal] & bit for subgoal in subgoals):
+                    yield from (((condition, call, subgoal), subgoal) for subgoal in subgoals)
+
+        return list(search(Problem(start, links, goals=[remedy]), "breadth-first").actions)
 
     def _descent(self, start: Formula, seen: set[Formula]) -> list[_Link]:
         """The links by the nearest achievers to what nothing gives. Empty if they circle."""
@@ -138,15 +114,13 @@ class RootCauses:
             subgoal = min(achievers[0].subgoals, key=self.graph.has_givers)
             if subgoal in seen:
                 return []
-            links.append((start, achievers[0], subgoal))
+            links.append((start, achievers[0].call, subgoal))
             start = subgoal
         return links
 
 
 USUAL_SHARE = 0.6
 """What holds of this share of the objects of a kind is expected of the rest."""
-
-_Shape = tuple[str, tuple[frozenset[str], ...]]
 
 
 class Plausibility:
@@ -205,7 +179,7 @@ class Plausibility:
         """Whether it says what an object is, as the static facts of untyped domains do."""
         return len(fact.args) == 1 and self._model.is_static(fact)
 
-    def _shape(self, fact: Atom) -> _Shape:
+    def _shape(self, fact: Atom) -> tuple[str, tuple[frozenset[str], ...]]:
         own = {fact.name} if self._is_kind(fact) else set()
         return fact.name, tuple(self._kinds[name] | own for name in fact.args)
 

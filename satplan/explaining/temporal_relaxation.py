@@ -9,13 +9,13 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import cycle, islice
 from math import ceil, isqrt
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from satplan.explaining.conflicts import quickxplain
 from satplan.explaining.explanation import Direction, Fix, Retiming
 from satplan.explaining.oracle import QUICK_SHARE, Oracle
 from satplan.model.formulas import Atom, occurrences
-from satplan.model.lifted import Action, Case, Effect, Model
+from satplan.model.lifted import Case, Model
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.retiming import rescheduled
 from satplan.plans.simulation import Simulation, timed_steps
@@ -34,45 +34,28 @@ class RelaxableBound(NamedTuple):
     place: int
     """The index of a timed literal if it comes `later` or `earlier`, and else of an action."""
     most: int
+    subject: str
+    old: Fraction | None
+    """None if it is computed."""
 
+    def shift(self, amount: int) -> Fraction:
+        return amount * UNIT * (1 if self.direction in ("later", "longer") else -1)
 
-def relaxable_bounds(model: Model) -> list[RelaxableBound]:
-    """The bounds that can move. Deadlines come first, as they are the likeliest to be at fault."""
-    found = [*_of_literals(model), *_of_durations(model)]
-    order = ["later", "earlier", "longer", "shorter"]
-    return sorted((each for each in found if each.most > 0), key=lambda e: order.index(e.direction))
+    def moved(self, amount: int) -> Retiming:
+        new = None if self.old is None else self.old + self.shift(amount)
+        return Retiming(self.subject, self.direction, amount * UNIT, self.old, new)
 
 
 def retimed(model: Model, amounts: Mapping[RelaxableBound, int]) -> Model:
     literals, durations = list(model.timed_literals), []
-    for (direction, place, _), amount in amounts.items():
-        if direction in ("later", "earlier"):
-            time = literals[place].time + _signed(direction, amount)
-            literals[place] = literals[place]._replace(time=time)
+    for bound, amount in amounts.items():
+        if bound.direction in ("later", "earlier"):
+            literal = literals[bound.place]
+            literals[bound.place] = literal._replace(time=literal.time + bound.shift(amount))
         else:
-            durations.append((place, _signed(direction, amount)))
+            durations.append((bound.place, bound.shift(amount)))
     literals.sort(key=lambda literal: literal.time)
     return replace(with_wider_durations(model, durations).model, timed_literals=tuple(literals))
-
-
-def described(model: Model, bound: RelaxableBound, amount: int) -> Retiming:
-    direction, place, _ = bound
-    old: object
-    if direction in ("later", "earlier"):
-        old, atom, adds = model.timed_literals[place]
-        subject = model.show(atom, adds)
-    else:
-        action = model.actions[place]
-        assert action.durative
-        subject = action.call.name
-        old = action.durative.longest if direction == "longer" else _least(action)
-    if not isinstance(old, Fraction):
-        return Retiming(subject, direction, amount * UNIT, None, None)
-    return Retiming(subject, direction, amount * UNIT, old, old + _signed(direction, amount))
-
-
-def _signed(direction: Direction, amount: int) -> Fraction:
-    return amount * UNIT * (1 if direction in ("later", "longer") else -1)
 
 
 def _of_literals(model: Model) -> Iterator[RelaxableBound]:
@@ -83,35 +66,26 @@ def _of_literals(model: Model) -> Iterator[RelaxableBound]:
     for time, atom, _ in model.timed_literals:
         changes.setdefault(atom, []).append(time)
     for place, (time, atom, adds) in enumerate(model.timed_literals):
-        if adds == (atom.signature in only_false):
-            yield RelaxableBound(
-                "later", place, _room([other - time for other in changes[atom]], AMPLE)
-            )
-        else:
-            distances = [time - other for other in changes[atom]]
-            yield RelaxableBound("earlier", place, _room(distances, time // UNIT))
-
-
-def _room(distances: list[Fraction], otherwise: int) -> int:
-    ahead = [distance for distance in distances if distance > 0]
-    return ceil(min(ahead) / UNIT / 2) - 1 if ahead else otherwise
+        later = adds == (atom.signature in only_false)
+        distances = (other - time if later else time - other for other in changes[atom])
+        most = AMPLE if later else time // UNIT
+        if ahead := [distance for distance in distances if distance > 0]:
+            most = ceil(min(ahead) / UNIT / 2) - 1
+        subject = model.show(atom, adds)
+        yield RelaxableBound("later" if later else "earlier", place, most, subject, time)
 
 
 def _of_durations(model: Model) -> Iterator[RelaxableBound]:
-    for place, action in enumerate(model.actions):
-        if action.durative:
-            least = _least(action)
-            yield RelaxableBound("shorter", place, AMPLE if least is None else least // UNIT - 1)
-            if action.durative.longest is not None:
-                yield RelaxableBound("longer", place, AMPLE)
-
-
-def _least(action: Action) -> Fraction | None:
-    """The least duration, if it is a plain number."""
-    match action.duration:
-        case [Case([Fraction() as least])]:
-            return least
-    return None
+    for place, durative in model.duratives.items():
+        name = model.actions[place].call.name
+        match model.actions[place].duration:
+            case [Case([Fraction() as least])]:
+                yield RelaxableBound("shorter", place, least // UNIT - 1, name, least)
+            case _:
+                yield RelaxableBound("shorter", place, AMPLE, name, None)
+        if durative.longest is not None:
+            longest = durative.longest if isinstance(durative.longest, Fraction) else None
+            yield RelaxableBound("longer", place, AMPLE, name, longest)
 
 
 MAX_FIXES = 3
@@ -124,7 +98,11 @@ Amounts = dict[RelaxableBound, int]
 def timing_fixes(oracle: Oracle) -> Iterator[tuple[Fix, ...]]:
     """Ever more and smaller fixes. No two change the same time."""
     fixes: tuple[Fix, ...] = ()
-    untried = relaxable_bounds(oracle.model)
+    bounds = [*_of_literals(oracle.model), *_of_durations(oracle.model)]
+    # Deadlines come first, as they are the likeliest to be at fault.
+    untried = [
+        b for way in get_args(Direction) for b in bounds if b.direction == way and b.most > 0
+    ]
     while untried and len(fixes) < MAX_FIXES:
         search = _Bisection(oracle)
         if not (needed := search.needed(untried, QUICK_SHARE if fixes else 1)):
@@ -185,8 +163,10 @@ class _Bisection:
         if (plan := self._plan) is None:
             return False
         old, new = retimed(self._model, self._amounts), retimed(self._model, amounts)
-        alike = _happenings(old) == _happenings(new)
-        run = Simulation(old if alike else new, timed_steps(plan.instances, plan.schedule))
+        before, after = ([at.effects for at in SnapActions(each).moments] for each in (old, new))
+        run = Simulation(
+            old if before == after else new, timed_steps(plan.instances, plan.schedule)
+        )
         timed = rescheduled(run, new)
         return self._keep(amounts, checked_net(new, timed, plan.engine) if timed else None)
 
@@ -200,9 +180,5 @@ class _Bisection:
 
     def _fix(self) -> Fix:
         assert self._plan
-        changes = tuple(described(self._model, *each) for each in self._amounts.items())
+        changes = tuple(bound.moved(amount) for bound, amount in self._amounts.items())
         return Fix("retime", tuple(c.subject for c in changes), self._plan, False, changes)
-
-
-def _happenings(model: Model) -> list[tuple[Effect, ...]]:
-    return [moment.effects for moment in SnapActions(model).moments]
