@@ -67,9 +67,8 @@ class _TemporalHMax:
         lags[2 * task.state_size :] = 0
         self._opened = {}
         for step, running in events.running.items():
-            self._opened[running] = literal = 2 * events.fact_under_way(step)
-            lengths = events.touches[events.events[running.end][0]].lengths
-            lags[literal] = min(lengths[0], self._never) if lengths else self._never
+            self._opened[running.end] = literal = 2 * events.fact_under_way(step)
+            lags[literal] = min(running.lengths[0], self._never)
         moments = np.array(list(by_clock), np.int64)
         self._lags = np.where(np.isin(gives.owners, moments), 0, lags[gives.values])
         self._points = {
@@ -94,7 +93,7 @@ class _TemporalHMax:
                 times[literal] = max(times[literal], min(time + lag, self._never))
         ends = [space.earliest_end(node.frontier, each, ZERO) for each in node.running]
         for each, end in zip(node.running, ends, strict=True):
-            times[self._opened[each]] = min(end, self._never)
+            times[self._opened[each.end]] = min(end, self._never)
         times[holding ^ 1] = self._never
         times[2 * task.state_size :: 2] = self._never
         times = self._relaxation.critical_times(times, self._lags, self._floors)

@@ -20,6 +20,7 @@ _Entry = tuple[int, bool, int, int, Node, int, int]
 def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
     """Yields goal nodes, pauses with None after each state, and ends once it has seen them all."""
     progression, relaxation = space.progression, space.task.scope.relaxation
+    events, estimates = space.task.events, progression.estimates
     queues: tuple[list[_Entry], list[_Entry]] = [], []
     """All actions, and the preferred ones."""
     turns, ties, best = [0, 0], count(), None
@@ -28,10 +29,7 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
     while True:
         if node and space.is_goal(node):
             yield node
-        elif (
-            node
-            and (plan := progression.estimates.relaxed_plan(relaxation, node.state)) is not None
-        ):
+        elif node and (plan := estimates.relaxed_plan(relaxation, node.state)) is not None:
             # A state met before, with other times, waits behind the fresh ones.
             estimate, preferred = len(plan) + visits - 1, set(plan.tolist())
             if best is None or estimate < best:
@@ -39,7 +37,7 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
             hurried = node.moments < len(space.task.instants.moments)
             for action, state in progression.successors(node.state):
                 # Once the goal holds, what is under way is wound up.
-                wanted = action in preferred if preferred else _is_duty(space, action)
+                wanted = action in preferred if preferred else events[action][0].kind != "start"
                 time = 0
                 if wanted and hurried:
                     child = space.child(node, action, state)
@@ -56,7 +54,3 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
         node = space.child(*heappop(queues[side])[4:])
         if node and not (visits := space.visits(node)):
             node = None
-
-
-def _is_duty(space: SnapStateSpace, action: int) -> bool:
-    return space.task.events[action][0].kind != "start"

@@ -15,7 +15,7 @@ from satplan.model.bits import members
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
 from satplan.semantics.concurrency import Lapses
-from satplan.semantics.snap import SnapActions
+from satplan.semantics.snap import ENDLESS, Event, SnapActions
 from satplan.temporal.stn import FIRST_START
 from satplan.transforms.snap_actions import clock, invariant_literals, snap_compilation, under_way
 
@@ -26,6 +26,9 @@ class Running(NamedTuple):
     point: int
     end: int
     """Its end, as an action of the task."""
+    event: Event
+    lengths: tuple[int, int]
+    """The least and the most ticks. If it cannot run, it would never end."""
     invariant: Masks
     lapses_early: bool
     lapses_late: bool
@@ -55,7 +58,7 @@ class SnapTask:
         flat = [event for events in self.events for event in events]
         self.touches = dict(zip(flat, instants.touches(flat), strict=True))
         self.running = {
-            event.step: self._running(event.step, action)
+            event.step: self._running(event, action)
             for action, (event, *_) in enumerate(self.events)
             if event.kind == "end"
         }
@@ -99,14 +102,14 @@ class SnapTask:
             if len(goal) == len(task.goal):
                 return Scope(grounding, task)
 
-    def _running(self, step: Step, end: int) -> Running:
+    def _running(self, event: Event, end: int) -> Running:
         _, (true, false), conditional = self.scope.simulator.operator(end)
         for _, result in conditional:
             false &= ~result.true
-        early, late = (step.action in group for group in self._lapses)
-        return Running(
-            FIRST_START - end, end, self._invariant(step), early, late, Masks(true, false)
-        )
+        early, late = (event.step.action in group for group in self._lapses)
+        lengths = self.touches[event].lengths or (ENDLESS, ENDLESS)
+        invariant, sets = self._invariant(event.step), Masks(true, false)
+        return Running(FIRST_START - end, end, event, lengths, invariant, early, late, sets)
 
     def _invariant(self, step: Step) -> Masks:
         """A fact that the task lacks never changes. If it is wrong, no state meets the result."""

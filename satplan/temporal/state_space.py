@@ -66,7 +66,12 @@ class SnapStateSpace:
         first, *rest = task.events[action]
         if task.touches[first].lengths is None:
             return None
-        if node.lapsed and not self._bears_on(action, node.lapsed[0]):
+        # Some event of the happening ends a lapsed action or restores its invariant: it goes next.
+        if (
+            node.lapsed
+            and action != (due := node.lapsed[0]).end
+            and not self._writes_to(first, due)
+        ):
             return None
         if first.kind == "end":
             running = tuple(other for other in running if other.end != action)
@@ -84,9 +89,10 @@ class SnapStateSpace:
             for each in lapsed
         ):
             return None
-        if rest and not self._spares(first, others):
+        # The state inside a compressed action is not seen, so its start must not touch these.
+        if rest and any(self._writes_to(first, each) for each in others):
             return None
-        watched = tuple(e for each in others if self._has_choices((e := self._end(each)).step))
+        watched = tuple(each.event for each in others if self._has_choices(each.event.step))
         frontier: Frontier | None = node.frontier
         if lapsed and not node.lapsed:
             frontier = stn.happening_begun(node.frontier)
@@ -113,30 +119,11 @@ class SnapStateSpace:
         return len(known)
 
     def earliest_end(self, frontier: Frontier, running: Running, source: int) -> int:
-        least, _ = self._lengths(end := self._end(running))
-        return stn.wait(frontier[source], [*self._edges(end, ()).waits, (running.point, least)])
-
-    def _end(self, running: Running) -> Event:
-        return self.task.events[running.end][0]
-
-    def _lengths(self, event: Event) -> tuple[int, int]:
-        lengths = self.task.touches[event].lengths
-        assert lengths
-        return lengths
-
-    def _spares(self, start: Event, others: tuple[Running, ...]) -> bool:
-        """The state inside a compressed action is not seen, so its start must not touch these."""
-        return not any(self._writes_to(start, each) for each in others)
-
-    def _bears_on(self, action: int, lapsed: Running) -> bool:
-        """Some event of the happening ends that action or restores its invariant: it goes next."""
-        return action == lapsed.end or self._writes_to(self.task.events[action][0], lapsed)
+        waits = self._edges(running.event, ()).waits
+        return stn.wait(frontier[source], [*waits, (running.point, running.lengths[0])])
 
     def _writes_to(self, event: Event, running: Running) -> bool:
-        modes, guarded = (
-            self.task.touches[event].modes,
-            self.task.touches[self._end(running)].guarded,
-        )
+        modes, guarded = self.task.touches[event].modes, self.task.touches[running.event].guarded
         return any(modes.get(fact, READS) != READS for fact in guarded)
 
     def _after(
@@ -153,7 +140,8 @@ class SnapStateSpace:
         if event.kind == "start":
             return stn.opened(frontier, edges, point if instants.is_durative(event) else None)
         if event.kind == "end":
-            return stn.closed(frontier, edges, point, *self._lengths(event))
+            lengths = self.task.touches[event].lengths
+            return lengths and stn.closed(frontier, edges, point, *lengths)
         time = instants.moments[event.step.action].time
         return stn.closed(frontier, edges, ZERO, time, time)
 
@@ -166,7 +154,7 @@ class SnapStateSpace:
             true, false = each.sets
             inner = (o for o in running if true & o.invariant.false or false & o.invariant.true)
             end = max(self.earliest_end(frontier, other, each.point) for other in (each, *inner))
-            if end > self._lengths(self._end(each))[1]:
+            if end > each.lengths[1]:
                 return True
         return False
 

@@ -58,9 +58,9 @@ def with_constraints(model: Model, constraints: Sequence[Constraint]) -> Transfo
         if monitor.at_end != TRUE:
             at_end.append(_renamed(for_all(parameters, monitor.at_end), f"#end{index}"))
         for atom, adds, _, condition in monitor.notes:
-            tag = f"#note{len(notes)}"
-            own = _tagged(parameters, tag)
-            notes.append(Effect(_renamed_atom(atom, tag), adds, own, _renamed(condition, tag)))
+            own = _tagged(parameters, tag := f"#note{len(notes)}")
+            fact = Atom(atom.name, tuple(name for name, _ in own))
+            notes.append(Effect(fact, adds, own, _renamed(condition, tag)))
     actions = tuple(action.extended([always], notes) for action in model.actions)
     goal = all_of([model.goal, always, *at_end])
     return transformed(model, sound=True, complete=False, actions=actions, goal=goal)
@@ -102,17 +102,13 @@ def _renamed(formula: Formula, tag: str) -> Formula:
     """With the tag on every variable, as no two quantifiers of an action may share one."""
     match formula:
         case Atom():
-            return _renamed_atom(formula, tag)
+            return formula.bind({term: term + tag for term in formula.args if is_variable(term)})
         case Not(atom):
-            return Not(_renamed_atom(atom, tag))
+            return negation(_renamed(atom, tag))
         case And(parts) | Or(parts):
             return type(formula)(tuple(_renamed(part, tag) for part in parts))
         case Exists(parameters, body) | Forall(parameters, body):
             return type(formula)(_tagged(parameters, tag), _renamed(body, tag))
-
-
-def _renamed_atom(atom: Atom, tag: str) -> Atom:
-    return atom.bind({term: term + tag for term in atom.args if is_variable(term)})
 
 
 def _tagged(parameters: tuple[Parameter, ...], tag: str) -> tuple[Parameter, ...]:

@@ -57,14 +57,11 @@ class Transformation:
     def then(self, later: "Transformation") -> "Transformation":
         """This one, which must keep its actions whole, and then one of its `model`."""
         origins = tuple(
-            origin if "literals" in origin.kinds else origin._replace(action=self._index(origin))
-            for origin in later.origins
+            Origin(action if "literals" in kinds else self.origins[action].action, kinds)
+            for action, kinds in later.origins
         )
         sound, complete = self.sound and later.sound, self.complete and later.complete
         return Transformation(self.source, later.model, origins, sound, complete)
-
-    def _index(self, origin: Origin) -> int:
-        return self.origins[origin.action].action
 
 
 def transformed(
