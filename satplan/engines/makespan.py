@@ -6,6 +6,7 @@ from itertools import count
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
 from satplan.encodings.timed import TimedTask
+from satplan.engines import meansends
 from satplan.engines.context import Context, Engine
 from satplan.engines.search import BYTES_PER_STATE, MAX_STATE_BYTES, watched
 from satplan.plans.plan import Plan
@@ -26,13 +27,13 @@ RELAXED_HEAD_START = 400_000
 BYTES_PER_TIMETABLE = 500
 
 
-def timed_task(context: Context) -> TimedTask:
+def _timed(context: Context) -> TimedTask:
     return TimedTask(context.scope)
 
 
 def relax(context: Context) -> Engine:
     """Bounds all plans. Where little has to be undone, its solutions are plans too."""
-    timed = context.once(timed_task)
+    timed = context.once(_timed)
     _bound(context, int(timed.earliest[context.scope.task.goal].max(initial=0)))
     yield MICROSECONDS_PER_LITERAL * context.scope.task.size
     for turn in count() if _fits_cpsat(context) else ():
@@ -51,7 +52,7 @@ def reorder(context: Context) -> Engine:
     while tried is not context.plan and _fits_cpsat(context):
         tried = plan = _best(context)
         actions = [context.scope.numbers[step] for step in plan.instances]
-        lengths = [context.once(timed_task).lengths[action] for action in actions]
+        lengths = [context.once(_timed).lengths[action] for action in actions]
         terms = ordering_terms(model, replay(model, plan.instances))
         if not reordering.is_within_reach(terms, lengths):
             return
@@ -73,7 +74,7 @@ def deepen(context: Context) -> Engine:
     """
     if not _fits_cpsat(context):
         return
-    timed, limit = context.once(timed_task), context.request.horizon
+    timed, limit = context.once(_timed), context.request.horizon
     shortest, horizon, budget = min(timed.lengths), len(_best(context).steps), EXACT_BUDGET
     yield RELAXED_HEAD_START + MICROSECONDS_PER_LITERAL * context.scope.task.size * horizon
     steps = HorizonModel(context.scope)
@@ -98,9 +99,14 @@ def deepen(context: Context) -> Engine:
             budget *= BUDGET_GROWTH
 
 
+def lns(context: Context) -> Engine:
+    """Large neighbourhood search, which weighs each action by its duration."""
+    return meansends.lns(context, context.once(_timed).lengths)
+
+
 def exhaust(context: Context) -> Engine:
     """The proof of last resort: it ends even where actions take no time."""
-    timed, task = context.once(timed_task), context.scope.task
+    timed, task = context.once(_timed), context.scope.task
     room = MAX_STATE_BYTES // (BYTES_PER_STATE + BYTES_PER_TIMETABLE + task.fact_count // 7)
     yield task.size
     problem, work = decision_epochs(timed)
@@ -119,11 +125,11 @@ def _best(context: Context) -> Plan:
 
 
 def _best_ticks(context: Context) -> int:
-    return _best(context).schedule.makespan // context.once(timed_task).tick
+    return _best(context).schedule.makespan // context.once(_timed).tick
 
 
 def _fits_cpsat(context: Context) -> bool:
-    lengths = context.once(timed_task).lengths
+    lengths = context.once(_timed).lengths
     return max([_best_ticks(context), *lengths]) * len(lengths) <= reordering.MAX_TICKS
 
 
@@ -142,7 +148,7 @@ def _offer(context: Context, actions: list[int], engine: str) -> None:
 
 
 def _starts(context: Context) -> dict[tuple[int, int], int]:
-    plan, numbers, tick = _best(context), context.scope.numbers, context.once(timed_task).tick
+    plan, numbers, tick = _best(context), context.scope.numbers, context.once(_timed).tick
     return {
         (step, numbers[plan.instances[place]]): plan.schedule.times[place].earliest // tick
         for step, layer in enumerate(plan.net.layers)
@@ -151,4 +157,4 @@ def _starts(context: Context) -> dict[tuple[int, int], int]:
 
 
 def _bound(context: Context, ticks: int, within_horizon: bool = False) -> None:
-    context.bound("makespan", ticks * context.once(timed_task).tick, within_horizon)
+    context.bound("makespan", ticks * context.once(_timed).tick, within_horizon)

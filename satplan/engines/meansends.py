@@ -37,7 +37,7 @@ def seeded(context: Context) -> Engine:
                 yield from limited(deepen(context.within(part)), SEED_ALLOWANCE)
 
 
-def lns(context: Context) -> Engine:
+def lns(context: Context, lengths: list[int] | None = None) -> Engine:
     """Large neighbourhood search from the best plan, if that was found by this worker."""
     serial = context.measure in ("actions", "cost")
     yield IMPROVEMENT_DELAY * serial
@@ -45,12 +45,7 @@ def lns(context: Context) -> Engine:
         return
     from satplan.meansends.lns import NeighbourhoodSearch
 
-    if context.measure == "makespan":
-        from satplan.engines.makespan import timed_task
-
-        lengths = context.once(timed_task).lengths
-    else:
-        lengths = context.weights.tolist()
+    lengths = lengths or context.weights.tolist()
     longest = max(lengths, default=0) or 1
     rebalancer = NeighbourhoodSearch(
         context.recommender, [each / longest for each in lengths], {}, serial

@@ -151,7 +151,7 @@ ENGINES = (
     _scheduling("makespan.reorder", SOLVERS, Slot(0.3)),
     _scheduling("makespan.deepen", SOLVERS, Slot(), "makespan"),
     _scheduling("makespan.exhaust", SOLVERS, Slot(_if_small(0.2)), "makespan", "unsolvable"),
-    _scheduling("meansends.lns", ("auto",), Slot(0.5)),
+    _scheduling("makespan.lns", ("auto",), Slot(0.5)),
     _temporal("temporal.compressed", ALL, _RESTATED),
     _temporal("temporal.split", ALL, _RESTATED),
     _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),

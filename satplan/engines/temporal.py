@@ -9,7 +9,7 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
-from satplan.engines.temporal_search import TEMPORAL_START_PRICE, snap_actions, widened
+from satplan.engines.temporal_search import TEMPORAL_START_PRICE, Compilations
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.lifted import Step
 from satplan.model.request import Request, lane_count
@@ -17,7 +17,7 @@ from satplan.plans.plan import Plan, checked_events
 from satplan.semantics.concurrency import envelopes
 from satplan.semantics.expressions import durations_of
 from satplan.semantics.snap import GAP, TICKS, SnapActions
-from satplan.transforms.snap_actions import lpgp_compilation, snap_relaxation
+from satplan.transforms.snap_actions import snap_relaxation
 from satplan.transforms.transformation import Transformation
 
 POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
@@ -31,19 +31,19 @@ CPSAT_PRICE = 500_000
 
 def compressed(context: Context) -> Engine:
     """Every action is one step."""
-    return _plan(context, context.once(_compression))
+    return _plan(context, context.once(Compilations).lpgp(frozenset()))
 
 
 def split(context: Context) -> Engine:
     """An action that others may have to run inside is two steps."""
     if lending := envelopes(context.model):
-        yield from _plan(context, lpgp_compilation(context.once(snap_actions), lending))
+        yield from _plan(context, context.once(Compilations).lpgp(lending))
 
 
 def schedule(context: Context) -> Engine:
     """CP-SAT chooses actions and times, but lets no dependent actions overlap."""
     yield CPSAT_PRICE
-    restated = context.once(_compression)
+    restated = context.once(Compilations).lpgp(frozenset())
 
     def report(plan: Plan) -> None:
         if timed := checked_events(context.model, restated.events(plan.instances), plan.engine):
@@ -55,14 +55,10 @@ def schedule(context: Context) -> Engine:
 def refute(context: Context) -> Engine:
     """What is unsolvable when times are left aside is unsolvable."""
     yield TEMPORAL_START_PRICE
-    inner = Context(snap_relaxation(context.once(widened)).model, Request())
+    inner = Context(snap_relaxation(context.once(Compilations).widened).model, Request())
     yield from run(inner)
     if inner.ledger.verdict:
         context.conclude(inner.ledger.verdict)
-
-
-def _compression(context: Context) -> Transformation:
-    return lpgp_compilation(context.once(snap_actions), frozenset())
 
 
 def _plan(context: Context, restated: Transformation) -> Engine:
@@ -72,7 +68,7 @@ def _plan(context: Context, restated: Transformation) -> Engine:
     if (first := inner.plan) is None:
         return
     candidates = deque([list(first.instances)], maxlen=1)
-    sooner = _lns(inner, context.once(snap_actions), restated, first, candidates.append)
+    sooner = _lns(inner, context.once(Compilations).snaps, restated, first, candidates.append)
 
     def newest() -> Plan | None:
         """Timing a plan costs as much as several tries, so only the last candidate is kept."""

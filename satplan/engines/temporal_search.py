@@ -1,8 +1,8 @@
 """The searches over events in time, as engines."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
 
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context, Engine
@@ -19,7 +19,7 @@ from satplan.temporal.gbfs import temporal_gbfs
 from satplan.temporal.snap_task import SnapTask
 from satplan.temporal.state_space import Node, SnapStateSpace
 from satplan.transforms.relaxations import with_instant_runs
-from satplan.transforms.transformation import Transformation
+from satplan.transforms.snap_actions import lpgp_compilation
 
 BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 TEMPORAL_START_PRICE = 10_000
@@ -28,14 +28,20 @@ BRIEF_PROOF = 30_000
 """Microseconds that settle a small task whose times cannot be met."""
 
 
-def snap_actions(context: Context) -> SnapActions:
-    return SnapActions(context.model)
+class Compilations:
+    """The forms of a temporal task that its engines share."""
 
+    def __init__(self, context: Context) -> None:
+        self.snaps, self.instant_runs = SnapActions(context.model), with_instant_runs(context.model)
+        wider = self.instant_runs.model
+        self.widened = self.snaps if wider is context.model else SnapActions(wider)
+        """The snap actions, with the runs that take no time."""
+        self.lpgp, self.task = cache(partial(lpgp_compilation, self.snaps)), cache(SnapTask)
 
-def widened(context: Context) -> SnapActions:
-    """The snap actions, with the runs that take no time."""
-    wider = context.once(_instant_runs).model
-    return context.once(snap_actions) if wider is context.model else SnapActions(wider)
+    def complete_task(self) -> SnapTask:
+        """It has the events of every valid plan, in some order."""
+        model = self.widened.temporal
+        return self.task(self.widened, frozenset(model.duratives), lapses(model))
 
 
 def greedy(context: Context) -> Engine:
@@ -50,8 +56,9 @@ def greedy_all_split(context: Context) -> Engine:
 def greedy_with_coincidences(context: Context) -> Engine:
     """For plans whose events must coincide. Its relaxed plans know less of the invariants."""
     yield TEMPORAL_START_PRICE
-    if any(lapses(wider := context.once(widened).temporal)) or wider is not context.model:
-        yield from _explore(context, SnapStateSpace(_complete_task(context), GAP, hurried=False))
+    forms = context.once(Compilations)
+    if any(lapses(forms.widened.temporal)) or forms.widened is not forms.snaps:
+        yield from _explore(context, SnapStateSpace(forms.complete_task(), GAP, hurried=False))
 
 
 def exhaust(context: Context) -> Engine:
@@ -68,7 +75,7 @@ def probe(context: Context) -> Engine:
 
 def soonest(context: Context) -> Engine:
     """A* for the least makespan, and the only source of bounds on it."""
-    ledger, task = context.ledger, _complete_task(context)
+    ledger, task = context.ledger, context.once(Compilations).complete_task()
     # The start and the end of a very brief action may interfere all the same.
     longests = (touch.lengths[1] for touch in task.touches.values() if touch.lengths)
     space = SnapStateSpace(task, min([GAP, *filter(None, longests)]), hurried=True)
@@ -100,28 +107,15 @@ def soonest(context: Context) -> Engine:
         yield work
 
 
-def _instant_runs(context: Context) -> Transformation:
-    return with_instant_runs(context.model)
-
-
-def _tasks(context: Context) -> Callable[[SnapActions, frozenset[int], Lapses], SnapTask]:
-    return cache(SnapTask)
-
-
-def _complete_task(context: Context) -> SnapTask:
-    """It has the events of every valid plan, in some order."""
-    snaps = context.once(widened)
-    return context.once(_tasks)(snaps, frozenset(snaps.temporal.duratives), lapses(snaps.temporal))
-
-
 def _greedy(context: Context, split: frozenset[int]) -> Engine:
     yield TEMPORAL_START_PRICE
-    task = context.once(_tasks)(context.once(snap_actions), split, Lapses())
+    forms = context.once(Compilations)
+    task = forms.task(forms.snaps, split, Lapses())
     yield from _explore(context, SnapStateSpace(task, GAP, hurried=False))
 
 
 def _exhaustion(context: Context) -> Engine:
-    space = SnapStateSpace(_complete_task(context), 0, hurried=False)
+    space = SnapStateSpace(context.once(Compilations).complete_task(), 0, hurried=False)
     hope = yield from _explore(context, space)
     if not (hope or space.missed_overlap):
         raise Unsolvable("no order of events fits the times")
@@ -144,7 +138,7 @@ def _explore(context: Context, space: SnapStateSpace) -> Generator[float, None, 
 
 def _offer(context: Context, space: SnapStateSpace, node: Node) -> bool:
     """Whether the events could be timed."""
-    events = context.once(_instant_runs).source_events(space.events(node))
+    events = context.once(Compilations).instant_runs.source_events(space.events(node))
     if plan := checked_events(context.model, events, "search"):
         context.report(plan)
     return plan is not None

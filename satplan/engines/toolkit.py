@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, cast
 
 import numpy as np
 
@@ -21,53 +21,42 @@ from satplan.statespace.invariants import StateInvariants
 from satplan.statespace.progression import Progression, in_slices
 from satplan.statespace.regression import MICROSECONDS_PER_REGRESSION, Regression, meetings
 
-
-class Strategy(NamedTuple):
-    method: Method
-    direction: Direction = "forward"
-    tree: bool = False
-
-
-SEARCH_METHODS: dict[str, Strategy] = {
-    **{method: Strategy(method) for method in ORDERS},
-    "backward": Strategy("astar", "backward"),
-    "bidirectional": Strategy("uniform-cost", "bidirectional"),
-    **{f"{method}-tree": Strategy(method, tree=True) for method in ORDERS},
+DIRECTED: dict[str, tuple[Method, Direction]] = {
+    "backward": ("astar", "backward"),
+    "bidirectional": ("uniform-cost", "bidirectional"),
 }
+"""Any other `SearchName` is a method that runs forward, perhaps as a tree search."""
 
 
 def search(context: Context) -> Engine:
-    """Runs one of `SEARCH_METHODS`. All are complete; depth-first and greedy prove no bound."""
-    scope, strategy = context.scope, SEARCH_METHODS[method := str(context.request.search)]
-    context.announce(f"{method} search")
-    priced = ORDERS[strategy.method].priced and context.request.optimize in (None, "cost")
+    """Runs the method asked for. All are complete; depth-first and greedy prove no bound."""
+    scope, name = context.scope, str(context.request.search)
+    method, direction = DIRECTED.get(name, (cast(Method, name.removesuffix("-tree")), "forward"))
+    context.announce(f"{name} search")
+    priced = ORDERS[method].priced and context.request.optimize in (None, "cost")
     measure: Measure = "cost" if priced else "actions"
     weights = scope.task.costs if priced else np.ones(scope.task.action_count, np.int64)
     scale = scope.grounding.cost_scale if priced else 1
-    search, work = _prepared(scope, strategy, weights)
+    search, work = _prepared(scope, weights, method, direction, name.endswith("-tree"))
     plan = yield from watched(context, in_slices(search, work), measure, scale)
     context.stats |= {"states": search.stats.stored, "expanded": search.stats.expanded}
     if plan is None:
         return
-    if strategy.method not in ("depth-first", "greedy"):
+    if method not in ("depth-first", "greedy"):
         context.bound(measure, Fraction(sum(weights[plan].tolist()), scale))
     context.offer(plan, "search")
 
 
 def _prepared(
-    scope: Scope, strategy: Strategy, weights: Ints
+    scope: Scope, weights: Ints, method: Method, direction: Direction, tree: bool
 ) -> tuple[Search, Callable[[], float]]:
     """The search, and a clock of the microseconds that it has worked."""
-    method, direction, tree = strategy
     forward = Progression(scope.simulator, weights)
     problem: Problem[Any] = forward.problem()
+    estimates = forward.estimates
     if direction == "forward":
         if ORDERS[method].informed:
-            estimate = (
-                forward.estimates.least_cost
-                if method == "astar"
-                else forward.estimates.relaxed_plan_length
-            )
+            estimate = estimates.least_cost if method == "astar" else estimates.relaxed_plan_length
             problem = replace(problem, estimate=partial(estimate, scope.relaxation))
         return Search(problem, method, tree=tree), lambda: forward.work
     backward = Regression(
@@ -76,9 +65,7 @@ def _prepared(
     layers = scope.distances.literal_layers[::2].tolist()
 
     def least_cost(subgoal: Masks) -> float:
-        return forward.estimates.cost_of_layers(
-            max((layers[f] for f in members(subgoal.true)), default=0)
-        )
+        return estimates.cost_of_layers(max((layers[f] for f in members(subgoal.true)), default=0))
 
     problem = replace(
         problem,

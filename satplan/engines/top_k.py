@@ -8,13 +8,14 @@ goes to the engine. No solver has to tell plans apart, so padding and re-orderin
 from collections.abc import Callable
 from fractions import Fraction
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, filterfalse
 from typing import NamedTuple, TypeAlias
 
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited, until
 from satplan.engines.ledger import Activity, Event, Further, Verdict
 from satplan.model.formulas import Atom
+from satplan.model.lifted import Model
 from satplan.plans.plan import Plan, checked_plan
 from satplan.transforms.restrictions import without
 
@@ -43,92 +44,71 @@ SOLVED = -1
 
 def several_plans(context: Context, solver: Solver) -> Engine:
     spent = 0.0
-    for work in until(lambda: context.ledger.settled, solver(context)):
+    for work in _settling(context, solver):
         spent += work
         yield work
     if context.plan:
-        yield from _Listing(context, solver, max(2 * spent, LEAST_ALLOWANCE)).after(context.plan)
+        yield from _further_plans(context, solver, context.plan, max(2 * spent, LEAST_ALLOWANCE))
 
 
-class _Listing:
-    def __init__(self, context: Context, solver: Solver, allowance: float) -> None:
-        self._context, self._solver, self._allowance = context, solver, allowance
-        self._model = context.model
-        self._request = context.request
-        self._listed: list[list[Atom]] = []
-        self._parts: list[_Part] = []
-        self._numbers = count()
-        self._seen: set[Calls] = set()
-        self._hopeless: list[Calls] = []
-        self._complete = not context.model.truncated
+def _further_plans(context: Context, solver: Solver, first: Plan, allowance: float) -> Engine:
+    model, request = context.model, context.request
+    listed, hopeless, seen = [_calls(model, first)], list[Calls](), set[Calls]()
+    parts, numbers, complete = list[_Part](), count(), not model.truncated
 
-    def after(self, first: Plan) -> Engine:
-        context = self._context
-        self._list(first)
-        self._queue(frozenset(), _lower(context))
-        while self._parts and len(self._listed) < self._request.solutions:
-            part = heappop(self._parts)
-            if any(banned <= part.banned for banned in self._hopeless):
-                continue
-            if calls := next((c for c in self._listed if part.banned.isdisjoint(c)), None):
-                self._split(part, calls)
-            elif part.plan:
-                plan = checked_plan(
-                    self._model, part.plan.instances, part.plan.engine, (), self._request
-                )
-                context.send(Further(plan))
-                self._list(plan)
-                self._queue(part.banned, part.lower)
-            elif first.actions:
-                yield from self._attempt(part)
-        context.conclude(Verdict("solved", self._shortfall()))
+    def queue(banned: Calls, lower: Fraction, tries: int = 0, plan: Plan | None = None) -> None:
+        heappush(parts, _Part(lower, tries, len(banned), next(numbers), banned, plan))
 
-    def _shortfall(self) -> str | None:
-        if len(self._listed) == self._request.solutions:
-            return None
-        if not self._complete:
-            return "no more were found, though others may exist"
-        others = "plan" if self._request.horizon is None else "plan within the horizon"
-        return f"any other {others} has all the actions of one listed"
-
-    def _list(self, plan: Plan) -> None:
-        self._listed.append(list(dict.fromkeys(map(self._model.call, plan.instances))))
-
-    def _queue(
-        self, banned: Calls, lower: Fraction, tries: int = 0, plan: Plan | None = None
-    ) -> None:
-        heappush(self._parts, _Part(lower, tries, len(banned), next(self._numbers), banned, plan))
-
-    def _split(self, part: _Part, calls: list[Atom]) -> None:
-        for call in calls:
-            if (banned := part.banned | {call}) not in self._seen:
-                self._seen.add(banned)
-                self._queue(banned, part.lower)
-
-    def _attempt(self, part: _Part) -> Engine:
-        own = Context(without(self._model, part.banned).model, self._request, self._relay)
-        self._context.count("subtasks")
-        engine = until(lambda: own.ledger.settled, self._solver(own))
-        yield from limited(engine, self._allowance * ALLOWANCE_GROWTH**part.tries)
-        ended = next(engine, None) is None
-        if own.ledger.contradiction:
-            self._context.conclude(Verdict("internal_error", own.ledger.contradiction))
-        elif not ended:
-            self._queue(part.banned, max(part.lower, _lower(own)), part.tries + 1)
-        elif own.plan:
-            measure = self._request.optimize
-            value = getattr(own.ledger.best, measure) if measure else 0
-            self._queue(part.banned, Fraction(value), SOLVED, own.plan)
-        elif own.ledger.refuted:
-            self._hopeless.append(part.banned)
-        else:
-            self._complete = False
-        yield 0
-
-    def _relay(self, event: Event) -> None:
+    def relay(event: Event) -> None:
         """What is proven of a part is not true of the task, so only its phase goes out."""
         if isinstance(event, Activity):
-            self._context.announce(f"plan {len(self._listed) + 1}: {event.phase}")
+            context.announce(f"plan {len(listed) + 1}: {event.phase}")
+
+    queue(frozenset(), _lower(context))
+    while parts and len(listed) < request.solutions:
+        lower, tries, _, _, banned, plan = heappop(parts)
+        if any(fewer <= banned for fewer in hopeless):
+            continue
+        if calls := next(filter(banned.isdisjoint, listed), None):
+            for more in filterfalse(seen.__contains__, (banned | {call} for call in calls)):
+                seen.add(more)
+                queue(more, lower)
+        elif plan:
+            plan = checked_plan(model, plan.instances, plan.engine, (), request)
+            context.send(Further(plan))
+            listed.append(_calls(model, plan))
+            queue(banned, lower)
+        elif first.actions:
+            own = Context(without(model, banned).model, request, relay)
+            context.count("subtasks")
+            engine = _settling(own, solver)
+            yield from limited(engine, allowance * ALLOWANCE_GROWTH**tries)
+            ended = next(engine, None) is None
+            if own.ledger.contradiction:
+                context.conclude(Verdict("internal_error", own.ledger.contradiction))
+            elif not ended:
+                queue(banned, max(lower, _lower(own)), tries + 1)
+            elif own.plan:
+                value = getattr(own.ledger.best, request.optimize) if request.optimize else 0
+                queue(banned, Fraction(value), SOLVED, own.plan)
+            elif own.ledger.refuted:
+                hopeless.append(banned)
+            else:
+                complete = False
+            yield 0
+    others = "plan" if request.horizon is None else "plan within the horizon"
+    shortfall = "no more were found, though others may exist"
+    if complete:
+        shortfall = f"any other {others} has all the actions of one listed"
+    context.conclude(Verdict("solved", shortfall if len(listed) < request.solutions else None))
+
+
+def _settling(context: Context, solver: Solver) -> Engine:
+    return until(lambda: context.ledger.settled, solver(context))
+
+
+def _calls(model: Model, plan: Plan) -> list[Atom]:
+    return list(dict.fromkeys(map(model.call, plan.instances)))
 
 
 def _lower(context: Context) -> Fraction:

@@ -4,8 +4,7 @@ import pytest
 
 import satplan
 from oracle import random_task
-from satplan.engines.toolkit import SEARCH_METHODS
-from satplan.model.request import Request, SearchName, UsageError
+from satplan.model.request import Request, UsageError
 from tasks import FLASHLIGHT
 
 WAYS = [{"engine": name} for name in ("auto", "sat", "cpsat", "search")] + [{"search": "astar"}]
@@ -86,7 +85,6 @@ def test_plans_come_in_the_order_of_their_makespans():
 
 
 def test_every_search_method_can_be_asked_for_by_name():
-    assert set(SearchName.__args__) == set(SEARCH_METHODS)
     result = satplan.solve(satplan.files(FLASHLIGHT), search="bidirectional", optimize="actions")
     assert (result.plan.engine, "actions" in result.optimal) == ("search", True)
 

@@ -6,8 +6,7 @@ import satplan
 from oracle import random_task
 from satplan.engines.context import Context
 from satplan.engines.portfolio import run
-from satplan.engines.toolkit import SEARCH_METHODS
-from satplan.model.request import Request
+from satplan.model.request import Request, SearchName
 from satplan.statespace import progression as exhaustion
 from tasks import ROOT, cups
 
@@ -30,8 +29,8 @@ def test_each_method_claims_what_exhaustive_search_confirms(seed, monkeypatch):
     least["steps"] = truth.fewest_steps()
     model = satplan.parse(truth.domain, truth.problem)
     optimize = "actions" if seed % 3 == 0 else None
-    for method, strategy in SEARCH_METHODS.items():
-        if strategy.tree and (least["cost"] is None or len(truth.distances()) > 8):
+    for method in SearchName.__args__:
+        if method.endswith("-tree") and (least["cost"] is None or len(truth.distances()) > 8):
             continue
         if optimize and method.startswith(("depth-first", "greedy")):
             continue
