@@ -76,12 +76,12 @@ def _replanned(
         best = given
         if run.plan and run.plan.schedule.makespan < given.makespan:
             best = confined(partial(_deordered, task, plan_source(run)))
-        least = run.lower_bounds.get("makespan")
-        if least == best.makespan:
-            return after(run, ProceduralNet.of(best, Optimality("shortest", given.makespan, least)))
-        if run.status == "unsolvable" or not run.reason:
+        effort = Optimality("unfinished", given.makespan)
+        if run.lower_bounds.get("makespan") == best.makespan:
+            effort = Optimality("shortest", given.makespan, best.makespan)
+        elif run.status == "unsolvable" or not run.reason:
             run = replace(run, reason="no shorter one was found with dependent events 0.01 apart")
-        return after(run, ProceduralNet.of(best, Optimality("unfinished", given.makespan)))
+        return after(run, ProceduralNet.of(best, effort))
 
     try:
         own = confined(partial(_own_task, task, source))

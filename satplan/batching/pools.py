@@ -67,13 +67,9 @@ def local_pool(cores: int) -> Iterator[Pool]:
     """The threads only supervise: each task is solved in a process, which stays warm."""
     leaving = Event()
     size_pool(max(cores, MAX_LANES))
-
-    def submit(task: TaskText, request: Request) -> Future[Record]:
-        return threads.submit(_solved, leaving.is_set, task, request)
-
     with ThreadPoolExecutor(cores) as threads:
         try:
-            yield Pool(lambda: cores, submit)
+            yield Pool(lambda: cores, partial(threads.submit, partial(_solved, leaving.is_set)))
         finally:
             leaving.set()
 

@@ -5,6 +5,7 @@ from importlib import import_module
 
 import typer
 
+from satplan.cli.options import flag
 from satplan.cli.output import guarded_streams
 
 COMMANDS = {
@@ -53,8 +54,6 @@ def _show_version(asked: bool) -> None:
 
 
 def _satplan(
-    version: bool = typer.Option(
-        False, "--version", callback=_show_version, is_eager=True, help="Show the version."
-    ),
+    version: bool = flag("--version", "Show the version.", callback=_show_version, is_eager=True),
 ) -> None:
     """Plans PDDL tasks and means-ends difference tables through SAT and CP-SAT."""

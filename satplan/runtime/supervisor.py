@@ -102,8 +102,7 @@ class _Run:
         self._trace: list[TraceLine] = []
         self._dead_end: DeadEnd | None = None
         self._read = events.Read((), truncated=False)
-        self._phases: dict[Worker, str] = {}
-        self._stats: dict[Worker, dict[str, float]] = {}
+        self._activities: dict[Worker, events.Activity] = {}
         self._last_heard: Worker | None = None
 
     def complete(
@@ -172,7 +171,7 @@ class _Run:
         too_long = f"every plan has at least {ledger.least_steps} parallel steps"
         status, reason, diagnostics = ledger.verdict or Verdict("no_plan_within_horizon", too_long)
         stats: dict[str, float] = {"seconds": round(self._clock.seconds, 3)}
-        for own in self._stats.values():
+        for _, own in self._activities.values():
             stats |= {name: max(value, stats.get(name, 0)) for name, value in own.items()}
         faulty = status == "internal_error"
         proofs = not (self._read.truncated or faulty)
@@ -227,8 +226,8 @@ class _Run:
                 self.answer = value
             case events.Read():
                 self._read = event
-            case events.Activity(phase, stats):
-                self._phases[worker], self._stats[worker] = phase, stats
+            case events.Activity():
+                self._activities[worker] = event
             case events.Recruit():
                 self._recruit_at = self._clock.seconds + RECRUIT_DELAY
             case events.Idle():
@@ -278,7 +277,9 @@ class _Run:
     def _progress(self) -> Progress:
         measure, best = self._request.optimize or "steps", self.ledger.best
         upper = Fraction(getattr(best, measure)) if best else None
-        phase = ", ".join(dict.fromkeys(self._phases.values())) or "starting"
+        phase = (
+            ", ".join(dict.fromkeys(now.phase for now in self._activities.values())) or "starting"
+        )
         lower = self.ledger.lower.get(measure)
         plan = self._plan if self.answer is None else self._plan_of(self.answer)
         return Progress(self._clock.seconds, phase, measure, lower, upper, plan)
