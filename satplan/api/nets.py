@@ -8,7 +8,7 @@ from satplan.api.procedural_net import ProceduralNet
 from satplan.api.reordering import TIME_LIMIT, after, reordered
 from satplan.api.solving import solve
 from satplan.engines.result import Result
-from satplan.model.lifted import Model
+from satplan.model.lifted import Model, Step
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
 from satplan.plans.reordering import Optimality
@@ -46,7 +46,7 @@ def net(
     if not reorder:
         return ProceduralNet.of(given)
     if given.temporal:
-        return _replanned(task, source, given, time_limit)
+        return _replanned(task, given, time_limit)
     first = ProceduralNet.of(given, Optimality("unfinished", given.makespan))
     algorithm = partial(reordered, source)
     return run_anytime(task, algorithm, limits, lambda best, run: after(run, best or first))
@@ -64,12 +64,10 @@ def _deordered(task: Model | TaskText, source: Source) -> Schedule:
     written = WrittenPlan(model_of(task), source)
     if not written.findings.valid:
         raise PlanRejected(written.findings)
-    return written.net().schedule
+    return written.net()
 
 
-def _replanned(
-    task: Model | TaskText, source: Source, given: Schedule, time_limit: float
-) -> ProceduralNet:
+def _replanned(task: Model | TaskText, given: Schedule, time_limit: float) -> ProceduralNet:
     """The re-ordering of durative actions, by the planner in a task that has only them."""
 
     def net_after(run: Result) -> ProceduralNet:
@@ -84,13 +82,12 @@ def _replanned(
         return after(run, ProceduralNet.of(best, effort))
 
     try:
-        own = confined(partial(_own_task, task, source))
+        own = confined(partial(_own_task, task, given.instances))
         run = solve(own, optimize="makespan", time_limit=time_limit)
     except Interrupted as stop:
         raise Interrupted(stop.result, net_after(stop.result)) from None
     return net_after(run)
 
 
-def _own_task(task: Model | TaskText, source: Source) -> Model:
-    model = model_of(task)
-    return with_just(model, [timed.step for timed in WrittenPlan(model, source).steps]).model
+def _own_task(task: Model | TaskText, steps: tuple[Step, ...]) -> Model:
+    return with_just(model_of(task), steps).model

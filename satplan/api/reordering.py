@@ -73,7 +73,7 @@ def _shortened(
         """A fixed plan is written in its net's order, which must give that net again."""
         seen = set()
         while True:
-            net = best_net(model, trace, durations, None if durations else 0).schedule
+            net = best_net(model, trace, durations, None if durations else 0)
             order = net.by_start if durations else [at for layer in net.layers for at in layer]
             if not spans or trace.steps in seen or order == sorted(order):
                 return net

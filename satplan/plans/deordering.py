@@ -6,7 +6,7 @@ every linearisation of the net does what the plan did, and unordered actions for
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
@@ -44,20 +44,10 @@ class Edge(NamedTuple):
     """The least time between those events."""
 
 
-@dataclass(frozen=True)
-class Net:
-    """A partial order on a plan's actions, which it names by their indices."""
-
-    edges: tuple[Edge, ...]
-    """Transitively reduced, and sorted by target and then source."""
-    layers: tuple[tuple[int, ...], ...]
-    """Parallel steps, with each action as early as its edges allow."""
-    links: tuple[Link, ...]
-    """Every causal link, whether or not the reduction kept an edge for it."""
-
-
-def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = None) -> Net:
-    """The net of a valid plan.
+def deorder(
+    model: Model, trace: Trace, durations: Sequence[Fraction] | None = None
+) -> tuple[tuple[Edge, ...], tuple[Link, ...]]:
+    """The edges of a valid plan's net, transitively reduced, and all of its causal links.
 
     With `durations`, resources are handed out for an early end rather than for few layers.
     """
@@ -78,7 +68,7 @@ def deorder(model: Model, trace: Trace, durations: Sequence[Fraction] | None = N
         for target, sources in enumerate(predecessors)
         for source in sources
     ]
-    return Net(tuple(edges), layers_of(predecessors), trace.links)
+    return tuple(edges), trace.links
 
 
 def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
@@ -107,20 +97,6 @@ def conflict_order(accesses: Sequence[Modes]) -> Precedence:
         for earlier, later in pairwise(users):
             precedence.require(earlier, later)
     return precedence
-
-
-def earliest_ends(predecessors: Sequence[Sequence[int]], lengths: Sequence[int]) -> list[int]:
-    ends: list[int] = []
-    for before, length in zip(predecessors, lengths, strict=True):
-        ends.append(max([ends[other] for other in before], default=0) + length)
-    return ends
-
-
-def layers_of(predecessors: Sequence[Sequence[int]]) -> tuple[tuple[int, ...], ...]:
-    layers: defaultdict[int, list[int]] = defaultdict(list)
-    for action, depth in enumerate(earliest_ends(predecessors, [1] * len(predecessors))):
-        layers[depth].append(action)
-    return tuple(map(tuple, layers.values()))
 
 
 class Reasons:

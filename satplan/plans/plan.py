@@ -11,12 +11,11 @@ from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
-from satplan.plans.deordering import Net
-from satplan.plans.replay import InvalidPlan, Link, replay
-from satplan.plans.schedule import DeorderedPlan, Schedule, best_net
+from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.schedule import CausalLink, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.temporal_net import timed_net
-from satplan.semantics.snap import Event
+from satplan.semantics.snap import GAP, Event
 
 
 class Chunk(NamedTuple):
@@ -36,17 +35,22 @@ class Plan:
 
     actions: tuple[str, ...]
     """In executable order."""
-    net: Net
     cost: Fraction
     general_cost: bool
     """Whether the task states costs. If not, each action costs 1."""
     engine: str
-    schedule: Schedule = field(compare=False, repr=False)
+    schedule: Schedule = field(hash=False, repr=False)
     """The net with its times. Without stated durations, each action takes 1."""
     chunks: tuple[Chunk, ...] = ()
     """What each action is for."""
-    instances: tuple[Step, ...] = ()
-    """The actions, as instances of the model's."""
+
+    @property
+    def net(self) -> Schedule:
+        return self.schedule
+
+    @property
+    def instances(self) -> tuple[Step, ...]:
+        return self.schedule.instances
 
     @property
     def steps(self) -> tuple[tuple[str, ...], ...]:
@@ -69,37 +73,33 @@ def checked_plan(
     return _plan(model, net, trace.cost, engine, chunks)
 
 
-def checked_net(model: Model, net: DeorderedPlan, engine: str) -> Plan:
+def checked_net(model: Model, net: Schedule, engine: str) -> Plan:
     """The plan of a de-ordering, of any task, run at its earliest times. Raises `InvalidPlan`."""
-    cost = Simulation(model, timed_steps(net.steps, net.schedule)).checked().cost
+    cost = Simulation(model, timed_steps(net.instances, net)).checked().cost
     return _plan(model, net, cost, engine)
 
 
-def checked_events(model: Model, events: Sequence[Event], engine: str) -> Plan | None:
+def checked_events(
+    model: Model, events: Sequence[Event], engine: str, gap: int = GAP
+) -> Plan | None:
     """The plan of a sequence of events. None if it cannot be timed, or breaks an invariant."""
     with suppress(InvalidPlan):
-        if net := timed_net(model, events):
+        if net := timed_net(model, events, gap):
             return checked_net(model, net, engine)
     return None
 
 
 def _plan(
-    model: Model,
-    deordered: DeorderedPlan,
-    cost: Fraction,
-    engine: str,
-    chunks: tuple[Chunk, ...] = (),
+    model: Model, net: Schedule, cost: Fraction, engine: str, chunks: tuple[Chunk, ...] = ()
 ) -> Plan:
-    steps, net, schedule = deordered
-    names = tuple(action.name for action in schedule.actions)
-    chunks = chunks or causal_chunks(model, len(steps), net.links)
-    return Plan(names, net, cost, model.general_cost, engine, schedule, chunks, steps)
+    names = tuple(action.name for action in net.actions)
+    return Plan(names, cost, model.general_cost, engine, net, chunks or causal_chunks(net))
 
 
-def causal_chunks(model: Model, size: int, links: Sequence[Link]) -> tuple[Chunk, ...]:
+def causal_chunks(net: Schedule) -> tuple[Chunk, ...]:
     """The tree of the causal links: an action serves the goal if it can, or else its first user."""
-    supplied: list[list[Link]] = [[] for _ in range(size)]
-    for link in links:
+    supplied: list[list[CausalLink]] = [[] for _ in net.actions]
+    for link in net.links:
         # A durative action may supply one that started before it, which would close a cycle.
         if link.source is not None and (link.target is None or link.source < link.target):
             supplied[link.source].append(link)
@@ -107,8 +107,7 @@ def causal_chunks(model: Model, size: int, links: Sequence[Link]) -> tuple[Chunk
     for given in supplied:
         users = [link.target for link in given]
         parent = None if None in users else next(iter(users), None)
-        facts = (model.show(link.fact, link.positive) for link in given if link.target == parent)
-        chunks.append(Chunk(tuple(facts), parent))
+        chunks.append(Chunk(tuple(link.fact for link in given if link.target == parent), parent))
     return tuple(chunks)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from math import inf
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, Atom, negation
 from satplan.model.lifted import Model, Step
@@ -39,12 +39,8 @@ class Trace:
     links: tuple[Link, ...]
 
 
-class Clobberer(NamedTuple):
-    """The action that broke a condition, by making `fact`, which may be a negation, hold."""
-
-    position: int
-    action: str
-    fact: str
+Clobberer: TypeAlias = tuple[int, str]
+"""The position of the action that broke a condition, and the literal that it made hold."""
 
 
 class InvalidPlan(Exception):
@@ -145,7 +141,4 @@ class Replay(Interpreter):
             for fact, value in self._support.basic(against or [], self.state)
             if fact in self._last_changed_by
         ]
-        if not changes:
-            return None
-        index, shown = max(changes)
-        return Clobberer(index, self.model.show_step(self.steps[index]), shown)
+        return max(changes, default=None)

@@ -2,16 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from fractions import Fraction
 
 from satplan.model.components import strong_components
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
-from satplan.plans.replay import InvalidPlan
-from satplan.plans.schedule import DeorderedPlan, Schedule
-from satplan.plans.simulation import OverAllConditions, Simulation, TimedStep, timed_steps
-from satplan.plans.temporal_net import timed_net
+from satplan.plans.plan import checked_events
+from satplan.plans.schedule import Schedule
+from satplan.plans.simulation import OverAllConditions, Simulation, TimedStep
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.interference import READS
 from satplan.semantics.snap import GAP, DurationBounds
@@ -38,7 +36,7 @@ def rescheduled(
     model: Model | None = None,
     order: Sequence[int] | None = None,
     gap: int = GAP,
-) -> DeorderedPlan | None:
+) -> Schedule | None:
     """The net of the same events at their earliest times, if that is a valid plan.
 
     They keep their order, unless one is given. Another `model` may differ in durations, and in the
@@ -46,11 +44,8 @@ def rescheduled(
     """
     model, order = model or planned.model, linearised(planned) if order is None else order
     events = [planned.event(planned.instants[place]) for place in order]
-    with suppress(InvalidPlan):
-        if timed := timed_net(model, events, gap):
-            Simulation(model, timed_steps(timed.steps, timed.schedule)).checked()
-            return timed
-    return None
+    plan = checked_events(model, events, "given", gap)
+    return plan.schedule if plan else None
 
 
 def _writers_first(planned: Simulation, places: list[int]) -> list[int]:
@@ -78,12 +73,12 @@ def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
         order = linearised(run := planned if times is plan else Simulation(model, times))
         # Events that give or take each other's invariants wait for ever unless those are ignored.
         if timed := _dispatched(run, order) or _dispatched(run, order, guarded=False):
-            yield timed.schedule
+            yield timed
     one_by_one = [at for at, instant in enumerate(planned.instants) if instant.kind != "during"]
     ends_last = sorted(one_by_one, key=lambda at: _ENDS_LAST.index(planned.instants[at].kind))
     for order in one_by_one, ends_last:
         if timed := _dispatched(planned, order):
-            yield timed.schedule
+            yield timed
 
 
 def _with_allowed_duration(timed: TimedStep, bounds: DurationBounds | str | None) -> TimedStep:
@@ -94,9 +89,7 @@ def _with_allowed_duration(timed: TimedStep, bounds: DurationBounds | str | None
     return timed._replace(duration=max(nearest or Fraction(0), Fraction(0)))
 
 
-def _dispatched(
-    planned: Simulation, order: list[int], guarded: bool = True
-) -> DeorderedPlan | None:
+def _dispatched(planned: Simulation, order: list[int], guarded: bool = True) -> Schedule | None:
     """The net of events in a given order, but one that cannot run yet waits until it can."""
     run, invariants = Interpreter(planned.events.model), OverAllConditions(planned.modes)
     done: dict[int, None] = {}

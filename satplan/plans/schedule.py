@@ -6,7 +6,7 @@ Their difference is its slack. A schedule names everything, and needs no model.
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby, islice
@@ -14,7 +14,7 @@ from operator import add
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
-from satplan.plans.deordering import Edge, Net, deorder, layers_of
+from satplan.plans.deordering import Edge, deorder
 from satplan.plans.replay import Link, Trace
 from satplan.plans.stn import earliest_times, latest_times
 from satplan.semantics.expressions import durations_of, states_durations, ticks
@@ -58,23 +58,27 @@ class Schedule:
     actions: tuple[Activity, ...]
     """In executable order. Unless the net is temporal, every edge leads to a higher index."""
     edges: tuple[Edge, ...]
+    """Transitively reduced, and sorted by target and then source."""
     links: tuple[CausalLink, ...]
+    """Every causal link, whether or not the reduction kept an edge for it."""
     capacities: Mapping[str, int]
     timed: bool
     """Whether durations were stated. If not, each is 1, and times count parallel steps."""
     temporal: bool = False
     """Whether edges join the starts and ends of durative actions, and so may form cycles."""
+    instances: tuple[Step, ...] = field(default=(), compare=False)
+    """The actions, as instances of the model's. A saved net does not have them."""
 
     @cached_property
     def layers(self) -> tuple[tuple[int, ...], ...]:
         """The parallel steps; in a temporal net, the actions that start together."""
         if self.temporal:
-            together = groupby(self.by_start, lambda action: self.times[action].earliest)
-            return tuple(tuple(actions) for _, actions in together)
-        before: list[list[int]] = [[] for _ in self.actions]
-        for edge in self.edges:
-            before[edge.target].append(edge.source)
-        return layers_of(before)
+            starts, _ = ticks([times.earliest for times in self.times])
+        else:
+            arcs = [(edge.source, edge.target, 1) for edge in self.edges]
+            starts = _consistent(earliest_times([0] * len(self.actions), arcs))
+        order = sorted(range(len(starts)), key=starts.__getitem__)
+        return tuple(tuple(layer) for _, layer in groupby(order, starts.__getitem__))
 
     @cached_property
     def times(self) -> tuple[Times, ...]:
@@ -142,15 +146,6 @@ class Schedule:
         return lanes
 
 
-class DeorderedPlan(NamedTuple):
-    """A plan's actions, with their net and its times."""
-
-    steps: tuple[Step, ...]
-    """As the net and the schedule number them; in a temporal net, in order of their starts."""
-    net: Net
-    schedule: Schedule
-
-
 def _offset(edge: Edge, lengths: Sequence[int]) -> int:
     """From the start of the source to the start of the target, if the joined events coincide."""
     leaves = lengths[edge.source] if edge.joint.startswith("end") else 0
@@ -168,7 +163,7 @@ def best_net(
     trace: Trace,
     durations: Sequence[Fraction] | None = None,
     most_steps: int | None = None,
-) -> DeorderedPlan:
+) -> Schedule:
     """The one net of a plan, by default with the task's durations.
 
     Where a resource has several units, they go out for an early end if that takes no more than
@@ -182,17 +177,14 @@ def best_net(
     )
     resources = sorted({resource for each in held for resource in each})
     capacities = {model.show(resource): model.capacity(resource) for resource in resources}
-    net = deorder(model, trace)
-    schedule = Schedule(
-        model.name, actions, net.edges, named_links(model, net.links), capacities, timed
-    )
+    edges, links = deorder(model, trace)
+    named = named_links(model, links)
+    net = Schedule(model.name, actions, edges, named, capacities, timed, instances=steps)
     if timed and any(units > 1 for _, units in model.capacities):
-        early = deorder(model, trace, durations)
+        early = replace(net, edges=deorder(model, trace, durations)[0])
         if most_steps is None or len(early.layers) <= max(most_steps, len(net.layers)):
-            sooner = replace(schedule, edges=early.edges)
-            if sooner.makespan < schedule.makespan:
-                return DeorderedPlan(steps, early, sooner)
-    return DeorderedPlan(steps, net, schedule)
+            return min(net, early, key=lambda each: each.makespan)
+    return net
 
 
 def named_links(model: Model, links: Sequence[Link]) -> tuple[CausalLink, ...]:

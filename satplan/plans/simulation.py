@@ -211,7 +211,7 @@ class Simulation:
             if invalid.index is not None:
                 # An invariant fails at the time of the happening that breaks it.
                 needy = self.instants[invalid.index]._replace(time=self.instants[happening[0]].time)
-            culprit = (self.instants[cause.position], cause.fact) if cause else (None, None)
+            culprit = (self.instants[cause[0]], cause[1]) if cause else (None, None)
             self.flaw = Flaw(needy, invalid.fact, *culprit)
             return None
 

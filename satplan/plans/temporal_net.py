@@ -9,20 +9,22 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
-from typing import cast
+from typing import TypeVar, cast
 
 from satplan.model.lifted import Model, Step
-from satplan.plans.deordering import Edge, Joint, Net, Reason, Reasons, conflict_order, read_links
+from satplan.plans.deordering import Edge, Joint, Reason, Reasons, conflict_order, read_links
 from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
-from satplan.plans.schedule import Activity, DeorderedPlan, Schedule, named_links
+from satplan.plans.schedule import Activity, CausalLink, Schedule, named_links
 from satplan.plans.simulation import OverAllConditions
 from satplan.plans.stn import Arc, earliest_times
 from satplan.plans.val_conflicts import ValConflicts
 from satplan.semantics.interference import Modes, contested
 from satplan.semantics.snap import ENDLESS, GAP, TICKS, Event, SnapActions, merged, watched_by
 
+AnyLink = TypeVar("AnyLink", Link, CausalLink)
 
-def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> DeorderedPlan | None:
+
+def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> Schedule | None:
     """The net of events, or None if no times fit. Raises `InvalidPlan` if they do not replay.
 
     Timed literals may be missing from the end. Events between which an invariant is false are made
@@ -43,7 +45,7 @@ class _EventNetwork:
         """For each event after which an invariant is false, what that lacks."""
         self._trace = self._replayed()
 
-    def net(self, gap: int) -> DeorderedPlan | None:
+    def net(self, gap: int) -> Schedule | None:
         modes, guarded = [touch.modes for touch in self._touches], list(self._guarded())
         lags = dict.fromkeys(self._dependent(guarded), 0)
         lags |= dict.fromkeys(self._dependent(modes), gap)
@@ -154,7 +156,7 @@ class _EventNetwork:
 
     def _by_action(
         self, times: list[int], lags: dict[tuple[int, int], int], edge: Callable[[int, int], Edge]
-    ) -> DeorderedPlan:
+    ) -> Schedule:
         """The net of the actions. What joins one to a timed literal bounds its start."""
         model, events = self._instants.temporal, self._events
         starts = sorted(self._ends, key=times.__getitem__)
@@ -186,10 +188,10 @@ class _EventNetwork:
                 steps, starts, releases, deadlines, strict=True
             )
         )
-        links = renumbered(self._trace.links, action_of)
+        shown = [link for link in self._trace.links if link.fact.name not in model.auxiliary]
+        links = named_links(model, renumbered(shown, action_of))
         ordered = tuple(sorted(edges, key=lambda edge: (edge.target, edge.source, edge.joint)))
-        schedule = Schedule(model.name, actions, ordered, named_links(model, links), {}, True, True)
-        return DeorderedPlan(steps, Net(ordered, schedule.layers, links), schedule)
+        return Schedule(model.name, actions, ordered, links, {}, True, True, steps)
 
 
 def _ends(events: Sequence[Event]) -> dict[int, int]:
@@ -204,11 +206,9 @@ def _ends(events: Sequence[Event]) -> dict[int, int]:
     return ends
 
 
-def renumbered(links: Sequence[Link], numbers: dict[int, int]) -> tuple[Link, ...]:
+def renumbered(links: Sequence[AnyLink], numbers: dict[int, int]) -> tuple[AnyLink, ...]:
     """The links of actions, less any to itself. A timed literal counts as the initial state."""
     new = cast("dict[int | None, int]", numbers).get
-    moved = (
-        Link(new(source), new(target), fact, positive) for source, target, fact, positive in links
-    )
+    moved = (link._replace(source=new(link.source), target=new(link.target)) for link in links)
     kept = (link for link in moved if link.source is None or link.source != link.target)
     return tuple(dict.fromkeys(kept))

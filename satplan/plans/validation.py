@@ -16,7 +16,7 @@ from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.conflicts import ConflictKind, Span, clusters
 from satplan.plans.readings import Readings
 from satplan.plans.retiming import rescheduled
-from satplan.plans.schedule import DeorderedPlan, best_net
+from satplan.plans.schedule import Schedule, best_net
 from satplan.plans.sequencing import (
     MAX_DEAD_ENDS,
     Linearisation,
@@ -189,7 +189,7 @@ class WrittenPlan:
             temporal,
         )
 
-    def net(self) -> DeorderedPlan:
+    def net(self) -> Schedule:
         """The de-ordering of a plan that runs to the goal. Raises `InputError` if no times fit.
 
         Events come closer than `GAP` only if they must, and then as planned.

@@ -212,7 +212,7 @@ class PartialOrder(Dispatcher):
             bare = Trace(steps, _ZERO, ((),) * len(steps), ())
             durations = durations_of(task, steps) if states_durations(task) else None
             self._sources: dict[int, set[int]] = {position: set() for position in self.pending}
-            for source, target, *_ in deorder(task, bare, durations).edges:
+            for source, target, *_ in deorder(task, bare, durations)[0]:
                 if source in self.pending and target in self.pending:
                     self._sources[target].add(source)
             self._sorter, self._released = TopologicalSorter(self._sources), set()

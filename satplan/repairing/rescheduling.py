@@ -7,10 +7,10 @@ from dataclasses import replace
 from fractions import Fraction
 
 from satplan.model.lifted import Step
-from satplan.plans.deordering import Net, conflict_order
+from satplan.plans.deordering import conflict_order
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.replay import InvalidPlan
-from satplan.plans.schedule import DeorderedPlan, named_links
+from satplan.plans.schedule import Schedule
 from satplan.plans.simulation import Simulation, TimedStep, timed_steps
 from satplan.plans.temporal_net import renumbered, timed_net
 from satplan.repairing.outcome import Breach, Lateness, Remainder
@@ -59,21 +59,21 @@ class Rescheduler:
         try:
             if (timed := timed_net(model, self.events)) is None:
                 return self._lateness()
-            Simulation(model, timed_steps(timed.steps, timed.schedule)).checked()
+            Simulation(model, timed_steps(timed.instances, timed)).checked()
         except InvalidPlan as invalid:
             at, action = invalid.index, invalid.action
             if timed and at is not None:
-                action = model.show_step(timed.steps[at])
+                action = model.show_step(timed.instances[at])
             return Breach(action, invalid.fact, suppliers.get(invalid.fact))
         return Breach(None, None)
 
-    def net(self, events: Sequence[Event]) -> DeorderedPlan | None:
+    def net(self, events: Sequence[Event]) -> Schedule | None:
         with suppress(InvalidPlan):
             return timed_net(self.model, events)
         return None
 
     def plan(
-        self, timed: DeorderedPlan | None, engine: str, planned: Sequence[TimedStep] = ()
+        self, timed: Schedule | None, engine: str, planned: Sequence[TimedStep] = ()
     ) -> Plan | None:
         """The plan of a net, if it holds once its actions are held back.
 
@@ -85,16 +85,16 @@ class Rescheduler:
         for step, start, _ in planned:
             starts[step].append(start)
         actions, floors = [], self._floors(timed)
-        for step, action, floor in zip(timed.steps, timed.schedule.actions, floors, strict=True):
+        for step, action, floor in zip(timed.instances, timed.actions, floors, strict=True):
             floor = max(floor, starts[step].popleft()) if starts[step] else floor
             actions.append(action._replace(release=max(action.release, floor - self._origin)))
-        schedule = replace(timed.schedule, actions=tuple(actions))
+        schedule = replace(timed, actions=tuple(actions))
         for action, times in zip(actions, schedule.times, strict=True):
             if action.deadline is not None and times.earliest > action.deadline:
                 return None
         with suppress(InvalidPlan):
-            ordered = self._in_order_of_starts(timed._replace(schedule=schedule))
-            return self._on_job_clock(checked_net(self.model, ordered, engine))
+            plan = checked_net(self.model, self._in_order_of_starts(schedule), engine)
+            return replace(plan, schedule=self._on_job_clock(plan.schedule))
         return None
 
     def _under_way(self, step: Step) -> TimedStep | None:
@@ -102,27 +102,26 @@ class Rescheduler:
         place = step.action - len(self._resumed.source.actions)
         return self._running[place] if place >= 0 else None
 
-    def _on_job_clock(self, plan: Plan) -> Plan:
-        """The plan in actions of the task. Those under way have their real starts."""
+    def _on_job_clock(self, net: Schedule) -> Schedule:
+        """The net in actions of the task. Those under way have their real starts."""
         actions, origin = [], self._origin
-        for step, action in zip(plan.instances, plan.schedule.actions, strict=True):
+        for step, action in zip(net.instances, net.actions, strict=True):
             if running := self._under_way(step):
                 start, length = running.start, origin + action.duration - running.start
                 actions.append(action._replace(duration=length, release=start, deadline=start))
             else:
                 deadline = None if action.deadline is None else action.deadline + origin
                 actions.append(action._replace(release=action.release + origin, deadline=deadline))
-        schedule = replace(plan.schedule, actions=tuple(actions))
-        net, steps = replace(plan.net, layers=schedule.layers), self._resumed.steps(plan.instances)
-        return replace(plan, net=net, schedule=schedule, instances=tuple(steps))
+        steps = tuple(self._resumed.steps(net.instances))
+        return replace(net, actions=tuple(actions), instances=steps)
 
-    def _floors(self, timed: DeorderedPlan) -> list[Fraction]:
+    def _floors(self, timed: Schedule) -> list[Fraction]:
         """The soonest start of each action, by the job's clock."""
         recent = self._recent
-        floors = [self._origin if self._under_way(step) else self._now for step in timed.steps]
+        floors = [self._origin if self._under_way(step) else self._now for step in timed.instances]
         coming = [
-            (place, event, timed.schedule.actions[place].duration * (event.kind == "end"))
-            for place, step in enumerate(timed.steps)
+            (place, event, timed.actions[place].duration * (event.kind == "end"))
+            for place, step in enumerate(timed.instances)
             if recent and not self._under_way(step)
             for event in self._whole.of(step)
         ]
@@ -133,25 +132,18 @@ class Rescheduler:
                     floors[place] = max(floors[place], time + GAP_TIME - delay)
         return floors
 
-    def _in_order_of_starts(self, timed: DeorderedPlan) -> DeorderedPlan:
-        """The net renumbered, and without its links on auxiliary facts."""
-        schedule = timed.schedule
-
+    def _in_order_of_starts(self, net: Schedule) -> Schedule:
         def start(place: int) -> tuple[bool, Fraction]:
-            running = self._under_way(timed.steps[place])
-            return not running, running.start if running else schedule.times[place].earliest
+            running = self._under_way(net.instances[place])
+            return not running, running.start if running else net.times[place].earliest
 
-        order = sorted(range(len(timed.steps)), key=start)
+        order = sorted(range(len(net.actions)), key=start)
         moved = {old: new for new, old in enumerate(order)}
-        edges = [e._replace(source=moved[e.source], target=moved[e.target]) for e in schedule.edges]
+        edges = [e._replace(source=moved[e.source], target=moved[e.target]) for e in net.edges]
         edges.sort(key=lambda edge: (edge.target, edge.source))
-        shown = [link for link in timed.net.links if link.fact.name not in self.model.auxiliary]
-        links = renumbered(shown, moved)
-        actions = tuple(schedule.actions[place] for place in order)
-        named = named_links(self.model, links)
-        schedule = replace(schedule, actions=actions, edges=tuple(edges), links=named)
-        steps = tuple(timed.steps[place] for place in order)
-        return DeorderedPlan(steps, Net(schedule.edges, schedule.layers, links), schedule)
+        actions, links = tuple(net.actions[place] for place in order), renumbered(net.links, moved)
+        steps = tuple(net.instances[place] for place in order)
+        return replace(net, actions=actions, edges=tuple(edges), links=links, instances=steps)
 
     def _lateness(self) -> Breach:
         """The first event that cannot come before a timed literal, or before a running end."""

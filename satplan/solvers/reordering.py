@@ -12,8 +12,8 @@ from math import ceil
 from ortools.sat.python import cp_model
 
 from satplan.plans.conflicts import Span
-from satplan.plans.deordering import earliest_ends
 from satplan.plans.reordering import OpenCondition, OrderingTerms
+from satplan.plans.stn import earliest_times
 from satplan.semantics.interference import conflict
 from satplan.solvers.cpsat import cpsat_solver
 
@@ -55,15 +55,11 @@ def reorderings(
 
 def _first_starts(terms: OrderingTerms, lengths: list[int]) -> list[int]:
     """The given order, with each action as early as conflicts and resources allow."""
-    earlier: list[list[int]] = [[] for _ in lengths]
-    for modes in terms.contests:
-        for first, second in _rivals(modes):
-            earlier[second].append(first)
+    pairs = [pair for modes in terms.contests for pair in _rivals(modes)]
     for capacity, users in terms.resources:
-        for giver, taker in zip(users, users[capacity:], strict=False):
-            earlier[taker].append(giver)
-    ends = earliest_ends(earlier, lengths)
-    return [end - length for end, length in zip(ends, lengths, strict=True)]
+        pairs += zip(users, users[capacity:], strict=False)
+    arcs = [(first, second, lengths[first]) for first, second in pairs]
+    return earliest_times([0] * len(lengths), arcs) or []
 
 
 def _rivals(modes: dict[int, int]) -> Iterator[tuple[int, int]]:

@@ -6,8 +6,9 @@ import pytest
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Use
-from satplan.plans.deordering import Edge, deorder
+from satplan.plans.deordering import Edge
 from satplan.plans.replay import replay
+from satplan.plans.schedule import best_net
 
 LAMP = """
 (:predicates (on) (read ?x))
@@ -21,7 +22,7 @@ EVENING = "(:objects a b c d e) (:init) (:goal (and))"
 
 
 def net_of(model, steps):
-    return deorder(model, replay(model, steps))
+    return best_net(model, replay(model, steps), most_steps=0)
 
 
 def ancestors(net, size):
@@ -81,9 +82,9 @@ def test_every_linearisation_applies_and_ends_in_the_same_state(walks):
 
 def test_an_edge_enables_exactly_if_a_link_runs_along_it(walks):
     for walk in walks:
-        net, show = net_of(walk.aimless, walk.steps), walk.model.show
+        net = net_of(walk.aimless, walk.steps)
         for source, target, reason, fact, *_ in net.edges:
-            along = [show(*link[2:]) for link in net.links if link[:2] == (source, target)]
+            along = [link.fact for link in net.links if link[:2] == (source, target)]
             assert fact in along if reason == "enables" else not along
 
 
@@ -139,7 +140,7 @@ def test_links_outlive_the_reduction_and_reach_both_ends(planned):
     model, steps = planned(LAMP, problem, "light a", "flicker a", "study a")
     net = net_of(model, steps)
     assert [edge[:2] for edge in net.edges] == [(0, 1), (1, 2)]
-    assert [(source, target, model.show(fact)) for source, target, fact, _ in net.links] == [
+    assert list(net.links) == [
         (0, 2, "(on)"),
         (2, None, "(read a)"),
         (None, None, "(read b)"),
