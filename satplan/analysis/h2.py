@@ -219,8 +219,7 @@ class Mutexes:
                 served |= members
                 cliques.append(clique)
                 work += len(clique)
-        lengths = np.array([len(clique) for clique in cliques], np.int64)
-        return Rows(lengths, np.array([f for clique in cliques for f in clique], np.int64))
+        return Rows.of(cliques)
 
 
 def never_empty(task: Task, groups: Rows) -> Bools:

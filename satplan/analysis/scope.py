@@ -9,12 +9,13 @@ from satplan.analysis.h2 import Mutexes
 from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps
-from satplan.grounding.grounder import Grounding
+from satplan.grounding.grounder import Grounding, ground
 from satplan.grounding.locks import Locks, find_locks
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task, true_literals
-from satplan.model.lifted import Step
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step
 
 MUTEX_WORK_FOR_A_PROOF = 5e8
 """Refuting a horizon depends on mutexes far more than finding a plan does."""
@@ -33,6 +34,12 @@ class Scope:
         self.grounding = grounding
         self.task = task
         self.mutexes = mutexes
+
+    @classmethod
+    def of(cls, model: Model) -> "Scope":
+        """The whole task, with nothing pruned."""
+        grounding = ground(model)
+        return cls(grounding, grounding.task)
 
     @cached_property
     def relaxation(self) -> Relaxation:
@@ -64,6 +71,11 @@ class Scope:
     def steps(self) -> list[Step]:
         """Every action as an object, which is slow in a large task."""
         return [self.grounding.step(origin) for origin in self.task.action_origins.tolist()]
+
+    @cached_property
+    def atoms(self) -> list[Atom | None]:
+        """Every fact as `Grounding.fact` names it."""
+        return list(map(self.grounding.fact, self.task.fact_origins.tolist()))
 
     @cached_property
     def numbers(self) -> dict[Step, int]:

@@ -11,7 +11,6 @@ from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope, Unsolvable
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.clauses import TRUE
 from satplan.encodings.unrolling import Unrolling
-from satplan.grounding.grounder import ground
 from satplan.grounding.rows import NONE
 from satplan.model.lifted import Model
 from satplan.model.request import EncodingName
@@ -73,8 +72,7 @@ def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
 
 
 def _scope(model: Model, horizon: int) -> Scope:
-    grounding = ground(model)
-    scope = Scope(grounding, grounding.task)
+    scope = Scope.of(model)
     # An unsolvable task has a formula too.
     with suppress(Unsolvable):
         scope = scope.pruned()
@@ -89,10 +87,9 @@ def _variable_map(scope: Scope, unrolling: Unrolling) -> Iterator[str]:
     """Within a step, actions are listed in an order in which they can run."""
     model = scope.grounding.model
     actions = list(map(model.show_step, scope.steps))
-    facts = [scope.grounding.fact(origin) for origin in scope.task.fact_origins.tolist()]
     order = unrolling.step.order.tolist()
     for time, state in enumerate(unrolling.states):
-        for variable, fact in zip(state.tolist(), facts, strict=True):
+        for variable, fact in zip(state.tolist(), scope.atoms, strict=True):
             if variable > TRUE and fact is not None:
                 yield f"c {variable} fact {time} {model.show(fact)}\n"
         for step in unrolling.actions[time : time + 1]:

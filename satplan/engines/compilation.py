@@ -6,7 +6,6 @@ from itertools import chain
 
 from satplan.analysis.scope import Scope
 from satplan.engines.context import Engine
-from satplan.grounding.grounder import ground
 from satplan.model.source import Source
 from satplan.readers import read_model
 
@@ -23,8 +22,7 @@ def compile_search(optimal: bool) -> None:
     from satplan.statespace.bfws import bfws
     from satplan.statespace.gbfs import gbfs
 
-    grounding = ground(read_model([Source("sample.pddl", _SAMPLE)]))
-    scope = Scope(grounding, grounding.task)
+    scope = Scope.of(read_model([Source("sample.pddl", _SAMPLE)]))
     if optimal:
         deque(astar(scope, scope.task.costs), maxlen=0)
     else:

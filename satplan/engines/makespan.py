@@ -15,7 +15,7 @@ from satplan.plans.replay import replay
 from satplan.search.methods import Search
 from satplan.solvers import reordering
 from satplan.solvers.makespans import Round, minimise
-from satplan.statespace.decision_epochs import WAIT, decision_epochs, makespan_of
+from satplan.statespace.decision_epochs import decision_epochs
 from satplan.statespace.progression import in_slices
 
 RELAXED_BUDGET, EXACT_BUDGET, BUDGET_GROWTH = 0.05, 0.5, 2
@@ -114,9 +114,9 @@ def exhaust(context: Context) -> Engine:
     moves = yield from watched(context, slices, "makespan", 1 / timed.tick, room)
     if moves is None:
         return
-    _bound(context, makespan_of(timed, moves))
+    _bound(context, -sum(move for move in moves if move < 0))
     if context.request.engine == "auto":
-        _offer(context, [move for move in moves if move != WAIT], "search")
+        _offer(context, [move for move in moves if move >= 0], "search")
 
 
 def _best(context: Context) -> Plan:

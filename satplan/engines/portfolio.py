@@ -8,7 +8,6 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import interleaved, limited, until
 from satplan.engines.ledger import Recruit, Verdict
 from satplan.engines.table import ENGINES, EngineRow, Mode, Slot, Stage, supports
-from satplan.grounding.grounder import ground
 from satplan.model.request import Request, lane_count
 
 MUTEX_WORK_FOR_SEARCH = 5e5
@@ -114,8 +113,7 @@ def _refutable(context: Context, engine: Engine) -> Engine:
 def _analysis(context: Context) -> Engine:
     """Gives the context its scope, and the first bounds."""
     context.announce("grounding")
-    grounding = ground(context.model)
-    context.scope = scope = Scope(grounding, grounding.task).pruned()
+    context.scope = scope = Scope.of(context.model).pruned()
     if supports("h2", context):
         context.announce("finding mutexes")
         mode = _mode(context.request)

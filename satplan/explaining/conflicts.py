@@ -7,10 +7,11 @@ method. Behind a set there may be a mutex group, or a fact that is used up.
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import count, islice
+from itertools import islice
 from typing import TypeVar
 
 import numpy as np
+from pysat.examples.hitman import Hitman
 
 from satplan.analysis import h2
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
@@ -59,7 +60,7 @@ def fewest_to_drop(
     """The goals to drop, given `known` unsolvable sets. Of an undecided rest, half goes too."""
     conflicts = list(known)
     while True:
-        dropped = _smallest_hitting_set(conflicts)
+        dropped = _smallest_hitting_set(goals, conflicts)
         rest = [goal for goal in goals if goal not in dropped]
         outcome = oracle.with_goals(rest)
         if not is_refuted(outcome):
@@ -76,40 +77,25 @@ def fewest_to_drop(
     return (Fix("drop", names, outcome.plan, smallest),)
 
 
-def _smallest_hitting_set(conflicts: list[list[Formula]]) -> set[Formula]:
+def _smallest_hitting_set(goals: list[Formula], conflicts: list[list[Formula]]) -> set[Formula]:
+    """Later goals weigh a little less, so they go first among sets of one size."""
     forced = {conflict[0] for conflict in conflicts if len(conflict) == 1}
-    rest = sorted((conflict for conflict in conflicts if forced.isdisjoint(conflict)), key=len)
-    found = (_hitting_set(rest, size) for size in count())
-    return forced | next(hits for hits in found if hits is not None)
-
-
-def _hitting_set(conflicts: list[list[Formula]], size: int) -> set[Formula] | None:
-    if not conflicts:
-        return set()
-    # A lower bound: conflicts that share no goal each need their own.
-    taken, disjoint = set[Formula](), 0
-    for conflict in filter(taken.isdisjoint, conflicts):
-        taken.update(conflict)
-        disjoint += 1
-    if disjoint > size:
-        return None
-    for goal in reversed(conflicts[0]):
-        others = _hitting_set([each for each in conflicts if goal not in each], size - 1)
-        if others is not None:
-            return others | {goal}
-    return None
+    weights = {goal: len(goals) ** 2 - place for place, goal in enumerate(goals)}
+    with Hitman(htype="sorted") as hitman:
+        for conflict in filter(forced.isdisjoint, conflicts):
+            hitman.hit(conflict, weights)
+        return forced.union(hitman.get())
 
 
 class GoalMutexes:
     """Facts that never hold together in a reachable state, where those are affordable to find."""
 
     def __init__(self, model: Model, scope: Scope) -> None:
-        task, grounding = scope.task, scope.grounding
+        task = scope.task
         self._numbers: dict[Formula, int] = {}
         if task.state_size <= h2.MAX_FACTS and h2.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
             self._mutexes = h2.Mutexes(h2.forward_pairs(task, scope.action_layers)[0])
-            atoms = map(grounding.fact, task.fact_origins[: task.state_size].tolist())
-            for number, atom in enumerate(atoms):
+            for number, atom in enumerate(scope.atoms[: task.state_size]):
                 if atom and not model.is_static(atom):
                     self._numbers[atom] = number
 

@@ -101,11 +101,10 @@ class _Diagnosis:
     def __init__(self, question: Question, model: Model, found: Explanation) -> None:
         self._model, self._found, self._causes = model, found, RootCauses(model)
         self._proven = found.status not in ("timeout", "gave_up")
-        self._oracle = self._bounded = Oracle(
-            model, question.horizon, question.allowance(TRIAL_SHARE)
-        )
+        allowance = question.allowance(TRIAL_SHARE)
+        self._oracle = self._bounded = Oracle(model, question.horizon, allowance)
         if found.status == "unsolvable" and question.horizon is not None:
-            self._oracle = Oracle(model, None, self._bounded.allowance)
+            self._oracle = Oracle(model, None, allowance)
         self._conflicts = [[goal] for goal in self._causes.unreachable]
         self._fixes: dict[str, tuple[Fix, ...]] = {"retime": (), "add": (), "drop": ()}
 

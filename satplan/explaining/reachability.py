@@ -5,18 +5,16 @@ snap relaxation.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from itertools import filterfalse
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.grounding.grounder import ground
 from satplan.model.formulas import (
     EQUALITY,
     TRUE,
     And,
     Atom,
-    Exists,
     Forall,
     Formula,
     Not,
@@ -25,6 +23,7 @@ from satplan.model.formulas import (
     conjuncts,
     negation,
     occurrences,
+    rewritten,
     substituted,
 )
 from satplan.model.lifted import Action, Model
@@ -44,17 +43,15 @@ class RelaxedReachability:
     def __init__(self, model: Model) -> None:
         self.model = model
         classical, self.actions = _untimed(model)
-        grounding = ground(classical)
-        self.scope = Scope(grounding, grounding.task)
-        reached = self.scope.distances.literal_layers.reshape(-1, 2) < UNREACHED
-        self.facts = dict.fromkeys(classical.init)
-        lasting = []
-        for fact in reached[:, 0].nonzero()[0].tolist():
-            if atom := grounding.fact(grounding.task.fact_origins[fact]):
-                self.facts[atom] = None
-                lasting += [] if reached[fact, 1] else [_always(atom)]
+        self.scope = Scope.of(classical)
+        reached = (self.scope.distances.literal_layers.reshape(-1, 2) < UNREACHED).tolist()
+        pairs = zip(self.scope.atoms, reached, strict=True)
+        may_fail = {atom: fails for atom, (holds, fails) in pairs if atom and holds}
+        self.facts = dict.fromkeys([*classical.init, *may_fail])
+        lasting = map(_always, filterfalse(may_fail.get, may_fail))
         self._world = World([*self.facts, *lasting])
         self.queries = Queries(model)
+        self._relaxed = partial(rewritten, literal=self._relaxed_literal)
         self._test = cache(lambda formula: self.queries.test(self._relaxed(formula)))
         self._search = cache(lambda free, part: self.queries.search(free, self._relaxed(part)))
 
@@ -91,18 +88,10 @@ class RelaxedReachability:
         cases = failures(self._world, case := dict(binding))
         return [subgoal for _ in cases for subgoal in self.unmet(formula.body, case)]
 
-    def _relaxed(self, formula: Formula) -> Formula:
-        match formula:
-            case Atom():
-                return formula
-            case Not(atom) if atom.signature in self.model.derived:
-                return TRUE
-            case Not(atom):
-                return formula if self.model.is_static(atom) else Not(_always(atom))
-            case And(parts) | Or(parts):
-                return type(formula)(tuple(map(self._relaxed, parts)))
-            case Exists(parameters, body) | Forall(parameters, body):
-                return type(formula)(parameters, self._relaxed(body))
+    def _relaxed_literal(self, literal: Atom | Not) -> Formula:
+        if isinstance(literal, Atom) or self.model.is_static(literal.atom):
+            return literal
+        return TRUE if literal.atom.signature in self.model.derived else Not(_always(literal.atom))
 
 
 def _always(atom: Atom) -> Atom:
@@ -130,7 +119,7 @@ def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
             starts[index] = action
         elif kinds == ("end",):
             start = starts[index]
-            given = {e.atom if e.adds else Not(e.atom) for e in start.effects if e.is_plain}
+            given = {effect.literal for effect in start.effects if effect.is_plain}
             needs = conjuncts(start.precondition) + [need for need in needs if need not in given]
         needs = [n for n in needs if made_up.isdisjoint(o.atom.signature for o in occurrences(n))]
         effects = tuple(e for e in action.effects if e.atom.signature not in made_up)

@@ -126,7 +126,7 @@ class RegressionGraph:
         if prod(len(self._model.types[kind]) for _, kind in free) > FEW_INSTANCES:
             soft = [at for at, part in enumerate(parts) if not self._reach.is_built_in(part)]
             joins = [parts[:at] + parts[at + 1 :] for at in soft]
-            joins.append(tuple(filter(self._is_static, parts)))
+            joins.append(tuple(filter(self._model.is_static_literal, parts)))
         for met in joins:
             yield from islice(self._reach.solutions(free, And(met), known), INSTANCES_PER_JOIN)
 
@@ -134,17 +134,13 @@ class RegressionGraph:
         """An instance that meets the static conditions first, and then each other that it can."""
         _, parts, free, known = schema
         met = tuple(filter(self._reach.is_built_in, parts))
-        for part in sorted(parts, key=lambda part: not self._is_static(part)):
+        for part in sorted(parts, key=lambda part: not self._model.is_static_literal(part)):
             if next(self._reach.solutions(free, And((*met, part)), known), None) is not None:
                 met = (*met, part)
         return islice(self._reach.solutions(free, And(met), known), 1)
 
     def _lacks_static(self, achiever: Achiever) -> bool:
-        return any(map(self._is_static, achiever.subgoals))
-
-    def _is_static(self, part: Formula) -> bool:
-        atom = part.atom if isinstance(part, Not) else part
-        return isinstance(atom, Atom) and self._model.is_static(atom)
+        return any(map(self._model.is_static_literal, achiever.subgoals))
 
 
 def _size(achiever: Achiever) -> int:

@@ -2,17 +2,9 @@
 
 from itertools import product
 
-from satplan.model.formulas import (
-    Atom,
-    Forall,
-    Formula,
-    conjuncts,
-    is_variable,
-    occurrences,
-    substituted,
-)
+from satplan.model.formulas import Atom, Forall, Formula, conjuncts, occurrences, substituted
 from satplan.model.lifted import Model
-from satplan.model.table import PLAIN, STRUCTURE
+from satplan.model.table import PLAIN, STRUCTURE, nested_terms
 from satplan.semantics.support import show_formula
 from satplan.transforms.snap_actions import valued_term
 
@@ -37,20 +29,11 @@ def shown(model: Model, formula: Formula) -> str:
     if model.syntax == "pddl":
         return show_formula(model, formula, {})
     # A table's conditions are lists of literals, whose variables need no quantifier.
-    literals = list(occurrences(formula))
-    ties = {atom.args[0]: atom for atom, _, _ in literals if atom.name.startswith(STRUCTURE)}
+    nested = nested_terms(formula)
 
-    def term(name: str) -> str:
-        if not is_variable(name):
-            return name
-        if tie := ties.get(name):
-            return model.show(
-                Atom(tie.name.removeprefix(STRUCTURE), tuple(map(term, tie.args[1:])))
-            )
-        return name[1:]
+    def written(atom: Atom, positive: bool = True) -> str:
+        args = (written(nested[a]) if a in nested else a.removeprefix("?") for a in atom.args)
+        return model.show(Atom(atom.name.removeprefix(PLAIN), tuple(args)), positive)
 
-    return ", ".join(
-        model.show(Atom(atom.name.removeprefix(PLAIN), tuple(map(term, atom.args))), positive)
-        for atom, positive, _ in literals
-        if not atom.name.startswith(STRUCTURE)
-    )
+    stated = (each for each in occurrences(formula) if not each.atom.name.startswith(STRUCTURE))
+    return ", ".join(written(atom, positive) for atom, positive, _ in stated)

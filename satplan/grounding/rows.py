@@ -85,6 +85,11 @@ class Rows:
         return cls(np.zeros(count, np.int64), NONE)
 
     @classmethod
+    def of(cls, lists: Sequence[Sequence[int]]) -> "Rows":
+        values = [value for row in lists for value in row]
+        return cls(np.array(list(map(len, lists)), np.int64), np.array(values, np.int64))
+
+    @classmethod
     def grouped(cls, owners: Ints, values: Ints, count: int) -> "Rows":
         """Row `r` holds the non-negative values paired with `r`, sorted and without repeats."""
         bits = int(values.max(initial=0)).bit_length()

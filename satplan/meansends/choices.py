@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterator
 from fractions import Fraction
 from functools import cache, cached_property
+from itertools import compress
 from typing import NamedTuple
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.grounding.grounder import ground
 from satplan.meansends.derivation import rows_of
-from satplan.meansends.goals import Differences, Goal, Goals, is_state_fact
-from satplan.meansends.patterns import Difference, given_by, is_ground, matched, pattern_index
+from satplan.meansends.goals import Differences, Goal, Goals, is_state_literal
+from satplan.meansends.patterns import Difference, is_ground, matched, pattern_index
 from satplan.meansends.states import LiftedStates
 from satplan.model.formulas import TRUE, And, Atom, conjuncts, free_variables, signed
 from satplan.model.lifted import ONE, Action, Model, Step
@@ -82,7 +82,7 @@ class Chooser:
                 self._states.enter(state)
                 instances = sorted(instances, key=self._unmet)
             for step, call, needs, _ in instances:
-                binding = matched(pattern, call, {}) if later else None
+                binding = pattern.match(call) if later else None
                 rest = tuple(each.bind(binding) for each in later) if binding else later
                 yield Choice(step, needs, recommendation.differences, rest)
 
@@ -111,7 +111,7 @@ class Chooser:
         conditional = any(e.condition is not TRUE and e.condition != TRUE for e in action.effects)
         for binding in self._bindings(index, pattern):
             call = action.call.bind(binding) if binding else action.call
-            if call != pattern and matched(pattern, call, {}) is None:
+            if call != pattern and pattern.match(call) is None:
                 continue
             wanted = action.precondition
             if conditional:
@@ -130,7 +130,7 @@ class Chooser:
         if not action.parameters:
             yield {}
             return
-        if (binding := matched(action.call, pattern, {})) is None:
+        if (binding := action.call.match(pattern)) is None:
             return
         fixed = [each for each in action.parameters if each.name in binding]
         if queries.misfit(fixed, tuple(binding[name] for name, _ in fixed)) is not None:
@@ -138,9 +138,8 @@ class Chooser:
         if (key := (index, frozenset(binding))) not in self._completions:
             guards = tuple(
                 literal
-                for literal in self._goals.static_literals(action.precondition)
-                if set(free_variables(literal)) - binding.keys()
-                or not is_state_fact(signed(literal)[0])
+                for literal in filter(self._model.is_static_literal, conjuncts(action.precondition))
+                if set(free_variables(literal)) - binding.keys() or not is_state_literal(literal)
             )
             unbound = [each for each in action.parameters if each not in fixed]
             self._completions[key] = queries.search(unbound, And(guards))
@@ -170,7 +169,7 @@ class Reachability:
     def __init__(self, model: Model) -> None:
         self._model, self._derived = model, model.derived
         self._givers = pattern_index(
-            (given_by(effect), 0) for action in model.actions for effect in action.effects
+            (effect.literal, 0) for action in model.actions for effect in action.effects
         )
 
     @cached_property
@@ -178,11 +177,9 @@ class Reachability:
         # Open variables make operators that can never run by the hundred. Authors write few.
         if not any(action.parameters for action in self._model.actions):
             return None
-        grounding = ground(self._model)
-        layers = Scope(grounding, grounding.task).distances.literal_layers
-        origins = grounding.task.fact_origins
-        reached = origins[layers[: 2 * len(origins) : 2] < UNREACHED]
-        return {*self._model.init, *map(grounding.fact, reached.tolist())}
+        scope = Scope.of(self._model)
+        reached = scope.distances.literal_layers[::2] < UNREACHED
+        return {*self._model.init, *compress(scope.atoms, reached)}
 
     def has_no_operator(self, difference: Difference) -> bool:
         return not self._givers(difference) and signed(difference)[0].signature not in self._derived

@@ -5,28 +5,17 @@ operators need, and so on. Among equals, the one whose operators need more comes
 """
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
-from satplan.meansends.patterns import given_by
-from satplan.model.formulas import (
-    And,
-    Atom,
-    Formula,
-    Signature,
-    conjuncts,
-    free_variables,
-    occurrences,
-)
+from satplan.model.formulas import And, Atom, Formula, conjuncts, free_variables, occurrences
 from satplan.model.lifted import Action, Effect, Model
 from satplan.model.table import STRUCTURE, Row
-
-_Kind: TypeAlias = tuple[Signature, bool]
+from satplan.semantics.concurrency import Signed
 
 
 def rows_of(model: Model) -> tuple[Row, ...]:
     if model.rows:
         return model.rows
-    givers: dict[_Kind, list[tuple[Action, Effect]]] = {}
+    givers: dict[Signed, list[tuple[Action, Effect]]] = {}
     for action in model.actions:
         for effect in action.effects:
             givers.setdefault((effect.atom.signature, effect.adds), []).append((action, effect))
@@ -41,7 +30,7 @@ def rows_of(model: Model) -> tuple[Row, ...]:
     return tuple(rows)
 
 
-def _needed(model: Model, formulas: Iterable[Formula]) -> dict[_Kind, None]:
+def _needed(model: Model, formulas: Iterable[Formula]) -> dict[Signed, None]:
     """The changing predicates that the formulas ask for, followed through derived ones."""
     found = {
         (atom.signature, positive): None
@@ -61,7 +50,6 @@ def _needed(model: Model, formulas: Iterable[Formula]) -> dict[_Kind, None]:
 
 def _row(action: Action, effect: Effect) -> Row:
     """It keeps the atoms that tie a table's nested terms to their parts."""
-    difference = given_by(effect)
     names = set(free_variables(And((effect.atom, action.call))))
     ties = []
     for part in reversed(conjuncts(And((action.precondition, effect.condition)))):
@@ -69,4 +57,4 @@ def _row(action: Action, effect: Effect) -> Row:
             ties.append(part)
             names.update(part.args)
     parameters = tuple(each for each in action.parameters + effect.parameters if each.name in names)
-    return Row(parameters, (difference,), (action.call,), And(tuple(reversed(ties))))
+    return Row(parameters, (effect.literal,), (action.call,), And(tuple(reversed(ties))))

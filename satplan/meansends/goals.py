@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
 from itertools import chain
 
-from satplan.meansends.patterns import Difference, Lookup, given_by, matched
+from satplan.meansends.patterns import Difference, Lookup, matched
 from satplan.meansends.states import LiftedStates
 from satplan.model.bits import members
 from satplan.model.formulas import (
@@ -23,6 +23,7 @@ from satplan.model.formulas import (
     Not,
     Or,
     conjuncts,
+    folded,
     negation,
     signed,
     substituted,
@@ -119,7 +120,7 @@ class Goals:
             ground = self._ground(part, binding)
             if ground != FALSE:
                 parts += conjuncts(ground)
-            elif isinstance(part, Atom | Not) and is_state_fact(signed(part)[0]):
+            elif is_state_literal(part):
                 parts.append(substituted(part, binding))
             else:
                 return None
@@ -148,7 +149,7 @@ class Goals:
         """What must hold for one of the action's effects to give the difference, if any can."""
         ways: list[Formula] = []
         for effect in action.effects:
-            if (fixed := matched(given_by(effect), difference, binding)) is not None:
+            if (fixed := matched(effect.literal, difference, binding)) is not None:
                 names = [name for name, _ in effect.parameters if name in fixed]
                 same = [Atom(EQUALITY, (name, fixed[name])) for name in names]
                 ways.append(Exists(effect.parameters, And((*same, effect.condition))))
@@ -165,7 +166,7 @@ class Goals:
             if head.signature == atom.signature
             and self._states.queries.misfit(parameters, atom.args) is None
         ]
-        either = _joined(Or, bodies)
+        either = folded(Or, bodies)
         return [either if positive else negation(either)]
 
     def _ground(self, formula: Formula, binding: Binding) -> Formula:
@@ -180,34 +181,21 @@ class Goals:
             case Not(atom):
                 return negation(self._ground(atom, binding))
             case And(parts) | Or(parts):
-                return _joined(type(formula), (self._ground(part, binding) for part in parts))
+                return folded(type(formula), (self._ground(part, binding) for part in parts))
             case Exists(_, body):
                 case = dict(binding)
                 cases = [dict(case) for _ in self._witnesses(formula)(self._states.world, case)]
-                return _joined(Or, (self._ground(body, each) for each in cases))
+                return folded(Or, (self._ground(body, each) for each in cases))
             case Forall():
                 return negation(self._ground(negation(formula), binding))
 
     def _witness_search(self, formula: Exists) -> Search:
-        guard = And(tuple(self.static_literals(formula.body)))
+        guard = And(tuple(filter(self._model.is_static_literal, conjuncts(formula.body))))
         return self._states.queries.search(formula.parameters, guard)
 
-    def static_literals(self, formula: Formula) -> list[Difference]:
-        literals = (part for part in conjuncts(formula) if isinstance(part, Atom | Not))
-        return [each for each in literals if self._model.is_static(signed(each)[0])]
 
-
-def is_state_fact(atom: Atom) -> bool:
+def is_state_literal(formula: Formula) -> bool:
     """Equalities are not, nor what a table's bodies and nested terms are compiled to."""
-    return atom.name != EQUALITY and not atom.name.startswith((PLAIN, STRUCTURE))
-
-
-def _joined(junction: type[And] | type[Or], parts: Iterable[Formula]) -> Formula:
-    neutral, decisive = (TRUE, FALSE) if junction is And else (FALSE, TRUE)
-    kept = []
-    for part in parts:
-        if part == decisive:
-            return decisive
-        if part != neutral:
-            kept.append(part)
-    return kept[0] if len(kept) == 1 else junction(tuple(kept))
+    made_up = (PLAIN, STRUCTURE)
+    atom = formula.atom if isinstance(formula, Not) else formula
+    return isinstance(atom, Atom) and atom.name != EQUALITY and not atom.name.startswith(made_up)

@@ -5,15 +5,10 @@ from functools import cache
 from typing import TypeAlias
 
 from satplan.model.formulas import Atom, Not, Signature, is_variable, signed
-from satplan.model.lifted import Effect
 from satplan.semantics.queries import Binding
 
 Difference: TypeAlias = Atom | Not
 Lookup: TypeAlias = Callable[[Difference], list[int]]
-
-
-def given_by(effect: Effect) -> Difference:
-    return effect.atom if effect.adds else Not(effect.atom)
 
 
 def is_ground(atom: Atom) -> bool:
@@ -21,17 +16,9 @@ def is_ground(atom: Atom) -> bool:
 
 
 def matched(pattern: Difference, literal: Difference, binding: Binding) -> Binding | None:
-    """Extends a copy of the binding. A variable in `literal` matches anything."""
+    """`Atom.match`, for literals."""
     (general, sign), (special, other_sign) = signed(pattern), signed(literal)
-    if sign != other_sign or general.name != special.name or len(general.args) != len(special.args):
-        return None
-    extended = dict(binding)
-    for term, value in zip(general.args, special.args, strict=True):
-        if is_variable(value):
-            continue
-        if (extended.setdefault(term, value) if is_variable(term) else term) != value:
-            return None
-    return extended
+    return general.match(special, binding) if sign == other_sign else None
 
 
 def pattern_index(entries: Iterable[tuple[Difference, int]]) -> Lookup:

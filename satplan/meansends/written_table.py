@@ -7,7 +7,7 @@ from typing import NamedTuple
 from satplan.model.formulas import EQUALITY, Atom, Not, conjuncts, is_variable, signed
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic
-from satplan.model.table import PLAIN, STRUCTURE, Row
+from satplan.model.table import PLAIN, STRUCTURE, Row, nested_terms
 
 _BARE_NAME = re.compile(r"[a-z][a-z0-9_]*(?:-[a-z0-9_]+)*")
 
@@ -53,11 +53,7 @@ class _Writer:
         self._row, self._quoting, self._blank = row, quoting, blank
         literals = [part for part in conjuncts(row.condition) if isinstance(part, Atom | Not)]
         self._body = [each for each in literals if not signed(each)[0].name.startswith(STRUCTURE)]
-        self._nested = {
-            tie.args[0]: Atom(tie.name.removeprefix(STRUCTURE), tie.args[1:])
-            for tie in literals
-            if isinstance(tie, Atom) and tie.name.startswith(STRUCTURE)
-        }
+        self._nested = nested_terms(row.condition)
         self._variables: dict[str, str] = {}
 
     def row(self) -> WrittenRow:

@@ -5,7 +5,7 @@ atoms, so that every later stage handles five shapes and no implications. Within
 or goal no two quantifiers or parameters share a variable name, so substitution never captures.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -29,13 +29,17 @@ class Atom(NamedTuple):
     def bind(self, binding: dict[str, str]) -> "Atom":
         return Atom(self.name, tuple([binding.get(term, term) for term in self.args]))
 
-    def match(self, ground: "Atom") -> dict[str, str] | None:
-        """The binding that makes this pattern into `ground`, if there is one."""
-        if self.signature != ground.signature:
+    def match(self, other: "Atom", known: dict[str, str] | None = None) -> dict[str, str] | None:
+        """`known`, extended to make this pattern into `other`, where a variable fits anything."""
+        if self.name != other.name or len(self.args) != len(other.args):
             return None
-        pairs = zip(self.args, ground.args, strict=True)
-        binding = {term: value for term, value in pairs if is_variable(term)}
-        return binding if self.bind(binding) == ground else None
+        binding = dict(known or ())
+        for term, value in zip(self.args, other.args, strict=True):
+            if is_variable(value):
+                continue
+            if (binding.setdefault(term, value) if is_variable(term) else term) != value:
+                return None
+        return binding
 
 
 class Parameter(NamedTuple):
@@ -155,6 +159,33 @@ def substituted(formula: Formula, binding: dict[str, str]) -> Formula:
             bound = dict(parameters)
             free = {name: value for name, value in binding.items() if name not in bound}
             return type(formula)(parameters, substituted(body, free))
+
+
+def rewritten(
+    formula: Formula,
+    literal: Callable[[Atom | Not], Formula],
+    variable: Callable[[Parameter], Parameter] = lambda same: same,
+) -> Formula:
+    """The same shape, with each literal and each quantified variable replaced."""
+    match formula:
+        case Atom() | Not():
+            return literal(formula)
+        case And(parts) | Or(parts):
+            return type(formula)(tuple(rewritten(part, literal, variable) for part in parts))
+        case Exists(bound, body) | Forall(bound, body):
+            return type(formula)(tuple(map(variable, bound)), rewritten(body, literal, variable))
+
+
+def folded(junction: type[And] | type[Or], parts: Iterable[Formula]) -> Formula:
+    """The junction of the parts, with `TRUE` and `FALSE` among them worked out."""
+    neutral, decisive = (TRUE, FALSE) if junction is And else (FALSE, TRUE)
+    kept = []
+    for part in parts:
+        if part == decisive:
+            return decisive
+        if part != neutral:
+            kept.append(part)
+    return kept[0] if len(kept) == 1 else junction(tuple(kept))
 
 
 def all_of(parts: Iterable[Formula]) -> Formula:

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.model.formulas import TRUE, And, Atom, Formula, Parameter, Signature
+from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import Row
 
@@ -27,6 +27,10 @@ class Effect(NamedTuple):
     adds: bool
     parameters: tuple[Parameter, ...] = ()
     condition: Formula = TRUE
+
+    @property
+    def literal(self) -> Atom | Not:
+        return self.atom if self.adds else Not(self.atom)
 
     @property
     def is_plain(self) -> bool:
@@ -204,6 +208,10 @@ class Model:
         """Whether the atom, which may be an equality, has one value in every state."""
         signature = atom.signature
         return signature not in self.fluent and signature not in self.derived
+
+    def is_static_literal(self, formula: Formula) -> bool:
+        atom = formula.atom if isinstance(formula, Not) else formula
+        return isinstance(atom, Atom) and self.is_static(atom)
 
     def capacity(self, resource: Atom) -> int:
         for pattern, capacity in self.capacities:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, Atom, Formula, Not, Parameter
+from satplan.model.formulas import TRUE, Atom, Formula, Not, Parameter, is_variable, occurrences
 
 PLAIN = "fact "
 """Starts the name of a plain Prolog fact. No name that a user writes has a space outside quotes."""
@@ -20,3 +20,10 @@ class Row(NamedTuple):
     it matches."""
     condition: Formula = TRUE
     """A conjunction of static atoms, equalities and their negations."""
+
+
+def nested_terms(formula: Formula) -> dict[str, Atom]:
+    """The term for which each variable stands, by the formula's `STRUCTURE` facts."""
+    ties = (atom for atom, _, _ in occurrences(formula) if atom.name.startswith(STRUCTURE))
+    terms = {args[0]: Atom(name.removeprefix(STRUCTURE), args[1:]) for name, args in ties}
+    return {name: term for name, term in terms.items() if is_variable(name)}

@@ -6,7 +6,7 @@ call may leave out parameters.
 
 from collections.abc import Iterator
 
-from satplan.model.formulas import And, Atom, Not, Parameter, Signature, conjuncts
+from satplan.model.formulas import And, Atom, Parameter, Signature, conjuncts
 from satplan.model.lifted import Model, Step
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.queries import Binding, Search
@@ -53,7 +53,7 @@ class Readings:
         scored = []
         for action, binding, hidden in self._matches(call):
             parts, met = conjuncts(self._model.actions[action].precondition), And(())
-            for part in sorted(parts, key=lambda part: not self._is_static(part)):
+            for part in sorted(parts, key=lambda part: not self._model.is_static_literal(part)):
                 wider = And((*met.parts, part))
                 if any(True for _ in run.queries.search(hidden, wider)(run.state, dict(binding))):
                     met = wider
@@ -61,10 +61,6 @@ class Readings:
                 scored.append((len(parts) - len(met.parts), self._step(action, binding)))
                 break
         return min(scored, default=(0, None))[1]
-
-    def _is_static(self, part: object) -> bool:
-        atom = part.atom if isinstance(part, Not) else part
-        return isinstance(atom, Atom) and self._model.is_static(atom)
 
     def _matches(self, call: Atom) -> Iterator[tuple[int, Binding, list[Parameter]]]:
         """Each action that fits the call, with the parameters that it binds and leaves out."""

@@ -2,7 +2,6 @@
 
 from satplan.analysis.h2 import Mutexes, forward_pairs
 from satplan.analysis.scope import Scope
-from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Simulator, satisfies
 from satplan.model.lifted import Model
 from satplan.model.source import InputError
@@ -21,9 +20,8 @@ def compile_rules(
     model: Model, cover: Coverage, max_rules: int
 ) -> tuple[RuleSet, tuple[str, ...] | None]:
     """The rules, and the replayed plan that they give from the initial state, if they give one."""
-    grounding = ground(model)
     # Nothing is pruned: what is irrelevant at the start may matter in another state.
-    scope = Scope(grounding, grounding.task)
+    scope = Scope.of(model)
     _check_size(scope)
     simulator, invariants = scope.simulator, _invariants(scope, cover)
     rules = []
@@ -34,10 +32,11 @@ def compile_rules(
     rules = merged(rules, simulator, invariants)
     if not is_deterministic([rule.region.stated for rule in rules], invariants):
         raise AssertionError("two rules apply in one state")
-    if (actions := _followed(simulator, rules)) is None:
-        return worded(grounding, rules, cover), None
-    trace = replay(model, [grounding.step(action) for action in actions])
-    return worded(grounding, rules, cover), tuple(map(model.show_step, trace.steps))
+    plan = None
+    if (actions := _followed(simulator, rules)) is not None:
+        trace = replay(model, list(map(scope.grounding.step, actions)))
+        plan = tuple(map(model.show_step, trace.steps))
+    return worded(scope, rules, cover), plan
 
 
 def _check_size(scope: Scope) -> None:

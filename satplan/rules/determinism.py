@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-import numpy as np
-
 from satplan.encodings.clauses import Clauses, one_row, signed
 from satplan.grounding.rows import Ints, Rows
 from satplan.grounding.simulator import Masks
@@ -14,7 +12,6 @@ from satplan.statespace.invariants import StateInvariants
 
 FEW_CONDITIONS = 400
 """A proof takes quadratic time, so more are first divided by the value of a state variable."""
-CONFLICTS_PER_CALL = 1_000_000
 
 
 def is_deterministic(conditions: Sequence[Masks], invariants: StateInvariants) -> bool:
@@ -27,9 +24,9 @@ def is_deterministic(conditions: Sequence[Masks], invariants: StateInvariants) -
 
 def _keep_invariants(clauses: Clauses, facts: Ints, invariants: StateInvariants) -> None:
     """¬f ∨ ¬g for each mutex, and f₁ ∨ … ∨ fₙ for each state variable."""
-    later = _rows([list(members(row >> f << f)) for f, row in enumerate(invariants.excluded)])
+    later = Rows.of([list(members(row >> f << f)) for f, row in enumerate(invariants.excluded)])
     clauses.add(-facts[later.owners], -facts[later.values])
-    values = _rows([list(members(variable)) for variable in invariants.variables])
+    values = Rows.of([list(members(variable)) for variable in invariants.variables])
     clauses.add_rows(rest=values.holding(facts[values.values]))
 
 
@@ -38,7 +35,7 @@ def _two_hold(conditions: list[Masks], possible: Clauses, facts: Ints) -> bool:
     clauses = Clauses()
     clauses.include(possible, [(facts, clauses.new(len(facts)))])
     holds, earlier, second = (clauses.new(len(conditions)) for _ in range(3))
-    needs = _rows(
+    needs = Rows.of(
         [[2 * f for f in members(t)] + [2 * f + 1 for f in members(n)] for t, n in conditions]
     )
     clauses.add(-holds[needs.owners], signed(facts, needs.values))
@@ -47,10 +44,7 @@ def _two_hold(conditions: list[Masks], possible: Clauses, facts: Ints) -> bool:
     clauses.add(-second, holds)
     clauses.add(-second, earlier)
     clauses.add_rows(rest=one_row(second))
-    solver = SatSolver(clauses)
-    while (outcome := solver.solve([], CONFLICTS_PER_CALL)) is None:
-        pass
-    return outcome
+    return SatSolver(clauses).solve([]) is not False
 
 
 def _divided(conditions: list[Masks], variables: list[int]) -> Iterator[list[Masks]]:
@@ -69,8 +63,3 @@ def _divided(conditions: list[Masks], variables: list[int]) -> Iterator[list[Mas
     for fact in members(best):
         others = best ^ 1 << fact
         yield from _divided([c for c in conditions if not c.true & others], variables)
-
-
-def _rows(lists: list[list[int]]) -> Rows:
-    values = [value for row in lists for value in row]
-    return Rows(np.array(list(map(len, lists)), np.int64), np.array(values, np.int64))

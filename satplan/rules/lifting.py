@@ -11,7 +11,7 @@ from itertools import chain, combinations, product
 from math import prod
 from typing import NamedTuple, TypeAlias
 
-from satplan.grounding.grounder import Grounding
+from satplan.analysis.scope import Scope
 from satplan.model.bits import members
 from satplan.model.formulas import EQUALITY, Atom, conjuncts
 from satplan.model.lifted import Model
@@ -161,8 +161,8 @@ def _shape(rule: Pattern) -> tuple[frozenset[str], frozenset[str], str | None]:
     return true, false, rule.do.name if rule.do else None
 
 
-def worded(grounding: Grounding, rules: list[BitRule], cover: Coverage) -> RuleSet:
-    model, patterns = grounding.model, _patterns(grounding, rules)
+def worded(scope: Scope, rules: list[BitRule], cover: Coverage) -> RuleSet:
+    model, patterns = scope.grounding.model, _patterns(scope, rules)
     show = cache(model.show)
     ground = tuple(pattern.shown(show) for pattern in patterns)
     lifter = _Lifter(model, patterns)
@@ -172,10 +172,9 @@ def worded(grounding: Grounding, rules: list[BitRule], cover: Coverage) -> RuleS
     return RuleSet(model.name, model.syntax, cover, ground, general, types)
 
 
-def _patterns(grounding: Grounding, rules: list[BitRule]) -> dict[Pattern, tuple[Atom, ...]]:
+def _patterns(scope: Scope, rules: list[BitRule]) -> dict[Pattern, tuple[Atom, ...]]:
     """Each rule, with the static facts that its action needs."""
-    model, task = grounding.model, grounding.task
-    atoms = list(map(grounding.fact, task.fact_origins[: task.state_size].tolist()))
+    model, atoms = scope.grounding.model, scope.atoms
 
     def named(bits: int) -> frozenset[Atom]:
         return frozenset([atom for fact in members(bits) if (atom := atoms[fact])])
@@ -184,7 +183,7 @@ def _patterns(grounding: Grounding, rules: list[BitRule]) -> dict[Pattern, tuple
     def call(action: int) -> tuple[Atom | None, tuple[Atom, ...]]:
         if action == HALT:
             return None, ()
-        step = grounding.step(action)
+        step = scope.grounding.step(action)
         schema, binding = model.actions[step.action], model.binding(step)
         needs = [part for part in conjuncts(schema.precondition) if isinstance(part, Atom)]
         static = [a.bind(binding) for a in needs if model.is_static(a) and a.name != EQUALITY]

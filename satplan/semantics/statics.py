@@ -21,6 +21,7 @@ from satplan.model.formulas import (
     Or,
     Parameter,
     Signature,
+    folded,
     free_variables,
     negation,
     occurrences,
@@ -69,7 +70,7 @@ class Statics:
                 answer = self._of_atom(atom.bind(renaming), certain == positive)
                 return answer if positive else negation(answer)
             case And(parts) | Or(parts):
-                return _folded(type(formula), [self._bound(p, certain, renaming) for p in parts])
+                return folded(type(formula), [self._bound(p, certain, renaming) for p in parts])
             case Exists(parameters, body) | Forall(parameters, body):
                 if not self.inhabited(parameters):
                     return FALSE if isinstance(formula, Exists) else TRUE
@@ -121,11 +122,3 @@ class Statics:
 def _is_recursive(stratum: Sequence[Axiom]) -> bool:
     heads = {axiom.head.signature for axiom in stratum}
     return any(o.atom.signature in heads for a in stratum for o in occurrences(a.body))
-
-
-def _folded(junction: type[And] | type[Or], parts: list[Formula]) -> Formula:
-    neutral = junction(())
-    if negation(neutral) in parts:
-        return negation(neutral)
-    parts = [part for part in parts if part != neutral]
-    return parts[0] if len(parts) == 1 else junction(tuple(parts))

@@ -24,6 +24,7 @@ from satplan.model.formulas import (
     Signature,
     conjuncts,
     negation,
+    rewritten,
 )
 from satplan.model.lifted import Model
 from satplan.semantics.queries import Binding, Queries, Search, Test, World
@@ -72,7 +73,9 @@ class Support:
                 witnesses = self._queries.search(parameters, body)
                 return partial(_prove_some, witnesses, self.proof(body))
             case Forall(parameters, body):
-                doubtful = self._queries.search(parameters, self._possible(negation(body)))
+                doubtful = self._queries.search(
+                    parameters, rewritten(negation(body), self._possible)
+                )
                 return partial(_prove_every, doubtful, self.proof(body))
 
     def basic(self, literals: list[Literal], state: State) -> list[Literal]:
@@ -104,17 +107,11 @@ class Support:
                 reasons += proof or ()
         return reasons
 
-    def _possible(self, formula: Formula) -> Formula:
+    def _possible(self, literal: Atom | Not) -> Formula:
         """A weaker formula, which holds in the history wherever this one holds in the state."""
-        match formula:
-            case Atom():
-                return TRUE if formula.signature in self._model.derived else formula
-            case Not(atom):
-                return formula if self._model.is_static(atom) else TRUE
-            case And(parts) | Or(parts):
-                return type(formula)(tuple(map(self._possible, parts)))
-            case Exists(parameters, body) | Forall(parameters, body):
-                return type(formula)(parameters, self._possible(body))
+        if isinstance(literal, Atom):
+            return TRUE if literal.signature in self._model.derived else literal
+        return literal if self._model.is_static(literal.atom) else TRUE
 
 
 def _prove_by_test(test: Test, state: State, binding: Binding, rank: float) -> list[Literal] | None:

@@ -4,7 +4,6 @@ A core is a set of wishes that cannot all be met, so the optimum pays at least i
 That much is taken off each, and a new wish says that no more than one of them fails.
 """
 
-import numpy as np
 from pysat.card import ITotalizer
 
 from satplan.encodings.clauses import Clauses
@@ -61,8 +60,5 @@ class Cores:
     def _adopt(self, counter: ITotalizer) -> None:
         """Moves the counter's new variables and clauses into the formula."""
         self._clauses.new(max(counter.top_id - self._clauses.variable_count, 0))
-        new = counter.cnf.clauses
-        lengths = np.array([len(clause) for clause in new], np.int64)
-        values = np.array([literal for clause in new for literal in clause], np.int64)
-        self._clauses.add_rows(rest=Rows(lengths, values))
-        new.clear()
+        self._clauses.add_rows(rest=Rows.of(counter.cnf.clauses))
+        counter.cnf.clauses.clear()

@@ -36,8 +36,8 @@ class SatSolver:
         for rows in ragged:
             self._add_all(rows.lists(), len(rows))
 
-    def solve(self, assumptions: Sequence[int], conflicts: int) -> bool | None:
-        """None if the budget ran out first."""
+    def solve(self, assumptions: Sequence[int], conflicts: int = -1) -> bool | None:
+        """None if the budget ran out first. By default there is none."""
         self.load()
         self._solver.conf_budget(conflicts)
         outcome: bool | None = self._solver.solve_limited(assumptions)

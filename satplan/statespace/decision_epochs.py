@@ -4,7 +4,7 @@ Some best schedule starts each action at 0 or as another ends, so time moves fro
 action takes effect as it starts: nothing that could tell the difference may run beside it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,7 +15,6 @@ from satplan.grounding.simulator import satisfies
 from satplan.search.problem import Problem
 from satplan.statespace.progression import Progression
 
-WAIT = -1
 MICROSECONDS_PER_MOVE = 4
 
 
@@ -26,7 +25,7 @@ class TimedState(NamedTuple):
 
 
 def decision_epochs(timed: TimedTask) -> tuple[Problem[TimedState], Callable[[], float]]:
-    """The problem, and a meter of the microseconds spent on it."""
+    """The problem, in which the move -n waits for n ticks, and a meter of its microseconds."""
     lengths, simulator = timed.lengths, timed.scope.simulator
     forward = Progression(simulator, np.ones(len(lengths), np.int64))
     pools = [({*users}, units) for users, units in timed.pools if units > 1]
@@ -48,22 +47,13 @@ def decision_epochs(timed: TimedTask) -> tuple[Problem[TimedState], Callable[[],
                 yield action, TimedState(after, tuple(sorted([*running, *started])))
         if running:
             passed = running[0][0]
-            yield WAIT, TimedState(facts, tuple((n - passed, a) for n, a in running if n > passed))
+            left = tuple((n - passed, action) for n, action in running if n > passed)
+            yield -passed, TimedState(facts, left)
 
     problem = Problem(
         TimedState(simulator.init, ()),
         successors,
         is_goal=lambda now: not now.running and satisfies(now.facts, simulator.goal),
-        cost=lambda now, move, _: now.running[0][0] if move == WAIT else 0,
+        cost=lambda now, move, _: max(-move, 0),
     )
     return problem, lambda: forward.work
-
-
-def makespan_of(timed: TimedTask, moves: Sequence[int]) -> int:
-    now, ends = 0, [0]
-    for move in moves:
-        if move == WAIT:
-            now = min(end for end in ends if end > now)
-        else:
-            ends.append(now + timed.lengths[move])
-    return now

@@ -8,7 +8,6 @@ import numpy as np
 from satplan.analysis.pruning import relevance
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
-from satplan.grounding.grounder import ground
 from satplan.grounding.rows import distinct, joined
 from satplan.grounding.simulator import Masks, masks
 from satplan.model.bits import members
@@ -43,17 +42,15 @@ class SnapTask:
     def __init__(self, instants: SnapActions, split: frozenset[int], lapses: Lapses) -> None:
         self.instants, self._lapses = instants, lapses
         compiled = snap_compilation(instants, split, lapses)
-        grounding = ground(compiled.model)
-        whole = Scope(grounding, grounding.task)
-        atoms = [grounding.fact(origin) or Atom("") for origin in whole.task.fact_origins.tolist()]
+        whole = Scope.of(compiled.model)
+        atoms = [atom or Atom("") for atom in whole.atoms]
         self._initial = {atoms[fact] for fact in members(whole.simulator.init)}
         scope = self._with_duties(whole, atoms).pruned()
-        task = scope.task
-        self.atoms = [grounding.fact(origin) for origin in task.fact_origins.tolist()]
+        task, self.atoms = scope.task, scope.atoms
         self.facts = {atom: fact for fact, atom in enumerate(self.atoms)}
-        asked = grounding.task.fact_origins[grounding.task.goal >> 1] * 2 + grounding.task.goal % 2
+        asked = whole.task.fact_origins[whole.task.goal >> 1] * 2 + whole.task.goal % 2
         kept = np.isin(task.fact_origins[task.goal >> 1] * 2 + task.goal % 2, asked)
-        self.scope = Scope(grounding, replace(task, goal=task.goal[kept]))
+        self.scope = Scope(whole.grounding, replace(task, goal=task.goal[kept]))
         self.events = [compiled.events([step]) for step in self.scope.steps]
         flat = [event for events in self.events for event in events]
         self.touches = dict(zip(flat, instants.touches(flat), strict=True))

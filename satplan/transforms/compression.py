@@ -7,18 +7,9 @@ is not tested here: plans that need the action to overlap others are left to a t
 
 from collections.abc import Iterator, Sequence
 
-from satplan.model.formulas import (
-    EQUALITY,
-    And,
-    Atom,
-    Formula,
-    Not,
-    Or,
-    conjuncts,
-    occurrences,
-    signed,
-)
+from satplan.model.formulas import EQUALITY, And, Atom, Formula, Not, Or, conjuncts, occurrences
 from satplan.model.lifted import Action, Durative, Effect, Model
+from satplan.semantics.support import is_conjunctive
 
 
 def compressed(model: Model, action: Action, durative: Durative) -> Action | None:
@@ -30,22 +21,21 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
     starting, ending = action.effects, durative.end_effects
     conditions = [effect.condition for effect in ending]
     needs = conjuncts(And((durative.invariant, durative.end_condition)))
-    intricate = [need for need in needs if not is_basic_literal(model, need)]
+    intricate = [need for need in needs if not is_conjunctive(model, need)]
     read = {atom.signature for part in conditions + intricate for atom, *_ in occurrences(part)}
     written = {effect.atom.signature for effect in starting}
     if read & written or (written and read & model.derived):
         return None
     precondition = [action.precondition, *intricate]
-    for need in needs:
-        if isinstance(need, Atom | Not) and need not in intricate:
-            atom, positive = signed(need)
-            related = _on_predicate(starting, atom)
-            if not all(each.is_plain for each in related):
-                return None
-            given = Effect(atom, positive) in related
-            precondition += [] if given else [need]
-            if not (given and positive):
-                precondition += _apart(atom, [e for e in related if e.adds != positive])
+    basic = And(tuple(need for need in needs if need not in intricate))
+    for atom, positive, _ in occurrences(basic):
+        related = _on_predicate(starting, atom)
+        if not all(each.is_plain for each in related):
+            return None
+        given = (giver := Effect(atom, positive)) in related
+        precondition += [] if given else [giver.literal]
+        if not (given and positive):
+            precondition += _apart(atom, [e for e in related if e.adds != positive])
     lasting = []
     for effect in starting:
         undoing = [e for e in _on_predicate(ending, effect.atom) if effect.adds and not e.adds]
@@ -56,10 +46,6 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
             precondition += _apart(effect.atom, undoing)
     effects = (*lasting, *ending)
     return action._replace(precondition=And(tuple(precondition)), effects=effects, durative=None)
-
-
-def is_basic_literal(model: Model, formula: Formula) -> bool:
-    return isinstance(formula, Atom | Not) and (signed(formula)[0].signature not in model.derived)
 
 
 def _on_predicate(effects: Sequence[Effect], atom: Atom) -> list[Effect]:

@@ -12,8 +12,6 @@ from satplan.model.formulas import (
     TRUE,
     And,
     Atom,
-    Exists,
-    Forall,
     Formula,
     Not,
     Or,
@@ -22,9 +20,12 @@ from satplan.model.formulas import (
     for_all,
     is_variable,
     negation,
+    rewritten,
+    signed,
+    substituted,
 )
 from satplan.model.lifted import Effect, Model
-from satplan.transforms.transformation import Transformation, transformed, unchanged
+from satplan.transforms.transformation import Transformation, transformed
 
 Modality: TypeAlias = Literal[
     "always", "sometime", "at-most-once", "sometime-before", "sometime-after"
@@ -50,7 +51,7 @@ class _Monitor(NamedTuple):
 def with_constraints(model: Model, constraints: Sequence[Constraint]) -> Transformation:
     """The task whose plans are those of `model` that meet the constraints."""
     if not constraints:
-        return unchanged(model)
+        return transformed(model, sound=True, complete=True)
     model.refuse_temporal("trajectory constraints", "leave them out")
     always, at_end, notes = state_invariant(constraints), [], list[Effect]()
     for index, constraint in enumerate(constraints):
@@ -58,7 +59,8 @@ def with_constraints(model: Model, constraints: Sequence[Constraint]) -> Transfo
         if monitor.at_end != TRUE:
             at_end.append(_renamed(for_all(parameters, monitor.at_end), f"#end{index}"))
         for atom, adds, _, condition in monitor.notes:
-            own = _tagged(parameters, tag := f"#note{len(notes)}")
+            tag = f"#note{len(notes)}"
+            own = tuple(Parameter(name + tag, kind) for name, kind in parameters)
             fact = Atom(atom.name, tuple(name for name, _ in own))
             notes.append(Effect(fact, adds, own, _renamed(condition, tag)))
     actions = tuple(action.extended([always], notes) for action in model.actions)
@@ -100,16 +102,9 @@ def _monitor(index: int, constraint: Constraint) -> _Monitor:
 
 def _renamed(formula: Formula, tag: str) -> Formula:
     """With the tag on every variable, as no two quantifiers of an action may share one."""
-    match formula:
-        case Atom():
-            return formula.bind({term: term + tag for term in formula.args if is_variable(term)})
-        case Not(atom):
-            return negation(_renamed(atom, tag))
-        case And(parts) | Or(parts):
-            return type(formula)(tuple(_renamed(part, tag) for part in parts))
-        case Exists(parameters, body) | Forall(parameters, body):
-            return type(formula)(_tagged(parameters, tag), _renamed(body, tag))
 
+    def tagged(literal: Atom | Not) -> Formula:
+        names = filter(is_variable, signed(literal)[0].args)
+        return substituted(literal, {name: name + tag for name in names})
 
-def _tagged(parameters: tuple[Parameter, ...], tag: str) -> tuple[Parameter, ...]:
-    return tuple(Parameter(name + tag, kind) for name, kind in parameters)
+    return rewritten(formula, tagged, lambda each: Parameter(each.name + tag, each.type))

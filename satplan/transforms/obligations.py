@@ -23,23 +23,17 @@ _RESUMED, _PRESENT = Atom("job resumed"), Atom("present reached")
 
 def obliged(model: Model, copies: Sequence[tuple[Step, Action]]) -> Transformation:
     """The task with a further action for each step, which must run once for the step's objects."""
-    actions, facts = list(model.actions), []
-    for number, (step, action) in enumerate(copies, len(actions)):
+    further, facts = [], []
+    for number, (step, action) in enumerate(copies, len(model.actions)):
         undone = _to_do(number, tuple(name for name, _ in action.parameters))
         if rest := action.durative:
             # This also tells the planner that others may have to run inside it.
             rest = rest._replace(end_condition=And((rest.end_condition, Not(undone))))
-        actions.append(action.extended([undone], [Effect(undone, False)])._replace(durative=rest))
+        copy = action.extended([undone], [Effect(undone, False)])._replace(durative=rest)
+        further.append((Origin(step.action), copy))
         facts.append(_to_do(number, step.objects))
-    return transformed(
-        model,
-        [*map(Origin, range(len(model.actions))), *(Origin(step.action) for step, _ in copies)],
-        sound=True,
-        complete=False,
-        actions=tuple(actions),
-        init=(*model.init, *facts),
-        goal=And((model.goal, *map(Not, facts))),
-    )
+    init, goal = (*model.init, *facts), And((model.goal, *map(Not, facts)))
+    return transformed(model, further, sound=True, complete=False, init=init, goal=goal)
 
 
 def keeping(snap: SnapActions, steps: Sequence[Step]) -> Transformation:
@@ -96,10 +90,8 @@ def resumed(
 def _rest_of(action: Action, left: Fraction, provisional: bool) -> Action:
     """What is left of a running action. One that is overdue ends at once."""
     assert action.durative
-    invariant, length = (
-        action.durative.invariant if left > 0 else TRUE,
-        LEAD + max(left, Fraction(0)),
-    )
+    invariant = action.durative.invariant if left > 0 else TRUE
+    length = LEAD + max(left, Fraction(0))
     if provisional:
         invariant = Or((Not(_PRESENT), invariant))
     return action._replace(

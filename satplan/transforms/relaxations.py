@@ -5,13 +5,7 @@ from fractions import Fraction
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Or, Signature, conjuncts
 from satplan.model.lifted import Arithmetic, Case, Effect, Expression, Model
-from satplan.transforms.transformation import (
-    Origin,
-    Transformation,
-    transformed,
-    unchanged,
-    with_effects,
-)
+from satplan.transforms.transformation import Origin, Transformation, transformed, with_effects
 
 
 def never_deleting(model: Model, signature: Signature) -> Transformation:
@@ -58,18 +52,16 @@ def with_instant_runs(model: Model) -> Transformation:
             return [And(tuple(Or(tuple(each)) for each in cases))] if all(cases) else []
         return [case for each in cases for case in each]
 
-    copies, origins = [], [Origin(index) for index in range(len(model.actions))]
+    copies = []
     for index, action in enumerate(model.actions):
         if action.durative and conjuncts(action.durative.invariant):
             sums = (Arithmetic("+", case.terms) for case in action.duration)
             if cases := [case for duration in sums for case in vanishing(duration)]:
                 instant = action.durative._replace(invariant=TRUE, longest=Fraction(0))
-                copies.append(action.extended([Or(tuple(cases))])._replace(durative=instant))
-                origins.append(Origin(index))
-    if not copies:
-        return unchanged(model)
-    actions, init = (*model.actions, *copies), (*model.init, *zeros)
-    return transformed(model, origins, sound=True, complete=True, actions=actions, init=init)
+                copy = action.extended([Or(tuple(cases))])._replace(durative=instant)
+                copies.append((Origin(index), copy))
+    changes = {"init": (*model.init, *zeros)} if copies else {}
+    return transformed(model, copies, sound=True, complete=True, **changes)
 
 
 def _zero(term: Atom) -> Atom:

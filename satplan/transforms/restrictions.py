@@ -16,8 +16,8 @@ _LOCK = "written "
 _restricted = partial(transformed, sound=True, complete=False)
 
 
-def without(model: Model, calls: Collection[Atom]) -> Transformation:
-    """The task without these calls.
+def without(model: Model, calls: Collection[Atom], names: Collection[str] = ()) -> Transformation:
+    """The task without these calls, and without any call of these names.
 
     Bans are static facts, so every analysis sees them, that of symmetry included.
     """
@@ -25,20 +25,17 @@ def without(model: Model, calls: Collection[Atom]) -> Transformation:
     for index, action in enumerate(model.actions):
         ban = Atom(f"banned {index}", tuple(dict.fromkeys(filter(is_variable, action.call.args))))
         bindings = [b for call in ordered if (b := action.call.match(call)) is not None]
+        if action.call.name in names:
+            action = action.extended([FALSE])
         actions.append(action.extended([Not(ban)]) if bindings else action)
         bans += map(ban.bind, bindings)
-    init = (*model.init, *bans)
-    return transformed(model, sound=True, complete=not bans, actions=tuple(actions), init=init)
+    init, complete = (*model.init, *bans), tuple(actions) == model.actions
+    return transformed(model, sound=True, complete=complete, actions=actions, init=init)
 
 
 def forbidding(forbidden: Collection[Atom], model: Model) -> Transformation:
     """The task without these calls, where a bare name stands for every call of that name."""
-    actions = tuple(
-        action.extended([FALSE]) if Atom(action.call.name) in forbidden else action
-        for action in model.actions
-    )
-    named = transformed(model, sound=True, complete=actions == model.actions, actions=actions)
-    return named.then(without(named.model, forbidden))
+    return without(model, forbidden, {name for name, args in forbidden if not args})
 
 
 def is_forbidden(forbidden: Collection[Atom], model: Model, step: Step) -> bool:
@@ -49,18 +46,19 @@ def is_forbidden(forbidden: Collection[Atom], model: Model, step: Step) -> bool:
 
 def forcing(model: Model, call: Atom) -> Transformation:
     """The task whose plans all take the call: a copy of its action gives a further goal."""
-    actions, origins = list(model.actions), [Origin(index) for index in range(len(model.actions))]
-    for index, action in enumerate(model.actions):
-        if (binding := action.call.match(call)) is not None:
-            actions.append(action.extended(_pins(binding), [Effect(FORCED, True)]))
-            origins.append(Origin(index))
-    return _restricted(model, origins, actions=tuple(actions), goal=And((model.goal, FORCED)))
+    copies = [
+        (Origin(index), action.extended(_pins(binding), [Effect(FORCED, True)]))
+        for index, action in enumerate(model.actions)
+        if (binding := action.call.match(call)) is not None
+    ]
+    return _restricted(model, copies, goal=And((model.goal, FORCED)))
 
 
 def with_only(model: Model, steps: Sequence[Step]) -> Transformation:
     """The task whose action n is step n. That tells repeats apart, and is quick to ground."""
     actions = (model.actions[step.action].extended(_pins(model.binding(step))) for step in steps)
-    return _restricted(model, [Origin(step.action) for step in steps], actions=tuple(actions))
+    origins = (Origin(step.action) for step in steps)
+    return _restricted(model, list(zip(origins, actions, strict=True)), actions=())
 
 
 def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
@@ -68,20 +66,18 @@ def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
 
     Each becomes an action of its own, which can start once and which the goal asks for.
     """
-    actions, initially, wanted = [], [], []
+    copies, initially, wanted = [], [], []
     for place, step in enumerate(steps):
         action = model.actions[step.action]
         due = Atom(f"step {place} is due", tuple(name for name, _ in action.parameters))
         taken = Atom(f"step {place} is taken")
         effects = (*action.effects, Effect(due, False), Effect(taken, True))
-        actions.append(
-            action._replace(precondition=And((due, action.precondition)), effects=effects)
-        )
+        copy = action._replace(precondition=And((due, action.precondition)), effects=effects)
+        copies.append((Origin(step.action), copy))
         initially.append(due.bind(model.binding(step)))
         wanted.append(taken)
     init, goal = (*model.init, *initially), And((model.goal, *wanted))
-    origins = [Origin(step.action) for step in steps]
-    return _restricted(model, origins, actions=tuple(actions), init=init, goal=goal, rows=())
+    return _restricted(model, copies, actions=(), init=init, goal=goal, rows=())
 
 
 def with_durations(

@@ -8,21 +8,12 @@ of events, whose times are left to an STN.
 
 from collections.abc import Iterator, Sequence
 
-from satplan.model.formulas import (
-    TRUE,
-    And,
-    Atom,
-    Forall,
-    Formula,
-    Not,
-    conjuncts,
-    occurrences,
-    signed,
-)
+from satplan.model.formulas import TRUE, And, Atom, Forall, Formula, Not, conjuncts, occurrences
 from satplan.model.lifted import Action, Arithmetic, Axiom, Durative, Effect, Expression, Model
 from satplan.semantics import concurrency
 from satplan.semantics.snap import FREE, EventKind, SnapActions
-from satplan.transforms.compression import compressed, is_basic_literal
+from satplan.semantics.support import is_conjunctive
+from satplan.transforms.compression import compressed
 from satplan.transforms.transformation import Origin, Transformation, transformed
 
 _VALUE_OF = "value of "
@@ -129,8 +120,7 @@ class _Builder:
 
     def __init__(self, snaps: SnapActions) -> None:
         self._model, self._moments = snaps.temporal, snaps.moments
-        self._actions: list[Action] = []
-        self._origins: list[Origin] = []
+        self._actions: list[tuple[Origin, Action]] = []
 
     def compress(self, split: frozenset[int]) -> dict[int, Action]:
         """The actions that are, or can become, one step."""
@@ -167,15 +157,14 @@ class _Builder:
     def add(self, index: int, action: Action, *kinds: EventKind) -> None:
         """Without `kinds`, the action stands for the whole of the one at `index`."""
         kinds = kinds or (("start", "end") if index in self._model.duratives else ("start",))
-        self._actions.append(action)
-        self._origins.append(Origin(index, kinds))
+        self._actions.append((Origin(index, kinds), action))
 
     def transformation(
         self, complete: bool, ends_all: bool = True, axioms: Sequence[Axiom] = ()
     ) -> Transformation:
         """The finished task. None is sound: a sequence of events may have no times."""
         model, goal = self._model, [self._model.goal]
-        for index in dict.fromkeys(at for at, kinds in self._origins if kinds == ("end",)):
+        for index in dict.fromkeys(at for (at, kinds), _ in self._actions if kinds == ("end",)):
             parameters = model.actions[index].parameters
             goal += [Forall(parameters, Not(under_way(model, index)))] if ends_all else []
         for passed, moment in enumerate(self._moments):
@@ -188,11 +177,11 @@ class _Builder:
             goal.append(clock(len(self._moments)))
         return transformed(
             model,
-            self._origins,
+            self._actions,
             sound=False,
             complete=complete,
             axioms=(*model.axioms, *axioms),
-            actions=tuple(self._actions),
+            actions=(),
             init=(*model.init, *map(_valued, model.functions), *[clock(0)] * bool(timed)),
             goal=And(tuple(goal)),
             general_cost=True,
@@ -212,13 +201,13 @@ def _held(atom: Atom, positive: bool) -> Atom:
 
 
 def _guarded(model: Model, durative: Durative) -> list[tuple[Atom, bool]]:
-    parts = [part for part in conjuncts(durative.invariant) if isinstance(part, Atom | Not)]
-    return [signed(part) for part in parts if signed(part)[0].signature in model.fluent]
+    plain = And(tuple(p for p in conjuncts(durative.invariant) if is_conjunctive(model, p)))
+    return [(atom, sign) for atom, sign, _ in occurrences(plain) if atom.signature in model.fluent]
 
 
 def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
     parts = conjuncts(model.duratives[index].invariant)
-    return tuple(part for part in parts if not is_basic_literal(model, part))
+    return tuple(part for part in parts if not is_conjunctive(model, part))
 
 
 def _valued(term: Atom) -> Atom:

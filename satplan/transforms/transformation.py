@@ -66,26 +66,26 @@ class Transformation:
 
 def transformed(
     source: Model,
-    origins: Sequence[Origin] | None = None,
+    further: Sequence[tuple[Origin, Action]] = (),
     *,
     sound: bool,
     complete: bool,
     **changes: Any,
 ) -> Transformation:
-    """The source with these fields changed. By default each action stands for that in its place."""
+    """The source with these fields changed. The `further` actions come after all the others.
+
+    Each of those others stands for the action in its place. Unchanged, `model` is the very source.
+    """
+    kept = changes.get("actions", source.actions)
+    origins = (*map(Origin, range(len(kept))), *(origin for origin, _ in further))
+    if not (further or changes):
+        return Transformation(source, source, origins, sound, complete)
+    changes["actions"] = (*kept, *(action for _, action in further))
     model = replace(source, **changes)
     if added := _names(model) - _names(source) - {EQUALITY}:
         added -= {fact.name for fact in source.init}
         model = replace(model, auxiliary=source.auxiliary | added)
-    if origins is None:
-        origins = [Origin(index) for index in range(len(model.actions))]
-    return Transformation(source, model, tuple(origins), sound, complete)
-
-
-def unchanged(model: Model) -> Transformation:
-    """The identity: its `model` is the very source."""
-    origins = tuple(map(Origin, range(len(model.actions))))
-    return Transformation(model, model, origins, sound=True, complete=True)
+    return Transformation(source, model, origins, sound, complete)
 
 
 def with_effects(
