@@ -1,8 +1,7 @@
 """The procedural net (Sacerdoti) that callers get: it prints, draws, saves and loads itself."""
 
 from dataclasses import dataclass, fields
-from fractions import Fraction
-from typing import Any
+from itertools import starmap
 
 from satplan.api.loading import PathLike
 from satplan.model.request import UsageError
@@ -12,8 +11,9 @@ from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, CausalLink, Schedule
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net
+from satplan.render.files import write_text
 from satplan.render.nets import effort_data, effort_lines, net_data, net_text, plan_lines
-from satplan.render.pictures.formats import Chart, Format, net_as, write_net
+from satplan.render.pictures.formats import Chart, Format, format_of, net_as
 from satplan.render.reports import Report
 from satplan.render.text import summary
 
@@ -32,7 +32,7 @@ class ProceduralNet(Schedule):
 
     def save(self, path: PathLike, chart: Chart = "pert") -> None:
         """The suffix is `.svg`, `.html`, `.dot`, `.mmd` or `.json`. `chart` is for SVG."""
-        write_net(self, path, chart)
+        write_text(path, net_as(self, format_of(path), chart))
 
     def render(self, kind: Format, chart: Chart = "pert") -> str:
         """The text that `save` writes for this suffix."""
@@ -69,15 +69,14 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
     """A net that was saved as JSON. Raises `InputError`."""
     source = path if isinstance(path, Source) else read_source(path)
     data = read_net(source)
-    temporal = data["version"] == TEMPORAL_VERSION
     loaded = ProceduralNet(
         data["title"],
-        tuple(_activity(action, temporal) for action in data["actions"]),
-        tuple(_edge(edge, temporal) for edge in data["edges"]),
-        tuple(CausalLink(link["from"], link["to"], link["fact"]) for link in data["links"]),
+        tuple(starmap(Activity, data["actions"])),
+        tuple(starmap(Edge, data["edges"])),
+        tuple(starmap(CausalLink, data["links"])),
         data["capacities"],
         data["timed"],
-        temporal,
+        data["version"] == TEMPORAL_VERSION,
     )
     try:
         if any(times.slack < 0 for times in loaded.times):
@@ -90,14 +89,5 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
     return loaded
 
 
-def _activity(data: dict[str, Any], temporal: bool) -> Activity:
-    action = Activity(data["name"], Fraction(data["duration"]), tuple(data["uses"]))
-    if not temporal:
-        return action
-    deadline = None if data["deadline"] is None else Fraction(data["deadline"])
-    return action._replace(release=Fraction(data["release"]), deadline=deadline)
-
-
-def _edge(data: dict[str, Any], temporal: bool) -> Edge:
-    edge = Edge(data["from"], data["to"], data["reason"], data["fact"])
-    return edge._replace(joint=data["joins"], lag=Fraction(data["lag"])) if temporal else edge
+def redrawn(source: Source, kind: Format, chart: Chart) -> str:
+    return load_net(source).render(kind, chart)

@@ -1,17 +1,24 @@
 """Repairing a plan when the world changes, once or all through its execution."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.engines.result import Result
+from satplan.model.lifted import Model
 from satplan.model.request import Limits, UsageError
-from satplan.repairing.execution import Execution, Time, exact_time, listed
-from satplan.repairing.mending import repairs, repairs_after
-from satplan.repairing.outcome import News, Repair
+from satplan.model.source import Source
+from satplan.plans.plan import checked_plan
+from satplan.readers.plan import plan_warnings
+from satplan.repairing.execution import Execution, Time, exact_time, listed, remainder_after
+from satplan.repairing.outcome import News, Remainder, Repair
+from satplan.repairing.rescheduling import Rescheduler
 from satplan.runtime.supervisor import run_anytime
+
+TOO_NESTED = "no plan keeps its terms within the nesting limit"
+TOO_TIGHT = "no plan was found that has 0.01 between dependent events"
 
 
 def repair(
@@ -81,3 +88,36 @@ def _outcome(best: Repair | None, run: Result) -> Repair:
     own = best.result
     result = replace(run, status=own.status, plan=own.plan, reason=own.reason or run.reason)
     return replace(best, result=result)
+
+
+def repairs_after(plan: Source, news: News, thorough: bool, model: Model) -> Iterator[Repair]:
+    rest, warnings = remainder_after(model, plan, news), plan_warnings(plan, model)
+    for found in repairs(rest, thorough, rest.task):
+        yield replace(found, result=replace(found.result, diagnostics=warnings))
+
+
+def repairs(rest: Remainder, thorough: bool, task: Model) -> Iterator[Repair]:
+    """Ever better repairs. The first has no plan, so the breach is known if time runs out."""
+    # Only a worker needs NumPy and the solvers.
+    from satplan.analysis.scope import Unsolvable
+    from satplan.repairing.improvement import Improver
+
+    old, scheduler = tuple(map(task.show_step, rest.steps)), None
+    known = Repair(Result("gave_up", reason=TOO_NESTED), old, rest.breach)
+    if rest.timeline:
+        past, scheduler = (rest.timeline.now, rest.finished, old[: rest.pinned]), Rescheduler(rest)
+        known = Repair(Result("gave_up", reason=TOO_TIGHT), old, rest.breach, 0, *past)
+    if rest.breach is None:
+        plan = scheduler.unchanged() if scheduler else checked_plan(task, rest.steps, "given")
+        yield replace(known, result=Result("solved", plan))
+        return
+    yield known
+    try:
+        improver = Improver(rest, scheduler)
+        for stage in (improver.quickly, improver.thoroughly)[: 1 + thorough]:
+            for _ in stage():
+                if improver.plan:
+                    bound = 0 if task.truncated else improver.lower_bound
+                    yield replace(known, result=Result("solved", improver.plan), lower_bound=bound)
+    except Unsolvable as proof:
+        yield replace(known, result=Result("unsolvable", reason=str(proof)))

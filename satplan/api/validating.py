@@ -1,16 +1,19 @@
 """Validating any planner's plan, and fixing its conflicts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
+from satplan.api.nets import TIME_LIMIT, after, picked, shortened
 from satplan.api.procedural_net import ProceduralNet
-from satplan.api.reordering import TIME_LIMIT, after, fixes
 from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
+from satplan.plans.replay import replay
+from satplan.plans.retiming import retimings
 from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.findings import findings_data, findings_text
@@ -54,6 +57,25 @@ def validate(
 @collector_paused()
 def _findings(task: Model | TaskText, source: Source) -> Findings:
     return WrittenPlan(model_of(task), source, linked=False).findings
+
+
+def fixes(plan: Source, model: Model) -> Iterator[ProceduralNet | Literal["impossible"]]:
+    """Ever shorter valid nets of any plan's actions: in time if it is timed, or else in steps."""
+    written = WrittenPlan(model, plan)
+    if model.temporal:
+        best = None
+        for schedule in retimings(model, written.steps):
+            if best is None or schedule.makespan < best.makespan:
+                yield ProceduralNet.of(best := schedule)
+        return
+    readings, holds, decided = written.linearisation()
+    if holds:
+        order = [line for line, _ in readings]
+        durations = picked(written.durations, order) if written.form == "timed" else None
+        trace = replay(model, [step for _, step in readings])
+        yield from shortened(written, trace, durations, [written.spans[line] for line in order])
+    elif decided:
+        yield "impossible"
 
 
 def _fixed(

@@ -9,7 +9,8 @@ from typing import Annotated, Any
 
 import typer
 
-from satplan.cli.output import EXIT_CODES, tell
+import satplan
+from satplan.cli.output import EXIT_CODES, show_progress, tell
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic
 from satplan.plans.plan import Plan
@@ -65,7 +66,7 @@ def output_option(meaning: str, parser: Callable[[str], Path] = destination) -> 
     return typer.Option("--output", "-o", metavar="FILE", parser=parser, help=meaning)
 
 
-def checkpoints(plan_file: Path | None) -> Callable[[Progress], None]:
+def checkpoints(plan_file: Path | None, shown: bool = False) -> Callable[[Progress], None]:
     """Keeps the best plan so far in the plan file, in case the process is killed."""
     # A stream cannot take back a plan.
     path, saved = None if plan_file is None or is_stream(plan_file) else plan_file, None
@@ -76,7 +77,9 @@ def checkpoints(plan_file: Path | None) -> Callable[[Progress], None]:
             saved = progress.plan
             # If the failure lasts, `save_plan` tells of it.
             with suppress(OSError):
-                _write_plan(path, saved)
+                write_text(path, text.plan_file(saved))
+        if shown:
+            show_progress(progress)
 
     return save
 
@@ -84,10 +87,12 @@ def checkpoints(plan_file: Path | None) -> Callable[[Progress], None]:
 def save_plan(plan: Plan | None, plan_file: Path | None, net_file: Path | None) -> int | None:
     """A failure is told and gives its exit code, so that the plan can still be printed."""
     code = None
-    for path, write in (plan_file, _write_plan), (net_file, _write_net):
+    for path, is_net in (plan_file, False), (net_file, True):
         try:
-            if plan and path:
-                write(path, plan)
+            if plan and path and is_net:
+                satplan.ProceduralNet.of(plan.schedule).save(path)
+            elif plan and path:
+                write_text(path, text.plan_file(plan))
         except (OSError, UsageError) as error:
             if isinstance(error, BrokenPipeError) and path and descriptor_of(path) == 1:
                 raise
@@ -95,13 +100,3 @@ def save_plan(plan: Plan | None, plan_file: Path | None, net_file: Path | None) 
             tell([Diagnostic("error", f"cannot write: {cause}", str(path))])
             code = EXIT_CODES["error"]
     return code
-
-
-def _write_plan(path: Path, plan: Plan) -> None:
-    write_text(path, text.plan_file(plan))
-
-
-def _write_net(path: Path, plan: Plan) -> None:
-    from satplan.render.pictures.formats import write_net
-
-    write_net(plan.schedule, path)

@@ -48,13 +48,16 @@ def _size(default: str, meaning: str) -> Any:
 
 
 def serve(
+    context: typer.Context,
     host: str = option("ADDRESS", "Any but loopback needs a token.", "127.0.0.1"),
     port: int = option("N", "0 takes a free one.", 8000, min=0, max=65535),
     token: str | None = option(
         "TEXT", "Every client must send this.", envvar="SATPLAN_TOKEN", callback=_token
     ),
-    allow_origin: list[str] = repeatable("URL", "A site that may use it", parser=_origin),
-    allow_host: list[str] = repeatable("NAME", "Another name of this server"),
+    allowed_origins: list[str] = repeatable(
+        "URL", "A site that may use it", "--allow-origin", parser=_origin
+    ),
+    allowed_hosts: list[str] = repeatable("NAME", "Another name of this server", "--allow-host"),
     data_dir: Path | None = option("FOLDER", "For jobs and results, if not your data folder."),
     keep: float = _seconds(86400, "How long a result is kept."),
     workers: int | None = option("N", "Jobs at once; one for each core.", min=1),
@@ -74,19 +77,7 @@ def serve(
 
         from satplan.service import server
 
-        settings = Settings(
-            host=host,
-            token=token,
-            allowed_origins=tuple(allow_origin),
-            allowed_hosts=tuple(allow_host),
-            data_dir=data_dir or user_data_path("satplan", appauthor=False),
-            keep=keep,
-            workers=workers or (JOBS_ON_A_CLUSTER if scheduler else available_cores()),
-            scheduler=scheduler,
-            time_limit=time_limit,
-            memory_limit=memory_limit,
-            request_timeout=request_timeout,
-            max_body=max_body,
-            max_queue=max_queue,
-        )
-        server.serve(settings, port, lambda url: print(f"Serving on {url}", file=sys.stderr))
+        chosen = context.params
+        chosen["data_dir"] = data_dir or user_data_path("satplan", appauthor=False)
+        chosen["workers"] = workers or (JOBS_ON_A_CLUSTER if scheduler else available_cores())
+        server.serve(Settings(**chosen), lambda url: print(f"Serving on {url}", file=sys.stderr))

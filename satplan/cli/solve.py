@@ -5,11 +5,11 @@ from typing import Any
 import satplan
 from satplan.cli import STARTED
 from satplan.cli.options import Table, TaskFiles, command, flag
-from satplan.cli.output import Ending, interruptible, show_progress
+from satplan.cli.output import Ending, interruptible
 from satplan.cli.saving import NetFile, PlanFile, checkpoints, save_plan
 from satplan.model.request import OPTIONS, Limits
 from satplan.render.results import result_report
-from satplan.runtime.limits import CancelScope, Progress
+from satplan.runtime.limits import CancelScope
 
 
 @command(satplan.solve, *OPTIONS)
@@ -24,12 +24,7 @@ def solve(
     **chosen: Any,
 ) -> Ending:
     """Find a plan, and print it in order and as parallel steps."""
-    checkpoint = checkpoints(plan_file)
-
-    def progress(now: Progress) -> None:
-        checkpoint(now)
-        show_progress(now)
-
+    progress = checkpoints(plan_file, shown=True)
     source = satplan.files(*task, table=table)
     # The limit also covers starting up, and the search for why there is no plan.
     clock = CancelScope(Limits(chosen["time_limit"]), started=STARTED)

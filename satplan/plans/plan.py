@@ -3,7 +3,7 @@
 It is also a tree: each action stands under the one that it prepares.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -109,15 +109,3 @@ def causal_chunks(net: Schedule) -> tuple[Chunk, ...]:
         parent = None if None in users else next(iter(users), None)
         chunks.append(Chunk(tuple(link.fact for link in given if link.target == parent), parent))
     return tuple(chunks)
-
-
-def outline(chunks: Sequence[Chunk]) -> Iterator[tuple[int, int, bool]]:
-    """From the top down: each action, its depth, and whether it is the first under its parent."""
-    children: dict[int | None, list[int]] = {}
-    for action, chunk in enumerate(chunks):
-        children.setdefault(chunk.parent, []).append(action)
-    pending = [(action, 0) for action in reversed(children.get(None, ()))]
-    while pending:
-        action, depth = pending.pop()
-        yield action, depth, children[chunks[action].parent][0] == action
-        pending += [(child, depth + 1) for child in reversed(children.get(action, ()))]

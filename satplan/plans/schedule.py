@@ -76,7 +76,7 @@ class Schedule:
             starts, _ = ticks([times.earliest for times in self.times])
         else:
             arcs = [(edge.source, edge.target, 1) for edge in self.edges]
-            starts = _consistent(earliest_times([0] * len(self.actions), arcs))
+            starts = earliest_times([0] * len(self.actions), arcs)
         order = sorted(range(len(starts)), key=starts.__getitem__)
         return tuple(tuple(layer) for _, layer in groupby(order, starts.__getitem__))
 
@@ -91,10 +91,10 @@ class Schedule:
         lengths, releases = list(islice(rest, count)), list(islice(rest, count))
         deadlines = dict(zip(bounded, rest, strict=False))
         arcs = [(e.source, e.target, _offset(e, lengths) + next(rest)) for e in self.edges]
-        starts = _consistent(earliest_times(releases, arcs))
+        starts = earliest_times(releases, arcs)
         end = max(map(add, starts, lengths), default=0)
         ceilings = [min(end - length, deadlines.get(at, end)) for at, length in enumerate(lengths)]
-        latests = _consistent(latest_times(ceilings, arcs))
+        latests = latest_times(ceilings, arcs)
         rows = [
             (start, start + length, latest, latest - start)
             for start, length, latest in zip(starts, lengths, latests, strict=True)
@@ -150,12 +150,6 @@ def _offset(edge: Edge, lengths: Sequence[int]) -> int:
     """From the start of the source to the start of the target, if the joined events coincide."""
     leaves = lengths[edge.source] if edge.joint.startswith("end") else 0
     return leaves - (lengths[edge.target] if edge.joint.endswith("end") else 0)
-
-
-def _consistent(times: list[int] | None) -> list[int]:
-    if times is None:
-        raise ValueError("no times keep all of the net's edges")
-    return times
 
 
 def best_net(

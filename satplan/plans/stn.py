@@ -11,8 +11,8 @@ Arc: TypeAlias = tuple[int, int, int]
 """The second point comes at least so much after the first. The amount may be negative."""
 
 
-def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int] | None:
-    """The earliest times, or None if the arcs contradict each other. Linear if all lead onward.
+def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int]:
+    """The earliest times; `ValueError` if the arcs contradict. Linear if all lead onward.
 
     Points join one at a time. An arc back delays earlier ones, and if that delay comes round to the
     newcomer, no times exist (Cesta and Oddi).
@@ -28,16 +28,16 @@ def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int] | No
             for target, least in leaving[source]:
                 if times[source] + least > times[target]:
                     if target == newcomer:
-                        return None
+                        raise ValueError("no times keep all of the net's edges")
                     times[target] = times[source] + least
                     if target < newcomer:
                         heappush(delayed, target)
     return times
 
 
-def latest_times(ceilings: Sequence[int], arcs: Iterable[Arc]) -> list[int] | None:
+def latest_times(ceilings: Sequence[int], arcs: Iterable[Arc]) -> list[int]:
     """The earliest times of the mirrored network."""
     last = len(ceilings) - 1
     back = [(last - target, last - source, least) for source, target, least in arcs]
     mirrored = earliest_times([-ceiling for ceiling in reversed(ceilings)], back)
-    return mirrored and [-time for time in reversed(mirrored)]
+    return [-time for time in reversed(mirrored)]

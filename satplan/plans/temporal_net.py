@@ -6,6 +6,7 @@ Every solution of that network runs as the sequence did.
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -149,10 +150,11 @@ class _EventNetwork:
             for place, (kind, step) in enumerate(self._events)
             if kind == "literals"
         }
-        times = earliest_times([fixed.get(place, 0) for place in range(len(self._events))], arcs)
-        if times is None or any(times[place] > time for place, time in fixed.items()):
-            return None
-        return times
+        with suppress(ValueError):
+            times = earliest_times([fixed.get(at, 0) for at in range(len(self._events))], arcs)
+            if all(times[place] <= time for place, time in fixed.items()):
+                return times
+        return None
 
     def _by_action(
         self, times: list[int], lags: dict[tuple[int, int], int], edge: Callable[[int, int], Edge]

@@ -45,7 +45,6 @@ class ValConflicts:
         if not pairs:
             return {}
         latest = latest_times([max(times)] * len(times), arcs())
-        assert latest
         # The second is the one that gets delayed.
         return {
             (one, other) if (latest[one], one) < (latest[other], other) else (other, one): fact

@@ -38,7 +38,7 @@ def _exact(text: str) -> int | Fraction | None:
 
 
 def read_net(source: Source) -> dict[str, Any]:
-    """The data of a saved net. Its times and steps go unchecked, as they are worked out again."""
+    """A saved net, with each entry as a row. Its times and steps are worked out again, not read."""
     data = json_object(source) if source.text.lstrip().startswith("{") else {}
     if data.get("format") != FORMAT:
         hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"
@@ -60,12 +60,19 @@ def read_net(source: Source) -> dict[str, Any]:
             for field, holds in checks.items():
                 if not (isinstance(entry, dict) and field in entry and holds(entry[field])):
                     raise damaged(source, f"`{name}[{place}].{field}` is missing or not allowed")
-    for place, edge in enumerate(data["edges"]):
-        if edge["from"] == edge["to"]:
+            data[name][place] = [_value(field, entry[field]) for field in checks]
+    for place, (earlier, later, *_) in enumerate(data["edges"]):
+        if earlier == later:
             raise damaged(source, f"`edges[{place}]` joins an action to itself")
-        if edge["from"] > edge["to"] and data["version"] == VERSION:
+        if earlier > later and data["version"] == VERSION:
             raise damaged(source, f"`edges[{place}]` does not lead to a later action")
     return data
+
+
+def _value(field: str, value: Any) -> Any:
+    if type(value) is int and field not in ("from", "to"):
+        return Fraction(value)
+    return tuple(value) if isinstance(value, list) else value
 
 
 def damaged(source: Source, why: str) -> InputError:

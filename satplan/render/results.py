@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd
-from satplan.plans.plan import Plan, outline
+from satplan.plans.plan import Plan
 from satplan.render.reports import HEADLINES, Report, result_data
 from satplan.render.text import counted, listed_actions, number, parallel_lines, plan_size, proven
 
@@ -88,10 +88,16 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
 
 
 def _chunk_lines(plan: Plan) -> list[str]:
-    lines = []
-    for action, depth, is_first in outline(plan.chunks):
-        facts = ", ".join(plan.chunks[action].to_get)
-        lead = "then, " if not is_first else "first, " if depth else ""
+    """The tree from the top down, without recursion: it may be thousands of levels deep."""
+    children: dict[int | None, list[int]] = {}
+    for action, chunk in enumerate(plan.chunks):
+        children.setdefault(chunk.parent, []).append(action)
+    lines, pending = [], [(action, 0) for action in reversed(children.get(None, ()))]
+    while pending:
+        action, depth = pending.pop()
+        pending += [(child, depth + 1) for child in reversed(children.get(action, ()))]
+        facts, parent = ", ".join(plan.chunks[action].to_get), plan.chunks[action].parent
+        lead = "then, " if children[parent][0] != action else "first, " if depth else ""
         purpose = f"to get {facts}" if facts else "with no use of its own"
         lines.append(f"{_indent(depth)}{lead}{purpose}: {plan.actions[action]}  [{action + 1}]")
     return lines

@@ -20,13 +20,14 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 import satplan
+from satplan.api.procedural_net import redrawn
 from satplan.model.request import Limits
+from satplan.model.source import Source
 from satplan.render.pictures.formats import Chart, Format
 from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import CancelScope
 from satplan.runtime.supervisor import confined
 from satplan.service.commands import COMMANDS, Command
-from satplan.service.drawing import drawn
 from satplan.service.editors import editor_routes
 from satplan.service.guard import Guard
 from satplan.service.jobs import Job, Jobs
@@ -163,7 +164,7 @@ def _download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
     def draw(net: str, kind: Format, chart: Chart) -> str:
         try:
             with CancelScope(Limits(settings.time_limit, settings.memory_limit)).in_force():
-                return confined(partial(drawn, net, kind, chart))
+                return confined(partial(redrawn, Source("net", net), kind, chart))
         except (satplan.UsageError, satplan.InputError) as refusal:
             raise HTTPException(413, str(refusal)) from None
         except Stopped as stop:

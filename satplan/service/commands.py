@@ -130,10 +130,6 @@ class OfPlan(Command):
     plan: Text
     """As in a plan file."""
 
-    @property
-    def written_plan(self) -> Source:
-        return Source("plan", self.plan)
-
 
 class Validate(OfPlan):
     """Replay an ordered, parallel or timed plan, and name each conflict."""
@@ -141,7 +137,7 @@ class Validate(OfPlan):
     fix: bool = False
 
     def run(self, progress: Listener) -> Report:
-        result = self.answer(satplan.validate, "memory_limit", plan=self.written_plan)
+        result = self.answer(satplan.validate, "memory_limit", plan=Source("plan", self.plan))
         return validation_report(result, self.fix)
 
 
@@ -152,7 +148,9 @@ class Net(OfPlan):
 
     def run(self, progress: Listener) -> Report:
         try:
-            return net_report(self.answer(satplan.net, "memory_limit", plan=self.written_plan))
+            return net_report(
+                self.answer(satplan.net, "memory_limit", plan=Source("plan", self.plan))
+            )
         except satplan.PlanRejected as rejection:
             return rejection_report(rejection)
 
@@ -184,7 +182,7 @@ class Repair(OfPlan):
     forbid: list[Text] = Field([])
 
     def run(self, progress: Listener) -> Report:
-        return repair_report(self.answer(satplan.repair, plan=self.written_plan))
+        return repair_report(self.answer(satplan.repair, plan=Source("plan", self.plan)))
 
 
 class Rules(Command):

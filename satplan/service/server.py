@@ -57,10 +57,10 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> None:
+def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """Until a signal stops it. `announce` gets the URL. Raises `UsageError` and `InputError`."""
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(settings, port))
+        listener = stack.enter_context(_listen(settings))
         store = stack.enter_context(closing(Store(settings.data_dir, settings.keep)))
         if settings.scheduler is None:
             size_pool(MAX_LANES * settings.workers)
@@ -76,9 +76,9 @@ def serve(settings: Settings, port: int, announce: Callable[[str], None]) -> Non
         _Server(settings, jobs, lambda: announce(url)).run([listener])
 
 
-def _listen(settings: Settings, port: int) -> socket.socket:
+def _listen(settings: Settings) -> socket.socket:
     try:
-        found = socket.getaddrinfo(settings.host, port, type=socket.SOCK_STREAM)
+        found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
         # IPv4 first: more clients try it.
         family, _, _, _, address = min(found)
         if not settings.token and not ip_address(address[0]).is_loopback:
@@ -88,7 +88,7 @@ def _listen(settings: Settings, port: int) -> socket.socket:
             )
         listener = socket.create_server(address, family=family, backlog=BACKLOG)
     except (OSError, UnicodeError) as error:
-        message = f"cannot listen on port {port} of {settings.host!r}: {error}"
+        message = f"cannot listen on port {settings.port} of {settings.host!r}: {error}"
         raise InputError.saying(message, "choose another --host or --port") from None
     # Connections inherit this. Without it, a body waits 40 ms for its header's acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

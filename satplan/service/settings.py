@@ -17,6 +17,7 @@ OPTION_CAPS = {"jobs": 64, "solutions": 1000}
 @dataclass(frozen=True)
 class Settings:
     host: str
+    port: int
     token: str | None
     allowed_origins: tuple[str, ...]
     allowed_hosts: tuple[str, ...]

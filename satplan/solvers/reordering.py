@@ -59,7 +59,7 @@ def _first_starts(terms: OrderingTerms, lengths: list[int]) -> list[int]:
     for capacity, users in terms.resources:
         pairs += zip(users, users[capacity:], strict=False)
     arcs = [(first, second, lengths[first]) for first, second in pairs]
-    return earliest_times([0] * len(lengths), arcs) or []
+    return earliest_times([0] * len(lengths), arcs)
 
 
 def _rivals(modes: dict[int, int]) -> Iterator[tuple[int, int]]:

@@ -28,6 +28,7 @@ from satplan.model.formulas import (
     negation,
 )
 from satplan.model.lifted import ONE, Action, Case, Durative, Effect, Quantity
+from satplan.semantics.snap import FREE
 from satplan.up.conditions import Conditions, Lookups
 from satplan.up.durations import DurationInterval
 from satplan.up.symbols import Scope, unsupported
@@ -48,8 +49,7 @@ class Schemas:
         self.actions = tuple(self._schema(index, action) for index, action in enumerate(actions))
 
     def _schema(self, index: int, action: InstantaneousAction | DurativeAction) -> Action:
-        promote = action.environment.expression_manager.ParameterExp
-        scope = {promote(p): self._symbols.variable(p.name, p.type) for p in action.parameters}
+        scope = self._conditions.declare(action.parameters)
         parameters = tuple(scope.values())
         call = Atom(self._symbols.actions[action.name], tuple(p.name for p in parameters))
         bare = Action(call, parameters, TRUE, (), self._cost(action, scope))
@@ -82,7 +82,7 @@ class Schemas:
         return bare._replace(
             precondition=needs,
             effects=effects,
-            duration=(Case((Fraction(0),)),),
+            duration=FREE,
             durative=Durative(invariant, end_needs, end_effects, None),
         )
 

@@ -3,7 +3,7 @@
 satplan counts time in millionths, and its bounds are closed.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
@@ -67,13 +67,11 @@ class Durations:
         below = duration < upper if bounds.right_open else duration <= upper
         return duration >= 0 and above and below
 
-    def exact(
-        self, steps: Sequence[Step], schedule: Schedule
-    ) -> tuple[list[Fraction], list[Fraction | None]]:
+    def exact(self, schedule: Schedule) -> tuple[list[Fraction], list[Fraction | None]]:
         """Starts and durations with the rounding undone. Raises `ValueError` if none fit."""
         lengths = [
             self._nearest(step, action.duration / self.scale)
-            for step, action in zip(steps, schedule.actions, strict=True)
+            for step, action in zip(schedule.instances, schedule.actions, strict=True)
         ]
         actions = [
             action._replace(duration=(length or 0) * self.scale)

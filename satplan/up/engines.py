@@ -1,6 +1,7 @@
 """The engines, the problem kinds that they take, and their entry in unified-planning's factory."""
 
 from collections.abc import Iterator
+from functools import reduce
 from threading import Event
 from typing import IO, Any
 from warnings import warn
@@ -79,6 +80,9 @@ _UNTIMED = (PlanKind.SEQUENTIAL_PLAN, PlanKind.PARTIAL_ORDER_PLAN)
 
 
 class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
+    _KINDS: tuple[ProblemKind, ...]
+    """A problem must be wholly of one: invariants and constraints do not go with time."""
+
     def __init__(
         self,
         plan_kind: PlanKind | str | None = None,
@@ -89,6 +93,7 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
         Engine.__init__(self)
         OneshotPlannerMixin.__init__(self)
         self._kind, self._timeout, self._options = _plan_kind(plan_kind), timeout, options
+        self._stops: WeakSet[Event] = WeakSet()
         if unknown := sorted(set(options) - set(_OPTIONS)):
             known = ", ".join(("plan_kind", "timeout", *_OPTIONS))
             raise UPUsageError(f"satplan has no parameter `{unknown[0]}`; it has {known}")
@@ -96,6 +101,14 @@ class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
             Request(time_limit=timeout, **options)
         except (UsageError, TypeError) as error:
             raise UPUsageError(f"satplan cannot use these parameters: {error}") from None
+
+    @classmethod
+    def supported_kind(cls) -> ProblemKind:
+        return reduce(ProblemKind.union, cls._KINDS).clone()
+
+    @classmethod
+    def supports(cls, problem_kind: ProblemKind) -> bool:
+        return any(problem_kind <= kind for kind in cls._KINDS)
 
     def _call(
         self,
@@ -126,19 +139,7 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
     """One-shot planner, anytime planner, validator and repairer."""
 
     name = "satplan"
-
-    def __init__(self, **params: Any) -> None:
-        super().__init__(**params)
-        self._stops: WeakSet[Event] = WeakSet()
-
-    @staticmethod
-    def supported_kind() -> ProblemKind:
-        return CLASSICAL.union(TEMPORAL)
-
-    @staticmethod
-    def supports(problem_kind: ProblemKind) -> bool:
-        """Invariants and trajectory constraints do not go with time."""
-        return bool(problem_kind <= CLASSICAL or problem_kind <= TEMPORAL)
+    _KINDS = CLASSICAL, TEMPORAL
 
     @staticmethod
     def supports_plan(plan_kind: PlanKind) -> bool:
@@ -181,14 +182,7 @@ class OptimalEngine(_Planner):
     """One-shot planner that goes on until the problem's metric is proven least."""
 
     name = "satplan-opt"
-
-    @staticmethod
-    def supported_kind() -> ProblemKind:
-        return CLASSICAL.clone()
-
-    @staticmethod
-    def supports(problem_kind: ProblemKind) -> bool:
-        return bool(problem_kind <= CLASSICAL)
+    _KINDS = (CLASSICAL,)
 
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:

@@ -128,14 +128,12 @@ def measures(task: Translation, plan: TheirPlan, cost: Fraction) -> dict[str, in
 
 
 def _time_triggered(task: Translation, plan: Plan) -> TimeTriggeredPlan:
-    steps = dict(zip(plan.actions, plan.instances, strict=True))
     for schedule in _schedules(task, plan):
-        order = [steps[action.name] for action in schedule.actions]
         try:
-            starts, spans = task.durations.exact(order, schedule)
+            starts, spans = task.durations.exact(schedule)
         except ValueError:
             raise Inexact("a plan was found, but it needs its durations rounded") from None
-        rows = zip(starts, map(task.instance, order), spans, strict=True)
+        rows = zip(starts, map(task.instance, schedule.instances), spans, strict=True)
         timed = TimeTriggeredPlan(sorted(rows, key=lambda row: row[0]), task.problem.environment)
         if (found := validity(task, timed)).status == ValidationResultStatus.VALID:
             break

@@ -6,8 +6,7 @@ from random import Random
 from oracle import random_task
 from satplan import parse
 from satplan.api.loading import plan_source
-from satplan.api.nets import net
-from satplan.api.reordering import reordered
+from satplan.api.nets import net, reordered
 from satplan.api.validating import validate
 from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Case, Use

@@ -1,5 +1,7 @@
 from random import Random
 
+import pytest
+
 from satplan.plans.stn import earliest_times
 
 
@@ -21,6 +23,10 @@ def test_times_are_those_of_bellman_and_ford():
         floors = [rng.randint(0, 5) for _ in range(rng.randint(2, 7))]
         arcs = [(*rng.sample(range(len(floors)), 2), rng.randint(-6, 4)) for _ in range(9)]
         expected = relaxed_to_a_fixpoint(floors, arcs)
-        assert earliest_times(floors, arcs) == expected, seed
+        if expected is None:
+            with pytest.raises(ValueError, match="no times"):
+                earliest_times(floors, arcs)
+        else:
+            assert earliest_times(floors, arcs) == expected, seed
         outcomes.add(expected is None)
     assert outcomes == {True, False}

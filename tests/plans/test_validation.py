@@ -5,8 +5,7 @@ import pytest
 
 import satplan
 from satplan.api.loading import plan_source
-from satplan.api.reordering import fixes
-from satplan.api.validating import validate
+from satplan.api.validating import fixes, validate
 from tasks import FLASHLIGHT
 
 LAMP = """(define (domain lamp) (:predicates (on) (read ?x) (lit))

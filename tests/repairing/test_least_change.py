@@ -11,10 +11,9 @@ import pytest
 import satplan
 from oracle import RandomTask, random_task
 from satplan.api.loading import plan_source
-from satplan.api.repairing import Monitor
+from satplan.api.repairing import Monitor, repairs_after
 from satplan.grounding.grounder import ground
 from satplan.repairing.baseline import Baseline
-from satplan.repairing.mending import repairs_after
 from satplan.repairing.names import Names
 from satplan.repairing.operator_counting import count_actions
 from satplan.repairing.outcome import News

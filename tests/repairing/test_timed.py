@@ -11,11 +11,11 @@ import pytest
 import satplan
 from oracle.durative import FACTS, DurativeTask
 from satplan.api.loading import plan_source
+from satplan.api.repairing import repairs_after
 from satplan.engines.inline import solve_inline
 from satplan.model.request import Request
 from satplan.render.repairs import repair_data, repair_text
 from satplan.render.text import written_actions
-from satplan.repairing.mending import repairs_after
 from satplan.repairing.outcome import News
 from tasks import FLASHLIGHT, ROOT
 

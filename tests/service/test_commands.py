@@ -174,7 +174,7 @@ def test_a_job_cancelled_while_it_re_orders_keeps_what_it_knows(command, option,
 
 def test_the_page_has_its_types_whatever_the_system_says(tmp_path):
     mimetypes.add_type("text/plain", ".js")
-    settings = Settings("localhost", None, (), (), tmp_path, 1, 1, None, 1, 1, 1, 1, 1)
+    settings = Settings("localhost", 0, None, (), (), tmp_path, 1, 1, None, 1, 1, 1, 1, 1)
     client = httpx.AsyncClient(transport=httpx.ASGITransport(application(settings, jobs=None)))
     answer = asyncio.run(client.get("http://localhost/page/main.js"))
     assert answer.headers["content-type"].startswith("text/javascript")

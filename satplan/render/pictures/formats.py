@@ -9,7 +9,7 @@ from typing import Literal, TypeAlias, get_args
 from satplan.model.request import UsageError
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
-from satplan.render.files import is_stream, write_text
+from satplan.render.files import is_stream
 from satplan.render.nets import joint, net_data
 from satplan.render.pictures.canvas import numbered
 from satplan.render.text import number
@@ -46,10 +46,6 @@ def net_as(schedule: Schedule, kind: Format, chart: Chart = "pert") -> str:
     if kind == "html":
         return page.page_html(schedule)
     return pert.pert_svg(schedule) if chart == "pert" else gantt.gantt_svg(schedule)
-
-
-def write_net(schedule: Schedule, path: str | os.PathLike[str], chart: Chart = "pert") -> None:
-    write_text(path, net_as(schedule, format_of(path), chart))
 
 
 def dot_text(schedule: Schedule) -> str:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
+from satplan.plans.stn import earliest_times
 from satplan.render.pictures.canvas import check_size
 
 MAX_SWEEPS, MIN_SWEEPS = 24, 2
@@ -47,9 +48,7 @@ def lay_out(schedule: Schedule) -> Layout:
     if not schedule.actions:
         return Layout([], {})
     pairs, boxes = list(dict.fromkeys(map(joined_by, schedule.edges))), len(schedule.actions)
-    depths = [0] * boxes
-    for earlier, later in sorted(pairs):
-        depths[later] = max(depths[later], depths[earlier] + 1)
+    depths = earliest_times([0] * boxes, [(earlier, later, 1) for earlier, later in pairs])
     bends = sum(depths[later] - depths[earlier] - 1 for earlier, later in pairs)
     check_size(bends, MAX_BENDS, "crossings of a step by an arrow")
     paths = []
