@@ -75,10 +75,8 @@ class RootCauses:
     @cached_property
     def _causes(self) -> list[Atom]:
         """The candidates, and the missing values of durations, which no added fact can mend."""
-        values = [
-            fact for fact in self.graph.depths if isinstance(fact, Atom) and valued_term(fact)
-        ]
-        return self.candidates + values
+        facts = [fact for fact in self.graph.depths if isinstance(fact, Atom)]
+        return self.candidates + list(filter(valued_term, facts))
 
     @cached_property
     def _remedies(self) -> dict[Formula, int]:

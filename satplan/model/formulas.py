@@ -53,6 +53,9 @@ class Parameter(NamedTuple):
 class Not:
     atom: Atom
 
+    def bind(self, binding: dict[str, str]) -> "Not":
+        return Not(self.atom.bind(binding))
+
 
 @dataclass(frozen=True, slots=True)
 class And:
@@ -148,17 +151,10 @@ def free_variables(formula: Formula) -> list[str]:
 
 
 def substituted(formula: Formula, binding: dict[str, str]) -> Formula:
-    match formula:
-        case Atom():
-            return formula.bind(binding)
-        case Not(atom):
-            return Not(atom.bind(binding))
-        case And(parts) | Or(parts):
-            return type(formula)(tuple(substituted(part, binding) for part in parts))
-        case Exists(parameters, body) | Forall(parameters, body):
-            bound = dict(parameters)
-            free = {name: value for name, value in binding.items() if name not in bound}
-            return type(formula)(parameters, substituted(body, free))
+    if isinstance(formula, Atom | Not):
+        return formula.bind(binding)
+    free = {name: binding[name] for name in free_variables(formula) if name in binding}
+    return rewritten(formula, lambda literal: literal.bind(free))
 
 
 def rewritten(

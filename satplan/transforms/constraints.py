@@ -20,9 +20,8 @@ from satplan.model.formulas import (
     for_all,
     is_variable,
     negation,
+    occurrences,
     rewritten,
-    signed,
-    substituted,
 )
 from satplan.model.lifted import Effect, Model
 from satplan.transforms.transformation import Transformation, transformed
@@ -102,9 +101,6 @@ def _monitor(index: int, constraint: Constraint) -> _Monitor:
 
 def _renamed(formula: Formula, tag: str) -> Formula:
     """With the tag on every variable, as no two quantifiers of an action may share one."""
-
-    def tagged(literal: Atom | Not) -> Formula:
-        names = filter(is_variable, signed(literal)[0].args)
-        return substituted(literal, {name: name + tag for name in names})
-
-    return rewritten(formula, tagged, lambda each: Parameter(each.name + tag, each.type))
+    terms = (term for atom, _, _ in occurrences(formula) for term in atom.args)
+    names = {name: name + tag for name in filter(is_variable, terms)}
+    return rewritten(formula, lambda at: at.bind(names), lambda p: Parameter(p.name + tag, p.type))

@@ -66,18 +66,14 @@ def with_just(model: Model, steps: Sequence[Step]) -> Transformation:
 
     Each becomes an action of its own, which can start once and which the goal asks for.
     """
-    copies, initially, wanted = [], [], []
-    for place, step in enumerate(steps):
-        action = model.actions[step.action]
-        due = Atom(f"step {place} is due", tuple(name for name, _ in action.parameters))
-        taken = Atom(f"step {place} is taken")
-        effects = (*action.effects, Effect(due, False), Effect(taken, True))
-        copy = action._replace(precondition=And((due, action.precondition)), effects=effects)
-        copies.append((Origin(step.action), copy))
-        initially.append(due.bind(model.binding(step)))
-        wanted.append(taken)
-    init, goal = (*model.init, *initially), And((model.goal, *wanted))
-    return _restricted(model, copies, actions=(), init=init, goal=goal, rows=())
+    pinned, places = with_only(model, steps), range(len(steps))
+    due, taken = ([Atom(f"step {at} is {state}") for at in places] for state in ("due", "taken"))
+    actions = [
+        action.extended([due[at]], [Effect(due[at], False), Effect(taken[at], True)])
+        for at, action in enumerate(pinned.model.actions)
+    ]
+    init, goal = (*model.init, *due), And((model.goal, *taken))
+    return pinned.then(_restricted(pinned.model, actions=actions, init=init, goal=goal, rows=()))
 
 
 def with_durations(
