@@ -27,6 +27,7 @@ import pytest
 import satplan
 from benchmark_service import started
 from satplan.cli import app
+from satplan.engines import table
 from tasks import ROOT
 
 PAGES = sorted(
@@ -110,7 +111,9 @@ def test_the_examples_run_as_shown(page, tmp_path, monkeypatch, capsys):
     # On one core a run repeats exactly, however busy the machine is.
     monkeypatch.setattr("satplan.api.solving.available_cores", lambda: 1)
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    text, names, printed = text_of(page), {}, ""
+    text, printed = text_of(page), ""
+    # The row that the guide adds to the table of engines is written in that module.
+    names = dict(vars(table)) if page.name == "architecture.md" else {}
     with ExitStack() as stack:
         if any("unified_planning" in body for *_, body in BLOCK.findall(text)):
             pytest.importorskip("unified_planning")

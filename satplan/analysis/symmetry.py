@@ -1,11 +1,8 @@
 """Objects that can trade places in every plan, and the facts that such a swap exchanges."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Rows
@@ -32,12 +29,13 @@ def interchangeable(model: Model) -> list[list[str]]:
             roles[name].add(kind)
     statements: list[tuple[Atom, object]] = [(atom, "init") for atom in model.init]
     statements += model.functions.items()
-    named = set(_operator_terms(model))
+    formulas = _operator_formulas(model)
     for part in conjuncts(model.goal):
         if isinstance(part, Atom | Not):
             statements.append((part, "goal") if isinstance(part, Atom) else (part.atom, "not"))
         else:
-            named.update(_terms(part))
+            formulas.append(part)
+    named = {term for each in formulas for atom, *_ in occurrences(each) for term in atom.args}
     for (predicate, terms), context in statements:
         for name in terms:
             roles[name].add((context, predicate, *[None if t == name else t for t in terms]))
@@ -68,17 +66,11 @@ def find_swaps(grounding: Grounding, task: Task) -> Swaps:
             ascending = sorted((fact, image) for fact, image in pairs if fact < image)
             if compared := [pair for pair in ascending if pair[0] in goals] or ascending:
                 swaps.append(compared)
-    lengths = np.array([len(pairs) for pairs in swaps], np.int64)
-    facts, images = np.array([p for pairs in swaps for p in pairs], np.int64).reshape(-1, 2).T
-    return Swaps(Rows(lengths, facts), Rows(lengths, images))
+    facts, images = (Rows.of([[pair[side] for pair in swap] for swap in swaps]) for side in (0, 1))
+    return Swaps(facts, images)
 
 
-def _terms(formula: Formula) -> Iterator[str]:
-    for occurrence in occurrences(formula):
-        yield from occurrence.atom.args
-
-
-def _operator_terms(model: Model) -> Iterator[str]:
+def _operator_formulas(model: Model) -> list[Formula]:
     formulas: list[Formula] = [axiom.body for axiom in model.axioms]
     formulas += [pattern for pattern, _ in model.capacities]
     for action in model.actions:
@@ -89,5 +81,4 @@ def _operator_terms(model: Model) -> Iterator[str]:
             formulas += [use.resource, use.condition]
         for terms, condition in action.cost + action.duration:
             formulas += [condition, *(term for term in terms if isinstance(term, Atom))]
-    for formula in formulas:
-        yield from _terms(formula)
+    return formulas

@@ -33,7 +33,7 @@ def explain(
     `Explanation`, except `UsageError`, and `Interrupted`, whose `answer` is what was known by then.
     """
     task = task_of(task)
-    Request(horizon)
+    Request(horizon=horizon)
     source = None if plan is None else plan_source(plan)
     question = Question(time_limit, horizon, source, why, why_not)
     limits, finish = Limits(time_limit, memory_limit), partial(_finished, question)

@@ -16,9 +16,9 @@ from satplan.cli.output import Ending, interruptible, present, status_line, tell
 from satplan.cli.saving import output_option
 from satplan.engines.result import REFUSALS
 from satplan.model.request import OPTIONS
+from satplan.readers.report import counted
 from satplan.render.files import is_stream
 from satplan.render.reports import Report
-from satplan.render.text import counted
 
 _LIST = "On each line a domain, a tab and a problem; or one table."
 _OUTPUT = "Add the results here, and skip the tasks that it has. Default: print them."

@@ -9,10 +9,10 @@ import satplan
 from satplan.cli.options import Table, TaskFiles, command, flag, option
 from satplan.cli.output import Ending, success, tell
 from satplan.cli.saving import output_option
+from satplan.readers.report import counted
 from satplan.render.files import write_text
 from satplan.render.reports import check_report
 from satplan.render.tables import table_data, table_file, table_grid
-from satplan.render.text import counted
 
 
 @command()

@@ -3,24 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from fractions import Fraction
+from functools import cache
 from math import ceil
-from typing import Any, TypeAlias, TypeVar, get_args
+from typing import Any, TypeAlias, TypeVar, cast, get_args
 
 import numpy as np
 
 from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.scope import Scope
-from satplan.engines.ledger import (
-    Activity,
-    Bound,
-    Claim,
-    Draft,
-    Event,
-    Found,
-    Ledger,
-    Score,
-    Verdict,
-)
+from satplan.engines.ledger import Bound, Claim, Draft, Found, Ledger, Notice, Phase, Score, Verdict
 from satplan.grounding.rows import Ints
 from satplan.meansends.recommender import Recommender
 from satplan.model.lifted import Model
@@ -40,7 +31,7 @@ class Context:
         self,
         model: Model,
         request: Request,
-        send: Callable[[Event], None] = lambda _: None,
+        send: Callable[[Notice], None] = lambda _: None,
         lane: int = 0,
         polishes: bool = False,
     ) -> None:
@@ -60,7 +51,8 @@ class Context:
         self._claims = frozenset(get_args(Claim))
         self._whole = self
         self._plan: Plan | None = None
-        self._shared: dict[object, Any] = {}
+        self._shared: Callable[[Any], Any] = cache(lambda make: make(self))
+        self._recommender = cache(lambda: Recommender(self.scope))
 
     def claiming(self, claims: frozenset[Claim]) -> "Context":
         view = copy(self)
@@ -75,10 +67,7 @@ class Context:
 
     def once(self, make: Callable[["Context"], Shared]) -> Shared:
         """What several engines share, made for the first that asks."""
-        if make not in self._shared:
-            self._shared[make] = make(self._whole)
-        shared: Shared = self._shared[make]
-        return shared
+        return cast(Shared, self._shared(make))
 
     @property
     def plan(self) -> Plan | None:
@@ -91,7 +80,7 @@ class Context:
 
     @property
     def recommender(self) -> Recommender:
-        return self.once(_recommender)
+        return self._recommender()
 
     @property
     def bounds_steps(self) -> bool:
@@ -113,7 +102,7 @@ class Context:
         return self.scope.grounding.cost_scale if self.measure == "cost" else 1
 
     def announce(self, phase: str) -> None:
-        self.send(Activity(phase, self.stats))
+        self.send(Phase(phase, self.stats))
 
     def count(self, name: str, amount: int = 1) -> None:
         self.stats[name] = self.stats.get(name, 0) + amount
@@ -167,7 +156,3 @@ class Context:
             # It may still contradict a bound that another worker has.
             self.send(score)
         return score
-
-
-def _recommender(context: Context) -> Recommender:
-    return Recommender(context.scope)

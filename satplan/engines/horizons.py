@@ -4,14 +4,16 @@ import sys
 from collections.abc import Callable, Generator
 from fractions import Fraction
 from functools import cache
-from typing import NamedTuple
 
+from satplan.analysis.scope import Scope
 from satplan.analysis.symmetry import Swaps
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.forall import forall_step
+from satplan.encodings.transition import Transition
 from satplan.encodings.unrolling import Unrolling
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import START_PRICE
+from satplan.engines.ledger import Score
 from satplan.engines.table import supports
 from satplan.grounding.rows import NONE
 from satplan.model.request import EncodingName
@@ -25,54 +27,45 @@ MAX_ALIVE = 6
 MAX_LITERALS = 15_000_000
 """Over all live formulas: about 2.5 GB in the solver. The shortest horizon always runs."""
 
-Pursuit = Generator[float, None, tuple[bool, list[int] | None]]
-"""Ends with whether the question was decided, and the plan if there is one."""
-
-
-class HorizonMethod(NamedTuple):
-    """A solver and an encoding, by which a bounded-horizon question is put."""
-
-    engine: str
-    solver: Callable[[Context], Horizons]
-    refutes_steps: bool
-    """Whether every plan of `h` parallel steps fits horizon `h`."""
+Pursuit = Generator[float, None, tuple[bool, Score | None]]
+"""Ends with whether the question was decided, and the score of the plan if there is one."""
 
 
 def deepen(context: Context) -> Engine:
     """Raises the horizon a step at a time until a plan fits."""
-    return _deepen(context, context.once(_asked_method), 0 if _takes_turns(context) else None)
+    return _deepen(context, _asked_solver, 0 if _takes_turns(context) else None)
 
 
 def deepen_odd(context: Context) -> Engine:
     """The horizons that `deepen` leaves to a second core, as long as two are open."""
-    return _deepen(context, _TAILORED, 1) if _takes_turns(context) else iter(())
+    return _deepen(context, _tailored, 1) if _takes_turns(context) else iter(())
 
 
 def _takes_turns(context: Context) -> bool:
     return context.splits_first_plan and context.is_whole
 
 
-def _deepen(context: Context, method: HorizonMethod, parity: int | None) -> Engine:
+def _deepen(context: Context, make: Callable[[Context], Horizons], parity: int | None) -> Engine:
     """A part of the task may have no plan, so it gets two steps for each action at the most."""
-    solver, least = method.solver(context), context.scope.least_steps
+    solver, least = make(context), context.scope.least_steps
     while (least := max(least, context.ledger.least_steps)) <= (most := _most_steps(context)):
         if not context.is_whole and least > 2 * context.scope.task.action_count:
             return
         horizon = least if parity in (None, least % 2) else min(least + 1, most)
         context.announce(f"horizon {horizon}")
-        decided, plan = yield from _settle(context, method, solver, horizon)
-        if plan is not None and horizon == least:
+        decided, score = yield from _settle(context, solver, horizon)
+        if score and horizon == least:
             return
-        if decided and plan is None:
+        if decided and not score:
             least = horizon + 1
 
 
 def descend(context: Context) -> Engine:
     """Aims above the lower bound, where plans come more easily, to bring the upper one down."""
-    solver = _TAILORED.solver(context)
+    solver = _tailored(context)
     while (least := context.ledger.least_steps) + 1 < (most := _most_steps(context)):
         horizon = min((least + most + 1) // 2, least + least // 2 + 2)
-        yield from _settle(context, _TAILORED, solver, horizon)
+        yield from _settle(context, solver, horizon)
 
 
 def _most_steps(context: Context) -> int:
@@ -82,18 +75,16 @@ def _most_steps(context: Context) -> int:
     return sys.maxsize if context.request.horizon is None else context.request.horizon
 
 
-def _settle(context: Context, method: HorizonMethod, solver: Horizons, horizon: int) -> Pursuit:
+def _settle(context: Context, solver: Horizons, horizon: int) -> Pursuit:
     """Reports a plan or a bound for the horizon, unless another engine settles it first."""
 
     def undecided() -> bool:
         return context.ledger.least_steps <= horizon <= _most_steps(context)
 
-    decided, plan = yield from _pursue(context, solver, solver.plan_within(horizon), undecided)
-    if plan is not None:
-        context.offer(plan, method.engine)
-    elif decided:
-        context.bound("steps" if method.refutes_steps else "actions", horizon + 1)
-    return decided, plan
+    decided, score = yield from _pursue(context, solver, solver.plan_within(horizon), undecided)
+    if decided and not score:
+        context.bound("steps" if _refutes_steps(context) else "actions", horizon + 1)
+    return decided, score
 
 
 def cheapen(context: Context) -> Engine:
@@ -103,23 +94,20 @@ def cheapen(context: Context) -> Engine:
     """
     ledger, limit, measure = context.ledger, context.request.horizon, context.measure
     assert measure in ("actions", "cost")
-    scope, method, weights = context.scope, context.once(_asked_method), context.weights
+    scope, weights = context.scope, context.weights
     least_price = Fraction(int(weights.min()) if len(weights) else 0, context.scale)
     horizon = max(scope.least_steps, ledger.best.steps if ledger.best else 0)
     while True:
         horizon = horizon if limit is None else min(horizon, limit)
         context.announce(f"cheapest plan within horizon {horizon}")
-        solver = method.solver(context)
-        _, plan = yield from _pursue(context, solver, solver.cheapest_within(horizon, weights))
+        solver = _asked_solver(context)
+        _, score = yield from _pursue(context, solver, solver.cheapest_within(horizon, weights))
         least = least_price * (horizon + 1)
-        if plan is not None:
-            value = getattr(context.offer(plan, method.engine), measure)
-            least = min(least, value)
-        context.bound(measure, least)
-        if plan is None and method.refutes_steps:
+        context.bound(measure, min(least, getattr(score, measure)) if score else least)
+        if not score and _refutes_steps(context):
             context.bound("steps", horizon + 1)
-        elif plan is not None and horizon == limit:
-            context.bound(measure, value, within_horizon=True)
+        elif score and horizon == limit:
+            context.bound(measure, getattr(score, measure), within_horizon=True)
         if horizon == limit:
             return
         longer = int(horizon * COST_HORIZON_GROWTH) + 1
@@ -132,43 +120,44 @@ def cheapen(context: Context) -> Engine:
 def _pursue(
     context: Context, solver: Horizons, attempt: Attempt, wanted: Callable[[], bool] = lambda: True
 ) -> Pursuit:
-    """Runs the attempt while its answer is wanted."""
+    """Runs the attempt while its answer is wanted, and offers the plan that it finds."""
     context.count("horizons")
+    engine = "cpsat" if context.request.engine == "cpsat" else "sat"
     while wanted():
         conflicts = solver.conflicts
         try:
             work = next(attempt)
         except StopIteration as end:
-            return True, end.value
-        finally:
             context.count("conflicts", solver.conflicts - conflicts)
+            return True, None if end.value is None else context.offer(end.value, engine)
+        context.count("conflicts", solver.conflicts - conflicts)
         yield work
     return False, None
 
 
-def _asked_method(context: Context) -> HorizonMethod:
+def _asked_solver(context: Context, default: EncodingName = "forall") -> Horizons:
+    scope, encoding = context.scope, context.request.encoding or default
     if context.request.engine == "cpsat":
-        return HorizonMethod("cpsat", _cpsat, refutes_steps=True)
-    return _sat_method(context, context.request.encoding or "forall")
+        return _cpsat(context)
+    step = context.once(_step_encodings)[encoding](scope)
+    if encoding == "exists":
+        return TailoredHorizons(scope, step, None)
+    return SatHorizons(Unrolling(scope, step, _swaps(context)))
 
 
-def _sat_method(context: Context, encoding: EncodingName) -> HorizonMethod:
-    step = cache(STEP_ENCODINGS[encoding])
+def _step_encodings(_: Context) -> dict[str, Callable[[Scope], Transition]]:
+    return {name: cache(encode) for name, encode in STEP_ENCODINGS.items()}
 
-    def solver(context: Context) -> Horizons:
-        if encoding == "exists":
-            return TailoredHorizons(context.scope, step(context.scope), None)
-        return SatHorizons(Unrolling(context.scope, step(context.scope), _swaps(context)))
 
-    wider = encoding == "exists" and supports("exists-step bounds", context)
-    return HorizonMethod("sat", solver, refutes_steps=encoding == "forall" or wider)
+def _refutes_steps(context: Context) -> bool:
+    """Whether every plan of `h` parallel steps fits horizon `h` of the encoding asked for."""
+    if context.request.encoding == "exists":
+        return supports("exists-step bounds", context)
+    return context.request.encoding != "sequential"
 
 
 def _tailored(context: Context) -> Horizons:
     return TailoredHorizons(context.scope, forall_step(context.scope), _swaps(context))
-
-
-_TAILORED = HorizonMethod("sat", _tailored, refutes_steps=True)
 
 
 def _swaps(context: Context) -> Swaps | None:
@@ -195,12 +184,10 @@ def race(context: Context) -> Engine:
 
     def attempt(horizon: int) -> Engine:
         context.announce(f"horizon {horizon}")
-        solver = method.solver(context)
-        _, plan = yield from _pursue(context, solver, solver.plan_within(horizon))
-        if plan is not None:
-            context.offer(plan, method.engine)
+        solver = _asked_solver(context, "exists")
+        yield from _pursue(context, solver, solver.plan_within(horizon))
 
-    scope, method = context.scope, _sat_method(context, context.request.encoding or "exists")
+    scope = context.scope
     yield START_PRICE + scope.task.size
     size = scope.task.size + 4 * scope.task.state_size
     alive: dict[int, Engine] = {}

@@ -19,7 +19,7 @@ LEAST_TIMED_ALLOWANCE = 3.5 * SEARCH_DELAY
 """Each of three restatements is charged that delay in advance, though no time passes."""
 
 
-class Outcome(NamedTuple):
+class InlineResult(NamedTuple):
     status: Literal["solved", "unsolvable", "no_plan_within_horizon", "not_found"]
     """`not_found` proves nothing: the work or the choices ran out, or the model is truncated."""
     plan: Plan | None = None
@@ -30,7 +30,7 @@ class Outcome(NamedTuple):
     """The proof, in a few words. With `not_found`: why more time would not have helped."""
 
 
-def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outcome:
+def solve_inline(model: Model, request: Request, allowance: float = inf) -> InlineResult:
     """Runs every engine on one core, for about `allowance` microseconds of counted work.
 
     Grounding and analysis are not counted, and the request's limits are left to the supervisor.
@@ -43,14 +43,12 @@ def solve_inline(model: Model, request: Request, allowance: float = inf) -> Outc
     if ledger.verdict and ledger.verdict.status == "internal_error":
         raise Contradiction(str(ledger.verdict.reason), context.plan)
     if context.plan:
-        measure, bounds = request.optimize, (ledger.lower, ledger.lower_within)
-        least = measure is not None and any(ledger.meets(known, measure) for known in bounds)
-        return Outcome("solved", context.plan, least and not model.truncated)
+        return InlineResult("solved", context.plan, ledger.optimal and not model.truncated)
     if model.truncated:
-        return Outcome("not_found")
+        return InlineResult("not_found")
     if ledger.verdict and ledger.verdict.status == "unsolvable":
-        return Outcome("unsolvable", reason=ledger.verdict.reason)
+        return InlineResult("unsolvable", reason=ledger.verdict.reason)
     if ledger.horizon_refuted:
-        return Outcome("no_plan_within_horizon")
+        return InlineResult("no_plan_within_horizon")
     ended = isgenerator(engines) and getgeneratorstate(engines) == GEN_CLOSED
-    return Outcome("not_found", reason="every engine ran out of choices" if ended else None)
+    return InlineResult("not_found", reason="every engine ran out of choices" if ended else None)

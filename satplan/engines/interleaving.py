@@ -34,9 +34,3 @@ def limited(engine: Engine, allowance: float) -> Engine:
 def until(done: Callable[[], object], engine: Engine) -> Engine:
     while not done() and (work := next(engine, None)) is not None:
         yield work
-
-
-def delayed(price: float, engine: Engine) -> Engine:
-    """Charges work in advance, so that a costly start waits until the others have done as much."""
-    yield price
-    yield from engine

@@ -82,7 +82,7 @@ class Read(NamedTuple):
     truncated: bool
 
 
-class Activity(NamedTuple):
+class Phase(NamedTuple):
     phase: str
     stats: dict[str, float]
 
@@ -98,11 +98,11 @@ class Answer(NamedTuple):
 
 
 class Idle(NamedTuple):
-    """The worker has nothing more to do, and can take another context."""
+    """The worker has nothing more to do, and can take another task."""
 
 
 Finding: TypeAlias = Score | Found | Draft | Further | Reasoning | Bound | Verdict | Answer
-Event: TypeAlias = Finding | Read | Activity | Recruit | Idle
+Notice: TypeAlias = Finding | Read | Phase | Recruit | Idle
 
 
 class Contradiction(Exception):
@@ -160,7 +160,7 @@ class Ledger:
         if isinstance(event, Verdict):
             self.verdict = self.verdict or event
         elif isinstance(event, Score):
-            if not self.improves(event):
+            if not (self._fits(event) and self._improves(event)):
                 return False
             self.best = event
         else:
@@ -170,11 +170,8 @@ class Ledger:
             bounds[event.measure] = event.value
         return True
 
-    def improves(self, score: Score) -> bool:
-        measure = self.request.optimize
-        if not self._fits(score):
-            return False
-        if self.best is None or measure is None:
+    def _improves(self, score: Score) -> bool:
+        if self.best is None or (measure := self.request.optimize) is None:
             return self.best is None
         return bool((getattr(score, measure), score) < (getattr(self.best, measure), self.best))
 
@@ -205,9 +202,11 @@ class Ledger:
     @property
     def settled(self) -> bool:
         """Whether the search for the first plan is over."""
-        measure = self.request.optimize
-        if self.verdict or self.horizon_refuted:
-            return True
-        if measure is None:
-            return self.best is not None
-        return self.meets(self.lower, measure) or self.meets(self.lower_within, measure)
+        found = self.optimal if self.request.optimize else self.best
+        return bool(self.verdict or self.horizon_refuted or found)
+
+    @property
+    def optimal(self) -> bool:
+        """Whether the best plan is proven least in the measure asked for, within the horizon."""
+        measure, bounds = self.request.optimize, (self.lower, self.lower_within)
+        return measure is not None and any(self.meets(known, measure) for known in bounds)

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from fractions import Fraction
+from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from satplan.engines.context import Context, Engine
 from satplan.engines.horizons import cheapen
-from satplan.engines.interleaving import START_PRICE, delayed, interleaved, limited
+from satplan.engines.interleaving import START_PRICE, interleaved, limited
 from satplan.engines.ledger import Verdict
 from satplan.engines.meansends import offer_first
 from satplan.engines.table import SMALL_SEARCH
@@ -46,11 +47,10 @@ def greedy(context: Context) -> Engine:
     context.announce("greedy search")
     complete = offering(watched(context, gbfs(context.scope), "actions", 1))
     novel = offering(bfws(context.scope))
-    # The greedy search starts, as its plans are shorter.
-    early = delayed(GREEDY_HEAD_START, limited(novel, WIDTH_ALLOWANCE))
-    yield from interleaved(
-        (complete, 1), (early, 1), (delayed(GREEDY_HEAD_START, novel), WIDTH_SHARE)
-    )
+    # The greedy search starts, as its plans are shorter: the other is charged in advance.
+    early = chain([GREEDY_HEAD_START], limited(novel, WIDTH_ALLOWANCE))
+    late = chain([GREEDY_HEAD_START], novel)
+    yield from interleaved((complete, 1), (early, 1), (late, WIDTH_SHARE))
 
 
 def exhaust(context: Context) -> Engine:
@@ -59,10 +59,8 @@ def exhaust(context: Context) -> Engine:
     yield START_PRICE + 0.1 * scope.task.size
     measure: Measure = "cost" if request.optimize == "cost" else "actions"
     room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)
-    search = _cheapest_plan(context)
-    plan = yield from watched(
-        context, search, measure, context.scale, inf if request.optimize == measure else room
-    )
+    limit = inf if request.optimize == measure else room
+    plan = yield from watched(context, _cheapest_plan(context), measure, context.scale, limit)
     if plan is None:
         return
     context.bound(measure, Fraction(sum(context.weights[plan].tolist()), context.scale))

@@ -99,10 +99,10 @@ def _inner(
 ) -> Context:
     """A context whose bounds and verdicts stay with it: they are not true of the temporal task."""
 
-    def relay(event: ledger.Event) -> None:
+    def relay(event: ledger.Notice) -> None:
         if isinstance(event, ledger.Found):
             found(event.plan)
-        elif isinstance(event, ledger.Activity | ledger.Recruit):
+        elif isinstance(event, ledger.Phase | ledger.Recruit):
             context.send(event)
 
     inner = Context(restated.model, request, relay, context.lane)

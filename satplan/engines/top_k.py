@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited, until
-from satplan.engines.ledger import Activity, Event, Further, Verdict
+from satplan.engines.ledger import Further, Notice, Phase, Verdict
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.plans.plan import Plan, checked_plan
@@ -59,9 +59,9 @@ def _further_plans(context: Context, solver: Solver, first: Plan, allowance: flo
     def queue(banned: Calls, lower: Fraction, tries: int = 0, plan: Plan | None = None) -> None:
         heappush(parts, _Part(lower, tries, len(banned), next(numbers), banned, plan))
 
-    def relay(event: Event) -> None:
+    def relay(event: Notice) -> None:
         """What is proven of a part is not true of the task, so only its phase goes out."""
-        if isinstance(event, Activity):
+        if isinstance(event, Phase):
             context.announce(f"plan {len(listed) + 1}: {event.phase}")
 
     queue(frozenset(), _lower(context))

@@ -71,11 +71,11 @@ def alternatives(
     """Any plan that takes the action, and then the cheapest or soonest that is found."""
     forced = forcing(model, call)
     name = model.show(call)
-    for request in (Request(horizon), Request(horizon, "makespan" if model.temporal else "cost")):
-        outcome = solve_inline(forced.model, request, allowance)
+    for measure in None, "makespan" if model.temporal else "cost":
+        outcome = solve_inline(forced.model, Request(horizon=horizon, optimize=measure), allowance)
         if outcome.plan:
             yield Alternative(name, "solved", _unforced(forced, outcome.plan), outcome.optimal)
-        elif request.optimize is None:
+        elif measure is None:
             chain = _obstacle(forced.model, name) if outcome.status == "unsolvable" else None
             yield Alternative(name, outcome.status, chain=chain)
             return

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, combinations, count, islice, product, starmap
 
-from satplan.engines.inline import Outcome
+from satplan.engines.inline import InlineResult
 from satplan.explaining.explanation import Fix
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, extended, is_refuted
 from satplan.explaining.reachability import RelaxedReachability
@@ -44,7 +44,7 @@ class ExcuseSearch:
 
     def __init__(self, oracle: Oracle, causes: RootCauses) -> None:
         self._oracle, self._causes, self._model = oracle, causes, causes.model
-        self._outcomes: dict[frozenset[Atom], Outcome] = {}
+        self._outcomes: dict[frozenset[Atom], InlineResult] = {}
         self._best: dict[Facts, Plan] = {}
         self._work = 0.0
         self._refuted_below = 0
@@ -63,7 +63,7 @@ class ExcuseSearch:
 
     def fixes(self, refuted: bool) -> Iterator[tuple[Fix, ...]]:
         """Ever better fixes. `refuted` says whether the task is proven to have no plan."""
-        self._outcomes[frozenset()] = Outcome("unsolvable" if refuted else "not_found")
+        self._outcomes[frozenset()] = InlineResult("unsolvable" if refuted else "not_found")
         self._refuted_below = int(refuted and not self._forced)
         graph = self._causes.graph
         if all(graph.has_givers(each) or graph.is_addable(each) for each in self._causes.targets):
@@ -93,7 +93,7 @@ class ExcuseSearch:
             goals = [goal for goal in self._goals if goal not in self._forced]
             yield from self._try_by_size(goals + absent, len(goals) + MAX_SET_SIZE, complete)
 
-    def _outcome(self, facts: Facts, share: float = QUICK_SHARE) -> Outcome:
+    def _outcome(self, facts: Facts, share: float = QUICK_SHARE) -> InlineResult:
         key = frozenset(self._forced + facts)
         known = self._outcomes.get(key)
         if known is None or (known.status == "not_found" and share > QUICK_SHARE):

@@ -6,7 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from satplan.engines.inline import Outcome, solve_inline
+from satplan.engines.inline import InlineResult, solve_inline
 from satplan.engines.ledger import Contradiction
 from satplan.explaining.conflicts import GoalMutexes, fewest_to_drop, minimal_unsolvable, shortage
 from satplan.explaining.contrastive import alternatives, given_plan, purposes, read_call
@@ -42,7 +42,7 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
         return
     allowance = question.allowance(MAIN_SHARE)
     try:
-        outcome = solve_inline(model, Request(question.horizon), allowance)
+        outcome = solve_inline(model, Request(horizon=question.horizon), allowance)
     except Contradiction as fault:
         yield Explanation("internal_error", plan=fault.plan)
         raise
@@ -67,7 +67,7 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
         yield from _Diagnosis(question, model, found).stages()
 
 
-def _verdict(question: Question, model: Model, outcome: Outcome) -> Explanation:
+def _verdict(question: Question, model: Model, outcome: InlineResult) -> Explanation:
     """The task's status and the reason, as `solve` would give them."""
     verdict = partial(Explanation, horizon=question.horizon)
     if outcome.status == "no_plan_within_horizon":

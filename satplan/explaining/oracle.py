@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from satplan.engines.inline import Outcome, solve_inline
+from satplan.engines.inline import InlineResult, solve_inline
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
@@ -12,20 +12,20 @@ QUICK_SHARE = 0.25
 """A guess's share of the allowance, so that a hard wrong one leaves time for the right one."""
 
 
-def is_refuted(outcome: Outcome) -> bool:
+def is_refuted(outcome: InlineResult) -> bool:
     return outcome.status in ("unsolvable", "no_plan_within_horizon")
 
 
 class Oracle:
     def __init__(self, model: Model, horizon: int | None, allowance: float) -> None:
         self.model, self.allowance = model, allowance
-        self._request = Request(horizon)
-        self._by_goals: dict[frozenset[Formula], Outcome] = {}
+        self._request = Request(horizon=horizon)
+        self._by_goals: dict[frozenset[Formula], InlineResult] = {}
 
-    def solve(self, model: Model, share: float = 1) -> Outcome:
+    def solve(self, model: Model, share: float = 1) -> InlineResult:
         return solve_inline(model, self._request, self.allowance * share)
 
-    def with_goals(self, goals: Iterable[Formula], share: float = 1) -> Outcome:
+    def with_goals(self, goals: Iterable[Formula], share: float = 1) -> InlineResult:
         listed = tuple(goals)
         if (key := frozenset(listed)) not in self._by_goals:
             self._by_goals[key] = self.solve(replace(self.model, goal=And(listed)), share)

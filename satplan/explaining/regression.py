@@ -27,7 +27,7 @@ class Achiever(NamedTuple):
     subgoals: tuple[Formula, ...]
 
 
-class _Schema(NamedTuple):
+class _Giver(NamedTuple):
     """An action or a definition that gives some literal, for any values of `free`."""
 
     call: Atom | None
@@ -36,7 +36,7 @@ class _Schema(NamedTuple):
     known: Binding
 
 
-_Sampler = Callable[[_Schema], Iterator[Binding]]
+_Sampler = Callable[[_Giver], Iterator[Binding]]
 
 
 class RegressionGraph:
@@ -45,7 +45,7 @@ class RegressionGraph:
     def __init__(self, reach: RelaxedReachability, targets: Sequence[Formula]) -> None:
         self._reach, self._model = reach, reach.model
         self._tried = 0
-        self._givers: dict[object, list[tuple[_Schema, Callable[[Objects, Binding], bool]]]] = {}
+        self._givers: dict[object, list[tuple[_Giver, Callable[[Objects, Binding], bool]]]] = {}
         for action in reach.actions:
             for atom, adds, parameters, condition in action.effects:
                 needs = And((action.precondition, condition))
@@ -80,11 +80,11 @@ class RegressionGraph:
         self, call: Atom | None, atom: Atom, adds: bool, scope: Sequence[Parameter], needs: Formula
     ) -> None:
         free = tuple(each for each in scope if each.name not in atom.args)
-        schema = _Schema(call, tuple(conjuncts(needs)), free, {})
+        schema = _Giver(call, tuple(conjuncts(needs)), free, {})
         fits = self._reach.queries.matcher(atom, dict(scope))
         self._givers.setdefault((atom.signature, adds), []).append((schema, fits))
 
-    def _matching(self, literal: Atom | Not) -> Iterator[_Schema]:
+    def _matching(self, literal: Atom | Not) -> Iterator[_Giver]:
         fact, positive = signed(literal)
         for schema, fits in self._givers.get((fact.signature, positive), ()):
             if fits(fact.args, known := dict[str, str]()):
@@ -95,7 +95,7 @@ class RegressionGraph:
         if isinstance(condition, Or):
             return [Achiever(None, tuple(self._reach.unmet(part, {}))) for part in condition.parts]
         if isinstance(condition, Exists):
-            schemas = [_Schema(None, tuple(conjuncts(condition.body)), condition.parameters, {})]
+            schemas = [_Giver(None, tuple(conjuncts(condition.body)), condition.parameters, {})]
         else:
             assert isinstance(condition, Atom | Not)
             schemas = list(self._matching(condition))
@@ -107,7 +107,7 @@ class RegressionGraph:
         return sorted(close, key=_size) or sorted(achievers, key=_size)[:FEW_INSTANCES]
 
     def _distinct(
-        self, condition: Formula, schemas: list[_Schema], sample: _Sampler
+        self, condition: Formula, schemas: list[_Giver], sample: _Sampler
     ) -> list[Achiever]:
         found: dict[tuple[Formula, ...], Achiever] = {}
         for schema in schemas:
@@ -119,7 +119,7 @@ class RegressionGraph:
                     found[subgoals] = Achiever(schema.call and schema.call.bind(binding), subgoals)
         return [found[key] for key in found if not any(map(self._reach.is_built_in, key))]
 
-    def _likely(self, schema: _Schema) -> Iterator[Binding]:
+    def _likely(self, schema: _Giver) -> Iterator[Binding]:
         """The instances that miss one condition, and those whose static conditions hold."""
         _, parts, free, known = schema
         joins: list[tuple[Formula, ...]] = [()]
@@ -130,7 +130,7 @@ class RegressionGraph:
         for met in joins:
             yield from islice(self._reach.solutions(free, And(met), known), INSTANCES_PER_JOIN)
 
-    def _nearest(self, schema: _Schema) -> Iterator[Binding]:
+    def _nearest(self, schema: _Giver) -> Iterator[Binding]:
         """An instance that meets the static conditions first, and then each other that it can."""
         _, parts, free, known = schema
         met = tuple(filter(self._reach.is_built_in, parts))

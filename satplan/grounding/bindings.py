@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from satplan.grounding.rows import Bools, Ints, integer_type, joined, spans
-from satplan.model.source import Diagnostic, InputError
+from satplan.model.source import InputError
 
 MAX_JOIN_CELLS = 60_000_000
 """Rows times columns. A cell takes eight bytes, and as many again while it is filtered."""
@@ -16,7 +16,7 @@ class TooLarge(InputError):
     @classmethod
     def because(cls, why: str) -> "TooLarge":
         hint = "give parameters narrower types, or split operators that have many parameters"
-        return cls([Diagnostic("error", f"the task is too large to ground: {why}", hint=hint)])
+        return cls.saying(f"the task is too large to ground: {why}", hint)
 
     def blaming(self, operator: str) -> "TooLarge":
         hint = f"give the parameters of `{operator}` narrower types, or split it into several"

@@ -37,10 +37,8 @@ class Grounding:
     def step(self, origin: int) -> Step:
         schema = bisect_right(self.first_actions, origin) - 1
         columns, row = self.instances[schema].columns, origin - self.first_actions[schema]
-        objects, parameters = (
-            self.database.vocabulary.objects,
-            self.model.actions[schema].parameters,
-        )
+        objects = self.database.vocabulary.objects
+        parameters = self.model.actions[schema].parameters
         return Step(schema, tuple([objects[columns[name][row]] for name, _ in parameters]))
 
     def fact(self, origin: int) -> Atom | None:

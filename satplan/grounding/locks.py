@@ -88,10 +88,8 @@ class _Instances(NamedTuple):
                 pairs.append(_Pairs(self.actions[cases.columns[PARENT]], keys([atom], cases)[0]))
             else:
                 pairs.append(self.one_by_one(database, access, self.footprints.instances([access])))
-        return [
-            *pairs,
-            _Pairs(np.tile(self.actions, len(plain)), keys(plain, self.bindings).ravel()),
-        ]
+        pairs.append(_Pairs(np.tile(self.actions, len(plain)), keys(plain, self.bindings).ravel()))
+        return pairs
 
     def one_by_one(self, database: Database, access: Access, expand: Expansion) -> _Pairs:
         """By lifted queries, once for each value of the action's variables in the access."""

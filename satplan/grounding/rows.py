@@ -140,11 +140,9 @@ class Rows:
         return np.bincount(self.owners[mask], minlength=len(self))
 
     def where(self, mask: Bools) -> "Rows":
-        return (
-            self
-            if np.count_nonzero(mask) == len(mask)
-            else Rows(self.count(mask), self.values[mask])
-        )
+        if np.count_nonzero(mask) == len(mask):
+            return self
+        return Rows(self.count(mask), self.values[mask])
 
     def holding(self, values: Ints) -> "Rows":
         """The same shape with other values."""

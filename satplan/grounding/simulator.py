@@ -75,7 +75,7 @@ class Masks(NamedTuple):
     false: int
 
 
-class Operator(NamedTuple):
+class ActionMasks(NamedTuple):
     needs: Masks
     sets: Masks
     conditional: list[tuple[Masks, Masks]]
@@ -108,7 +108,7 @@ class Simulator:
     def __init__(self, task: Task) -> None:
         self.task = task
         self.goal = masks(task.goal)
-        self._operators: dict[int, Operator] = {}
+        self.operator = cache(self._compile)
         self._state_bits = (1 << task.state_size) - 1
         self._derive = lru_cache(4096)(Derivation(task).state) if len(task.strata) else None
         self.touched = cache(self._facts_touched)
@@ -117,21 +117,16 @@ class Simulator:
     def state(self, bits: int) -> int:
         return self._derive(bits & self._state_bits) if self._derive else bits
 
-    def operator(self, action: int) -> Operator:
-        if (operator := self._operators.get(action)) is None:
-            task = self.task
-            effects = task.effects
-            conditional = []
-            if len(task.conditions.values):
-                start = effects.starts[action]
-                for effect in range(start, start + effects.lengths[action]):
-                    if task.conditional[effect]:
-                        result = masks(effects.values[effect : effect + 1])
-                        conditional.append((masks(task.conditions[effect]), result))
-            operator = self._operators[action] = Operator(
-                masks(task.preconditions[action]), masks(task.sure_effects[action]), conditional
-            )
-        return operator
+    def _compile(self, action: int) -> ActionMasks:
+        task, conditional = self.task, []
+        if len(task.conditions.values):
+            start = task.effects.starts[action]
+            for effect in range(start, start + task.effects.lengths[action]):
+                if task.conditional[effect]:
+                    result = masks(task.effects.values[effect : effect + 1])
+                    conditional.append((masks(task.conditions[effect]), result))
+        needs, sets = masks(task.preconditions[action]), masks(task.sure_effects[action])
+        return ActionMasks(needs, sets, conditional)
 
     def apply(self, state: int, action: int) -> int | None:
         """The next state, or None if the action is not applicable."""

@@ -4,12 +4,20 @@ Hard differences come first, as in a well-written table: those of the goal, then
 operators need, and so on. Among equals, the one whose operators need more comes first.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from satplan.model.formulas import And, Atom, Formula, conjuncts, free_variables, occurrences
+from satplan.model.components import reachable
+from satplan.model.formulas import (
+    And,
+    Atom,
+    Formula,
+    Signed,
+    conjuncts,
+    free_variables,
+    occurrences,
+)
 from satplan.model.lifted import Action, Effect, Model
 from satplan.model.table import STRUCTURE, Row
-from satplan.semantics.concurrency import Signed
 
 
 def rows_of(model: Model) -> tuple[Row, ...]:
@@ -30,22 +38,17 @@ def rows_of(model: Model) -> tuple[Row, ...]:
     return tuple(rows)
 
 
-def _needed(model: Model, formulas: Iterable[Formula]) -> dict[Signed, None]:
+def _needed(model: Model, formulas: Iterable[Formula]) -> list[Signed]:
     """The changing predicates that the formulas ask for, followed through derived ones."""
-    found = {
-        (atom.signature, positive): None
-        for formula in formulas
-        for atom, positive, _ in occurrences(formula)
-        if not model.is_static(atom)
-    }
-    pending = list(found)
-    for signature, sign in pending:
+
+    def defining(literal: Signed) -> Iterator[Signed]:
+        signature, sign = literal
         for body in (axiom.body for axiom in model.axioms if axiom.head.signature == signature):
-            for atom, positive, _ in occurrences(body):
-                if (kind := (atom.signature, positive == sign)) not in found:
-                    found[kind] = None
-                    pending.append(kind)
-    return found
+            yield from ((each.atom.signature, each.positive == sign) for each in occurrences(body))
+
+    asked = (each for formula in formulas for each in occurrences(formula))
+    changing = [(atom.signature, sign) for atom, sign, _ in asked if not model.is_static(atom)]
+    return reachable(changing, defining)
 
 
 def _row(action: Action, effect: Effect) -> Row:

@@ -1,9 +1,20 @@
-"""Strongly connected components, by which derived predicates and facts depend on each other."""
+"""What a graph reaches, and its strong components: how derived facts depend on each other."""
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import TypeVar
 
 Node = TypeVar("Node", bound=Hashable)
+
+
+def reachable(roots: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """The roots and all that they lead to, breadth first."""
+    found = list(seen := dict.fromkeys(roots))
+    for node in found:
+        for other in successors(node):
+            if other not in seen:
+                seen[other] = None
+                found.append(other)
+    return found
 
 
 def strong_components(needs: Mapping[Node, list[Node]]) -> list[list[Node]]:

@@ -14,6 +14,7 @@ ANY_OBJECT = "object"
 
 Signature: TypeAlias = tuple[str, int]
 """A predicate's name and arity. Tables may use one name with several arities."""
+Signed: TypeAlias = tuple[Signature, bool]
 
 
 class Atom(NamedTuple):

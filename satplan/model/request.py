@@ -1,6 +1,6 @@
 """What is asked of the planner, and the limits that it works under."""
 
-from dataclasses import KW_ONLY, dataclass, fields
+from dataclasses import dataclass, fields
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args, get_origin
 
 Measure: TypeAlias = Literal["steps", "actions", "cost", "makespan"]
@@ -65,7 +65,7 @@ class Option(NamedTuple):
     """What a complaint about its range calls it, if not by its name."""
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class SolveOptions:
     """The options of `solve`. Its keywords, its flags and the service's schema come from here."""
 
@@ -73,7 +73,6 @@ class SolveOptions:
         int | None, Option("The plan has at most N parallel steps.", "N", least=0, most=MAX_HORIZON)
     ] = None
     optimize: Annotated[Measure | None, Option("Find a proven optimum.")] = None
-    _: KW_ONLY
     engine: Annotated[EngineName, Option("What finds the plan.")] = "auto"
     search: Annotated[
         SearchName | None, Option("Search by astar, greedy, breadth-first, backward...", "METHOD")

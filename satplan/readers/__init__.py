@@ -11,7 +11,7 @@ from satplan.model.source import Diagnostic, InputError, Source
 from satplan.readers.files import read_source
 from satplan.readers.pddl.definitions import DEFINITION
 from satplan.readers.pddl.task import read_pddl
-from satplan.readers.report import Report
+from satplan.readers.report import Reporter
 
 __all__ = ["check", "read_model", "read_source"]
 
@@ -28,7 +28,7 @@ def read_model(sources: Sequence[Source], table: Source | None = None) -> Model:
     table itself, its rows replace the task's.
     Raises `InputError` with every mistake.
     """
-    report = Report([*sources, table] if table else sources)
+    report = Reporter([*sources, table] if table else sources)
     model = _read(sources, table, report, needs_problem=True)
     if model is None or report.failed:
         raise InputError(report.diagnostics())
@@ -37,7 +37,7 @@ def read_model(sources: Sequence[Source], table: Source | None = None) -> Model:
 
 def check(sources: Sequence[Source], table: Source | None = None) -> tuple[Diagnostic, ...]:
     """Every mistake and doubt. The problem may be left out."""
-    report = Report([*sources, table] if table else sources)
+    report = Reporter([*sources, table] if table else sources)
     _read(sources, table, report, needs_problem=False)
     return report.diagnostics()
 
@@ -56,7 +56,7 @@ def collector_paused() -> Iterator[None]:
 
 @collector_paused()
 def _read(
-    sources: Sequence[Source], table: Source | None, report: Report, needs_problem: bool
+    sources: Sequence[Source], table: Source | None, report: Reporter, needs_problem: bool
 ) -> Model | None:
     if not sources:
         report.add("error", "no task was given", hint="give a domain and a problem, or a table")

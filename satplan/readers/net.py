@@ -7,7 +7,7 @@ from typing import Any
 
 from satplan.model.source import InputError, Source
 from satplan.readers.numbers import number
-from satplan.readers.report import Page, Report
+from satplan.readers.report import Page, Reporter
 
 FORMAT, VERSION = "satplan-net", 1
 TEMPORAL_VERSION = 2
@@ -23,7 +23,7 @@ def json_object(source: Source) -> dict[str, Any]:
     try:
         data = json.loads(source.text, parse_float=_exact)
     except json.JSONDecodeError as error:
-        report = Report([source])
+        report = Reporter([source])
         hint = "is the file cut short, or was it edited?"
         Page(source, report).add("error", error.pos, f"this is not JSON: {error.msg}", hint)
         raise InputError(report.diagnostics()) from None

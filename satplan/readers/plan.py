@@ -13,7 +13,7 @@ from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.readers.logs import BANNER, EMPTY_PLAN, PlanFinder
 from satplan.readers.net import json_object
-from satplan.readers.report import LINE_END, Page, Report, counted
+from satplan.readers.report import LINE_END, Page, Reporter, counted
 
 MAX_FAULTS = 20
 """A file with more is the plan of another task, or no plan at all."""
@@ -104,7 +104,7 @@ def read_from(used: tuple[int, int]) -> str:
 
 def read_plan(source: Source, model: Model) -> tuple[PlanLine, ...]:
     """The actions of a text that has nothing else, in written order. Raises `InputError`."""
-    report = Report([source])
+    report = Reporter([source])
     lines = tuple(_Scanner(Page(source, report), model).lines())
     if report.failed:
         raise InputError(report.diagnostics())
@@ -267,6 +267,6 @@ def _term_words(text: str, for_pddl: bool) -> list[str]:
     from satplan.readers.tables.syntax import Parser, Script
 
     source = Source("", f"{text} .")
-    parser = Parser(Script(Page(source, Report([source])), 0), for_pddl)
+    parser = Parser(Script(Page(source, Reporter([source])), 0), for_pddl)
     head, _ = next(parser.clauses(), (None, None))
     return [head.name, *map(str, head.args)] if head else []

@@ -44,7 +44,7 @@ _SEVERITIES = ("error", "unsupported", "warning")
 _EXCERPT_MARGIN = 60
 
 
-class Report:
+class Reporter:
     """The diagnostics of one reading."""
 
     def __init__(self, sources: Sequence[Source]) -> None:
@@ -84,7 +84,7 @@ class Report:
 class Page:
     """A source text in which faults are reported by offset."""
 
-    def __init__(self, source: Source, report: Report) -> None:
+    def __init__(self, source: Source, report: Reporter) -> None:
         self.name = source.name
         # Joined files keep their byte order marks, and DOS editors end a file with Ctrl-Z.
         self.text = source.text.removeprefix("\ufeff").replace("\ufeff", " ").rstrip("\x1a")

@@ -9,9 +9,10 @@ from satplan.comparing.methods import Attempt, Comparison
 from satplan.engines.ledger import Score
 from satplan.engines.result import Result
 from satplan.model.request import Measure
+from satplan.readers.report import counted
 from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
-from satplan.render.text import counted, number, proven
+from satplan.render.text import number, proven
 
 _MEASURES = ("actions", "steps", "cost")
 _HEADINGS = ("method", "outcome", *_MEASURES, "first plan", "time", "effort", "proven")

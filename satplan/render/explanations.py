@@ -6,6 +6,7 @@ from typing import Any
 
 from satplan.explaining.explanation import Alternative, Chain, Explanation, Fix, Purpose, Retiming
 from satplan.plans.plan import Plan
+from satplan.readers.report import counted
 from satplan.render.reports import (
     HEADLINES,
     Report,
@@ -14,7 +15,7 @@ from satplan.render.reports import (
     plan_data,
     timed_plan_data,
 )
-from satplan.render.text import counted, listed_actions, number, numbered, plan_size
+from satplan.render.text import listed_actions, number, numbered, plan_size
 
 MAX_LISTED = 8
 

@@ -5,8 +5,9 @@ from typing import Any
 from satplan.plans.simulation import Flaw
 from satplan.plans.validation import Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
+from satplan.readers.report import counted
 from satplan.render.reports import plain
-from satplan.render.text import counted, number
+from satplan.render.text import number
 from satplan.semantics.snap import GAP_TIME
 
 _CONFLICTS = {

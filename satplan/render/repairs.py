@@ -9,9 +9,10 @@ from operator import eq
 from typing import Any
 
 from satplan.plans.plan import Plan
+from satplan.readers.report import counted
 from satplan.render.reports import Report, plain, result_data
 from satplan.render.results import result_text
-from satplan.render.text import counted, number, parallel_lines, timed_lines
+from satplan.render.text import number, parallel_lines, timed_lines
 from satplan.repairing.outcome import Repair
 
 

@@ -12,7 +12,8 @@ from satplan.model.source import Diagnostic, InputError, describe
 from satplan.plans.deordering import Edge
 from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
-from satplan.render.text import counted, plan_file, timed_lines
+from satplan.readers.report import counted
+from satplan.render.text import plan_file, timed_lines
 
 
 def plain(value: Any) -> Any:

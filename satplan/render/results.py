@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd
 from satplan.plans.plan import Plan
+from satplan.readers.report import counted
 from satplan.render.reports import HEADLINES, Report, result_data
-from satplan.render.text import counted, listed_actions, number, parallel_lines, plan_size, proven
+from satplan.render.text import listed_actions, number, parallel_lines, plan_size, proven
 
 if TYPE_CHECKING:
     from satplan.explaining.explanation import Chain

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+from satplan.readers.report import counted
 from satplan.render.reports import Report, diagnostics_data
-from satplan.render.text import counted
 from satplan.rules.ruleset import GeneralRule, Rule, RuleSet, RulesResult
 from satplan.rules.stored import ruleset_data
 

@@ -8,6 +8,7 @@ from functools import cache
 from satplan.model.request import Measure
 from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
+from satplan.readers.report import counted
 
 _LEAST = {
     "steps": "fewest steps",
@@ -21,10 +22,6 @@ def number(value: Fraction) -> str:
     """Exact for every sum of decimal numbers."""
     with localcontext(prec=len(str(value.numerator)) + value.denominator.bit_length()):
         return f"{Decimal(value.numerator) / value.denominator:f}"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
 
 
 def _decimals(value: Fraction) -> str:

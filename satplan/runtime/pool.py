@@ -18,9 +18,9 @@ from satplan.runtime import cpu_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from satplan.engines.ledger import Event
+    from satplan.engines.ledger import Notice
 
-    Inbox = SimpleQueue[tuple["Worker", Event | None]]
+    Inbox = SimpleQueue[tuple["Worker", Notice | None]]
     """None says that the worker has died."""
 
 MAX_WARM_BYTES = 512 << 20

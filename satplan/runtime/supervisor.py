@@ -11,7 +11,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar, get_args
 
 from satplan.engines import ledger as events
-from satplan.engines.ledger import Event, Ledger, Verdict
+from satplan.engines.ledger import Ledger, Notice, Verdict
 from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.lifted import Model
@@ -90,7 +90,7 @@ class _Run:
         self._scope = current.get() or CancelScope()
         self._clock = CancelScope(order.request.limits)
         self._memory_limit = min(each.limits.memory or inf for each in (self._clock, self._scope))
-        self._inbox: SimpleQueue[tuple[Worker, Event | None]] = SimpleQueue()
+        self._inbox: SimpleQueue[tuple[Worker, Notice | None]] = SimpleQueue()
         self._workers: list[Worker] = []
         self._idle: set[Worker] = set()
         self._dead: set[Worker] = set()
@@ -102,7 +102,7 @@ class _Run:
         self._trace: list[TraceLine] = []
         self._dead_end: DeadEnd | None = None
         self._read = events.Read((), truncated=False)
-        self._activities: dict[Worker, events.Activity] = {}
+        self._phases: dict[Worker, events.Phase] = {}
         self._last_heard: Worker | None = None
 
     def complete(
@@ -163,7 +163,7 @@ class _Run:
                             self._handle(worker, event)
                     case events.Bound() | Verdict():
                         self.ledger.check(event)
-                    case events.Score() | events.Draft() | events.Activity() | events.Idle():
+                    case events.Score() | events.Draft() | events.Phase() | events.Idle():
                         self._handle(worker, event)
 
     def result(self) -> Result:
@@ -171,7 +171,7 @@ class _Run:
         too_long = f"every plan has at least {ledger.least_steps} parallel steps"
         status, reason, diagnostics = ledger.verdict or Verdict("no_plan_within_horizon", too_long)
         stats: dict[str, float] = {"seconds": round(self._clock.seconds, 3)}
-        for _, own in self._activities.values():
+        for _, own in self._phases.values():
             stats |= {name: max(value, stats.get(name, 0)) for name, value in own.items()}
         faulty = status == "internal_error"
         proofs = not (self._read.truncated or faulty)
@@ -196,7 +196,7 @@ class _Run:
         for message in (self._order._replace(lane=len(self._workers) - 1), *self._news):
             worker.send(message)
 
-    def _handle(self, worker: Worker, event: Event | None) -> None:
+    def _handle(self, worker: Worker, event: Notice | None) -> None:
         self._last_heard = worker if event is not None else None
         match event:
             case None:
@@ -226,8 +226,8 @@ class _Run:
                 self.answer = value
             case events.Read():
                 self._read = event
-            case events.Activity():
-                self._activities[worker] = event
+            case events.Phase():
+                self._phases[worker] = event
             case events.Recruit():
                 self._recruit_at = self._clock.seconds + RECRUIT_DELAY
             case events.Idle():
@@ -277,9 +277,7 @@ class _Run:
     def _progress(self) -> Progress:
         measure, best = self._request.optimize or "steps", self.ledger.best
         upper = Fraction(getattr(best, measure)) if best else None
-        phase = (
-            ", ".join(dict.fromkeys(now.phase for now in self._activities.values())) or "starting"
-        )
+        phase = ", ".join(dict.fromkeys(now.phase for now in self._phases.values())) or "starting"
         lower = self.ledger.lower.get(measure)
         plan = self._plan if self.answer is None else self._plan_of(self.answer)
         return Progress(self._clock.seconds, phase, measure, lower, upper, plan)

@@ -15,12 +15,12 @@ from typing import BinaryIO
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context
 from satplan.engines.ledger import (
-    Activity,
     Answer,
     Bound,
     Contradiction,
-    Event,
     Idle,
+    Notice,
+    Phase,
     Read,
     Score,
     Verdict,
@@ -34,10 +34,10 @@ PR_SET_PDEATHSIG = 1
 
 
 def carry_out(
-    order: Order, send: Callable[[Event], None], news: Callable[[], Iterable[Score | Bound]]
+    order: Order, send: Callable[[Notice], None], news: Callable[[], Iterable[Score | Bound]]
 ) -> None:
     try:
-        send(Activity("reading", {}))
+        send(Phase("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
         send(Read(model.warnings, model.truncated))
         if order.algorithm:
@@ -78,7 +78,7 @@ def serve(orders: BinaryIO) -> None:
     gc.set_threshold(200_000, 5, 5)
     gc.enable()
 
-    def send(event: Event) -> None:
+    def send(event: Notice) -> None:
         pickle.dump(event, channel)
         channel.flush()
 
@@ -101,8 +101,8 @@ def serve(orders: BinaryIO) -> None:
         gc.collect(1)
 
 
-def _answer(call: Call, send: Callable[[Event], None]) -> None:
-    send(Activity("checking", {}))
+def _answer(call: Call, send: Callable[[Notice], None]) -> None:
+    send(Phase("checking", {}))
     try:
         send(Answer(call.function()))
     except Exception as failure:

@@ -4,20 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from satplan.model.components import strong_components
-from satplan.model.formulas import (
-    And,
-    Atom,
-    Exists,
-    Forall,
-    Formula,
-    Not,
-    Or,
-    Signature,
-    occurrences,
-)
+from satplan.model.formulas import And, Atom, Exists, Forall, Formula, Not, Or, Signed, occurrences
 from satplan.model.lifted import Effect, Model
-
-Signed = tuple[Signature, bool]
 
 
 def envelopes(model: Model) -> frozenset[int]:
@@ -51,10 +39,10 @@ class Lapses(NamedTuple):
 
 def lapses(model: Model) -> Lapses:
     """With its ends first and each giver before its taker, a happening has no others."""
-    guarded = {at: rest.invariant for at, rest in model.duratives.items()}
-    guarded = {at: invariant for at, invariant in guarded.items() if _needed(model, invariant)}
-    if any(_has_alternatives(model, invariant) for invariant in guarded.values()):
-        return Lapses(frozenset(guarded), frozenset(guarded))
+    guards = {at: rest.invariant for at, rest in model.duratives.items()}
+    guarded = frozenset(at for at, invariant in guards.items() if _needed(model, invariant))
+    if any(_has_alternatives(model, guards[at]) for at in guarded):
+        return Lapses(guarded, guarded)
     return cyclic_lapses(model)
 
 

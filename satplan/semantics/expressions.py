@@ -57,12 +57,10 @@ class Evaluator:
 def duration_meters(model: Model) -> dict[int, list[Evaluator]]:
     """For each durative action its least duration, and then its longest if it has one."""
     queries, meters = Queries(model), {}
-    for index, action in enumerate(model.actions):
-        if durative := action.durative:
-            longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
-            meters[index] = [
-                Evaluator(model, queries, each) for each in (action.duration, *longest)
-            ]
+    for at, durative in model.duratives.items():
+        longest = [] if durative.longest is None else [(Case((durative.longest,)),)]
+        bounds = model.actions[at].duration, *longest
+        meters[at] = [Evaluator(model, queries, each) for each in bounds]
     return meters
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+from satplan.model.components import reachable
 from satplan.model.formulas import (
     FALSE,
     TRUE,
@@ -150,13 +151,9 @@ class Footprints:
         )
 
     def _all_reads(self, root: Atom) -> list[Atom]:
-        seen, pending, basic = {root}, [root], list[Atom]()
-        for derived in pending:
-            for atom in self._direct(derived):
-                if atom not in seen:
-                    seen.add(atom)
-                    (pending if atom.signature in self._model.derived else basic).append(atom)
-        return basic
+        derived = self._model.derived
+        read = reachable([root], lambda a: self._direct(a) if a.signature in derived else ())
+        return [atom for atom in read if atom.signature not in derived]
 
     def _direct_reads(self, derived: Atom) -> list[Atom]:
         ranges = tuple(term[len(_ANY) :] if term.startswith(_ANY) else "" for term in derived.args)

@@ -1,6 +1,7 @@
 """The ground facts that each action of a plan reads and may write, and the resources it holds."""
 
 from collections.abc import Iterable, Sequence
+from itertools import pairwise, starmap
 from typing import TypeAlias
 
 from satplan.model.formulas import Atom, Signature, occurrences
@@ -29,11 +30,7 @@ def users_by_fact(accesses: Iterable[tuple[int, Modes]]) -> list[dict[int, int]]
     for action, touched in accesses:
         for fact, mode in touched.items():
             users.setdefault(fact, {})[action] = mode
-    return [modes for modes in users.values() if _any_conflict(list(modes.values()))]
-
-
-def _any_conflict(modes: list[int]) -> bool:
-    return any(conflict(modes[0], mode) for mode in modes[1:])
+    return [modes for modes in users.values() if any(starmap(conflict, pairwise(modes.values())))]
 
 
 def fact_accesses(model: Model, steps: Sequence[Step], simplified: bool = True) -> list[Modes]:
@@ -55,16 +52,23 @@ def fact_accesses(model: Model, steps: Sequence[Step], simplified: bool = True) 
             named = [access for access in accesses if access not in joined]
             naming[action].append((mode, footprints.instances(named)))
             if joined:
-                joining[action].append(
-                    (mode, footprints.instances(map(Access.among_known, joined)))
-                )
+                among_known = footprints.instances(map(Access.among_known, joined))
+                joining[action].append((mode, among_known))
         if each.derived:
             joining[action].append((READS, footprints.through_definitions(each.derived)))
     modes: dict[Step, Modes] = {step: {} for step in steps}
-    _note(model, modes, naming)
+
+    def note(expansions: dict[int, list[tuple[int, Expansion]]]) -> None:
+        for step, touched in modes.items():
+            binding = model.binding(step)
+            for mode, expand in expansions[step.action]:
+                for fact in expand(binding):
+                    touched[fact] = touched.get(fact, 0) | mode
+
+    note(naming)
     if any(joining.values()):
         footprints.know(fact for touched in modes.values() for fact in touched)
-        _note(model, modes, joining)
+        note(joining)
     return [modes[step] for step in steps]
 
 
@@ -89,13 +93,3 @@ def _may_join(access: Access, mode: int, read_by_pattern: set[Signature]) -> boo
     if mode == ADDS or not access.parameters:
         return False
     return mode == READS or access.atom.signature not in read_by_pattern
-
-
-def _note(
-    model: Model, modes: dict[Step, Modes], expansions: dict[int, list[tuple[int, Expansion]]]
-) -> None:
-    for step, touched in modes.items():
-        binding = model.binding(step)
-        for mode, expand in expansions[step.action]:
-            for fact in expand(binding):
-                touched[fact] = touched.get(fact, 0) | mode

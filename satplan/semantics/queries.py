@@ -106,16 +106,16 @@ class Queries:
         match formula:
             case Atom():
                 return _atom_test(formula)
-            case Not(atom):
-                return _negated(_atom_test(atom))
-            case And(parts):
-                return partial(_all_hold, [self.test(part) for part in parts])
-            case Or(parts):
-                return partial(_any_holds, [self.test(part) for part in parts])
+            case Not() | Forall():
+                fails = self.test(negation(formula))
+                return lambda world, binding: not fails(world, binding)
+            case And(parts) | Or(parts):
+                tests = [self.test(part) for part in parts]
+                combined = all if isinstance(formula, And) else any
+                return lambda world, binding: combined(test(world, binding) for test in tests)
             case Exists(parameters, body):
-                return partial(_has_solution, self._join(*self._opened(parameters, body)))
-            case Forall():
-                return _negated(self.test(negation(formula)))
+                search = self._join(*self._opened(parameters, body))
+                return lambda world, binding: any(True for _ in search(world, binding))
 
     def search(self, parameters: Iterable[Parameter], formula: Formula) -> Search:
         """The values of `parameters` for which the formula holds."""
@@ -159,7 +159,7 @@ class Queries:
         waiting: list[Formula] = []
         for part in parts:
             (waiting if unbound.keys() & free_variables(part) else ready).append(part)
-        search = self._extension(unbound, waiting) if unbound else _once
+        search = self._extension(unbound, waiting) if unbound else lambda *_: (None,)
         if not ready:
             return search
         test = self.test(ready[0] if len(ready) == 1 else And(tuple(ready)))
@@ -218,26 +218,6 @@ def _atom_test(atom: Atom) -> Test:
         left, right = args
         return lambda _, binding: binding.get(left, left) == binding.get(right, right)
     return lambda world, binding: tuple(map(binding.get, args, args)) in world[signature].ranks
-
-
-def _negated(test: Test) -> Test:
-    return lambda world, binding: not test(world, binding)
-
-
-def _all_hold(tests: list[Test], world: World, binding: Binding) -> bool:
-    return all(test(world, binding) for test in tests)
-
-
-def _any_holds(tests: list[Test], world: World, binding: Binding) -> bool:
-    return any(test(world, binding) for test in tests)
-
-
-def _has_solution(search: Search, world: World, binding: Binding) -> bool:
-    return any(True for _ in search(world, binding))
-
-
-def _once(world: World, binding: Binding) -> tuple[None]:
-    return (None,)
 
 
 def _each(variable: str, objects: Objects, world: World, binding: Binding) -> Iterator[None]:

@@ -1,9 +1,10 @@
 """The one state that a replay changes in place. Derived facts are found when first asked for."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from itertools import count
-from typing import NamedTuple
+from itertools import count, filterfalse
+from typing import TypeAlias
 
+from satplan.model.components import reachable
 from satplan.model.formulas import (
     And,
     Atom,
@@ -18,18 +19,10 @@ from satplan.model.formulas import (
 from satplan.model.lifted import Axiom, Model
 from satplan.semantics.queries import Binding, Objects, Queries, Relation, World
 
-
-class _Trigger(NamedTuple):
-    """A body may come to hold when `atom` does, for `parameters` that meet `rest`."""
-
-    atom: Atom
-    parameters: tuple[Parameter, ...] = ()
-    rest: tuple[Formula, ...] = ()
-
-
-class _Rule(NamedTuple):
-    wakes_on: Callable[[Objects, Binding], bool]
-    heads: Callable[[World, Binding], list[Atom]]
+_Trigger: TypeAlias = tuple[Atom, tuple[Parameter, ...], tuple[Formula, ...]]
+"""A body may come to hold when the atom does, for values of the parameters that meet the rest."""
+_Rule: TypeAlias = tuple[Callable[[Objects, Binding], bool], Callable[[World, Binding], list[Atom]]]
+"""Whether a new fact wakes it, and the heads that it then gives."""
 
 
 class Stratum:
@@ -41,7 +34,7 @@ class Stratum:
                 scope = axiom.parameters + parameters
                 unbound = [parameter for parameter in scope if parameter.name not in atom.args]
                 heads = queries.instances(axiom.head, unbound, And(rest))
-                self._rules[atom.signature].append(_Rule(queries.matcher(atom, dict(scope)), heads))
+                self._rules[atom.signature].append((queries.matcher(atom, dict(scope)), heads))
 
     def derive(self, world: World, ranks: Iterator[int]) -> None:
         """Adds the stratum's relations to a world that has those of lower strata."""
@@ -61,36 +54,38 @@ class Stratum:
 def _triggers(formula: Formula, recursive: Set[Signature]) -> Iterator[_Trigger]:
     match formula:
         case Atom() if formula.signature in recursive:
-            yield _Trigger(formula)
+            yield formula, (), ()
         case And(parts):
             for at, part in enumerate(parts):
                 for atom, parameters, rest in _triggers(part, recursive):
-                    yield _Trigger(atom, parameters, rest + parts[:at] + parts[at + 1 :])
+                    yield atom, parameters, rest + parts[:at] + parts[at + 1 :]
         case Or(parts):
             for part in parts:
                 yield from _triggers(part, recursive)
         case Exists(outer, body):
             for atom, parameters, rest in _triggers(body, recursive):
-                yield _Trigger(atom, outer + parameters, rest)
+                yield atom, outer + parameters, rest
         case Forall():
             # One instance does not settle it, so it is tested whole, with its own variables.
             for atom, _, scope in occurrences(formula):
                 if atom.signature in recursive:
                     fresh = {name: f"{name} woken" for name, _ in scope}
                     renamed = tuple(Parameter(fresh[name], kind) for name, kind in scope)
-                    yield _Trigger(atom.bind(fresh), renamed, (formula,))
+                    yield atom.bind(fresh), renamed, (formula,)
 
 
 class State(World):
     def __init__(self, model: Model, queries: Queries) -> None:
         self._level = {axiom.head.signature: axiom.stratum for axiom in model.axioms}
         self._uses: dict[Signature, set[Signature]] = {head: set() for head in self._level}
+        """For each derived predicate, the derived ones in its axioms."""
         self._used_by: dict[Signature, set[Signature]] = {}
         levels: dict[int, list[Axiom]] = {}
         for axiom in model.axioms:
             levels.setdefault(axiom.stratum, []).append(axiom)
             for atom, _, _ in occurrences(axiom.body):
-                self._uses[axiom.head.signature].add(atom.signature)
+                if atom.signature in self._level:
+                    self._uses[axiom.head.signature].add(atom.signature)
                 self._used_by.setdefault(atom.signature, set()).add(axiom.head.signature)
         self._strata = {level: Stratum(queries, axioms) for level, axioms in levels.items()}
         self._ranks = count(1)
@@ -128,11 +123,7 @@ class State(World):
     def __missing__(self, signature: Signature) -> Relation:
         if signature not in self._level:
             return super().__missing__(signature)
-        needed, pending = {signature}, [signature]
-        for head in pending:
-            found = {used for used in self._uses[head] if used in self._level and used not in self}
-            pending.extend(found - needed)
-            needed |= found
+        needed = reachable([signature], lambda head: filterfalse(self.get, self._uses[head]))
         for level in sorted({self._level[head] for head in needed}):
             self._strata[level].derive(self, self._ranks)
         return self[signature]

@@ -21,6 +21,7 @@ from satplan.model.formulas import (
     Or,
     Parameter,
     Signature,
+    Signed,
     folded,
     free_variables,
     negation,
@@ -36,7 +37,7 @@ class Statics:
     def __init__(self, model: Model) -> None:
         self._model, self._fresh = model, count()
         self._axioms: list[Axiom] = []
-        self._derived: dict[tuple[Signature, bool], Formula] = {}
+        self._derived: dict[Signed, Formula] = {}
         """For a derived predicate: a constant, or an atom over the positions that matter."""
         by_stratum = sorted(model.axioms, key=lambda axiom: axiom.stratum)
         for _, axioms in groupby(by_stratum, lambda axiom: axiom.stratum):
@@ -108,7 +109,8 @@ class Statics:
         self._derived |= {(head, certain): TRUE for head in always}
         for head in heads.keys() - always:
             name_over(head, range(head[1]))
-        if len(heads) == 1 and not (always or certain or _is_recursive(stratum)):
+        used = (each.atom.signature for axiom in stratum for each in occurrences(axiom.body))
+        if len(heads) == 1 and not (always or certain) and heads.keys().isdisjoint(used):
             # Leaving out the arguments that do not matter spares the product of their types.
             matter = [(a.head.args, free_variables(body)) for a, body in first]
             places = {at for args, free in matter for at, name in enumerate(args) if name in free}
@@ -117,8 +119,3 @@ class Statics:
             if isinstance(named := self._of_atom(axiom.head, certain), Atom):
                 kept = tuple(each for each in axiom.parameters if each.name in named.args)
                 self._axioms.append(Axiom(named, kept, body, axiom.stratum))
-
-
-def _is_recursive(stratum: Sequence[Axiom]) -> bool:
-    heads = {axiom.head.signature for axiom in stratum}
-    return any(o.atom.signature in heads for a in stratum for o in occurrences(a.body))

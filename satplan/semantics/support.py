@@ -5,11 +5,12 @@ A universal needs every instance, except those that hold by static facts or by f
 never been true: there can be a whole product of types of those, and no action supplied them.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from math import inf
 from typing import TypeAlias
 
+from satplan.model.components import reachable
 from satplan.model.formulas import (
     EQUALITY,
     TRUE,
@@ -21,13 +22,13 @@ from satplan.model.formulas import (
     Not,
     Or,
     Parameter,
-    Signature,
+    Signed,
     conjuncts,
     negation,
     rewritten,
 )
 from satplan.model.lifted import Model
-from satplan.semantics.queries import Binding, Queries, Search, Test, World
+from satplan.semantics.queries import Binding, Queries, World
 from satplan.semantics.state import State
 
 Literal: TypeAlias = tuple[Atom, bool]
@@ -50,55 +51,47 @@ class Support:
     def __init__(self, model: Model, queries: Queries) -> None:
         self._model = model
         self._queries = queries
-        self._definitions: dict[tuple[Signature, bool], list[tuple[tuple[Parameter, ...], Proof]]]
-        self._definitions = {}
+        self._definitions: dict[Signed, list[tuple[tuple[Parameter, ...], Proof]]] = {}
         for head, parameters, body, _ in model.axioms:
             for positive, formula in (True, body), (False, negation(body)):
                 definition = parameters, self.proof(formula)
                 self._definitions.setdefault((head.signature, positive), []).append(definition)
 
     def proof(self, formula: Formula) -> Proof:
+        combined = _all if isinstance(formula, And | Forall) else _first
         match formula:
             case Atom(name) | Not(Atom(name)) if name == EQUALITY:
-                return partial(_prove_by_test, self._queries.test(formula))
+                test = self._queries.test(formula)
+                return lambda state, binding, _: [] if test(state, binding) else None
             case Atom():
                 return partial(_prove_true, formula)
             case Not(atom):
                 return partial(_prove_false, atom)
-            case And(parts):
-                return partial(_prove_all, [self.proof(part) for part in parts])
-            case Or(parts):
-                return partial(_prove_any, [self.proof(part) for part in parts])
-            case Exists(parameters, body):
-                witnesses = self._queries.search(parameters, body)
-                return partial(_prove_some, witnesses, self.proof(body))
-            case Forall(parameters, body):
-                doubtful = self._queries.search(
-                    parameters, rewritten(negation(body), self._possible)
+            case And(parts) | Or(parts):
+                proofs = [self.proof(part) for part in parts]
+                return lambda *given: combined(prove(*given) for prove in proofs)
+            case Exists(parameters, body) | Forall(parameters, body):
+                every, prove = isinstance(formula, Forall), self.proof(body)
+                sought = rewritten(negation(body), self._possible) if every else body
+                cases = self._queries.search(parameters, sought)
+                # A copy, because the search may still need the values of the body's own variables.
+                return lambda state, binding, rank: combined(
+                    prove(state, dict(binding), rank)
+                    for _ in cases(state.history if every else state, binding)
                 )
-                return partial(_prove_every, doubtful, self.proof(body))
 
     def basic(self, literals: list[Literal], state: State) -> list[Literal]:
         """The distinct literals, with derived ones traced back to basic ones."""
-        seen = dict.fromkeys(literals)
         if not self._definitions:
-            return list(seen)
-        agenda, found = list(seen), []
-        for fact, positive in agenda:
-            if fact.signature not in self._model.derived:
-                found.append((fact, positive))
-                continue
-            for reason in self._reasons(fact, positive, state):
-                if reason not in seen:
-                    seen[reason] = None
-                    agenda.append(reason)
-        return found
+            return list(dict.fromkeys(literals))
+        traced = reachable(literals, lambda literal: self._reasons(*literal, state))
+        return [literal for literal in traced if literal[0].signature not in self._model.derived]
 
     def _reasons(self, fact: Atom, positive: bool, state: State) -> list[Literal]:
-        """Why one axiom gives the derived fact, or why none does."""
+        """Why one axiom gives the fact, or why none does. A basic fact has no reasons."""
         rank = state[fact.signature].ranks.get(fact.args, inf)
         reasons: list[Literal] = []
-        for parameters, prove in self._definitions[fact.signature, positive]:
+        for parameters, prove in self._definitions.get((fact.signature, positive), ()):
             if self._queries.misfit(parameters, fact.args) is None:
                 binding = dict(zip([name for name, _ in parameters], fact.args, strict=True))
                 proof = prove(state, binding, rank)
@@ -114,10 +107,6 @@ class Support:
         return literal if self._model.is_static(literal.atom) else TRUE
 
 
-def _prove_by_test(test: Test, state: State, binding: Binding, rank: float) -> list[Literal] | None:
-    return [] if test(state, binding) else None
-
-
 def _prove_true(atom: Atom, state: State, binding: Binding, rank: float) -> list[Literal] | None:
     fact = atom.bind(binding)
     return [(fact, True)] if state[atom.signature].ranks.get(fact.args, inf) < rank else None
@@ -128,45 +117,17 @@ def _prove_false(atom: Atom, state: State, binding: Binding, rank: float) -> lis
     return None if fact.args in state[atom.signature].ranks else [(fact, False)]
 
 
-def _prove_all(
-    parts: list[Proof], state: State, binding: Binding, rank: float
-) -> list[Literal] | None:
+def _all(proofs: Iterable[list[Literal] | None]) -> list[Literal] | None:
     literals: list[Literal] = []
-    for prove in parts:
-        if (proof := prove(state, binding, rank)) is None:
+    for proof in proofs:
+        if proof is None:
             return None
         literals += proof
     return literals
 
 
-def _prove_any(
-    parts: list[Proof], state: State, binding: Binding, rank: float
-) -> list[Literal] | None:
-    for prove in parts:
-        if (proof := prove(state, binding, rank)) is not None:
-            return proof
-    return None
-
-
-def _prove_some(
-    witnesses: Search, prove: Proof, state: State, binding: Binding, rank: float
-) -> list[Literal] | None:
-    for _ in witnesses(state, binding):
-        # A copy, because the search may still need the values of the body's own variables.
-        if (proof := prove(state, dict(binding), rank)) is not None:
-            return proof
-    return None
-
-
-def _prove_every(
-    doubtful: Search, prove: Proof, state: State, binding: Binding, rank: float
-) -> list[Literal] | None:
-    literals: list[Literal] = []
-    for _ in doubtful(state.history, binding):
-        if (proof := prove(state, dict(binding), rank)) is None:
-            return None
-        literals += proof
-    return literals
+def _first(proofs: Iterable[list[Literal] | None]) -> list[Literal] | None:
+    return next((proof for proof in proofs if proof is not None), None)
 
 
 def blame(

@@ -47,11 +47,8 @@ def bfws(scope: Scope) -> Generator[float, None, list[int] | None]:
     """Ends with a plan, or with None if it runs out of novel states or of room."""
     search = CompiledSearch(scope, extra_words=scope.task.state_size // 64 + 3)
     task, buffers, start = search.task, search.buffers, search.registry.packed[0]
-    heap, seen, truth = (
-        np.zeros((2, 2), np.int64),
-        np.zeros(TABLE_WORDS, np.int64),
-        buffers.truth.copy(),
-    )
+    heap, seen = np.zeros((2, 2), np.int64), np.zeros(TABLE_WORDS, np.int64)
+    truth = buffers.truth.copy()
     start[GOALS_LEFT] = goals_left(task, buffers, start)
     push(heap, 0, 0)
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from satplan.analysis.h2 import Mutexes
-from satplan.grounding.simulator import Masks, Operator, Simulator, to_bits
+from satplan.grounding.simulator import ActionMasks, Masks, Simulator, to_bits
 from satplan.model.bits import members
 
 MAX_TRIALS_PER_FACT = 20_000
@@ -92,7 +92,7 @@ def state_variables(simulator: Simulator) -> list[int]:
     return [group for group in found if group.bit_count() > 1]
 
 
-def _mends(operator: Operator, group: int) -> list[int] | None:
+def _mends(operator: ActionMasks, group: int) -> list[int] | None:
     """None if the action keeps exactly one fact of the group true; else facts that might help."""
     needs, sets, conditional = operator
     needed, adds, deletes = needs.true & group, sets.true & group, sets.false & group

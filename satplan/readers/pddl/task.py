@@ -14,7 +14,7 @@ from satplan.readers.pddl.definitions import DEFINITION, check_requirements, fin
 from satplan.readers.pddl.problem import ProblemDefinition, read_problem
 from satplan.readers.pddl.syntax import Document, Place
 from satplan.readers.pddl.vocabulary import Declarations
-from satplan.readers.report import Page, Report
+from satplan.readers.report import Page, Reporter
 
 _NO_PROBLEM = ProblemDefinition((), {}, {}, TRUE, False)
 
@@ -26,7 +26,7 @@ class PddlTask(NamedTuple):
     has_problem: bool
 
 
-def read_pddl(sources: Sequence[Source], report: Report, needs_problem: bool) -> PddlTask | None:
+def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) -> PddlTask | None:
     """The model holds only if `report` has not failed."""
     pages = [Page(unfenced(source, DEFINITION), report) for source in sources]
     definitions = find_definitions(list(map(Document, pages)))

@@ -9,7 +9,7 @@ from satplan.model.formulas import EQUALITY
 from satplan.model.source import Source
 from satplan.model.table import PLAIN
 from satplan.readers.markdown import unfenced
-from satplan.readers.report import Page, Report
+from satplan.readers.report import Page, Reporter
 from satplan.readers.tables.syntax import DISEQUALITY, Parser, Script, has_fences
 from satplan.readers.tables.terms import (
     LIST,
@@ -83,7 +83,7 @@ class Table:
         return frozenset(fact.name for fact, positive in bodies if positive)
 
 
-def read_entries(sources: Sequence[Source], report: Report, for_pddl: bool) -> Table:
+def read_entries(sources: Sequence[Source], report: Reporter, for_pddl: bool) -> Table:
     table = Table({kind: [] for kind in (*FORMS, PLAIN)})
     for order, source in enumerate(sources):
         code = unfenced(source, _CLAUSE, "prolog") if has_fences(source.text) else source

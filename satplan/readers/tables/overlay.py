@@ -7,7 +7,7 @@ from satplan.model.lifted import Model
 from satplan.model.source import Source
 from satplan.model.table import PLAIN
 from satplan.readers.pddl.task import PddlTask
-from satplan.readers.report import Report, counted
+from satplan.readers.report import Reporter, counted
 from satplan.readers.tables import doubts
 from satplan.readers.tables.entries import ADDS, DELETES, PRECONDITION, Table, plain, read_entries
 from satplan.readers.tables.flattening import Flattener
@@ -24,7 +24,7 @@ _STATED_BY_DURATIVE_ACTIONS = {
 }
 
 
-def with_table(task: PddlTask, source: Source, report: Report) -> Model:
+def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     model = task.model
     table = read_entries([source], report, for_pddl=True)
     if table.is_whole:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from satplan.model.lifted import Model
 from satplan.model.source import Source
 from satplan.model.table import PLAIN
-from satplan.readers.report import Report
+from satplan.readers.report import Reporter
 from satplan.readers.tables import doubts
 from satplan.readers.tables.entries import Table, read_entries
 from satplan.readers.tables.flattening import Flattener
@@ -17,7 +17,7 @@ from satplan.readers.tables.universe import Universe, build_terms
 
 
 def read_table(
-    sources: Sequence[Source], side: Source | None, report: Report, needs_problem: bool
+    sources: Sequence[Source], side: Source | None, report: Reporter, needs_problem: bool
 ) -> Model:
     """The model holds only if `report` has not failed. Rows in `side` replace the others."""
     table = read_entries([*sources, side] if side else sources, report, for_pddl=False)
@@ -86,7 +86,7 @@ def _initial_state(table: Table) -> list[Term]:
 
 
 def _check_completeness(
-    table: Table, operators: list[Operator], file: str, report: Report, needs_problem: bool
+    table: Table, operators: list[Operator], file: str, report: Reporter, needs_problem: bool
 ) -> None:
     missing = [kind for kind in ("initial", "goal") if not table.entries[kind]]
     if missing and (needs_problem or len(missing) == 1):
