@@ -12,7 +12,7 @@ from satplan.model.request import Limits, UsageError
 from satplan.model.source import Source
 from satplan.plans.plan import checked_plan
 from satplan.readers.plan import plan_warnings
-from satplan.repairing.execution import Execution, Time, exact_time, listed, remainder_after
+from satplan.repairing.execution import Execution, Time, exact_time, listed
 from satplan.repairing.outcome import News, Remainder, Repair
 from satplan.repairing.rescheduling import Rescheduler
 from satplan.runtime.supervisor import run_anytime
@@ -70,7 +70,7 @@ class Monitor(Execution):
         found = run_anytime(rest.task, search, limits, _outcome, attrgetter("plan"))
         if found.plan and rest.breach:
             self._dispatcher.follow(found.plan)
-            self._reviewed = rest._replace(breach=None)
+            self.remainder = rest._replace(breach=None)
         return found
 
 
@@ -91,7 +91,7 @@ def _outcome(best: Repair | None, run: Result) -> Repair:
 
 
 def repairs_after(plan: Source, news: News, thorough: bool, model: Model) -> Iterator[Repair]:
-    rest, warnings = remainder_after(model, plan, news), plan_warnings(plan, model)
+    rest, warnings = Execution(model, plan, news).remainder, plan_warnings(plan, model)
     for found in repairs(rest, thorough, rest.task):
         yield replace(found, result=replace(found.result, diagnostics=warnings))
 

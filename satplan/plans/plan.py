@@ -14,7 +14,7 @@ from satplan.model.request import Request
 from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.schedule import CausalLink, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
-from satplan.plans.temporal_net import timed_net
+from satplan.plans.temporal_net import EventNetwork
 from satplan.semantics.snap import GAP, Event
 
 
@@ -84,7 +84,7 @@ def checked_events(
 ) -> Plan | None:
     """The plan of a sequence of events. None if it cannot be timed, or breaks an invariant."""
     with suppress(InvalidPlan):
-        if net := timed_net(model, events, gap):
+        if net := EventNetwork(model, events).net(gap):
             return checked_net(model, net, engine)
     return None
 

@@ -5,20 +5,21 @@ The earliest times are the longest paths, and exist unless some cycle has a posi
 
 from collections.abc import Iterable, Sequence
 from heapq import heappop, heappush
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
-Arc: TypeAlias = tuple[int, int, int]
+Time = TypeVar("Time", int, float)
+Arc: TypeAlias = tuple[int, int, Time]
 """The second point comes at least so much after the first. The amount may be negative."""
 
 
-def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int]:
+def earliest_times(floors: Sequence[Time], arcs: Iterable[Arc[Time]]) -> list[Time]:
     """The earliest times; `ValueError` if the arcs contradict. Linear if all lead onward.
 
     Points join one at a time. An arc back delays earlier ones, and if that delay comes round to the
     newcomer, no times exist (Cesta and Oddi).
     """
     times = list(floors)
-    leaving: list[list[tuple[int, int]]] = [[] for _ in times]
+    leaving: list[list[tuple[int, Time]]] = [[] for _ in times]
     for source, target, least in arcs:
         leaving[source].append((target, least))
     for newcomer in range(len(times)):
@@ -35,7 +36,7 @@ def earliest_times(floors: Sequence[int], arcs: Iterable[Arc]) -> list[int]:
     return times
 
 
-def latest_times(ceilings: Sequence[int], arcs: Iterable[Arc]) -> list[int]:
+def latest_times(ceilings: Sequence[Time], arcs: Iterable[Arc[Time]]) -> list[Time]:
     """The earliest times of the mirrored network."""
     last = len(ceilings) - 1
     back = [(last - target, last - source, least) for source, target, least in arcs]

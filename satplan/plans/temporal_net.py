@@ -25,20 +25,16 @@ from satplan.semantics.snap import ENDLESS, GAP, TICKS, Event, SnapActions, merg
 AnyLink = TypeVar("AnyLink", Link, CausalLink)
 
 
-def timed_net(model: Model, events: Sequence[Event], gap: int = GAP) -> Schedule | None:
-    """The net of events, or None if no times fit. Raises `InvalidPlan` if they do not replay.
+class EventNetwork:
+    """The temporal network of a sequence of events. Raises `InvalidPlan` if they do not replay.
 
     Timed literals may be missing from the end. Events between which an invariant is false are made
     to coincide.
     """
-    return _EventNetwork(SnapActions(model), events).net(gap)
 
-
-class _EventNetwork:
-    """The temporal network of a sequence of events."""
-
-    def __init__(self, instants: SnapActions, events: Sequence[Event]) -> None:
-        self._instants, self._events = instants, instants.completed(events)
+    def __init__(self, model: Model, events: Sequence[Event]) -> None:
+        self._instants = instants = SnapActions(model)
+        self._events = instants.completed(events)
         self._ends = _ends(self._events)
         """For the start of each action, its end. A plain action is its own."""
         self._touches = instants.touches(self._events)
@@ -46,7 +42,8 @@ class _EventNetwork:
         """For each event after which an invariant is false, what that lacks."""
         self._trace = self._replayed()
 
-    def net(self, gap: int) -> Schedule | None:
+    def net(self, gap: int = GAP) -> Schedule | None:
+        """None if no times fit. Raises `InvalidPlan` if an invariant cannot be kept."""
         modes, guarded = [touch.modes for touch in self._touches], list(self._guarded())
         lags = dict.fromkeys(self._dependent(guarded), 0)
         lags |= dict.fromkeys(self._dependent(modes), gap)
@@ -133,8 +130,8 @@ class _EventNetwork:
             and not self._events[source].kind == self._events[target].kind == "literals"
         ]
 
-    def _arcs(self, lags: dict[tuple[int, int], int], gap: int) -> list[Arc]:
-        arcs: list[Arc] = [(source, target, lag) for (source, target), lag in lags.items()]
+    def _arcs(self, lags: dict[tuple[int, int], int], gap: int) -> list[Arc[int]]:
+        arcs: list[Arc[int]] = [(source, target, lag) for (source, target), lag in lags.items()]
         for start, end in self._ends.items():
             # An action that cannot run gets bounds that contradict each other.
             least, most = self._touches[start].lengths or (1, 0)

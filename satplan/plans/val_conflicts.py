@@ -33,7 +33,7 @@ class ValConflicts:
         self,
         times: Sequence[int],
         lags: Mapping[tuple[int, int], int],
-        arcs: Callable[[], list[Arc]],
+        arcs: Callable[[], list[Arc[int]]],
     ) -> dict[tuple[int, int], str]:
         """The pairs too close for VAL, each with its fact. The one with more slack is second."""
         pairs = [

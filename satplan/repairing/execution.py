@@ -80,7 +80,7 @@ class Execution:
     @property
     def breach(self) -> Breach | None:
         """Why the rest of the plan no longer works, if it does not."""
-        return self._reviewed.breach
+        return self.remainder.breach
 
     @property
     def complete(self) -> bool:
@@ -146,10 +146,10 @@ class Execution:
         pinned, bans, finished = len(dispatcher.started), (*self._forbidden,), (*self._finished,)
         rest = Remainder(task, steps, pinned, provisional, bans, finished, dispatcher.timeline())
         if banned := next((s for s in steps[pinned:] if is_forbidden(bans, task, s)), None):
-            self._reviewed = rest._replace(breach=Breach(task.show_step(banned), None))
+            self.remainder = rest._replace(breach=Breach(task.show_step(banned), None))
         else:
-            self._reviewed = dispatcher.review(rest, self._suppliers)
-        return self._reviewed
+            self.remainder = dispatcher.review(rest, self._suppliers)
+        return self.remainder
 
     def _observe(self, facts: Iterable[str]) -> bool:
         """Whether any of them was news."""
@@ -243,10 +243,6 @@ class Execution:
 
     def _apply(self, event: Event) -> Changes:
         return self._run.attempt(self._snap.instance(event)) or ()
-
-
-def remainder_after(model: Model, plan: Source, news: News) -> Remainder:
-    return Execution(model, plan, news)._reviewed
 
 
 def exact_time(time: Time) -> Fraction:

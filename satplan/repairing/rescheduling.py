@@ -11,8 +11,8 @@ from satplan.plans.deordering import conflict_order
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import Schedule
-from satplan.plans.simulation import Simulation, TimedStep, timed_steps
-from satplan.plans.temporal_net import renumbered, timed_net
+from satplan.plans.simulation import TimedStep
+from satplan.plans.temporal_net import EventNetwork, renumbered
 from satplan.repairing.outcome import Breach, Lateness, Remainder
 from satplan.semantics.interference import contested
 from satplan.semantics.snap import GAP, GAP_TIME, TICKS, Event, SnapActions, merged
@@ -57,9 +57,9 @@ class Rescheduler:
             if isinstance(bounds := self.snap.bounds(step), str):
                 return Breach(model.show_step(step), bounds)
         try:
-            if (timed := timed_net(model, self.events)) is None:
+            if (timed := EventNetwork(model, self.events).net()) is None:
                 return self._lateness()
-            Simulation(model, timed_steps(timed.instances, timed)).checked()
+            checked_net(model, timed, "given")
         except InvalidPlan as invalid:
             at, action = invalid.index, invalid.action
             if timed and at is not None:
@@ -69,7 +69,7 @@ class Rescheduler:
 
     def net(self, events: Sequence[Event]) -> Schedule | None:
         with suppress(InvalidPlan):
-            return timed_net(self.model, events)
+            return EventNetwork(self.model, events).net()
         return None
 
     def plan(

@@ -6,7 +6,6 @@ straight lines that do not cross. That is done from each of the four corners, an
 """
 
 from bisect import bisect_right, insort
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from graphlib import TopologicalSorter
 from itertools import accumulate, pairwise
@@ -15,7 +14,7 @@ from typing import NamedTuple
 
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
-from satplan.plans.stn import earliest_times
+from satplan.plans.stn import earliest_times, latest_times
 from satplan.render.pictures.canvas import check_size
 
 MAX_SWEEPS, MIN_SWEEPS = 24, 2
@@ -185,18 +184,14 @@ class LayeredGraph:
 
     def _packed(self, roots: list[int]) -> list[float]:
         """Each line goes to the middle of its least and its greatest offset."""
-        gaps: defaultdict[int, dict[int, float]] = defaultdict(dict)
+        gaps: dict[int, dict[int, float]] = {root: {} for root in roots}
         for layer in self._layers:
             for left, right in pairwise(layer):
                 gap = sum(1 if node < self._boxes else BEND_BREADTH for node in (left, right)) / 2
                 known = gaps[roots[right]]
                 known[roots[left]] = max(gap, known.get(roots[left], 0))
-        order = list(TopologicalSorter(gaps).static_order())
-        from_left, from_right = [0.0] * len(roots), [0.0] * len(roots)
-        for line in order:
-            for left, gap in gaps[line].items():
-                from_left[line] = max(from_left[line], from_left[left] + gap)
-        for line in reversed(order):
-            for left, gap in gaps[line].items():
-                from_right[left] = max(from_right[left], from_right[line] + gap)
-        return [(from_left[root] - from_right[root]) / 2 for root in roots]
+        order = {line: at for at, line in enumerate(TopologicalSorter(gaps).static_order())}
+        arcs = [(order[a], order[b], gap) for b in order for a, gap in gaps[b].items()]
+        zeros = [0.0] * len(order)
+        least, most = earliest_times(zeros, arcs), latest_times(zeros, arcs)
+        return [(least[order[root]] + most[order[root]]) / 2 for root in roots]
