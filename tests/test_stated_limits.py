@@ -36,7 +36,7 @@ def enforced():
             100 * c("runtime.memory.RESERVE_SHARE"),
             c("runtime.memory.MAX_RESERVE") / 2**30,
         ],
-        "Default time of `validate": [c("api.reordering.TIME_LIMIT")],
+        "Default time of `validate": [c("api.nets.TIME_LIMIT")],
         "Default time of `explain": [c("explaining.explanation.TIME_LIMIT")],
         "Default time of each": [c("api.comparing.SECONDS_EACH")],
         "Lines": [c("meansends.reasoning.MAX_TRACE_LINES")],
