@@ -15,7 +15,7 @@ from random import Random
 import satplan
 from referee import val_accepts
 from satplan.model.formulas import TRUE, Atom, Not, conjuncts
-from satplan.render.text import number
+from satplan.model.numeric import show_number
 from suites import read_suite
 
 Steps = list[list[str]]
@@ -71,7 +71,10 @@ def variants(found: satplan.ProceduralNet, rounds: int) -> Iterator[tuple[str, l
         rows = zip(found.times, found.actions, strict=True)
         whole = [(times.earliest, action.name, action.duration) for times, action in rows]
         for damage, timed in damaged_in_time(whole, rounds, rng):
-            yield damage, [f"{number(at)}: {name} [{number(took)}]" for at, name, took in timed]
+            yield (
+                damage,
+                [f"{show_number(at)}: {name} [{show_number(took)}]" for at, name, took in timed],
+            )
         return
     layers = [[names[action] for action in layer] for layer in found.layers]
     for steps in [[name] for name in names], layers:

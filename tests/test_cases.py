@@ -23,6 +23,13 @@ def cases(wanted):
     return [case for case, expected in EXPECTED.items() if wanted(expected["outcome"])]
 
 
+def has_numbers(case):
+    try:
+        return "numbers" in satplan.load(case / "domain.pddl", case / "problem.pddl").features
+    except satplan.InputError:
+        return False
+
+
 def with_engines(wanted):
     """In time, only `auto` has every engine that a proof may need."""
     runs = [
@@ -30,6 +37,7 @@ def with_engines(wanted):
         for case in cases(wanted)
         for engine in ("auto", "sat", "cpsat")
         if engine == "auto" or b":durative-action" not in (case / "domain.pddl").read_bytes()
+        if engine != "sat" or not has_numbers(case)
     ]
     return pytest.mark.parametrize(("case", "engine"), runs)
 

@@ -8,6 +8,7 @@ from satplan.model.bits import members
 
 MAX_TRIALS = 600_000
 """The method is quadratic at worst. Past this, a long plan keeps its remaining actions."""
+TRIALS_PER_NUMERIC_ACTION = 40
 
 
 def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> list[int]:
@@ -30,7 +31,8 @@ class _Trajectory:
     def __init__(self, simulator: Simulator, start: int, plan: list[int], goal: Masks) -> None:
         self._simulator, self._plan, self._goal = simulator, plan, goal
         self.kept, self.trials = (1 << len(plan)) - 1, 0
-        self._basic = (1 << simulator.task.state_size) - 1
+        self._numeric = simulator.task.numbers is not None
+        self._basic = -1 if self._numeric else (1 << simulator.task.state_size) - 1
         self._states = [start & self._basic]
         """Without their derived facts."""
         for action in plan:
@@ -39,19 +41,21 @@ class _Trajectory:
         self._users: defaultdict[int, int] = defaultdict(int)
         self._settled = [0] * len(plan)
         """Before each action, the goals that are not added again."""
-        settled = goal.true & self._basic
+        settled = goal.true & (1 << simulator.task.state_size) - 1
         for place in reversed(range(len(plan))):
             _, sets, conditional = simulator.operator(plan[place])
             for result in sets, *(result for _, result in conditional):
                 settled &= ~result.true
             self._settled[place] = settled
-            for fact in simulator.touched(plan[place]):
+            for fact in () if self._numeric else simulator.touched(plan[place]):
                 self._users[fact] |= 1 << place
 
     def try_without(self, place: int) -> None:
         """Follows only the actions that touch a fact on which the two trajectories differ."""
         states, simulator, kept = self._states, self._simulator, self.kept ^ 1 << place
-        differing, noted, affected = states[place] ^ states[place + 1], 0, 0
+        differing = states[place] ^ states[place + 1]
+        # Where numbers differ, every later action may be touched.
+        noted = affected = -1 if self._numeric else 0
         turns = [(place, differing)]
         while differing:
             for fact in members(differing & ~noted):
@@ -61,13 +65,14 @@ class _Trajectory:
                 break
             place += (later & -later).bit_length()
             state = states[place] ^ differing
-            self.trials += 1
+            self.trials += TRIALS_PER_NUMERIC_ACTION if self._numeric else 1
             if self._settled[place] & ~state:
                 return
             if (after := simulator.apply(simulator.state(state), self._plan[place])) is None:
                 kept, after = kept ^ 1 << place, state
             turns.append((place, differing := after & self._basic ^ states[place + 1]))
-        if satisfies(simulator.state(states[-1] ^ differing), self._goal):
+        end = simulator.state(states[-1] ^ differing)
+        if satisfies(end, self._goal) and simulator.metric(end) <= simulator.metric(states[-1]):
             self.kept = kept
             for (first, change), (last, _) in pairwise([*turns, (len(self._plan), 0)]):
                 if change:

@@ -8,7 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
-from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, marked
+from satplan.grounding.numbers import Form
+from satplan.grounding.rows import NONE, Bools, Ints, Rows, distinct, joined, marked
 from satplan.grounding.task import Task
 
 
@@ -19,7 +20,7 @@ def pruned(relaxation: Relaxation, distances: Distances) -> Task:
     actions = reached[: task.action_count]
     effects = actions[task.effects.owners]
     effects[relaxation.effects] &= reached[task.action_count : relaxation.first_rule]
-    rules = reached[relaxation.first_rule :].nonzero()[0]
+    rules = reached[relaxation.first_rule :][: len(task.rule_heads)].nonzero()[0]
     if len(relaxation.effects) or len(task.rule_heads):
         task = replace(
             task,
@@ -28,7 +29,14 @@ def pruned(relaxation: Relaxation, distances: Distances) -> Task:
             rule_heads=task.rule_heads[rules],
             rule_bodies=task.rule_bodies.take(rules),
         )
-    changing = np.logical_and.reduce(distances.literal_layers.reshape(-1, 2) < UNREACHED, axis=1)
+    possible = distances.literal_layers[: 2 * task.fact_count] < UNREACHED
+    if numbers := task.numbers:
+        updates = [
+            tuple(u for u in each if reachable and all(possible[part] for part in u.condition))
+            for each, reachable in zip(numbers.updates, actions.tolist(), strict=True)
+        ]
+        task = replace(task, numbers=replace(numbers, updates=updates))
+    changing = np.logical_and.reduce(possible.reshape(-1, 2), axis=1)
     steps_to_goal, facts = relevance(task, actions, changing)
     actions = steps_to_goal < UNREACHED
     if actions.all() and facts.all():
@@ -46,18 +54,42 @@ def relevance(task: Task, usable: Bools, changing: Bools) -> tuple[Ints, Bools]:
     owners, literals = task.effects.owners, task.effects.values
     conditional = task.conditional.nonzero()[0]
     helpers = _helpers(task, usable)
-    fresh = task.goal
-    while len(fresh := task.close_under_rules(wanted, fresh)):
-        actions = helpers.gather(fresh)
+    fresh, moved = task.goal, set[int]()
+    while len(fresh := task.close_under_rules(wanted, fresh)) or (task.numbers and not steps):
+        movers, triggers = _movers(task, fresh, moved)
+        actions = joined([helpers.gather(fresh), movers])
         actions = distinct(actions[steps_to_goal[actions] == UNREACHED])
         steps_to_goal[actions], steps = steps, steps + 1
         facts = literals[conditional] >> 1
         matter = (steps_to_goal[owners[conditional]] < UNREACHED) & changing[facts]
         matter &= wanted[2 * facts] | wanted[2 * facts + 1]
-        read = task.conditions.gather(conditional[matter])
+        read = joined([task.conditions.gather(conditional[matter]), triggers])
         # A condition matters both ways: it may be needed to fire an effect, or to prevent it.
         fresh = joined([task.preconditions.gather(actions), read, read ^ 1])
     return steps_to_goal, wanted.reshape(-1, 2).any(axis=1) & changing
+
+
+def _movers(task: Task, literals: Ints, moved: set[int]) -> tuple[Ints, Ints]:
+    """The actions that move a number so as to help these or the metric, and their conditions.
+
+    `moved` has the directions that were followed before, and gains the new ones.
+    """
+    if (numbers := task.numbers) is None:
+        return NONE, NONE
+    pending = [direction ^ 1 for direction in numbers.helping(numbers.metric or Form())]
+    for literal in literals[task.is_derived(literals) & (literals < 2 * task.given_size)].tolist():
+        form, _ = numbers.comparisons[(literal >> 1) - task.state_size]
+        pending += [direction ^ literal & 1 for direction in numbers.helping(form)]
+    actions, conditions = [], list[int]()
+    for direction in pending:
+        if direction not in moved:
+            moved.add(direction)
+            for action, update in numbers.writers[direction >> 1]:
+                actions += [action] * (direction in update.directions)
+                conditions += update.condition
+                read = numbers.inputs(update.value) if update.value.terms else ()
+                pending += [2 * variable + down for variable in read for down in (0, 1)]
+    return np.array(actions, np.int64), np.array(conditions, np.int64)
 
 
 def _helpers(task: Task, usable: Bools) -> Rows:
@@ -70,7 +102,13 @@ def _helpers(task: Task, usable: Bools) -> Rows:
 def restricted(task: Task, actions: Ints, goal: Ints, init: Bools) -> Task:
     """These actions alone, in this order, over the facts that they or the goal read."""
     read = task.conditions.gather(task.effects.places(actions))
-    literals = joined([goal, task.preconditions.gather(actions), read])
+    updates = task.numbers.updates if task.numbers else None
+    triggers = (
+        [n for a in actions.tolist() for u in updates[a] for n in u.condition] if updates else []
+    )
+    literals = joined(
+        [goal, task.preconditions.gather(actions), read, np.array(triggers, np.int64)]
+    )
     if len(task.strata):
         literals = task.close_under_rules(np.zeros(2 * task.fact_count, bool), literals)
     return task.projected(actions, marked(literals >> 1, task.fact_count), goal, init)

@@ -2,6 +2,9 @@
 
 Actions, conditional effects and rules are all *operators* here: each needs some literals and
 gives some. A negated derived fact counts as always true.
+
+Numbers are relaxed to their signs. Each direction of a variable is a further literal, which the
+actions that may move it that way give. Rules lead from it to the comparisons that it may turn.
 """
 
 from functools import cached_property
@@ -9,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.rows import Bools, Ints, Rows, joined, marked
+from satplan.grounding.numbers import Numbers
+from satplan.grounding.rows import NONE, Bools, Ints, Rows, joined, marked
 from satplan.grounding.task import Task, true_literals
 
 UNREACHED = 1 << 40
@@ -51,14 +55,36 @@ class Relaxation:
         )
         given = joined([task.effects.values[self.effects], 2 * task.rule_heads])
         self.gives = Rows.stacked(task.sure_effects, Rows(np.ones(len(given), np.int64), given))
-        self.users = self.needs.inverse(2 * task.fact_count)
+        self.literal_count = 2 * task.fact_count
+        if task.numbers:
+            self._add_directions(task.numbers)
+        self.users = self.needs.inverse(self.literal_count)
         self._unconditional = (self.needs.lengths == 0).nonzero()[0]
-        self._underived = 2 * np.arange(task.state_size, task.fact_count) + 1
+        self._underived = 2 * np.arange(task.given_size, task.fact_count) + 1
         self._unmet = self.needs.lengths * UNREACHED
+
+    def _add_directions(self, numbers: Numbers) -> None:
+        first, updates = self.literal_count, numbers.updates
+        self.literal_count += 2 * len(numbers.init)
+        moves = [
+            (a, first + d) for a, each in enumerate(updates) for u in each for d in u.directions
+        ]
+        turns = [
+            (first + direction ^ negated, 2 * fact + negated)
+            for fact, (form, _) in enumerate(numbers.comparisons, self.task.state_size)
+            for direction in numbers.helping(form)
+            for negated in (0, 1)
+        ]
+        movers, directions = np.array(moves, np.int64).reshape(-1, 2).T
+        needs, gives = np.array(turns, np.int64).reshape(-1, 2).T
+        singly = np.ones(len(turns), np.int64)
+        moving = self.gives.union(Rows.grouped(movers, directions, len(self.gives)))
+        self.needs = Rows.stacked(self.needs, Rows(singly, needs))
+        self.gives = Rows.stacked(moving, Rows(singly, gives))
 
     @cached_property
     def achievers(self) -> Rows:
-        return self.gives.inverse(2 * self.task.fact_count)
+        return self.gives.inverse(self.literal_count)
 
     @cached_property
     def watched(self) -> Bools:
@@ -74,14 +100,17 @@ class Relaxation:
         actions: Ints = self.actions[operators[operators < self.first_rule]]
         return actions
 
-    def explore(self, state: Bools, to_goal: bool = False) -> Distances:
-        """Layer by layer, until nothing is new.
+    def explore(self, state: Bools, to_goal: bool = False, barred: Ints = NONE) -> Distances:
+        """Layer by layer from the facts that no rule derives, until nothing is new.
 
         With `to_goal` it is quicker: it ends at the goal, and leaves out what nothing needs.
+        The `barred` literals are never reached.
         """
-        users, literal_count = self.users, 2 * self.task.fact_count
+        users, literal_count = self.users, self.literal_count
         gives = self._gives_watched if to_goal else self.gives
-        has_rules = len(self.task.rule_heads) > 0
+        if len(barred):
+            gives = gives.where(~marked(barred, literal_count)[gives.values])
+        has_rules = len(gives) > self.first_rule
         layers, costs = np.full(literal_count, UNREACHED), np.full(literal_count, UNREACHED)
         supporters = np.full(literal_count, -1)
         # Each need counts as UNREACHED until its cost is known.

@@ -6,6 +6,7 @@ import numpy as np
 
 from satplan.analysis import h2
 from satplan.analysis.h2 import Mutexes
+from satplan.analysis.intervals import Interval, may_hold, reachable_bounds
 from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps
@@ -36,9 +37,9 @@ class Scope:
         self.mutexes = mutexes
 
     @classmethod
-    def of(cls, model: Model) -> "Scope":
+    def of(cls, model: Model, with_metric: bool = False) -> "Scope":
         """The whole task, with nothing pruned."""
-        grounding = ground(model)
+        grounding = ground(model, with_metric)
         return cls(grounding, grounding.task)
 
     @cached_property
@@ -47,7 +48,12 @@ class Scope:
 
     @cached_property
     def distances(self) -> Distances:
-        return self.relaxation.explore(self.task.init)
+        return self.relaxation.explore(self.task.given)
+
+    @cached_property
+    def bounds(self) -> list[Interval]:
+        """Of the numeric variables, in every reachable state."""
+        return reachable_bounds(self.task)
 
     @cached_property
     def locks(self) -> Locks:
@@ -117,6 +123,18 @@ class Scope:
             smaller.fact_origins[: smaller.state_size]
         )
         return Scope(self.grounding, smaller, self.mutexes.among(facts))
+
+    def check_bounds(self) -> None:
+        """Raises `Unsolvable` if the goal needs a comparison that the `bounds` rule out."""
+        task = self.task
+        assert task.numbers
+        possible = np.ones(2 * task.fact_count, bool)
+        held = [may_hold(comparison, self.bounds) for comparison in task.numbers.comparisons]
+        possible[2 * task.state_size : 2 * task.given_size : 2] = held
+        if not possible.all():
+            layers = self.relaxation.explore(task.given, barred=(~possible).nonzero()[0])[0]
+            for literal in task.goal[layers[task.goal] >= UNREACHED]:
+                raise Unsolvable(f"{self._goal(literal)} needs a number that no state has")
 
     def with_mutexes(self, max_work: float) -> "Scope":
         """With mutexes, and without what they rule out, if they are affordable.

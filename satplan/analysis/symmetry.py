@@ -9,6 +9,7 @@ from satplan.grounding.rows import Rows
 from satplan.grounding.task import Task
 from satplan.model.formulas import ANY_OBJECT, Atom, Formula, Not, conjuncts, occurrences
 from satplan.model.lifted import Model
+from satplan.model.numeric import function_terms
 
 
 class Swaps(NamedTuple):
@@ -80,5 +81,7 @@ def _operator_formulas(model: Model) -> list[Formula]:
         for use in action.uses:
             formulas += [use.resource, use.condition]
         for terms, condition in action.cost + action.duration:
-            formulas += [condition, *(term for term in terms if isinstance(term, Atom))]
+            formulas += [condition, *(term for each in terms for term in function_terms(each))]
+        for update in action.updates:
+            formulas += [update.term, update.condition, *function_terms(update.value)]
     return formulas

@@ -63,7 +63,7 @@ def compare(
 
 
 def _load(request: Request, model: Model) -> Iterator[None]:
-    model.refuse_temporal("`compare`")
+    model.refuse("temporal", "`compare`")
     if module := "satplan.engines.toolkit" if request.search else _MODULES.get(request.engine):
         import_module(module)
     yield None

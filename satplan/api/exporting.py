@@ -12,7 +12,7 @@ from satplan.render.files import replacing, writing
 def table(task: TaskLike) -> DifferenceTable:
     """The rows that the recursive solver follows: those written, or else the derived ones."""
     model = model_of(task)
-    model.refuse_temporal("`table`")
+    model.refuse("temporal", "`table`")
     return written_table(model, rows_of(model))
 
 
@@ -32,7 +32,7 @@ def encode(
     Request(horizon=horizon)
     Request(engine=engine, encoding=encoding)
     model = model_of(task)
-    model.refuse_temporal("`encode`")
+    model.refuse("temporal", "`encode`")
     if engine == "cpsat":
         with replacing(path) as draft:
             return write_cpsat(model, horizon, draft)

@@ -52,7 +52,8 @@ def load_rules(path: PathLike) -> RuleSet:
 
 
 def _in_worker(model: Model, cover: Coverage, max_rules: int) -> Iterator[RulesResult]:
-    model.refuse_temporal("`rules`")
+    model.refuse("temporal", "`rules`")
+    model.refuse("numbers", "`rules`")
     # Imported here, so that loading rules needs neither NumPy nor a solver.
     from satplan.rules import compiler
 

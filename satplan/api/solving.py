@@ -72,6 +72,7 @@ def warm() -> bool:
     """
     from satplan.engines.compilation import compile_search, has_cache
 
-    compile_search(optimal=False)
-    compile_search(optimal=True)
+    for numeric in False, True:
+        compile_search(optimal=False, numeric=numeric)
+        compile_search(optimal=True, numeric=numeric)
     return has_cache()

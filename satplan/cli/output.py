@@ -10,10 +10,10 @@ from typing import Any, NoReturn, ParamSpec, TextIO, TypeAlias
 
 import typer
 
+from satplan.model.numeric import show_number
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.render.reports import Report, refusal_report
-from satplan.render.text import number
 from satplan.runtime import cpu_time
 from satplan.runtime.interrupts import Answer, best_so_far
 from satplan.runtime.limits import Progress
@@ -140,8 +140,11 @@ def show_progress(progress: Progress) -> None:
     if progress.seconds < QUIET_SECONDS:
         return
     line = f"{progress.seconds:.1f} s  {progress.phase}"
-    if progress.lower is not None:
-        line += f"  {progress.measure} at least {number(progress.lower)}"
-    if progress.upper is not None:
-        line += f", best {number(progress.upper)}"
+    bound, best, side = progress.lower, progress.upper, "least"
+    if progress.maximizes:
+        bound, best, side = best, bound, "most"
+    if bound is not None:
+        line += f"  {progress.measure} at {side} {show_number(bound)}"
+    if best is not None:
+        line += f", best {show_number(best)}"
     status_line(line)

@@ -61,8 +61,11 @@ def _upheld(result: Result, scores: Sequence[Score]) -> Result:
     ledger.check(Verdict(result.status))
     for measure, value in result.lower_bounds.items():
         ledger.check(Bound(measure, value))
+    for measure, value in result.upper_bounds.items():
+        ledger.check(Bound(measure, -value))
     for score in scores:
         ledger.check(score)
     if not (reason := ledger.contradiction):
         return result
-    return replace(result, status="internal_error", reason=reason, optimal=(), lower_bounds={})
+    unproven = replace(result, optimal=(), lower_bounds={}, upper_bounds={})
+    return replace(unproven, status="internal_error", reason=reason)

@@ -1,6 +1,6 @@
 """A binary heap of (key, value) rows, least first. Row 0 holds its size."""
 
-from satplan.compiled.layout import Array, kernel
+from satplan.compiled.kernels import Array, kernel
 
 
 @kernel

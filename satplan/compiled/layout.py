@@ -1,74 +1,25 @@
-"""The task as flat arrays, the buffers in which kernels work, and the way kernels are compiled."""
+"""The task as flat arrays, and the buffers in which kernels work."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
-from pickle import UnpicklingError
-from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
-from zlib import crc32
 
-import numba
 import numpy as np
-from numpy.typing import NDArray
 
 from satplan.analysis.relaxation import UNREACHED, Relaxation
-from satplan.grounding.rows import Ints, Rows, joined
-
-Array: TypeAlias = NDArray[Any]
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-KERNELS: list[Any] = []
-KERNEL_OPTIONS: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "numpy"}
-"""Counting references to the arrays of a tuple would cost more than most calls do."""
-index = cast(Callable[[Any], int], np.int64)
-"""Widens a narrow integer, so that Numba compiles each kernel for one signature only."""
-_SOURCES = (
-    path.read_bytes()
-    for package in ("compiled", "heuristics", "statespace")
-    for path in sorted((Path(__file__).parents[1] / package).glob("*.py"))
-)
-_CACHE_VERSION = f"{numba.__version__}-{crc32(b''.join(_SOURCES))}"
-"""Numba checks only a kernel's own file, though it caches with it the kernels that it calls."""
-
-
-def kernel(function: Function) -> Function:
-    """Compiles a function on its first call, and caches it on disk where it can."""
-    compiled: Any = numba.njit(**KERNEL_OPTIONS)(function)
-    # Numba raises this if it finds no folder that it may write to.
-    with suppress(RuntimeError):
-        compiled.enable_caching()
-        compiled._cache._cache_file._version = _CACHE_VERSION
-    # It has no setting by which a full disk, or a file that it cannot read, costs only the cache.
-    cache = compiled._cache
-    cache.load_overload = _or_none(cache.load_overload)
-    cache.save_overload = _or_none(cache.save_overload)
-    KERNELS.append(compiled)
-    return cast(Function, compiled)
-
-
-def _or_none(access: Callable[..., object]) -> Callable[..., object]:
-    def attempt(*arguments: object) -> object:
-        with suppress(OSError, EOFError, UnpicklingError):
-            return access(*arguments)
-        return None
-
-    return attempt
-
-
-class Lists(NamedTuple):
-    """List `i` is `values[at[i] : at[i + 1]]`. Unsigned indices need no test for wrapping."""
-
-    at: Array
-    values: Array
+from satplan.compiled.kernels import Array, Lists, as_lists, indices
+from satplan.compiled.numbers import FlatNumbers, flat_numbers
+from satplan.grounding.rows import Rows, joined
 
 
 class FlatTask(NamedTuple):
     """A ground task and its delete relaxation. Operators are those of `Relaxation`."""
 
     state_size: int
+    """The facts that a packed state has, comparisons included."""
+    fact_count: int
+    fact_words: int
     words: int
-    """Of a packed state."""
+    """Of a packed state: those of its facts, and one for each numeric variable."""
     action_count: int
     first_rule: int
     goal: Array
@@ -88,6 +39,7 @@ class FlatTask(NamedTuple):
     watched: Array
     """The literals that an operator or the goal needs."""
     is_goal: Array
+    numbers: FlatNumbers | None
 
 
 class Buffers(NamedTuple):
@@ -117,29 +69,32 @@ def flat_task(relaxation: Relaxation) -> FlatTask:
     if relaxation in _LAID_OUT:
         return _LAID_OUT[relaxation]
     task, needs = relaxation.task, relaxation.needs
-    literals, operators = 2 * task.fact_count, len(needs)
-    is_goal = np.zeros(literals, np.uint8)
+    numbers, operators = task.numbers, len(needs)
+    is_goal = np.zeros(relaxation.literal_count, np.uint8)
     is_goal[task.goal] = 1
     strata = task.strata[task.rule_heads - task.state_size]
     rules = np.arange(relaxation.first_rule, operators)
     _LAID_OUT[relaxation] = FlatTask(
-        state_size=task.state_size,
-        words=task.state_size // 64 + 1,
+        state_size=task.given_size,
+        fact_count=task.fact_count,
+        fact_words=task.given_size // 64 + 1,
+        words=task.given_size // 64 + 1 + (len(numbers.init) if numbers else 0),
         action_count=task.action_count,
         first_rule=relaxation.first_rule,
-        goal=_indices(task.goal),
+        goal=indices(task.goal),
         effects=as_lists(task.effects),
         conditions=as_lists(task.conditions),
-        rules=as_lists(Rows.grouped(strata, rules, int(strata.max(initial=-1)) + 1)),
+        rules=as_lists(Rows.grouped(strata, rules[: len(strata)], int(strata.max(initial=-1)) + 1)),
         needs=as_lists(needs),
         gives=as_lists(relaxation.gives),
         users=as_lists(relaxation.users),
         achievers=as_lists(relaxation.achievers),
-        actions=_indices(joined([relaxation.actions, np.full(len(rules), task.action_count)])),
+        actions=indices(joined([relaxation.actions, np.full(len(rules), task.action_count)])),
         unmet=needs.lengths * UNREACHED,
-        free=_indices((needs.lengths == 0).nonzero()[0]),
-        watched=_indices(relaxation.watched.nonzero()[0]),
+        free=indices((needs.lengths == 0).nonzero()[0]),
+        watched=indices(relaxation.watched.nonzero()[0]),
         is_goal=is_goal,
+        numbers=flat_numbers(task, numbers, relaxation.watched) if numbers else None,
     )
     return _LAID_OUT[relaxation]
 
@@ -147,6 +102,7 @@ def flat_task(relaxation: Relaxation) -> FlatTask:
 def new_buffers(task: FlatTask) -> Buffers:
     literals, operators = len(task.is_goal), len(task.unmet)
     room = literals + len(task.gives.values) + len(task.needs.values) + 2
+    room += len(task.numbers.rates) if task.numbers else 0
     return Buffers(
         truth=np.zeros(literals, np.uint8),
         costs=np.zeros(literals, np.int64),
@@ -159,20 +115,3 @@ def new_buffers(task: FlatTask) -> Buffers:
         applicable=np.zeros(task.action_count, np.uint32),
         counters=np.zeros(3, np.int64),
     )
-
-
-def as_lists(rows: Rows) -> Lists:
-    return Lists(_indices(np.append(rows.starts, len(rows.values))), _indices(rows.values))
-
-
-def enlarged(array: Array, rows: int) -> Array:
-    """The array with at least so many rows."""
-    if len(array) >= rows:
-        return array
-    larger = np.zeros((rows, *array.shape[1:]), array.dtype)
-    larger[: len(array)] = array
-    return larger
-
-
-def _indices(values: Ints) -> Array:
-    return values.astype(np.uint32)

@@ -7,17 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.compiled.layout import (
-    APPLICABLE,
-    WORK,
-    Array,
-    Buffers,
-    FlatTask,
-    enlarged,
-    index,
-    kernel,
-)
-from satplan.grounding.rows import Bools
+from satplan.compiled.kernels import Array, enlarged, index, kernel
+from satplan.compiled.layout import APPLICABLE, WORK, Buffers, FlatTask
+from satplan.compiled.numbers import doubles, load, revalue
+from satplan.grounding.task import Task
 
 FIRST_CAPACITY = 1 << 10
 SCRAMBLE = 0x2545F4914F6CDD1D
@@ -29,18 +22,20 @@ class StateRegistry(NamedTuple):
 
     size: Array
     packed: Array
-    """A bit for each fact in the first `FlatTask.words` words, and then what a search keeps."""
+    """The state in the first `FlatTask.words` words, and then what a search keeps."""
     parents: Array
     actions: Array
     slots: Array
     """A hash table of state numbers plus one."""
 
     @classmethod
-    def starting(cls, init: Bools, words: int) -> "StateRegistry":
+    def starting(cls, task: Task, words: int) -> "StateRegistry":
         """With the initial state built, but not yet entered."""
         packed = np.zeros((FIRST_CAPACITY, words), np.int64)
-        bits = np.packbits(init, bitorder="little")
+        bits = np.packbits(task.given, bitorder="little")
         packed.view(np.uint8)[0, : len(bits)] = bits
+        values = doubles(list(task.numbers.init if task.numbers else ()))
+        packed.view(np.float64)[0, task.given_size // 64 + 1 :][: len(values)] = values
         parents, actions = np.zeros((2, FIRST_CAPACITY), np.int32)
         slots = np.zeros(2 * FIRST_CAPACITY, np.int32)
         return cls(np.zeros(1, np.int64), packed, parents, actions, slots)
@@ -93,7 +88,8 @@ def unpack(task: FlatTask, buffers: Buffers, state: Array) -> None:
     """Sets `truth`, with the derived facts at their least fixpoint, stratum by stratum."""
     truth, missing, ready = buffers.truth, buffers.sums, buffers.stack
     needs, users, rules, gives = task.needs, task.users, task.rules, task.gives
-    for fact in range(len(truth) // 2):
+    load(task.numbers, state)
+    for fact in range(task.fact_count):
         holds = (state[fact >> 6] >> (fact & 63)) & 1 if fact < task.state_size else 0
         truth[2 * fact], truth[2 * fact + 1] = holds, 1 - holds
     for rule in rules.values:
@@ -144,6 +140,7 @@ def build_successor(
                 bit = 1 << ((literal >> 1) & 63)
                 packed[new, literal >> 7] |= bit
                 packed[new, literal >> 7] ^= bit * deleting
+    revalue(task.numbers, truth, packed[new], action)
     registry.parents[new], registry.actions[new] = parent, action
 
 

@@ -1,18 +1,16 @@
 """The bounded-horizon model in CP-SAT's own idiom, with the same steps as the ∀-step encoding."""
 
-from collections.abc import Iterable
-from typing import TypeAlias
+from collections.abc import Iterable, Sequence
 
 import numpy as np
-from ortools.sat.python import cp_model, cp_model_helper
+from ortools.sat.python import cp_model
 
 from satplan.analysis.scope import Scope
+from satplan.encodings.arithmetic import Arithmetic, Literal, Values
 from satplan.encodings.derived import cycles
 from satplan.encodings.forall import prevailing, shared_resources, unimplied_exclusions
 from satplan.encodings.transition import overriding_adds
 from satplan.grounding.rows import Ints
-
-Literal: TypeAlias = cp_model_helper.Literal
 
 MAX_EXACT = 2**53
 """CP-SAT compares objective values as doubles."""
@@ -43,6 +41,7 @@ class HorizonModel:
     """Grows a step at a time. A state is a list with a model literal for each task literal."""
 
     def __init__(self, scope: Scope) -> None:
+        self.scope = scope
         self.task = task = scope.task
         self.model = cp_model.CpModel()
         self.actions: list[dict[int, cp_model.IntVar]] = []
@@ -61,21 +60,31 @@ class HorizonModel:
         self._exclusions = list(zip(*sides, strict=True))
         self._resources = shared_resources(scope.locks)
         self._on_cycle, self._cycle_sizes = cycles(task, task.rule_heads, task.rule_bodies)
+        self.arithmetic: Arithmetic | None = None
+        self._values: list[Values] = []
+        if task.numbers:
+            self.arithmetic = Arithmetic(self.model, task.numbers, scope.bounds)
+            self._values.append(self.arithmetic.start(task.numbers.init))
         self._add_state()
+
+    @property
+    def exact(self) -> bool:
+        return self.arithmetic is None or self.arithmetic.exact
 
     def extend(self) -> None:
         time = len(self.actions)
         possible = (self._first_use <= time).nonzero()[0].tolist()
         actions = {action: self.model.new_bool_var(f"a{action}@{time}") for action in possible}
         self.actions.append(actions)
+        if self.arithmetic:
+            self._updates(self.arithmetic, actions)
         self._add_state()
         self._frame_axioms(self._effects(actions))
         self._interference(actions)
 
     def finished(self, horizon: int, hinted: Ints) -> cp_model.CpModel:
         """A copy that asks for the goal at the horizon."""
-        while len(self.actions) < horizon:
-            self.extend()
+        self._reach(horizon)
         model = self.model.clone()
         model.add_bool_and([self._states[horizon][literal] for literal in self.task.goal.tolist()])
         steps = self.actions[:horizon]
@@ -87,11 +96,21 @@ class HorizonModel:
                 model.add_hint(steps[time][action], True)
         return model
 
+    def metric(self, horizon: int) -> list[cp_model.LinearExprT]:
+        """What to minimise at the horizon, if it is no sum of the actions' weights."""
+        self._reach(horizon)
+        metric = self.task.numbers.metric if self.task.numbers else None
+        return [] if metric is None else [self._values[horizon].of(metric).expression]
+
     def priced(self, horizon: int, weights: Ints) -> tuple[list[cp_model.IntVar], list[int]]:
         """The action variables of a finished model, and the weight of each."""
         steps = self.actions[:horizon]
         variables = [variable for step in steps for variable in step.values()]
         return variables, [int(weights[action]) for step in steps for action in step]
+
+    def _reach(self, horizon: int) -> None:
+        while len(self.actions) < horizon:
+            self.extend()
 
     def _add_state(self) -> None:
         time, state = len(self._states), list[Literal]()
@@ -105,8 +124,23 @@ class HorizonModel:
         self._states.append(state)
         for group in self._groups:
             self.model.add_at_most_one([state[2 * fact] for fact in group])
+        for fact, comparison in enumerate(
+            self.task.numbers.comparisons if self.task.numbers else (), self.task.state_size
+        ):
+            margin = self._values[-1].margin(comparison).expression
+            self.model.add(margin >= 0).only_enforce_if(state[2 * fact])
+            self.model.add(margin < 0).only_enforce_if(state[2 * fact + 1])
         if len(self.task.strata):
             self._derive(state)
+
+    def _updates(self, arithmetic: Arithmetic, actions: dict[int, cp_model.IntVar]) -> None:
+        """Every numeric effect reads the values before the step."""
+        firing = [
+            (update, self._fires(chosen, update.condition, self._states[-1]))
+            for action, chosen in actions.items()
+            for update in arithmetic.numbers.updates[action]
+        ]
+        self._values.append(self._values[-1].after(firing))
 
     def _effects(self, actions: dict[int, cp_model.IntVar]) -> list[list[Literal]]:
         """a enforces its preconditions and effects. Returns what may give each literal."""
@@ -116,7 +150,9 @@ class HorizonModel:
         starts, given = [*effects.starts.tolist(), len(effects.values)], effects.values.tolist()
         for action, chosen in actions.items():
             own = range(starts[action], starts[action + 1])
-            fires = {effect: self._fires(chosen, self._conditions[effect]) for effect in own}
+            fires = {
+                effect: self._fires(chosen, self._conditions[effect], before) for effect in own
+            }
             enforced = [before[literal] for literal in self._preconditions[action]]
             enforced += [after[literal] for literal in self._prevailing[action]]
             for effect, trigger in fires.items():
@@ -129,10 +165,10 @@ class HorizonModel:
             model.add_bool_and(enforced).only_enforce_if(chosen)
         return causes
 
-    def _fires(self, chosen: Literal, condition: list[int]) -> Literal:
+    def _fires(self, chosen: Literal, condition: Sequence[int], state: list[Literal]) -> Literal:
         if not condition:
             return chosen
-        parts = [chosen, *(self._states[-2][literal] for literal in condition)]
+        parts = [chosen, *(state[literal] for literal in condition)]
         fires = self.model.new_bool_var("")
         self.model.add_bool_and(parts).only_enforce_if(fires)
         self.model.add_bool_or([fires]).only_enforce_if(parts)
@@ -173,7 +209,7 @@ class HorizonModel:
             fact: model.new_int_var(0, int(self._cycle_sizes[fact]) - 1, "")
             for fact in np.unique(bodies.values[self._on_cycle] >> 1).tolist()
         }
-        options: dict[int, list[Literal]] = {f: [] for f in range(task.state_size, task.fact_count)}
+        options: dict[int, list[Literal]] = {f: [] for f in range(task.given_size, task.fact_count)}
         looping = bodies.where(self._on_cycle).lists()
         for head, body, loop in zip(task.rule_heads.tolist(), bodies.lists(), looping, strict=True):
             parts = [state[literal] for literal in body]

@@ -11,6 +11,7 @@ from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope, Unsolvable
 from satplan.encodings.catalogue import STEP_ENCODINGS
 from satplan.encodings.clauses import TRUE
 from satplan.encodings.unrolling import Unrolling
+from satplan.grounding.numbers import Rounded
 from satplan.grounding.rows import NONE
 from satplan.model.lifted import Model
 from satplan.model.request import EncodingName
@@ -26,6 +27,8 @@ def write_dimacs(
     model: Model, horizon: int, encoding: EncodingName, file: TextIO
 ) -> dict[str, int]:
     scope = _scope(model, horizon)
+    if scope.task.numbers:
+        model.refuse("numbers", "a SAT formula", "`--engine cpsat` writes a model that can")
     unrolling = Unrolling(scope, STEP_ENCODINGS[encoding](scope))
     for _ in range(horizon):
         unrolling.extend()
@@ -50,17 +53,29 @@ def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
 
     from satplan.encodings.cpsat import HorizonModel
 
-    scope = _scope(model, horizon)
-    horizons = HorizonModel(scope)
-    finished = horizons.finished(horizon, NONE)
-    if model.general_cost:
+    scope = _scope(model, horizon, with_metric=True)
+    exact = False
+    with suppress(Rounded):
+        horizons = HorizonModel(scope)
+        metric, finished = horizons.metric(horizon), horizons.finished(horizon, NONE)
+        exact = horizons.exact
+    if not exact:
+        message = "the numbers do not fit the whole, 64-bit numbers of a CP-SAT model"
+        raise InputError.saying(message, "`satplan solve` takes them as they are")
+    sign = -1 if model.maximizes else 1
+    if metric and scope.task.numbers:
+        finished.minimize(*metric)
+        finished.proto.objective.scaling_factor = sign / scope.task.numbers.metric_scale
+    elif model.general_cost:
         variables, prices = horizons.priced(horizon, scope.task.costs)
         unit = 1 if sum(prices) < 2**OBJECTIVE_BITS else gcd(*prices)
         if sum(prices) // unit >= 2**OBJECTIVE_BITS:
             message = "the costs have too many digits for the 64-bit objective of a CP-SAT model"
             raise InputError.saying(message, "round them; `satplan solve` takes them as they are")
         finished.minimize(LinearExpr.weighted_sum(variables, [price // unit for price in prices]))
-        finished.proto.objective.scaling_factor = float(Fraction(unit, scope.grounding.cost_scale))
+        scale = Fraction(unit, scope.grounding.cost_scale)
+        finished.proto.objective.scaling_factor = sign * float(scale)
+        finished.proto.objective.offset = float(model.base_cost / scale)
     names = list(map(scope.grounding.model.show_step, scope.steps))
     for time, step in enumerate(horizons.actions):
         for action, variable in step.items():
@@ -71,12 +86,13 @@ def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
     return {"variables": len(proto.variables), "constraints": len(proto.constraints)}
 
 
-def _scope(model: Model, horizon: int) -> Scope:
-    scope = Scope.of(model)
+def _scope(model: Model, horizon: int, with_metric: bool = False) -> Scope:
+    scope = Scope.of(model, with_metric)
     # An unsolvable task has a formula too.
     with suppress(Unsolvable):
         scope = scope.pruned()
-        scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF)
+        if not scope.task.numbers:
+            scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF)
     if (size := scope.task.size * horizon) > MAX_LITERALS:
         message = f"the formula would have over {size:,} literals; the limit is {MAX_LITERALS:,}"
         raise InputError.saying(message, "use a shorter horizon")

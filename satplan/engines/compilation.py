@@ -11,18 +11,19 @@ from satplan.readers import read_model
 
 MICROSECONDS_TO_LOAD = 400_000
 WAIT_SECONDS = 0.02
-_SAMPLE = """(define (domain d) (:predicates (p) (q))
-  (:action a :effect (p)) (:action b :precondition (p) :effect (q)))
-(define (problem p) (:domain d) (:init) (:goal (q)))"""
+_SAMPLE = """(define (domain d) (:predicates (p) (q)) (:functions (n))
+  (:action a :effect (and (p) (increase (n) 1))) (:action b :precondition (p) :effect (q)))
+(define (problem p) (:domain d) (:init (= (n) 0)) (:goal (and (q) {})))"""
 
 
-def compile_search(optimal: bool) -> None:
+def compile_search(optimal: bool, numeric: bool) -> None:
     """Solves a tiny task, so that Numba loads each kernel, or compiles and caches it."""
     from satplan.statespace.astar import astar
     from satplan.statespace.bfws import bfws
     from satplan.statespace.gbfs import gbfs
 
-    scope = Scope.of(read_model([Source("sample.pddl", _SAMPLE)]))
+    sample = _SAMPLE.format("(> (n) 1)" if numeric else "")
+    scope = Scope.of(read_model([Source("sample.pddl", sample)]))
     if optimal:
         deque(astar(scope, scope.task.costs), maxlen=0)
     else:
@@ -31,17 +32,17 @@ def compile_search(optimal: bool) -> None:
 
 def has_cache() -> bool:
     """Whether Numba found a folder in which to keep the kernels that are loaded."""
-    from satplan.compiled.layout import KERNELS
+    from satplan.compiled.kernels import KERNELS
 
     return all(kernel.stats.cache_path for kernel in KERNELS)
 
 
-def compiling(optimal: bool) -> Engine:
+def compiling(optimal: bool, numeric: bool) -> Engine:
     """Ends when the search is ready. With a warm cache it pauses once, so that runs repeat."""
-    from satplan.compiled.layout import KERNELS
+    from satplan.compiled.kernels import KERNELS
 
     pool = ThreadPoolExecutor(1)
-    ready = pool.submit(compile_search, optimal)
+    ready = pool.submit(compile_search, optimal, numeric)
     pool.shutdown(wait=False)
     while wait([ready], WAIT_SECONDS).not_done:
         if any(kernel.stats.cache_misses for kernel in KERNELS):

@@ -48,6 +48,8 @@ class Context:
         counts_steps = request.optimize == "makespan" and unit_durations
         self.measure: Measure | None = "steps" if counts_steps else request.optimize
         """What is minimised. Where every action takes 1, the makespan is the number of steps."""
+        self.features = model.features - (set() if self.measure == "cost" else {"metric"})
+        """Those that bear on the request. Grounding may show that some only seemed to be there."""
         self._claims = frozenset(get_args(Claim))
         self._whole = self
         self._plan: Plan | None = None
@@ -106,6 +108,13 @@ class Context:
 
     def count(self, name: str, amount: int = 1) -> None:
         self.stats[name] = self.stats.get(name, 0) + amount
+
+    def bound_sum(self, measure: Measure, total: Fraction | int) -> None:
+        """Reports a lower bound on the summed weights of a plan's actions."""
+        if measure != "cost":
+            self.bound(measure, total)
+        elif self.model.metric is None:
+            self.bound(measure, total + self.model.base_cost)
 
     def bound(self, measure: Measure, value: Fraction | int, within_horizon: bool = False) -> None:
         """Reports a lower bound, with those on other measures that follow from it."""

@@ -42,7 +42,7 @@ def deepen_odd(context: Context) -> Engine:
 
 
 def _takes_turns(context: Context) -> bool:
-    return context.splits_first_plan and context.is_whole
+    return context.splits_first_plan and context.is_whole and not context.scope.task.numbers
 
 
 def _deepen(context: Context, make: Callable[[Context], Horizons], parity: int | None) -> Engine:
@@ -82,7 +82,7 @@ def _settle(context: Context, solver: Horizons, horizon: int) -> Pursuit:
         return context.ledger.least_steps <= horizon <= _most_steps(context)
 
     decided, score = yield from _pursue(context, solver, solver.plan_within(horizon), undecided)
-    if decided and not score:
+    if decided and not score and solver.exact:
         context.bound("steps" if _refutes_steps(context) else "actions", horizon + 1)
     return decided, score
 
@@ -96,6 +96,7 @@ def cheapen(context: Context) -> Engine:
     assert measure in ("actions", "cost")
     scope, weights = context.scope, context.weights
     least_price = Fraction(int(weights.min()) if len(weights) else 0, context.scale)
+    base = context.model.base_cost if measure == "cost" else 0
     horizon = max(scope.least_steps, ledger.best.steps if ledger.best else 0)
     while True:
         horizon = horizon if limit is None else min(horizon, limit)
@@ -103,16 +104,19 @@ def cheapen(context: Context) -> Engine:
         solver = _asked_solver(context)
         _, score = yield from _pursue(context, solver, solver.cheapest_within(horizon, weights))
         least = least_price * (horizon + 1)
-        context.bound(measure, min(least, getattr(score, measure)) if score else least)
-        if not score and _refutes_steps(context):
-            context.bound("steps", horizon + 1)
-        elif score and horizon == limit:
-            context.bound(measure, getattr(score, measure), within_horizon=True)
+        if solver.exact:
+            context.bound_sum(
+                measure, min(least, getattr(score, measure) - base) if score else least
+            )
+            if not score and _refutes_steps(context):
+                context.bound("steps", horizon + 1)
+            elif score and horizon == limit:
+                context.bound(measure, getattr(score, measure), within_horizon=True)
         if horizon == limit:
             return
         longer = int(horizon * COST_HORIZON_GROWTH) + 1
-        if ledger.best and least_price:
-            enough = -(-getattr(ledger.best, measure) // least_price) - 1
+        if ledger.best and least_price and "metric" not in context.features:
+            enough = -((base - getattr(ledger.best, measure)) // least_price) - 1
             longer = min(longer, enough)
         horizon = max(longer, horizon + 1)
 
@@ -122,7 +126,7 @@ def _pursue(
 ) -> Pursuit:
     """Runs the attempt while its answer is wanted, and offers the plan that it finds."""
     context.count("horizons")
-    engine = "cpsat" if context.request.engine == "cpsat" else "sat"
+    engine = "cpsat" if _uses_cpsat(context) else "sat"
     while wanted():
         conflicts = solver.conflicts
         try:
@@ -135,9 +139,13 @@ def _pursue(
     return False, None
 
 
+def _uses_cpsat(context: Context) -> bool:
+    return context.request.engine == "cpsat" or context.scope.task.numbers is not None
+
+
 def _asked_solver(context: Context, default: EncodingName = "forall") -> Horizons:
     scope, encoding = context.scope, context.request.encoding or default
-    if context.request.engine == "cpsat":
+    if _uses_cpsat(context):
         return _cpsat(context)
     step = context.once(_step_encodings)[encoding](scope)
     if encoding == "exists":
@@ -171,8 +179,10 @@ def _cpsat(context: Context) -> Horizons:
 
     request, trial = context.request, not context.is_whole
     seeds = context.recommender.seeds() if request.seed and not trial else NONE
-    threads = 1 if request.optimize == "makespan" else request.jobs
-    return CpSatHorizons(HorizonModel(context.scope), seeds, threads, trial)
+    alone = request.engine == "cpsat" and request.optimize != "makespan"
+    # Beside other engines it must pause early, as a trial does.
+    trial |= bool(context.scope.task.numbers) and not (alone or context.bounds_steps)
+    return CpSatHorizons(HorizonModel(context.scope), seeds, request.jobs if alone else 1, trial)
 
 
 def race(context: Context) -> Engine:

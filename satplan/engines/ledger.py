@@ -4,6 +4,7 @@ The supervisor and each worker keep a `Ledger` of the same events, so they agree
 """
 
 from fractions import Fraction
+from math import inf
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from satplan.engines.result import Status
@@ -17,7 +18,7 @@ Claim: TypeAlias = Literal[Measure, "unsolvable"]
 
 
 class Score(NamedTuple):
-    """The measures of a checked plan."""
+    """The measures of a checked plan. Less is better, so a metric to maximise is negated."""
 
     steps: int
     actions: int
@@ -28,7 +29,7 @@ class Score(NamedTuple):
     def of(cls, plan: Plan) -> "Score":
         steps = len(plan.net.layers)
         makespan = plan.schedule.makespan if plan.schedule.timed else Fraction(steps)
-        return cls(steps, len(plan.actions), plan.cost, makespan)
+        return cls(steps, len(plan.actions), -plan.cost if plan.maximizes else plan.cost, makespan)
 
 
 class Found(NamedTuple):
@@ -80,6 +81,7 @@ class Verdict(NamedTuple):
 class Read(NamedTuple):
     warnings: tuple[Diagnostic, ...]
     truncated: bool
+    maximizes: bool = False
 
 
 class Phase(NamedTuple):
@@ -165,7 +167,7 @@ class Ledger:
             self.best = event
         else:
             bounds = self.lower_within if event.within_horizon else self.lower
-            if event.value <= bounds.get(event.measure, -1):
+            if event.value <= bounds.get(event.measure, -inf):
                 return False
             bounds[event.measure] = event.value
         return True
@@ -184,7 +186,7 @@ class Ledger:
         return self.request.horizon is not None and self.least_steps > self.request.horizon
 
     def meets(self, bounds: dict[Measure, Fraction], measure: Measure) -> bool:
-        return self.best is not None and getattr(self.best, measure) <= bounds.get(measure, -1)
+        return self.best is not None and getattr(self.best, measure) <= bounds.get(measure, -inf)
 
     @property
     def refuted(self) -> bool:

@@ -7,6 +7,7 @@ from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.context import Context, Engine
 from satplan.engines.horizons import deepen
 from satplan.engines.interleaving import limited
+from satplan.engines.table import supports
 from satplan.meansends.segments import plan_in_segments
 
 SEED_WIDTHS = (1, 3)
@@ -57,7 +58,8 @@ def lns(context: Context, lengths: list[int] | None = None) -> Engine:
 def offer_first(context: Context, plan: list[int], engine: str) -> None:
     """Offers a first plan. Under `auto` SAT looks for shortcuts, unless a table chose the plan."""
     plain = context.request.engine == "auto" and not (context.bounds_steps or context.measure)
-    if plain and context.polishes and not context.model.rows and _seems_long(context.scope, plan):
+    free = context.polishes and not context.model.rows and supports("shortcuts", context)
+    if plain and free and _seems_long(context.scope, plan):
         from satplan.meansends.lns import with_shortcuts
 
         context.draft(context.checked(plan, engine))

@@ -8,6 +8,8 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import interleaved, limited, until
 from satplan.engines.ledger import Recruit, Verdict
 from satplan.engines.table import ENGINES, EngineRow, Mode, Slot, Stage, supports
+from satplan.grounding.numbers import Rounded
+from satplan.model.lifted import Feature
 from satplan.model.request import Request, lane_count
 
 MUTEX_WORK_FOR_SEARCH = 5e5
@@ -26,6 +28,14 @@ def run(context: Context) -> Engine:
 
 def portfolio(context: Context) -> Engine:
     """Head starts; then the engines that find a plan; then those that minimise the measure."""
+    # A second worker would not heed the order of a written table.
+    waits = context.model.rows and context.request.seed
+    if not waits:
+        context.send(Recruit())
+    if any(row.grounds for row in _rows(context, context.features - {"numbers", "metric"})):
+        yield from _refutable(context, _analysis(context))
+        if context.ledger.verdict:
+            return
     rows, first, second = _selected(context)
     started = [_started(context, row) for row in rows]
 
@@ -40,14 +50,6 @@ def portfolio(context: Context) -> Engine:
             )
         )
 
-    # A second worker would not heed the order of a written table.
-    waits = context.model.rows and context.request.seed
-    if not waits:
-        context.send(Recruit())
-    if any(row.grounds for row in rows):
-        yield from _refutable(context, _analysis(context))
-        if context.ledger.verdict:
-            return
     for place, row in enumerate(rows if context.lane == 0 else ()):
         if allowance := row.head_start(context):
             yield from until(lambda: context.ledger.best, limited(started[place], allowance))
@@ -60,38 +62,45 @@ def portfolio(context: Context) -> Engine:
         yield from stage(second, has_lanes=True)
 
 
-def _selected(context: Context) -> tuple[list[EngineRow], dict[int, Slot], dict[int, Slot]]:
-    """The rows that apply, and by their places their slots before and after the first plan."""
-    request, features, mode = context.request, context.model.features, _mode(context.request)
-    rows = [
+def _rows(context: Context, features: frozenset[Feature]) -> list[EngineRow]:
+    request = context.request
+    return [
         row
         for row in ENGINES
-        if mode in row.modes
+        if _mode(request) in row.modes
         and features <= row.supports
         and row.needs in (None, *features)
         and not (row.recommended and (request.encoding or not request.seed))
     ]
+
+
+def _selected(context: Context) -> tuple[list[EngineRow], dict[int, Slot], dict[int, Slot]]:
+    """The rows that apply, and by their places their slots before and after the first plan."""
+    request, rows = context.request, _rows(context, context.features)
 
     def slots(stage: Stage | None) -> dict[int, Slot]:
         return {at: row.slots[stage] for at, row in enumerate(rows) if stage and stage in row.slots}
 
     first = slots("horizon" if context.bounds_steps else "plan")
     second = slots("cost" if context.measure == "actions" else context.measure)
+    method = "--search" if request.search else "--encoding" if request.encoding else ""
     lacking = {
+        method or f"--engine {request.engine}": not rows,
         "--horizon": request.horizon is not None and not first,
         f"--optimize {request.optimize}": context.measure and not second,
-        "--search" if request.search else f"--engine {request.engine}": not first,
         "--solutions": request.solutions > 1 and not supports("top-k", context),
     }
     for option in (option for option, lacks in lacking.items() if lacks):
-        context.model.refuse_temporal(
-            option, "leave it out; `--optimize makespan` shortens a timed plan"
-        )
+        hint = "leave it out; `--optimize makespan` shortens a timed plan"
+        context.model.refuse("temporal", option, hint)
+        context.model.refuse("numbers", option, "leave it out")
     return rows, first, second
 
 
 def _mode(request: Request) -> Mode:
-    return "toolkit" if request.search else "sat" if request.encoding else request.engine
+    if request.search:
+        return "regression" if request.search in ("backward", "bidirectional") else "toolkit"
+    return "sat" if request.encoding else request.engine
 
 
 def _started(context: Context, row: EngineRow) -> Engine:
@@ -106,6 +115,8 @@ def _refutable(context: Context, engine: Engine) -> Engine:
         yield from engine
     except Unsolvable as proof:
         context.conclude(Verdict("unsolvable", str(proof)))
+    except Rounded:
+        context.count("engines_out_of_range")
     # Its last report may have answered the request, and then no other engine should start.
     yield 0
 
@@ -113,7 +124,9 @@ def _refutable(context: Context, engine: Engine) -> Engine:
 def _analysis(context: Context) -> Engine:
     """Gives the context its scope, and the first bounds."""
     context.announce("grounding")
-    context.scope = scope = Scope.of(context.model).pruned()
+    context.scope = scope = Scope.of(context.model, "metric" in context.features).pruned()
+    if scope.task.numbers is None:
+        context.features -= {"numbers"}
     if supports("h2", context):
         context.announce("finding mutexes")
         mode = _mode(context.request)
@@ -125,7 +138,7 @@ def _analysis(context: Context) -> Engine:
         "ground_actions": scope.task.action_count,
         "ground_facts": scope.task.fact_count,
     }
-    context.bound("cost", 0)
+    context.bound_sum("cost", 0)
     context.bound("steps", scope.least_steps)
     if context.bounds_steps and supports("bottlenecks", context):
         context.bound("steps", bottleneck_steps(scope))

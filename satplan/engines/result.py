@@ -31,7 +31,7 @@ class Result:
     status: Status
     plan: Plan | None = None
     optimal: tuple[Measure, ...] = ()
-    """What is proven least over all plans."""
+    """What is proven best over all plans."""
     optimal_within_horizon: tuple[Measure, ...] = ()
     """What is proven least only among the plans that fit the horizon."""
     lower_bounds: Mapping[Measure, Fraction] = field(default_factory=dict)
@@ -46,3 +46,5 @@ class Result:
     trace: tuple[TraceLine, ...] = ()
     """This and the dead end come only from the means-ends engine."""
     dead_end: DeadEnd | None = None
+    upper_bounds: Mapping[Measure, Fraction] = field(default_factory=dict)
+    """Proven of all plans, for a metric to maximise."""

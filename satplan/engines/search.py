@@ -1,6 +1,7 @@
 """The state-space searches as engines."""
 
 from collections.abc import Generator
+from contextlib import suppress
 from fractions import Fraction
 from itertools import chain
 from math import inf
@@ -14,7 +15,9 @@ from satplan.engines.interleaving import START_PRICE, interleaved, limited
 from satplan.engines.ledger import Verdict
 from satplan.engines.meansends import offer_first
 from satplan.engines.table import SMALL_SEARCH
+from satplan.grounding.numbers import Rounded
 from satplan.grounding.rows import distinct
+from satplan.grounding.task import Task
 from satplan.model.request import Measure
 
 if TYPE_CHECKING:
@@ -40,10 +43,11 @@ def greedy(context: Context) -> Engine:
     from satplan.statespace.gbfs import gbfs
 
     def offering(search: Generator[float, None, list[int] | None]) -> Engine:
-        if (plan := (yield from search)) is not None:
-            offer_first(context, plan, "search")
+        with suppress(Rounded):
+            if (plan := (yield from search)) is not None:
+                offer_first(context, plan, "search")
 
-    yield from compiling(optimal=False)
+    yield from compiling(optimal=False, numeric=bool(context.scope.task.numbers))
     context.announce("greedy search")
     complete = offering(watched(context, gbfs(context.scope), "actions", 1))
     novel = offering(bfws(context.scope))
@@ -58,17 +62,22 @@ def exhaust(context: Context) -> Engine:
     scope, request = context.scope, context.request
     yield START_PRICE + 0.1 * scope.task.size
     measure: Measure = "cost" if request.optimize == "cost" else "actions"
-    room = MAX_STATE_BYTES // (BYTES_PER_STATE + scope.task.fact_count // 7)
-    limit = inf if request.optimize == measure else room
-    plan = yield from watched(context, _cheapest_plan(context), measure, context.scale, limit)
+    room = inf if request.optimize == measure else state_room(scope.task)
+    plan = yield from watched(context, _cheapest_plan(context), measure, context.scale, room)
     if plan is None:
         return
-    context.bound(measure, Fraction(sum(context.weights[plan].tolist()), context.scale))
+    context.bound_sum(measure, Fraction(sum(context.weights[plan].tolist()), context.scale))
     if request.engine in ("auto", "search") and not request.encoding:
         context.offer(plan, "search")
     elif request.optimize == measure and not context.ledger.answered:
         # The plan has to come from the solver that was asked for, so it only seeds that.
         yield from cheapen(context.within(scope.restricted(distinct(np.array(plan, np.int64)))))
+
+
+def state_room(task: Task) -> int:
+    """How many states a search in Python may keep."""
+    values = BYTES_PER_STATE + 16 * len(task.numbers.init) if task.numbers else 0
+    return MAX_STATE_BYTES // (BYTES_PER_STATE + task.fact_count // 7 + values)
 
 
 def _cheapest_plan(context: Context) -> Search:
@@ -90,9 +99,12 @@ def _cheapest_plan(context: Context) -> Search:
     from satplan.engines.compilation import compiling
     from satplan.statespace.astar import astar
 
-    yield from (frontier._replace(work=work) for work in compiling(optimal=True))
+    for work in compiling(optimal=True, numeric=bool(scope.task.numbers)):
+        yield frontier._replace(work=work)
     context.announce("A* search")
-    return (yield from astar(scope, weights))
+    with suppress(Rounded):
+        return (yield from astar(scope, weights))
+    return (yield from plain)
 
 
 def watched(
@@ -114,6 +126,6 @@ def watched(
             return plan
         context.count("states", max(states - counted, 0))
         counted = states
-        context.bound(measure, Fraction(cost, scale))
+        context.bound_sum(measure, Fraction(cost, scale))
         yield work
     return None

@@ -8,19 +8,23 @@ from satplan.engines.context import Context
 from satplan.engines.ledger import Claim
 from satplan.model.lifted import Feature
 
-Mode: TypeAlias = Literal["auto", "sat", "cpsat", "search", "toolkit", "means-ends"]
-"""The `--engine` asked for. `--encoding` makes it `sat`, and `--search` makes it `toolkit`."""
+Mode: TypeAlias = Literal["auto", "sat", "cpsat", "search", "toolkit", "regression", "means-ends"]
+"""The `--engine` asked for. `--encoding` makes it `sat`. `--search` makes it `toolkit`, or for a
+search from the goal `regression`."""
 Stage: TypeAlias = Literal["plan", "horizon", "steps", "cost", "makespan"]
 """First any plan is sought, or one that fits a horizon. Then a measure may be minimised."""
 
 CLASSICAL: frozenset[Feature] = frozenset({"conditional effects", "axioms", "durations"})
 TEMPORAL: frozenset[Feature] = frozenset({*CLASSICAL, "temporal"})
+NUMERIC: frozenset[Feature] = frozenset({*CLASSICAL, "numbers"})
+ANY_METRIC: frozenset[Feature] = frozenset({*NUMERIC, "metric"})
 
 TECHNIQUES: dict[str, frozenset[Feature]] = {
     "h2": CLASSICAL,
     "bottlenecks": CLASSICAL,
     "symmetry": CLASSICAL,
-    "top-k": CLASSICAL,
+    "shortcuts": CLASSICAL,
+    "top-k": ANY_METRIC,
     # It follows a derived fact into branches that static facts decide, which a step does not.
     "exists-step bounds": CLASSICAL - {"axioms"},
 }
@@ -66,7 +70,7 @@ LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 
 
 
 def supports(technique: str, context: Context) -> bool:
-    return context.model.features <= TECHNIQUES[technique]
+    return context.features <= TECHNIQUES[technique]
 
 
 def _if_small(share: float) -> Callable[[Context], float]:
@@ -101,17 +105,31 @@ def _temporal(
     return EngineRow(start, modes, slots, proves, TEMPORAL, "temporal", grounds=False)
 
 
+def _numeric(
+    start: str, modes: tuple[Mode, ...], slots: dict[Stage, Slot], *proves: Claim
+) -> EngineRow:
+    return EngineRow(start, modes, slots, proves, ANY_METRIC, "numbers")
+
+
+def _rolling(start: str, share: float) -> EngineRow:
+    """A pattern works out a derived fact where it is read, which recursion would not let end."""
+    row = _numeric(start, CPSAT, {"plan": Slot(share), "horizon": Slot(share / 5, 1)})
+    return row._replace(supports=ANY_METRIC - {"axioms"}, recommended=True)
+
+
 def _scheduling(start: str, modes: tuple[Mode, ...], slot: Slot, *proves: Claim) -> EngineRow:
     return EngineRow(start, modes, {"makespan": slot}, proves, needs="durations")
 
 
 SAT: tuple[Mode, ...] = ("auto", "sat")
+CPSAT: tuple[Mode, ...] = ("auto", "cpsat")
 SOLVERS: tuple[Mode, ...] = ("auto", "sat", "cpsat")
 SEARCHES: tuple[Mode, ...] = ("auto", "search")
 ALL: tuple[Mode, ...] = (*SOLVERS, "search")
 COUNTS: tuple[Claim, ...] = ("steps", "actions", "cost")
 PATHS: tuple[Claim, ...] = ("actions", "cost", "unsolvable")
 _RESTATED: dict[Stage, Slot] = {"plan": Slot(1, None), "makespan": Slot(1, early=True)}
+_ALONE: dict[Stage, Slot] = {"plan": Slot(), "cost": Slot(early=True)}
 
 ENGINES = (
     EngineRow("horizons.deepen", SOLVERS, _within_steps(1, 0), COUNTS),
@@ -139,14 +157,38 @@ ENGINES = (
         ("search",),
         {"cost": Slot(2, early=True)},
         PATHS,
+        NUMERIC,
         head_start=lambda context: 0 if context.measure else SMALL_SEARCH // 4,
     ),
-    EngineRow("search.greedy", SEARCHES, {"plan": Slot(1, 1)}, PATHS),
-    EngineRow("search.greedy", ("auto",), {"horizon": Slot(0.03, 1)}, PATHS),
+    EngineRow("search.greedy", SEARCHES, {"plan": Slot(1, 1)}, PATHS, ANY_METRIC),
+    EngineRow("search.greedy", ("auto",), {"horizon": Slot(0.03, 1)}, PATHS, ANY_METRIC),
     EngineRow("meansends.lns", SAT, {"steps": Slot(0.03, 1), "cost": Slot()}, recommended=True),
     EngineRow("horizons.cheapen", SOLVERS, {"cost": Slot()}, COUNTS),
-    EngineRow("toolkit.search", ("toolkit",), {"plan": Slot(), "cost": Slot(early=True)}, PATHS),
-    EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, grounds=False),
+    EngineRow("toolkit.search", ("toolkit",), _ALONE, PATHS, NUMERIC),
+    EngineRow("toolkit.search", ("regression",), _ALONE, PATHS),
+    EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), NUMERIC, grounds=False),
+    _numeric("numeric.refute", (*CPSAT, "search"), {}, "unsolvable")._replace(
+        head_start=lambda _: inf
+    ),
+    EngineRow(
+        "search.exhaust",
+        CPSAT,
+        {"plan": Slot(0.03), "horizon": Slot(0.1, 1), "cost": Slot(2, 1, early=True)},
+        PATHS,
+        NUMERIC,
+        "numbers",
+        head_start=lambda context: (
+            0 if context.bounds_steps or context.model.rows else SMALL_SEARCH // 4
+        ),
+    ),
+    EngineRow("search.exhaust", ("search",), {"plan": Slot(0.03)}, PATHS, NUMERIC, "numbers"),
+    _rolling("numeric.whole_goal", 0.6),
+    _rolling("numeric.segments", 1),
+    _numeric("horizons.deepen", CPSAT, {"plan": Slot(0.02), **_within_steps(1, 0)}, *COUNTS),
+    _numeric("horizons.cheapen", CPSAT, {"cost": Slot()}, *COUNTS),
+    _numeric(
+        "numeric.best_metric", (*CPSAT, "search"), {"cost": Slot(1, 1, True)}, *PATHS
+    )._replace(needs="metric"),
     _scheduling("makespan.relax", SOLVERS, Slot(), "makespan"),
     _scheduling("makespan.reorder", SOLVERS, Slot(0.3)),
     _scheduling("makespan.deepen", SOLVERS, Slot(), "makespan"),

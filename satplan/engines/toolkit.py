@@ -43,7 +43,7 @@ def search(context: Context) -> Engine:
     if plan is None:
         return
     if method not in ("depth-first", "greedy"):
-        context.bound(measure, Fraction(sum(weights[plan].tolist()), scale))
+        context.bound_sum(measure, Fraction(sum(weights[plan].tolist()), scale))
     context.offer(plan, "search")
 
 

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from heapq import heappop, heappush
 from itertools import count, filterfalse
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from satplan.engines.context import Context, Engine
@@ -29,7 +30,7 @@ LEAST_ALLOWANCE, ALLOWANCE_GROWTH = 200_000, 4
 class _Part(NamedTuple):
     """In the order in which parts are taken up."""
 
-    lower: Fraction
+    lower: Fraction | float
     """Of the measure being minimised, if there is one."""
     tries: int
     size: int
@@ -56,7 +57,9 @@ def _further_plans(context: Context, solver: Solver, first: Plan, allowance: flo
     listed, hopeless, seen = [_calls(model, first)], list[Calls](), set[Calls]()
     parts, numbers, complete = list[_Part](), count(), not model.truncated
 
-    def queue(banned: Calls, lower: Fraction, tries: int = 0, plan: Plan | None = None) -> None:
+    def queue(
+        banned: Calls, lower: Fraction | float, tries: int = 0, plan: Plan | None = None
+    ) -> None:
         heappush(parts, _Part(lower, tries, len(banned), next(numbers), banned, plan))
 
     def relay(event: Notice) -> None:
@@ -111,8 +114,8 @@ def _calls(model: Model, plan: Plan) -> list[Atom]:
     return list(dict.fromkeys(map(model.call, plan.instances)))
 
 
-def _lower(context: Context) -> Fraction:
-    measure, ledger, zero = context.request.optimize, context.ledger, Fraction(0)
+def _lower(context: Context) -> Fraction | float:
+    measure, ledger = context.request.optimize, context.ledger
     if measure is None:
-        return zero
-    return max(ledger.lower.get(measure, zero), ledger.lower_within.get(measure, zero))
+        return 0
+    return max(ledger.lower.get(measure, -inf), ledger.lower_within.get(measure, -inf))

@@ -33,7 +33,7 @@ TIMING = "only the timing rules out a plan"
 def explanations(question: Question, model: Model) -> Iterator[Explanation]:
     """Ever fuller explanations: each has all that the one before had."""
     if question.horizon is not None:
-        model.refuse_temporal("--horizon", "leave it out; a timed literal can state a deadline")
+        model.refuse("temporal", "--horizon", "leave it out; a timed literal can state a deadline")
     why = read_call(model, "--why", question.why)
     why_not = read_call(model, "--why-not", question.why_not)
     answers = partial(_of_plan, question, model, why, why_not)

@@ -9,8 +9,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from satplan.grounding.bindings import Bindings
+from satplan.grounding.comparisons import ALWAYS, NEVER, FormGrounder
 from satplan.grounding.database import PARENT, Database
-from satplan.grounding.rows import Bools, Ints, Rows, joined, locate, marked
+from satplan.grounding.quantities import Quantities
+from satplan.grounding.rows import NONE, Bools, Ints, Rows, joined, locate, marked
 from satplan.model.formulas import (
     Atom,
     Exists,
@@ -21,7 +23,11 @@ from satplan.model.formulas import (
     conjuncts,
     free_variables,
     negation,
+    signed,
 )
+
+STATE, COMPARISON = -2, -1
+"""In the place of a stratum, for the facts that no rule derives."""
 
 _Quantifier = TypeVar("_Quantifier", Exists, Forall)
 
@@ -50,6 +56,9 @@ class ConditionGrounder:
         self.rule_heads: list[Ints] = []
         self.rule_bodies: list[Rows] = []
         self.auxiliary_strata: list[Ints] = []
+        self.quantities, self.forms = Quantities(database), FormGrounder(database)
+        self.comparison_facts: list[int] = []
+        """For each of `forms.comparisons`."""
 
     def facts(self, atoms: list[Atom], bindings: Bindings) -> Ints:
         """A row for each atom, with -1 for a fact that never holds."""
@@ -69,9 +78,11 @@ class ConditionGrounder:
         static: list[Atom | Not] = []
         changing: list[Atom | Not] = []
         parts = []
-        is_static = self._database.model.is_static
+        is_static, comparisons = self._database.model.is_static, self._database.model.comparisons
         for part in conjuncts(formula):
-            if isinstance(part, Atom | Not):
+            if isinstance(part, Atom | Not) and _atom(part).name in comparisons:
+                parts.append(self._comparison(part, bindings))
+            elif isinstance(part, Atom | Not):
                 (static if is_static(_atom(part)) else changing).append(part)
             elif isinstance(part, Forall):
                 parts.append(self._universal(part, bindings, stratum))
@@ -94,6 +105,20 @@ class ConditionGrounder:
         negated, known = _negated(parts), facts >= 0
         possible = np.logical_and.reduce(known | negated, axis=0)
         return Conjunctions(possible, known.nonzero()[1], (2 * facts + negated)[known])
+
+    def _comparison(self, literal: Atom | Not, bindings: Bindings) -> Conjunctions:
+        model, (atom, positive) = self._database.model, signed(literal)
+        comparison = model.comparisons[atom.name].given(atom.args)
+        if model.is_static(atom):
+            return Conjunctions(self.quantities.holds(comparison, bindings) == positive, NONE, NONE)
+        numbers = self.forms.compare(comparison, bindings)
+        new = len(self.forms.comparisons) - len(self.comparison_facts)
+        self.comparison_facts += self.new_facts(new, COMPARISON).tolist()
+        rows = (numbers >= 0).nonzero()[0]
+        facts = np.array([self.comparison_facts[n] for n in numbers[rows].tolist()], np.int64)
+        return Conjunctions(
+            numbers != (NEVER if positive else ALWAYS), rows, 2 * facts + (not positive)
+        )
 
     def _universal(self, formula: Forall, bindings: Bindings, stratum: int) -> Conjunctions:
         """Only the values for which the body could fail need to be looked at."""

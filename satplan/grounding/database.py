@@ -22,8 +22,10 @@ from satplan.model.formulas import (
     free_variables,
     is_variable,
     occurrences,
+    signed,
 )
 from satplan.model.lifted import Model
+from satplan.model.numeric import function_terms
 
 MAX_ALTERNATIVES = 500_000
 """A larger table for a disjunction is unlikely to be smaller than the join that it narrows."""
@@ -101,6 +103,8 @@ class Database:
         query = Query({name: self._of_type(kind) for name, kind in parameters}, [], [], [])
         is_static = self.model.is_static
         for part in conjuncts(formula):
+            if isinstance(part, Atom | Not) and signed(part)[0].name in self.model.comparisons:
+                continue
             if isinstance(part, Atom):
                 if not is_static(part):
                     query.changing.append(part)
@@ -203,10 +207,15 @@ def _signatures(model: Model) -> list[Signature]:
         formulas += [action.precondition, *(e.condition for e in action.effects)]
         for case in action.cost + action.duration:
             formulas.append(case.condition)
-            atoms += [term for term in case.terms if isinstance(term, Atom)]
+            atoms += [term for each in case.terms for term in function_terms(each)]
+        for update in action.updates:
+            formulas.append(update.condition)
+            atoms += [update.term, *function_terms(update.value)]
         formulas += [use.condition for use in action.uses]
         atoms += [use.resource for use in action.uses]
     for formula in set(formulas):
         for part in conjuncts(formula):
             atoms += [part] if isinstance(part, Atom) else [o.atom for o in occurrences(part)]
-    return sorted({(name, len(args)) for name, args in atoms} | model.fluent | {(EQUALITY, 2)})
+    atoms += [term for comparison in model.comparisons.values() for term in comparison.terms]
+    named = {(name, len(args)) for name, args in atoms if name not in model.comparisons}
+    return sorted(named | model.fluent | {(EQUALITY, 2)})

@@ -4,35 +4,39 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 
 from satplan.grounding.bindings import UNIT, Bindings
-from satplan.grounding.conditions import ConditionGrounder
+from satplan.grounding.conditions import STATE, ConditionGrounder
 from satplan.grounding.database import PARENT, Database
 from satplan.grounding.instances import find_instances
-from satplan.grounding.quantities import Quantities
+from satplan.grounding.numbers import Assignment, Form
+from satplan.grounding.quantities import Ratios, over_one_denominator
 from satplan.grounding.rows import Ints, Rows, distinct, joined, locate, marked, run_starts
 from satplan.grounding.task import Task
 from satplan.model.formulas import TRUE, Atom, Formula, Parameter, conjuncts
-from satplan.model.lifted import Action, Effect, Model, Step
+from satplan.model.lifted import Action, Effect, Model, Quantity, Step
+from satplan.model.numeric import TOTAL_TIME, Arithmetic, Expression, function_terms
+from satplan.transforms.total_functions import with_total_functions
 
 
 @dataclass(frozen=True, eq=False)
 class Grounding:
     """A task with every action that may be reachable, and the way back to its names."""
 
+    model: Model
     database: Database
+    """Its model has total functions."""
     task: Task
     instances: list[Bindings]
     """For each action of the model, its ground actions in the order of their numbers."""
     first_actions: list[int]
     cost_scale: int
     """`Task.costs` are the model's costs times this."""
-
-    @property
-    def model(self) -> Model:
-        return self.database.model
+    terms: list[Atom]
+    """Those that `Numbers.origins` name."""
 
     def step(self, origin: int) -> Step:
         schema = bisect_right(self.first_actions, origin) - 1
@@ -56,32 +60,36 @@ class Grounding:
             yield self.model.actions[schema], actions, self.instances[schema].take(rows)
 
 
-def ground(model: Model) -> Grounding:
-    model.refuse_temporal("this command")
-    return _Assembly(model).grounding()
+def ground(model: Model, with_metric: bool = False) -> Grounding:
+    """`with_metric` keeps the numbers that only the metric reads."""
+    model.refuse("temporal", "this command")
+    total = with_total_functions(model).model if model.comparisons or model.updated else model
+    return _Assembly(total, "numbers" in model.features).grounding(model, with_metric)
 
 
 class _Assembly:
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, numeric: bool) -> None:
         database = Database(model)
         self._initial_keys = database.changing.keys
         self._tables, reachable = find_instances(database)
         # Goals that nothing adds get a number too, so that a message can name them.
         goals = [p for p in conjuncts(model.goal) if isinstance(p, Atom) and not model.is_static(p)]
+        goals = [goal for goal in goals if goal.name not in model.comparisons]
         keys = joined([reachable, database.vocabulary.keys(goals, UNIT)[:, 0]])
         self._model, self._database = model, database.over(database.relations(keys))
         self._conditions = ConditionGrounder(self._database)
-        self._quantities = Quantities(self._database, self._conditions)
+        self._updates: list[list[Assignment]] | None = [] if numeric else None
         self._top_stratum = 1 + max((axiom.stratum for axiom in model.axioms), default=0)
         self._action_count = 0
         self._instances: list[Bindings] = []
-        self._costs: list[Ints] = []
+        self._costs: list[tuple[Ints, Any]] = []
         self._preconditions: list[Rows] = []
         self._sure: list[tuple[Ints, Ints]] = []
         self._conditional: list[tuple[Ints, Ints, Rows]] = []
 
-    def grounding(self) -> Grounding:
+    def grounding(self, written: Model, with_metric: bool) -> Grounding:
         model, conditions = self._model, self._conditions
+        metric = self._variables(model.metric if with_metric else None)
         for action, bindings in zip(model.actions, self._tables, strict=False):
             self._add_action(action, bindings)
         for axiom, bindings in zip(model.axioms, self._tables[len(model.actions) :], strict=True):
@@ -90,24 +98,73 @@ class _Assembly:
             conditions.add_rules(heads[body.possible], body.of(body.possible))
         goal = conditions.ground(model.goal, UNIT, self._top_stratum)
         never = 2 * conditions.new_facts(int(not goal.possible[0]), self._top_stratum)
-        task = self._task(distinct(joined([goal.literals, never])))
+        costs, scale = over_one_denominator(self._costs)
+        task = self._task(distinct(joined([goal.literals, never])), costs, metric)
         firsts = [0, *accumulate(bindings.size for bindings in self._instances)]
-        return Grounding(self._database, task, self._instances, firsts, self._quantities.scale)
+        terms = list(conditions.forms.variables)
+        return Grounding(written, self._database, task, self._instances, firsts, scale, terms)
+
+    def _variables(self, metric: Expression | None) -> Form | None:
+        """Numbers the terms that may change, and gives the form to minimise."""
+        forms = self._conditions.forms
+        for action, bindings in zip(self._model.actions, self._tables, strict=False):
+            for term, _, _, parameters, condition in action.updates if self._updates == [] else ():
+                forms.declare(term, self._database.extend(bindings, parameters, condition))
+        if metric is None:
+            return None
+        if TOTAL_TIME in function_terms(metric):
+            forms.declare(TOTAL_TIME, UNIT)
+        return forms.form(metric, {}).times(-1 if self._model.maximizes else 1)
+
+    def _priced(self, cost: Quantity, bindings: Bindings) -> Ratios:
+        """The first case that applies gives the value."""
+        found = None
+        for terms, condition in reversed(cost):
+            value = self._conditions.quantities.evaluate(Arithmetic("+", terms), bindings)
+            applies = value.defined & self._conditions.ground(condition, bindings, 0).possible
+            if found is not None:
+                above = np.where(applies, value.numerators, found.numerators)
+                below = np.where(applies, *(np.array(v[2], object) for v in (value, found)))
+                value, applies = Ratios(applies, above, below), applies | found.defined
+            found = value._replace(defined=applies)
+        return found or Ratios(np.zeros(bindings.size, bool), np.zeros(bindings.size, np.int64), 1)
 
     def _add_action(self, action: Action, bindings: Bindings) -> None:
         needs = self._conditions.ground(action.precondition, bindings, self._top_stratum)
-        priced, costs = self._quantities.evaluate(action.cost, bindings)
+        priced, above, below = self._priced(action.cost, bindings)
         kept = needs.possible & priced
         bindings = bindings.where(kept)
         self._instances.append(bindings)
-        self._costs.append(costs[kept])
+        self._costs.append((above[kept], below[kept] if isinstance(below, np.ndarray) else below))
         self._preconditions.append(needs.of(kept))
         groups: dict[tuple[tuple[Parameter, ...], Formula], list[Effect]] = {}
         for effect in action.effects:
             groups.setdefault((effect.parameters, effect.condition), []).append(effect)
         for (parameters, condition), effects in groups.items():
             self._add_effects(effects, parameters, condition, bindings)
+        if self._updates is not None:
+            self._updates += [[] for _ in range(bindings.size)]
+            for update in action.updates:
+                actions, cases, conditions = self._firing(*update[3:], bindings)
+                found = self._conditions.forms.assignments(update, cases)
+                rows = conditions.lists() if conditions else [[]] * len(found)
+                for owner, assignment, row in zip(actions.tolist(), found, rows, strict=True):
+                    self._updates[owner].append(
+                        assignment._replace(condition=tuple(row)) if row else assignment
+                    )
         self._action_count += bindings.size
+
+    def _firing(
+        self, parameters: tuple[Parameter, ...], condition: Formula, bindings: Bindings
+    ) -> tuple[Ints, Bindings, Rows | None]:
+        """The instances of an effect that may fire: their actions, bindings and conditions."""
+        actions = self._action_count + np.arange(bindings.size)
+        if not parameters and condition == TRUE:
+            return actions, bindings, None
+        bindings = self._database.extend(bindings, parameters, condition)
+        grounded = self._conditions.ground(condition, bindings, self._top_stratum)
+        bindings = bindings.where(grounded.possible)
+        return actions[bindings.columns[PARENT]], bindings, grounded.of(grounded.possible)
 
     def _add_effects(
         self,
@@ -116,13 +173,7 @@ class _Assembly:
         condition: Formula,
         bindings: Bindings,
     ) -> None:
-        actions = self._action_count + np.arange(bindings.size)
-        needs = None
-        if parameters or condition != TRUE:
-            bindings = self._database.extend(bindings, parameters, condition)
-            grounded = self._conditions.ground(condition, bindings, self._top_stratum)
-            bindings, needs = bindings.where(grounded.possible), grounded.of(grounded.possible)
-            actions = actions[bindings.columns[PARENT]]
+        actions, bindings, needs = self._firing(parameters, condition, bindings)
         facts = self._conditions.facts([effect.atom for effect in effects], bindings)
         literals = 2 * facts + np.array([not effect.adds for effect in effects])[:, None]
         sure = known = facts >= 0
@@ -152,23 +203,30 @@ class _Assembly:
         lengths = np.bincount(actions, minlength=self._action_count)
         return Rows(lengths, literals[kept]), conditions.take(kept)
 
-    def _task(self, goal: Ints) -> Task:
-        """Renumbers the facts, those of the state first."""
+    def _task(self, goal: Ints, costs: Ints, metric: Form | None) -> Task:
+        """Renumbers the facts, those of the state first, and then the comparisons."""
         conditions, keys = self._conditions, self._database.changing.keys
         stratum_of = {axiom.head.signature: axiom.stratum for axiom in self._model.axioms}
         named = self._database.vocabulary.split(keys)
         strata = joined(
-            [np.full(size, stratum_of.get(signature, -1)) for signature, _, size in named]
+            [np.full(size, stratum_of.get(signature, STATE)) for signature, _, size in named]
             + conditions.auxiliary_strata
         )
-        origins = (strata >= 0).argsort(kind="stable")
+        origins = np.minimum(strata, 0).argsort(kind="stable")
         number = origins.argsort()
         literal = (2 * number[:, None] + np.arange(2)).ravel()
-        state_size = int(np.count_nonzero(strata < 0))
+        state_size = int(np.count_nonzero(strata == STATE))
 
         def renumbered(rows: Rows) -> Rows:
             return rows.holding(literal[rows.values])
 
+        numbers = None
+        if self._updates is not None:
+            numbers = conditions.forms.numbers(self._updates, metric).projected(
+                range(self._action_count),
+                range(len(conditions.comparison_facts)),
+                lambda condition: tuple(literal[list(condition)].tolist()),
+            )
         effects, effect_conditions = self._effects()
         task = Task(
             init=marked(number[locate(keys, self._initial_keys)], state_size),
@@ -176,11 +234,12 @@ class _Assembly:
             preconditions=renumbered(Rows.stacked(*self._preconditions)),
             effects=renumbered(effects),
             conditions=renumbered(effect_conditions),
-            costs=joined(self._costs),
+            costs=costs,
             rule_heads=number[joined(conditions.rule_heads)],
             rule_bodies=renumbered(Rows.stacked(*conditions.rule_bodies)),
             strata=strata[origins[state_size:]],
             action_origins=np.arange(self._action_count),
             fact_origins=origins,
+            numbers=numbers and numbers.scaled(),
         )
         return task.without_futile_effects() if self._conditional else task

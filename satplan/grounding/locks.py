@@ -97,13 +97,8 @@ class _Instances(NamedTuple):
         names = [
             name for name in free_variables(And((access.atom, access.guard))) if name in columns
         ]
-        _, samples, case_of_row = np.unique(
-            self.bindings.keys(names, vocabulary.radix), return_index=True, return_inverse=True
-        )
-        facts = [
-            dict.fromkeys(expand({name: vocabulary.objects[columns[name][row]] for name in names}))
-            for row in samples.tolist()
-        ]
+        cases, case_of_row = vocabulary.cases(self.bindings, names)
+        facts = [dict.fromkeys(expand(case)) for case in cases]
         keys = vocabulary.keys([fact for each in facts for fact in each], UNIT)[:, 0]
         rows = Rows(np.array([len(each) for each in facts]), keys).take(case_of_row)
         return _Pairs(self.actions[rows.owners], rows.values)

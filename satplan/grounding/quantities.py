@@ -1,58 +1,84 @@
-"""Costs as exact integers: every number of the task times one common denominator."""
+"""Static expressions, evaluated exactly for whole tables of bindings: costs and comparisons."""
 
 from fractions import Fraction
 from math import lcm
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from satplan.grounding.bindings import UNIT, Bindings
-from satplan.grounding.conditions import ConditionGrounder
 from satplan.grounding.database import Database
-from satplan.grounding.rows import Bools, Ints, integer_type, locate
+from satplan.grounding.rows import Bools, Ints, integer_type, joined, locate
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Quantity
+from satplan.model.numeric import Arithmetic, Comparison, Expression, negated
 
 HEADROOM = 2**20
 """Sums over this many actions still fit the array type."""
 
 
+class Ratios(NamedTuple):
+    """A value for each binding. Denominators are positive, and one may stand for all."""
+
+    defined: Bools
+    numerators: Ints
+    denominators: Any
+
+
 class Quantities:
-    def __init__(self, database: Database, conditions: ConditionGrounder) -> None:
-        model = database.model
-        self._vocabulary, self._conditions = database.vocabulary, conditions
-        numbers = set(model.functions.values()) | {
-            term
-            for cost in {action.cost for action in model.actions}
-            for case in cost
-            for term in case.terms
-            if isinstance(term, Fraction)
-        }
-        self.scale = lcm(*(number.denominator for number in numbers))
-        self._type = integer_type(int(max(numbers, default=1) * self.scale) * HEADROOM)
-        keys = self._vocabulary.keys(list(model.functions), UNIT)[:, 0]
+    def __init__(self, database: Database) -> None:
+        functions, self._vocabulary = database.model.functions, database.vocabulary
+        self._scale = lcm(*{value.denominator for value in functions.values()})
+        keys = self._vocabulary.keys(list(functions), UNIT)[:, 0]
         order = keys.argsort()
         self._keys = keys[order]
-        values = [self._scaled(value) for value in model.functions.values()]
+        values = [each.numerator * (self._scale // each.denominator) for each in functions.values()]
         # The last entry is where the -1 of an undefined term leads.
-        self._values = np.array([*values, 0], self._type)[np.append(order, -1)]
+        self._values = _whole([*values, 0])[np.append(order, -1)]
 
-    def evaluate(self, quantity: Quantity, bindings: Bindings) -> tuple[Bools, Ints]:
-        """Where the quantity has a value, and that value."""
-        defined, values = np.zeros(bindings.size, bool), np.zeros(bindings.size, self._type)
-        for terms, condition in quantity:
-            applies = self._conditions.ground(condition, bindings, 0).possible & ~defined
-            total = np.zeros(bindings.size, self._type)
-            for term in terms:
-                if isinstance(term, Atom):
-                    places = locate(self._keys, self._vocabulary.keys([term], bindings)[0])
-                    applies &= places >= 0
-                    total += self._values[places]
-                else:
-                    assert isinstance(term, Fraction)
-                    total += self._scaled(term)
-            values = np.where(applies, total, values)
-            defined |= applies
-        return defined, values
+    def holds(self, comparison: Comparison, bindings: Bindings) -> Bools:
+        """For `>=` and `>`."""
+        relation, left, right = comparison
+        defined, difference, _ = self.evaluate(Arithmetic("+", (left, negated(right))), bindings)
+        return defined & (difference > 0 if relation == ">" else difference >= 0)
 
-    def _scaled(self, number: Fraction) -> int:
-        return number.numerator * (self.scale // number.denominator)
+    def evaluate(self, expression: Expression, bindings: Bindings) -> Ratios:
+        if isinstance(expression, Fraction):
+            numerators = _whole([expression.numerator]).repeat(bindings.size)
+            return Ratios(np.ones(bindings.size, bool), numerators, expression.denominator)
+        if isinstance(expression, Atom):
+            places = locate(self._keys, self._vocabulary.keys([expression], bindings)[0])
+            return Ratios(places >= 0, self._values[places], self._scale)
+        operator, operands = expression
+        first, *others = (self.evaluate(operand, bindings) for operand in operands)
+        if not others:
+            return first._replace(numerators=-first.numerators) if operator == "-" else first
+        # Python's integers never overflow.
+        defined, above, below = first.defined, first.numerators.astype(object), first.denominators
+        for known, top, bottom in others:
+            defined, top = defined & known, top.astype(object)
+            if operator == "/":
+                defined &= top != 0
+                top, bottom = np.sign(top) * bottom, np.maximum(abs(top), 1)
+            if operator in "+-":
+                top = above * bottom + (top if operator == "+" else -top) * below
+            above, below = top if operator in "+-" else above * top, below * bottom
+        return Ratios(defined, above, below)
+
+
+def over_one_denominator(parts: list[tuple[Ints, Any]]) -> tuple[Ints, int]:
+    """Pairs of numerators and denominators, joined as whole numbers; and how many make 1."""
+    denominators = set()
+    for place, (above, below) in enumerate(parts):
+        if isinstance(below, np.ndarray):
+            common = np.gcd(above.astype(object), below)
+            parts[place] = above // common, (below := below // common)
+        denominators.update(np.ravel(below).tolist())
+    scale = lcm(*denominators)
+    largest = max((int(abs(above).max(initial=0)) for above, _ in parts), default=0)
+    kind = integer_type(max(largest, 1) * scale * HEADROOM)
+    whole = [(above.astype(kind) * (scale // below)).astype(kind) for above, below in parts]
+    return joined(whole), scale
+
+
+def _whole(values: list[int]) -> Ints:
+    return np.array(values, integer_type(max(map(abs, values))))

@@ -1,4 +1,7 @@
-"""The one way to apply a ground action. A state is an integer with a bit for each fact."""
+"""The one way to apply a ground action. A state is an integer with a bit for each fact.
+
+In a numeric task, the bits above those tell which of the values seen so far it has.
+"""
 
 from collections.abc import Iterable
 from functools import cache, lru_cache
@@ -6,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from satplan.grounding.numbers import Number, Numbers
 from satplan.grounding.rows import Bools, Ints, distinct
 from satplan.grounding.task import Task
 from satplan.model.bits import members
@@ -20,7 +24,7 @@ class Derivation:
 
     def __init__(self, task: Task) -> None:
         bodies, heads = task.rule_bodies, task.rule_heads
-        self._state_bits = (1 << task.state_size) - 1
+        self._state_bits = (1 << task.given_size) - 1
         self._bits, self._truth = 0, bytearray(task.fact_count)
         self._waiting = bodies.inverse(2 * task.fact_count).lists()
         """For each literal, the rules that need it."""
@@ -110,12 +114,25 @@ class Simulator:
         self.goal = masks(task.goal)
         self.operator = cache(self._compile)
         self._state_bits = (1 << task.state_size) - 1
-        self._derive = lru_cache(4096)(Derivation(task).state) if len(task.strata) else None
+        self._given_bits = (1 << task.given_size) - 1
+        derives = task.fact_count > task.given_size
+        self._derive = lru_cache(4096)(Derivation(task).state) if derives else None
+        self._values: list[tuple[Number, ...]] = [task.numbers.init] if task.numbers else []
+        self._value_numbers = dict.fromkeys(self._values, 0)
         self.touched = cache(self._facts_touched)
-        self.init = self.state(to_bits(task.init))
+        self.init = self.state(to_bits(task.given))
 
     def state(self, bits: int) -> int:
-        return self._derive(bits & self._state_bits) if self._derive else bits
+        if self._derive is None:
+            return bits
+        return (
+            self._derive(bits & self._given_bits)
+            | bits >> self.task.fact_count << self.task.fact_count
+        )
+
+    def values(self, state: int) -> tuple[Number, ...]:
+        """Of the numeric variables."""
+        return self._values[state >> self.task.fact_count]
 
     def _compile(self, action: int) -> ActionMasks:
         task, conditional = self.task, []
@@ -137,7 +154,29 @@ class Simulator:
             if satisfies(state, condition):
                 adds |= result.true
                 deletes |= result.false
-        return self.state(state & ~deletes | adds)
+        after = state & ~deletes | adds
+        numbers = self.task.numbers
+        return self.state(self._revalued(numbers, state, action, after) if numbers else after)
+
+    def _revalued(self, numbers: Numbers, state: int, action: int, after: int) -> int:
+        if not (updates := numbers.updates[action]):
+            return after
+        before = self.values(state)
+        known, values = numbers.with_products(before), list(before)
+        for variable, value, additive, condition in updates:
+            if not condition or all(state >> (each >> 1) & 1 != each & 1 for each in condition):
+                values[variable] = value.at(known) + (values[variable] if additive else 0)
+        known, first = numbers.with_products(values), self.task.state_size
+        for variable, *_ in updates:
+            for comparison in (
+                numbers.readers[variable] if values[variable] != before[variable] else ()
+            ):
+                if numbers.comparisons[comparison].holds(known) != after >> first + comparison & 1:
+                    after ^= 1 << first + comparison
+        number = self._value_numbers.setdefault(key := tuple(values), len(self._values))
+        if number == len(self._values):
+            self._values.append(key)
+        return after ^ (state >> self.task.fact_count ^ number) << self.task.fact_count
 
     def run(self, state: int, plan: Iterable[int]) -> int:
         for action in plan:
@@ -153,6 +192,16 @@ class Simulator:
                 return False
             state = after
         return satisfies(state, self.goal if goal is None else goal)
+
+    def is_plan(self, actions: Iterable[int]) -> bool:
+        return self.reaches_goal(self.init, actions)
+
+    def metric(self, state: int) -> Number:
+        """The form to minimise, or 0 if the task has none."""
+        numbers = self.task.numbers
+        if numbers is None or numbers.metric is None:
+            return 0
+        return numbers.metric.at(numbers.with_products(self.values(state)))
 
     def _facts_touched(self, action: int) -> list[int]:
         """The facts of the state that the action may write, or reads, even through rules."""

@@ -1,7 +1,8 @@
 """The ground task.
 
-Facts are numbered: first those of the state, then the derived ones. Literal `2f` says that fact
-`f` holds and `2f + 1` that it does not, so `literal ^ 1` negates and `literal >> 1` is the fact.
+Facts are numbered: first those of the state, then the derived ones, of which the first are the
+comparisons of numbers. Literal `2f` says that fact `f` holds and `2f + 1` that it does not, so
+`literal ^ 1` negates and `literal >> 1` is the fact.
 Every condition is a conjunction of literals; a disjunction is a derived fact with several rules.
 """
 
@@ -10,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from satplan.grounding.numbers import Numbers
 from satplan.grounding.rows import NONE, Bools, Ints, Rows, distinct, joined, locate
 
 
@@ -33,6 +35,7 @@ class Task:
     action_origins: Ints
     fact_origins: Ints
     """With `action_origins`: the numbers that `Grounding` knows these by."""
+    numbers: Numbers | None = None
 
     @property
     def action_count(self) -> int:
@@ -41,6 +44,21 @@ class Task:
     @property
     def state_size(self) -> int:
         return len(self.init)
+
+    @property
+    def given_size(self) -> int:
+        """The facts that no rule derives: those of the state, and the comparisons."""
+        return len(self.init) + (len(self.numbers.comparisons) if self.numbers else 0)
+
+    @cached_property
+    def given(self) -> Bools:
+        """Their truth at the start."""
+        if self.numbers is None:
+            return self.init
+        values = self.numbers.with_products(self.numbers.init)
+        return np.append(
+            self.init, np.array([c.holds(values) for c in self.numbers.comparisons], bool)
+        )
 
     @property
     def fact_count(self) -> int:
@@ -102,6 +120,13 @@ class Task:
         effects = effects.where(facts[self.effects.values[effects.values] >> 1])
         rules = facts[self.rule_heads].nonzero()[0]
         conditions = self.conditions.take(effects.values)
+        numbers = self.numbers and self.numbers.projected(
+            actions.tolist(),
+            facts[self.state_size : self.given_size].nonzero()[0].tolist(),
+            lambda row: tuple(
+                renumbered(Rows(np.array([len(row)]), np.array(row))).values.tolist()
+            ),
+        )
         task = Task(
             init=init[facts[: self.state_size]],
             goal=renumbered(Rows(np.array([len(goal)]), goal)).values,
@@ -114,6 +139,7 @@ class Task:
             strata=self.strata[facts[self.state_size :]],
             action_origins=self.action_origins[actions],
             fact_origins=self.fact_origins[facts],
+            numbers=numbers,
         )
         lost = len(conditions.values) - len(task.conditions.values)
         return task.without_futile_effects() if lost else task

@@ -59,6 +59,14 @@ class Vocabulary:
                     keys[row] += values.astype(self._type, copy=False) * weight
         return keys
 
+    def cases(self, bindings: Bindings, names: Sequence[str]) -> tuple[list[dict[str, str]], Ints]:
+        """The distinct values that these variables take, and which of them each row has."""
+        keys = bindings.keys(names, self.radix)
+        _, samples, case_of_row = np.unique(keys, return_index=True, return_inverse=True)
+        columns = [[self.objects[n] for n in bindings.columns[v][samples].tolist()] for v in names]
+        rows = zip(*columns, strict=True) if names else [()] * len(samples)
+        return [dict(zip(names, row, strict=True)) for row in rows], case_of_row
+
     def split(self, ordered_keys: Ints) -> Iterator[tuple[Signature, list[Ints], int]]:
         """For each predicate among the keys: its argument columns, and how many keys it has."""
         cuts = ordered_keys.searchsorted(np.array(self._starts, self._type))

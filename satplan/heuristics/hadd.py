@@ -2,14 +2,19 @@
 
 A literal costs one action more than the needs of its cheapest achiever together, which Dijkstra's
 algorithm finds. Shared work is counted many times, so it is not admissible.
+
+A comparison costs as many repeats of an achiever as close its gap (Scala, Haslum and Thiébaux).
 """
 
+from math import ceil, isnan
 from typing import NamedTuple
 
 from satplan.analysis.relaxation import MAX_COST, UNREACHED
 from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import APPLICABLE, WORK, Array, Buffers, FlatTask, index, kernel
+from satplan.compiled.kernels import Array, index, inlined, kernel
+from satplan.compiled.layout import APPLICABLE, WORK, Buffers, FlatTask
+from satplan.compiled.numbers import FlatNumbers, gap, level, measure, restore, update
 from satplan.grounding.rows import Ints
 from satplan.heuristics.interface import DEAD_END
 
@@ -38,7 +43,12 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
     for operator in range(len(sums)):
         sums[operator] = task.unmet[operator]
     heap[0, 0] = 0
+    measure(task.numbers)
     for literal in task.watched:
+        # Directions keep a cost that no offer beats: `offer_repeats` takes their place.
+        if literal >= 2 * task.fact_count:
+            costs[literal] = 0
+            continue
         costs[literal], buffers.supporters[literal] = UNREACHED, -1
         # A derived fact that is true is taken to be one action away from being false.
         if truth[literal] or (literal & 1 and literal >= 2 * task.state_size):
@@ -58,6 +68,8 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
                 if offer < costs[given]:
                     costs[given], buffers.supporters[given] = offer, operator
                     push(heap, offer, index(given))
+            if operator < task.action_count:
+                offer_repeats(task.numbers, buffers, index(operator))
         work += 4 * top
         top = 0
         if heap[0, 0] == 0 or (goals == 0 and heap[1, 0] > 0):
@@ -74,3 +86,33 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
     buffers.counters[APPLICABLE] = applicable
     buffers.counters[WORK] += work
     return goals == 0
+
+
+@inlined
+def offer_repeats(numbers: FlatNumbers | None, buffers: Buffers, action: int) -> None:
+    """Lowers the costs of the comparisons that the action brings nearer."""
+    if numbers is not None:
+        moves, costs, base, tried = numbers.moves, buffers.costs, buffers.sums[action], False
+        for move in range(moves.at[action], moves.at[action + 1]):
+            literal, rate = index(moves.values[move]), numbers.rates[move]
+            if costs[literal] <= base + 1:
+                continue
+            comparison, short = (literal >> 1) - numbers.first_fact, gap(numbers, literal)
+            if isnan(rate):
+                if not tried:
+                    update(numbers, buffers.truth, action)
+                    tried = True
+                rate = level(numbers, comparison, numbers.after) - numbers.levels[comparison]
+                rate = -rate if literal & 1 else rate
+                buffers.counters[WORK] += 10
+            # An action that does not help now may do so once other numbers have changed.
+            repeats = short / rate if rate > 0 else 2 + (short - rate) / numbers.units[comparison]
+            offer = min(
+                base + (max(ceil(repeats), 1) if repeats < MAX_COST else MAX_COST), MAX_COST
+            )
+            if offer < costs[literal]:
+                costs[literal], buffers.supporters[literal] = offer, action
+                push(buffers.heap, offer, literal)
+        if tried:
+            restore(numbers, action)
+        buffers.counters[WORK] += 2 * (moves.at[action + 1] - moves.at[action])

@@ -1,13 +1,16 @@
 """hff, the FF heuristic (Hoffmann and Nebel): the number of actions in a relaxed plan.
 
 The plan follows hadd's cheapest achievers back from the goal, but counts a shared action once. Its
-actions are the preferred ones. It is not admissible.
+actions are the preferred ones. It is not admissible. With numbers an action counts as often as any
+comparison needs it (the multi-repetition relaxed plan of Scala, Saetti, Serina and Gerevini).
 """
 
 from typing import NamedTuple
 
 from satplan.analysis.scope import Scope
-from satplan.compiled.layout import STAMP, Array, Buffers, FlatTask, kernel
+from satplan.compiled.kernels import Array, index, inlined, kernel
+from satplan.compiled.layout import STAMP, Buffers, FlatTask
+from satplan.compiled.numbers import FlatNumbers
 from satplan.grounding.rows import Ints
 from satplan.heuristics.hadd import additive_costs
 from satplan.heuristics.interface import DEAD_END
@@ -41,7 +44,11 @@ def relaxed_plan_size(task: FlatTask, buffers: Buffers) -> int:
         operator = buffers.supporters[literal]
         if operator < 0:
             size += buffers.costs[literal]
-        elif buffers.chosen[operator] != stamp:
+            continue
+        if operator < task.first_rule:
+            repeats = buffers.costs[literal] - buffers.sums[operator]
+            size += further_repeats(task.numbers, buffers, index(task.actions[operator]), repeats)
+        if buffers.chosen[operator] != stamp:
             if operator < task.first_rule:
                 size += buffers.chosen[task.actions[operator]] != stamp
                 buffers.chosen[task.actions[operator]] = stamp
@@ -50,3 +57,13 @@ def relaxed_plan_size(task: FlatTask, buffers: Buffers) -> int:
                 pending[top] = need
                 top += 1
     return size
+
+
+@inlined
+def further_repeats(numbers: FlatNumbers | None, buffers: Buffers, action: int, wanted: int) -> int:
+    """How many of the wanted repeats, after the first, the relaxed plan does not have yet."""
+    if numbers is None:
+        return 0
+    known = numbers.repeats[action] if buffers.chosen[action] == buffers.counters[STAMP] else 1
+    numbers.repeats[action] = max(known, wanted)
+    return int(max(wanted - known, 0))

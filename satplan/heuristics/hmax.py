@@ -9,7 +9,8 @@ import numpy as np
 
 from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import WORK, Array, Buffers, FlatTask, index, kernel
+from satplan.compiled.kernels import Array, index, kernel
+from satplan.compiled.layout import WORK, Buffers, FlatTask
 from satplan.grounding.rows import Ints
 from satplan.heuristics.interface import DEAD_END
 

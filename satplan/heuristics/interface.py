@@ -11,7 +11,8 @@ from typing import Any, Protocol, TypeAlias
 from numba.extending import overload
 
 from satplan.analysis.scope import Scope
-from satplan.compiled.layout import KERNEL_OPTIONS, Array, Buffers, FlatTask
+from satplan.compiled.kernels import KERNEL_OPTIONS, Array
+from satplan.compiled.layout import Buffers, FlatTask
 from satplan.grounding.rows import Ints
 
 DEAD_END = 1 << 62

@@ -43,6 +43,6 @@ class RelaxedEstimates:
 
     def _explore(self, relaxation: Relaxation, state: int) -> tuple[int, Distances]:
         task = relaxation.task
-        distances = relaxation.explore(to_facts(state, task.state_size), to_goal=True)
+        distances = relaxation.explore(to_facts(state, task.given_size), to_goal=True)
         self._search.work += distances.work * MICROSECONDS_PER_ELEMENT
         return int(distances.literal_layers[task.goal].max(initial=0)), distances

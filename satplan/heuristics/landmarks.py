@@ -10,16 +10,8 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED, Relaxation
 from satplan.analysis.scope import Scope
-from satplan.compiled.layout import (
-    Array,
-    Buffers,
-    FlatTask,
-    Lists,
-    as_lists,
-    flat_task,
-    index,
-    kernel,
-)
+from satplan.compiled.kernels import Array, Lists, as_lists, index, kernel
+from satplan.compiled.layout import Buffers, FlatTask, flat_task
 from satplan.grounding.rows import Ints, Rows
 
 MAX_LABEL_WORK = 4e8
@@ -56,7 +48,7 @@ def landmark_count(scope: Scope, weights: Ints) -> LandmarkCount:
     words = len(candidates) // 64 + 1
     literals = task.goal
     if len(candidates) <= MAX_LABELS and len(needs.values) * words <= MAX_LABEL_WORK:
-        numbers = np.full(2 * task.fact_count, -1)
+        numbers = np.full(relaxation.literal_count, -1)
         numbers[candidates] = np.arange(len(candidates))
         labels = np.full((len(candidates) + 1, words), -1)
         reached = (distances.operator_layers < UNREACHED).nonzero()[0]
@@ -66,13 +58,13 @@ def landmark_count(scope: Scope, weights: Ints) -> LandmarkCount:
         goals = numbers[task.goal]
         passed = np.bitwise_or.reduce(labels[goals[goals >= 0]], axis=0).view(np.uint8)
         found = np.unpackbits(passed, count=len(candidates), bitorder="little").view(bool)
-        literals = np.union1d(candidates[found], task.goal)
+        literals = np.union1d(candidates[found & (candidates < 2 * task.fact_count)], task.goal)
     needed_for = as_lists(_shared_needs(relaxation, literals))
     return LandmarkCount(literals, needed_for, len(literals) // 64 + 1)
 
 
 def _shared_needs(relaxation: Relaxation, literals: Ints) -> Rows:
-    numbers = np.full(2 * relaxation.task.fact_count, -1)
+    numbers = np.full(relaxation.literal_count, -1)
     numbers[literals] = np.arange(len(literals))
     achievers = relaxation.achievers.take(literals)
     needs = relaxation.needs.take(achievers.values)

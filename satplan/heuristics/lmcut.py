@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from satplan.analysis.scope import Scope
-from satplan.compiled.layout import STAMP, Array, Buffers, FlatTask, kernel
+from satplan.compiled.kernels import Array, kernel
+from satplan.compiled.layout import STAMP, Buffers, FlatTask
 from satplan.grounding.rows import Ints
 from satplan.heuristics.hmax import NOTHING, hmax, max_costs
 from satplan.heuristics.interface import DEAD_END

@@ -1,12 +1,14 @@
 """Novelty (Lipovetzky and Geffner): whether a state is the first of its group with a fact or pair.
 
 It leads a search off plateaus without looking at the goal. Facts and pairs are remembered in a
-hashed bit table, where a collision only makes a state look older.
+hashed bit table, where a collision only makes a state look older. The value of a numeric variable
+counts as a fact.
 """
 
 import numpy as np
 
-from satplan.compiled.layout import WORK, Array, Buffers, FlatTask, index, kernel
+from satplan.compiled.kernels import Array, index, kernel
+from satplan.compiled.layout import WORK, Buffers, FlatTask
 from satplan.compiled.states import SCRAMBLE
 
 TABLE_WORDS = 1 << 20
@@ -33,7 +35,7 @@ def novelty(
 ) -> int:
     """0 if the state has a fact that is new in its group, 1 for such a pair, else FAMILIAR."""
     facts, count, result = buffers.stack, 0, FAMILIAR
-    for word in range(task.words):
+    for word in range(task.fact_words):
         bits = row[word]
         while bits:
             fact = 64 * word + PLACES[(bits & -bits) * DE_BRUIJN >> 58 & 63]
@@ -50,5 +52,14 @@ def novelty(
             for other in facts[:count]:
                 if first_sight(table, group, fact, index(other)):
                     result = min(result, 1)
+    for word in range(task.fact_words, task.words):
+        if row[word] != parent[word]:
+            value = (row[word] >> 32 ^ row[word]) * SCRAMBLE + word
+            if first_sight(table, group, value, task.state_size):
+                result = 0
+            for other in facts[: count if pairs < MAX_PAIRS else 0]:
+                if first_sight(table, group, value, index(other)):
+                    result = min(result, 1)
+            pairs += count
     buffers.counters[WORK] += count + pairs // 2
     return result

@@ -55,7 +55,11 @@ class Recommender:
             needed = needs.gather(operators)
             literals = needed[layers[needed] > 0]
             wanted[needed] = True
-            undone[gives.gather(operators) ^ 1] = True
+            given = gives.gather(operators)
+            if self.scope.task.numbers:
+                directions = given[given >= 2 * self.scope.task.fact_count]
+                given = joined([given, gives.gather(self.relaxation.users.gather(directions))])
+            undone[given ^ 1] = True
             literals = distinct(literals[~seen[literals]])
             if not len(literals):
                 literals = (wanted & undone & ~seen).nonzero()[0]
@@ -110,7 +114,9 @@ class Recommender:
         pairs, inverse = np.unique(literals << 32 | actions, return_inverse=True)
         first_rows = np.full(len(pairs) + 1, self._row_count)
         np.minimum.at(first_rows, inverse, rows)
-        owners = np.append(relaxation.actions, np.full(len(self.scope.task.rule_heads), 2**31))
+        owners = np.append(
+            relaxation.actions, np.full(len(relaxation.needs) - relaxation.first_rule, 2**31)
+        )
         return first_rows[locate(pairs, achievers.owners << 32 | owners[achievers.values])]
 
 

@@ -7,14 +7,29 @@ from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
+from satplan.model.numeric import (
+    Comparison,
+    Expression,
+    Syntax,
+    Update,
+    function_terms,
+    show_comparison,
+)
 from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import Row
 
-TEMPORAL_COMMANDS = "`solve`, `validate`, `net`, `explain` and `repair` can"
+_ABLE = "`solve`, `validate`, `net`, `explain` and `repair` can"
+_REFUSED = {
+    "temporal": ("durative actions or timed initial literals", _ABLE),
+    "numbers": ("numbers that change", _ABLE),
+}
 
 
-Feature: TypeAlias = Literal["conditional effects", "axioms", "durations", "temporal"]
-"""`durations` are those that a table states for plain actions."""
+Feature: TypeAlias = Literal[
+    "conditional effects", "axioms", "durations", "temporal", "numbers", "metric"
+]
+"""`durations` are those that a table states for plain actions. `numbers` change and are read.
+A `metric` is no sum of the actions' costs."""
 
 
 class Effect(NamedTuple):
@@ -35,17 +50,6 @@ class Effect(NamedTuple):
     @property
     def is_plain(self) -> bool:
         return not self.parameters and self.condition == TRUE
-
-
-class Arithmetic(NamedTuple):
-    """The operator folded over the operands from the left. A lone operand of `-` is negated."""
-
-    operator: Literal["+", "-", "*", "/", "min", "max"]
-    operands: tuple["Expression", ...]
-
-
-Expression: TypeAlias = Fraction | Atom | Arithmetic
-"""An atom is a static function term. Only durations use `Arithmetic`."""
 
 
 class Case(NamedTuple):
@@ -82,6 +86,7 @@ class Durative(NamedTuple):
     end_effects: tuple[Effect, ...]
     longest: Expression | None
     """None if the duration has no upper bound."""
+    end_updates: tuple[Update, ...] = ()
 
 
 class TimedLiteral(NamedTuple):
@@ -105,6 +110,11 @@ class Action(NamedTuple):
     durative: Durative | None = None
     """If given, `precondition` and `effects` are those at the start, and `duration` is the least.
     Beside durative actions or timed literals, any other action takes no time."""
+    updates: tuple[Update, ...] = ()
+
+    @property
+    def all_updates(self) -> tuple[Update, ...]:
+        return self.updates + (self.durative.end_updates if self.durative else ())
 
     @property
     def all_effects(self) -> tuple[Effect, ...]:
@@ -142,7 +152,7 @@ class Model:
     """A planning task as written, free of mistakes."""
 
     name: str
-    syntax: Literal["pddl", "prolog"]
+    syntax: Syntax
     types: Mapping[str, tuple[str, ...]]
     """The objects of each type, in written order. `ANY_OBJECT` lists them all."""
     actions: tuple[Action, ...]
@@ -151,6 +161,7 @@ class Model:
     goal: Formula
     axioms: tuple[Axiom, ...] = ()
     functions: Mapping[Atom, Fraction] = field(default_factory=dict)
+    """The initial value of each function term that has one."""
     general_cost: bool = False
     """Whether the task states costs. If not, every action costs `ONE`."""
     capacities: tuple[tuple[Atom, int], ...] = ()
@@ -164,6 +175,13 @@ class Model:
     """In order of time."""
     auxiliary: frozenset[str] = frozenset()
     """The predicates that a reader or a transformation made up. Users are never shown them."""
+    comparisons: Mapping[str, Comparison] = field(default_factory=dict)
+    """The predicates that stand for comparisons of numbers."""
+    metric: Expression | None = None
+    """A plan's cost is its value at the end. If None, the cost comes from the actions'."""
+    maximizes: bool = False
+    base_cost: Fraction = Fraction(0)
+    """Added to the actions' costs. Under `maximizes`, a plan's cost is minus that sum."""
 
     @cached_property
     def duratives(self) -> dict[int, Durative]:
@@ -179,19 +197,23 @@ class Model:
     def features(self) -> frozenset[Feature]:
         """What it has beyond STRIPS with negations and costs."""
         effects = (effect for action in self.actions for effect in action.all_effects)
+        values = (update.value for action in self.actions for update in action.all_updates)
         found: dict[Feature, object] = {
             "conditional effects": any(effect.condition != TRUE for effect in effects),
             "axioms": self.axioms,
             "durations": any(a.duration != ONE and not a.durative for a in self.actions),
             "temporal": self.temporal,
+            "numbers": self.metric is not None or self.varying or any(map(self.varies, values)),
+            "metric": self.metric is not None,
         }
         return frozenset(feature for feature, present in found.items() if present)
 
-    def refuse_temporal(self, feature: str, hint: str = TEMPORAL_COMMANDS) -> None:
-        """Raises `InputError` for a temporal task."""
-        if self.temporal:
-            message = f"{feature} cannot take durative actions or timed initial literals"
-            raise InputError([Diagnostic("unsupported", message, hint=hint)])
+    def refuse(self, feature: Literal["temporal", "numbers"], user: str, hint: str = "") -> None:
+        """Raises `InputError` if the task has a feature that a command or an option cannot take."""
+        if feature in self.features:
+            what, usual_hint = _REFUSED[feature]
+            message = f"{user} cannot take {what}"
+            raise InputError([Diagnostic("unsupported", message, hint=hint or usual_hint)])
 
     @cached_property
     def derived(self) -> frozenset[Signature]:
@@ -204,10 +226,38 @@ class Model:
         atoms += [literal.atom for literal in self.timed_literals]
         return frozenset(atom.signature for atom in atoms)
 
+    @cached_property
+    def updated(self) -> frozenset[Signature]:
+        """The functions that some numeric effect names."""
+        return frozenset(each.term.signature for a in self.actions for each in a.all_updates)
+
+    @cached_property
+    def varying(self) -> frozenset[str]:
+        """The comparisons that read one of those."""
+        return frozenset(
+            name
+            for name, comparison in self.comparisons.items()
+            if any(term.signature in self.updated for term in comparison.terms)
+        )
+
+    @cached_property
+    def _changing(self) -> frozenset[Signature]:
+        return self.fluent | self.derived | self.updated
+
+    def varies(self, expression: Expression) -> bool:
+        return any(term.signature in self.updated for term in function_terms(expression))
+
     def is_static(self, atom: Atom) -> bool:
-        """Whether the atom, which may be an equality, has one value in every state."""
+        """Whether the atom, which may be an equality, a comparison or a term, never changes."""
         signature = atom.signature
-        return signature not in self.fluent and signature not in self.derived
+        return signature not in self._changing and atom.name not in self.varying
+
+    def numbers_read(self, atom: Atom) -> list[Atom]:
+        """The changing function terms in an atom that stands for a comparison; otherwise none."""
+        if atom.name not in self.varying:
+            return []
+        terms = self.comparisons[atom.name].given(atom.args).terms
+        return [term for term in terms if term.signature in self.updated]
 
     def is_static_literal(self, formula: Formula) -> bool:
         atom = formula.atom if isinstance(formula, Not) else formula
@@ -227,12 +277,16 @@ class Model:
         return self.actions[step.action].call.bind(self.binding(step))
 
     def show(self, atom: Atom, positive: bool = True) -> str:
-        """A fact, call or resource as the task's own syntax writes it."""
-        if self.syntax == "pddl":
-            text = f"({' '.join((atom.name, *atom.args))})"
-            return text if positive else f"(not {text})"
-        text = f"{atom.name}({','.join(atom.args)})" if atom.args else atom.name
-        return text if positive else f"not({text})"
+        """A fact, comparison, function term, call or resource, as the task writes it."""
+        # A function that shares its name with a predicate has a space after it.
+        name = atom.name.removesuffix(" ")
+        if atom.name in self.comparisons:
+            text = show_comparison(self.comparisons[name].given(atom.args), self.syntax, self.show)
+        elif self.syntax == "pddl":
+            text = f"({' '.join((name, *atom.args))})"
+        else:
+            text = f"{name}({','.join(atom.args)})" if atom.args else name
+        return text if positive else f"(not {text})" if self.syntax == "pddl" else f"not({text})"
 
     def show_step(self, step: Step) -> str:
         return self.show(self.call(step))

@@ -52,7 +52,7 @@ def deorder(
     With `durations`, resources are handed out for an early end rather than for few layers.
     """
     accesses = fact_accesses(model, trace.steps)
-    trace = replace(trace, links=read_links(trace.links, accesses))
+    trace = replace(trace, links=read_links(model, trace.links, accesses))
     precedence = conflict_order(accesses)
     predecessors = precedence.direct_predecessors()
     passed: dict[tuple[int, int], Atom] = {}
@@ -71,7 +71,7 @@ def deorder(
     return tuple(edges), trace.links
 
 
-def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
+def read_links(model: Model, links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
     """The links, less those to a branch that happened to hold where static facts decide."""
     return tuple(
         link
@@ -79,6 +79,7 @@ def read_links(links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, 
         if link.source is None
         or link.target is None
         or accesses[link.target].get(link.fact, 0) & READS
+        or any(term in accesses[link.target] for term in model.numbers_read(link.fact))
     )
 
 
@@ -126,6 +127,10 @@ class Reasons:
         earlier = self._accesses[source]
         for fact, value in self._changes[target]:
             mode = earlier.get(fact, 0)
+            if not isinstance(value, bool):
+                if mode & READS:
+                    return Edge(source, target, "protects", self._show(fact))
+                continue
             if mode & READS:
                 return Edge(source, target, "protects", self._show(fact, not value))
             if mode & (DELETES if value else ADDS) and (target, fact) in self._supplies:

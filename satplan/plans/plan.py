@@ -43,6 +43,8 @@ class Plan:
     """The net with its times. Without stated durations, each action takes 1."""
     chunks: tuple[Chunk, ...] = ()
     """What each action is for."""
+    maximizes: bool = False
+    """Whether the task's metric, which `cost` is the value of, wants it great."""
 
     @property
     def net(self) -> Schedule:
@@ -92,8 +94,8 @@ def checked_events(
 def _plan(
     model: Model, net: Schedule, cost: Fraction, engine: str, chunks: tuple[Chunk, ...] = ()
 ) -> Plan:
-    names = tuple(action.name for action in net.actions)
-    return Plan(names, cost, model.general_cost, engine, net, chunks or causal_chunks(net))
+    names, chunks = tuple(action.name for action in net.actions), chunks or causal_chunks(net)
+    return Plan(names, cost, model.general_cost, engine, net, chunks, model.maximizes)
 
 
 def causal_chunks(net: Schedule) -> tuple[Chunk, ...]:

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, Atom, negation
 from satplan.model.lifted import Model, Step
-from satplan.semantics.actions import Changes, Interpreter, Unmet
+from satplan.semantics.actions import Changes, Interpreter, Unmet, Write
 from satplan.semantics.support import Literal, Support
 
 
@@ -34,8 +34,8 @@ class Trace:
 
     steps: tuple[Step, ...]
     cost: Fraction
-    changes: tuple[tuple[Literal, ...], ...]
-    """For each happening, the facts that it changed, with their new values."""
+    changes: tuple[Changes, ...]
+    """For each happening."""
     links: tuple[Link, ...]
 
 
@@ -87,13 +87,19 @@ class Replay(Interpreter):
 
     def perform(self, *happening: int) -> Changes:
         """Tests these actions in one state, and applies their effects at once."""
-        writers: dict[Literal, int] = {}
+        writes: list[Write] = []
+        writers: dict[Write | Atom, int] = {}
         for index in happening:
             self._costs.append(self.check(index))
-            for literal in self.link(index) if self._linked else self.effects(self.steps[index]):
-                writers[literal] = index
-        self._changes.append(changes := self.apply(writers))
-        self._last_changed_by.update((literal[0], writers[literal]) for literal in changes)
+            if self._linked:
+                self.link(index)
+            writes += (effects := self.effects(self.steps[index]))
+            for effect in effects if len(happening) > 1 else ():
+                writers[effect] = writers[effect[0]] = index
+        self._changes.append(changes := self.apply(writes))
+        for change in changes:
+            writer = writers.get(change, writers[change[0]]) if writers else happening[0]
+            self._last_changed_by[change[0]] = writer
         return changes
 
     def check(self, index: int) -> Fraction:
@@ -102,28 +108,32 @@ class Replay(Interpreter):
             raise self._failure(index)
         return cost
 
-    def link(self, index: int) -> list[Literal]:
-        """Records the causal links to an action that can run now, and gives its effects."""
-        step, effects = self.steps[index], []
+    def link(self, index: int) -> None:
+        """Records the causal links to an action that can run now."""
+        step = self.steps[index]
         needs = self._precondition(step.action)(self.state, self.model.binding(step), inf) or []
         for effect, binding in self.firing(step):
-            effects.append((effect.atom.bind(binding), effect.adds))
             if effect.condition != TRUE:
                 needs += self._proof(effect.condition)(self.state, dict(binding), inf) or ()
         self._link(needs, index)
-        return effects
 
     def finish(self) -> Trace:
         """The trace so far. Raises `InvalidPlan` unless the goal holds."""
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
         self._link(needs, None)
-        cost = sum(self._costs, Fraction(0))
+        cost = self.metric(sum(self._costs, Fraction(0)), len(self._costs))
         return Trace(self.steps, cost, tuple(self._changes), tuple(self._links))
 
     def _link(self, needs: list[Literal], target: int | None) -> None:
-        source, basic = self._last_changed_by.get, self._support.basic(needs, self.state)
+        source = self._supplier if self.model.varying else self._last_changed_by.get
+        basic = self._support.basic(needs, self.state)
         self._links += [Link(source(fact), target, fact, positive) for fact, positive in basic]
+
+    def _supplier(self, fact: Atom) -> int | None:
+        """The last action to change the fact, or a number that it compares."""
+        changed, parts = self._last_changed_by, self.model.numbers_read(fact) or [fact]
+        return max((changed[part] for part in parts if part in changed), default=None)
 
     def _failure(self, index: int | None) -> InvalidPlan:
         step = None if index is None else self.steps[index]

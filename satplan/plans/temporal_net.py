@@ -105,7 +105,7 @@ class EventNetwork:
         trace = run.finish()
         links = renumbered(trace.links, {at: at % count for at in range(2 * count)})
         reads = [merged(touch.modes, touch.guarded) for touch in self._touches]
-        return replace(trace, links=read_links(links, reads))
+        return replace(trace, links=read_links(instants.model, links, reads))
 
     def _guarded(self) -> Iterator[Modes]:
         """The modes of each event, with what it guards as read."""

@@ -8,11 +8,12 @@ from typing import Any
 from satplan.comparing.methods import Attempt, Comparison
 from satplan.engines.ledger import Score
 from satplan.engines.result import Result
+from satplan.model.numeric import show_number
 from satplan.model.request import Measure
 from satplan.readers.report import counted
 from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
-from satplan.render.text import number, proven
+from satplan.render.text import proven
 
 _MEASURES = ("actions", "steps", "cost")
 _HEADINGS = ("method", "outcome", *_MEASURES, "first plan", "time", "effort", "proven")
@@ -55,7 +56,7 @@ def _row(attempt: Attempt, measure: Measure) -> tuple[str, ...]:
     return (
         attempt.method,
         result.status.replace("_", " "),
-        *(number(getattr(Score.of(plan), each)) if plan else "-" for each in _MEASURES),
+        *(show_number(getattr(Score.of(plan), each)) if plan else "-" for each in _MEASURES),
         *("-" if seconds is None else f"{seconds:.3f} s" for seconds in times),
         ", ".join(efforts) or "-",
         ", ".join(_proofs(result, measure)) or "nothing",
@@ -67,7 +68,7 @@ def _proofs(result: Result, measure: Measure) -> list[str]:
         return ["no plan exists"]
     proofs = proven(result.optimal, result.plan) if result.plan else []
     if measure not in result.optimal and (bound := result.lower_bounds.get(measure)):
-        proofs.append(f"{measure} at least {number(bound)}")
+        proofs.append(f"{measure} at least {show_number(bound)}")
     return proofs
 
 
@@ -88,7 +89,7 @@ def _gaps(comparison: Comparison) -> list[str]:
     least = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
     shape = "cost {}" if measure == "cost" else f"{{}} {measure}"
     return [
-        f"{name}: {shape.format(number(value))} against a proven {number(least)}."
+        f"{name}: {shape.format(show_number(value))} against a proven {show_number(least)}."
         for name, value in values.items()
         if least is not None and value > least
     ]

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from satplan.explaining.explanation import Alternative, Chain, Explanation, Fix, Purpose, Retiming
+from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import (
@@ -15,7 +16,7 @@ from satplan.render.reports import (
     plan_data,
     timed_plan_data,
 )
-from satplan.render.text import listed_actions, number, numbered, plan_size
+from satplan.render.text import listed_actions, numbered, plan_size
 
 MAX_LISTED = 8
 
@@ -116,10 +117,10 @@ def _fix_line(fix: Fix) -> str:
 def _retiming_words(retiming: Retiming) -> str:
     subject, direction, by, old, new = retiming
     if old is None or new is None:
-        return f"each `{subject}` be up to {number(by)} {direction}"
+        return f"each `{subject}` be up to {show_number(by)} {direction}"
     wish = {"longer": "`{}` last as long as", "shorter": "`{}` take as little as"}
     lead = wish.get(direction, "{} come at").format(subject)
-    return f"{lead} {number(new)} instead of {number(old)}"
+    return f"{lead} {show_number(new)} instead of {show_number(old)}"
 
 
 def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
@@ -127,7 +128,9 @@ def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
         if position is None:
             return "the goal"
         if plan.schedule.temporal:
-            return f"{plan.actions[position]} at {number(plan.schedule.times[position].earliest)}"
+            return (
+                f"{plan.actions[position]} at {show_number(plan.schedule.times[position].earliest)}"
+            )
         return f"action {position + 1}, {plan.actions[position]}"
 
     lines = [f"Why {named(purpose.position)}?"]
@@ -153,12 +156,12 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
             "not_found": "No plan that takes it was found in the time given; there may be one.",
         }
         return [*lines, answers[status]]
-    extra, measure = found.cost_difference, f"costs {number(plan.cost)}"
+    extra, measure = found.cost_difference, f"costs {show_number(plan.cost)}"
     more, less, better, best = "more", "less", "cheaper", "cheapest"
     if plan.schedule.temporal:
-        extra, measure = found.makespan_difference, f"ends at {number(plan.schedule.makespan)}"
+        extra, measure = found.makespan_difference, f"ends at {show_number(plan.schedule.makespan)}"
         more, less, better, best = "later", "sooner", "quicker", "quickest"
-    compared = f"{number(abs(extra))} {more if extra > 0 else less}" if extra else "the same"
+    compared = f"{show_number(abs(extra))} {more if extra > 0 else less}" if extra else "the same"
     which = f"The {best} plan" if cheapest else "The best plan found"
     proof = "proven" if cheapest else f"a {better} one was not ruled out"
     lines.append(f"{which} that takes it {measure}, which is {compared} ({proof}):")

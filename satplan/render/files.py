@@ -88,16 +88,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 @contextmanager
 def appending(path: Path) -> Iterator[TextIO]:
     """For an ordinary file. If the block fails, it is cut back to what it was."""
-    size = path.stat().st_size if path.is_file() else 0
+    size, written = path.stat().st_size if path.is_file() else 0, False
     try:
         with _naming(path):
             with path.open("a", encoding="utf-8") as file:
                 yield file
+            written = True
             _sync(path, os.O_WRONLY)
         if not size:
             sync_folder(path.resolve().parent)
-    except BaseException:
-        if path.is_file() and path.stat().st_size > size:
+    except BaseException as error:
+        # Ctrl-C while the disk catches up is no reason to lose what is whole.
+        kept = written and not isinstance(error, OSError)
+        if not kept and path.is_file() and path.stat().st_size > size:
             os.truncate(path, size)
         raise
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
+from satplan.model.numeric import show_number
 from satplan.plans.simulation import Flaw
 from satplan.plans.validation import Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.readers.report import counted
 from satplan.render.reports import plain
-from satplan.render.text import number
 from satplan.semantics.snap import GAP_TIME
 
 _CONFLICTS = {
@@ -76,13 +76,14 @@ def _verdict(findings: Findings) -> str:
     size = f"{findings.form} plan of {counted(findings.action_count, 'action')}"
     if findings.valid:
         assert findings.cost is not None
-        end = "" if findings.makespan is None else f", makespan {number(findings.makespan)}"
-        verdict = f"Valid: {size}, cost {number(findings.cost)}{end}."
+        end = "" if findings.makespan is None else f", makespan {show_number(findings.makespan)}"
+        verdict = f"Valid: {size}, cost {show_number(findings.cost)}{end}."
         if not findings.narrow_gap:
             return verdict
         return (
-            f"{verdict}\nIt relies on a gap of {number(findings.narrow_gap)} between events that "
-            f"interfere. satplan leaves {number(GAP_TIME)}; `--fix` looks for such times."
+            f"{verdict}\nIt relies on a gap of {show_number(findings.narrow_gap)} "
+            "between events that "
+            f"interfere. satplan leaves {show_number(GAP_TIME)}; `--fix` looks for such times."
         )
     lines = [f"Invalid: {size}."]
     if conflicts := findings.conflicts:
@@ -91,7 +92,7 @@ def _verdict(findings: Findings) -> str:
         lines += ["", f"{lead}{counted(len(conflicts), 'conflict')}:"]
         for step, first, second, fact, kind in conflicts:
             clash = _CONFLICTS[kind].format(first=_cited(first), second=_cited(second), fact=fact)
-            lines.append(f"  {moment} {number(step)}: {clash} [{kind}]")
+            lines.append(f"  {moment} {show_number(step)}: {clash} [{kind}]")
     if findings.wrong_durations:
         lines += ["", "Wrong durations:", *map(_wrong_duration, findings.wrong_durations)]
     if findings.failure:
@@ -106,15 +107,21 @@ def _cited(location: Location) -> str:
 
 
 def _when(location: Location | None) -> str:
-    return "" if location is None or location.time is None else f" at time {number(location.time)}"
+    return (
+        ""
+        if location is None or location.time is None
+        else f" at time {show_number(location.time)}"
+    )
 
 
 def _wrong_duration(wrong: WrongDuration) -> str:
     at, written, least, longest = wrong
-    allowed = number(least)
+    allowed = show_number(least)
     if longest != least:
-        allowed = f"at least {allowed}" if longest is None else f"{allowed} to {number(longest)}"
-    given = "but the plan gives no duration" if written is None else f"not {number(written)}"
+        allowed = (
+            f"at least {allowed}" if longest is None else f"{allowed} to {show_number(longest)}"
+        )
+    given = "but the plan gives no duration" if written is None else f"not {show_number(written)}"
     return f"  {_cited(at)} takes {allowed}, {given}"
 
 

@@ -5,12 +5,13 @@ from functools import cache
 from math import ceil, floor
 from typing import Any
 
+from satplan.model.numeric import show_number
 from satplan.plans.deordering import Edge
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
 from satplan.render.reports import edges_data, plain, timed_plan_data
-from satplan.render.text import number, summary, timed_lines
+from satplan.render.text import summary, timed_lines
 
 BAR_WIDTH = 32
 NAME_WIDTH = 44
@@ -64,8 +65,8 @@ def joint(edge: Edge) -> str:
 
 def window(action: Activity) -> str:
     """When timed literals let the action start; empty if they do not bind it."""
-    bounds = [f"no sooner than {number(action.release)}"] if action.release else []
-    bounds += [] if action.deadline is None else [f"no later than {number(action.deadline)}"]
+    bounds = [f"no sooner than {show_number(action.release)}"] if action.release else []
+    bounds += [] if action.deadline is None else [f"no later than {show_number(action.deadline)}"]
     return f"starts {' and '.join(bounds)}" if bounds else ""
 
 
@@ -90,7 +91,7 @@ def net_text(schedule: Schedule) -> str:
 def timeline(schedule: Schedule) -> str:
     """One row for each action, in the order of their starts."""
     rows = [["", "action", "start", "end", "latest", "slack", "# critical  = other  . slack"]]
-    shown = cache(number)
+    shown = cache(show_number)
     for action in schedule.by_start:
         times = schedule.times[action]
         name, bar = schedule.actions[action].name, _bar(times, schedule.makespan)
@@ -121,7 +122,7 @@ def _bar(times: Times, makespan: Fraction) -> str:
 def plan_lines(schedule: Schedule, timed: bool) -> list[str]:
     """The lines of a timed plan, or else of a parallel one."""
     if timed or schedule.temporal:
-        return timed_lines(schedule) if schedule.temporal else timed_lines(schedule, number)
+        return timed_lines(schedule) if schedule.temporal else timed_lines(schedule, show_number)
     steps = enumerate(schedule.layers)
     return [f"{step}: {schedule.actions[at].name}" for step, layer in steps for at in layer]
 
@@ -137,7 +138,9 @@ def effort_lines(effort: Optimality | None, among: str) -> list[str]:
     """What is proven. `among` names what was searched, such as `order of these actions`."""
     if effort is None:
         return []
-    bound = f" None is shorter than {number(effort.lower_bound)}." if effort.lower_bound else ""
+    bound = (
+        f" None is shorter than {show_number(effort.lower_bound)}." if effort.lower_bound else ""
+    )
     claims = {
         "shortest": f"Proven: no {among} is shorter.",
         "shortest_with_same_support": f"Proven: no {among} is shorter, "

@@ -8,11 +8,12 @@ from itertools import takewhile
 from operator import eq
 from typing import Any
 
+from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import Report, plain, result_data
 from satplan.render.results import result_text
-from satplan.render.text import number, parallel_lines, timed_lines
+from satplan.render.text import parallel_lines, timed_lines
 from satplan.repairing.outcome import Repair
 
 
@@ -42,7 +43,7 @@ def repair_text(repair: Repair) -> str:
     lines = []
     if repair.time is not None:
         done, running = counted(len(repair.finished), "action"), len(repair.under_way) or "none"
-        lines.append(f"At time {number(repair.time)}: {done} finished, {running} under way.")
+        lines.append(f"At time {show_number(repair.time)}: {done} finished, {running} under way.")
     lines += [f"The plan is broken: {repair.breach}."] if repair.breach else []
     plan = repair.plan
     if plan is None:
@@ -71,7 +72,7 @@ def _timed_diff(repair: Repair, plan: Plan) -> list[str]:
         mark = ">" if position < len(repair.under_way) else "+" if unmatched[action] < 0 else " "
         lines.append(f"  {mark} {line}")
     if lines:
-        lines = ["", f"In order, ending at {number(plan.schedule.makespan)}:", *lines]
+        lines = ["", f"In order, ending at {show_number(plan.schedule.makespan)}:", *lines]
     dropped = [f"  - {action}" for action in repair.dropped]
     return lines + (["", "Dropped:", *dropped] if dropped else [])
 

@@ -83,6 +83,7 @@ def result_data(result: Result) -> dict[str, Any]:
         "optimal": list(result.optimal),
         "optimal_within_horizon": list(result.optimal_within_horizon),
         "lower_bounds": plain(dict(result.lower_bounds)),
+        "upper_bounds": plain(dict(result.upper_bounds)),
         **({"reason": result.reason} if result.reason else {}),
         **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
         **({"further_plans": further} if result.plans_wanted > 1 else {}),

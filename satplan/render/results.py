@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from satplan.engines.result import Result
 from satplan.meansends.reasoning import DeadEnd
+from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import HEADLINES, Report, result_data
-from satplan.render.text import listed_actions, number, parallel_lines, plan_size, proven
+from satplan.render.text import listed_actions, parallel_lines, plan_size, proven
 
 if TYPE_CHECKING:
     from satplan.explaining.explanation import Chain
@@ -83,8 +84,11 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
         lines.append(f"Listed {counted(len(result.further_plans) + 1, 'plan')}: {result.reason}.")
     elif result.reason:
         known = result.lower_bounds.items()
-        bounds = ", ".join(f"{name} {number(value)}" for name, value in known if value)
+        bounds = ", ".join(f"{name} {show_number(value)}" for name, value in known if value)
         lines.append(f"Stopped before a proof: {result.reason}. Lower bounds: {bounds or 'none'}.")
+        lines += [
+            f"The {name} is at most {show_number(n)}." for name, n in result.upper_bounds.items()
+        ]
     return lines
 
 

@@ -1,10 +1,10 @@
 """Numbers and plans as people read them, and the plan file that other tools read."""
 
 from collections.abc import Callable, Sequence
-from decimal import Decimal, localcontext
 from fractions import Fraction
 from functools import cache
 
+from satplan.model.numeric import show_number
 from satplan.model.request import Measure
 from satplan.plans.plan import Plan
 from satplan.plans.schedule import Schedule
@@ -18,15 +18,9 @@ _LEAST = {
 }
 
 
-def number(value: Fraction) -> str:
-    """Exact for every sum of decimal numbers."""
-    with localcontext(prec=len(str(value.numerator)) + value.denominator.bit_length()):
-        return f"{Decimal(value.numerator) / value.denominator:f}"
-
-
 def _decimals(value: Fraction) -> str:
     """As temporal planners write times: three decimals, and more where a time needs them."""
-    whole, _, part = number(value).partition(".")
+    whole, _, part = show_number(value).partition(".")
     return f"{whole}.{part:0<3}"
 
 
@@ -42,14 +36,15 @@ def written_actions(plan: Plan) -> Sequence[str]:
 
 def plan_file(plan: Plan) -> str:
     kind = "general" if plan.general_cost else "unit"
-    end = [f"; makespan = {number(plan.schedule.makespan)}"] if plan.schedule.temporal else []
-    cost = f"; cost = {number(plan.cost)} ({kind} cost)\n"
+    end = [f"; makespan = {show_number(plan.schedule.makespan)}"] if plan.schedule.temporal else []
+    cost = f"; cost = {show_number(plan.cost)} ({kind} cost)\n"
     return "\n".join([*written_actions(plan), *end, cost])
 
 
 def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
     """Without stated costs, the least cost is only the fewest actions again."""
-    return [_LEAST[measure] for measure in measures if measure != "cost" or plan.general_cost]
+    words = _LEAST | ({"cost": "greatest value of the metric"} if plan.maximizes else {})
+    return [words[measure] for measure in measures if measure != "cost" or plan.general_cost]
 
 
 def listed_actions(plan: Plan) -> list[str]:
@@ -70,8 +65,10 @@ def summary(schedule: Schedule, with_makespan: bool = True, cost: Fraction | Non
     """Parallel steps say nothing of a temporal plan."""
     text = counted(len(schedule.actions), "action")
     text += "" if schedule.temporal else f" in {counted(len(schedule.layers), 'parallel step')}"
-    text += "" if cost is None else f", cost {number(cost)}"
-    text += f", makespan {number(schedule.makespan)}" if with_makespan and schedule.timed else ""
+    text += "" if cost is None else f", cost {show_number(cost)}"
+    text += (
+        f", makespan {show_number(schedule.makespan)}" if with_makespan and schedule.timed else ""
+    )
     return text
 
 

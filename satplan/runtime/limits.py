@@ -22,6 +22,8 @@ class Progress(NamedTuple):
     upper: Fraction | None
     plan: Plan | None = None
     """The best so far, checked like any other."""
+    maximizes: bool = False
+    """If so, `lower` is the best plan's value and `upper` is proven, not the reverse."""
 
 
 @dataclass

@@ -184,8 +184,12 @@ class _Run:
         elif not proofs and status in ("unsolvable", "no_plan_within_horizon"):
             status, reason = "gave_up", "no plan keeps its terms within the nesting limit"
         diagnostics = diagnostics or self._read.warnings
+        upper: dict[Measure, Fraction] = {}
+        if self._read.maximizes and "cost" in lower:
+            upper["cost"] = -lower.pop("cost")
         found = Result(status, self._plan, optimal, (*within,), lower, reason, diagnostics, stats)
         found = replace(found, trace=tuple(self._trace), plans_wanted=self._request.solutions)
+        found = replace(found, upper_bounds=upper)
         if self._plan is None:
             return replace(found, dead_end=self._dead_end)
         seconds, further = self._first_plan_seconds, tuple(self._further)
@@ -280,7 +284,9 @@ class _Run:
         phase = ", ".join(dict.fromkeys(now.phase for now in self._phases.values())) or "starting"
         lower = self.ledger.lower.get(measure)
         plan = self._plan if self.answer is None else self._plan_of(self.answer)
-        return Progress(self._clock.seconds, phase, measure, lower, upper, plan)
+        if maximizes := measure == "cost" and self._read.maximizes:
+            lower, upper = (None if value is None else -value for value in (upper, lower))
+        return Progress(self._clock.seconds, phase, measure, lower, upper, plan, maximizes)
 
 
 def _death(worker: Worker) -> Verdict:

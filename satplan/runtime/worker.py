@@ -39,7 +39,7 @@ def carry_out(
     try:
         send(Phase("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
-        send(Read(model.warnings, model.truncated))
+        send(Read(model.warnings, model.truncated, model.maximizes))
         if order.algorithm:
             for answer in order.algorithm(model):
                 send(Answer(answer))

@@ -8,13 +8,25 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Effect, Model, Step
+from satplan.model.numeric import TOTAL_TIME, Update, bound, show_expression
+from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Binding, Queries, Search, Test
 from satplan.semantics.state import State
-from satplan.semantics.support import Literal, blame, show_formula
+from satplan.semantics.support import blame, show_formula
 
-Changes: TypeAlias = tuple[Literal, ...]
-"""The facts that an action changed, with their new values."""
+
+class Revaluation(NamedTuple):
+    """A change of a number. None is no value."""
+
+    old: Fraction | None
+    new: Fraction
+
+
+Write: TypeAlias = tuple[Atom, bool | Revaluation]
+"""A fact and its new value, or a function term and its change."""
+Changes: TypeAlias = tuple[Write, ...]
+"""What an action changed."""
 
 
 class Unmet(NamedTuple):
@@ -34,6 +46,7 @@ class _Schema(NamedTuple):
     plain_effects: list[Effect]
     other_effects: list[tuple[Effect, Search]]
     cost: Evaluator
+    updates: list[tuple[Update, Search]]
 
 
 class Interpreter:
@@ -49,7 +62,7 @@ class Interpreter:
     @property
     def task(self) -> Model:
         """The model with the present state as its initial one."""
-        return replace(self.model, init=self.state.facts())
+        return replace(self.model, init=self.state.facts(), functions=dict(self.state.numbers))
 
     def attempt(self, step: Step) -> Changes | None:
         """Applies an action if it can run."""
@@ -61,12 +74,46 @@ class Interpreter:
         fits = self.queries.misfit(self.model.actions[step.action].parameters, step.objects) is None
         if fits and schema.precondition(self.state, dict(binding)):
             cost = schema.cost.read(self.state, binding)
-            return cost if isinstance(cost, Fraction) else None
+            clashes = schema.updates and isinstance(self.revaluations(step), Unmet)
+            return cost if isinstance(cost, Fraction) and not clashes else None
         return None
 
-    def effects(self, step: Step) -> list[Literal]:
-        """Those that fire now."""
-        return [(effect.atom.bind(binding), effect.adds) for effect, binding in self.firing(step)]
+    def effects(self, step: Step) -> list[Write]:
+        """Those that fire now, of an action that can run."""
+        facts = [(effect.atom.bind(binding), effect.adds) for effect, binding in self.firing(step)]
+        if not self._schema(step.action).updates:
+            return [*facts]
+        numbers = self.revaluations(step)
+        assert not isinstance(numbers, Unmet)
+        return [*facts, *numbers.items()]
+
+    def revaluations(self, step: Step) -> dict[Atom, Revaluation] | Unmet:
+        """What the action's numeric effects come to now, or why they keep it from running."""
+        numbers, show, binding = self.state.numbers, self.model.show, self.model.binding(step)
+        found: dict[Atom, Revaluation] = {}
+        assigned: set[Atom] = set()
+        for update, instances in self._schema(step.action).updates:
+            seen = set()
+            for _ in instances(self.state, binding):
+                # A search may come upon one instance twice.
+                if (instance := tuple([binding[name] for name, _ in update.parameters])) in seen:
+                    continue
+                seen.add(instance)
+                try:
+                    new = value_of(update.needed, numbers, binding)
+                except Undefined as missing:
+                    value = show_expression(bound(update.value, binding), self.model.syntax, show)
+                    return Unmet(f"a value for {show(missing.term) if missing.term else value}")
+                old = numbers.get(term := update.term.bind(binding))
+                if earlier := found.get(term):
+                    if update.additive == (term in assigned) or (
+                        term in assigned and new != earlier.new
+                    ):
+                        return Unmet(f"effects that agree on {show(term)}")
+                    new += earlier.new - old if update.additive and old is not None else 0
+                found[term] = Revaluation(old, new)
+                assigned.update([] if update.additive else [term])
+        return found
 
     def firing(self, step: Step) -> Iterator[tuple[Effect, Binding]]:
         """Each effect that fires now, with a binding that lasts until the next is asked for."""
@@ -77,19 +124,42 @@ class Interpreter:
             for _ in instances(self.state, binding):
                 yield effect, binding
 
-    def apply(self, effects: Iterable[Literal]) -> Changes:
-        """Those of one action, or of all that happen together."""
+    def apply(self, effects: Iterable[Write]) -> Changes:
+        """Those of one action, or of all that happen together. Their increases add up."""
         values: dict[Atom, bool] = {}
-        for fact, adds in effects:
-            values[fact] = adds or values.get(fact, False)
-        return tuple([literal for literal in values.items() if self.state.assign(*literal)])
+        numbers: dict[Atom, Revaluation] = {}
+        for atom, value in effects:
+            if isinstance(value, bool):
+                values[atom] = value or values.get(atom, False)
+            elif atom in numbers and value.old is not None:
+                numbers[atom] = value._replace(new=numbers[atom].new + value.new - value.old)
+            else:
+                numbers[atom] = value
+        changes: list[Write] = [each for each in values.items() if self.state.assign(*each)]
+        for term, (old, new) in numbers.items():
+            if old != new:
+                self.state.revalue(term, new)
+                changes.append((term, numbers[term]))
+        return tuple(changes)
 
     def undo(self, changes: Changes) -> None:
-        for fact, value in reversed(changes):
-            self.state.assign(fact, not value)
+        for atom, value in reversed(changes):
+            if isinstance(value, bool):
+                self.state.assign(atom, not value)
+            else:
+                self.state.revalue(atom, value.old)
 
     def at_goal(self) -> bool:
         return self._goal()(self.state, {})
+
+    def metric(self, costs: Fraction, action_count: int) -> Fraction:
+        """The cost of a plan that has led here, given the sum of its actions' costs."""
+        model = self.model
+        if model.metric is None:
+            return (model.base_cost + costs) * (-1 if model.maximizes else 1)
+        return value_of(
+            model.metric, {**self.state.numbers, TOTAL_TIME: Fraction(action_count)}, {}
+        )
 
     def unmet(self, step: Step | None) -> Unmet | None:
         """What keeps the action from running now; or for None, what the goal lacks."""
@@ -102,7 +172,7 @@ class Interpreter:
         if not schema.precondition(self.state, model.binding(step)):
             return self._blamed(action.precondition, model.binding(step))
         if isinstance(cost := schema.cost.read(self.state, model.binding(step)), Fraction):
-            return None
+            return clash if isinstance(clash := self.revaluations(step), Unmet) else None
         return Unmet(f"a value for {model.show(cost) if cost else 'its cost'}")
 
     def _blamed(self, condition: Formula, binding: Binding) -> Unmet:
@@ -119,4 +189,5 @@ class Interpreter:
                 fires = effect.condition if effect.adds else And((effect.condition, effect.atom))
                 others.append((effect, self.queries.search(effect.parameters, fires)))
         cost = Evaluator(self.model, self.queries, action.cost)
-        return _Schema(self.queries.test(action.precondition), plain, others, cost)
+        updates = [(u, self.queries.search(u.parameters, u.condition)) for u in action.updates]
+        return _Schema(self.queries.test(action.precondition), plain, others, cost, updates)

@@ -1,24 +1,14 @@
 """The costs and durations of ground actions."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import reduce
 from math import lcm
 
 from satplan.model.formulas import Atom
-from satplan.model.lifted import ONE, Case, Expression, Model, Quantity, Step
+from satplan.model.lifted import ONE, Case, Model, Quantity, Step
+from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.interference import static_world
 from satplan.semantics.queries import Binding, Queries, World
-
-_OPERATORS: dict[str, Callable[[Fraction, Fraction], Fraction]] = {
-    "+": operator.add,
-    "-": operator.sub,
-    "*": operator.mul,
-    "/": operator.truediv,
-    "min": min,
-    "max": max,
-}
 
 
 class Evaluator:
@@ -34,24 +24,12 @@ class Evaluator:
         for terms, applies in self._cases:
             if applies(world, binding):
                 try:
-                    values = [self._value(term, binding) for term in terms]
-                except KeyError as missing:
-                    undefined = missing.args[0]
-                except ZeroDivisionError:
-                    continue
+                    values = [value_of(term, self._functions, binding) for term in terms]
+                except Undefined as missing:
+                    undefined = missing.term or undefined
                 else:
                     return values[0] if len(values) == 1 else sum(values, Fraction(0))
         return undefined
-
-    def _value(self, term: Expression, binding: Binding) -> Fraction:
-        if isinstance(term, Atom):
-            return self._functions[term.bind(binding)]
-        if isinstance(term, Fraction):
-            return term
-        values = [self._value(operand, binding) for operand in term.operands]
-        if term.operator == "-" and len(values) == 1:
-            return -values[0]
-        return reduce(_OPERATORS[term.operator], values)
 
 
 def duration_meters(model: Model) -> dict[int, list[Evaluator]]:

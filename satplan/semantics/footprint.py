@@ -28,6 +28,7 @@ from satplan.model.formulas import (
     signed,
 )
 from satplan.model.lifted import Action, Axiom, Model
+from satplan.model.numeric import function_terms
 from satplan.semantics.queries import Binding, Queries, World
 from satplan.semantics.statics import Statics
 
@@ -78,6 +79,14 @@ class Footprints:
             if (guard := self._statics.possible(condition)) != FALSE:
                 reads += self._reads(condition, parameters, (), None)
                 (adds if is_add else deletes).append(Access(atom, parameters, guard))
+        for term, value, additive, parameters, condition in action.updates:
+            if (guard := self._statics.possible(condition)) != FALSE:
+                reads += self._reads(condition, parameters, (), None)
+                read = [each for each in function_terms(value) if self._model.varies(each)]
+                reads += [Access(each, parameters, guard) for each in read]
+                # Increases commute, as adds do. Any other change conflicts with every change.
+                adds.append(Access(term, parameters, guard))
+                deletes += [] if additive else adds[-1:]
         return Footprint(*self._basic_and_derived(reads), tuple(adds), tuple(deletes))
 
     def know(self, facts: Iterable[Atom]) -> None:
@@ -119,7 +128,8 @@ class Footprints:
         if isinstance(formula, Atom | Not):
             atom, _ = signed(formula)
             if not self._model.is_static(atom) and self._statics.inhabited(scope):
-                yield self._access(atom, scope, And(guard))
+                for read in self._model.numbers_read(atom) or [atom]:
+                    yield self._access(read, scope, And(guard))
             return
         junction = And if isinstance(formula, And | Forall) else Or
         if self._simplified and junction is not within:

@@ -43,6 +43,7 @@ def fact_accesses(model: Model, steps: Sequence[Step], simplified: bool = True) 
     patterns = [read.atom for each in schemas.values() for read in each.reads if read.parameters]
     if any(each.derived for each in schemas.values()):
         patterns += [each.atom for axiom in model.axioms for each in occurrences(axiom.body)]
+        patterns += [term for atom in patterns for term in model.numbers_read(atom)]
     read_by_pattern = {atom.signature for atom in patterns}
     naming: dict[int, list[tuple[int, Expansion]]] = {action: [] for action in schemas}
     joining: dict[int, list[tuple[int, Expansion]]] = {action: [] for action in schemas}
@@ -85,7 +86,7 @@ def held_resources(model: Model, steps: Sequence[Step]) -> list[tuple[Atom, ...]
 
 
 def static_world(model: Model) -> World:
-    return World(fact for fact in model.init if model.is_static(fact))
+    return World((fact for fact in model.init if model.is_static(fact)), model)
 
 
 def _may_join(access: Access, mode: int, read_by_pattern: set[Signature]) -> bool:

@@ -4,9 +4,10 @@ Which variables have values is known at each point of a formula, so the order of
 once. At run time one binding is written over in place: variable names are unique within a formula.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
 from functools import partial
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from satplan.model.formulas import (
     EQUALITY,
@@ -25,6 +26,8 @@ from satplan.model.formulas import (
     negation,
 )
 from satplan.model.lifted import Model
+from satplan.model.numeric import Comparison, numbered
+from satplan.semantics.arithmetic import holds
 
 Objects: TypeAlias = tuple[str, ...]
 Positions: TypeAlias = tuple[int, ...]
@@ -63,15 +66,33 @@ class Relation:
 
 
 class World(dict[Signature, Relation]):
-    """A relation for every predicate."""
+    """A relation for every predicate, and a value for some function terms."""
 
-    def __init__(self, facts: Iterable[Atom]) -> None:
+    def __init__(self, facts: Iterable[Atom], model: Model | None = None) -> None:
+        """With a model, it has that one's initial numbers, and can test its comparisons."""
+        self.numbers: Mapping[Atom, Fraction] = model.functions if model else {}
+        self._comparisons = model.comparisons if model else {}
         for name, args in facts:
             self[name, len(args)].add(args)
 
     def __missing__(self, signature: Signature) -> Relation:
         relation = self[signature] = Relation()
+        if comparison := self._comparisons.get(signature[0]):
+            relation.ranks = _Satisfied(comparison, self)
         return relation
+
+
+class _Satisfied(dict[Objects, int]):
+    """The rows of a comparison. They can be tested, but not listed."""
+
+    def __init__(self, comparison: Comparison, world: World) -> None:
+        self._comparison, self._world = comparison, world
+
+    def __contains__(self, row: Any) -> bool:
+        return holds(self._comparison, self._world.numbers, numbered(row))
+
+    def get(self, row: Any, default: Any = None) -> Any:
+        return 0 if row in self else default
 
 
 def _key(row: Objects, positions: Positions) -> Objects:
@@ -91,7 +112,7 @@ class Queries:
     """Compiles formulas over the objects of one model."""
 
     def __init__(self, model: Model) -> None:
-        self._types = model.types
+        self._types, self._comparisons = model.types, model.comparisons
         self._members = {kind: frozenset(objects) for kind, objects in model.types.items()}
 
     def misfit(self, parameters: Sequence[Parameter], objects: Objects) -> int | None:
@@ -167,7 +188,12 @@ class Queries:
 
     def _extension(self, unbound: _Unbound, parts: list[Formula]) -> Search:
         """Lets the most selective part bind its variables, and joins the rest to it."""
-        best = min(parts, key=partial(_breadth, unbound), default=None)
+        listable = [
+            part
+            for part in parts
+            if not (isinstance(part, Atom) and part.name in self._comparisons)
+        ]
+        best = min(listable, key=partial(_breadth, unbound), default=None)
         rest = [part for part in parts if part is not best]
         if isinstance(best, Exists):
             inner, inner_parts = self._opened(best.parameters, best.body)

@@ -162,10 +162,17 @@ def merged(modes: Modes, others: Modes) -> Modes:
 
 
 def _parts(action: Action) -> tuple[Action, Action, Action]:
-    invariant, end_condition, end_effects, _ = action.durative or _INSTANT
+    invariant, end_condition, end_effects, _, end_updates = action.durative or _INSTANT
     call, parameters = action.call, action.parameters
     return (
-        Action(call, parameters, action.precondition, action.effects, action.cost),
+        Action(
+            call,
+            parameters,
+            action.precondition,
+            action.effects,
+            action.cost,
+            updates=action.updates,
+        ),
         Action(call, parameters, invariant, (), FREE),
-        Action(call, parameters, end_condition, end_effects, FREE),
+        Action(call, parameters, end_condition, end_effects, FREE, updates=end_updates),
     )

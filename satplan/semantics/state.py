@@ -1,6 +1,7 @@
 """The one state that a replay changes in place. Derived facts are found when first asked for."""
 
 from collections.abc import Callable, Iterator, Sequence, Set
+from fractions import Fraction
 from itertools import count, filterfalse
 from typing import TypeAlias
 
@@ -89,8 +90,13 @@ class State(World):
                 self._used_by.setdefault(atom.signature, set()).add(axiom.head.signature)
         self._strata = {level: Stratum(queries, axioms) for level, axioms in levels.items()}
         self._ranks = count(1)
-        super().__init__(model.init)
-        self.history = World(model.init)
+        self._numbers: dict[Atom, Fraction] | None = None
+        """A copy of the model's, from the first change on."""
+        super().__init__(model.init, model)
+        for user in [user for user in self._used_by if user[0] in model.varying]:
+            for term in model.comparisons[user[0]].terms:
+                self._used_by.setdefault(term.signature, set()).update(self._used_by[user])
+        self.history = World(model.init, model)
         """Every basic fact that has been true so far."""
 
     def facts(self) -> tuple[Atom, ...]:
@@ -112,6 +118,16 @@ class State(World):
         if signature in self._used_by:
             self._forget_what_follows_from(signature)
         return True
+
+    def revalue(self, term: Atom, value: Fraction | None) -> None:
+        """Gives a function term a value, or takes its value away."""
+        if self._numbers is None:
+            self.numbers = self._numbers = dict(self.numbers)
+        if value is None:
+            self._numbers.pop(term, None)
+        else:
+            self._numbers[term] = value
+        self._forget_what_follows_from(term.signature)
 
     def _forget_what_follows_from(self, changed: Signature) -> None:
         stale = [changed]

@@ -51,7 +51,7 @@ class Statics:
         model = self._model
         facts = tuple(fact for fact in model.init if model.is_static(fact))
         if not self._axioms:
-            return World(facts)
+            return World(facts, model)
         return State(replace(model, init=facts, axioms=tuple(self._axioms)), Queries(model))
 
     def possible(self, formula: Formula) -> Formula:

@@ -28,7 +28,7 @@ from satplan.model.formulas import (
     rewritten,
 )
 from satplan.model.lifted import Model
-from satplan.semantics.queries import Binding, Queries, World
+from satplan.semantics.queries import Binding, Queries, Test, World
 from satplan.semantics.state import State
 
 Literal: TypeAlias = tuple[Atom, bool]
@@ -44,7 +44,10 @@ def conjunct_atoms(condition: Formula) -> list[Atom | None]:
 
 def is_conjunctive(model: Model, condition: Formula) -> bool:
     """Whether it is made of basic literals that must all hold, and so has only one support."""
-    return all(atom and atom.signature not in model.derived for atom in conjunct_atoms(condition))
+    return all(
+        atom and atom.signature not in model.derived and atom.name not in model.varying
+        for atom in conjunct_atoms(condition)
+    )
 
 
 class Support:
@@ -102,9 +105,15 @@ class Support:
 
     def _possible(self, literal: Atom | Not) -> Formula:
         """A weaker formula, which holds in the history wherever this one holds in the state."""
+        model = self._model
         if isinstance(literal, Atom):
-            return TRUE if literal.signature in self._model.derived else literal
-        return literal if self._model.is_static(literal.atom) else TRUE
+            unlisted = literal.signature in model.derived or literal.name in model.varying
+            return TRUE if unlisted else literal
+        return literal if model.is_static(literal.atom) else TRUE
+
+
+def _prove_by_test(test: Test, state: State, binding: Binding, rank: float) -> list[Literal] | None:
+    return [] if test(state, binding) else None
 
 
 def _prove_true(atom: Atom, state: State, binding: Binding, rank: float) -> list[Literal] | None:

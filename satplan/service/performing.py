@@ -53,10 +53,9 @@ class JobOutcome(NamedTuple):
 
 def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
     def listen(progress: satplan.Progress) -> None:
-        seconds, phase, measure, *bounds, _ = progress
-        lower, upper = (None if bound is None else plain(bound) for bound in bounds)
+        seconds, phase, measure, lower, upper, *_ = progress
         timing = {"seconds": round(seconds, 2), "phase": phase}
-        watcher(timing | {"measure": measure, "lower": lower, "upper": upper})
+        watcher(timing | {"measure": measure, "lower": plain(lower), "upper": plain(upper)})
 
     try:
         for _ in range(ATTEMPTS):

@@ -24,13 +24,18 @@ class CpSatHorizons:
         self._hinted = hinted
         self._threads = threads
 
+    @property
+    def exact(self) -> bool:
+        return self._model.exact
+
     def plan_within(self, horizon: int) -> Attempt:
         solver = yield from self._solve(self._model.finished(horizon, self._hinted))
         return self._plan(solver, horizon) if solver else None
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
+        metric = self._model.metric(horizon)
         model = self._model.finished(horizon, self._hinted)
-        for digit in sum_in_digits(model, *self._model.priced(horizon, weights)):
+        for digit in metric or sum_in_digits(model, *self._model.priced(horizon, weights)):
             model.minimize(digit)
             if not (solver := (yield from self._solve(model))):
                 return None
@@ -38,16 +43,17 @@ class CpSatHorizons:
         assert solver
         return self._plan(solver, horizon)
 
-    def _plan(self, solver: cp_model.CpSolver, horizon: int) -> list[int]:
+    def _plan(self, solver: cp_model.CpSolver, horizon: int) -> list[int] | None:
         steps = self._model.actions[:horizon]
-        return [action for step in steps for action, chosen in step.items() if solver.value(chosen)]
+        plan = [action for step in steps for action, chosen in step.items() if solver.value(chosen)]
+        return plan if self.exact or self._model.scope.simulator.is_plan(plan) else None
 
     def _solve(self, model: cp_model.CpModel) -> Generator[float, None, cp_model.CpSolver | None]:
         """Ends with the solver that holds the optimum, if there is a solution."""
         yield 10.0 * len(model.proto.variables)
         budget = self._first_budget
         while True:
-            solver = cpsat_solver(budget, self._threads)
+            solver = cpsat_solver(budget, self._threads, linear=self._model.arithmetic is not None)
             solver.parameters.optimize_with_core = model.has_objective()
             status = solver.solve(model)
             assert status != cp_model.MODEL_INVALID, model.validate()

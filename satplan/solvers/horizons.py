@@ -19,6 +19,10 @@ Attempt: TypeAlias = Generator[float, None, list[int] | None]
 class Horizons(Protocol):
     conflicts: int
 
+    @property
+    def exact(self) -> bool:
+        """Whether no number was rounded and no range assumed, so that its answers are proofs."""
+
     def plan_within(self, horizon: int) -> Attempt: ...
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt: ...
@@ -31,6 +35,8 @@ FIRST_BUDGET, LAST_BUDGET = 500, 20_000
 
 class SatHorizons:
     """One solver for all horizons, so that what it learns at one serves the next."""
+
+    exact = True
 
     conflicts, _budget = 0, FIRST_BUDGET
 

@@ -10,16 +10,8 @@ import numpy as np
 
 from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import (
-    APPLICABLE,
-    WORK,
-    Array,
-    Buffers,
-    FlatTask,
-    enlarged,
-    index,
-    kernel,
-)
+from satplan.compiled.kernels import Array, enlarged, index, kernel
+from satplan.compiled.layout import APPLICABLE, WORK, Buffers, FlatTask
 from satplan.compiled.states import (
     StateRegistry,
     all_hold,
@@ -57,7 +49,10 @@ def astar(
             heap = enlarged(heap, 2 * needed)
         return advance(search.task, search.buffers, search.registry, guide, prices, heap, values)
 
-    return search.run(resume, lambda work: SearchProgress(int(heap[1, 0]), search.states, work))
+    def report(work: float) -> SearchProgress:
+        return SearchProgress(int(heap[1, 0]), search.states, work)
+
+    return search.run(resume, report, optimal=True)
 
 
 @kernel

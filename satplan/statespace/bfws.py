@@ -11,17 +11,8 @@ import numpy as np
 
 from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import (
-    APPLICABLE,
-    STAMP,
-    WORK,
-    Array,
-    Buffers,
-    FlatTask,
-    enlarged,
-    index,
-    kernel,
-)
+from satplan.compiled.kernels import Array, enlarged, index, kernel
+from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Buffers, FlatTask
 from satplan.compiled.states import (
     StateRegistry,
     build_successor,
@@ -45,7 +36,7 @@ GOALS_LEFT, PASSED = -2, -1
 
 def bfws(scope: Scope) -> Generator[float, None, list[int] | None]:
     """Ends with a plan, or with None if it runs out of novel states or of room."""
-    search = CompiledSearch(scope, extra_words=scope.task.state_size // 64 + 3)
+    search = CompiledSearch(scope, extra_words=scope.task.given_size // 64 + 3)
     task, buffers, start = search.task, search.buffers, search.registry.packed[0]
     heap, seen = np.zeros((2, 2), np.int64), np.zeros(TABLE_WORDS, np.int64)
     truth = buffers.truth.copy()
@@ -68,7 +59,7 @@ def set_subgoals(task: FlatTask, buffers: Buffers, row: Array) -> bool:
     if not additive_costs(task, buffers):
         return False
     relaxed_plan_size(task, buffers)
-    for word in range(task.words):
+    for word in range(task.fact_words):
         row[task.words + word] = 0
     for fact in range(task.state_size):
         if buffers.marks[2 * fact] == buffers.counters[STAMP] and not buffers.truth[2 * fact]:
@@ -109,7 +100,7 @@ def advance(
             effects = index(task.effects.at[action + 1]) - index(task.effects.at[action])
             buffers.counters[WORK] += 50 + 4 * words + len(task.goal) + 12 * effects
             left = row[GOALS_LEFT] = goals_left(task, buffers, row)
-            for word in range(words):
+            for word in range(task.fact_words):
                 passed = row[word] & row[words + word]
                 row[words + word] ^= passed
                 while passed:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from satplan.analysis.scope import Scope
 from satplan.compiled.layout import WORK, flat_task, new_buffers
 from satplan.compiled.states import StateRegistry, enter
+from satplan.grounding.numbers import Rounded
 
 Report = TypeVar("Report")
 
@@ -20,9 +21,10 @@ class CompiledSearch:
     """A search's task, buffers and states. The initial state is entered, as number 0."""
 
     def __init__(self, scope: Scope, extra_words: int) -> None:
+        self._scope = scope
         self.task = flat_task(scope.relaxation)
         self.buffers = new_buffers(self.task)
-        self.registry = StateRegistry.starting(scope.task.init, self.task.words + extra_words)
+        self.registry = StateRegistry.starting(scope.task, self.task.words + extra_words)
         enter(self.registry, self.task.words)
 
     @property
@@ -38,10 +40,23 @@ class CompiledSearch:
         return len(self.registry.packed)
 
     def run(
-        self, resume: Callable[[], int], report: Callable[[float], Report]
+        self, resume: Callable[[], int], report: Callable[[float], Report], optimal: bool = False
     ) -> Generator[Report, None, list[int] | None]:
-        """Resumes until the kernel ends, and reports the microseconds worked at each pause."""
-        while (outcome := resume()) == PAUSED:
+        """Resumes until the kernel ends, and reports the microseconds worked at each pause.
+
+        Once a number was rounded, a plan must pass in exact numbers, and what would have been a
+        proof raises `Rounded`.
+        """
+        while True:
+            outcome = resume()
+            rounded = self.task.numbers is not None and self.task.numbers.rounded[0]
+            if rounded and (optimal or outcome == EXHAUSTED):
+                raise Rounded
+            if outcome == EXHAUSTED:
+                return None
+            if outcome != PAUSED:
+                plan = self.registry.path(outcome)
+                if not rounded or self._scope.simulator.is_plan(plan):
+                    return plan
             yield report(MICROSECONDS_PER_WORK * self.buffers.counters[WORK])
             self.buffers.counters[WORK] = 0
-        return None if outcome == EXHAUSTED else self.registry.path(outcome)

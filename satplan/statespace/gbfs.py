@@ -12,17 +12,8 @@ import numpy as np
 
 from satplan.analysis.scope import Scope
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.layout import (
-    APPLICABLE,
-    STAMP,
-    WORK,
-    Array,
-    Buffers,
-    FlatTask,
-    enlarged,
-    index,
-    kernel,
-)
+from satplan.compiled.kernels import Array, enlarged, index, kernel
+from satplan.compiled.layout import APPLICABLE, STAMP, WORK, Buffers, FlatTask
 from satplan.compiled.states import (
     SCRAMBLE,
     StateRegistry,
@@ -35,6 +26,7 @@ from satplan.compiled.states import (
 from satplan.heuristics.hff import hff
 from satplan.heuristics.interface import DEAD_END, Heuristic, HeuristicFactory, estimate
 from satplan.heuristics.landmarks import landmark_count
+from satplan.heuristics.manhattan import manhattan
 from satplan.heuristics.novelty import TABLE_WORDS, novelty
 from satplan.statespace.compiled_search import EXHAUSTED, PAUSED, WORK_PER_PAUSE, CompiledSearch
 from satplan.statespace.progression import SearchProgress
@@ -63,13 +55,14 @@ class OpenLists(NamedTuple):
 
 
 def gbfs(
-    scope: Scope, first: HeuristicFactory = hff, second: HeuristicFactory = landmark_count
+    scope: Scope, first: HeuristicFactory = hff, second: HeuristicFactory | None = None
 ) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a plan, or None once every reachable state has been seen.
 
     The `first` heuristic names the preferred actions, and breaks the ties of the second.
     """
     ones = np.ones(scope.task.action_count, np.int64)
+    second = second or (manhattan if scope.task.numbers else landmark_count)
     guides = first(scope, ones), second(scope, ones)
     search = CompiledSearch(scope, sum(guide.path_words for guide in guides))
     task, buffers, rows = search.task, search.buffers, search.reserve(0)
@@ -179,7 +172,7 @@ def advance(
             continue
         action = index(queues.actions[edges[parent, NEXT]])
         edges[parent, NEXT] += 1
-        if len(task.conditions.values):
+        if len(task.conditions.values) or task.words > task.fact_words:
             unpack(task, buffers, registry.packed[parent])
         build_successor(task, buffers.truth, registry, parent, action)
         buffers.counters[WORK] += 100

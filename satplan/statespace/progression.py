@@ -28,6 +28,9 @@ class Progression:
         self._by_fact = cache(lambda fact: _with_needs(simulator, by_fact[fact]))
         self._watched = sum(1 << fact for fact, actions in enumerate(by_fact) if actions)
         self._trials_per_successor = 2 + len(simulator.task.rule_heads)
+        if numbers := simulator.task.numbers:
+            reads = [len(numbers.readers[u.variable]) for own in numbers.updates for u in own]
+            self._trials_per_successor += 4 + sum(reads) // max(len(numbers.updates), 1)
         self.estimates = RelaxedEstimates(weights, self)
 
     def problem(self) -> Problem[int]:

@@ -51,7 +51,7 @@ def with_constraints(model: Model, constraints: Sequence[Constraint]) -> Transfo
     """The task whose plans are those of `model` that meet the constraints."""
     if not constraints:
         return transformed(model, sound=True, complete=True)
-    model.refuse_temporal("trajectory constraints", "leave them out")
+    model.refuse("temporal", "trajectory constraints", "leave them out")
     always, at_end, notes = state_invariant(constraints), [], list[Effect]()
     for index, constraint in enumerate(constraints):
         monitor, parameters = _monitor(index, constraint), constraint.parameters

@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Or, Signature, conjuncts
-from satplan.model.lifted import Arithmetic, Case, Effect, Expression, Model
+from satplan.model.lifted import Case, Effect, Model
+from satplan.model.numeric import Arithmetic, Expression
 from satplan.transforms.transformation import Origin, Transformation, transformed, with_effects
 
 

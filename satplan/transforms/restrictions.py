@@ -7,7 +7,8 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 
 from satplan.model.formulas import EQUALITY, FALSE, And, Atom, Not, is_variable
-from satplan.model.lifted import Action, Case, Effect, Expression, Model, Step
+from satplan.model.lifted import Action, Case, Effect, Model, Step
+from satplan.model.numeric import Expression
 from satplan.transforms.transformation import Origin, Transformation, transformed, with_effects
 
 FORCED = Atom("action used")

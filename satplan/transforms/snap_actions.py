@@ -6,18 +6,17 @@ Timed literals become actions that must be taken in turn. A plan of the result g
 of events, whose times are left to an STN.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from satplan.model.formulas import TRUE, And, Atom, Forall, Formula, Not, conjuncts, occurrences
-from satplan.model.lifted import Action, Arithmetic, Axiom, Durative, Effect, Expression, Model
+from satplan.model.lifted import Action, Axiom, Durative, Effect, Model
+from satplan.model.numeric import function_terms
 from satplan.semantics import concurrency
 from satplan.semantics.snap import FREE, EventKind, SnapActions
 from satplan.semantics.support import is_conjunctive
 from satplan.transforms.compression import compressed
+from satplan.transforms.total_functions import VALUE_OF, valued
 from satplan.transforms.transformation import Origin, Transformation, transformed
-
-_VALUE_OF = "value of "
-"""Starts the name of the static fact that a function term has a value."""
 
 
 def lpgp_compilation(snaps: SnapActions, split: frozenset[int]) -> Transformation:
@@ -111,7 +110,7 @@ def clock(passed: int) -> Atom:
 
 def valued_term(atom: Atom) -> Atom | None:
     """The function term in a duration of which the atom says that it has a value, if it does."""
-    name = atom.name.removeprefix(_VALUE_OF)
+    name = atom.name.removeprefix(VALUE_OF)
     return None if name == atom.name else Atom(name, atom.args)
 
 
@@ -182,7 +181,7 @@ class _Builder:
             complete=complete,
             axioms=(*model.axioms, *axioms),
             actions=(),
-            init=(*model.init, *map(_valued, model.functions), *[clock(0)] * bool(timed)),
+            init=(*model.init, *map(valued, model.functions), *[clock(0)] * bool(timed)),
             goal=And(tuple(goal)),
             general_cost=True,
             timed_literals=(),
@@ -210,18 +209,6 @@ def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
     return tuple(part for part in parts if not is_conjunctive(model, part))
 
 
-def _valued(term: Atom) -> Atom:
-    return Atom(_VALUE_OF + term.name, term.args)
-
-
 def _has_duration(action: Action, durative: Durative) -> list[Formula]:
     bounds = [term for case in action.duration for term in case.terms] + [durative.longest]
-    return [_valued(term) for bound in bounds for term in _function_terms(bound)]
-
-
-def _function_terms(expression: Expression | None) -> Iterator[Atom]:
-    if isinstance(expression, Atom):
-        yield expression
-    elif isinstance(expression, Arithmetic):
-        for operand in expression.operands:
-            yield from _function_terms(operand)
+    return [valued(term) for bound in bounds for term in function_terms(bound)]

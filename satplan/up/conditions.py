@@ -19,7 +19,7 @@ from satplan.model.formulas import (
     Parameter,
     all_of,
 )
-from satplan.readers.pddl.conditions import MAX_NESTING
+from satplan.readers.pddl.expressions import MAX_NESTING
 from satplan.transforms.constraints import Constraint, Modality
 from satplan.up.symbols import TRUTH, Scope, unsupported
 from satplan.up.values import Values, is_numeric

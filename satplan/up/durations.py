@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from unified_planning.model import Problem
 
-from satplan.model.lifted import Arithmetic, Case, Expression, Model, Step
+from satplan.model.lifted import Case, Model, Step
+from satplan.model.numeric import Arithmetic, Expression
 from satplan.plans.schedule import Schedule
 from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Queries, World

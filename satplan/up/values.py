@@ -11,7 +11,7 @@ from typing import Any, Literal, TypeAlias
 from unified_planning.model import Fluent, FNode, OperatorKind
 
 from satplan.model.formulas import Atom, Parameter
-from satplan.model.lifted import Arithmetic, Expression
+from satplan.model.numeric import Arithmetic, Expression
 from satplan.up.symbols import Scope, SymbolTable, unsupported
 
 Row: TypeAlias = tuple[str, ...]

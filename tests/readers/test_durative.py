@@ -3,7 +3,8 @@ from fractions import Fraction
 import pytest
 
 from satplan.model.formulas import TRUE, And, Atom, Forall, Not, Parameter
-from satplan.model.lifted import Arithmetic, Case, Effect, TimedLiteral
+from satplan.model.lifted import Case, Effect, TimedLiteral
+from satplan.model.numeric import Arithmetic
 from satplan.model.source import Source
 from satplan.readers import check, read_model
 

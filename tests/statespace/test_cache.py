@@ -9,7 +9,7 @@ from tasks import ROOT
 
 PROGRAM = """
 import resource
-from satplan.compiled.layout import kernel
+from satplan.compiled.kernels import kernel
 
 @kernel
 def twice(number):

@@ -1,14 +1,15 @@
 """The `:action` and `:durative-action` sections of a domain."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Action, Case, Durative
+from satplan.model.numeric import Update
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.durations import DurationReader
 from satplan.readers.pddl.effects import EffectReader, EffectScope
+from satplan.readers.pddl.expressions import ExpressionReader
 from satplan.readers.pddl.fields import declared_variables, read_fields
 from satplan.readers.pddl.syntax import Place, head
 from satplan.readers.pddl.timed import TimedCondition, TimedReader, joined
@@ -16,10 +17,10 @@ from satplan.readers.pddl.vocabulary import Declarations, Variables
 
 
 class WrittenAction(NamedTuple):
-    """An action at unit cost, and the cost terms that count if the problem's metric asks."""
+    """An action at unit cost, with the places of the parts that the problem may put in doubt."""
 
     action: Action
-    costs: list[tuple[Fraction | Atom, Place]]
+    updates: dict[Update, Place]
     duration_terms: Sequence[tuple[Atom, Place]] = ()
     remembered: Sequence[TimedCondition] = ()
 
@@ -63,7 +64,7 @@ def _action(name: str, section: Place, vocabulary: Declarations) -> WrittenActio
     if ":effect" in fields:
         effects.read(section.group, fields[":effect"], EffectScope(scope))
     action = Action(call, tuple(scope.values()), precondition, tuple(effects.effects))
-    return WrittenAction(action, effects.costs)
+    return WrittenAction(action._replace(updates=tuple(effects.updates)), effects.update_places)
 
 
 def _durative(
@@ -73,7 +74,8 @@ def _durative(
     conditions: ConditionReader,
     scope: Variables,
 ) -> WrittenAction:
-    duration, effects = DurationReader(conditions, scope), EffectReader(conditions)
+    duration = DurationReader(ExpressionReader(conditions.vocabulary, scope))
+    effects = EffectReader(conditions)
     if ":duration" in fields:
         duration.read(section.item(fields[":duration"]))
     elif ":duration" not in section.group:
@@ -94,6 +96,13 @@ def _durative(
         at_start,
         tuple(timed.effects["at start"]),
         duration=(Case((duration.least,)),),
-        durative=Durative(over_all, at_end, tuple(timed.effects["at end"]), duration.longest),
+        durative=Durative(
+            over_all,
+            at_end,
+            tuple(timed.effects["at end"]),
+            duration.longest,
+            tuple(timed.updates["at end"]),
+        ),
+        updates=tuple(timed.updates["at start"]),
     )
-    return WrittenAction(action, effects.costs, duration.terms, timed.remembered)
+    return WrittenAction(action, effects.update_places, duration.reader.terms, timed.remembered)

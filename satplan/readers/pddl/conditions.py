@@ -1,5 +1,7 @@
 """Conditions to negation normal form, with a name of its own for every variable."""
 
+from typing import get_args
+
 from satplan.model.formulas import (
     EQUALITY,
     TRUE,
@@ -11,15 +13,14 @@ from satplan.model.formulas import (
     Or,
     Parameter,
 )
+from satplan.model.numeric import Comparison, Relation
 from satplan.readers.numbers import number
+from satplan.readers.pddl.expressions import ExpressionReader, too_deep
 from satplan.readers.pddl.hierarchy import typed_list
 from satplan.readers.pddl.syntax import Document, Group, Place, head
 from satplan.readers.pddl.vocabulary import Declarations, Variables
 
-MAX_NESTING = 100
-"""Later stages recurse over formulas. Nested `and`s, `or`s and `not`s count as one level."""
-
-_COMPARISONS = frozenset({"<", "<=", ">", ">="})
+_RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Relation)}
 _FORMS = {
     "not": "(not CONDITION)",
     "imply": "(imply CONDITION CONDITION)",
@@ -75,15 +76,23 @@ class ConditionReader:
             return self._junction(node, scope, positive, depth)
         if keyword in _FORMS:
             return self._quantifier(node, scope, positive, depth)
+        if keyword in _RELATIONS and (keyword != EQUALITY or self._has_value(node)):
+            return self._comparison(Place(self.document, node), scope, positive, depth)
         return TRUE if self._is_refused(node) else self._literal(node, scope, positive)
 
-    def too_deep(
-        self, group: Group, depth: int, hint: str = "name inner parts with `:derived`"
-    ) -> bool:
-        if depth >= MAX_NESTING:
-            message = f"this is nested deeper than the limit of {MAX_NESTING} levels"
-            Place(self.document, group).error(message, hint)
-        return depth >= MAX_NESTING
+    def too_deep(self, group: Group, depth: int) -> bool:
+        return too_deep(Place(self.document, group), depth)
+
+    def _comparison(self, place: Place, scope: Variables, positive: bool, depth: int) -> Formula:
+        relation = _RELATIONS[head(place.group)]
+        if len(place.group) != 3:
+            place.expected(f"`({relation} VALUE VALUE)`", "compare two values")
+            return TRUE
+        reader = ExpressionReader(self.vocabulary, scope)
+        left, right = (reader.expression(place.item(side), depth) for side in (1, 2))
+        self.vocabulary.numbers_read += reader.terms
+        atom = Comparison(relation, left, right).atom(self.vocabulary.comparisons)
+        return atom if positive else Not(atom)
 
     def _literal(self, group: Group, scope: Variables, positive: bool) -> Formula:
         atom = self.vocabulary.atom(self.document, group, scope)
@@ -125,12 +134,7 @@ class ConditionReader:
 
     def _is_refused(self, group: Group) -> bool:
         keyword, place = head(group), Place(self.document, group)
-        if keyword in _COMPARISONS or (keyword == EQUALITY and self._has_value(group)):
-            place.unsupported(
-                "numeric conditions and conditions on functions",
-                "numbers may only be costs and durations; state levels as objects",
-            )
-        elif keyword == "preference":
+        if keyword == "preference":
             place.unsupported("preferences", "make it a plain condition, or remove it")
         elif keyword == "when":
             place.error("`when` belongs in an effect", "in a condition, write `imply`")

@@ -3,29 +3,22 @@
 from fractions import Fraction
 from typing import Literal
 
-from satplan.model.formulas import Atom
-from satplan.model.lifted import Arithmetic, Expression
+from satplan.model.numeric import Arithmetic, Expression
 from satplan.readers.numbers import number
-from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.syntax import Place, head, time_of
-from satplan.readers.pddl.vocabulary import TOTAL_COST, Variables
+from satplan.readers.pddl.expressions import ExpressionReader
+from satplan.readers.pddl.syntax import Place, time_of
 
 _MIRRORED = {"=": "=", "<=": ">=", ">=": "<="}
-_OPERATORS: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
-_ZERO, _ONE = Fraction(0), Fraction(1)
+_ZERO = Fraction(0)
 
 
 class DurationReader:
     """Gathers the bounds on the duration of one action."""
 
-    def __init__(self, conditions: ConditionReader, scope: Variables) -> None:
-        self.terms: list[tuple[Atom, Place]] = []
+    def __init__(self, reader: ExpressionReader) -> None:
+        self.reader = reader
         self._lower: list[Expression] = []
         self._upper: list[Expression] = []
-        self._conditions = conditions
-        self._vocabulary = conditions.vocabulary
-        self._document = conditions.document
-        self._scope = scope
 
     @property
     def least(self) -> Expression:
@@ -62,7 +55,7 @@ class DurationReader:
                 place.expected("a constraint on `?duration`", hint)
 
     def _add(self, relation: str, place: Place) -> None:
-        value = self._expression(place, 0)
+        value = self.reader.expression(place)
         if isinstance(value, Fraction) and value < 0:
             place.error("this duration is negative", "durations are zero or more")
             return
@@ -70,41 +63,6 @@ class DurationReader:
             self._lower.append(value)
         if relation != ">=":
             self._upper.append(value)
-
-    def _expression(self, place: Place, depth: int) -> Expression:
-        node = place.node
-        if isinstance(node, str):
-            return self._word(node, place)
-        if head(node) in _OPERATORS:
-            deep = self._conditions.too_deep(node, depth, "give a part as a function")
-            return _ONE if deep else self._arithmetic(place.at(node), depth)
-        if head(node) == TOTAL_COST:
-            place.unsupported("durations that depend on `total-cost`", "use a static function")
-        elif term := self._vocabulary.function_term(self._document, node, self._scope):
-            self.terms.append((term, place))
-            return term
-        return _ONE
-
-    def _arithmetic(self, place: Place, depth: int) -> Expression:
-        operator, count = _OPERATORS[head(place.group)], len(place.group) - 1
-        if not (count == 2 or (count == 1 if operator == "-" else count > 2 and operator != "/")):
-            place.expected(f"`({operator} VALUE VALUE)`", "give two values")
-            return _ONE
-        operands = [self._expression(place.item(at + 1), depth + 1) for at in range(count)]
-        if operator == "/" and operands[1] == 0:
-            place.item(2).error("this divides by zero", "check the order of the two values")
-        return Arithmetic(operator, tuple(operands))
-
-    def _word(self, word: str, place: Place) -> Expression:
-        value = number(word)
-        if value is not None:
-            return value
-        symbol = self._vocabulary.functions.get(word)
-        if symbol and not symbol.types and word != TOTAL_COST:
-            self.terms.append((Atom(word), place))
-            return Atom(word)
-        place.expected("a value", "write a number such as `2.5`, or `(FUNCTION ...)`")
-        return _ONE
 
 
 def _tightest(operator: Literal["min", "max"], bounds: list[Expression]) -> Expression:

@@ -1,14 +1,14 @@
-"""Nested effects to a flat list, and the terms of the action's cost."""
+"""Nested effects to a flat list of facts, and one of numbers."""
 
-from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.formulas import EQUALITY, TRUE, And, Atom, Formula, Parameter, conjuncts
+from satplan.model.formulas import EQUALITY, TRUE, And, Formula, Parameter, conjuncts
 from satplan.model.lifted import Effect
-from satplan.readers.numbers import number
+from satplan.model.numeric import Arithmetic, Update, negated
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.syntax import Group, Place, head, mentions
-from satplan.readers.pddl.vocabulary import TOTAL_COST, Variables
+from satplan.readers.pddl.expressions import ExpressionReader
+from satplan.readers.pddl.syntax import Group, Place, head
+from satplan.readers.pddl.vocabulary import Variables
 
 ASSIGNMENTS = frozenset({"increase", "decrease", "assign", "scale-up", "scale-down"})
 _FORMS = {
@@ -33,7 +33,8 @@ class EffectReader:
 
     def __init__(self, conditions: ConditionReader) -> None:
         self.effects: list[Effect] = []
-        self.costs: list[tuple[Fraction | Atom, Place]] = []
+        self.updates: list[Update] = []
+        self.update_places: dict[Update, Place] = {}
         self._conditions = conditions
         self._vocabulary = conditions.vocabulary
         self._document = conditions.document
@@ -103,39 +104,18 @@ class EffectReader:
         group = place.group
         if len(group) != 3:
             place.expected(f"`({group[0]} (FUNCTION) VALUE)`", "give one function and one value")
-        elif "?duration" not in context.scope and mentions(group, "?duration"):
-            place.unsupported("effects that use `?duration`", "repeat its value, if that is fixed")
-        elif group[0] == "increase" and group[1] in ([TOTAL_COST], TOTAL_COST):
-            if context.depth:
-                place.unsupported("costs inside `when` or `forall`", "split the action in cases")
-            else:
-                self._cost(group, context.scope)
-        elif isinstance(group[1], str) or self._vocabulary.function_term(
-            self._document, group[1], context.scope
-        ):
-            hint = "only `(increase (total-cost) ...)` may change a number; state levels as objects"
-            place.unsupported("numeric fluents", hint)
-
-    def _cost(self, increase: Group, scope: Variables) -> None:
-        pending = [(increase, 2)]
-        while pending:
-            parent, index = pending.pop()
-            node, place = parent[index], Place(self._document, parent, index)
-            if isinstance(node, str):
-                self._constant_cost(node, place)
-            elif head(node) == "+":
-                pending += [(node, inner) for inner in range(len(node) - 1, 0, -1)]
-            elif head(node) in ("-", "*", "/", TOTAL_COST):
-                hint = "give the result as a function with values in `:init`"
-                place.unsupported("numeric expressions other than sums of static values", hint)
-            elif term := self._vocabulary.function_term(self._document, node, scope):
-                self.costs.append((term, place))
-
-    def _constant_cost(self, word: str, place: Place) -> None:
-        value = number(word)
-        if value is None:
-            place.expected("a cost", "write a number such as `2.5`, or `(FUNCTION ...)`")
-        elif value < 0:
-            place.error(f"the cost {word} is negative", "costs are zero or more")
-        else:
-            self.costs.append((value, place))
+            return
+        reader = ExpressionReader(self._vocabulary, context.scope)
+        value = reader.expression(place.item(2), context.depth)
+        self._vocabulary.numbers_read += reader.terms
+        if term := reader.term(place.item(1)):
+            values = {
+                "decrease": negated(value),
+                "scale-up": Arithmetic("*", (term, value)),
+                "scale-down": Arithmetic("/", (term, value)),
+            }
+            additive, value = group[0] in ("increase", "decrease"), values.get(head(group), value)
+            self.updates.append(
+                Update(term, value, additive, context.parameters, context.condition)
+            )
+            self.update_places[self.updates[-1]] = place

@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY, TRUE, Atom, Formula
 from satplan.model.lifted import TimedLiteral
+from satplan.model.numeric import Expression
 from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.definitions import Definition
+from satplan.readers.pddl.expressions import ExpressionReader
 from satplan.readers.pddl.syntax import Group, Place, head, sketch
 from satplan.readers.pddl.vocabulary import TOTAL_COST, Declarations
 
@@ -17,11 +19,10 @@ _UNCERTAIN = ("oneof", "unknown", "or", "probabilistic")
 class ProblemDefinition(NamedTuple):
     init: tuple[Atom, ...]
     functions: dict[Atom, Fraction]
-    negative_values: dict[str, Place]
-    """For each function that has one, the place of a value below zero."""
     goal: Formula
-    minimizes_cost: bool
     timed_literals: tuple[TimedLiteral, ...] = ()
+    metric: Expression | None = None
+    maximizes: bool = False
 
 
 def read_problem(
@@ -35,13 +36,11 @@ def read_problem(
     state.check_denials()
     if not problem.all(":init"):
         problem.place.error("the problem has no `:init`", "write `(:init)` if nothing holds")
-    goal, minimizes_cost = _goal(problem, vocabulary), _minimizes_cost(problem)
+    goal, metric = _goal(problem, vocabulary), _metric(problem, vocabulary)
     timed = [TimedLiteral(time, atom, adds) for (time, atom), adds in state.timed.items()]
     timed.sort(key=lambda literal: literal.time)
-    facts = tuple(state.facts)
-    return ProblemDefinition(
-        facts, state.values, state.negative_values, goal, minimizes_cost, tuple(timed)
-    )
+    values = {Atom(TOTAL_COST): Fraction(0)} | state.values
+    return ProblemDefinition(tuple(state.facts), values, goal, tuple(timed), *metric)
 
 
 def _check_domain_name(problem: Definition, domain_name: str) -> None:
@@ -66,26 +65,21 @@ def _goal(problem: Definition, vocabulary: Declarations) -> Formula:
     return parts[0] if parts else TRUE
 
 
-def _minimizes_cost(problem: Definition) -> bool:
+def _metric(problem: Definition, vocabulary: Declarations) -> tuple[Expression | None, bool]:
     section = problem.single(":metric")
     match section.group if section else None:
-        case None | [_, "minimize", ["total-time"] | "total-time"]:
-            return False
-        case [_, "minimize", ["total-cost"] | "total-cost"]:
-            return True
-        case [_, "minimize" | "maximize", _] if section:
-            feature = "metrics other than `minimize (total-cost)` and `minimize (total-time)`"
-            section.unsupported(feature, "remove the metric, or state it as action costs")
+        case [_, ("minimize" | "maximize") as sense, _] if section:
+            reader = ExpressionReader(vocabulary, {}, metric=True)
+            return reader.expression(section.item(2)), sense == "maximize"
         case _ if section:
-            section.expected("`(:metric minimize (total-cost))`", "check the spelling")
-    return False
+            section.expected("`(:metric minimize VALUE)` or `maximize`", "check the spelling")
+    return None, False
 
 
 class _InitialState:
     def __init__(self, vocabulary: Declarations) -> None:
         self.facts: dict[Atom, None] = {}
         self.values: dict[Atom, Fraction] = {}
-        self.negative_values: dict[str, Place] = {}
         self.timed: dict[tuple[Fraction, Atom], bool] = {}
         self._denied: list[tuple[Atom, Place]] = []
         self._vocabulary = vocabulary
@@ -115,7 +109,10 @@ class _InitialState:
             case ["=", list(term), str(value)]:
                 self._value(place, term, value)
             case ["=", str(name), str(value)] if name in self._vocabulary.functions:
-                place.item(1).expected("a function in brackets", f"write `({name})`")
+                if self._vocabulary.functions[name].types:
+                    place.item(1).expected("a function in brackets", f"write `({name} ...)`")
+                else:
+                    self._value(place, [name], value)
             case ["=", *_]:
                 place.expected("`(= (FUNCTION ...) NUMBER)`", "give one function and one number")
             case ["not", list(fact)]:
@@ -164,13 +161,5 @@ class _InitialState:
             place.unsupported("object fluents", "state the value with a predicate")
         elif value is None:
             place.item(2).expected("a number", "write it like `3` or `2.5`")
-        elif atom is None:
-            return
-        elif atom.name == TOTAL_COST:
-            if value:
-                hint = "a plan's cost is the sum over its actions"
-                place.item(2).add("warning", "the initial `total-cost` is ignored", hint)
-        elif self.values.setdefault(atom, value) != value:
+        elif atom and self.values.setdefault(atom, value) != value:
             place.item(2).error(f"`{sketch(term)}` already has another value", "keep only one")
-        elif written[0] == "-" and value:
-            self.negative_values.setdefault(atom.name, place.item(2))

@@ -1,22 +1,27 @@
 """Joins a domain and a problem into one model."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, Atom, occurrences
-from satplan.model.lifted import Action, Case, Model
+from satplan.model.lifted import Model
 from satplan.model.source import Source
 from satplan.readers.markdown import unfenced
 from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
-from satplan.readers.pddl.definitions import DEFINITION, check_requirements, find_definitions
+from satplan.readers.pddl.definitions import (
+    DEFINITION,
+    Definition,
+    check_requirements,
+    find_definitions,
+)
+from satplan.readers.pddl.metrics import with_metric
 from satplan.readers.pddl.problem import ProblemDefinition, read_problem
 from satplan.readers.pddl.syntax import Document, Place
-from satplan.readers.pddl.vocabulary import Declarations
+from satplan.readers.pddl.vocabulary import TOTAL_COST, Declarations
 from satplan.readers.report import Page, Reporter
 
-_NO_PROBLEM = ProblemDefinition((), {}, {}, TRUE, False)
+_NO_PROBLEM = ProblemDefinition((), {}, TRUE)
 
 
 class PddlTask(NamedTuple):
@@ -45,60 +50,66 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     axioms = read_axioms(domain.all(":derived", ":axiom"), vocabulary)
     problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
     vocabulary.report_mismatches()
-    if posed:
-        _check_costs(written, problem)
-        _check_durations(written, problem)
     model = Model(
         name=(posed or domain).name,
         syntax="pddl",
         types=vocabulary.hierarchy.listing(),
-        actions=tuple(_priced(each) if problem.minimizes_cost else each.action for each in written),
+        actions=tuple(each.action for each in written),
         init=problem.init,
         goal=problem.goal,
         axioms=axioms,
         functions=problem.functions,
-        general_cost=problem.minimizes_cost,
+        comparisons=vocabulary.comparisons,
         timed_literals=problem.timed_literals,
     )
+    durations = [term for each in written for term in each.duration_terms]
+    if posed:
+        _check_values([*vocabulary.numbers_read, *durations], model)
+    stated, model = model, with_metric(model, problem.metric, problem.maximizes)
+    if posed and not model.general_cost:
+        _check_costs(written, model)
+    if model.temporal:
+        _refuse_numbers(written, stated, model, posed)
     _check_remembered(written, model)
     arities = {name: len(symbol.types) for name, symbol in vocabulary.predicates.items()}
     return PddlTask(model, arities, posed is not None)
 
 
-def _priced(written: WrittenAction) -> Action:
-    terms = tuple(term for term, _ in written.costs)
-    return written.action._replace(cost=(Case(terms or (Fraction(0),)),))
+def _check_costs(actions: list[WrittenAction], model: Model) -> None:
+    total = Atom(TOTAL_COST)
+    places = [at for each in actions for update, at in each.updates.items() if update.term == total]
+    if places and total.signature not in model.updated:
+        message = "the problem has no cost metric, so every action costs 1"
+        places[0].add("warning", message, "add `(:metric minimize (total-cost))` to the problem")
 
 
-def _check_costs(actions: list[WrittenAction], problem: ProblemDefinition) -> None:
-    costs = [cost for action in actions for cost in action.costs]
-    if not problem.minimizes_cost:
-        for _, place in costs[:1]:
-            message = "the problem has no cost metric, so every action costs 1"
-            place.add("warning", message, "add `(:metric minimize (total-cost))` to the problem")
-        return
-    valued = {term.name for term in problem.functions}
-    for term, place in costs:
-        if not isinstance(term, Atom):
-            continue
-        if term.name in problem.negative_values:
-            message = f"`{term.name}` is a cost, and this value is negative"
-            problem.negative_values[term.name].error(message, "costs are zero or more")
-        elif term.name not in valued:
-            _no_values(term, place)
+def _check_values(read: list[tuple[Atom, Place]], model: Model) -> None:
+    """A function that never has a value is mostly a line that is missing from `:init`."""
+    updates = [update for action in model.actions for update in action.all_updates]
+    valued = {term.name for term in model.functions}
+    valued |= {update.term.name for update in updates if not update.additive}
+    for term, place in read:
+        if term.name not in valued:
+            name = term.name.strip()
+            message = f"`{name}` has no values, so whatever needs this one can never run or hold"
+            place.add("warning", message, f"add `(= ({name} ...) NUMBER)` to `:init`")
 
 
-def _check_durations(actions: list[WrittenAction], problem: ProblemDefinition) -> None:
-    valued = {term.name for term in problem.functions}
-    for action in actions:
-        for term, place in action.duration_terms:
-            if term.name not in valued:
-                _no_values(term, place)
-
-
-def _no_values(term: Atom, place: Place) -> None:
-    message = f"`{term.name}` has no values, so this action can never run"
-    place.add("warning", message, f"add `(= ({term.name} ...) NUMBER)` to `:init`")
+def _refuse_numbers(
+    actions: list[WrittenAction], stated: Model, model: Model, problem: Definition | None
+) -> None:
+    """Beside durative actions or timed literals, only `total-cost` may change."""
+    hint = "there, only `(increase (total-cost) ...)` may change a number"
+    updates = [pair for each in actions for pair in each.updates.items()]
+    for update, place in updates:
+        if update.term.signature in model.updated and model.metric is None:
+            place.unsupported("numeric fluents in a temporal task", hint)
+    for term, place in (pair for each in actions for pair in each.duration_terms):
+        if stated.varies(term):
+            place.unsupported("durations that depend on a changing number", "use a static function")
+    if model.metric is not None and problem and (section := problem.single(":metric")):
+        feature = "metrics other than `minimize` of `total-cost` or `total-time` in a temporal task"
+        section.unsupported(feature, "remove the metric, or state it as action costs")
 
 
 def _check_remembered(actions: list[WrittenAction], model: Model) -> None:

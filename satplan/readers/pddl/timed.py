@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from satplan.model.formulas import TRUE, And, Forall, Formula, Parameter, conjuncts
 from satplan.model.lifted import Effect
+from satplan.model.numeric import Update
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.effects import ASSIGNMENTS, EffectReader, EffectScope
 from satplan.readers.pddl.syntax import Group, Node, Place, Time, head, mentions, time_of
@@ -30,6 +31,7 @@ class TimedReader:
 
     def __init__(self, conditions: ConditionReader, effects: EffectReader) -> None:
         self.effects: dict[Time, list[Effect]] = {"at start": [], "at end": []}
+        self.updates: dict[Time, list[Update]] = {"at start": [], "at end": []}
         self.remembered: list[TimedCondition] = []
         """Conditions of a `when` that are not at the time of its effect. They must be static."""
         self._conditions = conditions
@@ -61,7 +63,9 @@ class TimedReader:
                     self.read_effects(place.at(node, 2), inner, (*guards, *more))
                 case _ if head(node) in ASSIGNMENTS and mentions(node, "#t"):
                     # No change to the task's other numbers would help while this one stays.
-                    place.unsupported("continuous effects", "state levels as objects", leads=True)
+                    place.unsupported(
+                        "continuous effects", "use `at start` or `at end`", leads=True
+                    )
                 case _:
                     _untimed(place, "an effect", "`(at start ...)` or `(at end ...)`")
 
@@ -69,7 +73,7 @@ class TimedReader:
         self, group: Group, time: Time, context: EffectScope, guards: tuple[TimedCondition, ...]
     ) -> None:
         self.remembered += [guard for guard in guards if guard.time != time]
-        self._reader.effects = self.effects[time]
+        self._reader.effects, self._reader.updates = self.effects[time], self.updates[time]
         self._reader.read(group, 2, context._replace(condition=joined(list(guards))))
 
     def _parts(

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import ANY_OBJECT, EQUALITY, Atom, Parameter
+from satplan.model.numeric import Comparison
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.hierarchy import Hierarchy, typed_list
 from satplan.readers.pddl.syntax import Document, Group, Place, head, time_of
@@ -55,6 +56,9 @@ class Declarations:
         self.derived |= {
             head(fact.node) for section in domain.all(":axiom") for fact in implied(section)
         }
+        self.comparisons: dict[str, Comparison] = {}
+        self.numbers_read: list[tuple[Atom, Place]] = []
+        """The function terms in comparisons and in the values of effects."""
         self.has_problem = problem is not None
         self.in_problem = False
         self._mismatches: list[Mismatch] = []
@@ -80,7 +84,9 @@ class Declarations:
         if symbol is None:
             self._undeclared(Place(document, group, 0), "function", self.functions)
             return None
-        return self._apply(symbol, document, group, scope)
+        term = self._apply(symbol, document, group, scope)
+        # Facts and numbers are told apart by their names alone.
+        return Atom(f"{term.name} ", term.args) if term and term.name in self.predicates else term
 
     def check_head(self, place: Place, arity: int) -> None:
         """The head of an axiom must be a declared predicate."""

@@ -5,10 +5,11 @@ import re
 from math import ceil
 from unicodedata import east_asian_width
 
+from satplan.model.numeric import show_number
 from satplan.model.request import UsageError
 from satplan.plans.schedule import Schedule
 from satplan.render.nets import window
-from satplan.render.text import number, summary
+from satplan.render.text import summary
 
 MAX_ACTIONS = 5_000
 """Browsers crawl on larger pictures, and nobody can read them."""
@@ -68,7 +69,7 @@ def numbered(schedule: Schedule, action: int) -> str:
 
 
 def action_group(schedule: Schedule, action: int, parts: list[str]) -> str:
-    earliest, finish, latest, slack = map(number, schedule.times[action])
+    earliest, finish, latest, slack = map(show_number, schedule.times[action])
     tip = f"{numbered(schedule, action)}: from {earliest} to {finish}, "
     tip += f"latest start {latest}, slack {slack}"
     if uses := schedule.actions[action].uses:

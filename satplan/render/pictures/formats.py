@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
+from satplan.model.numeric import show_number
 from satplan.model.request import UsageError
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
 from satplan.render.files import is_stream
 from satplan.render.nets import joint, net_data
 from satplan.render.pictures.canvas import numbered
-from satplan.render.text import number
 
 Chart: TypeAlias = Literal["pert", "gantt"]
 Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json"]
@@ -88,7 +88,7 @@ def _joint(schedule: Schedule, edge: Edge) -> list[str]:
 
 
 def _times(schedule: Schedule, action: int) -> str:
-    earliest, finish, _, slack = map(number, schedule.times[action])
+    earliest, finish, _, slack = map(show_number, schedule.times[action])
     return f"{earliest} to {finish}, slack {slack}"
 
 

@@ -3,10 +3,10 @@
 from fractions import Fraction
 from itertools import count, pairwise
 
+from satplan.model.numeric import show_number
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures import canvas
 from satplan.render.pictures.canvas import width_of
-from satplan.render.text import number
 
 ROW, BAR, INSET, GAP = 22, 16, 3, 7
 NARROWEST, WIDEST = 800, 2400
@@ -58,11 +58,13 @@ class _TimeAxis:
         ]
         self._left = max([*map(width_of, captions), *overhangs]) + 2 * GAP
         self.end = self._left + length
-        self.right = self.end + width_of(number(span))
+        self.right = self.end + width_of(show_number(span))
         # The least of 1, 2, 5, 10 and so on that leaves room for the labels.
         powers = count(-12 if schedule.timed else 0)
         steps = (digit * Fraction(10) ** power for power in powers for digit in (1, 2, 5))
-        step = next(step for step in steps if step * self._scale >= width_of(number(span)) + 40)
+        step = next(
+            step for step in steps if step * self._scale >= width_of(show_number(span)) + 40
+        )
         self.ticks = [step * tick for tick in range(span // step + 1)]
 
     def x(self, time: Fraction) -> float:
@@ -70,7 +72,9 @@ class _TimeAxis:
 
     def labels(self, caption: str, top: float) -> list[str]:
         return [canvas.label(0, top + 14, caption, "title")] + [
-            canvas.label(self.x(tick) - width_of(number(tick)) / 2, top + 14, number(tick), "note")
+            canvas.label(
+                self.x(tick) - width_of(show_number(tick)) / 2, top + 14, show_number(tick), "note"
+            )
             for tick in self.ticks
         ]
 

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from itertools import pairwise
 
+from satplan.model.numeric import show_number
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Schedule
 from satplan.render.nets import reason
 from satplan.render.pictures import canvas
 from satplan.render.pictures.canvas import CELL, width_of
 from satplan.render.pictures.layout import Layout, joined_by, lay_out
-from satplan.render.text import number
 
 WRAP = 26 * CELL
 LINE, PADDING = 15, 8
@@ -57,11 +57,11 @@ def _tip(schedule: Schedule, edge: Edge) -> str:
 
 def _notes(schedule: Schedule, action: int) -> list[str]:
     earliest, _, latest, slack = schedule.times[action]
-    start = f"{number(earliest)}..{number(latest)}" if slack else number(earliest)
-    takes = f"takes {number(schedule.actions[action].duration)}"
+    start = f"{show_number(earliest)}..{show_number(latest)}" if slack else show_number(earliest)
+    takes = f"takes {show_number(schedule.actions[action].duration)}"
     if schedule.timed:
-        return [f"start {start}", f"{takes}  slack {number(slack)}"]
-    return [f"start {start}  slack {number(slack)}"]
+        return [f"start {start}", f"{takes}  slack {show_number(slack)}"]
+    return [f"start {start}  slack {show_number(slack)}"]
 
 
 class _PertChart:

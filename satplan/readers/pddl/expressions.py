@@ -1,0 +1,79 @@
+"""Numeric expressions: in conditions, effects, durations and the metric."""
+
+from fractions import Fraction
+from typing import Literal
+
+from satplan.model.formulas import Atom
+from satplan.model.numeric import TOTAL_TIME, Arithmetic, Expression
+from satplan.readers.numbers import number
+from satplan.readers.pddl.syntax import Place, head
+from satplan.readers.pddl.vocabulary import Declarations, Variables
+
+MAX_NESTING = 100
+"""Later stages recurse over formulas. Nested `and`s, `or`s and `not`s count as one level."""
+_OPERATORS: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
+_ONE = Fraction(1)
+
+
+def too_deep(place: Place, depth: int, hint: str = "name inner parts with `:derived`") -> bool:
+    if depth >= MAX_NESTING:
+        place.error(f"this is nested deeper than the limit of {MAX_NESTING} levels", hint)
+    return depth >= MAX_NESTING
+
+
+class ExpressionReader:
+    """After a mistake, it goes on as if the expression were 1."""
+
+    def __init__(self, declarations: Declarations, scope: Variables, metric: bool = False) -> None:
+        self.terms: list[tuple[Atom, Place]] = []
+        self._declarations, self._scope, self._metric = declarations, scope, metric
+
+    def expression(self, place: Place, depth: int = 0) -> Expression:
+        node = place.node
+        if isinstance(node, str) and (value := number(node)) is not None:
+            return value
+        if isinstance(node, list) and head(node) in _OPERATORS:
+            deep = too_deep(place, depth, "give a part as a function")
+            return _ONE if deep else self._arithmetic(place.at(node), depth)
+        if self._metric and node in (TOTAL_TIME.name, [TOTAL_TIME.name]):
+            return TOTAL_TIME
+        if self._metric and head(node) == "is-violated":
+            place.unsupported("preferences", "make them plain conditions, or remove them")
+        elif node == "#t":
+            place.unsupported("continuous effects", "change the number at the start or the end")
+        elif node == "?duration" and node not in self._scope:
+            place.unsupported("effects that use `?duration`", "repeat its value, if that is fixed")
+        else:
+            return self.term(place, "a value", "a number such as `2.5`, or ") or _ONE
+        return _ONE
+
+    def term(self, place: Place, role: str = "a function", others: str = "") -> Atom | None:
+        """A function without arguments needs no brackets."""
+        node, functions = place.node, self._declarations.functions
+        if isinstance(node, list):
+            term = self._declarations.function_term(place.document, node, self._scope)
+        elif node in functions and not functions[node].types:
+            term = self._declarations.function_term(place.document, [node], self._scope)
+        else:
+            place.expected(role, f"write {others}`(FUNCTION ...)`")
+            return None
+        self.terms += [(term, place)] if term else []
+        return term
+
+    def _arithmetic(self, place: Place, depth: int) -> Expression:
+        operator, count = _OPERATORS[head(place.group)], len(place.group) - 1
+        if not (count == 2 or (count == 1 if operator == "-" else count > 2 and operator != "/")):
+            place.expected(f"`({operator} VALUE VALUE)`", "give two values")
+            return _ONE
+        # Generated tasks write a long sum as a chain of short ones, which is no real nesting.
+        places, pending = [], [place.item(at) for at in range(count, 0, -1)]
+        while pending:
+            node = (inner := pending.pop()).node
+            if operator == "+" and isinstance(node, list) and head(node) == "+" and len(node) > 2:
+                pending += [inner.at(node, at) for at in range(len(node) - 1, 0, -1)]
+            else:
+                places.append(inner)
+        operands = [self.expression(inner, depth + 1) for inner in places]
+        if operator == "/" and operands[1] == 0:
+            place.item(2).error("this divides by zero", "check the order of the two values")
+        return Arithmetic(operator, tuple(operands))

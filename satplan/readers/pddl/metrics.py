@@ -1,0 +1,152 @@
+"""The metric. Where it only adds up what each action costs, it becomes those costs.
+
+Such a task keeps the engines and the proofs that need costs of zero or more.
+"""
+
+from collections import defaultdict
+from dataclasses import replace
+from fractions import Fraction
+from math import prod
+
+from satplan.model.formulas import TRUE, And, Atom, Signature
+from satplan.model.lifted import Action, Case, Model
+from satplan.model.numeric import (
+    TOTAL_TIME,
+    Arithmetic,
+    Comparison,
+    Expression,
+    Update,
+    divisors,
+    function_terms,
+    negated,
+)
+from satplan.readers.pddl.vocabulary import TOTAL_COST
+
+_ZERO, _ONE, _CONSTANT = Fraction(0), Fraction(1), Atom("")
+_Weights = dict[Atom, Fraction]
+"""A linear expression: the factor of each changing term, and of `_CONSTANT`."""
+
+
+def with_metric(model: Model, metric: Expression | None, maximizes: bool) -> Model:
+    """Without a metric, or to minimise the total time alone, every action costs 1."""
+    if metric is not None and (metric != TOTAL_TIME or maximizes):
+        model = replace(model, general_cost=True, maximizes=maximizes)
+        model = _as_costs(model, negated(metric) if maximizes else metric) or _kept(model, metric)
+    return _without_total_cost(model)
+
+
+def _kept(model: Model, metric: Expression) -> Model:
+    """A plan must leave the metric a value."""
+    comparisons, goal = dict(model.comparisons), model.goal
+    terms = [term for term in function_terms(metric) if term != TOTAL_TIME]
+    needed: list[Expression] = [term for term in terms if term not in model.functions]
+    needed += [Arithmetic("/", (_ONE, divisor)) for divisor in divisors(metric)]
+    if wanted := [Comparison("=", each, each).atom(comparisons) for each in needed]:
+        goal = And((goal, *wanted))
+    return replace(model, metric=metric, comparisons=comparisons, goal=goal)
+
+
+def _as_costs(model: Model, minimised: Expression) -> Model | None:
+    if (weights := _linear(model, minimised)) is None:
+        return None
+    base, each_action = weights.pop(_CONSTANT, _ZERO), weights.pop(TOTAL_TIME, _ZERO)
+    if each_action < 0 or (each_action and model.temporal) or weights.keys() - model.functions:
+        return None
+    functions, weighed = dict(model.functions), {term.signature for term in weights}
+    base += sum(weight * functions[term] for term, weight in weights.items())
+    for term in model.functions:
+        if term.args and term.signature in weighed:
+            functions[_weight_of(term)] = weights.get(term, _ZERO)
+    signs: defaultdict[Signature, set[int]] = defaultdict(set)
+    for term, number in functions.items():
+        signs[term.signature].add(_sign(number))
+    actions = []
+    for action in model.actions:
+        costs: list[Expression] = [each_action] * bool(each_action)
+        for term, value, additive, parameters, condition in action.all_updates:
+            if term.signature in weighed:
+                factor: Expression = _weight_of(term) if term.args else weights[term]
+                cost = value if factor == 1 else Arithmetic("*", (factor, value))
+                fixed = additive and not parameters and condition == TRUE
+                if not fixed or model.varies(value) or -1 in _signs(cost, signs):
+                    return None
+                costs += (
+                    cost.operands if isinstance(cost, Arithmetic) and cost[0] == "+" else [cost]
+                )
+        actions.append(action._replace(cost=(Case(tuple(costs) or (_ZERO,)),)))
+    return replace(model, actions=tuple(actions), functions=functions, base_cost=base)
+
+
+def _without_total_cost(model: Model) -> Model:
+    """Where only a metric could read it, the actions' costs say all that there is to say."""
+    total = Atom(TOTAL_COST)
+    updates = [update for action in model.actions for update in action.all_updates]
+    read = [term for comparison in model.comparisons.values() for term in comparison.terms]
+    read += [term for each in updates for term in function_terms(each.value)]
+    if total in (*read, *function_terms(model.metric)) or any(
+        each.term == total and not each.additive for each in updates
+    ):
+        return model
+
+    def others(updates: tuple[Update, ...]) -> tuple[Update, ...]:
+        return tuple(update for update in updates if update.term != total)
+
+    def without(action: Action) -> Action:
+        rest = action.durative
+        rest = rest and rest._replace(end_updates=others(rest.end_updates))
+        return action._replace(updates=others(action.updates), durative=rest)
+
+    functions = {term: value for term, value in model.functions.items() if term != total}
+    return replace(model, actions=tuple(map(without, model.actions)), functions=functions)
+
+
+def _weight_of(term: Atom) -> Atom:
+    return Atom(f"weight of {term.name}", term.args)
+
+
+def _linear(model: Model, expression: Expression) -> _Weights | None:
+    """None if it is not linear, or has no value."""
+    if isinstance(expression, Fraction):
+        return {_CONSTANT: expression}
+    if isinstance(expression, Atom):
+        if expression == TOTAL_TIME or model.varies(expression):
+            return {expression: _ONE}
+        return {_CONSTANT: model.functions[expression]} if expression in model.functions else None
+    operator, operands = expression
+    found = [each for operand in operands if (each := _linear(model, operand)) is not None]
+    if len(found) < len(operands):
+        return None
+    if operator in "+-":
+        total: defaultdict[Atom, Fraction] = defaultdict(Fraction)
+        for place, each in enumerate(found):
+            for term, weight in each.items():
+                total[term] += -weight if operator == "-" and place == len(found) - 1 else weight
+        return dict(total)
+    if operator == "*":
+        found.sort(key=lambda each: each.keys() == {_CONSTANT})
+    first, *others = found
+    factors = [each[_CONSTANT] for each in others if each.keys() == {_CONSTANT}]
+    if len(factors) < len(others) or (operator == "/" and not all(factors)):
+        return None
+    factor = prod(factors, start=_ONE) ** (1 if operator == "*" else -1)
+    return {term: weight * factor for term, weight in first.items()}
+
+
+def _sign(value: Fraction) -> int:
+    return (value > 0) - (value < 0)
+
+
+def _signs(expression: Expression, of_functions: defaultdict[Signature, set[int]]) -> set[int]:
+    """Those that a static expression may have."""
+    if isinstance(expression, Fraction):
+        return {_sign(expression)}
+    if isinstance(expression, Atom):
+        return of_functions[expression.signature]
+    *firsts, found = [_signs(operand, of_functions) for operand in expression.operands]
+    if expression.operator == "-":
+        found = {-sign for sign in found}
+    for signs in firsts:
+        found = (
+            {a * b for a in found for b in signs} if expression.operator in "*/" else found | signs
+        )
+    return found
