@@ -28,7 +28,7 @@ from satplan.model.formulas import (
     rewritten,
 )
 from satplan.model.lifted import Model
-from satplan.semantics.queries import Binding, Queries, Test, World
+from satplan.semantics.queries import Binding, Queries, World
 from satplan.semantics.state import State
 
 Literal: TypeAlias = tuple[Atom, bool]
@@ -110,10 +110,6 @@ class Support:
             unlisted = literal.signature in model.derived or literal.name in model.varying
             return TRUE if unlisted else literal
         return literal if model.is_static(literal.atom) else TRUE
-
-
-def _prove_by_test(test: Test, state: State, binding: Binding, rank: float) -> list[Literal] | None:
-    return [] if test(state, binding) else None
 
 
 def _prove_true(atom: Atom, state: State, binding: Binding, rank: float) -> list[Literal] | None:
