@@ -8,6 +8,7 @@ draw counts that breaks the rest of the plan and leaves a task that `solve` can 
 
 import time
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -17,9 +18,11 @@ import satplan
 from satplan.api.repairing import Monitor, repair
 from satplan.grounding.grounder import ground
 from satplan.grounding.simulator import Simulator
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
+from satplan.model.numeric import Arithmetic, Comparison, show_comparison
 from satplan.repairing.outcome import Repair
-from satplan.semantics.actions import Interpreter
+from satplan.semantics.actions import Interpreter, Revaluation
 from satplan.statespace.progression import Progression
 from suites import read_suite, suite_parser
 
@@ -50,7 +53,7 @@ def timed(call: Callable[..., Value], *args: Any, **options: Any) -> tuple[Value
 
 
 def disturbances(model: satplan.Model) -> Iterator[list[str]]:
-    """The facts that a few random actions change."""
+    """The facts and values that a few random actions change."""
     grounding, random = ground(model), Random(0)
     simulator = Simulator(grounding.task)
     forward = Progression(simulator, grounding.task.costs)
@@ -61,7 +64,14 @@ def disturbances(model: satplan.Model) -> Iterator[list[str]]:
             steps.append(grounding.step(action))
         run = Interpreter(model)
         values = dict(literal for step in steps for literal in run.attempt(step) or ())
-        yield [model.show(fact, value) for fact, value in values.items()]
+        yield [observation(model, *change) for change in values.items()]
+
+
+def observation(model: satplan.Model, atom: Atom, value: bool | Revaluation) -> str:
+    if isinstance(value, bool):
+        return model.show(atom, value)
+    exact = Arithmetic("/", tuple(map(Fraction, value.new.as_integer_ratio())))
+    return show_comparison(Comparison("=", atom, exact), model.syntax, model.show)
 
 
 def monitor_after(model: satplan.Model, done: tuple[str, ...], plan: satplan.Plan) -> Monitor:

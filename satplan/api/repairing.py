@@ -18,6 +18,7 @@ from satplan.repairing.rescheduling import Rescheduler
 from satplan.runtime.supervisor import run_anytime
 
 TOO_NESTED = "no plan keeps its terms within the nesting limit"
+NONE_FOUND = "no plan was found, and the states are too many to prove that there is none"
 TOO_TIGHT = "no plan was found that has 0.01 between dependent events"
 
 
@@ -40,8 +41,8 @@ def repair(
     """The plan for the rest of the job that adds and drops the fewest actions.
 
     The first `done` actions and those `finished` have run, those in `pin` are under way, and the
-    facts in `observe` were seen after that. With a `time_limit`, the search goes on until the
-    least change is proven. Bad names and limits are outcomes, as they are for `solve`.
+    facts and values in `observe` were seen after that. With a `time_limit`, the search goes on
+    until the least change is proven. Bad names and limits are outcomes, as they are for `solve`.
 
     A timed plan stands at the time `at`. Actions under way go on, but for those in `abandon`.
     """
@@ -103,7 +104,8 @@ def repairs(rest: Remainder, thorough: bool, task: Model) -> Iterator[Repair]:
     from satplan.repairing.improvement import Improver
 
     old, scheduler = tuple(map(task.show_step, rest.steps)), None
-    known = Repair(Result("gave_up", reason=TOO_NESTED), old, rest.breach)
+    reason = TOO_NESTED if task.truncated else NONE_FOUND
+    known = Repair(Result("gave_up", reason=reason), old, rest.breach)
     if rest.timeline:
         past, scheduler = (rest.timeline.now, rest.finished, old[: rest.pinned]), Rescheduler(rest)
         known = Repair(Result("gave_up", reason=TOO_TIGHT), old, rest.breach, 0, *past)

@@ -18,7 +18,7 @@ from satplan.runtime.limits import CancelScope
     finished=repeatable("ACTION", "This one has run too"),
     pin=repeatable("ACTION", "This one is under way"),
     abandon=repeatable("ACTION", "This one was broken off"),
-    observe=repeatable("FACT", "A fact, or its negation"),
+    observe=repeatable("FACT", "A fact, its negation, or a value"),
     goals=repeatable("FACT", "A new goal", "--goal"),
     drop_goals=repeatable("FACT", "A goal given up", "--drop-goal"),
     forbid=repeatable("ACTION", "An action, or a name, that may not be used"),

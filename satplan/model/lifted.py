@@ -182,6 +182,8 @@ class Model:
     maximizes: bool = False
     base_cost: Fraction = Fraction(0)
     """Added to the actions' costs. Under `maximizes`, a plan's cost is minus that sum."""
+    priced_from: "Model | None" = field(default=None, compare=False, repr=False)
+    """The task with its `metric` as written, if that became the actions' costs."""
 
     @cached_property
     def duratives(self) -> dict[int, Durative]:

@@ -14,7 +14,7 @@ from satplan.readers.report import counted
 from satplan.render.reports import Report, plain, result_data
 from satplan.render.results import result_text
 from satplan.render.text import parallel_lines, timed_lines
-from satplan.repairing.outcome import Repair
+from satplan.repairing.outcome import Repair, Shortfall
 
 
 def repair_report(repair: Repair) -> Report:
@@ -29,6 +29,9 @@ def repair_data(repair: Repair) -> dict[str, Any]:
         data["breach"] = repair.breach and repair.breach._asdict()
     if repair.breach and repair.breach.deadline is not None:
         data["breach"]["deadline"] = plain(repair.breach.deadline)
+    if isinstance(breach := repair.breach, Shortfall):
+        values = {term: None if value is None else plain(value) for term, value in breach.values}
+        data["breach"] |= {"position": breach.position, "values": values}
     if repair.time is not None:
         data |= {"time": plain(repair.time), "finished": repair.finished}
         data["under_way"] = repair.under_way

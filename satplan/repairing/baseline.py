@@ -63,7 +63,7 @@ class Baseline:
         """The lost actions; and one more if the others fall short even if nothing is undone."""
         task = self.scope.task
         part = restricted(task, self.old_actions, task.goal, task.init)
-        distances = Relaxation(part).explore(part.init)
+        distances = Relaxation(part).explore(part.given)
         usable = distances.operator_layers[: part.action_count] < UNREACHED
         suffice = set(self.plan) <= set(self.labels[self.old_actions[usable]].tolist())
         return self.lost + int(

@@ -7,18 +7,18 @@ from fractions import Fraction
 from graphlib import TopologicalSorter
 from typing import NamedTuple, TypeAlias
 
-from satplan.model.formulas import Atom
+from satplan.model.formulas import Atom, is_variable, occurrences
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.deordering import deorder
 from satplan.plans.plan import Plan
 from satplan.plans.readings import Readings
-from satplan.plans.replay import InvalidPlan, Trace, replay
+from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.simulation import Instant
 from satplan.plans.validation import WrittenPlan
 from satplan.repairing.names import Names
-from satplan.repairing.outcome import Breach, News, Remainder, Timeline
-from satplan.semantics.actions import Changes
+from satplan.repairing.outcome import Breach, News, Remainder, Shortfall, Timeline
+from satplan.semantics.actions import Changes, Unmet
 from satplan.semantics.expressions import durations_of, states_durations
 from satplan.semantics.snap import Event
 
@@ -229,12 +229,31 @@ class PartialOrder(Dispatcher):
 
 
 def _breach(task: Model, steps: Sequence[Step], suppliers: Mapping[str, str]) -> Breach | None:
+    run = Replay(task, tuple(steps), linked=False)
     try:
-        replay(task, steps)
+        for index in range(len(steps)):
+            run.perform(index)
+        run.finish()
     except InvalidPlan as invalid:
+        at = invalid.index
+        unmet = run.unmet(None if at is None else steps[at])
+        if terms := _terms_compared(task, unmet):
+            breach = Shortfall(invalid.action, invalid.fact)
+            breach.values = tuple((task.show(t), run.state.numbers.get(t)) for t in terms)
+            breach.position = None if at is None else at + 1
+            return breach
         supplier = None if invalid.cause else suppliers.get(invalid.fact)
         return Breach(invalid.action, invalid.fact, supplier)
     return None
+
+
+def _terms_compared(task: Model, unmet: Unmet | None) -> list[Atom]:
+    if not (unmet and unmet.condition):
+        return []
+    atoms = [each.atom.bind(unmet.binding or {}) for each in occurrences(unmet.condition)]
+    compared = [task.comparisons[n].given(args) for n, args in atoms if n in task.comparisons]
+    terms = dict.fromkeys(term for comparison in compared for term in comparison.terms)
+    return [term for term in terms if not any(map(is_variable, term.args))]
 
 
 def _no_clock() -> InputError:

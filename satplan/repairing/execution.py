@@ -7,21 +7,25 @@ come next, and when, is left to a `Dispatcher`.
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain
 from math import inf
 from typing import TypeAlias
 
-from satplan.model.formulas import And, Atom, Not, conjuncts, negation
+from satplan.model.formulas import And, Atom, conjuncts, negation
 from satplan.model.lifted import Model
 from satplan.model.request import UsageError
 from satplan.model.source import InputError, Source
 from satplan.plans.simulation import Instant
 from satplan.plans.validation import WrittenPlan
+from satplan.readers.pddl.metrics import only_tallies_cost, repriced
+from satplan.readers.pddl.vocabulary import TOTAL_COST
+from satplan.repairing.comparisons import canonical
 from satplan.repairing.dispatching import Dispatcher, Move, PartialOrder
 from satplan.repairing.names import Names
 from satplan.repairing.outcome import Breach, News, Remainder
 from satplan.repairing.timetable import Timetable
-from satplan.semantics.actions import Changes, Interpreter
+from satplan.semantics.actions import Changes, Interpreter, Revaluation
 from satplan.semantics.snap import Event, SnapActions
 from satplan.transforms.restrictions import is_forbidden
 
@@ -37,6 +41,10 @@ class Execution:
         self._suppliers: dict[str, str] = {}
         self._forbidden: dict[Atom, None] = {}
         self._finished: list[str] = []
+        total = Atom(TOTAL_COST)
+        tallied = total in model.functions and only_tallies_cost(model)
+        self._unspent = {total: model.functions[total]} if tallied else {}
+        """The cost of the rest leaves out that of the past, unless the task has a budget."""
         kind = Timetable if model.temporal else PartialOrder
         self._dispatcher: Dispatcher = kind(WrittenPlan(model, plan, linked=False), self._names)
         if (news.done or 0) > (planned := len(self._dispatcher.steps)):
@@ -114,11 +122,11 @@ class Execution:
             self._review()
 
     def observe(self, *facts: str) -> Breach | None:
-        """Takes in facts or their negations, and gives the `breach` as it then is."""
+        """Takes in facts, their negations or values, and gives the `breach` as it then is."""
         return self._review().breach if self._observe(facts) else self.breach
 
     def change_goals(self, add: Iterable[str] = (), drop: Iterable[str] = ()) -> Breach | None:
-        """Adds and drops facts of the goal. A new goal replaces its own negation."""
+        """Adds and drops literals of the goal. A new goal replaces its own negation."""
         self._change_goals(listed(add), listed(drop))
         return self._review().breach
 
@@ -130,8 +138,8 @@ class Execution:
     @property
     def _task(self) -> Model:
         """The model in the present state. The run's own is made of snap actions."""
-        own, model = ("actions", "timed_literals", "goal", "types", "truncated"), self._model
-        return replace(self._run.task, **{name: getattr(model, name) for name in own})
+        facts, numbers = self._run.state.facts(), {**self._run.state.numbers, **self._unspent}
+        return repriced(replace(self._model, init=facts, functions=numbers))
 
     def _review(self) -> Remainder:
         """Finds the breach. If there is none, the dispatcher may have adapted the plan."""
@@ -153,36 +161,50 @@ class Execution:
 
     def _observe(self, facts: Iterable[str]) -> bool:
         """Whether any of them was news."""
-        model, observed = self._model, dict[Atom, bool]()
-        for fact, value in map(self._names.literal, facts):
+        model, observed = self._model, dict[Atom, bool | Fraction]()
+        for fact, value in map(self._names.observation, facts):
             if fact.signature in model.derived:
                 hint = "observe the facts that it follows from"
                 raise InputError.saying(f"{model.show(fact)} is derived", hint)
             if observed.setdefault(fact, value) != value:
-                message = f"{model.show(fact)} is observed to be both true and false"
+                both = "be both true and false" if isinstance(value, bool) else "have two values"
+                message = f"{model.show(fact)} is observed to {both}"
                 raise InputError.saying(message, "remove one")
-        news = dict(self._run.apply(observed.items()))
+        numbers = self._run.state.numbers
+        changes = self._run.apply(
+            (atom, value if isinstance(value, bool) else Revaluation(numbers.get(atom), value))
+            for atom, value in observed.items()
+        )
+        news = dict(changes)
+        revalued = any(isinstance(value, Revaluation) for value in news.values())
+        if revalued and model.temporal and self._task.metric is not None:
+            self._run.undo(changes)
+            message = "with these values, the metric is no sum of costs of zero or more"
+            raise InputError.saying(message, "a temporal task takes no other; check the signs")
         for fact in filter(news.get, news):
             self._model = self._names.admitting(self._model, fact)
         # Static facts and types decide what each action touches, and so the net.
-        if model.types != self._model.types or any(map(model.is_static, news)):
-            self._run = Interpreter(SnapActions(task := self._task).model)
-            self._dispatcher.rebase(task)
+        rebased = model.types != self._model.types or any(map(model.is_static, news))
+        if rebased or revalued:
+            self._model = self._task
+            self._run = Interpreter(SnapActions(self._model).model)
+        if rebased:
+            self._dispatcher.rebase(self._model)
         return bool(news)
 
     def _change_goals(self, add: Sequence[str], drop: Sequence[str]) -> None:
-        goals = conjuncts(self._model.goal)
+        goals, comparisons = conjuncts(self._model.goal), dict(self._model.comparisons)
         dropped, added = (
-            [fact if value else Not(fact) for fact, value in map(self._names.literal, texts)]
-            for texts in (drop, add)
+            [self._names.goal(at, comparisons) for at in each] for each in (drop, add)
         )
+        meaning = partial(canonical, definitions=comparisons)
         for text, goal in zip(drop, dropped, strict=True):
-            if goal not in goals:
-                hint = "only a fact listed in the goal can go"
+            if meaning(goal) not in map(meaning, goals):
+                hint = "only a fact or a comparison listed in the goal can go"
                 raise InputError.saying(f"`{text}` is not a goal", hint)
-        if gone := {*dropped, *added, *map(negation, added)}:
-            kept = [goal for goal in goals if goal not in gone]
-            self._model = replace(self._model, goal=And((*kept, *added)))
+        if gone := set(map(meaning, (*dropped, *added, *map(negation, added)))):
+            whole = And((*(goal for goal in goals if meaning(goal) not in gone), *added))
+            self._model = replace(self._model, goal=whole, comparisons=comparisons)
 
     def _happen(self, move: Move) -> bool:
         """Applies the events of a move, and tells whether they came as planned."""
@@ -190,7 +212,8 @@ class Execution:
         for instant, changes in zip(move.instants, self._attempted(move), strict=True):
             _, kind, owner = instant
             name = "a timed literal" if kind == "literals" else dispatcher.shown([owner])[0]
-            self._suppliers |= {self._model.show(*literal): name for literal in changes}
+            facts = ((fact, value) for fact, value in changes if isinstance(value, bool))
+            self._suppliers |= {self._model.show(*literal): name for literal in facts}
             if kind == "during" or self._opens(instant):
                 dispatcher.started[owner] = changes
             elif kind != "literals":

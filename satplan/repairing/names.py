@@ -1,27 +1,36 @@
-"""Single facts and actions, as a user types them."""
+"""Single facts, values and actions, as a user types them."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from functools import cached_property
+from itertools import chain
 
 from satplan.model.formulas import (
     ANY_OBJECT,
     EQUALITY,
     TRUE,
     Atom,
+    Formula,
+    Not,
     Parameter,
     Signature,
     is_variable,
     occurrences,
 )
 from satplan.model.lifted import Action, Model
+from satplan.model.numeric import Comparison, function_terms
 from satplan.model.source import InputError, Source
 from satplan.model.table import STRUCTURE
+from satplan.readers.pddl.metrics import only_tallies_cost
+from satplan.readers.pddl.vocabulary import TOTAL_COST
 from satplan.readers.plan import read_plan
+from satplan.repairing.comparisons import read_comparison
+from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.snap import SnapActions
-from satplan.semantics.support import Literal
 
 _NEGATION = re.compile(
     r"\(\s*not\b(?!-)(.*)\)|not\s*(\(.*\))\.?|not\s(.*)", re.IGNORECASE | re.DOTALL
@@ -45,16 +54,43 @@ class Names:
         signatures = {(action.call.name, 0) for action in self._model.actions}
         return self._term(text, self._with_calls(signatures), "action")
 
-    def literal(self, text: str) -> Literal:
+    def observation(self, text: str) -> tuple[Atom, bool | Fraction]:
+        """A fact and its truth, or a function term and its value."""
+        read, positive = self._literal(text)
+        if isinstance(read, Atom):
+            return read, positive
+        for term, value in (read[1:], read[:0:-1]) if positive and read.relation == "=" else ():
+            with suppress(Undefined):
+                if isinstance(term, Atom):
+                    return term, value_of(value, {}, {})
+        form = "(= (name a) 3)" if self._model.syntax == "pddl" else "name(a) = 3"
+        hint = f"give one function and one number, as in `{form}`"
+        raise InputError.saying(f"`{text[:200]}` is not a value that could be observed", hint)
+
+    def goal(self, text: str, comparisons: dict[str, Comparison]) -> Formula:
+        """A literal. If it is a comparison, `comparisons` gains its definition."""
+        read, positive = self._literal(text)
+        atom = read if isinstance(read, Atom) else read.atom(comparisons)
+        return atom if positive else Not(atom)
+
+    def _literal(self, text: str) -> tuple[Atom | Comparison, bool]:
         negation = _NEGATION.fullmatch(text := text.strip())
         if negation:
             text = next(filter(None, negation.groups()), "").strip()
-            if text.startswith("(") and ("(" in text[1:] or "," in text):
-                text = text[1:-1]
-        fact = self._term(text, self._predicates, "predicate")
-        if self._model.syntax == "pddl":
-            self._check_types(fact)
-        return fact, not negation
+        if comparison := read_comparison(text, self._function_term):
+            return comparison, not negation
+        if negation and text.startswith("(") and ("(" in text[1:] or "," in text):
+            text = text[1:-1]
+        return self._typed(self._term(text, self._predicates, "predicate")), not negation
+
+    def _function_term(self, text: str) -> Atom:
+        # A function that shares its name with a predicate has a space after it.
+        names = {(name.removesuffix(" "), arity): name for name, arity in self._functions}
+        if text == f"({TOTAL_COST})" and only_tallies_cost(self._model):
+            hint = "to have it followed, compare it in the problem's goal"
+            raise InputError.saying(f"{text} is only the cost of a plan in this task", hint)
+        term = self._term(text, self._with_calls(set(names)), "function")
+        return self._typed(Atom(names[term.signature], term.args))
 
     def admitting(self, model: Model, fact: Atom) -> Model:
         """A table's variables range over the objects seen in their places; a fact may add one."""
@@ -85,14 +121,15 @@ class Names:
             raise InputError.saying(f"`{text[:200]}` is not one {noun}", hint)
         return lines[0].call
 
-    def _check_types(self, fact: Atom) -> None:
+    def _typed(self, fact: Atom) -> Atom:
         kinds, objects = self._places
-        for position, name in enumerate(fact.args):
+        for position, name in enumerate(fact.args if self._model.syntax == "pddl" else ()):
             place = fact.signature, position
             types = (self._model.types[kind] for kind in kinds[place])
             if name not in objects[place] and not any(name in members for members in types):
                 message = f"the task never has `{name}` as argument {position + 1} of `{fact.name}`"
                 raise InputError.saying(message, "check the order of the arguments")
+        return fact
 
     def _with_calls(self, signatures: set[Signature]) -> Model:
         calls = [Atom(name, ("?x",) * arity) for name, arity in sorted(signatures)]
@@ -101,16 +138,23 @@ class Names:
     @cached_property
     def _predicates(self) -> Model:
         used = {atom.signature for atom, _ in _mentions(self._model)}
+        used = {each for each in used if each[0] not in self._model.comparisons}
         return self._with_calls(
             {each for each in used if each[0] != EQUALITY and not each[0].startswith(STRUCTURE)}
         )
+
+    @cached_property
+    def _functions(self) -> set[Signature]:
+        """A name with a space inside was made up by a reader."""
+        used = {term.signature for term, _ in _function_terms(self._model)}
+        return {each for each in used if self._model.syntax != "pddl" or " " not in each[0][:-1]}
 
     @cached_property
     def _places(self) -> tuple[dict[_Place, set[str]], dict[_Place, set[str]]]:
         """The types of the variables, and the objects, that stand in each place."""
         kinds: dict[_Place, set[str]] = defaultdict(set)
         objects: dict[_Place, set[str]] = defaultdict(set)
-        for atom, scope in _mentions(self._model):
+        for atom, scope in chain(_mentions(self._model), _function_terms(self._model)):
             for position, term in enumerate(atom.args):
                 if is_variable(term):
                     kinds[atom.signature, position].add(dict(scope).get(term, ANY_OBJECT))
@@ -128,8 +172,24 @@ def _mentions(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]]:
         for atom, _, parameters, condition in action.effects:
             scope = action.parameters + parameters
             formulas += [(atom, scope), (condition, scope)]
+        formulas += [(u.condition, action.parameters + u.parameters) for u in action.updates]
     for head, parameters, body, _ in model.axioms:
         formulas += [(head, parameters), (body, parameters)]
     for formula, outer in formulas:
         yield from ((atom, scope) for atom, _, scope in occurrences(formula, outer))
     yield from ((fact, ()) for fact in model.init)
+
+
+def _function_terms(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]]:
+    """Every function term of the task, with the variables in force."""
+    for atom, scope in _mentions(model) if model.comparisons else ():
+        if comparison := model.comparisons.get(atom.name):
+            yield from ((term, scope) for term in comparison.given(atom.args).terms)
+    for action in model.actions:
+        values = [term for case in (*action.cost, *action.duration) for term in case.terms]
+        for value in (*values, action.durative.longest if action.durative else None):
+            yield from ((term, action.parameters) for term in function_terms(value))
+        for update in action.all_updates:
+            scope = action.parameters + update.parameters
+            yield from ((term, scope) for term in (update.term, *function_terms(update.value)))
+    yield from ((term, ()) for term in model.functions)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from satplan.engines.result import Result, Status
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
+from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.plans.simulation import TimedStep
 from satplan.semantics.snap import Event, EventKind
@@ -56,6 +57,22 @@ class Lateness(Breach):
     def __str__(self) -> str:
         deadline = f"the deadline is {float(self.deadline):.15g}"
         return f"{self.action} would be too late for {self.fact}: {deadline}"
+
+
+class Shortfall(Breach):
+    """A broken condition on numbers, with the `values` that its terms would have by then."""
+
+    values: tuple[tuple[str, Fraction | None], ...] = ()
+    position: int | None = None
+    """Of the action among those left, from 1, as a plan may repeat it."""
+
+    def __str__(self) -> str:
+        who = f"action {self.position} of the rest, {self.action}," if self.action else "the goal"
+        found = [
+            f"{term} would {'have no value' if value is None else f'be {show_number(value)}'}"
+            for term, value in self.values
+        ]
+        return f"{who} needs {self.fact}{', but ' * bool(found)}{' and '.join(found)}"
 
 
 class Timeline(NamedTuple):

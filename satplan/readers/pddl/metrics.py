@@ -31,8 +31,27 @@ def with_metric(model: Model, metric: Expression | None, maximizes: bool) -> Mod
     """Without a metric, or to minimise the total time alone, every action costs 1."""
     if metric is not None and (metric != TOTAL_TIME or maximizes):
         model = replace(model, general_cost=True, maximizes=maximizes)
-        model = _as_costs(model, negated(metric) if maximizes else metric) or _kept(model, metric)
+        if priced := _as_costs(model, negated(metric) if maximizes else metric):
+            model = replace(priced, priced_from=replace(model, metric=metric))
+        else:
+            model = _kept(model, metric)
     return _without_total_cost(model)
+
+
+def repriced(model: Model) -> Model:
+    """The task with the costs that its metric comes to, after its initial values have changed."""
+    if (written := model.priced_from) is None:
+        return model
+    actions = []
+    for action, own in zip(model.actions, written.actions, strict=True):
+        if (rest := action.durative) and own.durative:
+            rest = rest._replace(end_updates=own.durative.end_updates)
+        actions.append(action._replace(cost=own.cost, updates=own.updates, durative=rest))
+    total = {term: value for term, value in written.functions.items() if term.name == TOTAL_COST}
+    plain = replace(model, actions=tuple(actions), functions={**total, **model.functions})
+    return with_metric(
+        replace(plain, base_cost=_ZERO, priced_from=None), written.metric, model.maximizes
+    )
 
 
 def _kept(model: Model, metric: Expression) -> Model:
@@ -80,12 +99,7 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
 def _without_total_cost(model: Model) -> Model:
     """Where only a metric could read it, the actions' costs say all that there is to say."""
     total = Atom(TOTAL_COST)
-    updates = [update for action in model.actions for update in action.all_updates]
-    read = [term for comparison in model.comparisons.values() for term in comparison.terms]
-    read += [term for each in updates for term in function_terms(each.value)]
-    if total in (*read, *function_terms(model.metric)) or any(
-        each.term == total and not each.additive for each in updates
-    ):
+    if not only_tallies_cost(model) or total in function_terms(model.metric):
         return model
 
     def others(updates: tuple[Update, ...]) -> tuple[Update, ...]:
@@ -98,6 +112,14 @@ def _without_total_cost(model: Model) -> Model:
 
     functions = {term: value for term, value in model.functions.items() if term != total}
     return replace(model, actions=tuple(map(without, model.actions)), functions=functions)
+
+
+def only_tallies_cost(model: Model) -> bool:
+    """Whether `total-cost` is only increased, and nothing but the metric reads it."""
+    updates = [update for action in model.actions for update in action.all_updates]
+    used = [term for comparison in model.comparisons.values() for term in comparison.terms]
+    used += [term for each in updates for term in function_terms(each.value)]
+    return Atom(TOTAL_COST) not in used + [each.term for each in updates if not each.additive]
 
 
 def _weight_of(term: Atom) -> Atom:
