@@ -87,6 +87,23 @@ class PatternModel:
             if all(map(self._possible, self._shared.needs[action])):
                 self._add(action)
 
+    def suggest(self, action: int, repeats: int) -> None:
+        """Extends the pattern by a run of a known plan, as a hint."""
+        for count in [repeats] if self._shared.rolls(action) else [1] * repeats:
+            self._add(action)
+            self.model.add_hint(self.counts[-1], count)
+
+    def cost(self, weights: Sequence[int]) -> cp_model.LinearExprT:
+        """The task's metric at this point, or if it has none, the summed weights of the actions."""
+        if (metric := self._shared.numbers.metric) is not None:
+            term = self._values.of(metric)
+        else:
+            counts = zip(self.actions, self.counts, strict=True)
+            parts = [(weights[a], Term(count, 0, self._max_repeats)) for a, count in counts]
+            term = self._arithmetic.sum(0, parts)
+        expression: cp_model.LinearExprT = term.expression
+        return expression
+
     def witness(self, literal: int) -> Literal:
         """A model literal that is true only if the task's literal holds at this point."""
         task, fact = self._shared.task, literal >> 1

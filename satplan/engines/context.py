@@ -48,8 +48,8 @@ class Context:
         counts_steps = request.optimize == "makespan" and unit_durations
         self.measure: Measure | None = "steps" if counts_steps else request.optimize
         """What is minimised. Where every action takes 1, the makespan is the number of steps."""
-        self.features = model.features - (set() if self.measure == "cost" else {"metric"})
-        """Those that bear on the request. Grounding may show that some only seemed to be there."""
+        self.features = model.features - {"metric"}
+        """Grounding may show that some only seemed to be there. A metric is a stage of its own."""
         self._claims = frozenset(get_args(Claim))
         self._whole = self
         self._plan: Plan | None = None
@@ -65,6 +65,12 @@ class Context:
         """A view of some of the actions. What holds of them says nothing of the task."""
         view = self.claiming(frozenset())
         view.scope = part
+        return view
+
+    def with_metric(self) -> "Context":
+        """A view whose task also has the numbers that only the metric reads."""
+        view = copy(self)
+        view.scope = self.once(_metric_scope)
         return view
 
     def once(self, make: Callable[["Context"], Shared]) -> Shared:
@@ -165,3 +171,7 @@ class Context:
             # It may still contradict a bound that another worker has.
             self.send(score)
         return score
+
+
+def _metric_scope(context: Context) -> Scope:
+    return Scope.of(context.model, with_metric=True).pruned()

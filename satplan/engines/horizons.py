@@ -115,7 +115,7 @@ def cheapen(context: Context) -> Engine:
         if horizon == limit:
             return
         longer = int(horizon * COST_HORIZON_GROWTH) + 1
-        if ledger.best and least_price and "metric" not in context.features:
+        if ledger.best and least_price and not (scope.task.numbers and scope.task.numbers.metric):
             enough = -((base - getattr(ledger.best, measure)) // least_price) - 1
             longer = min(longer, enough)
         horizon = max(longer, horizon + 1)

@@ -2,16 +2,21 @@
 
 from fractions import Fraction
 from math import inf
+from random import Random
 from typing import TYPE_CHECKING
 
 from satplan.analysis.scope import Unsolvable
+from satplan.engines import horizons
 from satplan.engines.context import Context, Engine
 from satplan.engines.search import state_room
+from satplan.meansends.recommender import Recommender
 
 if TYPE_CHECKING:
     from satplan.meansends.rolling import RollingPlanner
 
 MICROSECONDS_PER_REPLAYED_ACTION = 300
+LNS_PATIENCE = 200
+"""Steps in a row without a better plan, after which the engines that prove get its share."""
 
 
 def refute(context: Context) -> Engine:
@@ -32,6 +37,24 @@ def segments(context: Context) -> Engine:
         context.offer(plan, "cpsat")
 
 
+def lns(context: Context) -> Engine:
+    """Large neighbourhood search over patterns, from the best plan that this worker has."""
+    from satplan.meansends.rolling import RollingPlanner
+
+    if context.model.metric is not None and context.measure == "cost":
+        context = context.with_metric()
+    planner, random = RollingPlanner(Recommender(context.scope)), Random(0)
+    weights, numbers = context.weights.tolist(), context.scope.numbers
+    failures = 0
+    while (best := context.plan) and failures < LNS_PATIENCE:
+        plan = [numbers[step] for step in best.instances]
+        found = yield from planner.neighbour(plan, weights, random)
+        if found is not None and found != plan:
+            context.offer(found, "cpsat")
+            yield MICROSECONDS_PER_REPLAYED_ACTION * len(found)
+        failures = failures + 1 if context.plan is best else 0
+
+
 def _planner(context: Context) -> "RollingPlanner":
     from satplan.meansends.rolling import RollingPlanner
 
@@ -39,10 +62,16 @@ def _planner(context: Context) -> "RollingPlanner":
     return RollingPlanner(context.recommender)
 
 
+def cheapen(context: Context) -> Engine:
+    """The best metric at ever longer horizons."""
+    return horizons.cheapen(context.with_metric())
+
+
 def best_metric(context: Context) -> Engine:
     """Ever better plans for a metric of any kind, and its optimum if the states run out."""
     from satplan.statespace.label_correcting import label_correcting
 
+    context = context.with_metric()
     task = context.scope.task
     assert task.numbers
     for bound, plan, states, work in label_correcting(context.scope):

@@ -32,7 +32,7 @@ def portfolio(context: Context) -> Engine:
     waits = context.model.rows and context.request.seed
     if not waits:
         context.send(Recruit())
-    if any(row.grounds for row in _rows(context, context.features - {"numbers", "metric"})):
+    if any(row.grounds for row in _rows(context, context.features - {"numbers"})):
         yield from _refutable(context, _analysis(context))
         if context.ledger.verdict:
             return
@@ -83,6 +83,8 @@ def _selected(context: Context) -> tuple[list[EngineRow], dict[int, Slot], dict[
 
     first = slots("horizon" if context.bounds_steps else "plan")
     second = slots("cost" if context.measure == "actions" else context.measure)
+    if context.measure == "cost" and context.model.metric is not None:
+        second = slots("metric")
     method = "--search" if request.search else "--encoding" if request.encoding else ""
     lacking = {
         method or f"--engine {request.engine}": not rows,
@@ -124,7 +126,7 @@ def _refutable(context: Context, engine: Engine) -> Engine:
 def _analysis(context: Context) -> Engine:
     """Gives the context its scope, and the first bounds."""
     context.announce("grounding")
-    context.scope = scope = Scope.of(context.model, "metric" in context.features).pruned()
+    context.scope = scope = Scope.of(context.model).pruned()
     if scope.task.numbers is None:
         context.features -= {"numbers"}
     if supports("h2", context):

@@ -28,6 +28,8 @@ SEARCH_DELAY = 150_000
 GREEDY_HEAD_START, WIDTH_ALLOWANCE, WIDTH_SHARE = 150_000, 1_000_000, 0.3
 MAX_STATE_BYTES = 2**30
 BYTES_PER_STATE = 250
+COMPILED_ROOM = 2.5
+"""A compiled search may keep so many times the states of one in Python."""
 
 Search = Generator["SearchProgress", None, list[int] | None]
 
@@ -49,7 +51,9 @@ def greedy(context: Context) -> Engine:
 
     yield from compiling(optimal=False, numeric=bool(context.scope.task.numbers))
     context.announce("greedy search")
-    complete = offering(watched(context, gbfs(context.scope), "actions", 1))
+    # Numbers may give it states without end, which must not crowd out the other engines.
+    room = COMPILED_ROOM * state_room(context.scope.task) if context.scope.task.numbers else inf
+    complete = offering(watched(context, gbfs(context.scope), "actions", 1, room))
     novel = offering(bfws(context.scope))
     # The greedy search starts, as its plans are shorter: the other is charged in advance.
     early = chain([GREEDY_HEAD_START], limited(novel, WIDTH_ALLOWANCE))

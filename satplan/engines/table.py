@@ -11,20 +11,20 @@ from satplan.model.lifted import Feature
 Mode: TypeAlias = Literal["auto", "sat", "cpsat", "search", "toolkit", "regression", "means-ends"]
 """The `--engine` asked for. `--encoding` makes it `sat`. `--search` makes it `toolkit`, or for a
 search from the goal `regression`."""
-Stage: TypeAlias = Literal["plan", "horizon", "steps", "cost", "makespan"]
-"""First any plan is sought, or one that fits a horizon. Then a measure may be minimised."""
+Stage: TypeAlias = Literal["plan", "horizon", "steps", "cost", "metric", "makespan"]
+"""First any plan is sought, or one that fits a horizon. Then a measure may be minimised:
+`metric` is a cost that is no sum of the actions' costs."""
 
 CLASSICAL: frozenset[Feature] = frozenset({"conditional effects", "axioms", "durations"})
 TEMPORAL: frozenset[Feature] = frozenset({*CLASSICAL, "temporal"})
 NUMERIC: frozenset[Feature] = frozenset({*CLASSICAL, "numbers"})
-ANY_METRIC: frozenset[Feature] = frozenset({*NUMERIC, "metric"})
 
 TECHNIQUES: dict[str, frozenset[Feature]] = {
     "h2": CLASSICAL,
     "bottlenecks": CLASSICAL,
     "symmetry": CLASSICAL,
     "shortcuts": CLASSICAL,
-    "top-k": ANY_METRIC,
+    "top-k": NUMERIC,
     # It follows a derived fact into branches that static facts decide, which a step does not.
     "exists-step bounds": CLASSICAL - {"axioms"},
 }
@@ -108,13 +108,20 @@ def _temporal(
 def _numeric(
     start: str, modes: tuple[Mode, ...], slots: dict[Stage, Slot], *proves: Claim
 ) -> EngineRow:
-    return EngineRow(start, modes, slots, proves, ANY_METRIC, "numbers")
+    return EngineRow(start, modes, slots, proves, NUMERIC, "numbers")
 
 
-def _rolling(start: str, share: float) -> EngineRow:
+def _rolling(start: str, slots: dict[Stage, Slot]) -> EngineRow:
     """A pattern works out a derived fact where it is read, which recursion would not let end."""
-    row = _numeric(start, CPSAT, {"plan": Slot(share), "horizon": Slot(share / 5, 1)})
-    return row._replace(supports=ANY_METRIC - {"axioms"}, recommended=True)
+    return EngineRow(start, CPSAT, slots, (), NUMERIC - {"axioms"}, "numbers", recommended=True)
+
+
+def _at_once(_: Context) -> float:
+    return inf
+
+
+def _for_a_small_task(context: Context) -> float:
+    return 0 if context.bounds_steps or context.model.rows else SMALL_SEARCH // 4
 
 
 def _scheduling(start: str, modes: tuple[Mode, ...], slot: Slot, *proves: Claim) -> EngineRow:
@@ -123,6 +130,7 @@ def _scheduling(start: str, modes: tuple[Mode, ...], slot: Slot, *proves: Claim)
 
 SAT: tuple[Mode, ...] = ("auto", "sat")
 CPSAT: tuple[Mode, ...] = ("auto", "cpsat")
+WITH_NUMBERS: tuple[Mode, ...] = (*CPSAT, "search")
 SOLVERS: tuple[Mode, ...] = ("auto", "sat", "cpsat")
 SEARCHES: tuple[Mode, ...] = ("auto", "search")
 ALL: tuple[Mode, ...] = (*SOLVERS, "search")
@@ -160,35 +168,28 @@ ENGINES = (
         NUMERIC,
         head_start=lambda context: 0 if context.measure else SMALL_SEARCH // 4,
     ),
-    EngineRow("search.greedy", SEARCHES, {"plan": Slot(1, 1)}, PATHS, ANY_METRIC),
-    EngineRow("search.greedy", ("auto",), {"horizon": Slot(0.03, 1)}, PATHS, ANY_METRIC),
+    EngineRow("search.greedy", SEARCHES, {"plan": Slot(1, 1)}, PATHS, NUMERIC),
+    EngineRow("search.greedy", ("auto",), {"horizon": Slot(0.03, 1)}, PATHS, NUMERIC),
     EngineRow("meansends.lns", SAT, {"steps": Slot(0.03, 1), "cost": Slot()}, recommended=True),
     EngineRow("horizons.cheapen", SOLVERS, {"cost": Slot()}, COUNTS),
     EngineRow("toolkit.search", ("toolkit",), _ALONE, PATHS, NUMERIC),
     EngineRow("toolkit.search", ("regression",), _ALONE, PATHS),
     EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), NUMERIC, grounds=False),
-    _numeric("numeric.refute", (*CPSAT, "search"), {}, "unsolvable")._replace(
-        head_start=lambda _: inf
-    ),
-    EngineRow(
+    EngineRow("numeric.refute", WITH_NUMBERS, {}, PATHS, NUMERIC, "numbers", head_start=_at_once),
+    _numeric(
         "search.exhaust",
         CPSAT,
-        {"plan": Slot(0.03), "horizon": Slot(0.1, 1), "cost": Slot(2, 1, early=True)},
-        PATHS,
-        NUMERIC,
-        "numbers",
-        head_start=lambda context: (
-            0 if context.bounds_steps or context.model.rows else SMALL_SEARCH // 4
-        ),
-    ),
-    EngineRow("search.exhaust", ("search",), {"plan": Slot(0.03)}, PATHS, NUMERIC, "numbers"),
-    _rolling("numeric.whole_goal", 0.6),
-    _rolling("numeric.segments", 1),
+        {"plan": Slot(0.03), "horizon": Slot(0.1, 1), "cost": Slot(0.5, 1, early=True)},
+        *PATHS,
+    )._replace(head_start=_for_a_small_task),
+    _numeric("search.exhaust", ("search",), {"plan": Slot(0.03)}, *PATHS),
+    _rolling("numeric.whole_goal", {"plan": Slot(0.6), "horizon": Slot(0.1, 1)}),
+    _rolling("numeric.segments", {"plan": Slot(), "horizon": Slot(0.2, 1)}),
+    _rolling("numeric.lns", {"cost": Slot(2), "metric": Slot(2, None)}),
     _numeric("horizons.deepen", CPSAT, {"plan": Slot(0.02), **_within_steps(1, 0)}, *COUNTS),
     _numeric("horizons.cheapen", CPSAT, {"cost": Slot()}, *COUNTS),
-    _numeric(
-        "numeric.best_metric", (*CPSAT, "search"), {"cost": Slot(1, 1, True)}, *PATHS
-    )._replace(needs="metric"),
+    EngineRow("numeric.cheapen", CPSAT, {"metric": Slot()}, COUNTS, NUMERIC),
+    EngineRow("numeric.best_metric", WITH_NUMBERS, {"metric": Slot(1, 1, True)}, PATHS, NUMERIC),
     _scheduling("makespan.relax", SOLVERS, Slot(), "makespan"),
     _scheduling("makespan.reorder", SOLVERS, Slot(0.3)),
     _scheduling("makespan.deepen", SOLVERS, Slot(), "makespan"),

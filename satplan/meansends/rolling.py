@@ -7,6 +7,7 @@ the last segments are taken back, and their actions open the next pattern, with 
 
 from collections.abc import Generator, Iterator, Sequence
 from itertools import chain, count, groupby
+from random import Random
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,7 +19,7 @@ from satplan.encodings.rolled import PatternModel, PatternTask
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import masks, to_facts
 from satplan.meansends.recommender import Recommender
-from satplan.solvers.patterns import PatternResult, fewest_repeats
+from satplan.solvers.patterns import PatternResult, fewest_repeats, least
 
 Planning: TypeAlias = Generator[float, None, list[int] | None]
 
@@ -29,6 +30,8 @@ MAX_PATTERN = 40_000
 """A pattern this long takes CP-SAT about a gigabyte."""
 LEAST_REPEATS, MOST_REPEATS = 16, 1 << 17
 EVERY_OPERATOR = 1 << 30
+NEIGHBOURHOOD = 25
+"""The runs of a plan among which LNS may put new actions."""
 
 
 class Shape(NamedTuple):
@@ -99,6 +102,31 @@ class RollingPlanner:
             trail[len(trail) - len(undone) :] = [(start, segment)]
             state = simulator.run(start, segment)
         return [action for _, segment in trail for action in segment]
+
+    def neighbour(self, plan: list[int], weights: list[int], random: Random) -> Planning:
+        """A step of LNS: the plan's actions with free counts, and new passes at a few places."""
+        runs = [(action, len(list(run))) for action, run in groupby(plan)]
+        first = random.randrange(max(len(runs) - NEIGHBOURHOOD, 0) + 1)
+        places = random.choices(range(first, min(first + NEIGHBOURHOOD, len(runs)) + 1), k=3)
+        prefix = plan[: sum(length for _, length in runs[:first])]
+        state, width = self._simulator.run(self._simulator.init, prefix), random.choice((2, 4, 8))
+        longest = max([self._repeats(state, 0), *(length for _, length in runs)])
+        formula = PatternModel(self._shared, state, longest)
+        for place in range(first, len(runs) + 1):
+            if place in places:
+                known = len(formula.counts)
+                formula.extend(self._pass(state, width))
+                for unused in formula.counts[known:]:
+                    formula.model.add_hint(unused, 0)
+            for action, length in runs[place : place + 1]:
+                formula.suggest(action, length)
+                state = self._simulator.run(state, [action] * length)
+        formula.model.add_bool_and([formula.witness(goal) for goal in self._goal.tolist()])
+        yield MICROSECONDS_PER_ACTION * (len(formula.actions) + 1)
+        rest = yield from least(formula, formula.cost(weights), FIRST_BUDGET)
+        return (
+            prefix + rest if rest is not None and self._simulator.is_plan(prefix + rest) else None
+        )
 
     def _done(self, state: int) -> Ints:
         goal = self._goal

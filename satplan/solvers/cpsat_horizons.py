@@ -1,6 +1,6 @@
 """Bounded-horizon questions put to CP-SAT."""
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 from ortools.sat.python import cp_model
 
@@ -12,7 +12,7 @@ from satplan.solvers.horizons import Attempt
 FIRST_BUDGET, FIRST_TRIAL_BUDGET = 8.0, 0.05
 BUDGET_GROWTH = 4
 """In CP-SAT's deterministic seconds. It cannot resume, so each pause starts it afresh."""
-MICROSECONDS_PER_CONFLICT = 50
+MICROSECONDS_PER_CONFLICT, MICROSECONDS_PER_CONSTRAINT = 50, 30
 
 
 class CpSatHorizons:
@@ -29,10 +29,12 @@ class CpSatHorizons:
         return self._model.exact
 
     def plan_within(self, horizon: int) -> Attempt:
+        yield from self._extend(horizon)
         solver = yield from self._solve(self._model.finished(horizon, self._hinted))
         return self._plan(solver, horizon) if solver else None
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
+        yield from self._extend(horizon)
         metric = self._model.metric(horizon)
         model = self._model.finished(horizon, self._hinted)
         for digit in metric or sum_in_digits(model, *self._model.priced(horizon, weights)):
@@ -42,6 +44,13 @@ class CpSatHorizons:
             model.add(digit == solver.value(digit))
         assert solver
         return self._plan(solver, horizon)
+
+    def _extend(self, horizon: int) -> Iterator[float]:
+        """With numbers a plan may have thousands of steps, so other engines get turns between."""
+        while self._model.arithmetic and len(self._model.actions) < horizon:
+            known = len(self._model.model.proto.constraints)
+            self._model.extend()
+            yield MICROSECONDS_PER_CONSTRAINT * (len(self._model.model.proto.constraints) - known)
 
     def _plan(self, solver: cp_model.CpSolver, horizon: int) -> list[int] | None:
         steps = self._model.actions[:horizon]

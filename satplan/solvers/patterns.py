@@ -32,12 +32,28 @@ def fewest_repeats(
         for variable, value in enumerate(best.response_proto.solution):
             model.add_hint(model.get_int_var_from_proto_index(variable), value)
         better, outcome = yield from _solve(model, budget if gains else TRIMMING_BUDGET, False)
-        if outcome != cp_model.UNKNOWN and better.objective_value < best.objective_value:
+        if (
+            outcome in (cp_model.OPTIMAL, cp_model.FEASIBLE)
+            and better.objective_value < best.objective_value
+        ):
             best = better
     elif status != cp_model.OPTIMAL:
         return PatternResult(None, status != cp_model.UNKNOWN)
-    counts = zip(pattern.actions, map(best.value, pattern.counts), strict=True)
-    return PatternResult([action for action, count in counts for _ in range(count)], True)
+    return PatternResult(_actions(pattern, best), True)
+
+
+def least(
+    pattern: PatternModel, objective: cp_model.LinearExprT, budget: float
+) -> Generator[float, None, list[int] | None]:
+    """The best solution found within the budget. The model's hints should be one."""
+    pattern.model.minimize(objective)
+    solver, status = yield from _solve(pattern.model, budget, first_only=False)
+    return _actions(pattern, solver) if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) else None
+
+
+def _actions(pattern: PatternModel, solver: cp_model.CpSolver) -> list[int]:
+    counts = zip(pattern.actions, map(solver.value, pattern.counts), strict=True)
+    return [action for action, count in counts for _ in range(count)]
 
 
 def _solve(
