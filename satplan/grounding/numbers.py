@@ -279,7 +279,7 @@ class Numbers:
             for variable in rounded:
                 growing |= scales[variable] != ROUNDED_SCALE
                 scales[variable] = ROUNDED_SCALE
-        base = Numbers((), (), (), (), None, (), exact=not rounded)
+        base = Numbers((), (), (), (), None, (), self.metric_scale, exact=not rounded)
         return self._mapped(range(len(scales)), scales, base)
 
     def _mapped(self, kept: Sequence[int], scales: Sequence[int], base: "Numbers") -> "Numbers":
