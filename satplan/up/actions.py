@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 from itertools import combinations_with_replacement
 
 from unified_planning.model import (
@@ -24,16 +23,22 @@ from satplan.model.formulas import (
     Or,
     all_of,
     conjuncts,
+    folded,
     for_all,
     negation,
 )
-from satplan.model.lifted import ONE, Action, Case, Durative, Effect, Quantity
+from satplan.model.lifted import Action, Durative, Effect
+from satplan.model.numeric import Expression, Update
+from satplan.readers.pddl.vocabulary import TOTAL_COST
 from satplan.semantics.snap import FREE
-from satplan.up.conditions import Conditions, Lookups
+from satplan.up.conditions import Conditions
 from satplan.up.durations import DurationInterval
 from satplan.up.symbols import Scope, unsupported
-from satplan.up.values import is_numeric
+from satplan.up.updates import Updates, may_meet
+from satplan.up.values import Lookups, is_numeric, subexpressions
 
+COST = Atom(TOTAL_COST)
+"""What each action increases by its cost."""
 _START, _DURING, _END = range(3)
 
 
@@ -45,6 +50,7 @@ class Schemas:
         """The interval of each durative action, whose schema leaves its duration free."""
         self._conditions, self._costs = conditions, costs
         self._values, self._symbols = conditions.values, conditions.symbols
+        self.updates = Updates(conditions)
         actions = self._symbols.problem.actions
         self.actions = tuple(self._schema(index, action) for index, action in enumerate(actions))
 
@@ -52,15 +58,22 @@ class Schemas:
         scope = self._conditions.declare(action.parameters)
         parameters = tuple(scope.values())
         call = Atom(self._symbols.actions[action.name], tuple(p.name for p in parameters))
-        bare = Action(call, parameters, TRUE, (), self._cost(action, scope))
+        bare = self._priced(Action(call, parameters, TRUE, ()), action, scope)
         if type(action) is InstantaneousAction and action.simulated_effect is None:
             needs, effects = self._event(action.preconditions, action.effects, scope)
-            return bare._replace(precondition=needs, effects=effects)
+            numeric = [effect for effect in action.effects if is_numeric(effect.fluent)]
+            return bare._replace(
+                precondition=all_of(
+                    [needs, bare.precondition, *self.updates.needs(numeric, scope)]
+                ),
+                effects=effects,
+                updates=(*(self.updates.update(each, scope) for each in numeric), *bare.updates),
+            )
         if type(action) is DurativeAction and not (
             action.simulated_effects or action.continuous_effects
         ):
             span = action.duration
-            low, high = (self._values.expression(end, scope) for end in (span.lower, span.upper))
+            low, high = (self._duration(end, scope) for end in (span.lower, span.upper))
             is_open = span.is_left_open(), span.is_right_open()
             self.bounds[index] = DurationInterval(low, high, *is_open)
             return self._durative(bare, action, scope)
@@ -76,6 +89,8 @@ class Schemas:
                 tests[part] += conditions
         for timing, assignments in action.effects.items():
             changes[_part(timing)] += assignments
+            if numeric := [each for each in assignments if is_numeric(each.fluent)]:
+                raise unsupported(f"numeric effects of durative actions: `{numeric[0]}`")
         invariant, _ = self._event(tests[_DURING], (), scope)
         needs, effects = self._event(tests[_START], changes[_START], scope)
         end_needs, end_effects = self._event(tests[_END], changes[_END], scope, invariant)
@@ -93,9 +108,25 @@ class Schemas:
         scope: Scope,
         known: Formula = TRUE,
     ) -> tuple[Formula, tuple[Effect, ...]]:
-        needs = all_of(self._conditions.formula(test, scope) for test in tests)
-        changes = self._effects(assignments, scope, all_of([needs, known]))
-        return all_of([needs, self._agreement(assignments, scope)]), changes
+        needs = all_of(self._conditions.test(test, scope) for test in tests)
+        symbolic = [each for each in assignments if not is_numeric(each.fluent)]
+        changes = self._effects(symbolic, scope, all_of([needs, known]))
+        defined = [self._defined(assignment, scope) for assignment in assignments]
+        return all_of([needs, self._agreement(symbolic, scope), *defined]), changes
+
+    def _defined(self, assignment: Assignment, outer: Scope) -> Formula:
+        """Its condition has a value, and if it fires, so has what it assigns."""
+        conditions, value = self._conditions, assignment.value
+        bound = conditions.declare(assignment.forall)
+        scope = outer | bound
+        # An update itself asks for the values that it reads.
+        assigned = (conditions.in_range if is_numeric(value) else conditions.defined)(value, scope)
+        if assigned != TRUE:
+            assigned = folded(
+                Or, [conditions.formula(assignment.condition, scope, False), assigned]
+            )
+        needs = all_of([conditions.defined(assignment.condition, scope), assigned])
+        return TRUE if needs == TRUE else for_all(bound.values(), needs)
 
     def _effects(
         self, assignments: Sequence[Assignment], scope: Scope, known: Formula
@@ -105,8 +136,6 @@ class Schemas:
         current = {(fact.name, fact.args[:-1]): fact for fact in facts}
         effects: list[Effect] = []
         for assignment in assignments:
-            if is_numeric(assignment.fluent):
-                raise unsupported(f"numeric fluents that change: `{assignment}`")
             if assignment.value.is_bool_constant():
                 effects.append(self._effect(assignment, scope, assignment.value.is_true()))
             elif assignment.fluent.type.is_bool_type():
@@ -125,7 +154,8 @@ class Schemas:
         return all_of(
             _agree(self._effect(one, scope, True), self._effect(other, scope, True))
             for rivals in by_fluent.values()
-            for one, other in _overlapping(rivals)
+            for one, other in combinations_with_replacement(rivals, 2)
+            if may_meet(one, other)
         )
 
     def _effect(self, assignment: Assignment, outer: Scope, adds: bool) -> Effect:
@@ -153,15 +183,29 @@ class Schemas:
         atom = Atom(name, (*args, any_value.name))
         return Effect(atom, False, (*new.parameters, any_value), new.condition)
 
-    def _cost(self, action: InstantaneousAction | DurativeAction, scope: Scope) -> Quantity:
-        if self._costs is None:
-            return ONE
-        cost = self._costs.get_action_cost(action)
-        summands = [] if cost is None else cost.args if cost.is_plus() else [cost]
-        terms = [self._values.number(summand, scope) for summand in summands]
-        if any((self._values.least[t.name] if isinstance(t, Atom) else t) < 0 for t in terms):
-            raise unsupported(f"negative costs: `{cost}`, in `{action.name}`")
-        return (Case(tuple(terms) or (Fraction(0),)),)
+    def _duration(self, node: FNode, scope: Scope) -> Expression:
+        if self._values.varies(node):
+            raise unsupported(f"durations that depend on a changing fluent: `{node}`")
+        lookups: Lookups = {}
+        value = self._conditions.expression(node, scope, lookups)
+        return self._values.tabulated(node, scope, value, lookups) if lookups else value
+
+    def _priced(
+        self, bare: Action, action: InstantaneousAction | DurativeAction, scope: Scope
+    ) -> Action:
+        if self._costs is None or (cost := self._costs.get_action_cost(action)) is None:
+            return bare
+        conditions, updates, needs = self._conditions, [], []
+        for summand in cost.args if cost.is_plus() else [cost]:
+            lookups: Lookups = {}
+            value = conditions.expression(summand, scope, lookups)
+            if self._values.varies(summand):
+                needs.append(conditions.in_range(summand, scope))
+            # Only its values show that a difference is never negative, which most engines need.
+            elif lookups or any(part.is_minus() for part in subexpressions(summand)):
+                value, lookups = self._values.tabulated(summand, scope, value, lookups), {}
+            updates.append(Update(COST, value, True, tuple(lookups), all_of(lookups.values())))
+        return bare._replace(precondition=all_of(needs), updates=tuple(updates))
 
 
 def _part(timing: Timing) -> int:
@@ -186,16 +230,3 @@ def _agree(one: Effect, other: Effect) -> Formula:
     ]
     idle = negation(one.condition), negation(other.condition)
     return for_all(one.parameters + other.parameters, Or((*idle, *map(Not, places), values)))
-
-
-def _overlapping(rivals: list[Assignment]) -> Iterator[tuple[Assignment, Assignment]]:
-    """The pairs that may set one ground fluent. A `forall` can meet itself."""
-    for one, other in combinations_with_replacement(rivals, 2):
-        if one is other:
-            arguments = {arg.variable() for arg in one.fluent.args if arg.is_variable_exp()}
-            apart = arguments.issuperset(one.forall)
-        else:
-            pairs = zip(one.fluent.args, other.fluent.args, strict=True)
-            apart = any(a.is_constant() and b.is_constant() and a != b for a, b in pairs)
-        if not apart:
-            yield one, other

@@ -96,7 +96,7 @@ class EngineCall:
     def _candidates(
         self, stop: Event
     ) -> Iterator[tuple[PlanGenerationResult, int | Fraction | None]]:
-        """Answers and their values, which need not fall: exact times can spoil a plan."""
+        """Answers and their values, less being better. Exact times can make a later one worse."""
         shown, run = None, partial(self._run, partial(self._solve, improve=True))
         with closing(streamed(run, stop)) as news:
             for item in news:
@@ -111,6 +111,7 @@ class EngineCall:
                     yield answer, None
                 else:
                     values = measures(self._task, answer.plan, item.plan.cost)
+                    values["cost"] *= -1 if item.plan.maximizes else 1
                     yield answer, values[self._measure or "actions"]
 
     def _solve(self, time_limit: float | None, improve: bool) -> Result:

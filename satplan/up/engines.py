@@ -56,9 +56,21 @@ _SHARED = {
     "STATIC_FLUENTS_IN_ACTIONS_COST",
     "INT_NUMBERS_IN_ACTIONS_COST",
     "REAL_NUMBERS_IN_ACTIONS_COST",
-    # Without INT_FLUENTS and REAL_FLUENTS, these two concern only costs and durations.
+    # Without `_NUMBERS`, these two concern only costs and durations.
     "BOUNDED_TYPES",
     "UNDEFINED_INITIAL_NUMERIC",
+}
+_NUMBERS = {
+    "SIMPLE_NUMERIC_PLANNING",
+    "GENERAL_NUMERIC_PLANNING",
+    "INT_FLUENTS",
+    "REAL_FLUENTS",
+    "INCREASE_EFFECTS",
+    "DECREASE_EFFECTS",
+    "STATIC_FLUENTS_IN_NUMERIC_ASSIGNMENTS",
+    "FLUENTS_IN_NUMERIC_ASSIGNMENTS",
+    "FLUENTS_IN_ACTIONS_COST",
+    "FINAL_VALUE",
 }
 _TIME = {
     "CONTINUOUS_TIME",
@@ -71,17 +83,17 @@ _TIME = {
     "MAKESPAN",
 }
 
-CLASSICAL = ProblemKind(_SHARED | {"STATE_INVARIANTS", "TRAJECTORY_CONSTRAINTS"}, _VERSION)
+UNTIMED = ProblemKind(_SHARED | _NUMBERS | {"STATE_INVARIANTS", "TRAJECTORY_CONSTRAINTS"}, _VERSION)
 TEMPORAL = ProblemKind(_SHARED | _TIME, _VERSION)
 
 
 _OPTIONS = ("optimize", "horizon", "engine", "search", "encoding", "seed", "jobs", "memory_limit")
-_UNTIMED = (PlanKind.SEQUENTIAL_PLAN, PlanKind.PARTIAL_ORDER_PLAN)
+_ORDERED = (PlanKind.SEQUENTIAL_PLAN, PlanKind.PARTIAL_ORDER_PLAN)
 
 
 class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     _KINDS: tuple[ProblemKind, ...]
-    """A problem must be wholly of one: invariants and constraints do not go with time."""
+    """A problem must be wholly of one: numbers, invariants and constraints do not go with time."""
 
     def __init__(
         self,
@@ -139,11 +151,11 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
     """One-shot planner, anytime planner, validator and repairer."""
 
     name = "satplan"
-    _KINDS = CLASSICAL, TEMPORAL
+    _KINDS = UNTIMED, TEMPORAL
 
     @staticmethod
     def supports_plan(plan_kind: PlanKind) -> bool:
-        return plan_kind in (*_UNTIMED, PlanKind.TIME_TRIGGERED_PLAN)
+        return plan_kind in (*_ORDERED, PlanKind.TIME_TRIGGERED_PLAN)
 
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
@@ -179,10 +191,10 @@ class SatplanEngine(_Planner, AnytimePlannerMixin, PlanValidatorMixin, PlanRepai
 
 
 class OptimalEngine(_Planner):
-    """One-shot planner that goes on until the problem's metric is proven least."""
+    """One-shot planner that goes on until the problem's metric is proven best."""
 
     name = "satplan-opt"
-    _KINDS = (CLASSICAL,)
+    _KINDS = (UNTIMED,)
 
     @staticmethod
     def satisfies(optimality_guarantee: OptimalityGuarantee) -> bool:
@@ -198,7 +210,7 @@ def register(environment: Environment | None = None) -> None:
 
 
 def _plan_kind(given: PlanKind | str | None) -> PlanKind | None:
-    kinds = {key: kind for kind in _UNTIMED for key in (kind, kind.name)} | {None: None}
+    kinds = {key: kind for kind in _ORDERED for key in (kind, kind.name)} | {None: None}
     key = given.upper() if isinstance(given, str) else given
     if key not in kinds:
         raise UPUsageError("plan_kind must be SEQUENTIAL_PLAN or PARTIAL_ORDER_PLAN")

@@ -1,7 +1,7 @@
 """A problem's names, types and objects, as the model spells them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import count, product
 from math import prod
@@ -10,7 +10,9 @@ from typing import TypeAlias
 from unified_planning.model import FNode, Problem, Type
 
 from satplan.model.formulas import ANY_OBJECT, Parameter
+from satplan.model.numeric import TOTAL_TIME
 from satplan.model.source import Diagnostic, InputError
+from satplan.readers.pddl.vocabulary import TOTAL_COST
 
 MAX_ROWS = 1_000_000
 """The most values that one integer type, default value or formula may be written out to."""
@@ -42,7 +44,9 @@ class SymbolTable:
     def __init__(self, problem: Problem) -> None:
         self.problem = problem
         self.actions = spellings(action.name for action in problem.actions)
-        self.fluents = spellings(fluent.name for fluent in problem.fluents)
+        self.fluents = spellings(
+            (each.name for each in problem.fluents), [TOTAL_COST, TOTAL_TIME.name]
+        )
         self.objects = spellings((item.name for item in problem.all_objects), TRUTH.values())
         self.constants = {self.objects[item.name]: item for item in problem.all_objects}
         """The object, truth value or integer behind each word."""
@@ -92,11 +96,13 @@ class SymbolTable:
     def variable(self, stem: str, kind: Type) -> Parameter:
         return Parameter(self.fresh(f"?{stem}"), self.type_name(kind))
 
-    def rows(self, types: Iterable[str], what: object) -> Iterator[tuple[str, ...]]:
+    def size(self, types: Iterable[str]) -> int:
+        return prod(len(self._members[name]) for name in types)
+
+    def rows(self, types: Sequence[str], what: object) -> Iterator[tuple[str, ...]]:
         """Every combination of the types' members."""
-        columns = [self._members[name] for name in types]
-        _check_size(prod(map(len, columns)), what)
-        return product(*columns)
+        _check_size(self.size(types), what)
+        return product(*(self._members[name] for name in types))
 
     def _listed(self, kind: Type) -> tuple[str, ...]:
         if kind.is_user_type():

@@ -1,6 +1,7 @@
 """A unified-planning problem as satplan's model, with no PDDL in between."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from fractions import Fraction
 
 from unified_planning.model import AbstractProblem, ContingentProblem, PlanQualityMetric, Problem
@@ -8,27 +9,46 @@ from unified_planning.model.htn import HierarchicalProblem
 from unified_planning.plans import ActionInstance
 
 from satplan.model.formulas import Atom, all_of
-from satplan.model.lifted import Model, Step, TimedLiteral
+from satplan.model.lifted import Step, TimedLiteral
+from satplan.model.numeric import Expression, bound
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
+from satplan.readers.pddl.metrics import with_metric
 from satplan.transforms.constraints import state_invariant, with_constraints
-from satplan.up.actions import Schemas
+from satplan.up.actions import COST, Schemas
 from satplan.up.conditions import Conditions
 from satplan.up.durations import Durations
 from satplan.up.symbols import SymbolTable, unsupported
-from satplan.up.values import Values, is_numeric
+from satplan.up.values import Lookups, Values, is_numeric, subexpressions
 
 _OTHER_CLASSES = (ContingentProblem, HierarchicalProblem)
 
 
 def measure_of(metric: PlanQualityMetric) -> Measure:
-    if metric.is_minimize_action_costs():
+    if metric.is_minimize_action_costs() or _is_on_final_state(metric):
         return "cost"
     if metric.is_minimize_sequential_plan_length():
         return "actions"
     if metric.is_minimize_makespan():
         return "makespan"
     raise unsupported(f"the metric `{metric}`")
+
+
+def _is_on_final_state(metric: PlanQualityMetric) -> bool:
+    least = metric.is_minimize_expression_on_final_state()
+    return bool(least or metric.is_maximize_expression_on_final_state())
+
+
+def _final_value(metric: PlanQualityMetric, conditions: Conditions) -> Expression:
+    lookups: Lookups = {}
+    node, values = metric.expression, conditions.values
+    value = conditions.expression(node, {}, lookups)
+    arguments = (arg for part in subexpressions(node) if part.is_fluent_exp() for arg in part.args)
+    if any(map(values.varies, arguments)):
+        raise unsupported(f"a metric with a changing fluent as an argument: `{node}`")
+    for binding in values.bindings([], lookups, node):
+        return bound(value, binding)
+    raise unsupported(f"the metric `{node}`: an argument has no value")
 
 
 class Translation:
@@ -48,20 +68,19 @@ class Translation:
         values = Values(self._symbols)
         conditions = Conditions(values)
         constraints = list(conditions.constraints(problem.trajectory_constraints, {}))
-        schemas = Schemas(conditions, self.metrics.get("cost"))
-        goals = [conditions.formula(goal, {}) for goal in problem.goals]
+        metric = self.metrics.get("cost")
+        costs = metric if metric and metric.is_minimize_action_costs() else None
+        schemas = Schemas(conditions, costs)
+        constraints += schemas.updates.invariants.values()
+        goal = all_of([conditions.test(goal, {}) for goal in problem.goals])
         literals = tuple(sorted(self._timed_literals(), key=lambda literal: literal.time))
-        model = Model(
-            str(problem.name),
-            "pddl",
-            self._symbols.types,
-            schemas.actions,
-            tuple(values.facts),
-            all_of(goals),
-            functions=values.functions,
-            general_cost="cost" in self.metrics,
-            timed_literals=literals,
-        )
+        value = None if metric is None else COST if costs else _final_value(metric, conditions)
+        values.functions[COST] = Fraction(0)
+        model = replace(values.model(schemas.actions, goal), timed_literals=literals)
+        maximizes = bool(metric and metric.is_maximize_expression_on_final_state())
+        model = with_metric(model, value, maximizes)
+        if model.temporal and (model.updated or model.metric is not None):
+            raise unsupported("temporal problems with numbers that change, or negative costs")
         if model.temporal and (problem.trajectory_constraints or problem.discrete_time):
             raise unsupported("temporal problems with invariants, constraints or discrete time")
         self.model = with_constraints(model, constraints).model

@@ -18,7 +18,7 @@ from unified_planning.plans import ActionInstance, PartialOrderPlan, Plan, PlanK
 
 from satplan.api.nets import net
 from satplan.api.validating import validate
-from satplan.model.formulas import Atom
+from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Step, TimedLiteral
 from satplan.plans.simulation import Instant, Simulation, TimedStep
 from satplan.transforms.restrictions import locked_fact, with_write_locks
@@ -80,7 +80,7 @@ class _Validator:
     def ordered(self, actions: Sequence[ActionInstance]) -> Validity:
         lines = [self._lines[action] for action in actions]
         findings = validate(self._model, lines).findings
-        if (failure := findings.failure) and self._task.problem.trajectory_constraints:
+        if (failure := findings.failure) and self._task.always != TRUE:
             # The model tests a state only at the next action, but the last one is to blame.
             done = failure.at.position if failure.at else len(lines)
             upheld = replace(self._model, goal=self._task.always)
@@ -99,6 +99,10 @@ class _Validator:
         """
         if fault := self._mistimed(actions):
             return fault
+        if self._model.updated:
+            if len({start for start, _, _ in actions}) < len(actions):
+                return Validity(Status.UNKNOWN, "simultaneous actions in a problem with numbers")
+            return self.ordered([action for _, action, _ in sorted(actions, key=lambda at: at[0])])
         times = {start + length for start, _, duration in actions for length in (0, duration or 0)}
         times |= {literal.time for literal in self._model.timed_literals}
         ranks = {time: Fraction(rank) for rank, time in enumerate(sorted(times))}

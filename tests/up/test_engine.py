@@ -221,8 +221,11 @@ def test_what_kinds_cannot_tell_is_refused_with_its_cause():
     huge, deep = up.Problem("huge"), switches("p", "q")
     huge.add_fluent("f", default_initial_value=True, n=up.IntType(0, 10**9))
     deep[0].add_goal(reduce(lambda inner, _: (inner | deep[1]) & deep[2], range(60), deep[1]))
-    negative = tour(3, lambda distance: distance - 100)
-    for problem, cause in (huge, "limit"), (deep[0], "nested"), (negative, "negative"):
+    moving = tour(3)
+    moving.clear_quality_metrics()
+    at, distance = moving.fluent("at"), moving.fluent("distance")
+    moving.add_quality_metric(up.MinimizeExpressionOnFinalState(distance(at, moving.object("t0"))))
+    for problem, cause in (huge, "limit"), (deep[0], "nested"), (moving, "as an argument"):
         result = SatplanEngine().solve(problem)
         assert result.status == Status.UNSUPPORTED_PROBLEM
         assert cause in result.log_messages[0].message

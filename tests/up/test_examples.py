@@ -17,8 +17,8 @@ CLAIMED = [name for name, case in EXAMPLES.items() if SatplanEngine.supports(cas
 UNTIMED = [name for name in CLAIMED if not EXAMPLES[name].problem.kind.has_continuous_time()]
 
 
-def test_classical_and_temporal_examples_are_claimed():
-    assert len(UNTIMED) >= 28 and len(CLAIMED) - len(UNTIMED) >= 6
+def test_classical_numeric_and_temporal_examples_are_claimed():
+    assert len(UNTIMED) >= 41 and len(CLAIMED) - len(UNTIMED) >= 6
 
 
 @pytest.mark.parametrize("name", CLAIMED)
@@ -41,9 +41,10 @@ def test_the_orders_of_a_partial_order_plan_hold(name):
 def test_the_examples_own_plans_get_their_verdicts(name):
     case, engine = EXAMPLES[name], SatplanEngine()
     for plan in case.valid_plans:
-        result = engine.validate(case.problem, plan)
-        assert result
-        assert result.metric_evaluations == referee(case.problem, plan).metric_evaluations
+        ours, theirs = engine.validate(case.problem, plan), referee(case.problem, plan)
+        # That example's plan takes its number away from the goal.
+        assert bool(ours) == bool(theirs) == (name != "basic_undef_numeric")
+        assert ours.metric_evaluations == theirs.metric_evaluations
     for plan in case.invalid_plans:
         assert engine.validate(case.problem, plan).status.name == "INVALID"
 
