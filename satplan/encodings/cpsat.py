@@ -1,15 +1,18 @@
 """The bounded-horizon model in CP-SAT's own idiom, with the same steps as the ∀-step encoding."""
 
 from collections.abc import Iterable, Sequence
+from math import inf
 
 import numpy as np
 from ortools.sat.python import cp_model
 
+from satplan.analysis.intervals import Interval
 from satplan.analysis.scope import Scope
-from satplan.encodings.arithmetic import Arithmetic, Literal, Values
+from satplan.encodings.arithmetic import Arithmetic, Literal, Term, Values
 from satplan.encodings.derived import cycles
 from satplan.encodings.forall import prevailing, shared_resources, unimplied_exclusions
 from satplan.encodings.transition import overriding_adds
+from satplan.grounding.numbers import Assignment, Form, Numbers, Rounded
 from satplan.grounding.rows import Ints
 
 MAX_EXACT = 2**53
@@ -37,6 +40,24 @@ def sum_in_digits(
     return [cp_model.LinearExpr.weighted_sum(variables, prices) + carry, *reversed(digits)]
 
 
+def _self_compatible(scope: Scope) -> dict[int, set[int]]:
+    """The actions with increases that may share a step with themselves, and what each bears on."""
+    if (numbers := scope.task.numbers) is None:
+        return {}
+    reads, adds, deletes, uses, capacities = scope.locks
+    writes = adds.union(deletes)
+    clashes = reads.count(writes.contains(reads.owners, reads.values))
+    clashes += adds.count(deletes.contains(adds.owners, adds.values))
+    clashes += uses.count(capacities[uses.values] == 1)
+    actions = [a for a in (clashes == 0).nonzero()[0].tolist() if numbers.updates[a]]
+    variables = range(len(numbers.init) if actions else 0)
+    sources = [numbers.read_by([Form(0, ((variable, 1),))]) for variable in variables]
+    changed = {
+        action: {update.variable for update in numbers.updates[action]} for action in actions
+    }
+    return {a: {v for v in variables if changed[a] & sources[v]} for a in actions}
+
+
 class HorizonModel:
     """Grows a step at a time. A state is a list with a model literal for each task literal."""
 
@@ -58,12 +79,24 @@ class HorizonModel:
         self._rivals = overriding_adds(task).lists()
         sides = (side.lists() for side in unimplied_exclusions(scope))
         self._exclusions = list(zip(*sides, strict=True))
-        self._resources = shared_resources(scope.locks)
+        self._resources = shared_resources(scope.locks, repeats=task.numbers is not None)
         self._on_cycle, self._cycle_sizes = cycles(task, task.rule_heads, task.rule_bodies)
         self.arithmetic: Arithmetic | None = None
         self._values: list[Values] = []
+        self.counts: list[dict[int, cp_model.IntVar]] = []
+        """For each step, how often it has each of those actions."""
+        self.max_count = 1
+        self._repeatable = _self_compatible(scope)
+        self._saturated: list[cp_model.IntVar] = []
+        """Each says that a step has some action more often than `max_count`."""
+        self._unknown: dict[int, Literal] = {}
+        """For a variable that such an action bears on: whether one has, by the latest step."""
         if task.numbers:
-            self.arithmetic = Arithmetic(self.model, task.numbers, scope.bounds)
+            self.max_count = task.numbers.repeats(task.numbers.init) if self._repeatable else 1
+            bounds = list(scope.bounds)
+            for variable in set[int]().union(*self._repeatable.values()):
+                bounds[variable] = Interval(-inf, inf)
+            self.arithmetic = Arithmetic(self.model, task.numbers, bounds)
             self._values.append(self.arithmetic.start(task.numbers.init))
         self._add_state()
 
@@ -76,17 +109,23 @@ class HorizonModel:
         possible = (self._first_use <= time).nonzero()[0].tolist()
         actions = {action: self.model.new_bool_var(f"a{action}@{time}") for action in possible}
         self.actions.append(actions)
+        self.counts.append(actions | self._repeat(actions))
         if self.arithmetic:
             self._updates(self.arithmetic, actions)
         self._add_state()
         self._frame_axioms(self._effects(actions))
         self._interference(actions)
 
-    def finished(self, horizon: int, hinted: Ints) -> cp_model.CpModel:
-        """A copy that asks for the goal at the horizon."""
+    def finished(self, horizon: int, hinted: Ints, relaxed: bool = False) -> cp_model.CpModel:
+        """A copy that asks for the goal at the horizon.
+
+        If `relaxed`, any number of repeats counts, and what they bear on may have any value.
+        """
         self._reach(horizon)
         model = self.model.clone()
         model.add_bool_and([self._states[horizon][literal] for literal in self.task.goal.tolist()])
+        if self._saturated and not relaxed:
+            model.add_bool_and([~saturated for saturated in self._saturated])
         steps = self.actions[:horizon]
         model.add_bool_and(
             [~variable for step in self.actions[horizon:] for variable in step.values()]
@@ -104,9 +143,11 @@ class HorizonModel:
 
     def priced(self, horizon: int, weights: Ints) -> tuple[list[cp_model.IntVar], list[int]]:
         """The action variables of a finished model, and the weight of each."""
-        steps = self.actions[:horizon]
-        variables = [variable for step in steps for variable in step.values()]
-        return variables, [int(weights[action]) for step in steps for action in step]
+        steps = self.counts[:horizon]
+        prices = [int(weights[action]) for step in steps for action in step]
+        if self._repeatable and sum(prices) * self.max_count >= MAX_EXACT:
+            raise Rounded
+        return [variable for step in steps for variable in step.values()], prices
 
     def _reach(self, horizon: int) -> None:
         while len(self.actions) < horizon:
@@ -124,22 +165,50 @@ class HorizonModel:
         self._states.append(state)
         for group in self._groups:
             self.model.add_at_most_one([state[2 * fact] for fact in group])
-        for fact, comparison in enumerate(
-            self.task.numbers.comparisons if self.task.numbers else (), self.task.state_size
-        ):
-            margin = self._values[-1].margin(comparison).expression
-            self.model.add(margin >= 0).only_enforce_if(state[2 * fact])
-            self.model.add(margin < 0).only_enforce_if(state[2 * fact + 1])
+        if self.arithmetic:
+            self._compare(self.arithmetic.numbers, state)
         if len(self.task.strata):
             self._derive(state)
 
+    def _compare(self, numbers: Numbers, state: list[Literal]) -> None:
+        """A comparison's fact holds exactly if its margin is at least 0."""
+        for fact, comparison in enumerate(numbers.comparisons, self.task.state_size):
+            margin, read = self._values[-1].margin(comparison), numbers.inputs(comparison.form)
+            known = [~self._unknown[variable] for variable in read if variable in self._unknown]
+            self.model.add(margin.expression >= 0).only_enforce_if(state[2 * fact], *known)
+            self.model.add(margin.expression < 0).only_enforce_if(state[2 * fact + 1], *known)
+
+    def _repeat(self, actions: dict[int, cp_model.IntVar]) -> dict[int, cp_model.IntVar]:
+        """The counts of the actions that may share a step with themselves."""
+        model, counts = self.model, {}
+        causes: dict[int, list[Literal]] = {v: [was] for v, was in self._unknown.items()}
+        for action in self._repeatable.keys() & actions.keys():
+            counts[action] = count = model.new_int_var(0, self.max_count, "")
+            model.add(count >= actions[action])
+            model.add(count <= self.max_count * actions[action])
+            self._saturated.append(saturated := model.new_bool_var(""))
+            model.add_implication(saturated, actions[action])
+            for variable in self._repeatable[action]:
+                causes.setdefault(variable, []).append(saturated)
+        for variable, options in causes.items():
+            self._unknown[variable] = unknown = model.new_bool_var("")
+            model.add_bool_or([~unknown, *options])
+        return counts
+
     def _updates(self, arithmetic: Arithmetic, actions: dict[int, cp_model.IntVar]) -> None:
         """Every numeric effect reads the values before the step."""
-        firing = [
-            (update, self._fires(chosen, update.condition, self._states[-1]))
-            for action, chosen in actions.items()
-            for update in arithmetic.numbers.updates[action]
-        ]
+        firing: list[tuple[Assignment, Literal | Term]] = []
+        for action, chosen in actions.items():
+            for update in arithmetic.numbers.updates[action]:
+                fires = self._fires(chosen, update.condition, self._states[-1])
+                if action in self._repeatable:
+                    count = Term(self.counts[-1][action], 0, self.max_count)
+                    count = (
+                        count if fires is chosen else arithmetic.choice(fires, count, Term.of(0))
+                    )
+                    firing.append((update, count))
+                else:
+                    firing.append((update, fires))
         self._values.append(self._values[-1].after(firing))
 
     def _effects(self, actions: dict[int, cp_model.IntVar]) -> list[list[Literal]]:
@@ -193,7 +262,8 @@ class HorizonModel:
             if len(sides) + len(holders) > 1:
                 self.model.add_at_most_one(holders + [self._any(side) for side in sides])
         for users, capacity in self._resources:
-            self.model.add(cp_model.LinearExpr.sum(present(users.tolist())) <= capacity)
+            counts = [self.counts[-1][user] for user in users.tolist() if user in actions]
+            self.model.add(cp_model.LinearExpr.sum(counts) <= capacity)
 
     def _any(self, literals: list[Literal]) -> Literal:
         if len(literals) == 1:

@@ -77,7 +77,7 @@ def write_cpsat(model: Model, horizon: int, path: Path) -> dict[str, int]:
         finished.proto.objective.scaling_factor = sign * float(scale)
         finished.proto.objective.offset = float(model.base_cost / scale)
     names = list(map(scope.grounding.model.show_step, scope.steps))
-    for time, step in enumerate(horizons.actions):
+    for time, step in enumerate(horizons.counts):
         for action, variable in step.items():
             finished.proto.variables[variable.index].name = f"{names[action]}@{time}"
     if not finished.export_to_file(str(path)):

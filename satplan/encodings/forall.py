@@ -79,10 +79,10 @@ def unimplied_exclusions(scope: Scope) -> Exclusions:
     return apart
 
 
-def shared_resources(locks: Locks) -> list[tuple[Ints, int]]:
+def shared_resources(locks: Locks, repeats: bool = False) -> list[tuple[Ints, int]]:
     """The users and capacity of each resource with several units, but too few for all."""
     users = locks.uses.inverse(len(locks.capacities))
-    scarce = (locks.capacities != 1) & (locks.capacities < users.lengths)
+    scarce = (locks.capacities != 1) & ((locks.capacities < users.lengths) | repeats)
     return [(users[resource], int(locks.capacities[resource])) for resource in scarce.nonzero()[0]]
 
 

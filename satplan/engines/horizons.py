@@ -83,7 +83,8 @@ def _settle(context: Context, solver: Horizons, horizon: int) -> Pursuit:
 
     decided, score = yield from _pursue(context, solver, solver.plan_within(horizon), undecided)
     if decided and not score and solver.exact:
-        context.bound("steps" if _refutes_steps(context) else "actions", horizon + 1)
+        parallel = _refutes_steps(context) and solver.covers_steps
+        context.bound("steps" if parallel else "actions", horizon + 1)
     return decided, score
 
 
@@ -108,6 +109,7 @@ def cheapen(context: Context) -> Engine:
             context.bound_sum(
                 measure, min(least, getattr(score, measure) - base) if score else least
             )
+        if solver.exact and solver.covers_steps:
             if not score and _refutes_steps(context):
                 context.bound("steps", horizon + 1)
             elif score and horizon == limit:

@@ -18,6 +18,7 @@ Number: TypeAlias = int | Fraction
 ROUNDED_SCALE = 3600
 """For values that no scale keeps whole. Solvers round to it, and it has many divisors."""
 MAX_SCALE = 10**9
+LEAST_REPEATS, MOST_REPEATS = 16, 1 << 17
 
 
 class Rounded(Exception):
@@ -183,6 +184,16 @@ class Numbers:
         own = [term for term in form.terms if term[0] < len(self.init)]
         steps = [factor * each for variable, factor in own for each in self._increments[variable]]
         return [max(step, -step) for step in steps if step]
+
+    def repeats(self, values: Sequence[Number]) -> int:
+        """Twice as many as the slowest action would need for the widest gap of any comparison."""
+        values = self.with_products(values)
+        needed = (
+            -2 * level // min(self.steps(form), default=-level)
+            for form, _ in self.comparisons
+            if (level := form.at(values)) < 0
+        )
+        return min(max([LEAST_REPEATS, *needed]), MOST_REPEATS)
 
     def rate(self, action: int, form: Form) -> Number | None:
         """By how much the action raises the form. None if that depends on the state."""

@@ -16,6 +16,7 @@ from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.ordering import disabling_depths
 from satplan.analysis.relaxation import UNREACHED
 from satplan.encodings.rolled import PatternModel, PatternTask
+from satplan.grounding.numbers import MOST_REPEATS
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import masks, to_facts
 from satplan.meansends.recommender import Recommender
@@ -28,7 +29,6 @@ FIRST_BUDGET = 0.1
 MICROSECONDS_PER_ACTION = 400
 MAX_PATTERN = 40_000
 """A pattern this long takes CP-SAT about a gigabyte."""
-LEAST_REPEATS, MOST_REPEATS = 16, 1 << 17
 EVERY_OPERATOR = 1 << 30
 NEIGHBOURHOOD = 25
 """The runs of a plan among which LNS may put new actions."""
@@ -162,15 +162,9 @@ class RollingPlanner:
         return first + again + (self._pass(state, shape.width) or first) * shape.passes
 
     def _repeats(self, state: int, growth: int) -> int:
-        """Twice what the slowest action would need for the widest gap. Free counts run wild."""
-        numbers = self._shared.numbers
-        values = numbers.with_products(self._simulator.values(state))
-        needed = (
-            -2 * level // min(numbers.steps(form), default=-level)
-            for form, _ in numbers.comparisons
-            if (level := form.at(values)) < 0
-        )
-        return min(max(LEAST_REPEATS, *needed, 0) << growth, MOST_REPEATS)
+        """Counts are bounded by the differences, since free ones make plans far too long."""
+        needed = self._shared.numbers.repeats(self._simulator.values(state))
+        return min(needed << growth, MOST_REPEATS)
 
     def _solve(
         self,

@@ -20,6 +20,7 @@ class CpSatHorizons:
         """A `trial` may soon be given up, so it pauses early."""
         self._first_budget = FIRST_TRIAL_BUDGET if trial else FIRST_BUDGET
         self.conflicts = 0
+        self.covers_steps = True
         self._model = model
         self._hinted = hinted
         self._threads = threads
@@ -31,7 +32,10 @@ class CpSatHorizons:
     def plan_within(self, horizon: int) -> Attempt:
         yield from self._extend(horizon)
         solver = yield from self._solve(self._model.finished(horizon, self._hinted))
-        return self._plan(solver, horizon) if solver else None
+        if solver:
+            return self._plan(solver, horizon)
+        yield from self._refute_repeats(horizon)
+        return None
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
         yield from self._extend(horizon)
@@ -40,10 +44,22 @@ class CpSatHorizons:
         for digit in metric or sum_in_digits(model, *self._model.priced(horizon, weights)):
             model.minimize(digit)
             if not (solver := (yield from self._solve(model))):
+                yield from self._refute_repeats(horizon)
                 return None
             model.add(digit == solver.value(digit))
         assert solver
+        # A plan with more repeats than the model allows would cost more, unless some are free.
+        least = min(weights.tolist(), default=0) * self._model.max_count
+        self.covers_steps = self._model.max_count == 1 or (
+            not metric and least >= solver.value(digit)
+        )
         return self._plan(solver, horizon)
+
+    def _refute_repeats(self, horizon: int) -> Iterator[float]:
+        """Finds out whether a failure also holds of plans with more repeats in a step."""
+        if self._model.max_count > 1:
+            relaxed = self._model.finished(horizon, self._hinted, relaxed=True)
+            self.covers_steps = not (yield from self._solve(relaxed))
 
     def _extend(self, horizon: int) -> Iterator[float]:
         """With numbers a plan may have thousands of steps, so other engines get turns between."""
@@ -53,8 +69,8 @@ class CpSatHorizons:
             yield MICROSECONDS_PER_CONSTRAINT * (len(self._model.model.proto.constraints) - known)
 
     def _plan(self, solver: cp_model.CpSolver, horizon: int) -> list[int] | None:
-        steps = self._model.actions[:horizon]
-        plan = [action for step in steps for action, chosen in step.items() if solver.value(chosen)]
+        counts = [each for step in self._model.counts[:horizon] for each in step.items()]
+        plan = [action for action, count in counts for _ in range(solver.value(count))]
         return plan if self.exact or self._model.scope.simulator.is_plan(plan) else None
 
     def _solve(self, model: cp_model.CpModel) -> Generator[float, None, cp_model.CpSolver | None]:

@@ -18,6 +18,8 @@ Attempt: TypeAlias = Generator[float, None, list[int] | None]
 
 class Horizons(Protocol):
     conflicts: int
+    covers_steps: bool
+    """Whether its last answer holds however often a step repeats an action."""
 
     @property
     def exact(self) -> bool:
@@ -36,7 +38,7 @@ FIRST_BUDGET, LAST_BUDGET = 500, 20_000
 class SatHorizons:
     """One solver for all horizons, so that what it learns at one serves the next."""
 
-    exact = True
+    exact = covers_steps = True
 
     conflicts, _budget = 0, FIRST_BUDGET
 
