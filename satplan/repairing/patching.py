@@ -4,6 +4,7 @@ It needs only the simulator, so it takes any task, and its work grows no faster 
 number that is off can break a plan in hundreds of places, which is too many for a script.
 """
 
+from collections import Counter
 from fractions import Fraction
 
 from satplan.analysis.relaxation import UNREACHED
@@ -31,8 +32,12 @@ class Patcher:
         baseline, simulator = self._baseline, self._simulator
         allowance = (WORK + WORK_PER_ACTION * len(baseline.plan)) * searching
         state, actions, readings = simulator.init, list[int](), baseline.readings.lists()
-        self._work, hopeless = 0, set()
+        self._work, hopeless, moved = 0, set(), Counter[int]()
         for label in baseline.plan:
+            # A patch took this action early. Another will bring it again if it is needed.
+            if moved[label]:
+                moved[label] -= 1
+                continue
             needs = [simulator.operator(action).needs for action in readings[label]]
             way = next((list[int]() for each in needs if satisfies(state, each)), None)
             if way is None and self._work < allowance and label not in hopeless:
@@ -44,6 +49,7 @@ class Patcher:
             place = next(at for at, each in enumerate(needs) if satisfies(state, each))
             actions += [*way, readings[label][place]]
             state = simulator.run(state, actions[-1:])
+            moved.update(baseline.labels[way].tolist())
         return actions + (self._way(state, simulator.goal, allowance) or [])
 
     def _way(self, state: int, wanted: Masks, allowance: float) -> list[int] | None:
