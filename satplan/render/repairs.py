@@ -30,7 +30,7 @@ def repair_data(repair: Repair) -> dict[str, Any]:
     if repair.breach and repair.breach.deadline is not None:
         data["breach"]["deadline"] = plain(repair.breach.deadline)
     if isinstance(breach := repair.breach, Shortfall):
-        values = {term: None if value is None else plain(value) for term, value in breach.values}
+        values = [{"term": term, "value": plain(value)} for term, value in breach.values]
         data["breach"] |= {"position": breach.position, "values": values}
     if repair.time is not None:
         data |= {"time": plain(repair.time), "finished": repair.finished}

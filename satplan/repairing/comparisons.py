@@ -13,7 +13,7 @@ from satplan.readers.report import Page, Reporter
 
 TermReader: TypeAlias = Callable[[str], Atom]
 
-_PDDL = re.compile(r"\(\s*[<=>]")
+_PDDL = re.compile(r"\(\s*[<=>]|.*[\s)][<=>]+[\s\d]", re.DOTALL)
 _RELATIONS: dict[str, Relation] = {relation: relation for relation in get_args(Relation)}
 
 

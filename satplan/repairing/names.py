@@ -127,7 +127,8 @@ class Names:
             place = fact.signature, position
             types = (self._model.types[kind] for kind in kinds[place])
             if name not in objects[place] and not any(name in members for members in types):
-                message = f"the task never has `{name}` as argument {position + 1} of `{fact.name}`"
+                argument = f"argument {position + 1} of `{fact.name.strip()}`"
+                message = f"the task never has `{name}` as {argument}"
                 raise InputError.saying(message, "check the order of the arguments")
         return fact
 

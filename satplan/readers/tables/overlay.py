@@ -55,6 +55,9 @@ def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     doubts.check_rows(table, model)
     if not task.has_problem:
         return model
+    if table.entries["cost"]:
+        # Pricing the metric anew would lose the table's costs.
+        model = replace(model, priced_from=None)
     objects = {name: leaf(name) for name in model.types[ANY_OBJECT]}
     return with_measures(model, table, facts, objects)
 
