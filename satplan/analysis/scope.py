@@ -1,5 +1,6 @@
 """A task together with what is known of it. Each analysis runs when it is first asked for."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -12,11 +13,12 @@ from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps
 from satplan.grounding.grounder import Grounding, ground
 from satplan.grounding.locks import Locks, find_locks
-from satplan.grounding.rows import Ints
+from satplan.grounding.rows import NONE, Ints
 from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task, true_literals
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
+from satplan.semantics.support import show_formula
 
 MUTEX_WORK_FOR_A_PROOF = 5e8
 """Refuting a horizon depends on mutexes far more than finding a plan does."""
@@ -54,6 +56,28 @@ class Scope:
     def bounds(self) -> list[Interval]:
         """Of the numeric variables, in every reachable state."""
         return reachable_bounds(self.task)
+
+    @cached_property
+    def numeric_reach(self) -> tuple[list[Interval], Distances]:
+        """The `bounds` and the `distances`, each without what the other rules out."""
+        task, numbers = self.task, self.task.numbers
+        assert numbers
+        distances, barred = self.distances, NONE
+        while True:
+            usable = (distances.operator_layers[: task.action_count] < UNREACHED).tolist()
+            reached = distances.literal_layers < UNREACHED
+            updates = [
+                tuple([u for u in own if all(reached[n] for n in u.condition)]) if runs else ()
+                for own, runs in zip(numbers.updates, usable, strict=True)
+            ]
+            fewer = replace(task, numbers=replace(numbers, updates=updates))
+            bounds = self.bounds if updates == numbers.updates else reachable_bounds(fewer)
+            facts = enumerate(numbers.comparisons, task.state_size)
+            never = [2 * f for f, each in facts if reached[2 * f] and not may_hold(each, bounds)]
+            if not never:
+                return bounds, distances
+            barred = np.append(barred, never)
+            distances = self.relaxation.explore(task.given, barred=barred)
 
     @cached_property
     def locks(self) -> Locks:
@@ -126,15 +150,9 @@ class Scope:
 
     def check_bounds(self) -> None:
         """Raises `Unsolvable` if the goal needs a comparison that the `bounds` rule out."""
-        task = self.task
-        assert task.numbers
-        possible = np.ones(2 * task.fact_count, bool)
-        held = [may_hold(comparison, self.bounds) for comparison in task.numbers.comparisons]
-        possible[2 * task.state_size : 2 * task.given_size : 2] = held
-        if not possible.all():
-            layers = self.relaxation.explore(task.given, barred=(~possible).nonzero()[0])[0]
-            for literal in task.goal[layers[task.goal] >= UNREACHED]:
-                raise Unsolvable(f"{self._goal(literal)} needs a number that no state has")
+        goal, layers = self.task.goal, self.numeric_reach[1].literal_layers
+        for literal in goal[layers[goal] >= UNREACHED]:
+            raise Unsolvable(f"{self._goal(literal)} needs a number that no state has")
 
     def with_mutexes(self, max_work: float) -> "Scope":
         """With mutexes, and without what they rule out, if they are affordable.
@@ -172,7 +190,10 @@ class Scope:
             raise Unsolvable(f"{self._goal(first)} and {self._goal(second)} never hold together")
 
     def _goal(self, literal: int) -> str:
-        atom = self.grounding.fact(self.task.fact_origins[literal >> 1])
+        origin = int(self.task.fact_origins[literal >> 1])
+        if part := self.grounding.numeric_goals.get(origin):
+            return f"the goal {show_formula(self.grounding.model, part, {})}"
+        atom = self.grounding.fact(origin)
         if atom is None or atom.name in self.grounding.model.auxiliary:
             return "a part of the goal"
         return f"the goal {self.grounding.model.show(atom, not literal & 1)}"

@@ -2,11 +2,10 @@
 
 QuickXplain (Junker, 2004) shrinks an unsolvable set. Every such set must lose a goal, so a smallest
 hitting set of the known ones is dropped, and its failure gives a new one: the implicit hitting set
-method. Behind a set there may be a mutex group, or a fact that is used up.
+method. Behind a set there may be a mutex group, or a fact or a number that is used up.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
@@ -17,12 +16,15 @@ from satplan.analysis import h2
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
 from satplan.explaining.explanation import Fix, Shortage
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
+from satplan.explaining.ranges import interval, lifted_intervals
 from satplan.explaining.wording import shown
 from satplan.grounding.rows import Bools
-from satplan.model.formulas import And, Formula
+from satplan.model.formulas import Atom, Formula, Not, Signature, signed
 from satplan.model.lifted import Model
+from satplan.plans.plan import Plan
 from satplan.plans.simulation import Simulation, timed_steps
-from satplan.transforms.relaxations import never_deleting
+from satplan.semantics.actions import Changes, Interpreter, Revaluation
+from satplan.transforms.relaxations import never_decreasing, never_deleting
 
 Item = TypeVar("Item")
 
@@ -127,8 +129,10 @@ class GoalMutexes:
 
 
 def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Shortage | None:
-    """A predicate whose deletion is all that stands between the goals and a plan."""
-    model = replace(oracle.model, goal=And(tuple(goals)))
+    """A function or a predicate whose using up is all that stands between the goals and a plan."""
+    model = oracle.task_for(goals)
+    if found := _numeric_shortage(oracle, model):
+        return found
     effects = [effect for action in model.actions for effect in action.all_effects]
     added = {effect.atom.signature for effect in effects if effect.adds}
     added |= {literal.atom.signature for literal in model.timed_literals if literal.adds}
@@ -138,6 +142,10 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
             break
         plan = oracle.solve(never_deleting(model, signature).model, QUICK_SHARE).plan
         if plan is None:
+            continue
+        if model.varying:
+            if found := _used_up(model, plan, signature, signature in added):
+                return found
             continue
         run = Simulation(model, timed_steps(plan.instances, plan.schedule))
         # Two actions may also use a fact up at the same moment.
@@ -150,3 +158,47 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
                 used_by, needed_by = plan.actions[taker.owner], user and plan.actions[user.owner]
                 return Shortage(signature[0], fact, used_by, needed_by, signature in added)
     return None
+
+
+def _numeric_shortage(oracle: Oracle, model: Model) -> Shortage | None:
+    of_term = lifted_intervals(model)
+    read = {term.signature for name in model.varying for term in model.comparisons[name].terms}
+    updates = [update for action in model.actions for update in action.updates]
+    rises = {
+        u.term.signature for u in updates if not u.additive or interval(u.value, of_term)[1] > 0
+    }
+    for function in sorted(read & model.updated, key=lambda each: (each in rises, each)):
+        relaxed = never_decreasing(model, function).model
+        plan = oracle.solve(relaxed, QUICK_SHARE).plan if relaxed.actions != model.actions else None
+        if plan and (found := _used_up(model, plan, function, function in rises)):
+            return found
+    return None
+
+
+def _used_up(model: Model, plan: Plan, signature: Signature, renewable: bool) -> Shortage | None:
+    """Where a relaxation's plan fails, if that is for what an action took of this kind."""
+    run, done = Interpreter(model), list[Changes]()
+    for step in plan.instances:
+        if (changes := run.attempt(step)) is None:
+            break
+        done.append(changes)
+    user = len(done) if len(done) < len(plan.actions) else None
+    unmet = run.unmet(None if user is None else plan.instances[user])
+    if unmet is None or not isinstance(unmet.condition, Atom | Not):
+        return None
+    need = unmet.condition.bind(unmet.binding or {})
+    atom, holds = signed(need)[0], run.queries.test(need)
+    taken = {each for each in model.numbers_read(atom) or [atom] if each.signature == signature}
+    while done:
+        run.undo(changes := done.pop())
+        if holds(run.state, {}):
+            if not any(what in taken and _is_loss(how) for what, how in changes):
+                return None
+            needed_by = None if user is None else plan.actions[user]
+            name = signature[0].removesuffix(" ")
+            return Shortage(name, unmet.need, plan.actions[len(done)], needed_by, renewable)
+    return None
+
+
+def _is_loss(change: bool | Revaluation) -> bool:
+    return not change if isinstance(change, bool) else change.new < (change.old or 0)

@@ -11,12 +11,10 @@ from itertools import chain, combinations, count, islice, product, starmap
 from satplan.engines.inline import InlineResult
 from satplan.explaining.explanation import Fix
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, extended, is_refuted
-from satplan.explaining.reachability import RelaxedReachability
+from satplan.explaining.reachability import RelaxedReachability, conditions
 from satplan.explaining.root_causes import RootCauses
-from satplan.model.formulas import Atom, Formula, Occurrence, Parameter, is_variable, occurrences
-from satplan.model.lifted import Model
+from satplan.model.formulas import Atom, is_variable
 from satplan.plans.plan import Plan
-from satplan.semantics.snap import SnapActions
 
 MAX_FIXES = 3
 LIKELY_CANDIDATES = 9
@@ -80,7 +78,7 @@ class ExcuseSearch:
             if self._try(()):
                 return
             causes = RootCauses(extended(self._model, self._forced))
-        yield from self._try_likely(_varied(causes.remedies(causes.targets))[:LIKELY_CANDIDATES])
+        yield from self._try_likely(varied(causes.remedies(causes.targets))[:LIKELY_CANDIDATES])
         if not self._best:
             yield from self._try_greedily(causes, with_goals=False)
         if self._best and len(self.facts) <= self._refuted_below:
@@ -171,39 +169,23 @@ class ExcuseSearch:
 
     def _harmless(self, absent: list[Atom]) -> Facts:
         """Facts that spoil no plan: a set that fails even with all of them fails without."""
-        risky = {each.atom.signature for each in _conditions(self._model) if not each.positive}
+        risky = {each.atom.signature for each in conditions(self._model) if not each.positive}
         facts = tuple(f for f in absent if f.signature not in risky and f not in self._goals)
         return facts if len(facts) <= MAX_HARMLESS_FACTS else ()
 
 
-def _varied(facts: list[Atom]) -> list[Atom]:
+def varied(facts: list[Atom]) -> list[Atom]:
     """The facts in order, but for those of a predicate that has had its turns, which go last."""
     turns = defaultdict[str, Iterator[int]](count)
     return sorted(facts, key=lambda fact: next(turns[fact.name]) >= LIKELY_PER_PREDICATE)
 
 
-def _conditions(model: Model) -> Iterator[Occurrence]:
-    """The atoms that plans read: positive if a true fact may help, negative if it may hinder.
-
-    It may do either by stopping an effect, or by falsifying a derived fact. A durative action
-    counts as its start, its invariant and its end.
-    """
-    for action in SnapActions(model).model.actions if model.temporal else model.actions:
-        yield from occurrences(action.precondition, action.parameters)
-        for effect in action.effects:
-            yield from _two_edged(effect.condition, action.parameters + effect.parameters)
-        for use in action.uses:
-            yield from (each._replace(positive=False) for each in occurrences(use.condition))
-    for axiom in model.axioms:
-        yield from _two_edged(axiom.body, axiom.parameters)
-    yield from occurrences(model.goal)
-
-
 def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
     """Every fact that is false at the start and could matter to a plan if it were true."""
     model, seen = reach.model, set(reach.model.init)
-    for atom, helps, scope in dict.fromkeys(_conditions(model)):
-        if not helps or atom.signature in model.derived or reach.is_built_in(atom):
+    for atom, helps, scope in dict.fromkeys(conditions(model)):
+        stated = atom.signature not in model.derived and atom.name not in model.comparisons
+        if not (helps and stated) or reach.is_built_in(atom):
             continue
         kinds = dict(scope)
         names = list(dict.fromkeys(filter(is_variable, atom.args)))
@@ -211,8 +193,3 @@ def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
             if (fact := atom.bind(dict(zip(names, objects, strict=True)))) not in seen:
                 seen.add(fact)
                 yield fact
-
-
-def _two_edged(formula: Formula, scope: tuple[Parameter, ...]) -> Iterator[Occurrence]:
-    for atom, _, around in occurrences(formula, scope):
-        yield from (Occurrence(atom, positive, around) for positive in (True, False))

@@ -12,6 +12,7 @@ from satplan.explaining.conflicts import GoalMutexes, fewest_to_drop, minimal_un
 from satplan.explaining.contrastive import alternatives, given_plan, purposes, read_call
 from satplan.explaining.excuses import ExcuseSearch
 from satplan.explaining.explanation import Explanation, Fix, LeastHorizon, Question
+from satplan.explaining.initial_values import ValueSearch
 from satplan.explaining.oracle import Oracle, is_refuted
 from satplan.explaining.root_causes import RootCauses
 from satplan.explaining.temporal_relaxation import timing_fixes
@@ -27,6 +28,7 @@ TRIAL_SHARE = 0.2
 """The share of the time limit for one changed copy."""
 OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
 NO_STATE = "no reachable state meets the goal"
+FIX_KINDS = "retime", "set", "add", "drop"
 TIMING = "only the timing rules out a plan"
 
 
@@ -87,8 +89,12 @@ def _verdict(question: Question, model: Model, outcome: InlineResult) -> Explana
 def _of_plan(
     question: Question, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
 ) -> Iterator[Explanation]:
-    served = tuple(purposes(model, plan, why)) if why else ()
-    yield (found := Explanation("solved", plan=plan, horizon=question.horizon, purposes=served))
+    found = Explanation("solved", plan=plan, horizon=question.horizon)
+    served = purposes(model, plan, why) if why else iter(())
+    # Each takes a replay, and a plan may take one action thousands of times.
+    while more := tuple(islice(served, 1 + len(found.purposes))):
+        yield (found := replace(found, purposes=found.purposes + more))
+    yield found
     # Why the plan takes an action that it does not take is answered as why it does not.
     if call := why_not or (None if found.purposes else why):
         for best in alternatives(model, call, question.horizon, question.allowance(MAIN_SHARE)):
@@ -100,26 +106,30 @@ class _Diagnosis:
 
     def __init__(self, question: Question, model: Model, found: Explanation) -> None:
         self._model, self._found, self._causes = model, found, RootCauses(model)
+        if self._causes.unreachable:
+            self._found = found = replace(found, status="unsolvable")
         self._proven = found.status not in ("timeout", "gave_up")
         allowance = question.allowance(TRIAL_SHARE)
         self._oracle = self._bounded = Oracle(model, question.horizon, allowance)
         if found.status == "unsolvable" and question.horizon is not None:
             self._oracle = Oracle(model, None, allowance)
         self._conflicts = [[goal] for goal in self._causes.unreachable]
-        self._fixes: dict[str, tuple[Fix, ...]] = {"retime": (), "add": (), "drop": ()}
+        self._fixes: dict[str, tuple[Fix, ...]] = dict.fromkeys(FIX_KINDS, ())
 
     def stages(self) -> Iterator[Explanation]:
-        causes, timing = self._causes, self._timing()
+        causes, amounts = self._causes, self._timing() if self._model.temporal else self._values()
         if goals := self._shown(causes.unreachable):
             self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
             yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)
-        else:
-            yield from islice(timing, 1)
-            if self._proven:
-                yield from self._conflict()
+        yield from islice(amounts, 1)
+        if self._proven and not goals:
+            yield from self._conflict()
+        if not self._proven and not self._model.temporal:
+            # Each set of goals may take all its time, which would leave none for the values.
+            yield from amounts
         self._fixes["drop"] = fewest_to_drop(self._bounded, causes.goals, self._conflicts)
         yield self._update()
-        yield from timing
+        yield from amounts
         # Where only the horizon may be at fault, nothing says that a fact is missing.
         if self._found.status != "no_plan_within_horizon":
             excuses = ExcuseSearch(self._bounded, causes)
@@ -128,11 +138,17 @@ class _Diagnosis:
                 yield self._update(chain=causes.chain(next(iter(excuses.facts), None)))
 
     def _timing(self) -> Iterator[Explanation]:
-        if self._model.temporal and not self._causes.unreachable:
+        if not self._causes.unreachable:
             for fixes in timing_fixes(self._oracle):
                 self._fixes["retime"] = fixes
                 reason = TIMING if self._proven else self._found.reason
                 yield self._update(reason=reason, timing_only=self._proven)
+
+    def _values(self) -> Iterator[Explanation]:
+        if self._model.comparisons or self._model.updated:
+            for fixes in ValueSearch(self._bounded, self._causes, self._proven).fixes():
+                self._fixes["set"] = fixes
+                yield self._update()
 
     def _conflict(self) -> Iterator[Explanation]:
         mutexes = GoalMutexes(self._model, self._causes.reach.scope)

@@ -17,6 +17,15 @@ class ChainLink(NamedTuple):
     needs: str
 
 
+class Range(NamedTuple):
+    """One side of a comparison never leaves these ends. None is an end that does not matter."""
+
+    comparison: str
+    side: str
+    least: Fraction | None
+    most: Fraction | None
+
+
 class Chain(NamedTuple):
     """A path from something out of reach down to the cause. No fact on it can ever hold."""
 
@@ -24,12 +33,15 @@ class Chain(NamedTuple):
     root: str
     has_givers: bool
     """Whether some action or definition would give the root, if it could ever apply."""
+    ranges: tuple[Range, ...] = ()
+    """Why the comparisons on it never hold."""
 
 
 class Shortage(NamedTuple):
     """There would be a plan if facts of `predicate` were never deleted.
 
     In that plan `used_by` deletes `fact`, which `needed_by`, or the goal if None, needs later.
+    If `predicate` is a function, it is never decreased, and `fact` is a comparison.
     """
 
     predicate: str
@@ -53,17 +65,28 @@ class Retiming(NamedTuple):
     """The time, or the bound on the duration. Both are None if it is computed."""
 
 
+class ValueChange(NamedTuple):
+    """Another initial value for a function term. `old` is None if it had none."""
+
+    term: str
+    old: Fraction | None
+    new: Fraction
+    unit: Fraction
+    """Only changes by multiples of this were tried."""
+
+
 class Fix(NamedTuple):
     """A change that gives the task a plan."""
 
-    kind: Literal["add", "drop", "retime"]
+    kind: Literal["add", "drop", "retime", "set"]
     items: tuple[str, ...]
-    """Facts to add to the initial state, goals to drop, or the subjects of `retimings`."""
+    """Facts to add to the initial state, goals to drop, or what `retimings` or `values` change."""
     plan: Plan
     """A plan of the changed task."""
     smallest: bool
-    """Whether every smaller change of this kind is proven to fail."""
+    """Whether every smaller change of this kind is proven to fail; for `set`, of this value."""
     retimings: tuple[Retiming, ...] = ()
+    values: tuple[ValueChange, ...] = ()
 
 
 class LeastHorizon(NamedTuple):
@@ -78,11 +101,22 @@ class Service(NamedTuple):
     user: int | None
 
 
+class Contribution(NamedTuple):
+    """A change of `number` in favour of the comparison in `facts`, which `user` needs.
+
+    Without one, an effect of the user reads the number, or the metric does if that is None.
+    """
+
+    facts: tuple[str, ...]
+    user: int | None
+    number: str
+
+
 class Purpose(NamedTuple):
     """What one action of the plan is for: each service is given by the user of the one before."""
 
     position: int
-    services: tuple[Service, ...]
+    services: tuple[Service | Contribution, ...]
     without: str | None
     """What fails if only this action is left out. None if the plan still holds."""
 
@@ -94,7 +128,7 @@ class Alternative(NamedTuple):
     status: Literal["solved", "unsolvable", "no_plan_within_horizon", "not_found"]
     plan: Plan | None = None
     cheapest: bool = False
-    """Proven least in cost; for a temporal task, in makespan."""
+    """Proven best by the metric; for a temporal task, least in makespan."""
     chain: Chain | None = None
     """Why the action can never run."""
 

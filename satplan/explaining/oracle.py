@@ -4,7 +4,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from satplan.engines.inline import InlineResult, solve_inline
-from satplan.model.formulas import And, Atom, Formula
+from satplan.explaining.wording import metric_need
+from satplan.model.formulas import And, Atom, Formula, conjuncts
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 
@@ -18,7 +19,8 @@ def is_refuted(outcome: InlineResult) -> bool:
 
 class Oracle:
     def __init__(self, model: Model, horizon: int | None, allowance: float) -> None:
-        self.model, self.allowance = model, allowance
+        self.model, self.horizon, self.allowance = model, horizon, allowance
+        self._for_metric = {goal for goal in conjuncts(model.goal) if metric_need(model, goal)}
         self._request = Request(horizon=horizon)
         self._by_goals: dict[frozenset[Formula], InlineResult] = {}
 
@@ -28,8 +30,15 @@ class Oracle:
     def with_goals(self, goals: Iterable[Formula], share: float = 1) -> InlineResult:
         listed = tuple(goals)
         if (key := frozenset(listed)) not in self._by_goals:
-            self._by_goals[key] = self.solve(replace(self.model, goal=And(listed)), share)
+            self._by_goals[key] = self.solve(self.task_for(listed), share)
         return self._by_goals[key]
+
+    def task_for(self, goals: Iterable[Formula]) -> Model:
+        """The task with these goals. It loses its metric if that may then have no value."""
+        model = replace(self.model, goal=And(listed := tuple(goals)))
+        if self._for_metric.issubset(listed):
+            return model
+        return replace(model, metric=None, maximizes=False, general_cost=False)
 
 
 def extended(model: Model, facts: Iterable[Atom]) -> Model:

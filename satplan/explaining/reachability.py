@@ -1,15 +1,18 @@
 """Relaxed reachability, asked of lifted formulas: what may ever hold if nothing is undone.
 
 The delete relaxation keeps every plan, so its "no" is a proof. A temporal task is asked through its
-snap relaxation.
+snap relaxation, and a comparison through the bounds of its numbers.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache, partial
 from itertools import filterfalse
+from typing import Any
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
+from satplan.explaining.ranges import Ranges
 from satplan.model.formulas import (
     EQUALITY,
     TRUE,
@@ -18,6 +21,7 @@ from satplan.model.formulas import (
     Forall,
     Formula,
     Not,
+    Occurrence,
     Or,
     Parameter,
     conjuncts,
@@ -27,14 +31,29 @@ from satplan.model.formulas import (
     substituted,
 )
 from satplan.model.lifted import Action, Model
-from satplan.semantics.queries import Binding, Queries, World
+from satplan.model.numeric import function_terms
+from satplan.semantics.queries import Binding, Objects, Queries, World
 from satplan.semantics.snap import SnapActions
 from satplan.transforms.relaxations import with_instant_runs
 from satplan.transforms.snap_actions import snap_relaxation
+from satplan.transforms.total_functions import valued
 from satplan.transforms.transformation import Transformation
 
 ALWAYS = "always "
 """Starts the name of a fact that holds at first and that no reachable action deletes."""
+
+
+class _Tested(dict[Objects, int]):
+    """The rows of a comparison for which it may hold, or those for which it `always` does."""
+
+    def __init__(self, ranges: Ranges, name: str, always: bool) -> None:
+        self._ranges, self._name, self._always = ranges, name, always
+
+    def __contains__(self, row: Any) -> bool:
+        if row not in self.keys():
+            atom = Atom(self._name, row)
+            self[row] = self._ranges.may_hold(Not(atom) if self._always else atom) != self._always
+        return bool(self[row])
 
 
 class RelaxedReachability:
@@ -44,13 +63,22 @@ class RelaxedReachability:
         self.model = model
         classical, self.actions = _untimed(model)
         self.scope = Scope.of(classical)
-        reached = (self.scope.distances.literal_layers.reshape(-1, 2) < UNREACHED).tolist()
-        pairs = zip(self.scope.atoms, reached, strict=True)
+        distances = self.scope.numeric_reach[1] if self.scope.task.numbers else self.scope.distances
+        reached = (distances.literal_layers.reshape(-1, 2) < UNREACHED).tolist()
+        pairs = zip(self.scope.atoms, reached, strict=False)
         may_fail = {atom: fails for atom, (holds, fails) in pairs if atom and holds}
-        self.facts = dict.fromkeys([*classical.init, *may_fail])
+        values = map(valued, model.functions if model.comparisons or model.updated else ())
+        self.facts = dict.fromkeys([*classical.init, *values, *may_fail])
         lasting = map(_always, filterfalse(may_fail.get, may_fail))
         self._world = World([*self.facts, *lasting])
-        self.queries = Queries(model)
+        self.ranges = Ranges(model, self.scope, lambda term: valued(term) in self.facts)
+        tested = {}
+        for name, comparison in model.comparisons.items():
+            for prefix in "", ALWAYS:
+                arity = len({arg for term in comparison.terms for arg in term.args})
+                self._world[prefix + name, arity].ranks = _Tested(self.ranges, name, bool(prefix))
+                tested[prefix + name] = comparison
+        self.queries = Queries(replace(model, comparisons=tested))
         self._relaxed = partial(rewritten, literal=self._relaxed_literal)
         self._test = cache(lambda formula: self.queries.test(self._relaxed(formula)))
         self._search = cache(lambda free, part: self.queries.search(free, self._relaxed(part)))
@@ -69,6 +97,11 @@ class RelaxedReachability:
             return False
         return atom.name == EQUALITY or atom.name in self.model.auxiliary
 
+    def compares(self, formula: Formula) -> bool:
+        """Whether it is a comparison of numbers, or the negation of one."""
+        atom = formula.atom if isinstance(formula, Not) else formula
+        return isinstance(atom, Atom) and atom.name in self.model.comparisons
+
     def unmet(self, formula: Formula, binding: Binding) -> list[Formula]:
         """The ground parts of the condition that are all needed and can never hold."""
         if isinstance(formula, Atom) and formula.bind(binding) in self.facts:
@@ -77,6 +110,10 @@ class RelaxedReachability:
             return [subgoal for part in formula.parts for subgoal in self.unmet(part, binding)]
         if self._test(formula)(self._world, dict(binding)):
             return []
+        if isinstance(formula, Atom) and self.compares(formula):
+            needs = map(valued, self.ranges.comparison(formula.bind(binding)).terms)
+            if missing := list(filterfalse(self.facts.__contains__, needs)):
+                return [*missing]
         if isinstance(formula, Or):
             real = tuple(filterfalse(self.is_built_in, formula.parts))
             if len(real) == 1:
@@ -104,9 +141,16 @@ def _untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:
     Only the first is fit for proofs: the others gather needs that arise at different times.
     """
     if not model.temporal:
-        return model, model.actions
+        return model, tuple(map(_needing_values, model.actions))
     actions = dict.fromkeys(_in_own_words(model, snap_relaxation(SnapActions(model))))
     return snap_relaxation(SnapActions(with_instant_runs(model).model)).model, tuple(actions)
+
+
+def _needing_values(action: Action) -> Action:
+    """With the values that its sure numeric effects read among its conditions."""
+    sure = [each for each in action.updates if not each.parameters and each.condition == TRUE]
+    terms = dict.fromkeys(term for update in sure for term in function_terms(update.needed))
+    return action.extended(list(map(valued, terms))) if terms else action
 
 
 def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
@@ -124,3 +168,27 @@ def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
         needs = [n for n in needs if made_up.isdisjoint(o.atom.signature for o in occurrences(n))]
         effects = tuple(e for e in action.effects if e.atom.signature not in made_up)
         yield action._replace(precondition=And(tuple(dict.fromkeys(needs))), effects=effects)
+
+
+def conditions(model: Model) -> Iterator[Occurrence]:
+    """The atoms that plans read: positive if a true fact may help, negative if it may hinder.
+
+    It may do either by stopping an effect, or by falsifying a derived fact. A durative action
+    counts as its start, its invariant and its end.
+    """
+    for action in SnapActions(model).model.actions if model.temporal else model.actions:
+        yield from occurrences(action.precondition, action.parameters)
+        for effect in action.effects:
+            yield from _two_edged(effect.condition, action.parameters + effect.parameters)
+        for update in action.updates:
+            yield from _two_edged(update.condition, action.parameters + update.parameters)
+        for use in action.uses:
+            yield from (each._replace(positive=False) for each in occurrences(use.condition))
+    for axiom in model.axioms:
+        yield from _two_edged(axiom.body, axiom.parameters)
+    yield from occurrences(model.goal)
+
+
+def _two_edged(formula: Formula, scope: tuple[Parameter, ...]) -> Iterator[Occurrence]:
+    for atom, _, around in occurrences(formula, scope):
+        yield from (Occurrence(atom, positive, around) for positive in (True, False))

@@ -5,14 +5,16 @@ a sample where there are too many: it suggests causes, and proves nothing by wha
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from math import prod
 from typing import NamedTuple
 
 from satplan.explaining.reachability import RelaxedReachability
 from satplan.model.formulas import And, Atom, Exists, Formula, Not, Or, Parameter, conjuncts, signed
+from satplan.model.numeric import Update, bound
 from satplan.semantics.queries import Binding, Objects
 from satplan.transforms.snap_actions import valued_term
+from satplan.transforms.total_functions import valued
 
 FEW_INSTANCES = 30
 """Up to this many are quicker to try one by one than to find by joins."""
@@ -34,6 +36,8 @@ class _Giver(NamedTuple):
     conditions: tuple[Formula, ...]
     free: tuple[Parameter, ...]
     known: Binding
+    update: Update | None = None
+    """The numeric effect, if the literal is a comparison."""
 
 
 _Sampler = Callable[[_Giver], Iterator[Binding]]
@@ -50,6 +54,12 @@ class RegressionGraph:
             for atom, adds, parameters, condition in action.effects:
                 needs = And((action.precondition, condition))
                 self._index(action.call, atom, adds, action.parameters + parameters, needs)
+            for update in action.updates:
+                scope = action.parameters + update.parameters
+                needs = And((action.precondition, update.condition))
+                self._index(action.call, update.term, True, scope, needs, update)
+                if not update.additive:
+                    self._index(action.call, valued(update.term), True, scope, needs)
         for head, parameters, body, _ in reach.model.axioms:
             self._index(None, head, True, parameters, body)
         self.achievers: dict[Formula, list[Achiever]] = {}
@@ -73,22 +83,31 @@ class RegressionGraph:
             isinstance(condition, Atom)
             and condition.signature not in self._model.derived
             and not self._reach.is_built_in(condition)
+            and not self._reach.compares(condition)
             and not valued_term(condition)
         )
 
     def _index(
-        self, call: Atom | None, atom: Atom, adds: bool, scope: Sequence[Parameter], needs: Formula
+        self,
+        call: Atom | None,
+        atom: Atom,
+        adds: bool,
+        scope: Sequence[Parameter],
+        needs: Formula,
+        update: Update | None = None,
     ) -> None:
         free = tuple(each for each in scope if each.name not in atom.args)
-        schema = _Giver(call, tuple(conjuncts(needs)), free, {})
+        schema = _Giver(call, tuple(conjuncts(needs)), free, {}, update)
         fits = self._reach.queries.matcher(atom, dict(scope))
         self._givers.setdefault((atom.signature, adds), []).append((schema, fits))
 
     def _matching(self, literal: Atom | Not) -> Iterator[_Giver]:
         fact, positive = signed(literal)
-        for schema, fits in self._givers.get((fact.signature, positive), ()):
-            if fits(fact.args, known := dict[str, str]()):
-                yield schema._replace(known=known)
+        terms = dict.fromkeys(self._model.numbers_read(fact))
+        for atom in terms or [fact]:
+            for schema, fits in self._givers.get((atom.signature, positive or bool(terms)), ()):
+                if fits(atom.args, known := dict[str, str]()):
+                    yield schema._replace(known=known)
 
     def _achievers(self, condition: Formula) -> list[Achiever]:
         """The achievers that lack no static fact, or nothing else; failing that, the nearest."""
@@ -114,6 +133,12 @@ class RegressionGraph:
             needs = And(schema.conditions)
             for binding in sample(schema):
                 self._tried += 1
+                if (update := schema.update) and isinstance(condition, Atom | Not):
+                    term, value = update.term.bind(binding), bound(update.value, binding)
+                    if not self._reach.ranges.is_helped(
+                        condition, Update(term, value, update.additive)
+                    ):
+                        continue
                 subgoals = tuple(dict.fromkeys(self._reach.unmet(needs, binding)))
                 if subgoals and subgoals not in found and condition not in subgoals:
                     found[subgoals] = Achiever(schema.call and schema.call.bind(binding), subgoals)
@@ -121,7 +146,7 @@ class RegressionGraph:
 
     def _likely(self, schema: _Giver) -> Iterator[Binding]:
         """The instances that miss one condition, and those whose static conditions hold."""
-        _, parts, free, known = schema
+        _, parts, free, known, _ = schema
         joins: list[tuple[Formula, ...]] = [()]
         if prod(len(self._model.types[kind]) for _, kind in free) > FEW_INSTANCES:
             soft = [at for at, part in enumerate(parts) if not self._reach.is_built_in(part)]
@@ -132,7 +157,7 @@ class RegressionGraph:
 
     def _nearest(self, schema: _Giver) -> Iterator[Binding]:
         """An instance that meets the static conditions first, and then each other that it can."""
-        _, parts, free, known = schema
+        _, parts, free, known, _ = schema
         met = tuple(filter(self._reach.is_built_in, parts))
         for part in sorted(parts, key=lambda part: not self._model.is_static_literal(part)):
             if next(self._reach.solutions(free, And((*met, part)), known), None) is not None:
@@ -140,7 +165,8 @@ class RegressionGraph:
         return islice(self._reach.solutions(free, And(met), known), 1)
 
     def _lacks_static(self, achiever: Achiever) -> bool:
-        return any(map(self._model.is_static_literal, achiever.subgoals))
+        facts = filterfalse(self._reach.compares, achiever.subgoals)
+        return any(map(self._model.is_static_literal, facts))
 
 
 def _size(achiever: Achiever) -> int:

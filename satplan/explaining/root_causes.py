@@ -1,7 +1,7 @@
 """The root causes of goals that are out of reach, and the chains that lead down to them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial, reduce
 from operator import and_
 
@@ -10,7 +10,7 @@ from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.regression import RegressionGraph
 from satplan.explaining.wording import separate_goals, shown
 from satplan.model.bits import members
-from satplan.model.formulas import ANY_OBJECT, Atom, Formula
+from satplan.model.formulas import ANY_OBJECT, Atom, Formula, Not
 from satplan.model.lifted import Model
 from satplan.search import Problem, search
 from satplan.transforms.snap_actions import valued_term
@@ -52,25 +52,56 @@ class RootCauses:
     def chain(self, towards: Atom | None = None) -> Chain | None:
         """The chain from the first goal out of reach to that candidate, or else to the likeliest.
 
-        A duration without a value comes before either.
+        Numbers that would be enough come before either, and so does a value that is missing.
         """
         if not self.targets:
             return None
         target = self.targets[0]
-        causes = [self._causes[place] for place in members(self._remedies[target])]
-        if missing := next(filter(valued_term, causes), None):
-            towards = missing
-        elif towards not in causes:
-            towards = next(iter(self.likeliest()), None)
-        links = self._path(target, towards) if towards else []
-        if not (towards and self.plausibility.is_typical(towards)):
-            links += self._descent(towards or target, {fact for fact, _, _ in links})
+        links = self._to_numbers(target)
+        seen = {fact for fact, _, _ in links}
+        further = self._to_fact(links[-1][2] if links else target, towards)
+        links += further if seen.isdisjoint(need for _, _, need in further) else []
         root, show = links[-1][2] if links else target, partial(shown, self.model)
         needs = (
             ChainLink(show(fact), call and self.model.show(call), show(need))
             for fact, call, need in links
         )
-        return Chain(tuple(needs), show(root), self.graph.has_givers(root))
+        ranges = (
+            each
+            for need in (target, *(need for _, _, need in links))
+            if isinstance(need, Atom | Not) and self.reach.compares(need)
+            for each in self.reach.ranges.behind(need)
+        )
+        return Chain(tuple(needs), show(root), self.graph.has_givers(root), tuple(ranges))
+
+    def _to_numbers(self, start: Formula) -> list[_Link]:
+        """The links from one comparison down to the next, as far as only numbers are lacking."""
+        links: list[_Link] = []
+        seen, bit = {start}, 1 << len(self._causes)
+        while further := self._path(start, bit, lambda c: self._is_numeric(c) and c not in seen):
+            if not seen.isdisjoint(needs := [need for _, _, need in further]):
+                break
+            links, start = links + further, needs[-1]
+            seen.update(needs)
+        return links
+
+    def _is_numeric(self, condition: Formula) -> bool:
+        is_value = isinstance(condition, Atom) and valued_term(condition)
+        return self.reach.compares(condition) or bool(is_value and not self.model.temporal)
+
+    def _to_fact(self, target: Formula, towards: Atom | None) -> list[_Link]:
+        facts = (1 << len(self._causes)) - 1
+        causes = [self._causes[place] for place in members(self._remedies[target] & facts)]
+        if missing := next(filter(valued_term, causes), None):
+            towards = missing
+        elif towards not in causes:
+            towards = next((f for f in self.likeliest() + causes if f in causes), None)
+        links = []
+        if towards:
+            links = self._path(target, 1 << self._causes.index(towards), lambda c: c == towards)
+        if not (towards and self.plausibility.is_typical(towards)):
+            links += self._descent(towards or target, {fact for fact, _, _ in links})
+        return links
 
     @cached_property
     def _causes(self) -> list[Atom]:
@@ -80,9 +111,12 @@ class RootCauses:
 
     @cached_property
     def _remedies(self) -> dict[Formula, int]:
-        """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(subgoal) for each achiever."""
-        bits = dict.fromkeys(self.graph.depths, 0)
-        bits |= {fact: 1 << place for place, fact in enumerate(self._causes)}
+        """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(subgoal) for each achiever.
+
+        One bit beyond the causes stands for all numeric conditions together.
+        """
+        bits = {c: self._is_numeric(c) << len(self._causes) for c in self.graph.depths}
+        bits |= {fact: bits[fact] | 1 << place for place, fact in enumerate(self._causes)}
         changed = True
         while changed:
             changed = False
@@ -93,16 +127,15 @@ class RootCauses:
                 changed |= bits[condition] != before
         return bits
 
-    def _path(self, start: Formula, remedy: Atom) -> list[_Link]:
-        """The shortest chain, along achievers for which the remedy is enough."""
-        bit = 1 << self._causes.index(remedy)
+    def _path(self, start: Formula, bit: int, ends: Callable[[Formula], bool]) -> list[_Link]:
+        """The shortest chain to an end, along achievers for which that bit's remedy is enough."""
 
         def links(condition: Formula) -> Iterator[tuple[_Link, Formula]]:
             for call, subgoals in self.graph.achievers.get(condition, ()):
                 if all(self._remedies[subgoal] & bit for subgoal in subgoals):
                     yield from (((condition, call, subgoal), subgoal) for subgoal in subgoals)
 
-        return list(search(Problem(start, links, goals=[remedy]), "breadth-first").actions)
+        return list(search(Problem(start, links, ends), "breadth-first").actions)
 
     def _descent(self, start: Formula, seen: set[Formula]) -> list[_Link]:
         """The links by the nearest achievers to what nothing gives. Empty if they circle."""

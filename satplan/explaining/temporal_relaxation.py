@@ -1,17 +1,12 @@
-"""Relaxation of temporal bounds: the deadlines and durations that stand between a task and a plan.
-
-If there is a plan once every bound is relaxed in full, QuickXplain cuts the bounds down to those
-that are needed, and bisection cuts each to the least amount for which a plan is found.
-"""
+"""Relaxation of temporal bounds: the deadlines and durations that stand in the way of a plan."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from itertools import cycle, islice
-from math import ceil, isqrt
+from math import ceil
 from typing import NamedTuple, get_args
 
-from satplan.explaining.conflicts import quickxplain
+from satplan.explaining.bisection import MAX_FIXES, Bisection
 from satplan.explaining.explanation import Direction, Fix, Retiming
 from satplan.explaining.oracle import QUICK_SHARE, Oracle
 from satplan.model.formulas import Atom, occurrences
@@ -88,10 +83,6 @@ def _of_durations(model: Model) -> Iterator[RelaxableBound]:
             yield RelaxableBound("longer", place, AMPLE, name, longest)
 
 
-MAX_FIXES = 3
-MAX_ROUNDS = 12
-"""Rounds of looking for a plan that needs less than the last: a little, and then by half."""
-
 Amounts = dict[RelaxableBound, int]
 
 
@@ -104,81 +95,33 @@ def timing_fixes(oracle: Oracle) -> Iterator[tuple[Fix, ...]]:
         b for way in get_args(Direction) for b in bounds if b.direction == way and b.most > 0
     ]
     while untried and len(fixes) < MAX_FIXES:
-        search = _Bisection(oracle)
-        if not (needed := search.needed(untried, QUICK_SHARE if fixes else 1)):
+        search, most = _Retiming(oracle), {bound: bound.most for bound in untried}
+        if not (needed := search.needed(most, QUICK_SHARE if fixes else 1)):
             return
         earlier = fixes
-        for fix in search.shrinking(needed):
+        for fix in search.shrinking():
             yield (fixes := (*earlier, fix))
         untried = [bound for bound in untried if bound not in needed]
 
 
-class _Bisection:
-    """The search for one fix."""
-
+class _Retiming(Bisection[RelaxableBound]):
     def __init__(self, oracle: Oracle) -> None:
+        super().__init__()
         self._oracle, self._model = oracle, oracle.model
-        self._amounts: Amounts = {}
-        self._plan: Plan | None = None
-        """The last plan found. It holds after the changes in `_amounts`."""
 
-    def needed(self, untried: list[RelaxableBound], share: float) -> list[RelaxableBound]:
-        """A minimal set of the bounds. Empty if no plan is found even with all of them."""
-
-        def suffice(part: list[RelaxableBound], share: float = QUICK_SHARE) -> bool:
-            amounts = {bound: bound.most for bound in part}
-            return self._fits(amounts) or self._solves(amounts, share)
-
-        if not suffice(untried, share):
-            return []
-        needed = quickxplain(untried, suffice)
-        return needed if suffice(needed) else []
-
-    def shrinking(self, needed: list[RelaxableBound]) -> Iterator[Fix]:
-        for bound in needed:
-            self._tighten(bound)
-        yield self._fix()
-        for bound in needed:
-            short = 0
-            for halving in islice(cycle([False, True]), MAX_ROUNDS):
-                if (enough := self._amounts[bound]) <= short + 1:
-                    break
-                amount = (short + enough) // 2 if halving else enough - 1
-                if self._solves(self._amounts | {bound: amount}, QUICK_SHARE):
-                    self._tighten(bound)
-                    yield self._fix()
-                else:
-                    short = amount
-
-    def _tighten(self, bound: RelaxableBound) -> None:
-        """Bisects for the order of events in hand, at first by orders of magnitude."""
-        short = 0
-        while (enough := self._amounts[bound]) > short + 1:
-            amount = isqrt((short + 1) * enough) if enough > 4 * short else (short + enough) // 2
-            if not self._fits(self._amounts | {bound: amount}):
-                short = amount
-
-    def _fits(self, amounts: Amounts) -> bool:
-        """Whether the last plan can be retimed. It keeps its place among like timed literals."""
-        if (plan := self._plan) is None:
-            return False
-        old, new = retimed(self._model, self._amounts), retimed(self._model, amounts)
+    def adapted(self, plan: Plan, amounts: Amounts) -> Plan | None:
+        """The plan at other times. It keeps its place among like timed literals."""
+        old, new = retimed(self._model, self.amounts), retimed(self._model, amounts)
         before, after = ([at.effects for at in SnapActions(each).moments] for each in (old, new))
         run = Simulation(
             old if before == after else new, timed_steps(plan.instances, plan.schedule)
         )
         timed = rescheduled(run, new)
-        return self._keep(amounts, checked_net(new, timed, plan.engine) if timed else None)
+        return checked_net(new, timed, plan.engine) if timed else None
 
-    def _solves(self, amounts: Amounts, share: float) -> bool:
-        return self._keep(amounts, self._oracle.solve(retimed(self._model, amounts), share).plan)
+    def solved(self, amounts: Amounts, share: float) -> Plan | None:
+        return self._oracle.solve(retimed(self._model, amounts), share).plan
 
-    def _keep(self, amounts: Amounts, plan: Plan | None) -> bool:
-        if plan:
-            self._amounts, self._plan = amounts, plan
-        return plan is not None
-
-    def _fix(self) -> Fix:
-        assert self._plan
-        changes = tuple(bound.moved(amount) for bound, amount in self._amounts.items())
-        return Fix("retime", tuple(c.subject for c in changes), self._plan, False, changes)
+    def fix(self, plan: Plan) -> Fix:
+        changes = tuple(bound.moved(amount) for bound, amount in self.amounts.items())
+        return Fix("retime", tuple(c.subject for c in changes), plan, False, changes)

@@ -1,9 +1,11 @@
 """Goals and conditions as the task's author wrote them."""
 
+from fractions import Fraction
 from itertools import product
 
 from satplan.model.formulas import Atom, Forall, Formula, conjuncts, occurrences, substituted
 from satplan.model.lifted import Model
+from satplan.model.numeric import Expression, show_expression
 from satplan.model.table import PLAIN, STRUCTURE, nested_terms
 from satplan.semantics.support import show_formula
 from satplan.transforms.snap_actions import valued_term
@@ -23,7 +25,17 @@ def separate_goals(model: Model, goal: Formula) -> list[Formula]:
     return list(dict.fromkeys(goals))
 
 
+def metric_need(model: Model, goal: Formula) -> Expression | None:
+    """The part of the metric that must have a value at the end, if the goal stands for that."""
+    if model.metric is None or not isinstance(goal, Atom) or goal.name not in model.comparisons:
+        return None
+    relation, left, right = model.comparisons[goal.name].given(goal.args)
+    return left if relation == "=" and left == right and not isinstance(left, Fraction) else None
+
+
 def shown(model: Model, formula: Formula) -> str:
+    if needed := metric_need(model, formula):
+        return f"a value for {show_expression(needed, model.syntax, model.show)} in the metric"
     if isinstance(formula, Atom) and (valued := valued_term(formula)):
         return f"a value for {model.show(valued)}"
     if model.syntax == "pddl":

@@ -16,7 +16,7 @@ from satplan.grounding.numbers import Assignment, Form
 from satplan.grounding.quantities import Ratios, over_one_denominator
 from satplan.grounding.rows import Ints, Rows, distinct, joined, locate, marked, run_starts
 from satplan.grounding.task import Task
-from satplan.model.formulas import TRUE, Atom, Formula, Parameter, conjuncts
+from satplan.model.formulas import TRUE, And, Atom, Formula, Parameter, conjuncts, occurrences
 from satplan.model.lifted import Action, Effect, Model, Quantity, Step
 from satplan.model.numeric import TOTAL_TIME, Arithmetic, Expression, function_terms
 from satplan.transforms.total_functions import with_total_functions
@@ -37,6 +37,8 @@ class Grounding:
     """`Task.costs` are the model's costs times this."""
     terms: list[Atom]
     """Those that `Numbers.origins` name."""
+    numeric_goals: dict[int, Formula]
+    """By the origin of a goal's fact, the written goal behind it, if that compares numbers."""
 
     def step(self, origin: int) -> Step:
         schema = bisect_right(self.first_actions, origin) - 1
@@ -65,6 +67,15 @@ def ground(model: Model, with_metric: bool = False) -> Grounding:
     model.refuse("temporal", "this command")
     total = with_total_functions(model).model if model.comparisons or model.updated else model
     return _Assembly(total, "numbers" in model.features).grounding(model, with_metric)
+
+
+def _paired(written: Formula, total: Formula) -> Iterator[tuple[Formula, Formula]]:
+    """The conjuncts of a goal, each with what it is once functions are total."""
+    if isinstance(written, And) and isinstance(total, And):
+        for parts in zip(written.parts, total.parts, strict=True):
+            yield from _paired(*parts)
+    else:
+        yield written, total
 
 
 class _Assembly:
@@ -96,13 +107,28 @@ class _Assembly:
             body = conditions.ground(axiom.body, bindings, axiom.stratum)
             heads = conditions.facts([axiom.head], bindings)[0]
             conditions.add_rules(heads[body.possible], body.of(body.possible))
-        goal = conditions.ground(model.goal, UNIT, self._top_stratum)
-        never = 2 * conditions.new_facts(int(not goal.possible[0]), self._top_stratum)
+        pairs = list(_paired(written.goal, model.goal)) if written.comparisons else []
+        numeric = {
+            part: self._goal(total)
+            for part, total in pairs
+            if any(each.atom.name in written.comparisons for each in occurrences(part))
+        }
+        others = And(tuple(total for part, total in pairs if part not in numeric))
+        goal = joined([self._goal(others if numeric else model.goal), *numeric.values()])
         costs, scale = over_one_denominator(self._costs)
-        task = self._task(distinct(joined([goal.literals, never])), costs, metric)
+        task = self._task(distinct(goal), costs, metric)
         firsts = [0, *accumulate(bindings.size for bindings in self._instances)]
         terms = list(conditions.forms.variables)
-        return Grounding(written, self._database, task, self._instances, firsts, scale, terms)
+        goals = {n >> 1: part for part, literals in numeric.items() for n in literals.tolist()}
+        return Grounding(
+            written, self._database, task, self._instances, firsts, scale, terms, goals
+        )
+
+    def _goal(self, formula: Formula) -> Ints:
+        """Its literals, with one that nothing gives if it cannot hold."""
+        goal = self._conditions.ground(formula, UNIT, self._top_stratum)
+        never = 2 * self._conditions.new_facts(int(not goal.possible[0]), self._top_stratum)
+        return joined([goal.literals, never])
 
     def _variables(self, metric: Expression | None) -> Form | None:
         """Numbers the terms that may change, and gives the form to minimise."""

@@ -113,6 +113,8 @@ class Numbers:
     metric_scale: int = 1
     exact: bool = True
     """Whether every factor and every value that a plan can reach is whole."""
+    scales: tuple[int, ...] = ()
+    """Once `scaled`, each variable of the state is the model's value times this."""
 
     def with_products(self, values: Sequence[Number]) -> Sequence[Number]:
         if not self.products:
@@ -340,4 +342,5 @@ class Numbers:
             origins=tuple(self.origins[old] for old in state),
             metric_scale=base.metric_scale * metric_scale,
             exact=base.exact,
+            scales=tuple(scales[old] * (base.scales[old] if base.scales else 1) for old in state),
         )

@@ -1,10 +1,21 @@
 """What `explain` found, as text and as plain data."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 from typing import Any
 
-from satplan.explaining.explanation import Alternative, Chain, Explanation, Fix, Purpose, Retiming
+from satplan.explaining.explanation import (
+    Alternative,
+    Chain,
+    Explanation,
+    Fix,
+    Purpose,
+    Range,
+    Retiming,
+    Service,
+    ValueChange,
+)
 from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.readers.report import counted
@@ -27,7 +38,7 @@ def explanation_text(found: Explanation) -> str:
         _obstacle_lines(found),
         _horizon_lines(found),
         *_fix_parts(found),
-        *(_purpose_lines(found.plan, purpose) for purpose in found.purposes if found.plan),
+        *_purpose_parts(found),
         _alternative_lines(found, found.alternative) if found.alternative else [],
     ]
     if found.plan and not (found.purposes or found.alternative):
@@ -39,12 +50,28 @@ def explanation_text(found: Explanation) -> str:
 
 
 def chain_lines(chain: Chain) -> list[str]:
-    lines = [
-        f"  {fact} needs {f'{action}, which needs ' if action else ''}{needs};"
-        for fact, action, needs in chain.links
-    ]
-    blocked = f"  {chain.root} is false at the start, and nothing that can happen gives it."
-    return [*lines, blocked if chain.has_givers else f"  nothing gives {chain.root}."]
+    def ranges(need: str) -> list[str]:
+        words = [_range_words(each) for each in chain.ranges if each.comparison == need]
+        return [", and ".join(words)] if words else []
+
+    top = chain.links[0].fact if chain.links else chain.root
+    lines = [f"{top} never holds: {words}" for words in ranges(top)]
+    for fact, action, needs in chain.links:
+        lines += [f"{fact} needs {f'{action}, which needs ' if action else ''}{needs}"]
+        lines += ranges(needs)
+    if not ranges(chain.root):
+        blocked = f"{chain.root} is false at the start, and nothing that can happen gives it"
+        lines.append(blocked if chain.has_givers else f"nothing gives {chain.root}")
+    return [*(f"  {line};" for line in lines[:-1]), f"  {lines[-1]}."]
+
+
+def _range_words(found: Range) -> str:
+    _, side, least, most = found
+    if most is None:
+        return f"{side} is never below {show_number(least or Fraction(0))}"
+    if least is None:
+        return f"at most {show_number(most)} of {side} can be had"
+    return f"{side} is {show_number(most)}"
 
 
 def _headline(found: Explanation) -> str:
@@ -110,8 +137,21 @@ def _fix_line(fix: Fix) -> str:
         change = f"Drop the goal{'s' * (len(fix.items) > 1)} {_listed(fix.items)}"
     elif fix.kind == "retime":
         change = f"Let {', and '.join(map(_retiming_words, fix.retimings))}"
+    elif fix.kind == "set":
+        change = f"Set {', and '.join(map(_value_words, fix.values))} in the initial state"
     doubt = "" if fix.smallest or len(fix.items) == 1 else " A smaller change was not ruled out."
+    if fix.values and fix.smallest:
+        unit = fix.values[0].unit
+        steps = "whole change" if unit == 1 else f"change in steps of {show_number(unit)}"
+        doubt = f" This is its least {steps} (proven)."
+    elif any(change.old is not None for change in fix.values):
+        doubt = " A smaller change was not ruled out."
     return f"{change}: {counted(len(fix.plan.actions), 'action')}.{doubt}"
+
+
+def _value_words(change: ValueChange) -> str:
+    old = "" if change.old is None else f" instead of {show_number(change.old)}"
+    return f"{change.term} to {show_number(change.new)}{old}"
 
 
 def _retiming_words(retiming: Retiming) -> str:
@@ -121,6 +161,13 @@ def _retiming_words(retiming: Retiming) -> str:
     wish = {"longer": "`{}` last as long as", "shorter": "`{}` take as little as"}
     lead = wish.get(direction, "{} come at").format(subject)
     return f"{lead} {show_number(new)} instead of {show_number(old)}"
+
+
+def _purpose_parts(found: Explanation) -> list[list[str]]:
+    more = len(found.purposes) - MAX_LISTED
+    listed = found.purposes if more < 2 else found.purposes[:MAX_LISTED]
+    parts = [_purpose_lines(found.plan, purpose) for purpose in listed if found.plan]
+    return parts + [[f"--json has {more} more uses of it."]] * (more >= 2)
 
 
 def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
@@ -134,8 +181,16 @@ def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
         return f"action {position + 1}, {plan.actions[position]}"
 
     lines = [f"Why {named(purpose.position)}?"]
-    for place, (facts, user) in enumerate(purpose.services):
-        lines.append(f"  {'That' if place else 'It'} gives {', '.join(facts)} to {named(user)}.")
+    for place, service in enumerate(purpose.services):
+        facts, user = ", ".join(service.facts), named(service.user)
+        if isinstance(service, Service):
+            deed = f"gives {facts} to {user}"
+        elif facts:
+            deed = f"moves {service.number} towards {facts}, for {user}"
+        else:
+            reader = "the metric" if service.user is None else f"an effect of {user}"
+            deed = f"changes {service.number}, which is read by {reader}"
+        lines.append(f"  {'That' if place else 'It'} {deed}.")
     if not purpose.services or purpose.services[-1].user is not None:
         nothing = "Nothing that starts later" if plan.schedule.temporal else "Nothing"
         lines.append(f"  {nothing} uses what {'that' if purpose.services else 'it'} gives.")
@@ -161,6 +216,8 @@ def _alternative_lines(found: Explanation, alternative: Alternative) -> list[str
     if plan.schedule.temporal:
         extra, measure = found.makespan_difference, f"ends at {show_number(plan.schedule.makespan)}"
         more, less, better, best = "later", "sooner", "quicker", "quickest"
+    elif plan.maximizes:
+        measure, better, best = f"scores {show_number(plan.cost)}", "better", "best"
     compared = f"{show_number(abs(extra))} {more if extra > 0 else less}" if extra else "the same"
     which = f"The {best} plan" if cheapest else "The best plan found"
     proof = "proven" if cheapest else f"a {better} one was not ruled out"
@@ -177,7 +234,7 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
     least = found.least_horizon
     optional = {
         "reason": found.reason,
-        "chain": plain(found.chain),
+        "chain": found.chain and _chain_data(found.chain),
         "invariant": found.invariant and {"at_most_one": list(found.invariant)},
         "shortage": plain(found.shortage),
         "timing_only": found.timing_only,
@@ -199,8 +256,12 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
     }
 
 
+def _chain_data(chain: Chain) -> dict[str, Any]:
+    return {name: value for name, value in plain(chain).items() if value or name != "ranges"}
+
+
 def _fix_data(fix: Fix) -> dict[str, Any]:
-    change = {fix.kind: plain(fix.retimings or fix.items), "smallest": fix.smallest}
+    change = {fix.kind: plain(fix.retimings or fix.values or fix.items), "smallest": fix.smallest}
     return change | {"plan": list(fix.plan.actions)} | timed_plan_data(fix.plan.schedule)
 
 
@@ -214,5 +275,5 @@ def _alternative_data(found: Explanation, alternative: Alternative) -> dict[str,
         **(plan_data(plan) | {"quickest" if timed else "cheapest": cheapest} if plan else {}),
         **({"extra_makespan": plain(later)} if timed and later is not None else {}),
         **({"extra_cost": plain(extra)} if extra is not None else {}),
-        **({"chain": plain(chain)} if chain else {}),
+        **({"chain": _chain_data(chain)} if chain else {}),
     }

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Or, Signature, conjuncts
 from satplan.model.lifted import Case, Effect, Model
-from satplan.model.numeric import Arithmetic, Expression
+from satplan.model.numeric import Arithmetic, Expression, Update
 from satplan.transforms.transformation import Origin, Transformation, transformed, with_effects
 
 
@@ -16,6 +16,26 @@ def never_deleting(model: Model, signature: Signature) -> Transformation:
         return tuple(e for e in effects if e.adds or e.atom.signature != signature)
 
     return transformed(model, sound=False, complete=False, actions=with_effects(model, sparing))
+
+
+def never_decreasing(model: Model, function: Signature) -> Transformation:
+    """The task without the effects that decrease a function. It may lose plans that need it low."""
+
+    def decreases(update: Update) -> bool:
+        match update.value:
+            case Arithmetic("-", [_]):
+                return update.additive
+        return update.additive and isinstance(update.value, Fraction) and update.value < 0
+
+    actions = tuple(
+        action._replace(
+            updates=tuple(
+                u for u in action.updates if u.term.signature != function or not decreases(u)
+            )
+        )
+        for action in model.actions
+    )
+    return transformed(model, sound=False, complete=False, actions=actions)
 
 
 def with_wider_durations(model: Model, changes: Iterable[tuple[int, Fraction]]) -> Transformation:

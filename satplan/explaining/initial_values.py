@@ -1,0 +1,235 @@
+"""Numeric excuses: the least change of an initial value that gives a plan.
+
+More is not always better. So a change is called least only if each smaller one is refuted, or if
+the next smaller is and the function is monotone.
+"""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import cache
+from itertools import islice
+from math import ceil
+from typing import NamedTuple
+
+from satplan.engines.inline import InlineResult
+from satplan.explaining.bisection import MAX_FIXES, Bisection
+from satplan.explaining.excuses import varied
+from satplan.explaining.explanation import Fix, ValueChange
+from satplan.explaining.monotonicity import Monotonicity
+from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
+from satplan.explaining.ranges import difference, interval
+from satplan.explaining.root_causes import RootCauses
+from satplan.model.formulas import Atom, Not, occurrences
+from satplan.model.lifted import Model
+from satplan.model.numeric import parts
+from satplan.model.request import Request
+from satplan.plans.plan import Plan, checked_plan
+from satplan.plans.replay import InvalidPlan
+from satplan.readers.pddl.metrics import repriced
+from satplan.transforms.snap_actions import valued_term
+
+AMPLE = 100
+"""Times the task's largest number: the most by which a value is moved."""
+MAX_DECIMALS = 12
+MAX_SINGLES = 12
+"""Values that are tried alone before all are tried together."""
+TRIAL_WORK, WORK_PER_LITERAL = 15_000, 10
+"""Microseconds for a small changed task. One allowance goes to guesses, and one to each proof."""
+MAX_UNDECIDED = 4
+"""Guesses that end with neither a plan nor a proof, and so take all their time."""
+
+
+class Move(NamedTuple):
+    """An initial value goes up if `direction` is 1, and down if it is -1."""
+
+    term: Atom
+    direction: int
+
+
+Amounts = dict[Move, int]
+
+
+class ValueSearch:
+    """An anytime search. `refuted` says whether the task is proven to have no plan."""
+
+    def __init__(self, oracle: Oracle, causes: RootCauses, refuted: bool) -> None:
+        self.oracle, self.model = oracle, oracle.model
+        self._causes, self._refuted = causes, refuted
+        written = [difference(comparison) for comparison in self.model.comparisons.values()]
+        written += [update.value for action in self.model.actions for update in action.updates]
+        numbers = {part for each in written for part in parts(each) if isinstance(part, Fraction)}
+        monotonicity = Monotonicity(self.model)
+        self._is_harmless, is_read = cache(monotonicity.is_harmless), cache(monotonicity.is_read)
+        self._terms = [
+            term
+            for term in self._likeliest_first()
+            if is_read(term.signature) or term not in self.model.functions
+            # A name of several words was made up by a reader.
+            if " " not in term.name.strip()
+        ]
+        numbers |= {self.model.functions.get(term, Fraction(0)) for term in self._terms}
+        self.unit = min(map(_last_place, {Fraction(1), *numbers}))
+        self._ample = ceil(
+            AMPLE * max(abs(number) for number in {Fraction(1), *numbers}) / self.unit
+        )
+        work = TRIAL_WORK + WORK_PER_LITERAL * causes.reach.scope.task.size
+        self._trials = ceil(oracle.allowance / work)
+        self._outcomes: dict[frozenset[tuple[Move, int]], InlineResult] = {}
+
+    def fixes(self) -> Iterator[tuple[Fix, ...]]:
+        """Ever more and smaller fixes. No two change the same value."""
+        fixes: tuple[Fix, ...] = ()
+        for search in islice(self._starts(), MAX_FIXES):
+            earlier = fixes
+            for fix in search.shrinking():
+                yield (fixes := (*earlier, fix))
+            if self._is_least(search) and search.plan:
+                yield (fixes := (*earlier, search.fix(search.plan)._replace(smallest=True)))
+
+    def value(self, move: Move, amount: int) -> Fraction:
+        """A term that has none starts from 0, which is its first amount."""
+        old = self.model.functions.get(move.term, -move.direction * self.unit)
+        return old + move.direction * amount * self.unit
+
+    def changed(self, amounts: Amounts) -> Model:
+        values = {move.term: self.value(move, amount) for move, amount in amounts.items()}
+        return repriced(replace(self.model, functions={**self.model.functions, **values}))
+
+    def outcome(self, amounts: Amounts, share: float = QUICK_SHARE) -> InlineResult:
+        if (key := frozenset(amounts.items())) not in self._outcomes:
+            self._outcomes[key] = self.oracle.solve(self.changed(amounts), share)
+        return self._outcomes[key]
+
+    def _likeliest_first(self) -> list[Atom]:
+        """Those that keep something out of reach, those that change, and then the others."""
+        model, causes = self.model, self._causes
+        compared = map(causes.reach.ranges.comparison, self._blocked())
+        blamed = dict.fromkeys(term for comparison in compared for term in comparison.terms)
+        facts = (each for each in causes.graph.depths if isinstance(each, Atom))
+        missing = list(filter(None, map(valued_term, facts)))
+        in_goal = {t.name for each in occurrences(model.goal) for t in model.numbers_read(each[0])}
+        # To start where the goal wants a number is a fix, but seldom the one that is meant.
+        known = sorted(
+            (
+                term
+                for term in dict.fromkeys([*blamed, *model.functions])
+                if term in model.functions
+            ),
+            key=lambda t: (t not in blamed, t.name in in_goal, t.signature not in model.updated),
+        )
+        return list(dict.fromkeys(missing + known))
+
+    def _blocked(self) -> list[Atom | Not]:
+        literals = (each for each in self._causes.graph.depths if isinstance(each, Atom | Not))
+        return list(filter(self._causes.reach.compares, literals))
+
+    def _starts(self) -> Iterator["_Revaluing"]:
+        """Searches that have a first plan: for one value, or failing that for several."""
+        fixed: set[Atom] = set()
+        undecided = 0
+        for trial, (move, amount) in enumerate(self._guesses(fixed), 1):
+            if (search := _Revaluing(self)).solves({move: amount}):
+                fixed.add(move.term)
+                yield search
+            undecided += self.outcome({move: amount}).status == "not_found"
+            # Further fixes are worth less than the first.
+            if undecided >= MAX_UNDECIDED or trial * (1 + 2 * len(fixed)) >= self._trials:
+                break
+        moves = (Move(term, way) for term in self._terms for way in (1, -1))
+        most = {m: self._most(m) for m in moves if self._only_helps(m) and self._most(m)}
+        if most and not fixed and (search := _Revaluing(self)).needed(most, 1):
+            yield search
+
+    def _guesses(self, fixed: set[Atom]) -> Iterator[tuple[Move, int]]:
+        """Each move in turn gets its next amount, while its term is not among those `fixed`."""
+        terms = varied(self._terms)
+        moves = [Move(term, way) for term in terms[:MAX_SINGLES] for way in (1, -1)]
+        plans = {move: self._amounts(move) for move in moves if not self._is_futile(move)}
+        for turn in range(max(map(len, plans.values()), default=0)):
+            for move, amounts in plans.items():
+                if turn < len(amounts) and move.term not in fixed:
+                    yield move, amounts[turn]
+
+    def _amounts(self, move: Move) -> list[int]:
+        """The most, if that cannot hurt. Otherwise what comparisons lack, and then a scale."""
+        most, ranges = self._most(move), self._causes.reach.ranges
+        if self._only_helps(move):
+            return [most] * bool(most)
+        amounts = []
+        for comparison in map(ranges.comparison, self._blocked()):
+            if move.term in comparison.terms:
+                low, high = interval(difference(comparison), ranges.of)
+                gap = max(low, -high)
+                amounts += [] if isinstance(gap, float) else [ceil(gap / self.unit)]
+        scale = [*range(1, 5), *(2**power for power in range(3, most.bit_length()))]
+        whole = (ceil(step / self.unit) for step in scale)
+        guesses = [*amounts[:2], *(amount + 1 for amount in amounts[:1]), *whole, *scale, most]
+        return [amount for amount in dict.fromkeys(guesses) if 0 < amount <= most]
+
+    def _most(self, move: Move) -> int:
+        """A distance or a price is not made negative."""
+        old = self.model.functions.get(move.term, Fraction(0))
+        stops = move.direction < 0 <= old and self.model.is_static(move.term)
+        return int(old / self.unit) if stops else self._ample
+
+    def _only_helps(self, move: Move) -> bool:
+        return self._is_harmless(move.term.signature, move.direction)
+
+    def _is_futile(self, move: Move) -> bool:
+        """Whether any plan after the move would be one of the task as it stands."""
+        opposite = Move(move.term, -move.direction)
+        return move.term in self.model.functions and self._only_helps(opposite)
+
+    def _is_least(self, search: "_Revaluing") -> bool:
+        """Tries for a proof, which may turn up a smaller change instead."""
+        (move, enough), *others = search.amounts.items()
+        if others or not self._refuted or move.term not in self.model.functions:
+            return False
+        # Static numbers decide what an action reads, and so who may share a step.
+        steps_may_differ = self.oracle.horizon is not None and self.model.is_static(move.term)
+        if self._only_helps(move) and not steps_may_differ:
+            return enough == 1 or is_refuted(self.outcome({move: enough - 1}))
+        smaller = ((Move(move.term, way), n) for n in range(1, enough) for way in (1, -1))
+        for trial, (other, amount) in enumerate(smaller):
+            if trial < self._trials and search.solves({other: amount}):
+                return True
+            if trial >= self._trials or not is_refuted(self.outcome({other: amount})):
+                return False
+        return True
+
+
+class _Revaluing(Bisection[Move]):
+    def __init__(self, values: ValueSearch) -> None:
+        super().__init__()
+        self._values, self._horizon = values, values.oracle.horizon
+
+    def adapted(self, plan: Plan, amounts: Amounts) -> Plan | None:
+        with suppress(InvalidPlan):
+            model, request = self._values.changed(amounts), Request(horizon=self._horizon)
+            same = checked_plan(model, plan.instances, plan.engine, request=request)
+            return same if self._horizon is None or len(same.steps) <= self._horizon else None
+        return None
+
+    def solved(self, amounts: Amounts, share: float) -> Plan | None:
+        return self._values.outcome(amounts, share).plan
+
+    def fix(self, plan: Plan) -> Fix:
+        values, model = self._values, self._values.model
+        changes = tuple(
+            ValueChange(
+                model.show(move.term),
+                model.functions.get(move.term),
+                values.value(move, amount),
+                values.unit,
+            )
+            for move, amount in self.amounts.items()
+        )
+        return Fix("set", tuple(change.term for change in changes), plan, False, values=changes)
+
+
+def _last_place(number: Fraction) -> Fraction:
+    """1 for a whole number, 0.1 for one with one decimal, and so on."""
+    places = next((n for n in range(MAX_DECIMALS) if 10**n % number.denominator == 0), MAX_DECIMALS)
+    return Fraction(1, 10**places)
