@@ -18,11 +18,13 @@ from satplan.model.numeric import (
     Update,
     divisors,
     function_terms,
+    mapped,
     negated,
 )
 from satplan.readers.pddl.vocabulary import TOTAL_COST
 
 _ZERO, _ONE, _CONSTANT = Fraction(0), Fraction(1), Atom("")
+_ACTIONS = Atom("number of actions")
 _Weights = dict[Atom, Fraction]
 """A linear expression: the factor of each changing term, and of `_CONSTANT`."""
 
@@ -56,6 +58,12 @@ def repriced(model: Model) -> Model:
 
 def _kept(model: Model, metric: Expression) -> Model:
     """A plan must leave the metric a value."""
+    if any(TOTAL_TIME in function_terms(divisor) for divisor in divisors(metric)):
+        # The goal cannot read the total time, so the actions count themselves.
+        tick = Update(_ACTIONS, _ONE, additive=True)
+        actions = tuple(each._replace(updates=(*each.updates, tick)) for each in model.actions)
+        model = replace(model, actions=actions, functions={**model.functions, _ACTIONS: _ZERO})
+        metric = mapped(metric, lambda term: _ACTIONS if term == TOTAL_TIME else term)
     comparisons, goal = dict(model.comparisons), model.goal
     terms = [term for term in function_terms(metric) if term != TOTAL_TIME]
     needed: list[Expression] = [term for term in terms if term not in model.functions]
@@ -97,21 +105,30 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
 
 
 def _without_total_cost(model: Model) -> Model:
-    """Where only a metric could read it, the actions' costs say all that there is to say."""
+    """Where only a metric could read it, the actions' costs say all that there is to say.
+
+    An increase that reads the state stays, since that bears on who may share a step.
+    """
     total = Atom(TOTAL_COST)
     if not only_tallies_cost(model) or total in function_terms(model.metric):
         return model
 
     def others(updates: tuple[Update, ...]) -> tuple[Update, ...]:
-        return tuple(update for update in updates if update.term != total)
+        return tuple(
+            each
+            for each in updates
+            if each.term != total or each.condition != TRUE or model.varies(each.value)
+        )
 
     def without(action: Action) -> Action:
         rest = action.durative
         rest = rest and rest._replace(end_updates=others(rest.end_updates))
         return action._replace(updates=others(action.updates), durative=rest)
 
-    functions = {term: value for term, value in model.functions.items() if term != total}
-    return replace(model, actions=tuple(map(without, model.actions)), functions=functions)
+    plain = replace(model, actions=tuple(map(without, model.actions)))
+    if total.signature in plain.updated:
+        return plain
+    return replace(plain, functions={t: v for t, v in model.functions.items() if t != total})
 
 
 def only_tallies_cost(model: Model) -> bool:
