@@ -17,6 +17,8 @@ from satplan.grounding.numbers import Form, Numbers
 from satplan.grounding.simulator import satisfies
 from satplan.statespace.progression import WORK_PER_PAUSE, Progression
 
+Key: TypeAlias = tuple[End, ...]
+"""The facts of a state, and the values that it keeps."""
 Path: TypeAlias = tuple[int, "Path"] | None
 """The last action, and the path before it."""
 
@@ -39,8 +41,10 @@ def label_correcting(scope: Scope) -> Iterator[Labelling]:
     floor = interval_of(task.numbers.metric, scope.bounds).low
     kept, facts = _state_variables(task.numbers), (1 << task.state_size) - 1
     forward, ticks = Progression(simulator, task.costs), count()
-    labels: dict[tuple[End, ...], End] = {}
-    queue: list[tuple[End, int, tuple[End, ...], int, Path]] = []
+    labels: dict[Key, End] = {}
+    waiting: dict[Key, tuple[int, Path]] = {}
+    unexpanded: set[Key] = set()
+    queue: list[tuple[End, int, Key]] = []
     best: End = inf
     found: list[Path] = []
 
@@ -48,8 +52,11 @@ def label_correcting(scope: Scope) -> Iterator[Labelling]:
         nonlocal best
         values, label = simulator.values(state), simulator.metric(state)
         if label < labels.get(key := (state & facts, *[values[at] for at in kept]), inf):
-            labels[key] = label
-            heappush(queue, (label if ordered else floor, next(ticks), key, state, path))
+            if key not in labels:
+                unexpanded.add(key)
+            if ordered or key not in waiting:
+                heappush(queue, (label if ordered else floor, next(ticks), key))
+            labels[key], waiting[key] = label, (state, path)
             if label < best and satisfies(state, simulator.goal):
                 best, found[:] = label, [path]
 
@@ -57,11 +64,13 @@ def label_correcting(scope: Scope) -> Iterator[Labelling]:
     while True:
         forward.work = 0
         while queue and queue[0][0] < best and forward.work < WORK_PER_PAUSE:
-            _, _, key, state, path = heappop(queue)
-            if labels[key] == simulator.metric(state):
+            if (key := heappop(queue)[2]) in waiting:
+                state, path = waiting.pop(key)
+                unexpanded.discard(key)
                 for action, after in forward.successors(state):
                     reach(after, (action, path))
-        bound = min(queue[0][0], best) if queue else best
+        # Labels may fall for ever, but that leads to no further state.
+        bound = min(queue[0][0], best) if queue and (unexpanded or best < inf) else best
         yield Labelling(bound, _actions(found.pop()) if found else None, next(ticks), forward.work)
         if bound == best:
             return
