@@ -7,7 +7,7 @@ ignored, so a comparison that cannot hold within the bounds holds in no reachabl
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
-from math import inf
+from math import ceil, floor, inf
 from typing import NamedTuple, TypeAlias
 
 from satplan.grounding.numbers import Assignment, Form, Inequality, Number, Numbers, simplest
@@ -30,8 +30,12 @@ class Interval(NamedTuple):
         return Interval(min(corners), max(corners)).tamed()
 
     def tamed(self) -> "Interval":
-        """Without ends so large that they could not be added to a float."""
+        """Without ends so large or so fine that they could not be combined with a float."""
         low, high = self
+        if isinstance(low, Fraction) and low.denominator > HUGE:
+            low = Fraction(floor(low * HUGE), HUGE)
+        if isinstance(high, Fraction) and high.denominator > HUGE:
+            high = Fraction(ceil(high * HUGE), HUGE)
         return Interval(
             -inf if low < -HUGE else min(low, HUGE), inf if high > HUGE else max(high, -HUGE)
         )

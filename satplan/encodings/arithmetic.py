@@ -84,13 +84,13 @@ class Arithmetic:
     def quotient(self, above: Term, below: Term) -> Term:
         """Rounded towards 0. Where `below` is 0 nothing reads it, so 1 stands in."""
         self.exact, model = False, self.model
+        above, below = (self.named(each, Interval(*each[1:])) for each in (above, below))
         most = max(-below.low, below.high, 1)
         nonzero = cp_model.Domain.from_intervals([[-most, -1], [1, most]])
         divisor, zero = model.new_int_var_from_domain(nonzero, ""), model.new_bool_var("")
         model.add(divisor == below.expression).only_enforce_if(~zero)
         model.add(divisor == below.expression + 1).only_enforce_if(zero)
         model.add(divisor == 1).only_enforce_if(zero)
-        above = self.named(above, Interval(*above[1:]))
         result = self.variable(-(size := max(-above.low, above.high)), size)
         model.add_division_equality(result.expression, above.expression, divisor)
         return result

@@ -210,7 +210,8 @@ class PatternModel:
             if additive and not terms:
                 now, (low, high) = self._values[variable], self._arithmetic.bounds[variable]
                 room = high - now.low if step > 0 else now.high - low
-                most = int(min(most, room / max(step, -step)))
+                if room < most * (size := max(step, -step)):
+                    most = int(room // size)
         return most
 
     def _before_last_repeat(self, action: int, taken: Literal, before: Values) -> None:

@@ -9,10 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.numbers import Number, Numbers
+from satplan.grounding.numbers import Number, Numbers, Rounded
 from satplan.grounding.rows import Bools, Ints, distinct
 from satplan.grounding.task import Task
 from satplan.model.bits import members
+
+MAX_BITS = 2**16
+"""Of a value. An action that squares one would soon take all the time and memory there is."""
 
 
 class Derivation:
@@ -146,7 +149,7 @@ class Simulator:
         return ActionMasks(needs, sets, conditional)
 
     def apply(self, state: int, action: int) -> int | None:
-        """The next state, or None if the action is not applicable."""
+        """The next state, or None if the action is not applicable. Raises `Rounded`."""
         (true, false), (adds, deletes), conditional = self.operator(action)
         if state & true != true or state & false:
             return None
@@ -165,7 +168,9 @@ class Simulator:
         known, values = numbers.with_products(before), list(before)
         for variable, value, additive, condition in updates:
             if not condition or all(state >> (each >> 1) & 1 != each & 1 for each in condition):
-                values[variable] = value.at(known) + (values[variable] if additive else 0)
+                new = values[variable] = value.at(known) + (values[variable] if additive else 0)
+                if value.terms and (abs(new.numerator) | new.denominator) >> MAX_BITS:
+                    raise Rounded
         known, first = numbers.with_products(values), self.task.state_size
         for variable, *_ in updates:
             for comparison in (

@@ -120,7 +120,7 @@ def divisors(expression: Expression) -> list[Expression]:
 def show_number(value: Fraction) -> str:
     """Exact where a decimal can be, and otherwise to twelve digits."""
     exact = 10 ** value.denominator.bit_length() % value.denominator == 0
-    digits = len(str(value.numerator)) + value.denominator.bit_length() if exact else 12
+    digits = value.numerator.bit_length() + value.denominator.bit_length() if exact else 12
     with localcontext(prec=digits):
         return f"{Decimal(value.numerator) / value.denominator:f}"
 

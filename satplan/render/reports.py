@@ -3,11 +3,13 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
+from sys import float_info
 from typing import Any, NamedTuple
 
 from satplan.engines.ledger import Verdict
 from satplan.engines.result import REFUSALS, Result
 from satplan.meansends.reasoning import DeadEnd
+from satplan.model.numeric import show_number
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.plans.deordering import Edge
 from satplan.plans.plan import Plan
@@ -17,8 +19,13 @@ from satplan.render.text import plan_file, timed_lines
 
 
 def plain(value: Any) -> Any:
-    """A value as JSON holds it. Numbers are rounded once, here, so 0.1 + 0.2 prints as 0.3."""
+    """A value as JSON holds it. Numbers are rounded once, here, so 0.1 + 0.2 prints as 0.3.
+
+    One that is too large for a double becomes a string.
+    """
     if isinstance(value, Fraction):
+        if abs(value) > float_info.max:
+            return show_number(value)
         return value.numerator if value.denominator == 1 else float(value)
     if hasattr(value, "_asdict"):
         return plain(value._asdict())
