@@ -76,10 +76,11 @@ class CpSatHorizons:
     def _solve(self, model: cp_model.CpModel) -> Generator[float, None, cp_model.CpSolver | None]:
         """Ends with the solver that holds the optimum, if there is a solution."""
         yield 10.0 * len(model.proto.variables)
-        budget = self._first_budget
+        budget, linear = self._first_budget, self._model.arithmetic is not None
         while True:
-            solver = cpsat_solver(budget, self._threads, linear=self._model.arithmetic is not None)
-            solver.parameters.optimize_with_core = model.has_objective()
+            solver = cpsat_solver(budget, self._threads, linear)
+            # Cores cannot count, so with numbers the linear relaxation gives the bound.
+            solver.parameters.optimize_with_core = model.has_objective() and not linear
             status = solver.solve(model)
             assert status != cp_model.MODEL_INVALID, model.validate()
             self.conflicts += solver.num_conflicts
