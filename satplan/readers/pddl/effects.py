@@ -7,10 +7,10 @@ from satplan.model.lifted import Effect
 from satplan.model.numeric import Arithmetic, Update, negated
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.expressions import ExpressionReader
+from satplan.readers.pddl.numeric_hints import ASSIGNMENTS
 from satplan.readers.pddl.syntax import Group, Place, head
 from satplan.readers.pddl.vocabulary import Variables
 
-ASSIGNMENTS = frozenset({"increase", "decrease", "assign", "scale-up", "scale-down"})
 _FORMS = {
     "not": "(not FACT)",
     "when": "(when CONDITION EFFECT)",
@@ -81,7 +81,7 @@ class EffectReader:
     def _literal(self, group: Group, adds: bool, context: EffectScope) -> None:
         name = head(group)
         if name == EQUALITY:
-            hint = "equality may only be tested"
+            hint = "equality may only be tested; `assign` gives a function a value"
             Place(self._document, group).error("an effect cannot change `=`", hint)
         elif name in self._vocabulary.derived:
             message = f"an effect cannot change the derived predicate `{name}`"

@@ -55,7 +55,9 @@ class ExpressionReader:
         elif node in functions and not functions[node].types:
             term = self._declarations.function_term(place.document, [node], self._scope)
         else:
-            place.expected(role, f"write {others}`(FUNCTION ...)`")
+            speller, advice = place.document.page.report.speller, f"write {others}`(FUNCTION ...)`"
+            plain = [name for name in functions if not functions[name].types]
+            place.expected(role, speller.hint(node, plain, advice))
             return None
         self.terms += [(term, place)] if term else []
         return term

@@ -70,7 +70,9 @@ def _metric(problem: Definition, vocabulary: Declarations) -> tuple[Expression |
     match section.group if section else None:
         case [_, ("minimize" | "maximize") as sense, _] if section:
             reader = ExpressionReader(vocabulary, {}, metric=True)
-            return reader.expression(section.item(2)), sense == "maximize"
+            metric = reader.expression(section.item(2))
+            vocabulary.numbers_read += reader.terms
+            return metric, sense == "maximize"
         case _ if section:
             section.expected("`(:metric minimize VALUE)` or `maximize`", "check the spelling")
     return None, False

@@ -66,7 +66,7 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     if posed:
         _check_values([*vocabulary.numbers_read, *durations], model)
     stated, model = model, with_metric(model, problem.metric, problem.maximizes)
-    if posed and not model.general_cost:
+    if posed and not (model.general_cost or report.failed):
         _check_costs(written, model)
     if model.temporal:
         _refuse_numbers(written, stated, model, posed)

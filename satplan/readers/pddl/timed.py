@@ -7,7 +7,8 @@ from satplan.model.formulas import TRUE, And, Forall, Formula, Parameter, conjun
 from satplan.model.lifted import Effect
 from satplan.model.numeric import Update
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.effects import ASSIGNMENTS, EffectReader, EffectScope
+from satplan.readers.pddl.effects import EffectReader, EffectScope
+from satplan.readers.pddl.numeric_hints import ASSIGNMENTS
 from satplan.readers.pddl.syntax import Group, Node, Place, Time, head, mentions, time_of
 from satplan.readers.pddl.vocabulary import Variables
 

@@ -7,6 +7,7 @@ from satplan.model.formulas import ANY_OBJECT, EQUALITY, Atom, Parameter
 from satplan.model.numeric import Comparison
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.hierarchy import Hierarchy, typed_list
+from satplan.readers.pddl.numeric_hints import in_place_of_function, in_place_of_predicate
 from satplan.readers.pddl.syntax import Document, Group, Place, head, time_of
 from satplan.readers.report import counted
 
@@ -58,7 +59,7 @@ class Declarations:
         }
         self.comparisons: dict[str, Comparison] = {}
         self.numbers_read: list[tuple[Atom, Place]] = []
-        """The function terms in comparisons and in the values of effects."""
+        """The function terms in comparisons, in the values of effects and in the metric."""
         self.has_problem = problem is not None
         self.in_problem = False
         self._mismatches: list[Mismatch] = []
@@ -75,14 +76,16 @@ class Declarations:
             Place(document, group).error(f"`{time}` cannot stand here", hint)
             return None
         if symbol is None:
-            self._undeclared(Place(document, group, 0), "predicate", self.predicates)
+            meant = in_place_of_predicate(group, self.functions)
+            self._undeclared(Place(document, group, 0), "predicate", self.predicates, meant)
             return None
         return self._apply(symbol, document, group, scope)
 
     def function_term(self, document: Document, group: Group, scope: Variables) -> Atom | None:
         symbol = self.functions.get(head(group))
         if symbol is None:
-            self._undeclared(Place(document, group, 0), "function", self.functions)
+            meant = in_place_of_function(group, self.predicates)
+            self._undeclared(Place(document, group, 0), "function", self.functions, meant)
             return None
         term = self._apply(symbol, document, group, scope)
         # Facts and numbers are told apart by their names alone.
@@ -160,13 +163,20 @@ class Declarations:
         else:
             place.add("warning", f"the object `{term}` is left for the problem to declare", hint)
 
-    def _undeclared(self, place: Place, role: str, symbols: dict[str, Symbol]) -> None:
+    def _undeclared(
+        self, place: Place, role: str, symbols: dict[str, Symbol], meant: str | None = None
+    ) -> None:
         name = head(place.group)
         if not name:
-            place.expected(f"the name of a {role}", "join several parts with `(and ...)`")
+            joining = "join several parts with `(and ...)`"
+            place.expected(
+                f"the name of a {role}",
+                joining if role == "predicate" else "write `(FUNCTION ...)`",
+            )
         else:
             speller, advice = place.document.page.report.speller, f"add it to `:{role}s`"
-            hint = place.at(place.group).keyword_hint() or speller.hint(name, symbols, advice)
+            hint = meant or place.at(place.group).keyword_hint()
+            hint = hint or speller.hint(name, symbols, advice)
             place.error(f"the {role} `{name}` is not declared", hint)
 
     def _symbol(self, name: str, types: tuple[str, ...]) -> Symbol:
@@ -193,6 +203,8 @@ class Declarations:
                 self._declare(section.item(index), self.functions)
             elif node in ("-", "number", "-number"):
                 continue
+            elif node in ("int", "integer", "float", "real") and section.group[index - 1] == "-":
+                section.item(index).expected("`number`", "PDDL has one type for all numbers")
             elif section.group[index - 1] == "-" or node[0] == "-":
                 section.item(index).unsupported("object fluents", "state it with a predicate")
             else:
