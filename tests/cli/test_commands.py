@@ -43,7 +43,7 @@ def test_fractional_costs_print_exactly():
         ((FLASHLIGHT, "--horizon", 3), "no_plan_within_horizon", 13),
         (case("error-undeclared-object"), "error", 31),
         (("missing.pddl", "too.pddl"), "error", 31),
-        (case("unsupported-numeric-fluents"), "unsupported", 34),
+        (case("unsupported-continuous-effects"), "unsupported", 34),
     ],
 )
 def test_each_outcome_has_its_exit_code_and_no_plan_file(arguments, status, code, tmp_path):

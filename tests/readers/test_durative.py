@@ -33,7 +33,7 @@ def test_conditions_and_effects_are_sorted_by_time():
         effect="(and (at end (p)) (at start (not (p))))",
     )
     assert (action.precondition, action.effects) == (P, (Effect(P, False),))
-    assert action.durative == (Not(Q), And((P, Q)), (Effect(P, True),), 2)
+    assert action.durative == (Not(Q), And((P, Q)), (Effect(P, True),), 2, ())
 
 
 def test_at_is_a_predicate_and_start_an_object_too():

@@ -38,7 +38,8 @@ def test_each_case_loads_or_fails_where_expected(case):
     expected = json.loads((case / "expected.json").read_text())
     found = check([read_source(case / "domain.pddl"), read_source(case / "problem.pddl")])
     if expected["outcome"] not in ("error", "unsupported"):
-        assert found == ()
+        for warning, words in zip(found, expected.get("warnings", ()), strict=True):
+            assert (warning.severity, words in warning.message) == ("warning", True)
         return
     first = found[0]
     assert (first.severity, Path(first.file).name) == (expected["outcome"], expected["file"])
@@ -101,7 +102,6 @@ def test_costs_are_exact_and_count_only_under_the_metric():
         (task(init="(p) (not (p))"), "both true and false"),
         (task(init="(on ?x)"), "?x"),
         (task(init="(= (fee a) 1) (= (fee a) 2)"), "another value"),
-        (task(action(effect="(increase (total-cost) -1)")), "negative"),
         (task(action(effect="(or (p) (q))")), "condition"),
         (task(action(effect="(p) (q)")), "keyword"),
         (task("(:action hop :preconditions (p))"), ":preconditions"),
@@ -135,9 +135,8 @@ def test_mistakes_are_errors_with_hints(sources, mention):
         (task(goal="(preference dry (p))"), "preferences"),
         (task(problem="(:constraints (always (p)))"), "constraints"),
         (task("(:functions (home) - pad)"), "object fluents"),
-        (task(action(effect="(when (p) (increase (total-cost) 1))")), "costs inside"),
-        (task(action("(= (fee ?a) 1)")), "numeric"),
-        (task(problem="(:metric maximize (total-cost))"), "metrics"),
+        (task(action(effect="(increase (fee ?a) (* #t 2))"), "(= (fee a) 1)"), "continuous"),
+        (task(problem="(:metric minimize (is-violated dry))"), "preferences"),
     ],
 )
 def test_features_beyond_classical_planning_are_named(sources, feature):

@@ -1,0 +1,11 @@
+(define (domain pond)
+  (:requirements :typing :numeric-fluents :durative-actions :continuous-effects)
+  (:types pad)
+  (:predicates (frog-on ?p - pad) (near ?a ?b - pad))
+  (:functions (stamina))
+  (:durative-action swim
+    :parameters (?a ?b - pad)
+    :duration (= ?duration 1)
+    :condition (and (at start (frog-on ?a)) (at start (near ?a ?b)) (over all (>= (stamina) 0)))
+    :effect (and (at start (not (frog-on ?a))) (at end (frog-on ?b))
+                 (decrease (stamina) (* #t 1)))))
