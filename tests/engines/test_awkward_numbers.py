@@ -1,0 +1,126 @@
+import json
+from fractions import Fraction
+
+import pytest
+
+import numeric_checks as checks
+import satplan
+from oracle.numeric import NumericTask
+from satplan.engines.inline import solve_inline
+from satplan.model.numeric import show_number
+from satplan.model.request import Request
+from satplan.render.reports import plain
+
+
+def task(actions, init, goal, metric=""):
+    """Each action is an effect, or a precondition and an effect."""
+    pairs = [each if isinstance(each, tuple) else ("(and)", each) for each in actions]
+    written = [f"(:action a{n} :precondition {p} :effect {e})" for n, (p, e) in enumerate(pairs)]
+    values = " ".join(f"(= ({name}) {value})" for name, value in init.items())
+    return NumericTask(
+        "(define (domain d) (:predicates (p) (q)) (:functions (x) (y) (total-cost))"
+        f" {' '.join(written)})",
+        f"(define (problem p) (:domain d) (:init {values}) (:goal {goal})"
+        f" {metric and f'(:metric {metric})'})",
+    )
+
+
+def outcome(truth, allowance=1e6, **options):
+    return solve_inline(checks.model_of(truth), Request(**options), allowance)
+
+
+COUNT_TO_FIVE = ("(< (x) 5)", "(increase (x) 1)")
+
+
+def test_a_metric_with_a_fraction_keeps_its_scale():
+    truth = task(["(assign (x) 4)"], {"x": 0}, "(>= (x) 2)", "minimize (* 0.5 (x))")
+    assert checks.solved(truth, optimize="cost").ledger.lower["cost"] == 2
+
+
+def test_a_step_holds_an_action_only_once():
+    truth = task(["(increase (x) 1)", "(increase (x) 2)"], {"x": 0}, "(>= (x) 6)")
+    found = outcome(truth, optimize="steps")
+    assert found.optimal
+    assert [sorted(step) for step in found.plan.steps] == [["(a0)", "(a1)"]] * 2
+
+
+@pytest.mark.parametrize(
+    "cost", ["(increase (total-cost) (x))", "(when (> (x) 0) (increase (total-cost) 1))"]
+)
+def test_a_cost_reads_its_numbers_even_without_a_metric(cost):
+    truth = task([f"(and (p) {cost})", COUNT_TO_FIVE], {"x": 0}, "(and (p) (> (x) 0))")
+    assert len(checks.solved(truth, optimize="steps").plan.steps) == 2
+
+
+def test_a_metric_may_divide_by_the_total_time():
+    truth = task([COUNT_TO_FIVE], {"x": 0}, "(and)", "minimize (/ 1 (total-time))")
+    found = outcome(truth, optimize="cost")
+    assert (found.plan.cost, found.optimal) == (Fraction(1, 5), True)
+
+
+def test_a_cycle_that_improves_the_metric_does_not_hide_that_there_is_no_plan():
+    actions = [("(< (x) 5)", "(increase (x) 2)"), "(increase (y) 1)"]
+    truth = task(actions, {"x": 0, "y": 0}, "(= (x) 3)", "maximize (y)")
+    assert outcome(truth, optimize="cost").status == "unsolvable"
+
+
+def test_a_rounded_plan_is_not_offered():
+    truth = task(["(scale-down (x) 2)"], {"x": -1}, "(>= (x) (/ -1 32768))")
+    checks.solved(truth, engine="cpsat")
+
+
+def test_cpsat_counts_up_to_an_equality():
+    truth = task([("(< (x) 4)", "(increase (x) 0.1)")] * 2, {"x": -0.5}, "(= (x) 1.3)")
+    found = outcome(truth, 300_000, engine="cpsat", optimize="actions", seed=False)
+    assert (len(found.plan.actions), found.optimal) == (18, True)
+
+
+@pytest.mark.parametrize(
+    ("effect", "start", "goal", "length"),
+    [
+        ("(scale-up (x) 2)", 1, f"(= (x) {2**70})", 70),
+        ("(scale-down (x) 3)", 1, f"(= (* (x) {3**30}) 1)", 30),
+        ("(increase (x) (/ 1 3))", 0, "(= (x) 1)", 3),
+        ("(increase (x) 1)", "1e20", f"(> (x) {10**20 + 2})", 3),
+        ("(scale-down (x) 1e20)", 2, "(< (x) 1e-30)", 2),
+    ],
+)
+def test_numbers_beyond_doubles_give_true_plans_and_no_false_proof(effect, start, goal, length):
+    truth = task([effect], {"x": start}, goal)
+    assert len(checks.solved(truth).plan.actions) == length
+    checks.solved(truth, optimize="steps")
+    checks.solved(truth, horizon=min(length, 30), engine="cpsat")
+    checks.check_compiled_searches(truth)
+    checks.check_patterns(truth)
+
+
+@pytest.mark.parametrize("engine", ["auto", "cpsat", "search"])
+@pytest.mark.parametrize(
+    "effects",
+    [
+        ["(increase (x) 2)", "(decrease (x) 2)"],
+        ["(scale-up (x) (x))"],
+        ["(scale-down (x) (* (x) (x) (x)))", "(assign (y) (/ (y) (x)))"],
+    ],
+)
+def test_an_endless_state_space_is_never_exhausted(effects, engine):
+    truth = task(effects, {"x": 2, "y": 1}, "(and (= (x) 5) (> (y) 0))")
+    assert outcome(truth, 40_000, engine=engine).status == "not_found"
+
+
+def test_bounds_refute_a_goal_of_an_endless_state_space():
+    assert outcome(task(["(increase (x) 1)"], {"x": 0}, "(< (x) 0)")).status == "unsolvable"
+
+
+def test_bounds_survive_ends_that_are_too_fine_for_a_float():
+    power = f"(scale-up (x) (* {'(x) ' * 6}))"
+    truth = task([power, "(assign (y) (/ (y) (x)))"], {"x": 0.1, "y": 1}, "(> (y) (/ 2 (x)))")
+    low, high = next(checks.scopes(truth)).bounds[0]
+    assert low <= 0 < high
+
+
+def test_a_metric_of_thousands_of_digits_can_be_shown():
+    truth = task(["(scale-up (x) (x))"], {"x": 10}, "(and)", "maximize (x)")
+    cost = satplan.validate(checks.model_of(truth), ["(a0)"] * 13).findings.cost
+    assert show_number(cost) == "1" + "0" * 2**13
+    assert json.dumps(plain([cost, cost + Fraction(1, 2)])).endswith('0.5"]')
