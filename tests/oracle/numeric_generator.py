@@ -8,6 +8,8 @@ from oracle.numeric import COST, RELATIONS, NumericTask
 WHOLE = ("0", "1", "1", "1", "2", "2", "3", "-1", "-2")
 DECIMALS = (*WHOLE, "0.5", "0.5", "1.5", "-0.5", "0.1")
 EXTREME = (*WHOLE, "1" + "0" * 20, "-1" + "0" * 20, str(2**53 + 1), str(2**39), "0.000000000001")
+MAX_WRITTEN = 10**39
+"""The reader takes numbers of up to 40 digits."""
 DECLARATIONS = """(:requirements :adl :numeric-fluents :derived-predicates) (:constants a b)
   (:predicates (p) (q) (on ?o) (fixed ?o) (ready) (fit ?o))
   (:functions (x) (y) (z) (f ?o) (k) (w ?o) (total-cost))"""
@@ -146,7 +148,7 @@ class _Draw:
         target = self.pick(states[len(states) // 2 :])
         parts = [f"({' '.join(fact)})" for fact in sorted(target.facts - world.init.facts)]
         for term, number in sorted(target.values - world.init.values):
-            if term != COST:
+            if term != COST and max(abs(number.numerator), number.denominator) < MAX_WRITTEN:
                 above = number.numerator + (self.pick([-1, 1]) if self.chance(0.15) else 0)
                 shown = str(above)
                 shown = shown if number.denominator == 1 else f"(/ {shown} {number.denominator})"
