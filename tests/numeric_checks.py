@@ -46,6 +46,8 @@ def solved(truth, due=True, **options):
     due = due and (measure != "cost" or not truth.improves_for_ever)
     if measure == "steps" or horizon is not None or options.get("engine") == "cpsat":
         due = due and _is_exact(truth)
+    if horizon is not None and measure == "cost":
+        due = due and not any(truth.may_share_step([name] * 2) for name in truth.actions)
     deque(limited(run(context), AMPLE if due else BRIEF), maxlen=0)
     assert not ledger.contradiction, (options, ledger.contradiction)
     if plan := context.plan:

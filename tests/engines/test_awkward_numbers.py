@@ -37,11 +37,28 @@ def test_a_metric_with_a_fraction_keeps_its_scale():
     assert checks.solved(truth, optimize="cost").ledger.lower["cost"] == 2
 
 
-def test_a_step_holds_an_action_only_once():
-    truth = task(["(increase (x) 1)", "(increase (x) 2)"], {"x": 0}, "(>= (x) 6)")
+def test_an_increase_may_share_a_step_with_itself():
+    truth = task(["(increase (x) 2)"], {"x": 0}, "(>= (x) 6)")
     found = outcome(truth, optimize="steps")
-    assert found.optimal
-    assert [sorted(step) for step in found.plan.steps] == [["(a0)", "(a1)"]] * 2
+    assert (found.plan.steps, found.optimal) == ((("(a0)",) * 3,), True)
+
+
+def test_steps_are_proven_whatever_the_repeats():
+    earn, leave = ("(p)", "(increase (x) 1)"), ("(p)", "(and (not (p)) (q))")
+    truth = task(["(p)", earn, leave], {"x": 0}, "(and (q) (>= (x) 500))")
+    found = outcome(truth, optimize="steps")
+    assert (len(found.plan.steps), found.optimal) == (3, True)
+
+
+def test_an_assumed_number_of_repeats_refutes_no_horizon():
+    """No gap hints that 1001 · 500 - 1000 · 500 is the way to 500."""
+    actions = [
+        "(and (increase (x) 1001) (increase (y) 1))",
+        "(and (decrease (x) 1000) (decrease (y) 1))",
+    ]
+    truth = task(actions, {"x": 0, "y": 0}, "(and (>= (x) 500) (= (y) 0))")
+    assert truth.is_plan(["(a0)", "(a1)"] * 500)
+    assert outcome(truth, 300_000, horizon=1, engine="cpsat", seed=False).status == "not_found"
 
 
 @pytest.mark.parametrize(

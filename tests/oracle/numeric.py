@@ -23,7 +23,7 @@ SCALINGS = {"scale-up": "*", "scale-down": "/"}
 INCREASES = {"increase": 1, "decrease": -1}
 CHANGES = ("assign", *INCREASES, *SCALINGS)
 COST, TIME, TRUE = ("total-cost",), ("total-time",), ("and",)
-MAX_STATES, MAX_BITS = 200, 200
+MAX_STATES, MAX_BITS, MAX_COPIES = 200, 200, 4
 
 
 class State(NamedTuple):
@@ -223,13 +223,19 @@ class NumericTask:
         return -inf if changed and horizon is None else ends.get(self.init, inf)
 
     def _find_steps(self, state, parallel):
-        """A step holds no action twice."""
+        """A step holds an action up to `MAX_COPIES` times, which is enough for an upper bound."""
         steps = [((), state, 0)]
         for name in self.successors(state):
-            for step, reached, spent in steps[: None if parallel else 1]:
-                if self.may_share_step([*step, name]):
-                    after, price = self.successors(reached)[name]
-                    steps += [((*step, name), after, spent + price)] * (after in self.paths)
+            shorter = steps[: None if parallel else 1]
+            for _ in range(MAX_COPIES if parallel else 1):
+                shorter = [
+                    ((*step, name), after, spent + price)
+                    for step, reached, spent in shorter
+                    if self.may_share_step([*step, name])
+                    for after, price in [self.successors(reached)[name]]
+                    if after in self.paths
+                ]
+                steps += shorter
         return steps[1:]
 
     def _successors(self, state):
