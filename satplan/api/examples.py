@@ -46,11 +46,14 @@ def examples() -> dict[str, Example]:
 
 
 def _task(folder: Path) -> TaskText:
-    """Of several tables, the one named after the folder counts. Beside PDDL it is an overlay."""
+    """Of several tables, the one named after the folder counts.
+
+    Beside PDDL it is an overlay, unless it has a goal of its own.
+    """
     tables = sorted(folder.glob("*.pl"), key=lambda path: (path.stem != folder.name, path))
     table = _source(tables[0]) if tables else None
     pddl = [folder / "domain.pddl", folder / "problem.pddl"]
-    if all(map(Path.is_file, pddl)):
+    if all(map(Path.is_file, pddl)) and not (table and "\ngoal(" in table.text):
         return TaskText(tuple(map(_source, pddl)), table)
     return TaskText((table,) if table else ())
 

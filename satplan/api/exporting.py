@@ -4,6 +4,7 @@ from typing import Literal
 
 from satplan.api.loading import PathLike, TaskLike, model_of
 from satplan.meansends.derivation import rows_of
+from satplan.meansends.moves import Moves
 from satplan.meansends.written_table import DifferenceTable, written_table
 from satplan.model.request import EncodingName, Request
 from satplan.render.files import replacing, writing
@@ -13,7 +14,7 @@ def table(task: TaskLike) -> DifferenceTable:
     """The rows that the recursive solver follows: those written, or else the derived ones."""
     model = model_of(task)
     model.refuse("temporal", "`table`")
-    return written_table(model, rows_of(model))
+    return written_table(model, rows_of(Moves(model)))
 
 
 def encode(

@@ -32,7 +32,9 @@ def recurse(context: Context) -> Engine:
             context.conclude(Verdict("solved"))
         yield 0
     account()
+    stop = solver.limit and f"the solver stopped at its limit of {solver.limit}"
     if listed:
-        context.conclude(Verdict("solved", "the table leads to no more"))
+        context.conclude(Verdict("solved", stop or "the table leads to no more"))
     else:
-        context.conclude(Verdict("gave_up", "the table's choices ran out, though a plan may exist"))
+        stop = stop or "the table's choices ran out"
+        context.conclude(Verdict("gave_up", f"{stop}, though a plan may exist"))

@@ -1,22 +1,27 @@
 """What the table recommends for a set of differences, in the order in which it is tried."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from fractions import Fraction
 from functools import cache, cached_property
 from itertools import compress
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope
 from satplan.meansends.derivation import rows_of
+from satplan.meansends.gaps import Gaps
 from satplan.meansends.goals import Differences, Goal, Goals, is_state_literal
-from satplan.meansends.patterns import Difference, is_ground, matched, pattern_index
-from satplan.meansends.states import LiftedStates
+from satplan.meansends.moves import Moves
+from satplan.meansends.patterns import Difference, Lookup, is_ground, matched, pattern_index
+from satplan.meansends.states import LiftedStates, State
 from satplan.model.formulas import TRUE, And, Atom, conjuncts, free_variables, signed
-from satplan.model.lifted import ONE, Action, Model, Step
+from satplan.model.lifted import ONE, Action, Step
 from satplan.model.table import Row
 from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Binding, Search
+
+Aims: TypeAlias = tuple[Difference, ...]
+"""What a row may name for a difference: itself, and for a comparison the directions it wants."""
 
 
 class Recommendation(NamedTuple):
@@ -24,6 +29,8 @@ class Recommendation(NamedTuple):
 
     differences: tuple[Difference, ...]
     operators: tuple[Atom, ...]
+    aims: tuple[Aims, ...] = ()
+    """For each difference."""
 
 
 class Choice(NamedTuple):
@@ -45,15 +52,16 @@ class _Instance(NamedTuple):
 class Chooser:
     """Looks differences up in the table, and binds the operators that it recommends."""
 
-    def __init__(self, states: LiftedStates, goals: Goals) -> None:
-        self._states, self._goals = states, goals
+    def __init__(self, states: LiftedStates, goals: Goals, moves: Moves, gaps: Gaps) -> None:
+        self._states, self._goals, self._effects, self._gaps = states, goals, moves.effects, gaps
         self._model = model = states.model
-        self._rows = rows_of(model)
+        self._rows = rows_of(moves)
         numbered = list(enumerate(self._rows))
         self._general_rows = {number for number, row in numbered if not row.differences}
-        self._rows_for = pattern_index(
+        filed = pattern_index(
             (row.differences[0], number) for number, row in numbered if row.differences
         )
+        self._rows_for = _with_directions(filed, gaps) if model.varying else filed
         self._called = pattern_index((action.call, at) for at, action in enumerate(model.actions))
         self._bodies: dict[int, Search] = {}
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
@@ -62,22 +70,31 @@ class Chooser:
             self._named.setdefault(action.call.signature, []).append(at)
         self._instances = cache(lambda *key: list(self._instantiate(*key)))
 
-    def recommendations(self, differences: Differences) -> Iterator[Recommendation]:
+    def recommendations(self, differences: Differences, state: State) -> Iterator[Recommendation]:
         """Each row, for each binding under which all of its facts are among the differences."""
         specific = differences.looked_up(self._rows_for)
+        gaps, numeric = self._gaps, bool(self._model.varying)
+
+        def aims(each: Difference) -> Aims:
+            return (
+                (each, *gaps.wants(each, state)) if numeric and gaps.is_numeric(each) else (each,)
+            )
+
+        known = cache(aims) if numeric else aims
         for number in sorted(self._general_rows | specific):
             row = self._rows[number]
-            if row.parameters or row.condition != TRUE:
-                yield from self._bound_recommendations(number, row, differences)
+            if numeric or row.parameters or row.condition != TRUE:
+                yield from self._bound_recommendations(number, row, differences, known)
             elif all(fact in differences for fact in row.differences):
                 yield Recommendation(row.differences or tuple(differences), row.operators)
 
-    def choices(self, recommendation: Recommendation, state: int) -> Iterator[Choice]:
+    def choices(self, recommendation: Recommendation, state: State) -> Iterator[Choice]:
         """The ways to run its next operator, with the state's own bindings before the others."""
         pattern, later = recommendation.operators[0], recommendation.operators[1:]
         named = self._named.get(pattern.signature, ())
+        aims = recommendation.aims or tuple(zip(recommendation.differences))
         for action in sorted(self._called(pattern)) if is_ground(pattern) else named:
-            instances = self._instances(action, pattern, recommendation.differences)
+            instances = self._instances(action, pattern, aims)
             if len(instances) > 1:
                 self._states.enter(state)
                 instances = sorted(instances, key=self._unmet)
@@ -90,32 +107,37 @@ class Chooser:
         return [not self._states.holds(fact) for fact in instance.tests]
 
     def _bound_recommendations(
-        self, number: int, row: Row, differences: Collection[Difference]
+        self,
+        number: int,
+        row: Row,
+        differences: Collection[Difference],
+        aims: Callable[[Difference], Aims],
     ) -> Iterator[Recommendation]:
         seen = set()
-        for facts, binding in _subsets(row.differences, differences, {}):
+        for found, binding in _subsets(row.differences, differences, aims, {}):
+            facts = tuple(dict.fromkeys(found or differences))
             if number not in self._bodies:
                 asked = set(free_variables(row.condition)) - binding.keys()
                 unbound = [each for each in row.parameters if each.name in asked]
                 self._bodies[number] = self._states.queries.search(unbound, row.condition)
             for _ in self._bodies[number](self._states.world, binding):
                 operators = tuple(operator.bind(binding) for operator in row.operators)
-                if (found := Recommendation(facts or tuple(differences), operators)) not in seen:
-                    seen.add(found)
-                    yield found
+                if (facts, operators) not in seen:
+                    seen.add((facts, operators))
+                    yield Recommendation(facts, operators, tuple(map(aims, facts)))
 
     def _instantiate(
-        self, index: int, pattern: Atom, differences: tuple[Difference, ...]
+        self, index: int, pattern: Atom, aims: tuple[Aims, ...]
     ) -> Iterator[_Instance]:
-        action = self._model.actions[index]
-        conditional = any(e.condition is not TRUE and e.condition != TRUE for e in action.effects)
+        action, effects = self._model.actions[index], self._effects[index]
+        conditional = any(e.condition is not TRUE and e.condition != TRUE for e in effects)
         for binding in self._bindings(index, pattern):
             call = action.call.bind(binding) if binding else action.call
             if call != pattern and pattern.match(call) is None:
                 continue
             wanted = action.precondition
             if conditional:
-                extras = (self._goals.enabling(action, binding, each) for each in differences)
+                extras = (self._goals.enabling(effects, binding, each) for each in aims)
                 wanted = And((wanted, *extras))
             needs = self._goals.goal(wanted, binding)
             if needs is not None and (action.cost == ONE or self._has_cost(action, binding)):
@@ -152,25 +174,33 @@ class Chooser:
 
 
 def _subsets(
-    patterns: tuple[Difference, ...], differences: Collection[Difference], binding: Binding
+    patterns: tuple[Difference, ...],
+    differences: Collection[Difference],
+    aims: Callable[[Difference], Aims],
+    binding: Binding,
 ) -> Iterator[tuple[tuple[Difference, ...], Binding]]:
     if not patterns:
         yield (), binding
         return
     for difference in differences:
-        if (extended := matched(patterns[0], difference, binding)) is not None:
-            for others, complete in _subsets(patterns[1:], differences, extended):
-                yield (difference, *others), complete
+        for aim in aims(difference):
+            if (extended := matched(patterns[0], aim, binding)) is not None:
+                for others, complete in _subsets(patterns[1:], differences, aims, extended):
+                    yield (difference, *others), complete
+
+
+def _with_directions(lookup: Lookup, gaps: Gaps) -> Lookup:
+    """For a comparison it also gives what is filed under a direction of one of its terms."""
+    return cache(lambda each: [n for key in (each, *gaps.directions(each)) for n in lookup(key)])
 
 
 class Reachability:
     """Tells which differences can never be reduced, so that no work is spent beside them."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._derived = model, model.derived
-        self._givers = pattern_index(
-            (effect.literal, 0) for action in model.actions for effect in action.effects
-        )
+    def __init__(self, moves: Moves, gaps: Gaps) -> None:
+        self._model, self._derived = moves.model, moves.model.derived
+        givers = pattern_index((effect.literal, 0) for each in moves.effects for effect in each)
+        self._givers = _with_directions(givers, gaps) if moves.model.varying else givers
 
     @cached_property
     def _reachable(self) -> set[Atom | None] | None:
@@ -189,6 +219,7 @@ class Reachability:
         return (
             self._reachable is not None
             and isinstance(difference, Atom)
+            and difference.name not in self._model.comparisons
             and difference not in self._reachable
             and difference.signature not in self._derived
         )

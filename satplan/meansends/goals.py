@@ -6,10 +6,10 @@ alternatives, the missing facts of each are differences, and any one alternative
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, product
 
 from satplan.meansends.patterns import Difference, Lookup, matched
-from satplan.meansends.states import LiftedStates
+from satplan.meansends.states import LiftedStates, State
 from satplan.model.bits import members
 from satplan.model.formulas import (
     EQUALITY,
@@ -28,7 +28,7 @@ from satplan.model.formulas import (
     signed,
     substituted,
 )
-from satplan.model.lifted import Action
+from satplan.model.lifted import Effect
 from satplan.model.table import PLAIN, STRUCTURE
 from satplan.semantics.queries import Binding, Search
 
@@ -45,17 +45,23 @@ class Goal:
         self.derived = sum(
             1 << place for p, place in self.places.items() if signed(p)[0].signature in derived
         )
-        self._state: int | None = None
+        varying = states.model.varying
+        self.comparisons = sum(
+            1 << at for p, at in self.places.items() if signed(p)[0].name in varying
+        )
+        self._state: State | None = None
         self._missing = 0
         self._groups: dict[object, dict[int, int]] = {}
 
     def missing(self) -> int:
         states, literals = self._states, self.literals
         doubtful: Iterable[int] = range(len(literals))
-        if self._state is not None and (self._state ^ states.state).bit_count() < len(literals):
+        if self._state is not None and (self._state.facts ^ states.state.facts).bit_count() < len(
+            literals
+        ):
             changed = (each for f in states.changed_since(self._state) for each in (f, Not(f)))
             places = (self.places[each] for each in changed if each in self.places)
-            doubtful = chain(places, members(self.derived))
+            doubtful = chain(places, members(self.derived | self.comparisons))
         for place in doubtful:
             if states.holds(literals[place]) == self._missing >> place & 1:
                 self._missing ^= 1 << place
@@ -145,11 +151,13 @@ class Goals:
                 options += self._definition(option)
         return found
 
-    def enabling(self, action: Action, binding: Binding, difference: Difference) -> Formula:
-        """What must hold for one of the action's effects to give the difference, if any can."""
+    def enabling(
+        self, effects: Iterable[Effect], binding: Binding, aims: Iterable[Difference]
+    ) -> Formula:
+        """What must hold for one of the effects to give one of the aims, if any can."""
         ways: list[Formula] = []
-        for effect in action.effects:
-            if (fixed := matched(effect.literal, difference, binding)) is not None:
+        for effect, aim in product(effects, aims):
+            if (fixed := matched(effect.literal, aim, binding)) is not None:
                 names = [name for name, _ in effect.parameters if name in fixed]
                 same = [Atom(EQUALITY, (name, fixed[name])) for name in names]
                 ways.append(Exists(effect.parameters, And((*same, effect.condition))))

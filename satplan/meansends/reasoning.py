@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple, TypeAlias
 MAX_TRACE_LINES = 20_000
 
 Move: TypeAlias = Literal[
-    "try", "apply", "dead_end", "take_back", "start_again", "solved", "cut_short"
+    "try", "apply", "dead_end", "take_back", "take_up", "start_again", "solved", "cut_short"
 ]
 
 

@@ -4,6 +4,7 @@ A written table's rows come first, in their order. Without rows, or past them, t
 derived: every operator is recommended for what it gives, the cheapest to enable first.
 """
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -25,7 +26,18 @@ from satplan.grounding.rows import (
     run_starts,
 )
 from satplan.grounding.task import Task
-from satplan.model.formulas import EQUALITY, And, Atom, Formula, Not, Parameter, conjuncts
+from satplan.model.directions import DOWN, UP, directed, helping, lean
+from satplan.model.formulas import (
+    EQUALITY,
+    And,
+    Atom,
+    Formula,
+    Not,
+    Parameter,
+    conjuncts,
+    is_variable,
+    signed,
+)
 from satplan.model.table import Row
 
 
@@ -117,7 +129,17 @@ class Recommender:
         owners = np.append(
             relaxation.actions, np.full(len(relaxation.needs) - relaxation.first_rule, 2**31)
         )
-        return first_rows[locate(pairs, achievers.owners << 32 | owners[achievers.values])]
+        ranks: Ints = first_rows[locate(pairs, achievers.owners << 32 | owners[achievers.values])]
+        if self.scope.task.numbers:
+            # The rule from a direction to a comparison is as good as the direction's best row.
+            needs, first_direction = relaxation.needs, 2 * self.scope.task.fact_count
+            best = np.full(len(achievers), self._row_count)
+            np.minimum.at(best, achievers.owners, ranks)
+            turning = needs.values >= first_direction
+            of_rules = np.full(len(needs), self._row_count)
+            of_rules[needs.owners[turning]] = best[needs.values[turning]]
+            ranks = np.minimum(ranks, of_rules[achievers.values])
+        return ranks
 
 
 class _GroundRows(NamedTuple):
@@ -134,20 +156,37 @@ def _ground_rows(grounding: Grounding, task: Task) -> _GroundRows:
         schemas.setdefault(action.call.signature, []).append((action.call, actions, bindings))
     number = np.full(grounding.task.fact_count + 1, -1)
     number[task.fact_origins] = np.arange(task.fact_count)
+    origins = task.numbers.origins if task.numbers else ()
+    variables = {grounding.terms[old]: task.fact_count + new for new, old in enumerate(origins)}
+
+    def named(difference: Atom | Not, cases: Bindings) -> Iterator[Ints]:
+        """A literal for each case, below 0 if the task has none. Numbers have their directions."""
+        atom, positive = signed(difference)
+        if comparison := grounding.model.comparisons.get(atom.name):
+            comparison = comparison.given(atom.args)
+            moves = helping(comparison, lean(comparison, positive), lambda _: {UP})
+        elif moved := directed(atom):
+            moves = [(moved[0], way) for way in (UP, DOWN) if moved[1] != -way]
+        else:
+            keys = database.vocabulary.keys([atom], cases)[0]
+            yield 2 * number[locate(database.changing.keys, keys)] + (not positive)
+            return
+        for term, way in moves:
+            names = list(dict.fromkeys(filter(is_variable, term.args)))
+            bindings, case_of_row = database.vocabulary.cases(cases, names)
+            places = np.array([variables.get(term.bind(each), -1) for each in bindings], np.int64)
+            yield 2 * places[case_of_row] + (way == DOWN)
+
     found: list[_GroundRows] = []
     for rank, row in enumerate(map(_renamed, grounding.model.rows)):
         for operator in row.operators:
             for call, actions, bindings in schemas.get(operator.signature, ()):
                 same = (Atom(EQUALITY, pair) for pair in zip(operator.args, call.args, strict=True))
                 cases = database.extend(bindings, row.parameters, And((*same, row.condition)))
-                for difference in row.differences:
-                    negated = isinstance(difference, Not)
-                    atom = difference.atom if isinstance(difference, Not) else difference
-                    keys = database.vocabulary.keys([atom], cases)[0]
-                    facts = number[locate(database.changing.keys, keys)]
-                    literals = (2 * facts + negated)[facts >= 0]
-                    owners = actions[cases.columns[PARENT]][facts >= 0]
-                    found.append(_GroundRows(literals, owners, np.full(len(owners), rank)))
+                for literals in (each for d in row.differences for each in named(d, cases)):
+                    owners = actions[cases.columns[PARENT]][literals >= 0]
+                    ranks = np.full(len(owners), rank)
+                    found.append(_GroundRows(literals[literals >= 0], owners, ranks))
     return _GroundRows(*(joined([part[field] for part in found]) for field in range(3)))
 
 

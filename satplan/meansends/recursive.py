@@ -7,24 +7,33 @@ Only work that must fail is skipped, so the plans are those of the textbook's Pr
 its order, until a call comes round to itself. That program never returns from there. This one
 starts again, and now refuses to need a fact in order to get that same fact, which ends most
 wandering. If that fails, it takes up the choices that it had left open.
+
+Numbers may never come round. So a branch is put off at a setback: where an operator has not moved
+its comparison the right way, the same differences are back and no nearer, or the plan has a cycle.
+Setbacks are taken up when nothing else is left, and they and all choices have a limit.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterator
+from random import Random
 from typing import TypeAlias
 
 from satplan.meansends.choices import Choice, Chooser, Reachability, Recommendation
+from satplan.meansends.gaps import Gaps
 from satplan.meansends.goals import Differences, Goal, Goals
+from satplan.meansends.moves import Moves
 from satplan.meansends.patterns import Difference
 from satplan.meansends.reasoning import DeadEnd
 from satplan.meansends.states import INITIAL, LiftedStates
 from satplan.meansends.tracing import Applied, Frame, Invocation, Solution, Tracer, Why
 from satplan.model.formulas import Formula
-from satplan.model.lifted import Model
+from satplan.model.lifted import Model, Step
 from satplan.semantics.support import blame, show_formula
 
 FIRST_PAUSE = 64
 MOST_CHOICES_BETWEEN_PAUSES = 4096
+MAX_CHOICES, MAX_SETBACKS = 50_000, 1_000
+"""Where numbers change. The first allows plans of tens of thousands of actions."""
 
 _Branches: TypeAlias = Iterator[Invocation | Solution]
 
@@ -34,13 +43,24 @@ class RecursiveSolver:
         self, model: Model, breadth_first: bool = False, listing: bool = False, trace: bool = False
     ) -> None:
         """Unless it is `listing` solutions, two ways to one state count as one."""
-        self.tracer = Tracer(model, trace)
+        moves = Moves(model)
+        model = moves.model
         self.choices = 0
+        self.limit = ""
+        """The one at which it stopped, if any."""
         self._model, self._breadth_first, self._listing = model, breadth_first, listing
         self._states = LiftedStates(model)
         self._goals = Goals(self._states)
-        self._chooser = Chooser(self._states, self._goals)
-        self._reachability = Reachability(model)
+        self._gaps = Gaps(self._states)
+        self.tracer = Tracer(self._states, trace)
+        self._chooser = Chooser(self._states, self._goals, moves, self._gaps)
+        self._reachability = Reachability(moves, self._gaps)
+        self._setbacks: deque[tuple[Invocation, bool]] = deque()
+        """Each with whether it closed a cycle, and so was put off before it was looked at."""
+        self._soonest = {INITIAL: 0}
+        self._taken_up = 0
+        random = Random(0)
+        self._hashes: defaultdict[Step, int] = defaultdict(lambda: random.getrandbits(64))
         self._diagnosed: set[Difference] = set()
         self._goal = self._goals.goal(model.goal, {})
         self._numbers: dict[Formula, int] = {}
@@ -56,7 +76,12 @@ class RecursiveSolver:
         frontier = deque([self._branches(Invocation(Frame(self._goal), INITIAL))])
         end, drop = (0, frontier.popleft) if self._breadth_first else (-1, frontier.pop)
         may_start_again, next_pause = not self._breadth_first, FIRST_PAUSE
-        while frontier:
+        while frontier or self._setbacks:
+            if limit := self._limit_reached(needs_setback=not frontier):
+                self.limit = limit
+                return
+            if not frontier:
+                frontier.append(self._taking_up(*self._setbacks.popleft()))
             if may_start_again and self._has_looped:
                 may_start_again = False
                 self._fruitless.clear()
@@ -81,13 +106,40 @@ class RecursiveSolver:
         culprit = blame(states.queries, model.goal, states.world, {})
         return DeadEnd(show_formula(model, *culprit), Why.NO_OPERATOR.value)
 
+    def _limit_reached(self, needs_setback: bool) -> str:
+        if self.choices >= MAX_CHOICES and self._model.varying:
+            return f"{MAX_CHOICES:,} choices"
+        return (
+            f"{MAX_SETBACKS:,} setbacks" if needs_setback and self._taken_up >= MAX_SETBACKS else ""
+        )
+
+    def _taking_up(self, call: Invocation, cycle: bool) -> _Branches:
+        assert call.done
+        self._taken_up += 1
+        self._fruitless.clear()
+        self._states.enter(call.state)
+        self.tracer.note_choice(call.frame.depth, "take_up", call.done.choice)
+        yield from (
+            self._branches(call)
+            if cycle
+            else self._reductions(call, self._goals.differences(call.frame.goal))
+        )
+
     def _branches(self, call: Invocation) -> _Branches:
         """Applies the operators whose preconditions are met, up to the next choice."""
         while True:
             frame, state, done, _ = call
+            if done and call.is_mid_sequence():
+                choice = done.choice
+                yield from self._tries(call, Recommendation(choice.differences, choice.later))
+                return
             self._states.enter(state)
             differences = self._goals.differences(frame.goal)
             if self._is_repeat(call, differences):
+                return
+            if differences and (setback := self._setback(call, differences)):
+                self.tracer.note_dead_end(frame, *setback)
+                self._setbacks.append((call, False))
                 return
             if differences:
                 yield from self._reductions(call, differences)
@@ -98,13 +150,49 @@ class RecursiveSolver:
                 return
             frame.ends.add(state)
             outer, choice = frame.caller.frame, frame.choice
-            self.tracer.note_choice(outer.depth, "apply", choice)
             self._fruitless.clear()
-            state = self._states.apply(choice.step)
-            call = Invocation(outer, state, Applied(choice, outer.depth, done), frame.caller)
-            if choice.later:
-                yield from self._tries(call, Recommendation(choice.differences, choice.later))
+            if isinstance(after := self._states.apply(choice.step), str):
+                detail = f": {self._model.show_step(choice.step)} needs {after}"
+                self.tracer.note_dead_end(outer, choice.differences[0], Why.NO_RESULT, detail)
                 return
+            self.tracer.note_applied(outer.depth, choice)
+            length, multiset = (done.length + 1, done.multiset) if done else (1, 0)
+            if self._listing and self._model.varying:
+                multiset += self._hashes[choice.step]
+            done = Applied(choice, outer.depth, done, after, length, multiset)
+            call = Invocation(outer, after, done, frame.caller)
+            if self._model.varying and self._closes_cycle(done) and not choice.later:
+                self.tracer.note_dead_end(outer, choice.differences[0], Why.CYCLE)
+                self._setbacks += [] if after in outer.states else [(call, True)]
+                return
+
+    def _closes_cycle(self, done: Applied) -> bool:
+        """Looks back no further than the fewest actions that have ever led to this state."""
+        state, earlier = done.state, done.before
+        soonest = self._soonest[state] = min(self._soonest.get(state, done.length), done.length)
+        while earlier and earlier.length >= soonest:
+            if earlier.state == state:
+                return True
+            earlier = earlier.before
+        return soonest == 0
+
+    def _setback(self, call: Invocation, differences: Differences) -> tuple[Difference, Why] | None:
+        """Breadth-first has none, since no branch can keep it from the others."""
+        gaps, (frame, state, done, start) = self._gaps, call
+        if not (self._model.varying and done and start) or self._breadth_first:
+            return None
+        while start.earlier and start.is_mid_sequence():
+            start = start.earlier
+        aimed = done.choice.differences
+        if all(gaps.is_numeric(each) and each in differences for each in aimed):
+            moved = any(gaps.moved_the_right_way(each, start.state, state) for each in aimed)
+            self._states.enter(state)
+            return None if moved else (aimed[0], Why.WRONG_WAY)
+        left = tuple(differences)
+        widths = [gaps.width(each, state) for each in left if gaps.is_numeric(each)]
+        least = frame.widths.get(key := (state.facts, left))
+        frame.widths[key] = widths if least is None else list(map(min, widths, least))
+        return (left[0], Why.NO_NEARER) if frame.widths[key] == least else None
 
     def _reductions(self, call: Invocation, differences: Differences) -> _Branches:
         frame = call.frame
@@ -117,7 +205,7 @@ class RecursiveSolver:
         if self._was_fruitless(call):
             self.tracer.note(frame.depth, "dead_end", "that was met before")
             return
-        recommended = self._chooser.recommendations(differences)
+        recommended = self._chooser.recommendations(differences, call.state)
         if doomed:
             # The frame must fail. Its cause is followed down once, to find the deepest one.
             self._diagnosed.add(doomed)
@@ -150,7 +238,7 @@ class RecursiveSolver:
     def _only_circular(self, call: Invocation, differences: Differences) -> Difference | None:
         """A difference whose every operator is circular, before work is spent on the others."""
         closed: dict[Difference, bool] = {}
-        for recommendation in self._chooser.recommendations(differences):
+        for recommendation in self._chooser.recommendations(differences, call.state):
             choices = self._chooser.choices(recommendation, call.state)
             circular = all(self._needs_pursued(call.frame, choice) for choice in choices)
             for difference in recommendation.differences:
@@ -178,10 +266,20 @@ class RecursiveSolver:
 
     def _is_repeat(self, call: Invocation, differences: Differences) -> bool:
         """Whether the frame has been in this state, from which all would go as it did."""
-        frame, state, _, earlier = call
+        frame, state, done, earlier = call
+        if done and done.multiset:
+            # Repeats can be put in countless orders, and those are all one solution.
+            key = hash((done.multiset, state))
+            if key in frame.multisets:
+                self.tracer.note(frame.depth, "dead_end", "that was met before")
+                return True
+            frame.multisets.add(key)
         if state not in frame.states:
             frame.states.add(state)
             return False
+        if self._model.varying:
+            # `_closes_cycle` has looked for a loop.
+            earlier = None
         while earlier and (earlier.state != state or earlier.is_mid_sequence()):
             earlier = earlier.earlier
         if earlier:
@@ -215,7 +313,10 @@ def _calls_itself(call: Invocation) -> bool:
     """Whether the call stands inside more copies of itself than can do any good.
 
     An inner copy hands on the solutions that the outer one has had, which may lead to a new one.
+    Copies that differ only in their numbers might go on for ever.
     """
-    above = (caller for caller, _ in call.frame.callers() if caller.state == call.state)
-    copies = [caller.frame for caller in above if caller.frame.goal is call.frame.goal]
-    return bool(copies) and len(copies) > len(copies[-1].ends)
+    above = (caller for caller, _ in call.frame.callers() if caller.state.facts == call.state.facts)
+    copies = [caller for caller in above if caller.frame.goal is call.frame.goal]
+    if any(copy.state != call.state for copy in copies):
+        return True
+    return bool(copies) and len(copies) > len(copies[-1].frame.ends)

@@ -1,15 +1,30 @@
 """States of the lifted model as values, so that a search can return to any of them.
 
-A state is an integer with a bit for each fact that differs from the initial state. One
-interpreter is moved from state to state, at the cost of their difference.
+One interpreter is moved from state to state, at the cost of their difference.
 """
+
+from fractions import Fraction
+from typing import NamedTuple
 
 from satplan.model.bits import members
 from satplan.model.formulas import And, Atom, Formula, Not, Or
 from satplan.model.lifted import Model, Step
-from satplan.semantics.actions import Interpreter
+from satplan.model.numeric import function_terms
+from satplan.semantics.actions import Interpreter, Revaluation, Unmet
 
-INITIAL = 0
+_FIELD = 32
+MAX_BITS = 512
+"""Of a numerator or a denominator. Numbers that are halved or squared for ever come to this."""
+
+
+class State(NamedTuple):
+    facts: int
+    """A bit for each fact that differs from the initial state."""
+    numbers: int
+    """A field for each term that has changed, with the place of its value among those seen."""
+
+
+INITIAL = State(0, 0)
 
 
 class LiftedStates:
@@ -19,15 +34,26 @@ class LiftedStates:
         self.queries, self.world = self._interpreter.queries, self._interpreter.state
         self.state = INITIAL
         self._facts: list[Atom] = []
-        self._numbers: dict[Atom, int] = {}
+        self._bits: dict[Atom, int] = {}
+        self._fields: dict[Atom, tuple[int, dict[Fraction | None, int]]] = {}
+        self._values: list[tuple[Atom, list[Fraction | None]]] = []
+        values = (update.value for action in model.actions for update in action.updates)
+        read = [term for each in model.comparisons.values() for term in each.terms]
+        read += [term for value in values for term in function_terms(value)]
+        self._read = {term.signature for term in read}
 
-    def enter(self, state: int) -> None:
-        if state != self.state:
-            self._interpreter.apply((f, not self.holds(f)) for f in self.changed_since(state))
-            self.state = state
+    def enter(self, state: State) -> None:
+        if state == self.state:
+            return
+        self._interpreter.apply((f, not self.holds(f)) for f in self.changed_since(state))
+        for field in {bit // _FIELD for bit in members(state.numbers ^ self.state.numbers)}:
+            term, values = self._values[field]
+            self.world.revalue(term, values[state.numbers >> field * _FIELD & (1 << _FIELD) - 1])
+        self.state = state
 
-    def changed_since(self, state: int) -> list[Atom]:
-        return [self._facts[number] for number in members(state ^ self.state)][::-1]
+    def changed_since(self, state: State) -> list[Atom]:
+        """The facts."""
+        return [self._facts[bit] for bit in members(state.facts ^ self.state.facts)][::-1]
 
     def holds(self, ground: Formula) -> bool:
         if isinstance(ground, Atom):
@@ -37,11 +63,37 @@ class LiftedStates:
         assert isinstance(ground, And | Or)
         return (all if isinstance(ground, And) else any)(map(self.holds, ground.parts))
 
-    def apply(self, step: Step) -> int:
-        """Applies an action whose preconditions hold, and gives the state that it is now in."""
-        for fact, _ in self._interpreter.apply(self._interpreter.effects(step)):
-            number = self._numbers.setdefault(fact, len(self._facts))
-            if number == len(self._facts):
-                self._facts.append(fact)
-            self.state ^= 1 << number
+    def apply(self, step: Step) -> State | str:
+        """Applies an action whose preconditions hold. Gives the new state, or what it needs."""
+        interpreter, (facts, numbers) = self._interpreter, self.state
+        changes = interpreter.revaluations(step) if self.model.actions[step.action].updates else {}
+        if isinstance(changes, Unmet):
+            return changes.need
+        # A number that nothing reads would only hide a cycle. All that matters is that it has one.
+        changes = {t: c for t, c in changes.items() if t.signature in self._read or c.old is None}
+        for term, (_, new) in changes.items():
+            if max(abs(new.numerator), new.denominator).bit_length() > MAX_BITS:
+                return f"more than {MAX_BITS} bits for {self.model.show(term)}"
+        writes = [
+            (each.atom.bind(binding), each.adds) for each, binding in interpreter.firing(step)
+        ]
+        for atom, change in interpreter.apply([*writes, *changes.items()]):
+            if isinstance(change, Revaluation):
+                numbers = self._revalued(numbers, atom, change)
+                continue
+            bit = self._bits.setdefault(atom, len(self._facts))
+            if bit == len(self._facts):
+                self._facts.append(atom)
+            facts ^= 1 << bit
+        self.state = State(facts, numbers)
         return self.state
+
+    def _revalued(self, numbers: int, term: Atom, change: Revaluation) -> int:
+        if term not in self._fields:
+            self._fields[term] = len(self._values), {change.old: 0}
+            self._values.append((term, [change.old]))
+        field, places = self._fields[term]
+        values = self._values[field][1]
+        if (place := places.setdefault(change.new, len(values))) == len(values):
+            values.append(change.new)
+        return numbers ^ (places[change.old] ^ place) << field * _FIELD

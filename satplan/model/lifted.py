@@ -16,7 +16,7 @@ from satplan.model.numeric import (
     show_comparison,
 )
 from satplan.model.source import Diagnostic, InputError
-from satplan.model.table import Row
+from satplan.model.table import NUMBER, Row
 
 _ABLE = "`solve`, `validate`, `net`, `explain` and `repair` can"
 _REFUSED = {
@@ -284,6 +284,8 @@ class Model:
         name = atom.name.removesuffix(" ")
         if atom.name in self.comparisons:
             text = show_comparison(self.comparisons[name].given(atom.args), self.syntax, self.show)
+        elif name == NUMBER:
+            text = atom.args[0]
         elif self.syntax == "pddl":
             text = f"({' '.join((name, *atom.args))})"
         else:

@@ -16,6 +16,8 @@ Syntax: TypeAlias = Literal["pddl", "prolog"]
 
 TOTAL_TIME = Atom("total-time")
 """In the metric of a task without durative actions: the number of actions."""
+OPERATORS: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
+"""Those that a task may write."""
 _PROLOG_RELATIONS = {"<=": "=<", "=": "=:="}
 
 

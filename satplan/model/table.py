@@ -8,6 +8,8 @@ PLAIN = "fact "
 """Starts the name of a plain Prolog fact. No name that a user writes has a space outside quotes."""
 STRUCTURE = "term "
 """The static fact `term f(T, X, Y)` holds where the object T is `f(X,Y)`."""
+NUMBER = "number of"
+"""The static function that gives an object such as `4` its value, for a variable in arithmetic."""
 
 
 class Row(NamedTuple):
@@ -15,6 +17,7 @@ class Row(NamedTuple):
 
     parameters: tuple[Parameter, ...]
     differences: tuple[Atom | Not, ...]
+    """Facts, comparisons, and the `direction`s of numbers that a failing comparison wants."""
     operators: tuple[Atom, ...]
     """One operator, or a sequence of major ones. Each stands for every action whose `call`
     it matches."""

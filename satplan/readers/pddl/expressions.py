@@ -1,17 +1,15 @@
 """Numeric expressions: in conditions, effects, durations and the metric."""
 
 from fractions import Fraction
-from typing import Literal
 
 from satplan.model.formulas import Atom
-from satplan.model.numeric import TOTAL_TIME, Arithmetic, Expression
+from satplan.model.numeric import OPERATORS, TOTAL_TIME, Arithmetic, Expression
 from satplan.readers.numbers import number
 from satplan.readers.pddl.syntax import Place, head
 from satplan.readers.pddl.vocabulary import Declarations, Variables
 
 MAX_NESTING = 100
 """Later stages recurse over formulas. Nested `and`s, `or`s and `not`s count as one level."""
-_OPERATORS: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
 _ONE = Fraction(1)
 
 
@@ -32,7 +30,7 @@ class ExpressionReader:
         node = place.node
         if isinstance(node, str) and (value := number(node)) is not None:
             return value
-        if isinstance(node, list) and head(node) in _OPERATORS:
+        if isinstance(node, list) and head(node) in OPERATORS:
             deep = too_deep(place, depth, "give a part as a function")
             return _ONE if deep else self._arithmetic(place.at(node), depth)
         if self._metric and node in (TOTAL_TIME.name, [TOTAL_TIME.name]):
@@ -63,7 +61,7 @@ class ExpressionReader:
         return term
 
     def _arithmetic(self, place: Place, depth: int) -> Expression:
-        operator, count = _OPERATORS[head(place.group)], len(place.group) - 1
+        operator, count = OPERATORS[head(place.group)], len(place.group) - 1
         if not (count == 2 or (count == 1 if operator == "-" else count > 2 and operator != "/")):
             place.expected(f"`({operator} VALUE VALUE)`", "give two values")
             return _ONE

@@ -8,6 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import prod
 
+from satplan.model.directions import sign, signs_of
 from satplan.model.formulas import TRUE, And, Atom, Signature
 from satplan.model.lifted import Action, Case, Model
 from satplan.model.numeric import (
@@ -86,7 +87,7 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
             functions[_weight_of(term)] = weights.get(term, _ZERO)
     signs: defaultdict[Signature, set[int]] = defaultdict(set)
     for term, number in functions.items():
-        signs[term.signature].add(_sign(number))
+        signs[term.signature].add(sign(number))
     actions = []
     for action in model.actions:
         costs: list[Expression] = [each_action] * bool(each_action)
@@ -95,7 +96,11 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
                 factor: Expression = _weight_of(term) if term.args else weights[term]
                 cost = value if factor == 1 else Arithmetic("*", (factor, value))
                 fixed = additive and not parameters and condition == TRUE
-                if not fixed or model.varies(value) or -1 in _signs(cost, signs):
+                if (
+                    not fixed
+                    or model.varies(value)
+                    or -1 in signs_of(cost, lambda term: signs[term.signature])
+                ):
                     return None
                 costs += (
                     cost.operands if isinstance(cost, Arithmetic) and cost[0] == "+" else [cost]
@@ -169,23 +174,3 @@ def _linear(model: Model, expression: Expression) -> _Weights | None:
         return None
     factor = prod(factors, start=_ONE) ** (1 if operator == "*" else -1)
     return {term: weight * factor for term, weight in first.items()}
-
-
-def _sign(value: Fraction) -> int:
-    return (value > 0) - (value < 0)
-
-
-def _signs(expression: Expression, of_functions: defaultdict[Signature, set[int]]) -> set[int]:
-    """Those that a static expression may have."""
-    if isinstance(expression, Fraction):
-        return {_sign(expression)}
-    if isinstance(expression, Atom):
-        return of_functions[expression.signature]
-    *firsts, found = [_signs(operand, of_functions) for operand in expression.operands]
-    if expression.operator == "-":
-        found = {-sign for sign in found}
-    for signs in firsts:
-        found = (
-            {a * b for a in found for b in signs} if expression.operator in "*/" else found | signs
-        )
-    return found

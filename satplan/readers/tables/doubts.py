@@ -2,15 +2,27 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
+from fractions import Fraction
 from functools import cached_property
 
-from satplan.model.formulas import And, Occurrence, Signature, occurrences
+from satplan.model.directions import directed, sign
+from satplan.model.formulas import TRUE, And, Occurrence, Signature, occurrences
 from satplan.model.lifted import Action, Model
 from satplan.model.table import PLAIN
 from satplan.readers.report import counted
 from satplan.readers.tables.entries import ADDS, DELETES, FORMS, PRECONDITION, Entry, Table
+from satplan.readers.tables.numeric import EFFECTS, bare_variables
 from satplan.readers.tables.operators import Operator
-from satplan.readers.tables.terms import Binding, Term, TermIndex, apart, subterms, term_of, unify
+from satplan.readers.tables.terms import (
+    Binding,
+    Term,
+    TermIndex,
+    apart,
+    function_terms,
+    subterms,
+    term_of,
+    unify,
+)
 
 
 class Known:
@@ -77,7 +89,7 @@ def check_needs(table: Table, operators: list[Operator]) -> None:
     initial, possible = Known(stated), Known(stated + added)
     recommended = Known(fact for fact, positive in table.listed("recommended") if positive)
     for entry in table.of(PRECONDITION, "goal"):
-        for fact in (fact for fact, positive in entry.literals if positive):
+        for fact in (fact for fact, positive in entry.facts if positive):
             if fact not in possible:
                 message = f"`{fact}` is needed, but nothing adds it and it is not in `initial`"
                 hint = possible.slip(fact, entry) or f"put it there, or in an `{ADDS}` entry"
@@ -87,10 +99,30 @@ def check_needs(table: Table, operators: list[Operator]) -> None:
                 entry.script.warn(fact, f"no row recommends a way to get `{fact}`", hint)
     deleted = Known(fact for operator in operators for fact in operator.deletes)
     for entry in table.entries["goal"]:
-        for fact, positive in entry.literals:
+        for fact, positive in entry.facts:
             if not positive and fact in initial and fact not in deleted:
                 message = f"`{fact}` must end up false, but nothing deletes it"
                 entry.script.warn(fact, message, f"put it in a `{DELETES}` entry")
+
+
+def check_values(table: Table) -> None:
+    """Each number that is read should have a value, at the start or from an `assign`."""
+    updates = [update for entry in table.entries[ADDS] for update in entry.updates]
+    assigned = [update.args[0] for update in updates if update.name == "assign"]
+    valued = Known([*(term for term, _ in table.values.values()), *assigned])
+    for entry in table.of(PRECONDITION, ADDS, "goal"):
+        compared = [each.fact for each in entry.literals if each.compares]
+        for term in (term for each in (*compared, *entry.updates) for term in function_terms(each)):
+            if term not in valued:
+                hint = valued.slip(term, entry) or f"write `{term} = 0` or the like in `initial`"
+                entry.script.warn(term, f"`{term}` never has a value", hint)
+    asked = {fact.name for kind in (PRECONDITION, "goal") for fact, _ in table.listed(kind)}
+    for entry in table.entries[ADDS] if table.values else ():
+        for fact in (fact for fact, _ in entry.literals if fact.args):
+            if not fact.args[0].is_variable and fact.args[0] in valued and fact.name not in asked:
+                message = f"`{fact}` is read as a fact, and changes no number"
+                hint = entry.script.hint(fact.name, EFFECTS, "write `increase(Term, Value)` or so")
+                entry.script.warn(fact, message, hint)
 
 
 def check_subjects(table: Table, operators: list[Operator]) -> None:
@@ -107,6 +139,12 @@ def check_rows(table: Table, model: Model) -> None:
     actions = TermIndex((apart(term_of(action.call)), action) for action in model.actions)
     for entry, row in zip(table.entries["recommended"], model.rows, strict=True):
         wanted = list(occurrences(And(row.differences)))
+        exact = [e.fact for e in entry.literals if e.compares and not any(bare_variables(e.fact))]
+        if any(each.atom.name in model.comparisons for each in wanted):
+            continue
+        if exact and exact[0].name != "=\\=" and model.goal != TRUE:
+            message = f"no precondition or goal has `{exact[0]}`, so any bound matches it"
+            entry.script.warn(exact[0], message, "write `_` for the bound")
         if not wanted or any(each.atom.signature in model.derived for each in wanted):
             continue
         reductions = (
@@ -122,10 +160,18 @@ def check_rows(table: Table, model: Model) -> None:
 
 
 def _achieves(action: Action, wanted: Occurrence, binding: Binding) -> bool:
+    atom, given = wanted.atom, [e.atom for e in action.all_effects if e.adds == wanted.positive]
+    if moved := directed(atom):
+        atom, way = moved
+        given = [
+            term
+            for term, value, additive, _, _ in action.all_updates
+            if not (additive and isinstance(value, Fraction) and sign(value) == -way)
+        ]
     return any(
-        unify(term_of(wanted.atom), apart(term_of(effect.atom)), binding) is not None
-        for effect in action.all_effects
-        if effect.adds == wanted.positive and effect.atom.name == wanted.atom.name
+        unify(term_of(atom), apart(term_of(each)), binding) is not None
+        for each in given
+        if each.name == atom.name
     )
 
 
@@ -161,10 +207,12 @@ def check_near_misses(table: Table) -> None:
 
 def _written_terms(table: Table) -> Iterator[tuple[Term, Entry]]:
     """An operator may share its name with a fact, so the operators' own names are left out."""
+    for entry in table.entries["initial"]:
+        yield from ((part, entry) for term, _ in table.values.values() for part in subterms(term))
     for entry in table.of():
         calls = (*entry.subjects, *(goal for goal, _ in entry.body))
         inner = [arg for call in calls for arg in call.args]
-        for term in (*(fact for fact, _ in entry.literals), *inner):
+        for term in (*entry.listed_terms(), *inner):
             yield from ((part, entry) for part in subterms(term) if not part.is_variable)
 
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
@@ -10,13 +11,18 @@ from satplan.model.source import Source
 from satplan.model.table import PLAIN
 from satplan.readers.markdown import unfenced
 from satplan.readers.report import Page, Reporter
-from satplan.readers.tables.syntax import DISEQUALITY, Parser, Script, has_fences
+from satplan.readers.tables.syntax import Parser, Script, has_fences
 from satplan.readers.tables.terms import (
+    BRACKETS,
+    CHAIN,
+    COMPARISONS,
+    DISEQUALITY,
     LIST,
     Binding,
     Term,
     TermTooLarge,
     compound,
+    function_terms,
     substitute,
     unify,
 )
@@ -46,6 +52,14 @@ class Literal(NamedTuple):
     fact: Term
     positive: bool = True
 
+    @property
+    def compares(self) -> bool:
+        return self.fact.name in COMPARISONS
+
+    def terms(self) -> list[Term]:
+        """The fact, or the function terms of a comparison."""
+        return function_terms(self.fact) if self.compares else [self.fact]
+
 
 class Entry(NamedTuple):
     """One clause of a table, with the `=` goals of its body already applied."""
@@ -58,9 +72,20 @@ class Entry(NamedTuple):
     amount: Term | None = None
     body: tuple[Literal, ...] = ()
     """Plain facts and negated equalities."""
+    updates: tuple[Term, ...] = ()
+    """The numeric effects of an add list."""
+
+    @property
+    def facts(self) -> list[Literal]:
+        return [each for each in self.literals if not each.compares]
+
+    def listed_terms(self) -> list[Term]:
+        """The facts and the function terms of its list."""
+        changed = (term for update in self.updates for term in function_terms(update))
+        return [*(term for each in self.literals for term in each.terms()), *changed]
 
     def terms(self) -> list[Term]:
-        return [*self.subjects, *(each.fact for each in self.literals + self.body)]
+        return [*self.subjects, *self.listed_terms(), *(fact for fact, _ in self.body)]
 
 
 @dataclass
@@ -69,6 +94,8 @@ class Table:
     """By kind: a name in `FORMS`, or `PLAIN` for the plain facts."""
     is_whole: bool = True
     """False if a clause could not be read. What seems to be missing may have been in it."""
+    values: dict[str, tuple[Term, Fraction]] = field(default_factory=dict)
+    """The initial ones, by the text of their terms."""
 
     def of(self, *kinds: str) -> list[Entry]:
         """The entries of these kinds, or else of all."""
@@ -168,7 +195,10 @@ def _body(script: Script, goals: list[Term]) -> Iterator[Literal]:
             script.error(goal, message, "compare the variables themselves")
         elif goal.name == DISEQUALITY:
             yield Literal(compound(EQUALITY, goal.args, goal.token), False)
-        elif goal.name in ("not", LIST) or goal.is_variable:
+        elif goal.name in COMPARISONS:
+            hint = "compare in the list of the operator's precondition"
+            script.error(goal, f"a body cannot compare numbers, as `{goal}` does", hint)
+        elif goal.name in ("not", LIST, CHAIN, BRACKETS) or goal.is_variable:
             hint = "a body holds only plain facts, `=` and `\\=`"
             script.error(goal, f"a table cannot run `{goal}`", hint)
         elif goal.text != "true":

@@ -4,12 +4,27 @@ A nested term with variables becomes a new variable. The static fact `term f(T, 
 the object T is `f(X,Y)`, and ties the new variable to the old ones.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from functools import partial
 
-from satplan.model.formulas import And, Atom, Exists, Formula, Not, Or, Parameter, for_all
-from satplan.model.lifted import Action, Effect
-from satplan.model.table import STRUCTURE, Row
+from satplan.model.directions import EITHER, UP, direction, helping, lean
+from satplan.model.formulas import (
+    And,
+    Atom,
+    Exists,
+    Formula,
+    Not,
+    Or,
+    Parameter,
+    folded,
+    for_all,
+    negation,
+)
+from satplan.model.lifted import Action, Effect, Model
+from satplan.model.numeric import Comparison
+from satplan.model.table import NUMBER, STRUCTURE, Row
 from satplan.readers.tables.entries import Entry, Literal
+from satplan.readers.tables.numeric import bare_variables, comparisons_of, update_of
 from satplan.readers.tables.operators import Operator
 from satplan.readers.tables.terms import Term, atom_of, variables
 from satplan.readers.tables.universe import Slot, Universe
@@ -25,8 +40,11 @@ class _Scope:
 
 
 class Flattener:
-    def __init__(self, universe: Universe) -> None:
-        self._universe = universe
+    def __init__(self, universe: Universe, predicates: Collection[str]) -> None:
+        self._universe, self._predicates = universe, predicates
+        self.comparisons: dict[str, Comparison] = {}
+        self.reads_objects = False
+        """Whether a variable stands for a number."""
         self.tie_names: dict[tuple[str, int], str] = {}
         self._taken: set[str] = set()
 
@@ -36,13 +54,18 @@ class Flattener:
         conditions = [self._condition(literal, scope) for literal in operator.condition]
         adds = [Effect(self._atom(fact, scope), True) for fact in operator.adds]
         deletes = [self._deletion(fact, scope) for fact in operator.deletes]
-        precondition = And((*conditions, *scope.ties))
-        return Action(call, tuple(scope.parameters), precondition, (*deletes, *adds))
+        updates = tuple(update_of(each, partial(self._number, scope)) for each in operator.updates)
+        precondition, effects = And((*conditions, *scope.ties)), (*deletes, *adds)
+        return Action(call, tuple(scope.parameters), precondition, effects, updates=updates)
 
-    def row(self, entry: Entry) -> Row:
-        facts = [literal.fact for literal in entry.literals]
-        scope = self._outer_scope(variables([*facts, *entry.terms()]))
-        differences = tuple(self._literal(literal, scope) for literal in entry.literals)
+    def row(self, entry: Entry, model: Model) -> Row:
+        """The model has the actions and the goal."""
+        scope = self._outer_scope(variables([*entry.listed_terms(), *entry.terms()]))
+        differences = tuple(
+            difference
+            for literal in entry.literals
+            for difference in self._differences(literal, scope, model)
+        )
         operators = tuple(self._atom(operator, scope) for operator in entry.subjects)
         body = [self._literal(literal, scope) for literal in entry.body]
         return Row(tuple(scope.parameters), differences, operators, And((*body, *scope.ties)))
@@ -61,6 +84,10 @@ class Flattener:
             if (tie := self.tie_names.get(term.signature))
         ]
 
+    def function(self, term: Atom) -> Atom:
+        """Facts and numbers are told apart by their names alone."""
+        return Atom(f"{term.name} ", term.args) if term.name in self._predicates else term
+
     def _outer_scope(self, names: Iterable[str]) -> _Scope:
         self._taken = set()
         scope = _Scope({})
@@ -72,11 +99,44 @@ class Flattener:
         atom = self._atom(literal.fact, scope)
         return atom if literal.positive else Not(atom)
 
+    def _differences(self, literal: Literal, scope: _Scope, model: Model) -> list[Atom | Not]:
+        """A comparison that the task has stands for itself, and any other for its directions."""
+        if not literal.compares:
+            return [self._literal(literal, scope)]
+
+        def number(term: Term) -> Atom:
+            return Atom(NUMBER, ("_",)) if term.is_variable else self._number(scope, term)
+
+        comparison, *others = comparisons_of(literal.fact, number)
+        atom = comparison.atom({})
+        if atom.name in model.comparisons and not (others or any(bare_variables(literal.fact))):
+            return [atom if literal.positive else Not(atom)]
+        way = EITHER if others else lean(comparison, literal.positive)
+        ways: dict[Atom, int] = {}
+        for term, own in helping(comparison, way, lambda _: {UP}):
+            ways[term] = own if ways.get(term, own) == own else EITHER
+        terms = [term for term in ways if term.signature in model.updated]
+        terms = terms or [term for term in ways if term.name != NUMBER]
+        return [direction(term, ways[term]) for term in terms]
+
+    def _number(self, scope: _Scope, term: Term) -> Atom:
+        if not term.is_variable:
+            return self.function(self._atom(term, scope))
+        self.reads_objects = True
+        return Atom(NUMBER, (self._argument(term, term.name, scope),))
+
+    def _test(self, literal: Literal, scope: _Scope) -> Formula:
+        if not literal.compares:
+            return self._literal(literal, scope)
+        ways = comparisons_of(literal.fact, partial(self._number, scope))
+        holds = folded(Or, (each.atom(self.comparisons) for each in ways))
+        return holds if literal.positive else negation(holds)
+
     def _condition(self, literal: Literal, scope: _Scope) -> Formula:
         if literal.positive or literal.fact.ground:
-            return self._literal(literal, scope)
+            return self._test(literal, scope)
         inner = _Scope(scope.names)
-        absent = Not(self._atom(literal.fact, inner))
+        absent = self._test(literal, inner)
         body = Or((*map(Not, inner.ties), absent)) if inner.ties else absent
         return for_all(inner.parameters, body)
 

@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from satplan.model.formulas import EQUALITY
 from satplan.readers.tables.entries import ADDS, DELETES, PRECONDITION, Entry, Literal, Table, bound
-from satplan.readers.tables.terms import Binding, Term, TermIndex, leaf, substitute, variables
+from satplan.readers.tables.terms import (
+    Binding,
+    Term,
+    TermIndex,
+    function_terms,
+    leaf,
+    substitute,
+    variables,
+)
 
 _KINDS = (PRECONDITION, DELETES, ADDS)
 
@@ -18,10 +26,17 @@ class Operator(NamedTuple):
     deletes: tuple[Term, ...]
     adds: tuple[Term, ...]
     origin: Entry
+    updates: tuple[Term, ...]
 
     @property
     def needs(self) -> list[Term]:
-        return [fact for fact, positive in self.condition if positive]
+        return [each.fact for each in self.condition if each.positive and not each.compares]
+
+    def terms(self) -> list[Term]:
+        """Its call, its facts and its function terms."""
+        needed = (term for each in self.condition for term in each.terms())
+        changed = (term for update in self.updates for term in function_terms(update))
+        return [self.call, *needed, *self.deletes, *self.adds, *changed]
 
     def warn(self, message: str, hint: str) -> None:
         self.origin.script.warn(self.origin.subjects[0], message, hint)
@@ -29,7 +44,8 @@ class Operator(NamedTuple):
     def parameters(self) -> dict[str, None]:
         """Any other variable stands for every match, in a delete or inside `not`."""
         compared = [fact for fact, _ in self.condition if fact.name == EQUALITY]
-        return variables([self.call, *self.needs, *self.adds, *compared])
+        compared += [each.fact for each in self.condition if each.positive and each.compares]
+        return variables([self.call, *self.needs, *self.adds, *compared, *self.updates])
 
     def unbound(self) -> list[str]:
         """The parameters that no needed fact binds."""
@@ -73,8 +89,8 @@ def _check_parts(operator: Operator, parts: dict[str, Entry]) -> None:
             hint = f"it counts as empty; write `{kind}({operator.call}, []).` if that is meant"
             operator.warn(f"`{operator.call}` has no `{kind}` entry", hint)
     # Entries share a variable only through the operator's arguments, whatever its name.
-    changed = variables((*operator.deletes, *operator.adds))
-    tested = variables(operator.needs) if changed else {}
+    changed = variables((*operator.deletes, *operator.adds, *operator.updates))
+    tested = variables(fact for fact, positive in operator.condition if positive) if changed else {}
     written = {str(leaf(name)) for name in tested} - {"_"}
     for name in changed:
         if name not in tested and str(leaf(name)) in written:
@@ -92,4 +108,5 @@ def _operator(origin: Entry, parts: dict[str, Entry], binding: Binding) -> Opera
     deleted = [fact for fact, positive in deletes if positive]
     deleted += [fact for fact, positive in adds if not positive]
     added = tuple(fact for fact, positive in adds if positive)
-    return Operator(call, bodies + needs, tuple(deleted), added, origin)
+    updates = tuple(substitute(each, binding) for part in parts.values() for each in part.updates)
+    return Operator(call, bodies + needs, tuple(deleted), added, origin, updates)

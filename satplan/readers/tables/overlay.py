@@ -12,6 +12,7 @@ from satplan.readers.tables import doubts
 from satplan.readers.tables.entries import ADDS, DELETES, PRECONDITION, Table, plain, read_entries
 from satplan.readers.tables.flattening import Flattener
 from satplan.readers.tables.measures import with_measures
+from satplan.readers.tables.numeric import separate_numbers
 from satplan.readers.tables.syntax import Script
 from satplan.readers.tables.terms import Term, atom_of, leaf, term_of
 from satplan.readers.tables.universe import Universe
@@ -27,6 +28,8 @@ _STATED_BY_DURATIVE_ACTIONS = {
 def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     model = task.model
     table = read_entries([source], report, for_pddl=True)
+    functions = _functions(model)
+    separate_numbers(table, functions.items())
     if table.is_whole:
         declared = task.predicates.items()
         static = [(name, n) for name, n in declared if model.is_static(Atom(name, ("?",) * n))]
@@ -46,9 +49,10 @@ def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     borrowed = (atom for atom in model.init if PLAIN + atom.name in asked) if asked else ()
     facts = [entry.subjects[0] for entry in table.of(PLAIN)]
     facts += [plain(term_of(atom)) for atom in borrowed if model.is_static(atom)]
+    flattener = Flattener(Universe(), task.predicates)
     rows = tuple(
         row._replace(parameters=tuple(Parameter(name) for name, _ in row.parameters))
-        for row in map(Flattener(Universe()).row, table.entries["recommended"])
+        for row in (flattener.row(entry, model) for entry in table.entries["recommended"])
     )
     row_facts = dict.fromkeys(atom_of(fact) for fact in facts if fact.name in in_rows)
     model = replace(model, rows=rows, init=(*model.init, *row_facts), auxiliary=in_rows)
@@ -62,10 +66,16 @@ def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     return with_measures(model, table, facts, objects)
 
 
+def _functions(model: Model) -> dict[str, int]:
+    """The arity of each function that a comparison reads or an effect changes."""
+    read = (term.signature for each in model.comparisons.values() for term in each.terms)
+    return {name.removesuffix(" "): arity for name, arity in sorted({*read, *model.updated})}
+
+
 def _check_names(task: PddlTask, table: Table, in_rows: frozenset[str]) -> None:
     """Operators, predicates and objects must be those of the task."""
     operators = dict(action.call.signature for action in task.model.actions)
-    objects = dict.fromkeys(task.model.types[ANY_OBJECT])
+    objects, functions = dict.fromkeys(task.model.types[ANY_OBJECT]), _functions(task.model)
 
     def check(term: Term, script: Script, role: str, arities: dict[str, int]) -> None:
         if term.name not in arities:
@@ -89,8 +99,12 @@ def _check_names(task: PddlTask, table: Table, in_rows: frozenset[str]) -> None:
             if not call.is_variable:
                 check(call, entry.script, "action", operators)
     for entry in table.entries["recommended"]:
-        for fact, _ in entry.literals:
-            check(fact, entry.script, "predicate", task.predicates)
+        for literal in entry.literals:
+            role, names = (
+                ("function", functions) if literal.compares else ("predicate", task.predicates)
+            )
+            for term in literal.terms():
+                check(term, entry.script, role, names)
         for goal, _ in entry.body:
             check_arguments(goal, entry.script)
     for entry in table.of(PLAIN):

@@ -6,20 +6,29 @@ from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import TypeAlias
 
-from satplan.model.formulas import EQUALITY
+from satplan.model.numeric import OPERATORS
 from satplan.model.source import Severity
 from satplan.readers.numbers import number
 from satplan.readers.report import Page
-from satplan.readers.tables.terms import LIST, MAX_DEPTH, Term, compound, leaf
-
-DISEQUALITY = "\\="
+from satplan.readers.tables.terms import (
+    BRACKETS,
+    CHAIN,
+    COMPARISONS,
+    LIST,
+    MAX_DEPTH,
+    RELATIONS,
+    Term,
+    compound,
+    leaf,
+)
 
 _WORD = r"[\w\u0300-\u036f\ufffd]+"
 _TOKEN = re.compile(
     rf"""%[^\r\n]* | /\*.*?\*/ | (
-        [(),\[\]] | -?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w-]) | {_WORD}(?:-+{_WORD})*
+        [(),\[\]] | -?[0-9]+\.[0-9]+(?=-) | -?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?(?![\w-])
+        | {_WORD}(?:-+(?![0-9]+\.[0-9]){_WORD})* | (?:=[:\\]=|=<|>=|[-+*/<>=])(?=-[\w(])
         | '(?:[^'\\\r\n]|''|\\[^\r\n])*' | "(?:[^"\\\r\n]|""|\\[^\r\n])*"
-        | /\*.* | [-+*/\\^<>=~:?@\#&$]+ | \S
+        | /\*.* | != | [-+*/\\^<>=~:?@\#&$]+ | \S
     )""",
     re.VERBOSE | re.DOTALL,
 )
@@ -27,12 +36,20 @@ _BARE_ATOM = re.compile(rf"{_WORD}(?:-+{_WORD})*")
 _ESCAPE = re.compile(r"""\\(['"\\])|'(')""")
 _DECLARATIONS = ("dynamic", "discontiguous", "multifile", "style_check", "encoding")
 _END_OF_FILE = ""
-_PLAIN_TERMS = "a table holds plain terms: write `pair(X,Y)` for `X-Y`, and lists in full"
+PLAIN_TERMS = "a table holds plain terms: write `pair(X,Y)` for `X-Y`, and lists in full"
 _STRAY_HINTS = {
     ".": "is a closing bracket missing?",
     _END_OF_FILE: "close the brackets and end with `.`",
     ";": "comments start with `%`; write alternatives as separate entries",
-    "is": "a table does no arithmetic; list the values as facts",
+    "is": "a body does no arithmetic; list the values as facts, or use `assign(Term, Value)`",
+    **dict.fromkeys(("<=", "\u2264"), "write `=<`"),
+    **dict.fromkeys(("=>", "\u2265"), "write `>=`"),
+    **dict.fromkeys(("!=", "<>", "/=", "\\==", "\u2260"), "write `=\\=`, or for objects `\\=`"),
+    **dict.fromkeys(("\u2212", "\u2013"), "write the minus sign as `-`"),
+    **dict.fromkeys(("**", "^", "mod"), "arithmetic has only `+`, `-`, `*` and `/`"),
+    **dict.fromkeys(COMPARISONS, "write one comparison at a time, in a list"),
+    "==": "write `=:=`, or for objects `=`",
+    "=": "a number gets its first value in `initial([...])`",
     "!": "a table needs no cuts",
     **dict.fromkeys(("#", "//"), "comments start with `%`"),
     **dict.fromkeys(("'", '"'), "close the quote on the same line"),
@@ -59,6 +76,8 @@ class Script:
         self.page = page
         self.order = order
         self.has_errors = False
+        self.has_arithmetic = False
+        """Whether it has an infix operator, other than between the sides of a body's goal."""
         self.hint = page.report.speller.hint
 
     def add(self, severity: Severity, token: int, message: str, hint: str) -> None:
@@ -112,9 +131,9 @@ class Parser:
         head = None if is_query else self._term(0)
         body = []
         if is_query or self._accept(":-"):
-            body.append(self._goal())
+            body.append(self._argument(0))
             while self._accept(","):
-                body.append(self._goal())
+                body.append(self._argument(0))
         if not self._accept("."):
             following = self._tokens[self._next]
             if following != _END_OF_FILE and self._tokens[self._next + 1] != "(":
@@ -122,12 +141,33 @@ class Parser:
             self._script.add("error", self._next - 1, "the `.` after this is missing", "add it")
         yield head, body
 
-    def _goal(self) -> Term:
-        left = self._term(0)
-        for relation in (EQUALITY, DISEQUALITY):
-            if self._accept(relation):
-                return compound(relation, (left, self._term(0)), left.token)
-        return left
+    def _argument(self, depth: int) -> Term:
+        left = self._chain(depth)
+        if (relation := self._tokens[self._next]) not in RELATIONS:
+            return left
+        self._next += 1
+        self._script.has_arithmetic |= depth > 0
+        return compound(relation, (left, self._chain(depth)), left.token)
+
+    def _chain(self, depth: int) -> Term:
+        """Precedence waits until it is known which hyphens belong to names."""
+        parts: list[Term] = []
+        while True:
+            while (token := self._tokens[self._next]) in ("+", "-"):
+                parts.append(leaf(token, self._next))
+                self._next += 1
+            parts.append(self._term(depth))
+            while (token := self._tokens[self._next])[:1] == "-" and number(token) is not None:
+                parts += leaf("-", self._next), leaf(token[1:], self._next)
+                self._next += 1
+            if token not in OPERATORS:
+                break
+            parts.append(leaf(token, self._next))
+            self._next += 1
+        if len(parts) == 1:
+            return parts[0]
+        self._script.has_arithmetic = True
+        return compound(CHAIN, tuple(parts), parts[0].token)
 
     def _term(self, depth: int) -> Term:
         start = self._next
@@ -139,7 +179,14 @@ class Parser:
             return compound(LIST, self._arguments("]", depth), start)
         if token == "\\+":
             self._next += 1
-            return compound("not", (self._term(depth + 1),), start)
+            return compound("not", (self._argument(depth + 1),), start)
+        if token == "(":
+            self._next += 1
+            self._script.has_arithmetic = True
+            inner = self._argument(depth + 1)
+            if not self._accept(")"):
+                raise self._stray("`)`")
+            return inner if inner.name in RELATIONS else compound(BRACKETS, (inner,), start)
         name = self._names.get(token) or self._names.setdefault(token, self._name(token))
         has_arguments = self._tokens[start + 1] == "("
         if name[0] == "?":
@@ -154,9 +201,9 @@ class Parser:
         return leaf(name, start)
 
     def _arguments(self, closing: str, depth: int) -> tuple[Term, ...]:
-        args = [] if self._tokens[self._next] == closing else [self._term(depth + 1)]
+        args = [] if self._tokens[self._next] == closing else [self._argument(depth + 1)]
         while self._accept(","):
-            args.append(self._term(depth + 1))
+            args.append(self._argument(depth + 1))
         if not self._accept(closing):
             raise self._stray(f"`,` or `{closing}`")
         return tuple(args)
@@ -171,7 +218,8 @@ class Parser:
             raise self._stray("a name, a variable or a list")
         first, *others = token.split("-")
         if others and any(map(_is_variable, [first] if self._for_pddl else [first, *others])):
-            raise self._fault(f"`{token}` joins a variable with `-`", f"quote it; {_PLAIN_TERMS}")
+            hint = f"to subtract, put spaces around `-`; or quote it; {PLAIN_TERMS}"
+            raise self._fault(f"`{token}` joins a variable with `-`", hint)
         if _is_variable(token):
             return f"?{token}"
         return token.lower() if self._for_pddl else token
@@ -198,7 +246,7 @@ class Parser:
         if token.startswith("/*"):
             return self._fault("this comment is never closed", "end it with `*/`")
         found = f"`{token[:60]}`" if token else "the end of the file"
-        usual = "is a comma missing?" if _BARE_ATOM.match(token) else _PLAIN_TERMS
+        usual = "is a comma missing?" if _BARE_ATOM.match(token) else PLAIN_TERMS
         hint = _STRAY_HINTS.get(token, usual)
         return self._fault(f"expected {expected}, but found {found}", hint)
 

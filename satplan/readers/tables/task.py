@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 from satplan.model.source import Source
-from satplan.model.table import PLAIN
+from satplan.model.table import NUMBER, PLAIN
+from satplan.readers.numbers import number
 from satplan.readers.report import Reporter
 from satplan.readers.tables import doubts
 from satplan.readers.tables.entries import Table, read_entries
 from satplan.readers.tables.flattening import Flattener
 from satplan.readers.tables.measures import with_measures
+from satplan.readers.tables.numeric import bare_variables, separate_numbers
 from satplan.readers.tables.operators import Operator, join_operators
-from satplan.readers.tables.terms import Term, atom_of
+from satplan.readers.tables.terms import Term, atom_of, variables
 from satplan.readers.tables.universe import Universe, build_terms
 
 
@@ -23,7 +27,9 @@ def read_table(
     table = read_entries([*sources, side] if side else sources, report, for_pddl=False)
     if rows := [row for row in table.entries["recommended"] if row.script.order == len(sources)]:
         table.entries["recommended"] = rows
+    separate_numbers(table)
     operators = join_operators(table)
+    _check_variables(table, operators)
     if table.is_whole:
         _check_completeness(table, operators, sources[-1].name, report, needs_problem)
         doubts.check_plain_facts(table)
@@ -33,6 +39,7 @@ def read_table(
     doubts.check_rows(table, model)
     if table.is_whole and table.entries["initial"]:
         doubts.check_needs(table, operators)
+        doubts.check_values(table)
         _check_ranges(model, operators)
     return model
 
@@ -42,18 +49,20 @@ def _compile(name: str, table: Table, operators: list[Operator]) -> Model:
     facts = _initial_state(table) + plain_facts
     universe = _universe(table, operators)
     truncated = build_terms(operators, facts, universe)
-    flattener = Flattener(universe)
+    flattener = Flattener(universe, {f.name for entry in table.of() for f, _ in entry.facts})
     actions = tuple(map(flattener.action, operators))
-    rows = tuple(map(flattener.row, table.entries["recommended"]))
     goal = flattener.goal(table.listed("goal"))
-    init = [*map(atom_of, facts), *flattener.structure_facts()]
-    model = Model(
-        name=name,
-        syntax="prolog",
+    values = {flattener.function(atom_of(term)): value for term, value in table.values.values()}
+    for text in universe.objects if flattener.reads_objects else ():
+        if (value := number(text)) is not None:
+            values[Atom(NUMBER, (text,))] = value
+    model = Model(name, "prolog", {}, actions, (), goal, comparisons=flattener.comparisons)
+    rows = tuple(flattener.row(entry, model) for entry in table.entries["recommended"])
+    model = replace(
+        model,
         types=universe.types(),
-        actions=actions,
-        init=tuple(dict.fromkeys(init)),
-        goal=goal,
+        init=tuple(dict.fromkeys([*map(atom_of, facts), *flattener.structure_facts()])),
+        functions=values,
         rows=rows,
         truncated=truncated,
         auxiliary=frozenset([*(fact.name for fact in plain_facts), *flattener.tie_names.values()]),
@@ -66,8 +75,8 @@ def _universe(table: Table, operators: list[Operator]) -> Universe:
     for entry in sorted(table.of(), key=lambda entry: (entry.script.order, entry.term.token)):
         universe.note(sorted(entry.terms(), key=lambda term: term.token))
     # Joining the entries may have put objects and variables into new places.
-    for call, condition, deletes, adds, _ in operators:
-        universe.note([call, *(fact for fact, _ in condition), *deletes, *adds])
+    universe.note(term for operator in operators for term in operator.terms())
+    universe.note(term for term, _ in table.values.values())
     return universe
 
 
@@ -95,6 +104,18 @@ def _check_completeness(
         report.add("error", message, f"add {entries}, here or in a second file", file)
     elif not operators:
         report.add("warning", "the table has no operators", "give the table's file too", file)
+
+
+def _check_variables(table: Table, operators: list[Operator]) -> None:
+    """One that stands for a number must get it from somewhere. In a row it matches anything."""
+    uses = [(each.origin, each.condition, each.updates, each.terms) for each in operators]
+    uses += [(entry, entry.literals, (), entry.terms) for entry in table.entries["goal"]]
+    for entry, literals, updates, terms in uses:
+        for term in (*(each.fact for each in literals if each.compares), *updates):
+            for variable in bare_variables(term):
+                if variable.name not in variables(terms()):
+                    hint = "bind it in a fact, and pass it on as an argument of the operator"
+                    entry.script.error(entry.term, f"`{variable}` has no value in `{term}`", hint)
 
 
 def _check_ranges(model: Model, operators: list[Operator]) -> None:

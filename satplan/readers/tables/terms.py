@@ -4,9 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Generic, NamedTuple, TypeAlias, TypeVar
 
-from satplan.model.formulas import Atom, Signature
+from satplan.model.formulas import EQUALITY, Atom, Signature
+from satplan.model.numeric import OPERATORS
+from satplan.readers.numbers import number
 
-LIST = "[]"
+LIST, BRACKETS = "[]", "()"
+CHAIN = " "
+"""Operands and arithmetic operators, in written order."""
+DISEQUALITY = "\\="
+COMPARISONS = ("<", "=<", ">", ">=", "=:=", "=\\=")
+RELATIONS = frozenset({EQUALITY, DISEQUALITY, *COMPARISONS})
 MAX_DEPTH = 50
 MAX_LENGTH = 10_000
 """Unification can double a term's text at each of its levels."""
@@ -79,6 +86,19 @@ def subterms(term: Term) -> Iterator[Term]:
         yield from subterms(arg)
 
 
+def operands(term: Term) -> Iterator[Term]:
+    """The numbers, variables and function terms in a comparison, an effect or an expression."""
+    for arg in term.args:
+        if arg.name in (CHAIN, BRACKETS):
+            yield from operands(arg)
+        elif arg.name not in OPERATORS:
+            yield arg
+
+
+def function_terms(term: Term) -> list[Term]:
+    return [each for each in operands(term) if not each.is_variable and number(each.text) is None]
+
+
 def variables(terms: Iterable[Term]) -> dict[str, None]:
     """In order of appearance."""
     found: dict[str, None] = {}
@@ -129,7 +149,11 @@ def unify(first: Term, second: Term, binding: Binding) -> Binding | None:
 
 
 def _spell(name: str, args: Iterable[str]) -> str:
-    return f"[{','.join(args)}]" if name == LIST else f"{name}({','.join(args)})"
+    if name in (LIST, BRACKETS):
+        return f"{name[0]}{','.join(args)}{name[1]}"
+    if name == CHAIN or name in RELATIONS:
+        return (name if name == CHAIN else f" {name} ").join(args)
+    return f"{name}({','.join(args)})"
 
 
 Value = TypeVar("Value")
@@ -146,18 +170,18 @@ class TermIndex(Generic[Value]):
             self.add(term, value)
 
     def add(self, term: Term, value: Value) -> None:
-        number = len(self._items)
+        place = len(self._items)
         self._items.append((term, value))
         # A variable matches every query, and is filed under no signature.
-        self._by_signature[None if term.is_variable else term.signature].append(number)
+        self._by_signature[None if term.is_variable else term.signature].append(place)
         for position, part in enumerate((term, *term.args)):
-            self._by_part[term.name, position, part.text if part.ground else None].append(number)
+            self._by_part[term.name, position, part.text if part.ground else None].append(place)
 
     def matches(self, query: Term, binding: Binding) -> Iterator[tuple[Value, Binding]]:
         """In the order in which they were added."""
         query = substitute(query, binding)
-        for number in self._candidates(query):
-            term, value = self._items[number]
+        for place in self._candidates(query):
+            term, value = self._items[place]
             extended = unify(query, term, binding)
             if extended is not None:
                 yield value, extended

@@ -1,0 +1,6 @@
+(define (problem four-litres)
+  (:domain water-jugs)
+  (:objects big small - jug)
+  (:init (= (size big) 5) (= (level big) 0)
+         (= (size small) 3) (= (level small) 0))
+  (:goal (= (level big) 4)))
