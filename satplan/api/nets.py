@@ -14,6 +14,7 @@ from satplan.model.lifted import Model, Step
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
 from satplan.plans.conflicts import Span
+from satplan.plans.deordering import has_crowds_of_repeats
 from satplan.plans.reordering import Optimality, Proof, ordering_terms
 from satplan.plans.replay import Trace, replay
 from satplan.plans.schedule import Schedule, best_net
@@ -135,7 +136,7 @@ def shortened(
         """A fixed plan is written in its net's order, which must give that net again."""
         seen = set()
         while True:
-            net = best_net(model, trace, durations, None if durations else 0)
+            net = best_net(model, trace, durations, None if durations else 0, chained)
             order = net.by_start if durations else [at for layer in net.layers for at in layer]
             if not spans or trace.steps in seen or order == sorted(order):
                 return net
@@ -144,17 +145,18 @@ def shortened(
             durations = picked(durations, order)
 
     model = written.model
+    chained = has_crowds_of_repeats(model, trace.steps)
     best = net_of(trace, durations)
     first = length(best)
     yield ProceduralNet.of(best, unfinished := Optimality("unfinished", first))
     from satplan.solvers.reordering import is_within_reach, reorderings
 
-    terms = ordering_terms(model, trace)
+    terms = ordering_terms(model, trace, chained)
     lengths, scale = ticks(durations) if durations else ([1] * len(trace.steps), 1)
     if not is_within_reach(terms, lengths):
         yield ProceduralNet.of(best, Optimality("too_large", first))
         return
-    exact = terms.exact and written.is_unambiguous
+    exact = terms.exact and written.is_unambiguous and not chained
     for order, lower in reorderings(terms, lengths, spans):
         replayed = replay(model, [trace.steps[action] for action in order])
         found = net_of(replayed, picked(durations, order))

@@ -1,5 +1,6 @@
 """The procedural net (Sacerdoti) that callers get: it prints, draws, saves and loads itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from itertools import starmap
 
@@ -7,12 +8,20 @@ from satplan.api.loading import PathLike
 from satplan.model.request import UsageError
 from satplan.model.source import Source
 from satplan.plans.deordering import Edge
+from satplan.plans.levels import Level, named_levels
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, CausalLink, Schedule
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net
 from satplan.render.files import write_text
-from satplan.render.nets import effort_data, effort_lines, net_data, net_text, plan_lines
+from satplan.render.nets import (
+    effort_data,
+    effort_lines,
+    level_lines,
+    net_data,
+    net_text,
+    plan_lines,
+)
 from satplan.render.pictures.formats import Chart, Format, format_of, net_as
 from satplan.render.reports import Report
 from satplan.render.text import summary
@@ -30,13 +39,16 @@ class ProceduralNet(Schedule):
         given = {field.name: getattr(schedule, field.name) for field in fields(Schedule)}
         return cls(**given, effort=effort)
 
-    def save(self, path: PathLike, chart: Chart = "pert") -> None:
-        """The suffix is `.svg`, `.html`, `.dot`, `.mmd` or `.json`. `chart` is for SVG."""
-        write_text(path, net_as(self, format_of(path), chart))
+    def save(self, path: PathLike, chart: Chart = "pert", levels: Sequence[str] = ()) -> None:
+        """The suffix is `.svg`, `.html`, `.dot`, `.mmd` or `.json`. `chart` is for SVG.
 
-    def render(self, kind: Format, chart: Chart = "pert") -> str:
+        `levels` names the numbers that SVG and HTML draw: terms, or functions for all of theirs.
+        """
+        write_text(path, net_as(self, format_of(path), chart, levels))
+
+    def render(self, kind: Format, chart: Chart = "pert", levels: Sequence[str] = ()) -> str:
         """The text that `save` writes for this suffix."""
-        return net_as(self, kind, chart)
+        return net_as(self, kind, chart, levels)
 
     def __repr__(self) -> str:
         return net_text(self)
@@ -51,10 +63,17 @@ class ProceduralNet(Schedule):
             return None
 
 
-def net_report(net: ProceduralNet, status: str = "valid", brief: bool = False) -> Report:
+def net_report(
+    net: ProceduralNet, status: str = "valid", brief: bool = False, levels: Sequence[str] = ()
+) -> Report:
+    shown = named_levels(net.levels, levels)
+
     def words() -> str:
         proof = effort_lines(net.effort, "order of these actions")
-        return "\n".join([*proof, f"{summary(net)}." if brief else net_text(net)])
+        if brief:
+            return "\n".join([*proof, f"{summary(net)}."])
+        listed = [line for level in shown for line in level_lines(net, level)]
+        return "\n".join([*proof, net_text(net), *listed])
 
     return Report(
         "internal_error" if net.effort and net.effort.faulty else status,
@@ -77,6 +96,9 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
         data["capacities"],
         data["timed"],
         data["version"] == TEMPORAL_VERSION,
+        levels=tuple(
+            Level(term, first, tuple(map(tuple, rest))) for term, first, rest in data["levels"]
+        ),
     )
     try:
         if any(times.slack < 0 for times in loaded.times):

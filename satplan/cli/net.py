@@ -12,7 +12,7 @@ from satplan.api.nets import rejection_report
 from satplan.api.procedural_net import net_report
 from satplan.cli.options import Table, command, flag, option
 from satplan.cli.output import Ending, interruptible, tell
-from satplan.cli.saving import net_destination, output_option
+from satplan.cli.saving import Levels, net_destination, output_option
 from satplan.readers.plan import plan_warnings
 from satplan.render.pictures.formats import Chart
 
@@ -25,6 +25,7 @@ def net(
     files: Annotated[list[str], typer.Argument(metavar="TASK PLAN", help=_FILES)],
     output: Annotated[list[Path] | None, output_option(_OUTPUT, net_destination)] = None,
     chart: Annotated[Chart, typer.Option(help="What an .svg shows.")] = "pert",
+    levels: Levels = None,
     reorder: bool = flag("--reorder", "Find the order that ends soonest."),
     table: Table = None,
     **chosen: Any,
@@ -43,6 +44,6 @@ def net(
     else:
         found, code = satplan.load_net(plan), None
     for path in output or ():
-        found.save(path, chart)
+        found.save(path, chart, levels or ())
         print(f"Wrote {path}.", file=sys.stderr)
-    return net_report(found, "valid" if task else "loaded", brief=bool(output)), code
+    return net_report(found, "valid" if task else "loaded", bool(output), levels or ()), code

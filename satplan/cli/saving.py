@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -60,6 +60,8 @@ _PLAN = "Write the plan here; - is standard output."
 _NET = "Write the net as .svg, .html, .dot, .mmd or .json."
 PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", parser=destination, help=_PLAN)]
 NetFile = Annotated[Path | None, typer.Option(metavar="FILE", parser=net_destination, help=_NET)]
+_LEVEL = "Show the level of a term, or of a function's terms, along the plan; repeatable."
+Levels = Annotated[list[str] | None, typer.Option("--level", metavar="NUMBER", help=_LEVEL)]
 
 
 def output_option(meaning: str, parser: Callable[[str], Path] = destination) -> Any:
@@ -84,13 +86,15 @@ def checkpoints(plan_file: Path | None, shown: bool = False) -> Callable[[Progre
     return save
 
 
-def save_plan(plan: Plan | None, plan_file: Path | None, net_file: Path | None) -> int | None:
+def save_plan(
+    plan: Plan | None, plan_file: Path | None, net_file: Path | None, levels: Sequence[str] = ()
+) -> int | None:
     """A failure is told and gives its exit code, so that the plan can still be printed."""
     code = None
     for path, is_net in (plan_file, False), (net_file, True):
         try:
             if plan and path and is_net:
-                satplan.ProceduralNet.of(plan.schedule).save(path)
+                satplan.ProceduralNet.of(plan.schedule).save(path, levels=levels)
             elif plan and path:
                 write_text(path, text.plan_file(plan))
         except (OSError, UsageError) as error:

@@ -43,7 +43,7 @@ def given_plan(model: Model, source: Source) -> Plan:
         return checked_net(model, written.net(), "given")
     at, fault = None, "it has conflicting events, or a wrong duration"
     if findings.failure:
-        at, fact, _, _ = findings.failure
+        at, fact = findings.failure[:2]
         fault = f"{at.action if at else 'the goal'} needs {fact}"
     message, hint = f"the plan does not hold: {fault}", "`satplan validate` says more"
     raise InputError.saying(message, hint, source.name, at.line if at else None)

@@ -44,10 +44,14 @@ def clusters(spans: Sequence[Span]) -> list[list[int]]:
     return found
 
 
-ConflictKind: TypeAlias = Literal["delete-read", "add-read", "add-delete", "resource"]
-"""What the first action may do to the fact, and what the second does."""
+ConflictKind: TypeAlias = Literal[
+    "delete-read", "add-read", "add-delete", "change-read", "assign-change", "resource"
+]
+"""What the first action may do to the fact or number, and what the second does."""
 
-_KINDS: tuple[tuple[ConflictKind, int, int], ...] = (
+_Kinds: TypeAlias = tuple[tuple[ConflictKind, int, int], ...]
+_OF_NUMBERS: _Kinds = (("change-read", ADDS, READS), ("assign-change", DELETES, ADDS))
+_OF_FACTS: _Kinds = (
     ("delete-read", DELETES, READS),
     ("add-read", ADDS, READS),
     ("add-delete", ADDS, DELETES),
@@ -55,7 +59,7 @@ _KINDS: tuple[tuple[ConflictKind, int, int], ...] = (
 
 
 class Interference(NamedTuple):
-    """Two overlapping actions, and the fact or resource that they contest."""
+    """Two overlapping actions, and the fact, number or resource that they contest."""
 
     first: int
     second: int
@@ -91,8 +95,10 @@ def interferences(
         for fact, mode in touched[action].items():
             for other_mode, others in users[fact].items():
                 if others and conflict(mode, other_mode):
+                    kinds = _OF_NUMBERS if fact.signature in model.updated else _OF_FACTS
                     yield from (
-                        _classified(other, other_mode, action, mode, fact) for other in others
+                        _classified(kinds, other, other_mode, action, mode, fact)
+                        for other in others
                     )
             users[fact].setdefault(mode, {})[action] = None
         for resource in held[action]:
@@ -102,10 +108,12 @@ def interferences(
         heappush(running, (spans[action].end, action))
 
 
-def _classified(one: int, one_mode: int, other: int, other_mode: int, fact: Atom) -> Interference:
+def _classified(
+    kinds: _Kinds, one: int, one_mode: int, other: int, other_mode: int, fact: Atom
+) -> Interference:
     return next(
         Interference(first, second, fact, kind)
-        for kind, does, meets in _KINDS
+        for kind, does, meets in kinds
         for first, first_mode, second, second_mode in (
             (one, one_mode, other, other_mode),
             (other, other_mode, one, one_mode),

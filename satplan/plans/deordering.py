@@ -5,14 +5,15 @@ every linearisation of the net does what the plan did, and unordered actions for
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Model
+from satplan.model.lifted import Model, Step
 from satplan.plans.reduction import Precedence
 from satplan.plans.replay import Link, Trace
 from satplan.semantics.expressions import ticks
@@ -26,6 +27,11 @@ from satplan.semantics.interference import (
     fact_accesses,
     held_resources,
 )
+
+MAX_REPEAT_PAIRS = 20_000
+"""Ordered pairs that a net may owe to repeats. A chain of the repeats needs one edge for each."""
+REPEAT = "repeat of "
+"""With an action after it, the `fact` of an edge in such a chain."""
 
 Reason: TypeAlias = Literal["enables", "protects", "interferes", "resource"]
 Joint: TypeAlias = Literal["end-start", "start-start", "end-end", "start-end"]
@@ -45,13 +51,14 @@ class Edge(NamedTuple):
 
 
 def deorder(
-    model: Model, trace: Trace, durations: Sequence[Fraction] | None = None
+    model: Model, trace: Trace, durations: Sequence[Fraction] | None = None, chained: bool = True
 ) -> tuple[tuple[Edge, ...], tuple[Link, ...]]:
     """The edges of a valid plan's net, transitively reduced, and all of its causal links.
 
     With `durations`, resources are handed out for an early end rather than for few layers.
+    `chained` is as for `net_accesses`.
     """
-    accesses = fact_accesses(model, trace.steps)
+    accesses = net_accesses(model, trace.steps, chained)
     trace = replace(trace, links=read_links(model, trace.links, accesses))
     precedence = conflict_order(accesses)
     predecessors = precedence.direct_predecessors()
@@ -71,6 +78,31 @@ def deorder(
     return tuple(edges), trace.links
 
 
+def net_accesses(model: Model, steps: Sequence[Step], chained: bool) -> list[Modes]:
+    """What each action touches. If `chained`, it holds itself as a lock, so repeats keep order.
+
+    The planner counts steps as sets of actions. Only with numbers does that make a difference: two
+    repeats of an increase do not conflict, and the second is of use.
+    """
+    accesses = fact_accesses(model, steps)
+    if chained and "numbers" in model.features:
+        for step, touched in dict(zip(steps, accesses, strict=True)).items():
+            touched[Atom(REPEAT, (model.show_step(step),))] = ADDS | DELETES
+    return accesses
+
+
+def has_crowds_of_repeats(model: Model, steps: Sequence[Step]) -> bool:
+    """Whether so many repeats wait for so many others that the net needs them `chained`."""
+    if "numbers" not in model.features:
+        return False
+    pairs = 0
+    for users in _runs(fact_accesses(model, steps)):
+        sizes = [(len(run), len({steps[action] for action in run})) for run in users]
+        for (earlier, kinds), (later, other_kinds) in pairwise(sizes):
+            pairs += max(earlier * later - kinds * other_kinds - earlier - later, 0)
+    return pairs > MAX_REPEAT_PAIRS
+
+
 def read_links(model: Model, links: Sequence[Link], accesses: Sequence[Modes]) -> tuple[Link, ...]:
     """The links, less those to a branch that happened to hold where static facts decide."""
     return tuple(
@@ -84,7 +116,16 @@ def read_links(model: Model, links: Sequence[Link], accesses: Sequence[Modes]) -
 
 
 def conflict_order(accesses: Sequence[Modes]) -> Precedence:
-    """The order between actions that conflict: each fact's users, in runs that can go together."""
+    """The order between actions that conflict."""
+    precedence = Precedence(len(accesses))
+    for users in _runs(accesses):
+        for earlier, later in pairwise(users):
+            precedence.require(earlier, later)
+    return precedence
+
+
+def _runs(accesses: Sequence[Modes]) -> Iterable[list[list[int]]]:
+    """Each fact's users, in runs that can go together."""
     runs: defaultdict[Atom, list[list[int]]] = defaultdict(list)
     for action, touched in enumerate(accesses):
         for fact, mode in touched.items():
@@ -93,11 +134,7 @@ def conflict_order(accesses: Sequence[Modes]) -> Precedence:
                 users.append([action])
             else:
                 users[-1].append(action)
-    precedence = Precedence(len(accesses))
-    for users in runs.values():
-        for earlier, later in pairwise(users):
-            precedence.require(earlier, later)
-    return precedence
+    return runs.values()
 
 
 class Reasons:
@@ -110,13 +147,18 @@ class Reasons:
         accesses: Sequence[Modes],
         passed: dict[tuple[int, int], Atom] | None = None,
     ) -> None:
-        self._show = model.show
+        self._show = cache(model.show)
         self._changes = trace.changes
         self._accesses = accesses
         self._passed = passed or {}
         supplied = [link for link in trace.links if link.source is not None]
         self._links = {(link.source, link.target): link for link in reversed(supplied)}
         self._supplies = {(link.source, link.fact) for link in supplied}
+        terms = cache(model.numbers_read)
+        compared = reversed(trace.links) if model.varying else ()
+        self._compared = {
+            (link.target, term): link for link in compared for term in terms(link.fact)
+        }
 
     def enables(self, source: int, target: int) -> bool:
         return (source, target) in self._links
@@ -129,7 +171,9 @@ class Reasons:
             mode = earlier.get(fact, 0)
             if not isinstance(value, bool):
                 if mode & READS:
-                    return Edge(source, target, "protects", self._show(fact))
+                    read = self._compared.get((source, fact))
+                    shown = self._show(read.fact, read.positive) if read else self._show(fact)
+                    return Edge(source, target, "protects", shown)
                 continue
             if mode & READS:
                 return Edge(source, target, "protects", self._show(fact, not value))
@@ -137,7 +181,8 @@ class Reasons:
                 return Edge(source, target, "protects", self._show(fact, value))
         fewer, more = sorted((earlier, self._accesses[target]), key=len)
         for fact in contested(fewer, more):
-            return Edge(source, target, "interferes", self._show(fact))
+            shown = REPEAT + fact.args[0] if fact.name == REPEAT else self._show(fact)
+            return Edge(source, target, "interferes", shown)
         return Edge(source, target, "resource", self._show(self._passed[source, target]))
 
 

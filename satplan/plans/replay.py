@@ -3,23 +3,35 @@
 A causal link (Tate; McAllester and Rosenblitt) names the action that supplies a condition.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from math import inf
+from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, Atom, negation
 from satplan.model.lifted import Model, Step
-from satplan.semantics.actions import Changes, Interpreter, Unmet, Write
+from satplan.model.numeric import (
+    Comparison,
+    Update,
+    function_terms,
+    show_comparison,
+    show_expression,
+)
+from satplan.plans.contributions import Contributions
+from satplan.plans.shortfalls import Shortfall, shortfall
+from satplan.semantics.actions import Changes, Interpreter, Write
+from satplan.semantics.queries import Binding
 from satplan.semantics.support import Literal, Support
 
 
 class Link(NamedTuple):
     """A causal link: action `target` relies on the value that `source` last gave to `fact`.
 
-    A source of None is the initial state, and a target of None is the goal.
+    A source of None is the initial state, and a target of None is the goal. A comparison, or a
+    function term that an effect computes with, may have several sources.
     """
 
     source: int | None
@@ -50,13 +62,19 @@ class InvalidPlan(Exception):
     """
 
     def __init__(
-        self, index: int | None, action: str | None, fact: str, cause: Clobberer | None = None
+        self,
+        index: int | None,
+        action: str | None,
+        fact: str,
+        cause: Clobberer | None = None,
+        numbers: Shortfall[int] | None = None,
     ) -> None:
-        super().__init__(index, action, fact, cause)
+        super().__init__(index, action, fact, cause, numbers)
         self.index = index
         self.action = action
         self.fact = fact
         self.cause = cause
+        self.numbers = numbers
 
     def __str__(self) -> str:
         who = "the goal" if self.index is None else f"action {self.index + 1}, {self.action},"
@@ -84,22 +102,33 @@ class Replay(Interpreter):
         self._proof = cache(self._support.proof)
         self._precondition = cache(lambda index: self._proof(model.actions[index].precondition))
         self._last_changed_by: dict[Atom, int] = {}
+        self._contributions = Contributions()
+        self._comparison = cache(lambda fact: model.comparisons[fact.name].given(fact.args))
 
     def perform(self, *happening: int) -> Changes:
         """Tests these actions in one state, and applies their effects at once."""
         writes: list[Write] = []
         writers: dict[Write | Atom, int] = {}
+        overwritten: set[Atom] = set()
         for index in happening:
             self._costs.append(self.check(index))
             if self._linked:
                 self.link(index)
+                overwritten.update(
+                    update.term.bind(binding)
+                    for update, binding in self._updating(self.steps[index])
+                    if not update.additive and update.term not in function_terms(update.value)
+                )
             writes += (effects := self.effects(self.steps[index]))
             for effect in effects if len(happening) > 1 else ():
                 writers[effect] = writers[effect[0]] = index
         self._changes.append(changes := self.apply(writes))
         for change in changes:
-            writer = writers.get(change, writers[change[0]]) if writers else happening[0]
-            self._last_changed_by[change[0]] = writer
+            atom, value = change
+            writer = writers.get(change, writers[atom]) if writers else happening[0]
+            self._last_changed_by[atom] = writer
+            if self._linked and not isinstance(value, bool):
+                self._contributions.record(writer, atom, value, atom in overwritten)
         return changes
 
     def check(self, index: int) -> Fraction:
@@ -115,7 +144,16 @@ class Replay(Interpreter):
         for effect, binding in self.firing(step):
             if effect.condition != TRUE:
                 needs += self._proof(effect.condition)(self.state, dict(binding), inf) or ()
+        operands: dict[Atom, None] = {}
+        for update, binding in self._updating(step):
+            if update.condition != TRUE:
+                needs += self._proof(update.condition)(self.state, dict(binding), inf) or ()
+            operands |= dict.fromkeys(term.bind(binding) for term in function_terms(update.value))
         self._link(needs, index)
+        for term in operands:
+            self._links += [
+                Link(by, index, term, True) for by in self._contributions.to_value(term)
+            ]
 
     def finish(self) -> Trace:
         """The trace so far. Raises `InvalidPlan` unless the goal holds."""
@@ -125,30 +163,47 @@ class Replay(Interpreter):
         cost = self.metric(sum(self._costs, Fraction(0)), len(self._costs))
         return Trace(self.steps, cost, tuple(self._changes), tuple(self._links))
 
-    def _link(self, needs: list[Literal], target: int | None) -> None:
-        source = self._supplier if self.model.varying else self._last_changed_by.get
-        basic = self._support.basic(needs, self.state)
-        self._links += [Link(source(fact), target, fact, positive) for fact, positive in basic]
+    def _updating(self, step: Step) -> Iterator[tuple[Update, Binding]]:
+        """As `firing`, for numeric effects."""
+        for update, instances in self._schema(step.action).updates:
+            for _ in instances(self.state, binding := self.model.binding(step)):
+                yield update, binding
 
-    def _supplier(self, fact: Atom) -> int | None:
-        """The last action to change the fact, or a number that it compares."""
-        changed, parts = self._last_changed_by, self.model.numbers_read(fact) or [fact]
-        return max((changed[part] for part in parts if part in changed), default=None)
+    def _link(self, needs: list[Literal], target: int | None) -> None:
+        for fact, positive in self._support.basic(needs, self.state):
+            if fact.name in self.model.varying:
+                comparison, numbers = self._comparison(fact), self.state.numbers
+                sources = self._contributions.to_comparison(comparison, positive, numbers)
+                links = [Link(by, target, fact, positive) for by in sorted({*sources})]
+                self._links += links or [Link(None, target, fact, positive)]
+            else:
+                self._links.append(Link(self._last_changed_by.get(fact), target, fact, positive))
 
     def _failure(self, index: int | None) -> InvalidPlan:
-        step = None if index is None else self.steps[index]
+        model, step = self.model, None if index is None else self.steps[index]
         unmet = self.unmet(step)
         assert unmet
-        action = None if step is None else self.model.show_step(step)
-        return InvalidPlan(index, action, unmet.need, self._cause(unmet))
-
-    def _cause(self, unmet: Unmet) -> Clobberer | None:
-        if unmet.condition is None:
-            return None
-        against = self._proof(negation(unmet.condition))(self.state, dict(unmet.binding or {}), inf)
+        need, against = unmet.need, []
+        if unmet.condition is not None:
+            disproof = self._proof(negation(unmet.condition))
+            found = disproof(self.state, dict(unmet.binding or {}), inf)
+            against = self._support.basic(found or [], self.state)
+        needed, changed = unmet.expressions, self._last_changed_by
+        if isinstance(unmet.condition, Atom) and unmet.condition.name in model.comparisons:
+            # This is how a reader asks for a value, as for that of the metric.
+            relation, left, right = self._comparison(against[0][0])
+            if relation == "=" and left == right:
+                need = f"a value for {show_expression(left, model.syntax, model.show)}"
+                against, needed = [], (left,)
+        numbers = shortfall(model, against, needed, self.state.numbers, changed)
         changes = [
-            (self._last_changed_by[fact], self.model.show(fact, value))
-            for fact, value in self._support.basic(against or [], self.state)
-            if fact in self._last_changed_by
+            (changed[fact], model.show(fact, holds)) for fact, holds in against if fact in changed
         ]
-        return max(changes, default=None)
+        for term, value, by in numbers.values if numbers else ():
+            if by is not None and value is not None:
+                left_so = show_comparison(
+                    Comparison("=", Atom(term), value), model.syntax, itemgetter(0)
+                )
+                changes.append((by, left_so))
+        action = None if step is None else model.show_step(step)
+        return InvalidPlan(index, action, need, max(changes, default=None), numbers)

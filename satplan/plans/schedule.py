@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import cached_property
-from itertools import groupby, islice
+from functools import cache, cached_property
+from itertools import accumulate, groupby, islice
 from operator import add
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, deorder
+from satplan.plans.levels import Level, levels_of
 from satplan.plans.replay import Link, Trace
 from satplan.plans.stn import earliest_times, latest_times
 from satplan.semantics.expressions import durations_of, states_durations, ticks
@@ -68,6 +69,7 @@ class Schedule:
     """Whether edges join the starts and ends of durative actions, and so may form cycles."""
     instances: tuple[Step, ...] = field(default=(), compare=False)
     """The actions, as instances of the model's. A saved net does not have them."""
+    levels: tuple[Level, ...] = ()
 
     @cached_property
     def layers(self) -> tuple[tuple[int, ...], ...]:
@@ -145,6 +147,23 @@ class Schedule:
                     lanes[resource].append([action])
         return lanes
 
+    def course(self, level: Level) -> list[tuple[Fraction, Fraction, list[int]]]:
+        """Each time at which a number changes, its value from then on, and the actions that end.
+
+        An action changes it by the same amount in every order that the net allows.
+        """
+        ending: defaultdict[Fraction, list[int]] = defaultdict(list)
+        amounts, value = {}, level.initial or Fraction(0)
+        for action, left in level.changes:
+            ending[self.times[action].finish].append(action)
+            amounts[action], value = left - value, left
+        times = sorted(ending)
+        totals = (sum(amounts[action] for action in ending[time]) for time in times)
+        _, *values = accumulate(totals, initial=level.initial or Fraction(0))
+        return [
+            (time, Fraction(value), ending[time]) for time, value in zip(times, values, strict=True)
+        ]
+
 
 def _offset(edge: Edge, lengths: Sequence[int]) -> int:
     """From the start of the source to the start of the target, if the joined events coincide."""
@@ -157,11 +176,12 @@ def best_net(
     trace: Trace,
     durations: Sequence[Fraction] | None = None,
     most_steps: int | None = None,
+    chained: bool = True,
 ) -> Schedule:
     """The one net of a plan, by default with the task's durations.
 
     Where a resource has several units, they go out for an early end if that takes no more than
-    `most_steps`, and otherwise for few steps.
+    `most_steps`, and otherwise for few steps. `chained` keeps an action's repeats in order.
     """
     steps, timed = trace.steps, durations is not None or states_durations(model)
     durations, held = durations or durations_of(model, steps), held_resources(model, steps)
@@ -171,18 +191,20 @@ def best_net(
     )
     resources = sorted({resource for each in held for resource in each})
     capacities = {model.show(resource): model.capacity(resource) for resource in resources}
-    edges, links = deorder(model, trace)
-    named = named_links(model, links)
-    net = Schedule(model.name, actions, edges, named, capacities, timed, instances=steps)
+    edges, links = deorder(model, trace, chained=chained)
+    named, levels = named_links(model, links), levels_of(model, trace)
+    net = Schedule(
+        model.name, actions, edges, named, capacities, timed, instances=steps, levels=levels
+    )
     if timed and any(units > 1 for _, units in model.capacities):
-        early = replace(net, edges=deorder(model, trace, durations)[0])
+        early = replace(net, edges=deorder(model, trace, durations, chained)[0])
         if most_steps is None or len(early.layers) <= max(most_steps, len(net.layers)):
             return min(net, early, key=lambda each: each.makespan)
     return net
 
 
 def named_links(model: Model, links: Sequence[Link]) -> tuple[CausalLink, ...]:
+    show = cache(model.show)
     return tuple(
-        CausalLink(source, target, model.show(fact, positive))
-        for source, target, fact, positive in links
+        CausalLink(source, target, show(fact, positive)) for source, target, fact, positive in links
     )

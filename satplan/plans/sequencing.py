@@ -15,9 +15,8 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.conflicts import Span, clusters, interferences
 from satplan.plans.readings import Readings
-from satplan.semantics.actions import Interpreter
+from satplan.semantics.actions import Changes, Interpreter
 from satplan.semantics.interference import DELETES, READS, Modes, users_by_fact
-from satplan.semantics.support import Literal
 
 MAX_DEAD_ENDS = 100_000
 """Some seconds of search. Whether any order helps is NP-complete."""
@@ -41,7 +40,7 @@ class _Frame(NamedTuple):
     block: int
     left: tuple[int, ...]
     digest: int
-    changes: tuple[Literal, ...]
+    changes: Changes
     untried: Iterator[Reading]
 
 
@@ -76,7 +75,7 @@ class LinearisationSearch:
         self._chosen: list[Reading] = []
         self._cluster_starts = {at: cluster[0] for cluster in clusters(spans) for at in cluster}
         draw: Callable[[int], int] = Random(0).getrandbits
-        self._keys: defaultdict[Atom, int] = defaultdict(lambda: draw(128))
+        self._keys: defaultdict[object, int] = defaultdict(lambda: draw(128))
 
     def search(self, blocks: Sequence[Sequence[int]]) -> Linearisation:
         whole = all(len(block) <= MAX_BLOCK for block in blocks)
@@ -98,8 +97,7 @@ class LinearisationSearch:
                 dead_ends += 1
             elif (changes := self._run.attempt(reading[1])) is not None:
                 self._chosen.append(reading)
-                for fact, _ in changes:
-                    digest ^= self._keys[fact]
+                digest ^= self._digest(changes)
                 left = tuple([line for line in left if line != reading[0]])
                 if not left:
                     block, left = block + 1, tuple(blocks[block + 1])
@@ -109,13 +107,26 @@ class LinearisationSearch:
                 explored.add(key)
         return Linearisation(longest, holds=False, decided=whole and not path)
 
+    def _digest(self, changes: Changes) -> int:
+        """Zobrist's hash: a key for each true fact, and for each number with its value."""
+        digest = 0
+        for atom, change in changes:
+            if isinstance(change, bool):
+                digest ^= self._keys[atom]
+            else:
+                digest ^= self._keys[atom, change.old] ^ self._keys[atom, change.new]
+        return digest
+
     def _choices(self, left: Sequence[int]) -> Iterator[Reading]:
         if not left:
             return
         first, due = min(left), min(self._spans[line].end for line in left)
+        # Repeats that run together are interchangeable.
+        tried = set()
         for line in left:
-            if line == first or self._spans[line].begin < due:
-                call = self._calls[line]
+            call, span = self._calls[line], self._spans[line]
+            if (line == first or span.begin < due) and (call, span) not in tried:
+                tried.add((call, span))
                 only = self._readings.only(call)
                 for step in [only] if only else self._readings.applicable(call, self._run):
                     steps = [*(other for _, other in self._under_way(line)), step]

@@ -14,18 +14,17 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from itertools import groupby
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, NamedTuple
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.conflicts import Interference, Span, interferences
 from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.schedule import Schedule
+from satplan.plans.shortfalls import Place, Shortfall
 from satplan.semantics.expressions import ticks
 from satplan.semantics.interference import Modes, conflict, fact_accesses
 from satplan.semantics.snap import TICKS, DurationBounds, Event, EventKind, SnapActions
-
-Place = TypeVar("Place")
 
 
 class TimedStep(NamedTuple):
@@ -56,6 +55,7 @@ class Flaw(NamedTuple, Generic[Place]):
     fact: str
     changed_by: Place | None = None
     change: str | None = None
+    numbers: Shortfall[Place] | None = None
 
 
 def timed_steps(steps: Sequence[Step], schedule: Schedule) -> list[TimedStep]:
@@ -211,8 +211,10 @@ class Simulation:
             if invalid.index is not None:
                 # An invariant fails at the time of the happening that breaks it.
                 needy = self.instants[invalid.index]._replace(time=self.instants[happening[0]].time)
-            culprit = (self.instants[cause[0]], cause[1]) if cause else (None, None)
-            self.flaw = Flaw(needy, invalid.fact, *culprit)
+            culprit, change = (self.instants[cause[0]], cause[1]) if cause else (None, None)
+            instants = self.instants
+            numbers = invalid.numbers.placed(lambda at: instants[at]) if invalid.numbers else None
+            self.flaw = Flaw(needy, invalid.fact, culprit, change, numbers)
             return None
 
     def _invalid(self, at: Instant | None, need: str) -> InvalidPlan:

@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.conflicts import ConflictKind, Span, clusters
+from satplan.plans.deordering import has_crowds_of_repeats
 from satplan.plans.readings import Readings
 from satplan.plans.retiming import rescheduled
 from satplan.plans.schedule import Schedule, best_net
@@ -77,7 +78,7 @@ class Findings:
     form: Form
     action_count: int
     cost: Fraction | None
-    """None if the plan does not replay."""
+    """The value of the task's metric. None if the plan does not replay."""
     failure: Flaw[Location] | None
     conflicts: tuple[Conflict, ...]
     more_conflicts: bool
@@ -91,6 +92,8 @@ class Findings:
     """The least time between events that interfere, if that is less than satplan leaves."""
     temporal: bool = False
     """Whether the task has durative actions or timed literals."""
+    maximizes: bool = False
+    """Whether the metric wants `cost` great."""
 
     @property
     def valid(self) -> bool:
@@ -165,9 +168,10 @@ class WrittenPlan:
 
         failure = None
         if run.flaw:
-            at, fact, culprit, change = run.flaw
+            at, fact, culprit, change, numbers = run.flaw
             cause = located(culprit) if culprit else None
-            failure = Flaw(located(at) if at else None, fact, cause, change)
+            placed = numbers.placed(located) if numbers else None
+            failure = Flaw(located(at) if at else None, fact, cause, change, placed)
         conflicts = []
         for first, second, atom, kind in islice(run.interferences(), MAX_CONFLICTS + 1):
             one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
@@ -187,6 +191,7 @@ class WrittenPlan:
             self._used,
             gap if gap and gap < GAP_TIME else None,
             temporal,
+            self.model.maximizes,
         )
 
     def net(self) -> Schedule:
@@ -206,7 +211,8 @@ class WrittenPlan:
         assert trace and self._linked
         # The net of a parallel plan takes no more steps than the plan.
         most_steps = len(set(self.spans)) if self.form == "parallel" else None
-        return best_net(self.model, trace, self.durations, most_steps)
+        chained = has_crowds_of_repeats(self.model, trace.steps)
+        return best_net(self.model, trace, self.durations, most_steps, chained)
 
     def linearisation(self) -> Linearisation:
         """An order of the concurrent actions in which the plan replays."""

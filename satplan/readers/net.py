@@ -1,8 +1,9 @@
 """A net that was saved as JSON, checked for its version and its shape."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import Any
 
 from satplan.model.source import InputError, Source
@@ -49,18 +50,20 @@ def read_net(source: Source) -> dict[str, Any]:
         message += f"and satplan reads {VERSION} and {TEMPORAL_VERSION}"
         raise InputError.saying(message, hint, source.name)
     whole = {"title": str, "timed": bool, "capacities": dict}
-    whole |= {"actions": list, "edges": list, "links": list}
+    whole |= {"actions": list, "edges": list, "links": list, "levels": list}
+    data.setdefault("levels", [])
     for name, kind in whole.items():
         if not isinstance(data.get(name), kind):
             raise damaged(source, f"`{name}` is missing or of the wrong type")
     if not all(type(units) is int and units > 0 for units in data["capacities"].values()):
         raise damaged(source, "a capacity is not a whole number above 0")
-    for name, checks in _entry_checks(data).items():
-        for place, entry in enumerate(data[name]):
-            for field, holds in checks.items():
-                if not (isinstance(entry, dict) and field in entry and holds(entry[field])):
-                    raise damaged(source, f"`{name}[{place}].{field}` is missing or not allowed")
-            data[name][place] = [_value(field, entry[field]) for field in checks]
+    checks = _entry_checks(data)
+    for name in "actions", "edges", "links", "levels":
+        data[name] = _rows(source, name, data[name], checks[name])
+    for place, level in enumerate(data["levels"]):
+        level[2] = _rows(source, f"levels[{place}].changes", level[2], checks["changes"])
+        if not level[2] or any(one[0] >= later[0] for one, later in pairwise(level[2])):
+            raise damaged(source, f"`levels[{place}].changes` does not follow the plan")
     for place, (earlier, later, *_) in enumerate(data["edges"]):
         if earlier == later:
             raise damaged(source, f"`edges[{place}]` joins an action to itself")
@@ -69,8 +72,18 @@ def read_net(source: Source) -> dict[str, Any]:
     return data
 
 
+def _rows(
+    source: Source, name: str, entries: Sequence[Any], checks: dict[str, _Check]
+) -> list[list[Any]]:
+    for place, entry in enumerate(entries):
+        for field, holds in checks.items():
+            if not (isinstance(entry, dict) and field in entry and holds(entry[field])):
+                raise damaged(source, f"`{name}[{place}].{field}` is missing or not allowed")
+    return [[_value(field, entry[field]) for field in checks] for entry in entries]
+
+
 def _value(field: str, value: Any) -> Any:
-    if type(value) is int and field not in ("from", "to"):
+    if type(value) is int and field not in ("from", "to", "action"):
         return Fraction(value)
     return tuple(value) if isinstance(value, list) else value
 
@@ -87,8 +100,11 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
     def action(value: Any) -> bool:
         return type(value) is int and 0 <= value < len(data["actions"])
 
+    def amount(value: Any) -> bool:
+        return type(value) in (int, Fraction) and abs(value) < 10**150
+
     def duration(value: Any) -> bool:
-        return type(value) in (int, Fraction) and 0 <= value < 10**150
+        return amount(value) and value >= 0
 
     def resources(value: Any) -> bool:
         return isinstance(value, list) and all(text(r) and r in data["capacities"] for r in value)
@@ -100,6 +116,8 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
         "actions": {"name": text, "duration": duration, "uses": resources},
         "edges": {"from": action, "to": action, "reason": REASONS.__contains__, "fact": text},
         "links": {"from": optional(action), "to": optional(action), "fact": text},
+        "levels": {"term": text, "initial": optional(amount), "changes": lambda v: type(v) is list},
+        "changes": {"action": action, "value": amount},
     }
     if data["version"] == TEMPORAL_VERSION:
         checks["actions"] |= {"release": duration, "deadline": optional(duration)}

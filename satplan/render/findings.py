@@ -3,6 +3,7 @@
 from typing import Any
 
 from satplan.model.numeric import show_number
+from satplan.plans.shortfalls import Shortfall, TermValue
 from satplan.plans.simulation import Flaw
 from satplan.plans.validation import Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
@@ -10,10 +11,14 @@ from satplan.readers.report import counted
 from satplan.render.reports import plain
 from satplan.semantics.snap import GAP_TIME
 
+MAX_NUMBERS = 12
+"""Lines of each kind about the numbers of a failure. A quantifier may compare thousands."""
 _CONFLICTS = {
     "delete-read": "{first} deletes {fact}, which {second} reads",
     "add-read": "{first} adds {fact}, which {second} reads",
     "add-delete": "{first} adds {fact}, which {second} deletes",
+    "change-read": "{first} changes {fact}, which {second} reads",
+    "assign-change": "{first} sets {fact}, which {second} changes too",
     "resource": "{first} and {second} both use {fact}, which has no unit to spare",
 }
 _EVENTS = {
@@ -30,6 +35,7 @@ def findings_data(findings: Findings) -> dict[str, Any]:
         "form": findings.form,
         "action_count": findings.action_count,
         "cost": plain(findings.cost),
+        **({"maximizes": True} if findings.maximizes else {}),
         **({} if findings.makespan is None else {"makespan": plain(findings.makespan)}),
         **({"narrow_gap": plain(findings.narrow_gap)} if findings.narrow_gap else {}),
         "failure": findings.failure and _failure_data(findings.failure),
@@ -64,7 +70,19 @@ def _location_data(location: Location | None) -> dict[str, Any]:
 
 def _failure_data(failure: Flaw[Location]) -> dict[str, Any]:
     culprit = failure.changed_by and _location_data(failure.changed_by) | {"fact": failure.change}
-    return _location_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit}
+    numbers = _shortfall_data(failure.numbers) if failure.numbers else {}
+    return _location_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit} | numbers
+
+
+def _shortfall_data(numbers: Shortfall[Location]) -> dict[str, Any]:
+    return {
+        "comparisons": plain(numbers.comparisons),
+        "values": [
+            {"term": term, "value": plain(value), "last_changed_by": by and _location_data(by)}
+            for term, value, by in numbers.values
+        ],
+        "zero_divisors": list(numbers.zero_divisors),
+    }
 
 
 def findings_text(findings: Findings) -> str:
@@ -77,7 +95,8 @@ def _verdict(findings: Findings) -> str:
     if findings.valid:
         assert findings.cost is not None
         end = "" if findings.makespan is None else f", makespan {show_number(findings.makespan)}"
-        verdict = f"Valid: {size}, cost {show_number(findings.cost)}{end}."
+        sense = " (a metric to maximise)" if findings.maximizes else ""
+        verdict = f"Valid: {size}, cost {show_number(findings.cost)}{sense}{end}."
         if not findings.narrow_gap:
             return verdict
         return (
@@ -127,9 +146,31 @@ def _wrong_duration(wrong: WrongDuration) -> str:
 
 def _failure(failure: Flaw[Location]) -> list[str]:
     who = _cited(failure.at) if failure.at else "the goal"
-    if failure.changed_by:
-        cause = f"last changed by {_cited(failure.changed_by)}{_when(failure.changed_by)}"
-        cause += f", which left {failure.change}"
-    else:
-        cause = "the initial state does not give that, and no earlier action changes it"
-    return [f"  {who} needs {failure.fact}{_when(failure.at)}", f"  {cause}"]
+    by, numbers = failure.changed_by, failure.numbers
+    lines = _shortfall(numbers, failure.fact) if numbers else []
+    if by and not (numbers and any(value.changed_by == by for value in numbers.values)):
+        lines.insert(0, f"last changed by {_cited(by)}{_when(by)}, which left {failure.change}")
+    lines = lines or ["the initial state does not give that, and no earlier action changes it"]
+    return [f"  {line}" for line in (f"{who} needs {failure.fact}{_when(failure.at)}", *lines)]
+
+
+def _shortfall(numbers: Shortfall[Location], need: str) -> list[str]:
+    compared = [
+        f"{'that' if text == need else text} compares {show_number(left)} with {show_number(right)}"
+        for text, left, right in numbers.comparisons
+        if left is not None and right is not None
+    ]
+    zeros = [f"it divides by {divisor}, which is 0" for divisor in numbers.zero_divisors]
+    lines = []
+    for alike in compared, zeros, list(map(_term_value, numbers.values)):
+        more = len(alike) - MAX_NUMBERS
+        lines += alike[:MAX_NUMBERS] + [f"and {more:,} more"] * (more > 0)
+    return lines
+
+
+def _term_value(found: TermValue[Location]) -> str:
+    term, value, by = found
+    if value is None:
+        return f"{term} has no value: the initial state gives none, nor does an earlier action"
+    origin = f"last changed by {_cited(by)}{_when(by)}" if by else "as in the initial state"
+    return f"{term} is {show_number(value)}, {origin}"

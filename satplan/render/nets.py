@@ -6,7 +6,8 @@ from math import ceil, floor
 from typing import Any
 
 from satplan.model.numeric import show_number
-from satplan.plans.deordering import Edge
+from satplan.plans.deordering import REPEAT, Edge
+from satplan.plans.levels import MAX_LEVEL, Level
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
 from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
@@ -51,12 +52,31 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
         "links": [
             {"from": source, "to": target, "fact": fact} for source, target, fact in schedule.links
         ],
+        **({"levels": list(map(_level_data, schedule.levels))} if schedule.levels else {}),
     }
+
+
+def _level_data(level: Level) -> dict[str, Any]:
+    def stored(value: Fraction | None) -> Any:
+        """The reader takes exponents of two digits."""
+        return 0 if value and abs(value) * MAX_LEVEL < 1 else plain(value)
+
+    changes = [{"action": action, "value": stored(value)} for action, value in level.changes]
+    return {"term": level.term, "initial": stored(level.initial), "changes": changes}
+
+
+def level_lines(schedule: Schedule, level: Level) -> list[str]:
+    first = "no value" if level.initial is None else show_number(level.initial)
+    lines = ["", f"Level of {level.term}:", f"  at first: {first}"]
+    for time, value, actions in schedule.course(level):
+        after = ", ".join(str(action + 1) for action in actions)
+        lines.append(f"  at {show_number(time)}: {show_number(value)}, after {after}")
+    return lines
 
 
 def reason(edge: Edge) -> str:
     verb = {"interferes": "both touch ", "resource": "hands over "}.get(edge.reason, "")
-    return f"{edge.reason}: {verb}{edge.fact}"
+    return f"{edge.reason}: {'' if edge.fact.startswith(REPEAT) else verb}{edge.fact}"
 
 
 def joint(edge: Edge) -> str:

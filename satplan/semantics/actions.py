@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Effect, Model, Step
-from satplan.model.numeric import TOTAL_TIME, Update, bound, show_expression
+from satplan.model.numeric import TOTAL_TIME, Expression, Update, bound, divisors, show_expression
 from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Binding, Queries, Search, Test
@@ -37,6 +37,8 @@ class Unmet(NamedTuple):
     condition: Formula | None = None
     """The smallest false part, if a condition is at fault."""
     binding: Binding | None = None
+    expressions: tuple[Expression, ...] = ()
+    """Those that lack a value, if that is the reason."""
 
 
 class _Schema(NamedTuple):
@@ -103,7 +105,8 @@ class Interpreter:
                     new = value_of(update.needed, numbers, binding)
                 except Undefined as missing:
                     value = show_expression(bound(update.value, binding), self.model.syntax, show)
-                    return Unmet(f"a value for {show(missing.term) if missing.term else value}")
+                    need = f"a value for {show(missing.term) if missing.term else value}"
+                    return Unmet(need, expressions=(missing.term or bound(update.value, binding),))
                 old = numbers.get(term := update.term.bind(binding))
                 if earlier := found.get(term):
                     if update.additive == (term in assigned) or (
@@ -173,7 +176,10 @@ class Interpreter:
             return self._blamed(action.precondition, model.binding(step))
         if isinstance(cost := schema.cost.read(self.state, model.binding(step)), Fraction):
             return clash if isinstance(clash := self.revaluations(step), Unmet) else None
-        return Unmet(f"a value for {model.show(cost) if cost else 'its cost'}")
+        if cost:
+            return Unmet(f"a value for {model.show(cost)}")
+        terms = [bound(term, model.binding(step)) for case in action.cost for term in case.terms]
+        return Unmet("a value for its cost", expressions=tuple(filter(divisors, terms)))
 
     def _blamed(self, condition: Formula, binding: Binding) -> Unmet:
         part, binding = blame(self.queries, condition, self.state, binding)

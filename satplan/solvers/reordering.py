@@ -1,8 +1,9 @@
 """The order of a plan's actions that ends soonest, by CP-SAT.
 
 Each action is an interval, and each pair that conflicts has a literal for which comes first. A need
-picks one supplier, and every threat falls before that supplier or after the action in need. The
-model grows with the square of the number of actions that touch one fact.
+picks one supplier, and every threat falls before that supplier or after the action in need. A
+comparison sums the changes that come before it. The model grows with the square of the number of
+actions that touch one fact.
 """
 
 from collections.abc import Iterator, Sequence
@@ -11,6 +12,7 @@ from math import ceil
 
 from ortools.sat.python import cp_model
 
+from satplan.plans.balances import Balance
 from satplan.plans.conflicts import Span
 from satplan.plans.reordering import OpenCondition, OrderingTerms
 from satplan.plans.stn import earliest_times
@@ -85,8 +87,11 @@ class _ReorderingModel:
             for start, length in zip(self.starts, lengths, strict=True)
         ]
         self._before: dict[tuple[int, int], cp_model.LiteralT] = {}
+        self._kept = {pair for modes in terms.kept for pair in _rivals(modes)}
         for modes in terms.contests:
             self._keep_apart(modes)
+        for balance in terms.balances:
+            self._balance(balance)
         for need in terms.needs:
             self._supply(need)
         for capacity, users in terms.resources:
@@ -121,7 +126,8 @@ class _ReorderingModel:
         """before(a, b) → end(a) ≤ start(b), and before(b, a) = ¬before(a, b)."""
         model, starts, lengths = self._model, self.starts, self._lengths
         kept = model.add(starts[first] + lengths[first] <= starts[second])
-        if self._spans and not self._spans[first].overlaps(self._spans[second]):
+        apart = self._spans and not self._spans[first].overlaps(self._spans[second])
+        if apart or (first, second) in self._kept:
             self._before[first, second], self._before[second, first] = True, False
             return
         literal = model.new_bool_var("")
@@ -136,6 +142,16 @@ class _ReorderingModel:
             return [(action, True) for action in actions]
         pairs = [(action, self._before[action, target]) for action in actions if action != target]
         return [(action, literal) for action, literal in pairs if literal is not False]
+
+    def _balance(self, balance: Balance) -> None:
+        """Σ amount(c) · before(c, a) is in the range, or else outside it."""
+        action, amounts, least, most, inside = balance
+        before = [self._before[change, action] for change in amounts]
+        total = cp_model.LinearExpr.weighted_sum(before, list(amounts.values()))
+        allowed = cp_model.Domain(least, most)
+        self._model.add_linear_expression_in_domain(
+            total, allowed if inside else allowed.complement()
+        )
 
     def _supply(self, need: OpenCondition) -> None:
         """chosen(s) → before(s, a) ∧ since ≤ start(s); before(t, a) → start(t) < since."""

@@ -79,11 +79,15 @@ def action_group(schedule: Schedule, action: int, parts: list[str]) -> str:
     return group("action" if schedule.times[action].slack else "action critical", tip, parts)
 
 
-def check_size(count: int, limit: int = MAX_ACTIONS, what: str = "actions") -> None:
+def check_size(
+    count: int,
+    limit: int = MAX_ACTIONS,
+    what: str = "actions",
+    advice: str = "write .dot or .json instead",
+) -> None:
     if count > limit:
         raise UsageError(
-            f"a chart holds at most {limit:,} {what}, and this one has {count:,}; "
-            "write .dot or .json instead"
+            f"a chart holds at most {limit:,} {what}, and this one has {count:,}; {advice}"
         )
 
 

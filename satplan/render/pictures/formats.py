@@ -3,18 +3,20 @@
 import json
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
 from satplan.model.numeric import show_number
 from satplan.model.request import UsageError
 from satplan.plans.deordering import Edge
+from satplan.plans.levels import named_levels
 from satplan.plans.schedule import Schedule
 from satplan.render.files import is_stream
 from satplan.render.nets import joint, net_data
 from satplan.render.pictures.canvas import numbered
 
-Chart: TypeAlias = Literal["pert", "gantt"]
+Chart: TypeAlias = Literal["pert", "gantt", "levels"]
 Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json"]
 _RED, _PINK = "#c4351c", "#fde5de"
 _STROKES = {"enables": "solid", "resource": "dotted"}
@@ -32,20 +34,28 @@ def format_of(path: str | os.PathLike[str]) -> Format:
     raise UsageError(f"{os.fspath(path)!r} must end in one of .{', .'.join(known)}")
 
 
-def net_as(schedule: Schedule, kind: Format, chart: Chart = "pert") -> str:
-    """A net as the text of a file. `chart` chooses what an SVG shows."""
+def net_as(
+    schedule: Schedule, kind: Format, chart: Chart = "pert", levels: Sequence[str] = ()
+) -> str:
+    """A net as the text of a file. `chart` chooses what an SVG shows, and `levels` adds numbers."""
     for name, given, allowed in ("format", kind, Format), ("chart", chart, Chart):
         if given not in get_args(allowed):
             raise UsageError(f"the {name} must be one of {', '.join(get_args(allowed))}")
+    shown = named_levels(schedule.levels, levels)
     if kind == "json":
         return json.dumps(net_data(schedule)) + "\n"
     if kind in ("dot", "mmd"):
         return dot_text(schedule) if kind == "dot" else mermaid_text(schedule)
     from satplan.render.pictures import gantt, page, pert
+    from satplan.render.pictures.levels import levels_svg
 
     if kind == "html":
-        return page.page_html(schedule)
-    return pert.pert_svg(schedule) if chart == "pert" else gantt.gantt_svg(schedule)
+        return page.page_html(schedule, shown)
+    if chart != "levels":
+        return (pert.pert_svg if chart == "pert" else gantt.gantt_svg)(schedule, shown)
+    if not schedule.levels:
+        raise UsageError("the plan changes no number, so it has no levels to draw")
+    return levels_svg(schedule, shown or schedule.levels)
 
 
 def dot_text(schedule: Schedule) -> str:

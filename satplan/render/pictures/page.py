@@ -1,5 +1,8 @@
 """Both charts in one HTML file, which fetches nothing."""
 
+from collections.abc import Sequence
+
+from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures.canvas import escaped
 from satplan.render.pictures.gantt import gantt_svg
@@ -60,7 +63,7 @@ _VIEW = (
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'"
 
 
-def page_html(schedule: Schedule) -> str:
+def page_html(schedule: Schedule, levels: Sequence[Level] = ()) -> str:
     title = escaped(schedule.title)
     return f"""<!doctype html>
 <html lang="en"><head><meta charset="utf-8">
@@ -69,7 +72,7 @@ def page_html(schedule: Schedule) -> str:
 <title>{title}</title><style>{_STYLE}</style></head><body><h1>{title}</h1>
 <p>Point at an arrow for its reason, and at an action for its times.</p>
 <section id="pert"><h2>PERT chart</h2>{_VIEW.format(pert_svg(schedule))}</section>
-<section id="gantt"><h2>Gantt chart</h2>{_VIEW.format(gantt_svg(schedule))}</section>
+<section id="gantt"><h2>Gantt chart</h2>{_VIEW.format(gantt_svg(schedule, levels))}</section>
 <div id="tip" role="tooltip" hidden></div><script>{_SCRIPT}</script></body></html>
 """
 

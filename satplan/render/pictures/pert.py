@@ -2,15 +2,19 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import pairwise
 
 from satplan.model.numeric import show_number
 from satplan.plans.deordering import Edge
+from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
 from satplan.render.nets import reason
 from satplan.render.pictures import canvas
+from satplan.render.pictures.axis import TimeAxis
 from satplan.render.pictures.canvas import CELL, width_of
 from satplan.render.pictures.layout import Layout, joined_by, lay_out
+from satplan.render.pictures.levels import ROOM, panels
 
 WRAP = 26 * CELL
 LINE, PADDING = 15, 8
@@ -29,13 +33,18 @@ TEMPORAL_KEY = (
 _WORD = re.compile(r"[^ ,(]{1,24}[ ,(]?|.", re.DOTALL)
 
 
-def pert_svg(schedule: Schedule) -> str:
+def pert_svg(schedule: Schedule, levels: Sequence[Level] = ()) -> str:
     canvas.check_size(len(schedule.actions))
     chart = _PertChart(schedule, lay_out(schedule))
     edges = sorted(schedule.edges, key=schedule.is_critical)
     parts = [*map(chart.arrow, edges), *map(chart.box, range(len(schedule.actions)))]
     key = TEMPORAL_KEY if schedule.temporal else KEY
-    return canvas.picture(schedule, key, *chart.size, parts)
+    width, height = chart.size
+    if levels:
+        broad, above, drawn = panels(schedule, levels, TimeAxis(schedule, ROOM))
+        parts = [*drawn, f'<g transform="translate(0 {above + NEIGHBOUR_GAP})">', *parts, "</g>"]
+        width, height = max(width, broad), height + above + NEIGHBOUR_GAP
+    return canvas.picture(schedule, key, width, height, parts)
 
 
 def _wrapped(text: str) -> list[str]:
