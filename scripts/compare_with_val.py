@@ -29,7 +29,7 @@ def is_strips(model: satplan.Model) -> bool:
     conditions = [model.goal, *(action.precondition for action in model.actions)]
     effects = [effect for action in model.actions for effect in action.effects]
     return (
-        not model.axioms
+        not (model.axioms or model.updated)
         and all(isinstance(part, Atom | Not) for each in conditions for part in conjuncts(each))
         and all(effect.condition == TRUE and not effect.parameters for effect in effects)
     )

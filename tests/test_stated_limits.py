@@ -45,6 +45,8 @@ def enforced():
         "Entangled": [c("plans.sequencing.MAX_BLOCK")],
         "Pairs": [c("solvers.reordering.MAX_PAIRS")],
         "Actions in a chart": [c("render.pictures.canvas.MAX_ACTIONS")],
+        "Levels": [c("render.pictures.levels.MAX_LEVELS")],
+        "Ordered pairs": [c("plans.deordering.MAX_REPEAT_PAIRS")],
         "Cases": [c("statespace.conditions.MAX_CASES")],
         "Rules": [c("rules.ruleset.MAX_RULES")],
         "Regressions": [c("rules.regression.WORK_PER_RULE")],

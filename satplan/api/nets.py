@@ -25,6 +25,7 @@ from satplan.render.reports import Report
 from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import confined, run_anytime
 from satplan.semantics.expressions import ticks
+from satplan.semantics.interference import fact_accesses
 from satplan.transforms.restrictions import with_just
 
 TIME_LIMIT = 10.0
@@ -145,7 +146,7 @@ def shortened(
             durations = picked(durations, order)
 
     model = written.model
-    chained = has_crowds_of_repeats(model, trace.steps)
+    chained = has_crowds_of_repeats(model, trace.steps, fact_accesses(model, trace.steps))
     best = net_of(trace, durations)
     first = length(best)
     yield ProceduralNet.of(best, unfinished := Optimality("unfinished", first))

@@ -51,7 +51,10 @@ class Edge(NamedTuple):
 
 
 def deorder(
-    model: Model, trace: Trace, durations: Sequence[Fraction] | None = None, chained: bool = True
+    model: Model,
+    trace: Trace,
+    durations: Sequence[Fraction] | None = None,
+    chained: bool | None = None,
 ) -> tuple[tuple[Edge, ...], tuple[Link, ...]]:
     """The edges of a valid plan's net, transitively reduced, and all of its causal links.
 
@@ -78,25 +81,25 @@ def deorder(
     return tuple(edges), trace.links
 
 
-def net_accesses(model: Model, steps: Sequence[Step], chained: bool) -> list[Modes]:
+def net_accesses(model: Model, steps: Sequence[Step], chained: bool | None) -> list[Modes]:
     """What each action touches. If `chained`, it holds itself as a lock, so repeats keep order.
 
-    The planner counts steps as sets of actions. Only with numbers does that make a difference: two
-    repeats of an increase do not conflict, and the second is of use.
+    None leaves that to `has_crowds_of_repeats`.
     """
     accesses = fact_accesses(model, steps)
-    if chained and "numbers" in model.features:
+    if has_crowds_of_repeats(model, steps, accesses) if chained is None else chained:
         for step, touched in dict(zip(steps, accesses, strict=True)).items():
             touched[Atom(REPEAT, (model.show_step(step),))] = ADDS | DELETES
     return accesses
 
 
-def has_crowds_of_repeats(model: Model, steps: Sequence[Step]) -> bool:
-    """Whether so many repeats wait for so many others that the net needs them `chained`."""
-    if "numbers" not in model.features:
-        return False
+def has_crowds_of_repeats(model: Model, steps: Sequence[Step], accesses: Sequence[Modes]) -> bool:
+    """Whether so many repeats wait for so many others that the edges would be out of proportion.
+
+    Only with numbers is a repeat of use where it need not wait for the one before.
+    """
     pairs = 0
-    for users in _runs(fact_accesses(model, steps)):
+    for users in _runs(accesses) if model.updated else ():
         sizes = [(len(run), len({steps[action] for action in run})) for run in users]
         for (earlier, kinds), (later, other_kinds) in pairwise(sizes):
             pairs += max(earlier * later - kinds * other_kinds - earlier - later, 0)

@@ -71,7 +71,8 @@ def checked_plan(
     trace = replay(model, steps)
     request = request or Request()
     most_steps = 0 if request.optimize == "steps" else request.horizon
-    net = best_net(model, trace, most_steps=most_steps)
+    # Chains of repeats would add to the steps that were asked to be few.
+    net = best_net(model, trace, None, most_steps, None if most_steps is None else False)
     return _plan(model, net, trace.cost, engine, chunks)
 
 

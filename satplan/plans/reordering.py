@@ -15,7 +15,7 @@ from fractions import Fraction
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom, Formula
-from satplan.model.lifted import Action, Model
+from satplan.model.lifted import Action, Model, Step
 from satplan.plans.balances import Balance, balances
 from satplan.plans.deordering import net_accesses
 from satplan.plans.replay import Trace
@@ -70,9 +70,11 @@ class OrderingTerms(NamedTuple):
     balances: list[Balance]
     kept: list[dict[int, int]]
     """Those of the `contests` in which actions that conflict keep their order."""
+    repeats: list[list[int]]
+    """Sets of actions that can stand in for each other."""
 
 
-def ordering_terms(model: Model, trace: Trace, chained: bool = True) -> OrderingTerms:
+def ordering_terms(model: Model, trace: Trace, chained: bool = False) -> OrderingTerms:
     accesses = net_accesses(model, trace.steps, chained)
     schemas = {index: model.actions[index] for index in dict(trace.steps)}
     conditional = {at for at, action in schemas.items() if _has_conditional_effects(model, action)}
@@ -88,13 +90,18 @@ def ordering_terms(model: Model, trace: Trace, chained: bool = True) -> Ordering
         (action, {term: mode for term, mode in modes.items() if term in fixed})
         for action, modes in enumerate(accesses if fixed else ())
     )
+    exact = not (conditional or intricate or kept) and _has_one_support(model, model.goal)
+    repeats: defaultdict[Step, list[int]] = defaultdict(list)
+    for action, step in enumerate(trace.steps if exact and sums else ()):
+        repeats[step].append(action)
     return OrderingTerms(
         _needs(model, trace, accesses, conditional, intricate),
         users_by_fact(enumerate(accesses)),
         [(model.capacity(resource), actions) for resource, actions in users.items()],
-        not (conditional or intricate or kept) and _has_one_support(model, model.goal),
+        exact,
         sums,
         kept,
+        list(repeats.values()),
     )
 
 

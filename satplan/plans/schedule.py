@@ -176,12 +176,12 @@ def best_net(
     trace: Trace,
     durations: Sequence[Fraction] | None = None,
     most_steps: int | None = None,
-    chained: bool = True,
+    chained: bool | None = None,
 ) -> Schedule:
     """The one net of a plan, by default with the task's durations.
 
     Where a resource has several units, they go out for an early end if that takes no more than
-    `most_steps`, and otherwise for few steps. `chained` keeps an action's repeats in order.
+    `most_steps`, and otherwise for few steps. `chained` is as for `net_accesses`.
     """
     steps, timed = trace.steps, durations is not None or states_durations(model)
     durations, held = durations or durations_of(model, steps), held_resources(model, steps)

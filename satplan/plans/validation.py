@@ -14,7 +14,6 @@ from typing import Literal, NamedTuple, TypeAlias
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.conflicts import ConflictKind, Span, clusters
-from satplan.plans.deordering import has_crowds_of_repeats
 from satplan.plans.readings import Readings
 from satplan.plans.retiming import rescheduled
 from satplan.plans.schedule import Schedule, best_net
@@ -211,8 +210,7 @@ class WrittenPlan:
         assert trace and self._linked
         # The net of a parallel plan takes no more steps than the plan.
         most_steps = len(set(self.spans)) if self.form == "parallel" else None
-        chained = has_crowds_of_repeats(self.model, trace.steps)
-        return best_net(self.model, trace, self.durations, most_steps, chained)
+        return best_net(self.model, trace, self.durations, most_steps)
 
     def linearisation(self) -> Linearisation:
         """An order of the concurrent actions in which the plan replays."""

@@ -7,7 +7,7 @@ actions that touch one fact.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 from math import ceil
 
 from ortools.sat.python import cp_model
@@ -88,6 +88,13 @@ class _ReorderingModel:
         ]
         self._before: dict[tuple[int, int], cp_model.LiteralT] = {}
         self._kept = {pair for modes in terms.kept for pair in _rivals(modes)}
+        # Swapping two repeats changes nothing, so the search need not try it.
+        for first, second in (pair for alike in terms.repeats for pair in pairwise(alike)):
+            same = lengths[first] == lengths[second] and not (
+                spans and spans[first] != spans[second]
+            )
+            if same and self.first_starts[first] <= self.first_starts[second]:
+                model.add(self.starts[first] <= self.starts[second])
         for modes in terms.contests:
             self._keep_apart(modes)
         for balance in terms.balances:

@@ -47,7 +47,10 @@ def test_a_failed_comparison_comes_with_its_values_and_who_left_them():
         "  (cash) is 0, last changed by (buy a) on line 2",
         "  (price) is 1.5, as in the initial state",
     ]
-    failure, buyer = findings_data(findings)["failure"], {"index": 1, "action": "(buy a)", "line": 2}
+    failure, buyer = (
+        findings_data(findings)["failure"],
+        {"index": 1, "action": "(buy a)", "line": 2},
+    )
     assert failure["last_changed_by"] == buyer | {"fact": "(= (cash) 0)"}
     assert failure["comparisons"] == [{"comparison": failure["fact"], "left": 0, "right": 3}]
     assert failure["values"] == [
@@ -68,8 +71,16 @@ def test_a_failed_comparison_comes_with_its_values_and_who_left_them():
         (["(reset)"], ["(and)", "(:metric minimize (tip))"], "the goal needs a value for (tip)"),
         (["(work a)"], ["(and)", "(:metric maximize (/ (cash) 4))"], "0.75 (a metric to maximise)"),
         (["(work a) | (work b) | (work a)"], (), "Valid"),
-        (["(count) | (work a)"], (), "(work a) on line 1 changes (cash), which (count) on line 1 r"),
-        (["(work a) | (reset)"], (), "(reset) on line 1 sets (cash), which (work a) on line 1 chan"),
+        (
+            ["(count) | (work a)"],
+            (),
+            "(work a) on line 1 changes (cash), which (count) on line 1 r",
+        ),
+        (
+            ["(work a) | (reset)"],
+            (),
+            "(reset) on line 1 sets (cash), which (work a) on line 1 chan",
+        ),
     ],
 )
 def test_the_verdict_is_worded_for_numbers(plan, task, words):
@@ -125,7 +136,8 @@ def test_a_number_that_the_plan_leaves_alone_is_refused_with_those_that_it_chang
 
 
 @pytest.mark.parametrize(
-    "changes", [[], 3, [{"action": 9, "value": 1}], [{"action": 1, "value": 1}] * 2, [{"action": 1}]]
+    "changes",
+    [[], 3, [{"action": 9, "value": 1}], [{"action": 1, "value": 1}] * 2, [{"action": 1}]],
 )
 def test_damaged_levels_are_refused(net, changes):
     data = json.loads(net.render("json"))
@@ -143,6 +155,9 @@ def test_solve_and_net_take_levels(tmp_path):
         return subprocess.run(command, capture_output=True, text=True, check=False, cwd=tmp_path)
 
     assert run("solve d.pddl p.pddl --level cash").returncode == 2
-    assert run("solve d.pddl p.pddl --level cash --net a.html --plan-file plan --jobs 1").returncode == 0
+    assert (
+        run("solve d.pddl p.pddl --level cash --net a.html --plan-file plan --jobs 1").returncode
+        == 0
+    )
     assert "(cash) is 1 at first" in (tmp_path / "a.html").read_text()
     assert "Level of (cash):\n  at first: 1" in run("net d.pddl p.pddl plan --level cash").stdout
