@@ -5,10 +5,10 @@ from itertools import permutations
 from random import Random
 
 import pytest
-from oracle.numeric import NumericTask
-from oracle.numeric_generator import random_numeric_task
 
 import satplan
+from oracle.numeric import NumericTask
+from oracle.numeric_generator import random_numeric_task
 from satplan.api.nets import reordered
 from satplan.api.validating import fixes
 from satplan.model.source import Source
