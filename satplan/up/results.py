@@ -57,6 +57,9 @@ def generation(
         except Inexact as reason:
             return planless(engine, Result("gave_up", reason=str(reason), stats=result.stats))
         answer.metrics["found_by"] = result.plan.engine
+    for name in task.valueless if result.status == "unsolvable" else ():
+        hint = f"`{name}` has no initial value, so nothing can read or increase it at first"
+        answer.log_messages.append(LogMessage(LogLevel.WARNING, hint))
     if not task.model.temporal:
         # Actions that take no time have no makespan in unified-planning.
         proven = set(result.optimal) - {"makespan"}

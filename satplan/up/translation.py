@@ -85,6 +85,7 @@ class Translation:
             raise unsupported("temporal problems with invariants, constraints or discrete time")
         self.model = with_constraints(model, constraints).model
         """The task with its constraints compiled in. `durations` has the bounds that it lacks."""
+        self.valueless = values.valueless
         self.always = state_invariant(constraints)
         self.durations = Durations(self.model, schemas.bounds, problem)
         self._indices = {action.name: index for index, action in enumerate(problem.actions)}

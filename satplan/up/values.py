@@ -46,6 +46,8 @@ class Values:
         self.functions: dict[Atom, Fraction] = {}
         self.comparisons: dict[str, Comparison] = {}
         self.facts: list[Atom] = []
+        self.valueless: list[str] = []
+        """The numeric fluents that are used, but have no initial value at all."""
         self._written: set[Fluent | str] = set()
         self._stated: defaultdict[str, dict[Row, FNode]] = defaultdict(dict)
         # `initial_values` would write every default into the problem, false facts included.
@@ -61,7 +63,8 @@ class Values:
         name = self.symbols.fluents[fluent.name]
         if fluent not in self._written:
             self._written.add(fluent)
-            values = self._all(fluent)
+            if not (values := self._all(fluent)) and self.is_partial(fluent):
+                self.valueless.append(fluent.name)
             exact = {value: Fraction(value.constant_value()) for value in set(values.values())}
             if fluent not in self._static and not all(within(fluent, n) for n in exact.values()):
                 raise unsupported(f"an initial value of `{fluent.name}` outside `{fluent.type}`")

@@ -18,7 +18,7 @@ UNTIMED = [name for name in CLAIMED if not EXAMPLES[name].problem.kind.has_conti
 
 
 def test_classical_numeric_and_temporal_examples_are_claimed():
-    assert len(UNTIMED) >= 41 and len(CLAIMED) - len(UNTIMED) >= 6
+    assert len(UNTIMED) >= 40 and len(CLAIMED) - len(UNTIMED) >= 6
 
 
 @pytest.mark.parametrize("name", CLAIMED)

@@ -190,6 +190,18 @@ def test_only_the_sum_of_an_actions_increases_must_keep_the_bounds():
     assert SatplanEngine().solve(problem, timeout=60).status == Status.UNSOLVABLE_PROVEN
 
 
+def test_a_number_without_a_value_blocks_even_a_disjunction_until_it_is_assigned():
+    problem, x = counter(up.IntType(), None)
+    done = problem.add_fluent("done", default_initial_value=False)()
+    add_action(problem, "finish", needs=[~done | (x > 0)], sets={done: True})
+    problem.add_goal(done)
+    result = SatplanEngine().solve(problem)
+    assert result.status == Status.UNSOLVABLE_PROVEN
+    assert "`x` has no initial value" in result.log_messages[-1].message
+    add_action(problem, "reset", sets={x: 0})
+    assert list(map(str, SatplanEngine().solve(problem).plan.actions)) == ["reset", "finish"]
+
+
 def test_a_repair_makes_up_for_a_changed_number():
     problem, x = counter(up.IntType(0, 10), 5)
     y = problem.add_fluent("y", up.IntType(), default_initial_value=0)
