@@ -45,3 +45,22 @@ def cups(count):
         f"(define (problem p) (:domain cups) (:objects {' '.join(names)}) (:init)"
         f" (:goal (and {goal})))"
     )
+
+
+def porter_for_pay(count):
+    """Bags are carried upstairs, and work eats the pay. Proving what can be kept takes long."""
+    domain = """(define (domain porter) (:functions (pay))
+      (:predicates (below ?b) (above ?b) (held ?b ?h) (free ?h) (upstairs))
+      (:action take :parameters (?b ?h) :precondition (and (below ?b) (free ?h) (not (upstairs)))
+        :effect (and (held ?b ?h) (not (below ?b)) (not (free ?h))))
+      (:action put :parameters (?b ?h) :precondition (and (held ?b ?h) (upstairs))
+        :effect (and (above ?b) (free ?h) (not (held ?b ?h))))
+      (:action climb :effect (and (upstairs) (decrease (pay) 2.5)))
+      (:action descend :effect (and (not (upstairs)) (decrease (pay) 1))))"""
+    bags = [f"b{number}" for number in range(count)]
+    start, goal = (" ".join(f"({where} {bag})" for bag in bags) for where in ("below", "above"))
+    return domain, (
+        f"(define (problem p) (:domain porter) (:objects left right {' '.join(bags)})"
+        f" (:init (free left) (free right) (= (pay) 10) {start})"
+        f" (:goal (and {goal})) (:metric maximize (pay)))"
+    )

@@ -53,9 +53,9 @@ class JobOutcome(NamedTuple):
 
 def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
     def listen(progress: satplan.Progress) -> None:
-        seconds, phase, measure, lower, upper, *_ = progress
-        timing = {"seconds": round(seconds, 2), "phase": phase}
-        watcher(timing | {"measure": measure, "lower": plain(lower), "upper": plain(upper)})
+        seconds, phase, measure, lower, upper, _, maximizes = progress
+        bounds = {"lower": plain(lower), "upper": plain(upper), "maximizes": maximizes}
+        watcher({"seconds": round(seconds, 2), "phase": phase, "measure": measure} | bounds)
 
     try:
         for _ in range(ATTEMPTS):

@@ -10,18 +10,26 @@ from satplan.service.jobs import State
 class Result(BaseModel):
     """What the command prints with `--json`."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", use_attribute_docstrings=True)
     status: str
+    lower_bounds: dict[str, float] = {}
+    """From `solve`: what is proven of all plans, by measure."""
+    upper_bounds: dict[str, float] = {}
+    """The same from above, for a metric to maximise."""
 
 
 class Progress(BaseModel):
-    """`lower` is proven of `measure`, and `upper` is that of the best plan so far."""
+    """`lower` is proven of `measure`, and `upper` is that of the best plan so far.
+
+    Under `maximizes` it is the other way round.
+    """
 
     seconds: float
     phase: str
     measure: str
     lower: float | None
     upper: float | None
+    maximizes: bool
 
 
 class JobView(BaseModel):

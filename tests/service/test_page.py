@@ -8,7 +8,7 @@ import pytest
 
 import satplan
 from clusters import wait_until
-from tasks import FLASHLIGHT, LOGISTICS, ROOT
+from tasks import FLASHLIGHT, LOGISTICS, ROOT, porter_for_pay
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -119,7 +119,7 @@ def test_the_horizon_rises_through_a_reload_and_cancelling_keeps_the_best_plan(p
     page.locator("#problem").fill(many_bags())
     page.get_by_role("combobox", name="Optimize").select_option("steps")
     run(page, "Solve", "running")
-    lower = page.locator("#lower")
+    lower = page.locator("#proven")
     expect(lower).to_contain_text("steps at least")
     first = lower.inner_text()
     expect(lower).not_to_have_text(first)
@@ -127,11 +127,30 @@ def test_the_horizon_rises_through_a_reload_and_cancelling_keeps_the_best_plan(p
 
     page.reload()
     expect(page.locator("#domain")).to_have_value(PORTER)
-    expect(page.locator("#upper")).to_contain_text("Best plan so far")
+    expect(page.locator("#best")).to_contain_text("Best plan so far")
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator(".badge")).to_have_text("cancelled")
     plan = download(page, "Plan").splitlines()
     assert satplan.validate(satplan.texts(PORTER, many_bags()), plan).status == "valid"
+
+
+def test_a_maximised_metric_is_proven_from_above_and_drawn_below_zero(page):
+    domain, problem = porter_for_pay(40)
+    page.locator("#domain").fill(domain)
+    page.locator("#problem").fill(problem)
+    page.get_by_role("combobox", name="Optimize").select_option("cost")
+    run(page, "Solve", "running")
+    expect(page.locator("#proven")).to_contain_text("Proven: cost at most")
+    expect(page.locator("#best")).to_contain_text("Best plan so far: -")
+    shaded, best = page.evaluate(
+        "['refuted', 'best-line'].map((id) => document.getElementById(id).getBBox())"
+        ".map(({ y, height }) => [y, y + height])"
+    )
+    assert 0 == shaded[0] < shaded[1] < best[0] <= best[1] < 100
+    page.get_by_role("button", name="Cancel").click()
+    expect(page.locator(".badge")).to_have_text("cancelled")
+    page.get_by_role("tab", name="Text").click()
+    expect(page.locator("#result")).to_contain_text("is at most")
 
 
 def test_a_comparison_has_a_row_for_each_method_and_marks_waste(page):

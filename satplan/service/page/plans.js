@@ -7,7 +7,7 @@ const COLUMNS = {
   Steps: ({ step_count }) => step_count,
   Cost: ({ cost }) => cost,
   Seconds: ({ seconds }) => seconds.toFixed(3),
-  "Proven least": ({ optimal }) => optimal.join(", ") || null,
+  "Proven best": ({ optimal }) => optimal.join(", ") || null,
 };
 
 export function steps({ steps }) {

@@ -53,7 +53,7 @@ export async function show(job, usePlan) {
 
 // The words are the command line's. Only those that name its options are the page's own.
 function headline({ result }, opening) {
-  if (result.results) return `Each method in turn. Those that can, minimise ${result.optimize}.`;
+  if (result.results) return `Each method in turn. Those that can, optimise ${result.optimize}.`;
   return opening.replace(/^Solved: /, "").replace("`satplan explain`", "Explain");
 }
 
