@@ -14,7 +14,7 @@ from satplan.readers.report import counted
 from satplan.render.reports import Report, plain, result_data
 from satplan.render.results import result_text
 from satplan.render.text import parallel_lines, timed_lines
-from satplan.repairing.outcome import Repair, Shortfall
+from satplan.repairing.outcome import NumericBreach, Repair
 
 
 def repair_report(repair: Repair) -> Report:
@@ -29,7 +29,7 @@ def repair_data(repair: Repair) -> dict[str, Any]:
         data["breach"] = repair.breach and repair.breach._asdict()
     if repair.breach and repair.breach.deadline is not None:
         data["breach"]["deadline"] = plain(repair.breach.deadline)
-    if isinstance(breach := repair.breach, Shortfall):
+    if isinstance(breach := repair.breach, NumericBreach):
         values = [{"term": term, "value": plain(value)} for term, value in breach.values]
         data["breach"] |= {"position": breach.position, "values": values}
     if repair.time is not None:

@@ -4,10 +4,11 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 from graphlib import TopologicalSorter
 from typing import NamedTuple, TypeAlias
 
-from satplan.model.formulas import Atom, is_variable, occurrences
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.deordering import deorder
@@ -17,8 +18,8 @@ from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.simulation import Instant
 from satplan.plans.validation import WrittenPlan
 from satplan.repairing.names import Names
-from satplan.repairing.outcome import Breach, News, Remainder, Shortfall, Timeline
-from satplan.semantics.actions import Changes, Unmet
+from satplan.repairing.outcome import Breach, News, NumericBreach, Remainder, Timeline
+from satplan.semantics.actions import Changes
 from satplan.semantics.expressions import durations_of, states_durations
 from satplan.semantics.snap import Event
 
@@ -45,6 +46,7 @@ class Dispatcher(ABC):
 
     def __init__(self, written: WrittenPlan, names: Names) -> None:
         self._task, self._names = written.model, names
+        self._show = cache(written.model.show_step)
         self.started: dict[int, Changes] = {}
         """For each action under way, what its start changed."""
 
@@ -92,7 +94,7 @@ class Dispatcher(ABC):
         return list(self.started)
 
     def shown(self, positions: Iterable[int]) -> tuple[str, ...]:
-        return tuple(self._task.show_step(self.steps[position]) for position in positions)
+        return tuple(map(self._show, map(self.steps.__getitem__, positions)))
 
     def event(self, instant: Instant) -> Event:
         _, kind, owner = instant
@@ -124,7 +126,7 @@ class Dispatcher(ABC):
 
     def _locate(self, action: str, positions: Sequence[int]) -> int:
         for position in positions:
-            if self._task.show_step(self.steps[position]) == action:
+            if self._show(self.steps[position]) == action:
                 return position
         if (shown := self._named(action)) != action:
             return self._locate(shown, positions)
@@ -145,8 +147,11 @@ class PartialOrder(Dispatcher):
         self._follow([timed.step for timed in written.steps])
 
     def ready(self, obstacle: Obstacle, broken: bool) -> list[int]:
-        waiting = (at for at in self._free() if at not in self.started)
-        return [at for at in waiting if not obstacle(Instant(_ZERO, "start", at))]
+        waiting = [at for at in self._free() if at not in self.started]
+        # Thousands of repeats may be free at once, and one answers for all.
+        alike = {self.steps[at]: at for at in waiting}
+        able = {step for step, at in alike.items() if not obstacle(Instant(_ZERO, "start", at))}
+        return [at for at in waiting if self.steps[at] in able]
 
     def start(self, action: str, at: Fraction | None) -> Move:
         if at is not None:
@@ -235,25 +240,14 @@ def _breach(task: Model, steps: Sequence[Step], suppliers: Mapping[str, str]) ->
             run.perform(index)
         run.finish()
     except InvalidPlan as invalid:
-        at = invalid.index
-        unmet = run.unmet(None if at is None else steps[at])
-        if terms := _terms_compared(task, unmet):
-            breach = Shortfall(invalid.action, invalid.fact)
-            breach.values = tuple((task.show(t), run.state.numbers.get(t)) for t in terms)
-            breach.position = None if at is None else at + 1
+        if invalid.numbers:
+            breach = NumericBreach(invalid.action, invalid.fact)
+            breach.values = tuple((term, value) for term, value, _ in invalid.numbers.values)
+            breach.position = None if invalid.index is None else invalid.index + 1
             return breach
         supplier = None if invalid.cause else suppliers.get(invalid.fact)
         return Breach(invalid.action, invalid.fact, supplier)
     return None
-
-
-def _terms_compared(task: Model, unmet: Unmet | None) -> list[Atom]:
-    if not (unmet and unmet.condition):
-        return []
-    atoms = [each.atom.bind(unmet.binding or {}) for each in occurrences(unmet.condition)]
-    compared = [task.comparisons[n].given(args) for n, args in atoms if n in task.comparisons]
-    terms = dict.fromkeys(term for comparison in compared for term in comparison.terms)
-    return [term for term in terms if not any(map(is_variable, term.args))]
 
 
 def _no_clock() -> InputError:

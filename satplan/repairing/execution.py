@@ -18,8 +18,7 @@ from satplan.model.request import UsageError
 from satplan.model.source import InputError, Source
 from satplan.plans.simulation import Instant
 from satplan.plans.validation import WrittenPlan
-from satplan.readers.pddl.metrics import only_tallies_cost, repriced
-from satplan.readers.pddl.vocabulary import TOTAL_COST
+from satplan.readers.pddl.metrics import repriced, tallies
 from satplan.repairing.comparisons import canonical
 from satplan.repairing.dispatching import Dispatcher, Move, PartialOrder
 from satplan.repairing.names import Names
@@ -41,9 +40,7 @@ class Execution:
         self._suppliers: dict[str, str] = {}
         self._forbidden: dict[Atom, None] = {}
         self._finished: list[str] = []
-        total = Atom(TOTAL_COST)
-        tallied = total in model.functions and only_tallies_cost(model)
-        self._unspent = {total: model.functions[total]} if tallied else {}
+        self._unspent = tallies(model)
         """The cost of the rest leaves out that of the past, unless the task has a budget."""
         kind = Timetable if model.temporal else PartialOrder
         self._dispatcher: Dispatcher = kind(WrittenPlan(model, plan, linked=False), self._names)
@@ -199,9 +196,10 @@ class Execution:
         )
         meaning = partial(canonical, definitions=comparisons)
         for text, goal in zip(drop, dropped, strict=True):
-            if meaning(goal) not in map(meaning, goals):
+            if not set(map(meaning, conjuncts(goal))) <= set(map(meaning, goals)):
                 hint = "only a fact or a comparison listed in the goal can go"
                 raise InputError.saying(f"`{text}` is not a goal", hint)
+        dropped, added = conjuncts(And((*dropped,))), conjuncts(And((*added,)))
         if gone := set(map(meaning, (*dropped, *added, *map(negation, added)))):
             whole = And((*(goal for goal in goals if meaning(goal) not in gone), *added))
             self._model = replace(self._model, goal=whole, comparisons=comparisons)

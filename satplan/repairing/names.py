@@ -15,10 +15,12 @@ from satplan.model.formulas import (
     TRUE,
     Atom,
     Formula,
-    Not,
+    Or,
     Parameter,
     Signature,
+    folded,
     is_variable,
+    negation,
     occurrences,
 )
 from satplan.model.lifted import Action, Model
@@ -28,7 +30,7 @@ from satplan.model.table import STRUCTURE
 from satplan.readers.pddl.metrics import only_tallies_cost
 from satplan.readers.pddl.vocabulary import TOTAL_COST
 from satplan.readers.plan import read_plan
-from satplan.repairing.comparisons import read_comparison
+from satplan.repairing.comparisons import VALUE_FORMS, read_comparison
 from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.snap import SnapActions
 
@@ -59,38 +61,37 @@ class Names:
         read, positive = self._literal(text)
         if isinstance(read, Atom):
             return read, positive
-        for term, value in (read[1:], read[:0:-1]) if positive and read.relation == "=" else ():
+        (relation, left, right), *_ = read
+        for term, value in [(left, right), (right, left)] * (positive and relation == "="):
             with suppress(Undefined):
                 if isinstance(term, Atom):
                     return term, value_of(value, {}, {})
-        form = "(= (name a) 3)" if self._model.syntax == "pddl" else "name(a) = 3"
-        hint = f"give one function and one number, as in `{form}`"
+        hint = f"give one function and one number, as in `{VALUE_FORMS[self._model.syntax]}`"
         raise InputError.saying(f"`{text[:200]}` is not a value that could be observed", hint)
 
     def goal(self, text: str, comparisons: dict[str, Comparison]) -> Formula:
-        """A literal. If it is a comparison, `comparisons` gains its definition."""
+        """A fact or a comparison, or its negation. `comparisons` gains the definitions."""
         read, positive = self._literal(text)
-        atom = read if isinstance(read, Atom) else read.atom(comparisons)
-        return atom if positive else Not(atom)
+        atoms = [read] if isinstance(read, Atom) else [each.atom(comparisons) for each in read]
+        return folded(Or, atoms) if positive else negation(folded(Or, atoms))
 
-    def _literal(self, text: str) -> tuple[Atom | Comparison, bool]:
-        negation = _NEGATION.fullmatch(text := text.strip())
-        if negation:
-            text = next(filter(None, negation.groups()), "").strip()
-        if comparison := read_comparison(text, self._function_term):
-            return comparison, not negation
-        if negation and text.startswith("(") and ("(" in text[1:] or "," in text):
+    def _literal(self, text: str) -> tuple[Atom | list[Comparison], bool]:
+        negated = _NEGATION.fullmatch(text := text.strip())
+        if negated:
+            text = next(filter(None, negated.groups()), "").strip()
+        syntax, functions = self._model.syntax, self._functions
+        if comparisons := read_comparison(text, syntax, functions, self._function_term):
+            return comparisons, not negated
+        if negated and text.startswith("(") and ("(" in text[1:] or "," in text):
             text = text[1:-1]
-        return self._typed(self._term(text, self._predicates, "predicate")), not negation
+        return self._typed(self._term(text, self._predicates, "predicate")), not negated
 
     def _function_term(self, text: str) -> Atom:
-        # A function that shares its name with a predicate has a space after it.
-        names = {(name.removesuffix(" "), arity): name for name, arity in self._functions}
         if text == f"({TOTAL_COST})" and only_tallies_cost(self._model):
             hint = "to have it followed, compare it in the problem's goal"
             raise InputError.saying(f"{text} is only the cost of a plan in this task", hint)
-        term = self._term(text, self._with_calls(set(names)), "function")
-        return self._typed(Atom(names[term.signature], term.args))
+        term = self._term(text, self._with_calls(set(self._functions)), "function")
+        return self._typed(Atom(self._functions[term.signature], term.args))
 
     def admitting(self, model: Model, fact: Atom) -> Model:
         """A table's variables range over the objects seen in their places; a fact may add one."""
@@ -145,10 +146,11 @@ class Names:
         )
 
     @cached_property
-    def _functions(self) -> set[Signature]:
-        """A name with a space inside was made up by a reader."""
+    def _functions(self) -> dict[Signature, str]:
+        """By written signature, the name in the model. One with a space inside is made up."""
         used = {term.signature for term, _ in _function_terms(self._model)}
-        return {each for each in used if self._model.syntax != "pddl" or " " not in each[0][:-1]}
+        written = {(name.removesuffix(" "), arity): name for name, arity in used}
+        return {key: name for key, name in written.items() if name[0] == "'" or " " not in key[0]}
 
     @cached_property
     def _places(self) -> tuple[dict[_Place, set[str]], dict[_Place, set[str]]]:

@@ -59,7 +59,7 @@ class Lateness(Breach):
         return f"{self.action} would be too late for {self.fact}: {deadline}"
 
 
-class Shortfall(Breach):
+class NumericBreach(Breach):
     """A broken condition on numbers, with the `values` that its terms would have by then."""
 
     values: tuple[tuple[str, Fraction | None], ...] = ()

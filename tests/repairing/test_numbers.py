@@ -9,6 +9,7 @@ from satplan.api.loading import plan_source
 from satplan.api.repairing import repairs_after
 from satplan.render.repairs import repair_data, repair_text
 from satplan.repairing.outcome import News
+from tasks import ROOT
 
 DOMAIN = """(define (domain d) (:types truck place)
   (:predicates (at ?t - truck ?p - place) (pump ?p - place))
@@ -130,6 +131,21 @@ def test_a_plan_of_many_repeats_is_kept(plan, observed, change):
       (:init (= (fuel) {tank}) (= (tank) {tank}) (= (far) 0)))"""
     found = repaired(satplan.parse(TANK, problem), plan, 0, observed=[observed])
     assert found.change == change and found.least
+
+
+def test_a_table_takes_values_and_comparisons_as_it_writes_them():
+    folder = ROOT / "domains" / "delivery-robot"
+    monitor = satplan.Monitor(satplan.load(folder / "robot.pl"), folder / "errand.plan")
+    monitor.finish("recharge(r1, dock)")
+    assert monitor.observe("charge(r1) = 29/2") is None
+    assert monitor.observe("distance(store, lab) = 7").fact == "charge(r1) >= 5"
+    assert monitor.change_goals(add="charge(r1) =\\= 4.5", drop="5 =< charge(r1)")
+    assert monitor.change_goals(add="charge(r1) =:= 4.5") is None
+    assert monitor.change_goals(add="20-charge(r1) < 15", drop="charge(r1) = 4.5")
+    assert monitor.repair().added == ("recharge(r1,dock)",)
+    for text, said in ("chrge(r1) = 3", "mean `charge`"), ("charge(r1) <= 3", "write `=<`"):
+        with pytest.raises(satplan.InputError, match=said):
+            monitor.observe(text)
 
 
 def test_a_value_changes_the_durations_to_come():

@@ -35,6 +35,10 @@ HASTY = (ROOT / "domains" / "crew" / "hasty.plan").read_text()
 CUPS = dict(zip(("domain", "problem"), cups(3), strict=True))
 MISSPELT = {**CUPS, "problem": CUPS["problem"].replace("(up c1)", "\n(upp c1)")}
 UNREACHABLE = {**LAMP, "problem": "initial([closed(case)]). goal([inside(batteries)])."}
+ROBOT = {
+    field: (ROOT / "domains" / "delivery-robot" / name).read_text()
+    for field, name in [("domain", "robot.pl"), ("plan", "errand.plan")]
+}
 MISHAP = ["outside(batteries)", "not(inside(batteries))"]
 
 
@@ -69,6 +73,12 @@ def timeless(result):
             "repair",
             {**LAMP, "plan": BATTERIES, "done": 3, "observe": MISHAP},
             f"--done 3 --observe {MISHAP[0]} --observe {MISHAP[1]}",
+            "solved",
+        ),
+        (
+            "repair",
+            {**ROBOT, "done": 1, "observe": ["charge(r1)=3"], "goals": ["charge(r1)>=11"]},
+            "--done 1 --observe charge(r1)=3 --goal charge(r1)>=11",
             "solved",
         ),
         ("rules", {**LAMP, "cover": "initial"}, "--cover initial", "solved"),

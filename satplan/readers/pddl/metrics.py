@@ -144,6 +144,12 @@ def only_tallies_cost(model: Model) -> bool:
     return Atom(TOTAL_COST) not in used + [each.term for each in updates if not each.additive]
 
 
+def tallies(model: Model) -> dict[Atom, Fraction]:
+    """The initial values of the terms that only add up a plan's cost or length for the metric."""
+    terms = [_ACTIONS, *[Atom(TOTAL_COST)] * only_tallies_cost(model)]
+    return {term: model.functions[term] for term in terms if term in model.functions}
+
+
 def _weight_of(term: Atom) -> Atom:
     return Atom(f"weight of {term.name}", term.args)
 

@@ -89,7 +89,7 @@ class _Reader:
                         fact, f"`{fact}` names no number", "write it like `charge(R) >= _`"
                     )
                 elif self._is_expression(script, *fact.args):
-                    literals.append(Literal(self._unjoined(fact), positive))
+                    literals.append(Literal(unjoined(fact, self._valued), positive))
             elif kind == "initial" and positive and fact.name in (EQUALITY, *COMPARISONS):
                 self._value(script, fact)
             elif self._is_effect(fact, kind):
@@ -97,7 +97,7 @@ class _Reader:
                     hint = f"write it in the list of an `{ADDS}` entry, without `not`"
                     script.error(fact, f"`{fact}` changes a number", hint)
                 elif _is_function(script, fact.args[0]) & self._is_expression(script, fact.args[1]):
-                    updates.append(self._unjoined(fact))
+                    updates.append(unjoined(fact, self._valued))
             elif after_number and number(fact.text) is not None:
                 hint = "write a number like `1000` or `2.5`, without a comma"
                 script.error(fact, f"expected a fact, but found the number `{fact}`", hint)
@@ -128,30 +128,32 @@ class _Reader:
             script.error(fact, f"`{term}` is given two values", "remove one of the two")
 
     def _is_expression(self, script: Script, *terms: Term) -> bool:
-        found = function_terms(self._unjoined(compound(BRACKETS, terms)))
+        found = function_terms(unjoined(compound(BRACKETS, terms), self._valued))
         return all(_is_function(script, each) for each in found)
 
-    def _unjoined(self, term: Term) -> Term:
-        """With `10-level(J)` as a subtraction, where only its parts are numbers."""
-        if term.name == CHAIN:
-            parts = [part for arg in term.args for part in self._parts(arg)]
-        else:
-            split = (self._parts(arg) for arg in term.args)
-            parts = [compound(CHAIN, (*p,), term.token) if p[1:] else p[0] for p in split]
-        return compound(term.name, tuple(parts), term.token)
 
-    def _parts(self, term: Term) -> list[Term]:
-        if term.name in (CHAIN, BRACKETS):
-            return [self._unjoined(term)]
-        *names, last = term.name.split("-")
-        if not names or term.signature in self._valued or number(term.text) is not None:
-            return [term]
-        if not all([*names, last]):
-            return [term]
-        parts = [*(leaf(name, term.token) for name in names), compound(last, term.args, term.token)]
-        if any(number(part.text) is None and part.signature not in self._valued for part in parts):
-            return [term]
-        return [each for part in parts for each in (leaf("-"), part)][1:]
+def unjoined(term: Term, valued: Collection[Signature]) -> Term:
+    """With `10-level(J)` as a subtraction, where only its parts are numbers."""
+    if term.name == CHAIN:
+        parts = [part for arg in term.args for part in _parts(arg, valued)]
+    else:
+        split = (_parts(arg, valued) for arg in term.args)
+        parts = [compound(CHAIN, (*p,), term.token) if p[1:] else p[0] for p in split]
+    return compound(term.name, tuple(parts), term.token)
+
+
+def _parts(term: Term, valued: Collection[Signature]) -> list[Term]:
+    if term.name in (CHAIN, BRACKETS):
+        return [unjoined(term, valued)]
+    *names, last = term.name.split("-")
+    if not names or term.signature in valued or number(term.text) is not None:
+        return [term]
+    if not all([*names, last]):
+        return [term]
+    parts = [*(leaf(name, term.token) for name in names), compound(last, term.args, term.token)]
+    if any(number(part.text) is None and part.signature not in valued for part in parts):
+        return [term]
+    return [each for part in parts for each in (leaf("-"), part)][1:]
 
 
 def _constant(term: Term) -> Fraction | None:
