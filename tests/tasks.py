@@ -63,4 +63,10 @@ def porter_for_pay(count):
         f"(define (problem p) (:domain porter) (:objects left right {' '.join(bags)})"
         f" (:init (free left) (free right) (= (pay) 10) {start})"
         f" (:goal (and {goal})) (:metric maximize (pay)))"
+
+
+def table_operator(call, needs="", adds="", deletes=""):
+    return (
+        f"precondition({call}, [{needs}]). deletepostcondition({call}, [{deletes}]).\n"
+        f"addpostcondition({call}, [{adds}]).\n"
     )

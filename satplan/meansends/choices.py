@@ -144,7 +144,9 @@ class Chooser:
                 step = Step(index, tuple([binding[name] for name, _ in action.parameters]))
                 parts = conjuncts(action.precondition) if binding else ()
                 tests = tuple(part.bind(binding) for part in parts if isinstance(part, Atom))
-                yield _Instance(step, call, needs, tests)
+                # A missing static number, too, narrows the variables that the row leaves open.
+                if is_ground(pattern) or not any(map(self._gaps.is_void, tests)):
+                    yield _Instance(step, call, needs, tests)
 
     def _bindings(self, index: int, pattern: Atom) -> Iterator[Binding]:
         """Static facts narrow the variables that the row leaves open."""

@@ -22,9 +22,16 @@ class Gaps:
     def is_numeric(self, difference: Difference) -> bool:
         return signed(difference)[0].name in self._model.varying
 
+    def is_void(self, atom: Atom) -> bool:
+        """Whether it is a comparison with a static term that has no value, and so never holds."""
+        model = self._model
+        terms = self._terms(atom) if atom.name in model.varying else ()
+        return any(model.is_static(term) and term not in model.functions for term in terms)
+
     def directions(self, difference: Difference) -> list[Atom]:
         """All that it could want, in any state."""
-        terms = self._model.numbers_read(signed(difference)[0])
+        atom = signed(difference)[0]
+        terms = [] if self.is_void(atom) else self._model.numbers_read(atom)
         return [direction(term, way) for term in terms for way in (UP, DOWN, EITHER)]
 
     def wants(self, difference: Difference, state: State) -> tuple[Atom, ...]:

@@ -177,7 +177,7 @@ class RecursiveSolver:
         return soonest == 0
 
     def _setback(self, call: Invocation, differences: Differences) -> tuple[Difference, Why] | None:
-        """Breadth-first has none, since no branch can keep it from the others."""
+        """Breadth-first needs none of these, since no branch can keep it from the others."""
         gaps, (frame, state, done, start) = self._gaps, call
         if not (self._model.varying and done and start) or self._breadth_first:
             return None

@@ -1,6 +1,7 @@
 """A comparison as a table of methods, with their plans side by side."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -10,19 +11,22 @@ from satplan.engines.ledger import Score
 from satplan.engines.result import Result
 from satplan.model.numeric import show_number
 from satplan.model.request import Measure
+from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
 from satplan.render.text import proven
 
-_MEASURES = ("actions", "steps", "cost")
+_MEASURES: tuple[Measure, ...] = ("actions", "steps", "cost")
 _HEADINGS = ("method", "outcome", *_MEASURES, "first plan", "time", "effort", "proven")
 _FIGURES = range(2, 7)
 _EFFORTS = ("choice", "conflict", "horizon", "state")
 
 
 def comparison_report(comparison: Comparison, interrupted: bool = False) -> Report:
-    diagnostics = (d for attempt in comparison.attempts for d in attempt.result.diagnostics)
+    # A method that cannot take the task says so in its row.
+    results = (each.result for each in comparison.attempts if each.result.status != "unsupported")
+    diagnostics = (d for result in results for d in result.diagnostics)
     status = "interrupted" if interrupted else "compared"
     fields, words = partial(comparison_data, comparison), partial(comparison_text, comparison)
     return Report(status, fields, words, [*dict.fromkeys(diagnostics)])
@@ -56,19 +60,27 @@ def _row(attempt: Attempt, measure: Measure) -> tuple[str, ...]:
     return (
         attempt.method,
         result.status.replace("_", " "),
-        *(show_number(getattr(Score.of(plan), each)) if plan else "-" for each in _MEASURES),
+        *(show_number(_value(plan, each)) if plan else "-" for each in _MEASURES),
         *("-" if seconds is None else f"{seconds:.3f} s" for seconds in times),
         ", ".join(efforts) or "-",
         ", ".join(_proofs(result, measure)) or "nothing",
     )
 
 
+def _value(plan: Plan, measure: Measure) -> Fraction:
+    return plan.cost if measure == "cost" else Fraction(getattr(Score.of(plan), measure))
+
+
 def _proofs(result: Result, measure: Measure) -> list[str]:
     if result.status == "unsolvable":
         return ["no plan exists"]
+    if result.status == "unsupported":
+        return []
     proofs = proven(result.optimal, result.plan) if result.plan else []
     if measure not in result.optimal and (bound := result.lower_bounds.get(measure)):
         proofs.append(f"{measure} at least {show_number(bound)}")
+    if measure not in result.optimal and (bound := result.upper_bounds.get(measure)) is not None:
+        proofs.append(f"{measure} at most {show_number(bound)}")
     return proofs
 
 
@@ -85,13 +97,13 @@ def _notes(attempt: Attempt) -> list[str]:
 
 def _gaps(comparison: Comparison) -> list[str]:
     measure, attempts = comparison.measure, comparison.attempts
-    values = {name: getattr(Score.of(r.plan), measure) for name, r, _ in attempts if r.plan}
-    least = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
+    values = {name: _value(r.plan, measure) for name, r, _ in attempts if r.plan}
+    best = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
     shape = "cost {}" if measure == "cost" else f"{{}} {measure}"
     return [
-        f"{name}: {shape.format(show_number(value))} against a proven {show_number(least)}."
+        f"{name}: {shape.format(show_number(value))} against a proven {show_number(best)}."
         for name, value in values.items()
-        if least is not None and value > least
+        if best is not None and value != best
     ]
 
 
