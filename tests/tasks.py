@@ -63,6 +63,7 @@ def porter_for_pay(count):
         f"(define (problem p) (:domain porter) (:objects left right {' '.join(bags)})"
         f" (:init (free left) (free right) (= (pay) 10) {start})"
         f" (:goal (and {goal})) (:metric maximize (pay)))"
+    )
 
 
 def table_operator(call, needs="", adds="", deletes=""):
