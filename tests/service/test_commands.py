@@ -14,6 +14,7 @@ import httpx
 
 from satplan.api import nets, validating
 from satplan.model.request import Limits
+from satplan.readers.report import counted
 from satplan.runtime.supervisor import confined
 from satplan.service.app import application
 from satplan.service.commands import COMMANDS
@@ -161,6 +162,7 @@ def test_the_server_itself_parses_none_of_a_users_text(command, options):
     finally:
         sys.setprofile(None)
     assert outcome.status in ("ok", "valid", "solved", "unsolvable")
+    called.discard(counted.__code__)  # It only words a plural.
     parsing = [code for code in called if code.co_filename.startswith(readers) and code.co_argcount]
     assert [code.co_qualname for code in parsing] == []
 
