@@ -1,5 +1,6 @@
 """The engines that only tasks with numbers need."""
 
+from contextlib import suppress
 from fractions import Fraction
 from math import inf
 from random import Random
@@ -29,6 +30,19 @@ def whole_goal(context: Context) -> Engine:
     """Means-ends CP-SAT, asked for all goals at once."""
     if (plan := (yield from context.once(_planner).whole_goal())) is not None:
         context.offer(plan, "cpsat")
+
+
+def seeded(context: Context) -> Engine:
+    """Means-ends CP-SAT on the operators that a written table puts first."""
+    from satplan.meansends.rolling import RollingPlanner
+
+    with suppress(Unsolvable):
+        part = context.scope.restricted(context.recommender.seeds()).pruned()
+        view = context.within(part)
+        if part.task.numbers is None:
+            yield from horizons.deepen(view)
+        elif (plan := (yield from RollingPlanner(Recommender(part)).whole_goal())) is not None:
+            view.offer(plan, "cpsat")
 
 
 def segments(context: Context) -> Engine:

@@ -183,6 +183,7 @@ ENGINES = (
         *PATHS,
     )._replace(head_start=_for_a_small_task),
     _numeric("search.exhaust", ("search",), {"plan": Slot(0.03)}, *PATHS),
+    _rolling("numeric.seeded", {})._replace(head_start=_for_a_table),
     _rolling("numeric.whole_goal", {"plan": Slot(0.6), "horizon": Slot(0.1, 1)}),
     _rolling("numeric.segments", {"plan": Slot(), "horizon": Slot(0.2, 1)}),
     _rolling("numeric.lns", {"cost": Slot(2), "metric": Slot(2, None)}),

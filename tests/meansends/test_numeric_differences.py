@@ -126,12 +126,13 @@ def test_plans_of_random_tables_hold_by_plain_arithmetic(monkeypatch):
 
 @pytest.mark.parametrize("chosen", ["up", "also", "climb"])
 @pytest.mark.parametrize("pattern", ["{} >= _", "_ < {}", "{} =:= _", "x + y >= 3"])
-def test_a_row_steers_both_solvers(chosen, pattern):
+def test_a_row_steers_each_solver(chosen, pattern):
     row = f"recommended([{pattern.format('y' if chosen == 'climb' else 'x')}], {chosen})."
     table = text(UP + operator("also", "", "increase(x, 1)") + CLIMB + row, "x + y >= 3")
     assert plans(table) == [[chosen] * 3]
     scope = Scope.of(model := satplan.parse(table))
     assert [model.show_step(scope.steps[a]) for a in Recommender(scope).seeds()] == [chosen]
+    assert satplan.solve(model, jobs=1).plan.actions == (chosen,) * 3
 
 
 def test_the_derived_table_has_only_the_ways_that_an_operator_can_go():
