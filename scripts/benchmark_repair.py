@@ -21,6 +21,7 @@ from satplan.grounding.simulator import Simulator
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
 from satplan.model.numeric import Arithmetic, Comparison, show_comparison
+from satplan.readers.pddl.metrics import tallies
 from satplan.repairing.outcome import Repair
 from satplan.semantics.actions import Interpreter, Revaluation
 from satplan.statespace.progression import Progression
@@ -57,6 +58,7 @@ def disturbances(model: satplan.Model) -> Iterator[list[str]]:
     grounding, random = ground(model), Random(0)
     simulator = Simulator(grounding.task)
     forward = Progression(simulator, grounding.task.costs)
+    unseen = tallies(model)
     for _ in range(DRAWS):
         state, steps = simulator.init, list[Step]()
         while len(steps) < STRAY_ACTIONS and (moves := forward.successors(state)):
@@ -64,7 +66,7 @@ def disturbances(model: satplan.Model) -> Iterator[list[str]]:
             steps.append(grounding.step(action))
         run = Interpreter(model)
         values = dict(literal for step in steps for literal in run.attempt(step) or ())
-        yield [observation(model, *change) for change in values.items()]
+        yield [observation(model, *change) for change in values.items() if change[0] not in unseen]
 
 
 def observation(model: satplan.Model, atom: Atom, value: bool | Revaluation) -> str:

@@ -1,10 +1,12 @@
 """A repair as data, and as a diff against the old plan."""
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import partial
 from itertools import takewhile
+from math import inf
 from operator import eq
 from typing import Any
 
@@ -15,6 +17,9 @@ from satplan.render.reports import Report, plain, result_data
 from satplan.render.results import result_text
 from satplan.render.text import parallel_lines, timed_lines
 from satplan.repairing.outcome import NumericBreach, Repair
+
+MAX_PAIRS = 10_000
+"""Of equal actions in two plans. The search for the longest matches slows with their number."""
 
 
 def repair_report(repair: Repair) -> Report:
@@ -112,9 +117,36 @@ def _stretches(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[Sequenc
     tail = _agreeing(old[head:][::-1], new[head:][::-1])
     before, after = old[head : len(old) - tail], new[head : len(new) - tail]
     yield old[:head], new[:head]
-    for _, first, last, start, end in SequenceMatcher(None, before, after, False).get_opcodes():
-        yield before[first:last], after[start:end]
+    counts = Counter(before)
+    if sum(counts[action] for action in after) > MAX_PAIRS:
+        yield from _greedy_stretches(before, after)
+    else:
+        for _, first, last, start, end in SequenceMatcher(None, before, after, False).get_opcodes():
+            yield before[first:last], after[start:end]
     yield old[len(old) - tail :], new[len(new) - tail :]
+
+
+def _greedy_stretches(
+    old: Sequence[str], new: Sequence[str]
+) -> Iterator[tuple[Sequence[str], ...]]:
+    """Of two actions that differ, it passes the one that the other plan takes later."""
+    turns: defaultdict[tuple[int, str], list[int]] = defaultdict(list)
+    for side, plan in enumerate((old, new)):
+        for place, action in enumerate(plan):
+            turns[side, action].append(place)
+
+    def wait(side: int, action: str, place: int) -> float:
+        found = bisect_left(places := turns[side, action], place)
+        return places[found] - place if found < len(places) else inf
+
+    at = to = 0
+    while at < len(old) and to < len(new):
+        gone = wait(1, old[at], to), len(old) - at
+        come = wait(0, new[to], at), len(new) - to
+        drops, adds = (1, 1) if old[at] == new[to] else (1, 0) if gone > come else (0, 1)
+        yield old[at : at + drops], new[to : to + adds]
+        at, to = at + drops, to + adds
+    yield old[at:], new[to:]
 
 
 def _agreeing(one: Sequence[str], other: Sequence[str]) -> int:

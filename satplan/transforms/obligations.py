@@ -97,6 +97,7 @@ def _rest_of(action: Action, left: Fraction, provisional: bool) -> Action:
     return action._replace(
         precondition=Not(_RESUMED),
         effects=(),
+        updates=(),
         duration=(Case((length,)),),
         durative=action.durative._replace(invariant=invariant, longest=length),
     )

@@ -131,6 +131,9 @@ def test_a_plan_of_many_repeats_is_kept(plan, observed, change):
       (:init (= (fuel) {tank}) (= (tank) {tank}) (= (far) 0)))"""
     found = repaired(satplan.parse(TANK, problem), plan, 0, observed=[observed])
     assert found.change == change and found.least
+    diff = repair_text(found).partition("In order:\n")[2].partition("\n\n")[0].splitlines()
+    assert tuple(line[4:] for line in diff if line[2] != "-") == found.plan.actions
+    assert sum(line[2] in "+-" for line in diff) == change
 
 
 def test_a_table_takes_values_and_comparisons_as_it_writes_them():
