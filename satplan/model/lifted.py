@@ -213,9 +213,13 @@ class Model:
     def refuse(self, feature: Literal["temporal", "numbers"], user: str, hint: str = "") -> None:
         """Raises `InputError` if the task has a feature that a command or an option cannot take."""
         if feature in self.features:
-            what, usual_hint = _REFUSED[feature]
-            message = f"{user} cannot take {what}"
-            raise InputError([Diagnostic("unsupported", message, hint=hint or usual_hint)])
+            raise self.refusal(feature, user, hint)
+
+    @staticmethod
+    def refusal(feature: Literal["temporal", "numbers"], user: str, hint: str = "") -> InputError:
+        what, usual_hint = _REFUSED[feature]
+        message = f"{user} cannot take {what}"
+        return InputError([Diagnostic("unsupported", message, hint=hint or usual_hint)])
 
     @cached_property
     def derived(self) -> frozenset[Signature]:

@@ -1,8 +1,12 @@
 """From a model to verified rules."""
 
+import numpy as np
+
 from satplan.analysis.h2 import Mutexes, forward_pairs
 from satplan.analysis.scope import Scope
+from satplan.grounding.rows import joined
 from satplan.grounding.simulator import Simulator, satisfies
+from satplan.grounding.task import true_literals
 from satplan.model.lifted import Model
 from satplan.model.source import InputError
 from satplan.plans.replay import replay
@@ -11,6 +15,7 @@ from satplan.rules.lifting import worded
 from satplan.rules.regression import HALT, BitRule, merged, regress
 from satplan.rules.ruleset import Coverage, RuleSet
 from satplan.statespace.invariants import StateInvariants, state_variables
+from satplan.transforms.snap_actions import valued_term
 
 MAX_FACTS = 2_000
 MAX_ACTIONS = 50_000
@@ -21,7 +26,7 @@ def compile_rules(
 ) -> tuple[RuleSet, tuple[str, ...] | None]:
     """The rules, and the replayed plan that they give from the initial state, if they give one."""
     # Nothing is pruned: what is irrelevant at the start may matter in another state.
-    scope = Scope.of(model)
+    scope = _without_numbers(Scope.of(model))
     _check_size(scope)
     simulator, invariants = scope.simulator, _invariants(scope, cover)
     rules = []
@@ -37,6 +42,26 @@ def compile_rules(
         trace = replay(model, list(map(scope.grounding.step, actions)))
         plan = tuple(map(model.show_step, trace.steps))
     return worded(scope, rules, cover), plan
+
+
+def _without_numbers(scope: Scope) -> Scope:
+    """Without the facts that terms have values, which a user's state cannot name.
+
+    Raises `InputError` if a condition depends on a number that changes, or on its first value.
+    """
+    task, model = scope.task, scope.grounding.model
+    if not model.updated:
+        return scope
+    valued = np.array([bool(atom and valued_term(atom)) for atom in scope.atoms], bool)
+    rows = task.preconditions, task.conditions, task.rule_bodies
+    read = joined([task.goal, *(each.values for each in rows)])
+    if (
+        task.numbers
+        or not np.isin(read[valued[read >> 1]], true_literals(task.init)[task.init]).all()
+    ):
+        raise model.refusal("numbers", "`rules`")
+    actions = np.arange(task.action_count)
+    return Scope(scope.grounding, task.projected(actions, ~valued, task.goal, task.init))
 
 
 def _check_size(scope: Scope) -> None:

@@ -17,6 +17,7 @@ from satplan.model.formulas import EQUALITY, Atom, conjuncts
 from satplan.model.lifted import Model
 from satplan.rules.regression import HALT, BitRule
 from satplan.rules.ruleset import Coverage, GeneralRule, Rule, RuleSet
+from satplan.semantics.interference import static_world
 
 VARIABLES = ("?x", "?y", "?z", "?w")
 MAX_EXCEPTIONS = 3
@@ -62,7 +63,7 @@ class _Lifter:
 
     def __init__(self, model: Model, rules: dict[Pattern, tuple[Atom, ...]]) -> None:
         self.uncovered = set(rules)
-        self._types, self._facts = model.types, frozenset(model.init)
+        self._types, self._world = model.types, static_world(model)
         widest_first = sorted(model.types, key=lambda kind: -len(model.types[kind]))
         self._type_of = {name: kind for kind in widest_first for name in model.types[kind]}
         self._alike = Counter(map(_shape, rules))
@@ -122,7 +123,7 @@ class _Lifter:
         return [value for value in self._types[kind] if self._hold(own, {name: value})]
 
     def _hold(self, static: Sequence[Atom], binding: dict[str, str]) -> bool:
-        return all(atom.bind(binding) in self._facts for atom in static)
+        return all(atom.bind(binding).args in self._world[atom.signature].ranks for atom in static)
 
 
 def _inequalities(
