@@ -16,8 +16,9 @@ from satplan.explaining.oracle import QUICK_SHARE
 from satplan.plans.plan import Plan
 
 MAX_FIXES = 3
-MAX_ROUNDS = 12
-"""Rounds of looking for a plan that needs less than the last: a little, and then by half."""
+MAX_ROUNDS = 16
+"""Rounds of looking for a plan that needs less than the last: in turn a little less and half as
+much, and only half once a little has brought no more than that."""
 
 Move = TypeVar("Move")
 
@@ -59,13 +60,14 @@ class Bisection(ABC, Generic[Move]):
             self._tighten(move)
         yield self.fix(self.plan)
         for move in self.amounts:
-            short = 0
+            short, creeping = 0, False
             for halving in islice(cycle([False, True]), MAX_ROUNDS):
                 if (enough := self.amounts[move]) <= short + 1:
                     break
-                amount = (short + enough) // 2 if halving else enough - 1
+                amount = (short + enough) // 2 if halving or creeping else enough - 1
                 if self.solves(self.amounts | {move: amount}):
                     self._tighten(move)
+                    creeping |= self.amounts[move] == enough - 1
                     yield self.fix(self.plan)
                 else:
                     short = amount

@@ -117,25 +117,26 @@ class _Diagnosis:
         self._fixes: dict[str, tuple[Fix, ...]] = dict.fromkeys(FIX_KINDS, ())
 
     def stages(self) -> Iterator[Explanation]:
-        causes, amounts = self._causes, self._timing() if self._model.temporal else self._values()
+        causes, temporal = self._causes, self._model.temporal
+        amounts = self._timing() if temporal else self._values()
         if goals := self._shown(causes.unreachable):
             self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
             yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)
-        yield from islice(amounts, 1)
+        early = iter(()) if causes.blames_a_fact() else amounts
+        # Without a proof, each set of goals may take all its time, and leave none for the values.
+        yield from islice(early, 1 if self._proven or temporal else None)
         if self._proven and not goals:
             yield from self._conflict()
-        if not self._proven and not self._model.temporal:
-            # Each set of goals may take all its time, which would leave none for the values.
-            yield from amounts
         self._fixes["drop"] = fewest_to_drop(self._bounded, causes.goals, self._conflicts)
         yield self._update()
-        yield from amounts
+        yield from early
         # Where only the horizon may be at fault, nothing says that a fact is missing.
         if self._found.status != "no_plan_within_horizon":
             excuses = ExcuseSearch(self._bounded, causes)
             for fixes in excuses.fixes(self._proven):
                 self._fixes["add"] = fixes
                 yield self._update(chain=causes.chain(next(iter(excuses.facts), None)))
+        yield from amounts
 
     def _timing(self) -> Iterator[Explanation]:
         if not self._causes.unreachable:

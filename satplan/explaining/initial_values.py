@@ -5,11 +5,10 @@ the next smaller is and the function is monotone.
 """
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
-from itertools import islice
+from itertools import islice, zip_longest
 from math import ceil
 from typing import NamedTuple
 
@@ -26,19 +25,20 @@ from satplan.model.lifted import Model
 from satplan.model.numeric import parts
 from satplan.model.request import Request
 from satplan.plans.plan import Plan, checked_plan
-from satplan.plans.replay import InvalidPlan
 from satplan.readers.pddl.metrics import repriced
+from satplan.semantics.actions import Interpreter
 from satplan.transforms.snap_actions import valued_term
 
 AMPLE = 100
 """Times the task's largest number: the most by which a value is moved."""
 MAX_DECIMALS = 12
-MAX_SINGLES = 12
-"""Values that are tried alone before all are tried together."""
+MAX_SINGLES = 16
+"""Moves that are tried alone, before some are tried together."""
 TRIAL_WORK, WORK_PER_LITERAL = 15_000, 10
 """Microseconds for a small changed task. One allowance goes to guesses, and one to each proof."""
-MAX_UNDECIDED = 4
-"""Guesses that end with neither a plan nor a proof, and so take all their time."""
+UNDECIDED_SHARE = 2
+"""Of the allowance, for guesses that end with neither a plan nor a proof."""
+MAX_GROUPS = 3
 
 
 class Move(NamedTuple):
@@ -85,8 +85,9 @@ class ValueSearch:
             earlier = fixes
             for fix in search.shrinking():
                 yield (fixes := (*earlier, fix))
-            if self._is_least(search) and search.plan:
-                yield (fixes := (*earlier, search.fix(search.plan)._replace(smallest=True)))
+            smallest = self._is_least(search)
+            assert search.plan
+            yield (fixes := (*earlier, search.fix(search.plan)._replace(smallest=smallest)))
 
     def value(self, move: Move, amount: int) -> Fraction:
         """A term that has none starts from 0, which is its first amount."""
@@ -98,28 +99,33 @@ class ValueSearch:
         return repriced(replace(self.model, functions={**self.model.functions, **values}))
 
     def outcome(self, amounts: Amounts, share: float = QUICK_SHARE) -> InlineResult:
-        if (key := frozenset(amounts.items())) not in self._outcomes:
+        key = frozenset(amounts.items())
+        if key not in self._outcomes or (self.known(amounts).status == "not_found" and share >= 1):
             self._outcomes[key] = self.oracle.solve(self.changed(amounts), share)
         return self._outcomes[key]
 
+    def known(self, amounts: Amounts) -> InlineResult:
+        return self._outcomes.get(frozenset(amounts.items()), InlineResult("not_found"))
+
     def _likeliest_first(self) -> list[Atom]:
-        """Those that keep something out of reach, those that change, and then the others."""
+        """Those that are missing, and then by how near they are to what is out of reach."""
         model, causes = self.model, self._causes
         compared = map(causes.reach.ranges.comparison, self._blocked())
         blamed = dict.fromkeys(term for comparison in compared for term in comparison.terms)
+        owners = {term.args for term in blamed or model.functions if model.varies(term)}
         facts = (each for each in causes.graph.depths if isinstance(each, Atom))
-        missing = list(filter(None, map(valued_term, facts)))
         in_goal = {t.name for each in occurrences(model.goal) for t in model.numbers_read(each[0])}
-        # To start where the goal wants a number is a fix, but seldom the one that is meant.
-        known = sorted(
-            (
-                term
-                for term in dict.fromkeys([*blamed, *model.functions])
-                if term in model.functions
-            ),
-            key=lambda t: (t not in blamed, t.name in in_goal, t.signature not in model.updated),
+
+        def rank(term: Atom) -> tuple[bool, ...]:
+            # A capacity has the arguments of what it holds. To start where the goal wants a number
+            # is a fix, but seldom the one that is meant.
+            is_far = term.args not in owners
+            return term.name in in_goal, is_far, term not in blamed, not model.varies(term)
+
+        known = filter(model.functions.__contains__, [*blamed, *model.functions])
+        return list(
+            dict.fromkeys([*filter(None, map(valued_term, facts)), *sorted(known, key=rank)])
         )
-        return list(dict.fromkeys(missing + known))
 
     def _blocked(self) -> list[Atom | Not]:
         literals = (each for each in self._causes.graph.depths if isinstance(each, Atom | Not))
@@ -127,45 +133,57 @@ class ValueSearch:
 
     def _starts(self) -> Iterator["_Revaluing"]:
         """Searches that have a first plan: for one value, or failing that for several."""
+        moves = [Move(term, way) for term in varied(self._terms) for way in (1, -1)]
+        moves = [move for move in moves if self._most(move) and not self._is_futile(move)]
+        # A load or a count that starts at 0 is seldom meant to start below it.
+        moves.sort(key=lambda move: move.direction < 0 and not self.model.functions.get(move.term))
         fixed: set[Atom] = set()
-        undecided = 0
-        for trial, (move, amount) in enumerate(self._guesses(fixed), 1):
-            if (search := _Revaluing(self)).solves({move: amount}):
+        undecided = 0.0
+        for trial, (move, amount) in enumerate(self._guesses(moves[:MAX_SINGLES], fixed), 1):
+            share = QUICK_SHARE if fixed or undecided else 1
+            if (search := _Revaluing(self)).solves({move: amount}, share):
                 fixed.add(move.term)
                 yield search
-            undecided += self.outcome({move: amount}).status == "not_found"
+            undecided += share * (self.known({move: amount}).status == "not_found")
             # Further fixes are worth less than the first.
-            if undecided >= MAX_UNDECIDED or trial * (1 + 2 * len(fixed)) >= self._trials:
+            spent = max(undecided / UNDECIDED_SHARE, trial / self._trials)
+            if spent * (1 + len(fixed)) >= 1:
                 break
-        moves = (Move(term, way) for term in self._terms for way in (1, -1))
-        most = {m: self._most(m) for m in moves if self._only_helps(m) and self._most(m)}
-        if most and not fixed and (search := _Revaluing(self)).needed(most, 1):
-            yield search
+        for group in () if fixed else self._groups(moves):
+            for turn, share in enumerate((1, QUICK_SHARE)):
+                amounts = {move: self._amounts(move)[: turn + 1][-1] for move in group}
+                if (search := _Revaluing(self)).needed(amounts, share):
+                    yield search
+                    return
 
-    def _guesses(self, fixed: set[Atom]) -> Iterator[tuple[Move, int]]:
+    def _guesses(self, moves: list[Move], fixed: set[Atom]) -> Iterator[tuple[Move, int]]:
         """Each move in turn gets its next amount, while its term is not among those `fixed`."""
-        terms = varied(self._terms)
-        moves = [Move(term, way) for term in terms[:MAX_SINGLES] for way in (1, -1)]
-        plans = {move: self._amounts(move) for move in moves if not self._is_futile(move)}
-        for turn in range(max(map(len, plans.values()), default=0)):
-            for move, amounts in plans.items():
-                if turn < len(amounts) and move.term not in fixed:
-                    yield move, amounts[turn]
+        for amounts in zip_longest(*map(self._amounts, moves)):
+            pairs = zip(moves, amounts, strict=True)
+            yield from ((move, n) for move, n in pairs if n and move.term not in fixed)
+
+    def _groups(self, moves: list[Move]) -> list[list[Move]]:
+        """All values of one function, for the likeliest functions; then all that cannot hurt."""
+        alike: dict[object, list[Move]] = {}
+        for move in moves:
+            alike.setdefault((move.term.signature, move.direction), []).append(move)
+        groups = [group for group in alike.values() if group[1:]][:MAX_GROUPS]
+        harmless = list({move.term: move for move in moves if self._only_helps(move)}.values())
+        return groups + [harmless] * (len(harmless) > 1 and harmless not in groups)
 
     def _amounts(self, move: Move) -> list[int]:
-        """The most, if that cannot hurt. Otherwise what comparisons lack, and then a scale."""
+        """The most, and if that may hurt, also what comparisons lack and then a scale."""
         most, ranges = self._most(move), self._causes.reach.ranges
         if self._only_helps(move):
-            return [most] * bool(most)
-        amounts = []
+            return [most]
+        gaps = []
         for comparison in map(ranges.comparison, self._blocked()):
             if move.term in comparison.terms:
                 low, high = interval(difference(comparison), ranges.of)
-                gap = max(low, -high)
-                amounts += [] if isinstance(gap, float) else [ceil(gap / self.unit)]
+                gaps += [] if isinstance(gap := max(low, -high), float) else [ceil(gap / self.unit)]
         scale = [*range(1, 5), *(2**power for power in range(3, most.bit_length()))]
         whole = (ceil(step / self.unit) for step in scale)
-        guesses = [*amounts[:2], *(amount + 1 for amount in amounts[:1]), *whole, *scale, most]
+        guesses = [most, *gaps[:2], *(gap + 1 for gap in gaps[:1]), *whole, *scale]
         return [amount for amount in dict.fromkeys(guesses) if 0 < amount <= most]
 
     def _most(self, move: Move) -> int:
@@ -190,12 +208,14 @@ class ValueSearch:
         # Static numbers decide what an action reads, and so who may share a step.
         steps_may_differ = self.oracle.horizon is not None and self.model.is_static(move.term)
         if self._only_helps(move) and not steps_may_differ:
-            return enough == 1 or is_refuted(self.outcome({move: enough - 1}))
+            if enough > 1 and search.solves({move: enough - 1}, 1):
+                return False
+            return enough == 1 or is_refuted(self.known({move: enough - 1}))
         smaller = ((Move(move.term, way), n) for n in range(1, enough) for way in (1, -1))
         for trial, (other, amount) in enumerate(smaller):
             if trial < self._trials and search.solves({other: amount}):
                 return True
-            if trial >= self._trials or not is_refuted(self.outcome({other: amount})):
+            if trial >= self._trials or not is_refuted(self.known({other: amount})):
                 return False
         return True
 
@@ -206,11 +226,16 @@ class _Revaluing(Bisection[Move]):
         self._values, self._horizon = values, values.oracle.horizon
 
     def adapted(self, plan: Plan, amounts: Amounts) -> Plan | None:
-        with suppress(InvalidPlan):
-            model, request = self._values.changed(amounts), Request(horizon=self._horizon)
-            same = checked_plan(model, plan.instances, plan.engine, request=request)
-            return same if self._horizon is None or len(same.steps) <= self._horizon else None
-        return None
+        """Its net and its cost are left for `fix` to bring up to date: they take far longer."""
+        run = Interpreter(self._values.changed(amounts))
+        if any(run.attempt(step) is None for step in plan.instances) or not run.at_goal():
+            return None
+        fits = self._horizon is None or len(self._checked(plan, amounts).steps) <= self._horizon
+        return plan if fits else None
+
+    def _checked(self, plan: Plan, amounts: Amounts) -> Plan:
+        model, request = self._values.changed(amounts), Request(horizon=self._horizon)
+        return checked_plan(model, plan.instances, plan.engine, request=request)
 
     def solved(self, amounts: Amounts, share: float) -> Plan | None:
         return self._values.outcome(amounts, share).plan
@@ -226,6 +251,8 @@ class _Revaluing(Bisection[Move]):
             )
             for move, amount in self.amounts.items()
         )
+        if plan is not values.known(self.amounts).plan:
+            plan = self._checked(plan, self.amounts)
         return Fix("set", tuple(change.term for change in changes), plan, False, values=changes)
 
 

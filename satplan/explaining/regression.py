@@ -5,6 +5,7 @@ a sample where there are too many: it suggests causes, and proves nothing by wha
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import chain, filterfalse, islice
 from math import prod
 from typing import NamedTuple
@@ -48,7 +49,7 @@ class RegressionGraph:
 
     def __init__(self, reach: RelaxedReachability, targets: Sequence[Formula]) -> None:
         self._reach, self._model = reach, reach.model
-        self._tried = 0
+        self._tried, self._is_helped = 0, cache(reach.ranges.is_helped)
         self._givers: dict[object, list[tuple[_Giver, Callable[[Objects, Binding], bool]]]] = {}
         for action in reach.actions:
             for atom, adds, parameters, condition in action.effects:
@@ -135,9 +136,7 @@ class RegressionGraph:
                 self._tried += 1
                 if (update := schema.update) and isinstance(condition, Atom | Not):
                     term, value = update.term.bind(binding), bound(update.value, binding)
-                    if not self._reach.ranges.is_helped(
-                        condition, Update(term, value, update.additive)
-                    ):
+                    if not self._is_helped(condition, Update(term, value, update.additive)):
                         continue
                 subgoals = tuple(dict.fromkeys(self._reach.unmet(needs, binding)))
                 if subgoals and subgoals not in found and condition not in subgoals:

@@ -1,7 +1,7 @@
 """The root causes of goals that are out of reach, and the chains that lead down to them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial, reduce
 from operator import and_
 
@@ -10,7 +10,7 @@ from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.regression import RegressionGraph
 from satplan.explaining.wording import separate_goals, shown
 from satplan.model.bits import members
-from satplan.model.formulas import ANY_OBJECT, Atom, Formula, Not
+from satplan.model.formulas import ANY_OBJECT, Atom, Formula, Not, occurrences
 from satplan.model.lifted import Model
 from satplan.search import Problem, search
 from satplan.transforms.snap_actions import valued_term
@@ -56,11 +56,7 @@ class RootCauses:
         """
         if not self.targets:
             return None
-        target = self.targets[0]
-        links = self._to_numbers(target)
-        seen = {fact for fact, _, _ in links}
-        further = self._to_fact(links[-1][2] if links else target, towards)
-        links += further if seen.isdisjoint(need for _, _, need in further) else []
+        target, links = self.targets[0], self._links(towards)
         root, show = links[-1][2] if links else target, partial(shown, self.model)
         needs = (
             ChainLink(show(fact), call and self.model.show(call), show(need))
@@ -74,16 +70,39 @@ class RootCauses:
         )
         return Chain(tuple(needs), show(root), self.graph.has_givers(root), tuple(ranges))
 
+    def blames_a_fact(self) -> bool:
+        """Whether there is a chain, and it ends at a fact rather than at a number."""
+        if not self.targets:
+            return False
+        links = self._links(None)
+        return not self._is_numeric(links[-1][2] if links else self.targets[0])
+
+    def _links(self, towards: Atom | None) -> list[_Link]:
+        target, has_givers = self.targets[0], self.graph.has_givers
+        links = self._to_numbers(target)
+        seen = {fact for fact, _, _ in links}
+        further = self._to_fact(last := links[-1][2] if links else target, towards)
+        # Below a comparison, a fact that something gives mostly lacks that same number.
+        is_clear = further and not (self.reach.compares(last) and has_givers(further[-1][2]))
+        return links + further if is_clear and seen.isdisjoint(n for _, _, n in further) else links
+
     def _to_numbers(self, start: Formula) -> list[_Link]:
-        """The links from one comparison down to the next, as far as only numbers are lacking."""
+        """The links from one comparison down to one of other numbers, while only numbers lack."""
         links: list[_Link] = []
         seen, bit = {start}, 1 << len(self._causes)
         while further := self._path(start, bit, lambda c: self._is_numeric(c) and c not in seen):
-            if not seen.isdisjoint(needs := [need for _, _, need in further]):
+            needs = [need for _, _, need in further]
+            if seen & set(needs) or self._functions(needs[-1:]) & self._functions(
+                filter(self.reach.compares, seen)
+            ):
                 break
             links, start = links + further, needs[-1]
             seen.update(needs)
         return links
+
+    def _functions(self, conditions: Iterable[Formula]) -> set[str]:
+        atoms = (each.atom for condition in conditions for each in occurrences(condition))
+        return {term.name for atom in atoms for term in self.model.numbers_read(atom)}
 
     def _is_numeric(self, condition: Formula) -> bool:
         is_value = isinstance(condition, Atom) and valued_term(condition)
