@@ -11,6 +11,7 @@ from satplan.analysis.intervals import Interval, may_hold, reachable_bounds
 from satplan.analysis.pruning import pruned, relevance, restricted
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps
+from satplan.analysis.wording import shown
 from satplan.grounding.grounder import Grounding, ground
 from satplan.grounding.locks import Locks, find_locks
 from satplan.grounding.rows import NONE, Ints
@@ -18,7 +19,6 @@ from satplan.grounding.simulator import Simulator
 from satplan.grounding.task import Task, true_literals
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
-from satplan.semantics.support import show_formula
 
 MUTEX_WORK_FOR_A_PROOF = 5e8
 """Refuting a horizon depends on mutexes far more than finding a plan does."""
@@ -192,7 +192,7 @@ class Scope:
     def _goal(self, literal: int) -> str:
         origin = int(self.task.fact_origins[literal >> 1])
         if part := self.grounding.numeric_goals.get(origin):
-            return f"the goal {show_formula(self.grounding.model, part, {})}"
+            return f"the goal {shown(self.grounding.model, part)}"
         atom = self.grounding.fact(origin)
         if atom is None or atom.name in self.grounding.model.auxiliary:
             return "a part of the goal"

@@ -14,11 +14,12 @@ from pysat.examples.hitman import Hitman
 
 from satplan.analysis import h2
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
+from satplan.analysis.wording import shown
 from satplan.explaining.explanation import Fix, Shortage
+from satplan.explaining.monotonicity import known_signs
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
-from satplan.explaining.ranges import interval, lifted_intervals
-from satplan.explaining.wording import shown
 from satplan.grounding.rows import Bools
+from satplan.model.directions import UP, signs_of
 from satplan.model.formulas import Atom, Formula, Not, Signature, signed
 from satplan.model.lifted import Model
 from satplan.plans.plan import Plan
@@ -161,12 +162,10 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
 
 
 def _numeric_shortage(oracle: Oracle, model: Model) -> Shortage | None:
-    of_term = lifted_intervals(model)
+    signs = known_signs(model)
     read = {term.signature for name in model.varying for term in model.comparisons[name].terms}
     updates = [update for action in model.actions for update in action.updates]
-    rises = {
-        u.term.signature for u in updates if not u.additive or interval(u.value, of_term)[1] > 0
-    }
+    rises = {u.term.signature for u in updates if not u.additive or UP in signs_of(u.value, signs)}
     for function in sorted(read & model.updated, key=lambda each: (each in rises, each)):
         relaxed = never_decreasing(model, function).model
         plan = oracle.solve(relaxed, QUICK_SHARE).plan if relaxed.actions != model.actions else None

@@ -6,14 +6,13 @@ the action, and compares the plans (Fox, Long and Magazzeni, 2017).
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache, partial
 
 from satplan.engines.inline import solve_inline
-from satplan.explaining.explanation import Alternative, Chain, Contribution, Purpose, Service
+from satplan.explaining.explanation import Alternative, Chain, Purpose, Service
 from satplan.explaining.root_causes import RootCauses
-from satplan.explaining.services import NumericServices
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
+from satplan.model.numeric import show_number
 from satplan.model.request import Request
 from satplan.model.source import InputError, Source
 from satplan.plans.plan import Plan, checked_net, checked_plan
@@ -51,26 +50,24 @@ def given_plan(model: Model, source: Source) -> Plan:
 
 def purposes(model: Model, plan: Plan, call: Atom) -> Iterator[Purpose]:
     """A purpose for each time that the plan takes the action."""
-    name, numeric = model.show(call), "numbers" in model.features
-    service = cache(NumericServices(model, plan).of if numeric else partial(_service, plan))
-
-    def services(position: int | None) -> Iterator[Service | Contribution]:
-        while position is not None and (given := service(position)):
-            yield given
-            position = given.user
-
+    name = model.show(call)
     for position in (at for at, action in enumerate(plan.actions) if action == name):
         others, failure = timed_steps(plan.instances, plan.schedule), None
         del others[position]
-        if flaw := Simulation(model, others).flaw:
+        run = Simulation(model, others)
+        if flaw := run.flaw:
             who = model.show_step(others[flaw.at.owner].step) if flaw.at else "the goal"
             failure = f"{who} lacks {flaw.fact}"
-        yield Purpose(position, tuple(services(position)), failure)
+        elif run.trace and (run.trace.cost - plan.cost) * (-1 if plan.maximizes else 1) > 0:
+            values = show_number(run.trace.cost), show_number(plan.cost)
+            failure = "the metric is {} instead of {}".format(*values)
+        yield Purpose(position, tuple(_services(plan, position)), failure)
 
 
-def _service(plan: Plan, position: int) -> Service | None:
-    facts, user = plan.chunks[position]
-    return Service(facts, user) if facts else None
+def _services(plan: Plan, position: int | None) -> Iterator[Service]:
+    while position is not None and plan.chunks[position].to_get:
+        facts, position = plan.chunks[position]
+        yield Service(facts, position)
 
 
 def alternatives(

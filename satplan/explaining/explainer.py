@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
+from satplan.analysis.wording import shown
 from satplan.engines.inline import InlineResult, solve_inline
 from satplan.engines.ledger import Contradiction
 from satplan.explaining.conflicts import GoalMutexes, fewest_to_drop, minimal_unsolvable, shortage
@@ -16,7 +17,6 @@ from satplan.explaining.initial_values import ValueSearch
 from satplan.explaining.oracle import Oracle, is_refuted
 from satplan.explaining.root_causes import RootCauses
 from satplan.explaining.temporal_relaxation import timing_fixes
-from satplan.explaining.wording import shown
 from satplan.model.formulas import Atom, Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request

@@ -101,24 +101,13 @@ class Service(NamedTuple):
     user: int | None
 
 
-class Contribution(NamedTuple):
-    """A change of `number` in favour of the comparison in `facts`, which `user` needs.
-
-    Without one, an effect of the user reads the number, or the metric does if that is None.
-    """
-
-    facts: tuple[str, ...]
-    user: int | None
-    number: str
-
-
 class Purpose(NamedTuple):
     """What one action of the plan is for: each service is given by the user of the one before."""
 
     position: int
-    services: tuple[Service | Contribution, ...]
+    services: tuple[Service, ...]
     without: str | None
-    """What fails if only this action is left out. None if the plan still holds."""
+    """What fails if only this action is left out, or how the metric gets worse."""
 
 
 class Alternative(NamedTuple):

@@ -18,8 +18,9 @@ from satplan.explaining.excuses import varied
 from satplan.explaining.explanation import Fix, ValueChange
 from satplan.explaining.monotonicity import Monotonicity
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
-from satplan.explaining.ranges import difference, interval
+from satplan.explaining.ranges import interval
 from satplan.explaining.root_causes import RootCauses
+from satplan.model.directions import excess
 from satplan.model.formulas import Atom, Not, occurrences
 from satplan.model.lifted import Model
 from satplan.model.numeric import parts
@@ -27,7 +28,7 @@ from satplan.model.request import Request
 from satplan.plans.plan import Plan, checked_plan
 from satplan.readers.pddl.metrics import repriced
 from satplan.semantics.actions import Interpreter
-from satplan.transforms.snap_actions import valued_term
+from satplan.transforms.total_functions import valued_term
 
 AMPLE = 100
 """Times the task's largest number: the most by which a value is moved."""
@@ -57,7 +58,7 @@ class ValueSearch:
     def __init__(self, oracle: Oracle, causes: RootCauses, refuted: bool) -> None:
         self.oracle, self.model = oracle, oracle.model
         self._causes, self._refuted = causes, refuted
-        written = [difference(comparison) for comparison in self.model.comparisons.values()]
+        written = [excess(comparison) for comparison in self.model.comparisons.values()]
         written += [update.value for action in self.model.actions for update in action.updates]
         numbers = {part for each in written for part in parts(each) if isinstance(part, Fraction)}
         monotonicity = Monotonicity(self.model)
@@ -179,7 +180,7 @@ class ValueSearch:
         gaps = []
         for comparison in map(ranges.comparison, self._blocked()):
             if move.term in comparison.terms:
-                low, high = interval(difference(comparison), ranges.of)
+                low, high = interval(excess(comparison), ranges.of)
                 gaps += [] if isinstance(gap := max(low, -high), float) else [ceil(gap / self.unit)]
         scale = [*range(1, 5), *(2**power for power in range(3, most.bit_length()))]
         whole = (ceil(step / self.unit) for step in scale)

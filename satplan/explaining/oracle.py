@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from satplan.analysis.wording import metric_need
 from satplan.engines.inline import InlineResult, solve_inline
-from satplan.explaining.wording import metric_need
 from satplan.model.formulas import And, Atom, Formula, conjuncts
 from satplan.model.lifted import Model
 from satplan.model.request import Request

@@ -8,10 +8,10 @@ from math import inf
 from satplan.analysis.intervals import Interval
 from satplan.analysis.scope import Scope
 from satplan.explaining.explanation import Range
+from satplan.model.directions import excess
 from satplan.model.formulas import Atom, Not, signed
 from satplan.model.lifted import Model
 from satplan.model.numeric import (
-    Arithmetic,
     Comparison,
     Expression,
     Update,
@@ -19,6 +19,7 @@ from satplan.model.numeric import (
     function_terms,
     show_expression,
 )
+from satplan.model.table import NUMBER
 from satplan.semantics.arithmetic import holds
 
 ANY = Interval(-inf, inf)
@@ -47,20 +48,6 @@ def interval(expression: Expression, of_term: Callable[[Atom], Interval]) -> Int
 def signs(values: Interval) -> set[int]:
     low, high = values
     return set(range((low > 0) - (low < 0), (high > 0) - (high < 0) + 1))
-
-
-def lifted_intervals(model: Model) -> Callable[[Atom], Interval]:
-    """For any term, ground or not, what is known without grounding."""
-    known: dict[object, Interval] = {}
-    for term, value in model.functions.items():
-        if term.signature not in model.updated:
-            low, high = known.get(term.signature, (value, value))
-            known[term.signature] = Interval(min(low, value), max(high, value))
-    return lambda term: known.get(term.signature, ANY)
-
-
-def difference(comparison: Comparison) -> Expression:
-    return Arithmetic("-", comparison[1:])
 
 
 def wanted_signs(comparison: Comparison, positive: bool) -> set[int]:
@@ -97,7 +84,7 @@ class Ranges:
             return False
         if not all(map(self._has_value, comparison.terms)):
             return False
-        zeros = (0 in signs(interval(each, self.of)) for each in divisors(difference(comparison)))
+        zeros = (0 in signs(interval(each, self.of)) for each in divisors(excess(comparison)))
         return (not positive and any(zeros)) or self._meets(literal, self.of)
 
     def is_helped(self, literal: Atom | Not, update: Update) -> bool:
@@ -112,7 +99,7 @@ class Ranges:
         """The ends of the comparison's sides that keep it from holding, if those do."""
         model, comparison = self._model, self.comparison(literal)
         wanted = wanted_signs(comparison, isinstance(literal, Atom))
-        if wanted & (found := signs(interval(difference(comparison), self.of))):
+        if wanted & (found := signs(interval(excess(comparison), self.of))):
             return
         for side, sense in (comparison.left, 1), (comparison.right, -1):
             low, high = interval(side, self.of)
@@ -120,11 +107,14 @@ class Ranges:
                 too_low = (max(found) < min(wanted)) == (sense > 0)
                 low, high = (-inf, high) if too_low else (low, inf)
             least, most = (None if isinstance(end, float) else Fraction(end) for end in (low, high))
-            if function_terms(side) and (least, most) != (None, None):
+            if {term.name for term in function_terms(side)} - {NUMBER} and (least, most) != (
+                None,
+                None,
+            ):
                 name = show_expression(side, model.syntax, model.show)
                 yield Range(model.show(*signed(literal)), name, least, most)
 
     def _meets(self, literal: Atom | Not, of_term: Callable[[Atom], Interval]) -> bool:
         comparison = self.comparison(literal)
-        found = signs(interval(difference(comparison), of_term))
+        found = signs(interval(excess(comparison), of_term))
         return bool(found & wanted_signs(comparison, isinstance(literal, Atom)))

@@ -14,8 +14,7 @@ from satplan.explaining.reachability import RelaxedReachability
 from satplan.model.formulas import And, Atom, Exists, Formula, Not, Or, Parameter, conjuncts, signed
 from satplan.model.numeric import Update, bound
 from satplan.semantics.queries import Binding, Objects
-from satplan.transforms.snap_actions import valued_term
-from satplan.transforms.total_functions import valued
+from satplan.transforms.total_functions import valued, valued_term
 
 FEW_INSTANCES = 30
 """Up to this many are quicker to try one by one than to find by joins."""

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial, reduce
 from operator import and_
 
+from satplan.analysis.wording import separate_goals, shown
 from satplan.explaining.explanation import Chain, ChainLink
 from satplan.explaining.reachability import RelaxedReachability
 from satplan.explaining.regression import RegressionGraph
-from satplan.explaining.wording import separate_goals, shown
 from satplan.model.bits import members
 from satplan.model.formulas import ANY_OBJECT, Atom, Formula, Not, occurrences
 from satplan.model.lifted import Model
 from satplan.search import Problem, search
-from satplan.transforms.snap_actions import valued_term
+from satplan.transforms.total_functions import valued_term
 
 _Link = tuple[Formula, Atom | None, Formula]
 """A `ChainLink`, before it is put in words."""

@@ -13,7 +13,6 @@ from satplan.explaining.explanation import (
     Purpose,
     Range,
     Retiming,
-    Service,
     ValueChange,
 )
 from satplan.model.numeric import show_number
@@ -181,17 +180,9 @@ def _purpose_lines(plan: Plan, purpose: Purpose) -> list[str]:
         return f"action {position + 1}, {plan.actions[position]}"
 
     lines = [f"Why {named(purpose.position)}?"]
-    for place, service in enumerate(purpose.services):
-        facts, user = ", ".join(service.facts), named(service.user)
-        if isinstance(service, Service):
-            deed = f"gives {facts} to {user}"
-        elif facts:
-            deed = f"moves {service.number} towards {facts}, for {user}"
-        else:
-            reader = "the metric" if service.user is None else f"an effect of {user}"
-            deed = f"changes {service.number}, which is read by {reader}"
-        lines.append(f"  {'That' if place else 'It'} {deed}.")
-    if not purpose.services or purpose.services[-1].user is not None:
+    for place, (facts, user) in enumerate(purpose.services):
+        lines.append(f"  {'That' if place else 'It'} gives {', '.join(facts)} to {named(user)}.")
+    if purpose.services[-1].user is not None if purpose.services else not purpose.without:
         nothing = "Nothing that starts later" if plan.schedule.temporal else "Nothing"
         lines.append(f"  {nothing} uses what {'that' if purpose.services else 'it'} gives.")
     without = f"Without it, {purpose.without}." if purpose.without else "The plan holds without it."

@@ -15,7 +15,7 @@ from satplan.rules.lifting import worded
 from satplan.rules.regression import HALT, BitRule, merged, regress
 from satplan.rules.ruleset import Coverage, RuleSet
 from satplan.statespace.invariants import StateInvariants, state_variables
-from satplan.transforms.snap_actions import valued_term
+from satplan.transforms.total_functions import valued_term
 
 MAX_FACTS = 2_000
 MAX_ACTIONS = 50_000

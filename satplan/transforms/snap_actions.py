@@ -15,7 +15,7 @@ from satplan.semantics import concurrency
 from satplan.semantics.snap import FREE, EventKind, SnapActions
 from satplan.semantics.support import is_conjunctive
 from satplan.transforms.compression import compressed
-from satplan.transforms.total_functions import VALUE_OF, valued
+from satplan.transforms.total_functions import valued
 from satplan.transforms.transformation import Origin, Transformation, transformed
 
 
@@ -106,12 +106,6 @@ def invariant_literals(model: Model, index: int) -> list[tuple[Atom, bool]]:
 def clock(passed: int) -> Atom:
     """The fact that holds after that many moments of timed literals."""
     return Atom(f"moment {passed}")
-
-
-def valued_term(atom: Atom) -> Atom | None:
-    """The function term in a duration of which the atom says that it has a value, if it does."""
-    name = atom.name.removeprefix(VALUE_OF)
-    return None if name == atom.name else Atom(name, atom.args)
 
 
 class _Builder:

@@ -38,6 +38,12 @@ def valued(term: Atom) -> Atom:
     return Atom(VALUE_OF + term.name, term.args)
 
 
+def valued_term(atom: Atom) -> Atom | None:
+    """The function term of which the atom says that it has a value, if it does."""
+    name = atom.name.removeprefix(VALUE_OF)
+    return None if name == atom.name else Atom(name, atom.args)
+
+
 def with_total_functions(model: Model) -> Transformation:
     compiler = _Compiler(model)
     actions = tuple(map(compiler.action, model.actions))

@@ -18,7 +18,9 @@ from satplan.explaining.monotonicity import Monotonicity
 from satplan.model.formulas import Atom
 from satplan.model.numeric import show_number
 from satplan.model.request import Request
+from satplan.model.source import Source
 from satplan.render.explanations import explanation_data, explanation_text
+from tasks import ROOT
 
 
 def explained(domain, problem, seconds=10, **asked):
@@ -142,7 +144,8 @@ def test_why_and_why_not_hold_under_any_metric(number):
         assert explanation_text(found) and explanation_data(found)
         for position, _, without in found.purposes:
             rest = truth.cost(found.plan.actions[:position] + found.plan.actions[position + 1 :])
-            assert (without is None) == (rest is not None)
+            worse = rest is None or truth.sign * (rest - found.plan.cost) > 0
+            assert worse == bool(without)
         best = found.alternative
         domain = truth.domain.replace("(:predicates", "(:predicates (used)")
         name, *objects = parsed(action)
@@ -231,7 +234,7 @@ def test_a_missing_value_is_named_and_given():
 def test_every_increase_serves_the_comparison_and_a_decrease_does_not():
     found = explained(ROADS, trip("(pump a) (= (fuel) 7) (= (tank) 10)"), why="(top-up a)")
     served = [purpose.services[0] for purpose in found.purposes]
-    assert served == [(("(>= (fuel) (length a b))",), 3, "(fuel)")] * 3
+    assert served == [(("(>= (fuel) (length a b))",), 3)] * 3
     assert found.purposes[0].services[1] == (("(at b)",), 4)
 
 
@@ -249,3 +252,17 @@ def test_values_that_fall_short_together_are_raised_together():
         "(length b c)": 9,
     }
     assert "A smaller change was not ruled out" in explanation_text(found)
+
+
+def test_an_action_may_serve_only_the_metric():
+    problem = trip("(pump a) (= (fuel) 10) (= (tank) 20)", metric="(:metric maximize (fuel))")
+    plan = Source("plan", "(top-up a) (drive a b) (drive b c)".replace(") ", ")\n"))
+    found = explained(ROADS, problem, 1, plan=plan, why="(top-up a)")
+    assert found.purposes[0].without == "the metric is 0 instead of 1"
+
+
+def test_a_table_is_explained_in_its_own_words():
+    table = (ROOT / "domains/water-jugs/jugs.pl").read_text()
+    table = table.replace("level(big) =:= 4", r"level(big) =:= 7, size(small) =\= 3")
+    *_, found = explanations(Question(2), satplan.parse(table))
+    assert found.unreachable_goals == ("level(big) =:= 7", r"size(small) =\= 3")

@@ -3,12 +3,22 @@
 from fractions import Fraction
 from itertools import product
 
-from satplan.model.formulas import Atom, Forall, Formula, conjuncts, occurrences, substituted
+from satplan.model.formulas import (
+    And,
+    Atom,
+    Exists,
+    Forall,
+    Formula,
+    Or,
+    conjuncts,
+    signed,
+    substituted,
+)
 from satplan.model.lifted import Model
 from satplan.model.numeric import Expression, show_expression
 from satplan.model.table import PLAIN, STRUCTURE, nested_terms
 from satplan.semantics.support import show_formula
-from satplan.transforms.snap_actions import valued_term
+from satplan.transforms.total_functions import valued_term
 
 
 def separate_goals(model: Model, goal: Formula) -> list[Formula]:
@@ -47,5 +57,16 @@ def shown(model: Model, formula: Formula) -> str:
         args = (written(nested[a]) if a in nested else a.removeprefix("?") for a in atom.args)
         return model.show(Atom(atom.name.removeprefix(PLAIN), tuple(args)), positive)
 
-    stated = (each for each in occurrences(formula) if not each.atom.name.startswith(STRUCTURE))
-    return ", ".join(written(atom, positive) for atom, positive, _ in stated)
+    def literals(part: Formula) -> list[str]:
+        match part:
+            case Or([Atom(less) as atom, Atom()]) if less in model.comparisons:
+                # A table has no disjunction but this one.
+                return [written(atom).replace(" < ", " =\\= ").replace(" > ", " =\\= ")]
+            case And(parts) | Or(parts):
+                return [text for each in parts for text in literals(each)]
+            case Exists(_, body) | Forall(_, body):
+                return literals(body)
+        atom, positive = signed(part)
+        return [] if atom.name.startswith(STRUCTURE) else [written(atom, positive)]
+
+    return ", ".join(literals(formula))
