@@ -29,6 +29,8 @@ def enforced():
         "Names": [c("readers.report.MAX_COMPARISONS")],
         "Bindings": [c("grounding.bindings.MAX_JOIN_CELLS")],
         "Literals of all": [c("grounding.instances.MAX_LITERALS")],
+        "Actions in a plan": [c("meansends.rolling.MAX_ACTIONS")],
+        "Bits of a number": [c("grounding.simulator.MAX_BITS")],
         "Horizon": [c("model.request.MAX_HORIZON")],
         "Literals of a formula": [c("encodings.export.MAX_LITERALS")],
         "Objective": [c("encodings.export.OBJECTIVE_BITS")],

@@ -68,7 +68,7 @@ class PatternModel:
     """Grows an action at a time from one state. Raises `Rounded`."""
 
     def __init__(self, shared: PatternTask, state: int, max_repeats: int) -> None:
-        scope, self._shared, self._max_repeats = shared.scope, shared, max_repeats
+        scope, self._shared, self.max_repeats = shared.scope, shared, max_repeats
         self.model = cp_model.CpModel()
         self._true = self.model.new_constant(1)
         self._false = ~self._true
@@ -99,7 +99,7 @@ class PatternModel:
             term = self._values.of(metric)
         else:
             counts = zip(self.actions, self.counts, strict=True)
-            parts = [(weights[a], Term(count, 0, self._max_repeats)) for a, count in counts]
+            parts = [(weights[a], Term(count, 0, self.max_repeats)) for a, count in counts]
             term = self._arithmetic.sum(0, parts)
         expression: cp_model.LinearExprT = term.expression
         return expression
@@ -205,7 +205,7 @@ class PatternModel:
         """No more than would take a variable from one of its bounds to the other."""
         if not self._shared.rolls(action):
             return 1
-        most = self._max_repeats
+        most = self.max_repeats
         for variable, (step, terms), additive, _ in self._shared.numbers.updates[action]:
             if additive and not terms:
                 now, (low, high) = self._values[variable], self._arithmetic.bounds[variable]

@@ -20,6 +20,8 @@ from satplan.model.request import EncodingName
 from satplan.solvers.horizons import Attempt, Horizons, SatHorizons, TailoredHorizons
 
 COST_HORIZON_GROWTH = 1.5
+MICROSECONDS_PER_LITERAL = 2
+"""To set up a CP-SAT model, which is charged in advance where other engines are waiting."""
 GROWTH = 1.4
 DECAY = 0.75
 """Each horizon gets this share of the work of the next shorter one."""
@@ -47,6 +49,8 @@ def _takes_turns(context: Context) -> bool:
 
 def _deepen(context: Context, make: Callable[[Context], Horizons], parity: int | None) -> Engine:
     """A part of the task may have no plan, so it gets two steps for each action at the most."""
+    if context.scope.task.numbers:
+        yield START_PRICE + MICROSECONDS_PER_LITERAL * context.scope.task.size
     solver, least = make(context), context.scope.least_steps
     while (least := max(least, context.ledger.least_steps)) <= (most := _most_steps(context)):
         if not context.is_whole and least > 2 * context.scope.task.action_count:

@@ -31,10 +31,9 @@ class FormGrounder:
         self._forms: dict[Atom, Form] = {}
 
     def declare(self, term: Atom, bindings: Bindings) -> None:
-        for each in self._each([term], bindings, term.bind)[0]:
-            self._forms[each] = Form(
-                0, ((self.variables.setdefault(each, len(self.variables)), 1),)
-            )
+        for each in map(term.bind, self._vocabulary.cases(bindings, _variables([term]))[0]):
+            variable = self.variables.setdefault(each, len(self.variables))
+            self._forms[each] = Form(0, ((variable, 1),))
 
     def compare(self, comparison: Comparison, bindings: Bindings) -> Ints:
         """For each binding, the number of the ground comparison. It is `>=` or `>`."""
@@ -104,10 +103,24 @@ class FormGrounder:
     def _each(
         self, terms: list[Atom], bindings: Bindings, work: Callable[[dict[str, str]], Result]
     ) -> tuple[list[Result], Ints]:
-        """The work, done once for each value of the terms' variables; and each row's case."""
-        names = list(dict.fromkeys(a for term in terms for a in term.args if is_variable(a)))
-        cases, case_of_row = self._vocabulary.cases(bindings, names)
-        return [work(case) for case in cases], case_of_row
+        """The work, done once for each meaning of the terms; and the case of each row.
+
+        Many instances differ only in objects whose static numbers are equal.
+        """
+        cases = np.zeros(bindings.size, np.int64)
+        for term in terms:
+            own, case_of_row = self._vocabulary.cases(bindings, _variables([term]))
+            meanings: dict[Form, int] = {}
+            codes = [meanings.setdefault(self.form(term, case), len(meanings)) for case in own]
+            cases = cases * len(meanings) + np.array(codes, np.int64)[case_of_row]
+            cases = np.unique(cases, return_inverse=True)[1]
+        firsts = np.unique(cases, return_index=True)[1]
+        samples, order = self._vocabulary.cases(bindings.take(firsts), _variables(terms))
+        return [work(samples[case]) for case in order.tolist()], cases
+
+
+def _variables(terms: list[Atom]) -> list[str]:
+    return list(dict.fromkeys(arg for term in terms for arg in term.args if is_variable(arg)))
 
 
 def _merged(updates: list[Assignment]) -> tuple[Assignment, ...]:

@@ -5,6 +5,7 @@ is a further variable, which the others determine. Direction `2v` is that variab
 `2v + 1` that it goes down.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -199,13 +200,13 @@ class Numbers:
 
     def rate(self, action: int, form: Form) -> Number | None:
         """By how much the action raises the form. None if that depends on the state."""
-        if form.terms and form.terms[-1][0] >= len(self.init):
-            products = Form(0, tuple(term for term in form.terms if term[0] >= len(self.init)))
-            if self.inputs(products) & {update.variable for update in self.updates[action]}:
-                return None
+        terms = form.terms
         total: Number = 0
+        read = self.inputs(Form(0, terms[bisect_left(terms, (len(self.init),)) :]))
         for variable, value, additive, condition in self.updates[action]:
-            for other, factor in form.terms:
+            if variable in read:
+                return None
+            for other, factor in terms[(at := bisect_left(terms, (variable,))) : at + 1]:
                 if other == variable:
                     if value.terms or condition or not additive:
                         return None

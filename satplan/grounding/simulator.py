@@ -12,6 +12,7 @@ import numpy as np
 from satplan.grounding.numbers import Number, Numbers, Rounded
 from satplan.grounding.rows import Bools, Ints, distinct
 from satplan.grounding.task import Task
+from satplan.grounding.valuations import Valuations
 from satplan.model.bits import members
 
 MAX_BITS = 2**16
@@ -120,8 +121,7 @@ class Simulator:
         self._given_bits = (1 << task.given_size) - 1
         derives = task.fact_count > task.given_size
         self._derive = lru_cache(4096)(Derivation(task).state) if derives else None
-        self._values: list[tuple[Number, ...]] = [task.numbers.init] if task.numbers else []
-        self._value_numbers = dict.fromkeys(self._values, 0)
+        self._valuations = Valuations(task.numbers.init if task.numbers else ())
         self.touched = cache(self._facts_touched)
         self.init = self.state(to_bits(task.given))
 
@@ -135,7 +135,7 @@ class Simulator:
 
     def values(self, state: int) -> tuple[Number, ...]:
         """Of the numeric variables."""
-        return self._values[state >> self.task.fact_count]
+        return tuple(self._valuations.load(state >> self.task.fact_count))
 
     def _compile(self, action: int) -> ActionMasks:
         task, conditional = self.task, []
@@ -164,23 +164,22 @@ class Simulator:
     def _revalued(self, numbers: Numbers, state: int, action: int, after: int) -> int:
         if not (updates := numbers.updates[action]):
             return after
-        before = self.values(state)
-        known, values = numbers.with_products(before), list(before)
+        values = self._valuations.load(state >> self.task.fact_count)
+        known, changes = numbers.with_products(values), dict[int, Number]()
         for variable, value, additive, condition in updates:
             if not condition or all(state >> (each >> 1) & 1 != each & 1 for each in condition):
-                new = values[variable] = value.at(known) + (values[variable] if additive else 0)
+                old = changes.get(variable, values[variable]) if additive else 0
+                new = changes[variable] = value.at(known) + old
                 if value.terms and (abs(new.numerator) | new.denominator) >> MAX_BITS:
                     raise Rounded
+        for variable, new in changes.items():
+            values[variable] = new
+        number = self._valuations.store(changes)
         known, first = numbers.with_products(values), self.task.state_size
-        for variable, *_ in updates:
-            for comparison in (
-                numbers.readers[variable] if values[variable] != before[variable] else ()
-            ):
+        for variable in changes:
+            for comparison in numbers.readers[variable]:
                 if numbers.comparisons[comparison].holds(known) != after >> first + comparison & 1:
                     after ^= 1 << first + comparison
-        number = self._value_numbers.setdefault(key := tuple(values), len(self._values))
-        if number == len(self._values):
-            self._values.append(key)
         return after ^ (state >> self.task.fact_count ^ number) << self.task.fact_count
 
     def run(self, state: int, plan: Iterable[int]) -> int:

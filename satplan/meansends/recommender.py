@@ -69,7 +69,7 @@ class Recommender:
             wanted[needed] = True
             given = gives.gather(operators)
             if self.scope.task.numbers:
-                directions = given[given >= 2 * self.scope.task.fact_count]
+                directions = distinct(given[given >= 2 * self.scope.task.fact_count])
                 given = joined([given, gives.gather(self.relaxation.users.gather(directions))])
             undone[given ^ 1] = True
             literals = distinct(literals[~seen[literals]])

@@ -29,6 +29,8 @@ FIRST_BUDGET = 0.1
 MICROSECONDS_PER_ACTION = 400
 MAX_PATTERN = 40_000
 """A pattern this long takes CP-SAT about a gigabyte."""
+MAX_ACTIONS = 1_000_000
+"""Of a plan. Counts could stand for far more than any replay gets through."""
 EVERY_OPERATOR = 1 << 30
 NEIGHBOURHOOD = 25
 """The runs of a plan among which LNS may put new actions."""
@@ -101,6 +103,8 @@ class RollingPlanner:
                 segment = trimmed(simulator, start, segment, reached)
             trail[len(trail) - len(undone) :] = [(start, segment)]
             state = simulator.run(start, segment)
+            if sum(len(segment) for _, segment in trail) > MAX_ACTIONS:
+                return None
         return [action for _, segment in trail for action in segment]
 
     def neighbour(self, plan: list[int], weights: list[int], random: Random) -> Planning:
@@ -183,6 +187,8 @@ class RollingPlanner:
         before = [formula.margin(goal) for goal in gaps]
         formula.extend(pattern)
         model = formula.model
+        if len(pattern) * formula.max_repeats > MAX_ACTIONS:
+            model.add(sum(formula.counts) <= MAX_ACTIONS)
         model.add_bool_and([formula.witness(goal) for goal in kept.tolist()])
         gains = [formula.gain(goal, margin) for goal, margin in zip(gaps, before, strict=True)]
         if gains:
