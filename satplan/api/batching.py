@@ -48,7 +48,7 @@ def batch(
         require("dask")
         opened = cluster_pool(scheduler, jobs)
     path = None if output is None else Path(output)
-    with opened as pool, claimed(path) if path else nullcontext() as append:
+    with opened as pool, claimed(path) if path else nullcontext(lambda _: None) as append:
         return Runner(entries, request, overlay, path).run(pool, append, progress)
 
 

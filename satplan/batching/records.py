@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO, TypeAlias, cast
 
 from filelock import FileLock, Timeout
 
@@ -30,11 +30,12 @@ _FIELDS = {"task": list, "options": dict, "status": str}
 def heading(files: Iterable[str], task: TaskText | None, request: Request) -> Record:
     """All that a result depends on. The task is None if its files cannot be read."""
     settings = ((field, getattr(request, field.name)) for field in fields(request))
+    texts = task and [source and source.text for source in (*task.sources, task.table)]
     return {
         "format": FORMAT,
         "version": VERSION,
         "task": list(files),
-        "digest": task and _digest(task),
+        "digest": texts and sha256(json.dumps(texts).encode()).hexdigest()[:32],
         "options": {field.name: value for field, value in settings if value != field.default},
     }
 
@@ -89,7 +90,7 @@ def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[dict[Files, 
     """Leaves whole lines, at most one for each task. Gives them, and the number set aside."""
     if is_stream(path) or not path.is_file():
         return {}, 0
-    records = _read(path)
+    records = list(_read(path))
     kept = {tuple(record["task"]): record for record in records if not outdated(record)}
     others = [record for record in records if kept.get(tuple(record["task"])) is not record]
     # A mistyped option must not cost the results of a long run.
@@ -100,21 +101,16 @@ def resume(path: Path, outdated: Callable[[Record], bool]) -> tuple[dict[Files, 
     return kept, len(others)
 
 
-def _digest(task: TaskText) -> str:
-    texts = [source and source.text for source in (*task.sources, task.table)]
-    return sha256(json.dumps(texts).encode()).hexdigest()[:32]
-
-
-def _read(path: Path) -> list[Record]:
-    records = []
+def _read(path: Path) -> Iterator[Record]:
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
             try:
-                records.append(_checked(json.loads(line), path, number))
+                record = json.loads(line)
             except (ValueError, RecursionError):
-                if line.removeprefix(BOM_UTF8).strip() and not _torn(line):
-                    raise _foreign(path, number) from None
-    return records
+                if _torn(line) or not line.removeprefix(BOM_UTF8).strip():
+                    continue
+                record = None
+            yield _checked(record, path, number)
 
 
 def _torn(line: bytes) -> bool:
@@ -124,19 +120,14 @@ def _torn(line: bytes) -> bool:
 
 
 def _checked(record: Any, path: Path, line: int) -> Record:
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise _foreign(path, line)
-    if record.get("version") != VERSION:
+    ours = isinstance(record, dict) and record.get("format") == FORMAT
+    whole = ours and all(isinstance(record.get(name), kind) for name, kind in _FIELDS.items())
+    if ours and record.get("version") != VERSION:
         message = f"this result has format version {record.get('version')}, not {VERSION}"
         hint = "use the satplan that wrote it, or name another file"
-        raise InputError.saying(message, hint, str(path), line)
-    whole = all(isinstance(record.get(name), kind) for name, kind in _FIELDS.items())
-    if not whole or not all(isinstance(name, str) for name in record["task"]):
-        raise _foreign(path, line)
-    return record
-
-
-def _foreign(path: Path, line: int) -> InputError:
-    message = "this line is not a result of `satplan batch`, so the file is left as it is"
-    hint = "name another file for the results, or delete the line"
-    return InputError.saying(message, hint, str(path), line)
+    elif whole and all(isinstance(name, str) for name in record["task"]):
+        return cast(Record, record)
+    else:
+        message = "this line is not a result of `satplan batch`, so the file is left as it is"
+        hint = "name another file for the results, or delete the line"
+    raise InputError.saying(message, hint, str(path), line)

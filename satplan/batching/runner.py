@@ -63,40 +63,38 @@ class Runner:
         earlier, self._set_aside = records.resume(output, self._outdated) if output else ({}, 0)
         self._results = {files: earlier[files] for files in self._entries if files in earlier}
         self._reused = len(self._results)
-        self._waiting = deque(e for files, e in self._entries.items() if files not in earlier)
-        self._running: dict[Future[Record], Record] = {}
 
     def run(
-        self, pool: Pool, append: Append | None, progress: Callable[[BatchProgress], None] | None
+        self, pool: Pool, append: Append, progress: Callable[[BatchProgress], None] | None
     ) -> Batch:
         with on_interrupt(lambda: BatchInterrupted(self._batch())):
-            while self._waiting or self._running:
-                cores = pool.cores()
-                for record in self._advance(pool, cores):
-                    if record:
-                        if append:
-                            append([record])
-                        self._results[tuple(record["task"])] = record
-                    if progress:
-                        done, total = len(self._results), len(self._entries)
-                        progress(BatchProgress(done, total, cores, record))
+            for cores, record in self._outcomes(pool):
+                if record:
+                    append([record])
+                    self._results[tuple(record["task"])] = record
+                if progress:
+                    progress(BatchProgress(len(self._results), len(self._entries), cores, record))
         return self._batch()
 
-    def _advance(self, pool: Pool, cores: int) -> Iterator[Record | None]:
+    def _outcomes(self, pool: Pool) -> Iterator[tuple[int, Record | None]]:
         """A task is read only when a core is free for it, so none queues behind a long one."""
-        while self._waiting and len(self._running) < max(cores // self._request.jobs, 1):
-            entry = self._waiting.popleft()
-            try:
-                task = entry.read(self._table)
-            except InputError as error:
-                refusal = Result("error", diagnostics=error.diagnostics)
-                yield records.heading(entry.files, None, self._request) | result_data(refusal)
-            else:
-                heading = records.heading(entry.files, task, self._request)
-                self._running[pool.submit(task, self._request)] = heading
-        for future in wait(self._running, POLL_SECONDS, FIRST_COMPLETED).done:
-            yield self._running.pop(future) | pool.outcome(future)
-        yield None
+        waiting = deque(e for files, e in self._entries.items() if files not in self._results)
+        request, running = self._request, dict[Future[Record], Record]()
+        while waiting or running:
+            cores = pool.cores()
+            while waiting and len(running) < max(cores // request.jobs, 1):
+                entry = waiting.popleft()
+                try:
+                    task = entry.read(self._table)
+                except InputError as error:
+                    refusal = Result("error", diagnostics=error.diagnostics)
+                    yield cores, records.heading(entry.files, None, request) | result_data(refusal)
+                else:
+                    heading = records.heading(entry.files, task, request)
+                    running[pool.submit(task, request)] = heading
+            for future in wait(running, POLL_SECONDS, FIRST_COMPLETED).done:
+                yield cores, running.pop(future) | pool.outcome(future)
+            yield cores, None
 
     def _outdated(self, record: Record) -> bool:
         """The results of tasks that this list does not name are left alone."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from satplan.grounding.rows import Bools, Ints, Rows, joined, places_in_runs, run_starts
+from satplan.grounding.rows import Bools, Ints, Rows, places_in_runs, run_starts
 
 TRUE = 1
 """Variable 1 is true in every formula, so that constants are literals like any other."""
@@ -139,10 +139,8 @@ def signed(variables: Ints, literals: Ints) -> Ints:
 
 def with_signs(variables: Ints, literals: Ints) -> Ints:
     """Each variable, negated if the task's literal in its place is."""
-    result: Ints = np.where(literals & 1, -variables, variables)
-    return result
+    return np.where(literals & 1, -variables, variables)
 
 
-def one_row(*parts: Ints) -> Rows:
-    values = joined(parts)
+def one_row(values: Ints) -> Rows:
     return Rows(np.array([len(values)]), values)

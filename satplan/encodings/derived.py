@@ -7,15 +7,17 @@ rest on facts of lower rank, so that no cycle supports itself.
 import numpy as np
 
 from satplan.encodings.clauses import TRUE, Clauses, signed
-from satplan.grounding.rows import Bools, Ints, Rows, distinct, joined, marked
+from satplan.grounding.rows import Bools, Ints, Rows, distinct, marked
 from satplan.grounding.task import Task
-from satplan.model.components import strong_components
+from satplan.model.components import reachable, strong_components
 
 
 def derive(clauses: Clauses, task: Task, facts: Ints, wanted: Bools) -> None:
     heads, bodies = task.rule_heads, task.rule_bodies
     rules = wanted[2 * heads + 1].nonzero()[0]
-    closure(clauses, facts[heads[rules]], bodies.take(rules), facts)
+    body = bodies.take(rules)
+    # body → head
+    clauses.add_rows(facts[heads[rules]], rest=body.holding(-signed(facts, body.values)))
 
     rules = wanted[2 * heads].nonzero()[0]
     heads, bodies = heads[rules], bodies.take(rules)
@@ -28,11 +30,6 @@ def derive(clauses: Clauses, task: Task, facts: Ints, wanted: Bools) -> None:
     inside, sizes = cycles(task, heads, bodies)
     users = bodies.owners[inside]
     well_founded(clauses, applies[users], bodies.values[inside] >> 1, heads[users], sizes)
-
-
-def closure(clauses: Clauses, heads: Ints, bodies: Rows, facts: Ints) -> None:
-    """body → head"""
-    clauses.add_rows(heads, rest=bodies.holding(-signed(facts, bodies.values)))
 
 
 def cycles(task: Task, heads: Ints, bodies: Rows) -> tuple[Bools, Ints]:
@@ -68,18 +65,8 @@ def derived_support(task: Task, conditions: Rows) -> Rows:
     """For each row, the state literals whose loss could falsify one of its derived literals."""
     derived = conditions.where(task.is_derived(conditions.values))
     roots = distinct(derived.values)
-    width = 2 * task.fact_count
-    pairs = np.arange(len(roots)) * width + roots
-    seen = set(pairs.tolist())
-    leaves = []
-    while len(pairs):
-        below = task.dependencies.take(pairs % width)
-        fresh = set(((pairs // width * width)[below.owners] + below.values).tolist()) - seen
-        seen |= fresh
-        pairs = np.fromiter(fresh, np.int64, len(fresh))
-        inner = task.is_derived(pairs % width)
-        leaves.append(pairs[~inner])
-        pairs = pairs[inner]
-    support = Rows.grouped(joined(leaves) // width, joined(leaves) % width, len(roots))
+    below = task.dependencies.lists()
+    reached = Rows.of([reachable([root], below.__getitem__) for root in roots.tolist()])
+    support = reached.where(~task.is_derived(reached.values))
     each = support.take(roots.searchsorted(derived.values))
     return Rows.grouped(derived.owners[each.owners], each.values, len(conditions))

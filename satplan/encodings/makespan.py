@@ -1,7 +1,7 @@
 """Two CP-SAT models that choose actions and their times: one exact, and one that bounds it."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from ortools.sat.python import cp_model
@@ -9,6 +9,8 @@ from ortools.sat.python import cp_model
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.timed import TimedTask
 from satplan.grounding.rows import NONE
+from satplan.model.components import reachable
+from satplan.plans.plan import Plan
 
 Values: TypeAlias = Callable[[cp_model.IntVar], int]
 
@@ -92,8 +94,13 @@ class TimedSteps(MakespanModel):
                 self._follow(other, one)
         self._capacities()
 
-    def hint(self, starts: Mapping[tuple[int, int], int]) -> None:
-        """A known plan: for each step and action in it, the tick at which that starts."""
+    def hint(self, plan: Plan) -> None:
+        numbers, times = self._timed.scope.numbers, plan.schedule.times
+        starts = {
+            (step, numbers[plan.instances[place]]): times[place].earliest // self._timed.tick
+            for step, layer in enumerate(plan.net.layers)
+            for place in layer
+        }
         for step, layer in enumerate(self._layers):
             for action, (_, chosen, start) in layer.items():
                 self.model.add_hint(chosen, (step, action) in starts)
@@ -132,10 +139,7 @@ class FirstTimes(MakespanModel):
         for action in range(scope.task.action_count):
             self._occurrence(action, model.new_bool_var(""))
         self._operators = [self._operator(number) for number in range(len(self._needs))]
-        self._supports = {
-            literal: self._support(literal, relaxation.achievers[literal].tolist())
-            for literal in wanted
-        }
+        self._supports = {literal: self._support(literal) for literal in wanted}
         for reached, since in map(self._first.__getitem__, self._goal):
             model.add_bool_and([reached])
             model.add(since <= self._end)
@@ -143,13 +147,11 @@ class FirstTimes(MakespanModel):
 
     def orders(self, value: Values) -> list[list[int]]:
         """Only the actions that the goal rests on."""
-        used, pending = set[int](), self._goal.copy()
-        while pending:
-            supports = self._supports[pending.pop()]
-            operator = next(number for number, gives in supports.items() if value(gives))
-            if operator not in used:
-                used.add(operator)
-                pending += self._needs[operator]
+
+        def supplier(literal: int) -> int:
+            return next(number for number, gives in self._supports[literal].items() if value(gives))
+
+        used = reachable(map(supplier, self._goal), lambda user: map(supplier, self._needs[user]))
         actions = {self._actions[operator] for operator in used if operator < len(self._actions)}
         return [self._by_start((self._occurrences[action] for action in sorted(actions)), value)]
 
@@ -174,9 +176,10 @@ class FirstTimes(MakespanModel):
             model.add(since <= start).only_enforce_if(used)
         return used, start + length
 
-    def _support(self, literal: int, achievers: list[int]) -> dict[int, cp_model.IntVar]:
+    def _support(self, literal: int) -> dict[int, cp_model.IntVar]:
         """reached(l) → one gives(o, l); gives(o, l) → used(o) ∧ end(o) ≤ since(l)."""
         model, (reached, since) = self.model, self._first[literal]
+        achievers = self._timed.scope.relaxation.achievers[literal].tolist()
         supports = {operator: model.new_bool_var("") for operator in achievers}
         for operator, gives in supports.items():
             used, end = self._operators[operator]

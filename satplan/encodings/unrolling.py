@@ -40,7 +40,7 @@ class Unrolling:
             groups = cliques.holding(self._facts[cliques.values])
             self._invariants.at_most_one(groups)
             self._invariants.add_rows(rest=groups.take(never_empty(task, cliques).nonzero()[0]))
-        self._leaders = LexLeader(swaps) if swaps else None
+        self._swaps, self._tied = swaps, np.full(len(swaps.facts) if swaps else 0, TRUE)
         self._add_state()
 
     @property
@@ -59,44 +59,39 @@ class Unrolling:
     def goal(self, time: int) -> Ints:
         return signed(self.states[time], self.task.goal)
 
-    def decode(self, model: Bools, horizon: int) -> list[Ints]:
-        """The actions of each step in executable order, given each variable's value."""
+    def decode(self, model: Bools, horizon: int) -> list[int]:
+        """The actions of the steps in executable order, given each variable's value."""
         order = self.step.order
-        return [order[model[np.maximum(step[order], 0)]] for step in self.actions[:horizon]]
+        steps = (order[model[np.maximum(step[order], 0)]] for step in self.actions[:horizon])
+        return [action for step in steps for action in step.tolist()]
 
     def _add_state(self) -> None:
         changing = self._first_change <= len(self.states)
         facts = self.clauses.new_where(changing, np.where(self.task.init, TRUE, -TRUE))
         self.states.append(joined([facts, self.clauses.new(len(self.task.strata))]))
-        if self._leaders:
-            self._leaders.constrain(self.clauses, self.states[-1])
+        if self._swaps:
+            lex_leader(self.clauses, self._swaps, self._tied, self.states[-1])
         if self._invariants.parts() != ([], []):
             self.clauses.include(self._invariants, [(self._facts, self.states[-1])])
 
 
-class LexLeader:
+def lex_leader(clauses: Clauses, swaps: Swaps, tied: Ints, state: Ints) -> None:
     """Lex-leader symmetry breaking (Crawford et al.): of symmetric runs, only the least is allowed.
 
     Runs are compared as words: the goal facts state after state, and then the other facts likewise.
     Every set of symmetric runs has a least one, which no single swap makes smaller. With goal facts
     first, objects reach their goals in a known order, which spares a pigeonhole proof.
+
+    tied ∧ f → image(f); tied ∧ f = image(f) → tied′, along the facts of the next state. `tied` says
+    of each swap that it has left the run so far unchanged, and is brought up to date.
     """
-
-    def __init__(self, swaps: Swaps) -> None:
-        self._swaps = swaps
-        self._tied = np.full(len(swaps.facts), TRUE)
-        """For each swap: that it has left the run so far unchanged."""
-
-    def constrain(self, clauses: Clauses, state: Ints) -> None:
-        """tied ∧ f → image(f); tied ∧ f = image(f) → tied′, along the facts of the next state."""
-        open_ = np.abs(state[self._swaps.facts.values]) != TRUE
-        swaps = self._swaps.facts.owners[open_]
-        facts, images = (state[rows.values[open_]] for rows in self._swaps)
-        first = run_starts(swaps)
-        after = clauses.new(len(swaps))
-        before = np.where(first, self._tied[swaps], after - 1)
-        clauses.add(-before, -facts, images)
-        clauses.add(-before, -facts, after)
-        clauses.add(-before, images, after)
-        last = np.roll(first, -1)
-        self._tied[swaps[last]] = after[last]
+    open_ = np.abs(state[swaps.facts.values]) != TRUE
+    owners = swaps.facts.owners[open_]
+    facts, images = (state[rows.values[open_]] for rows in swaps)
+    first, after = run_starts(owners), clauses.new(len(owners))
+    before = np.where(first, tied[owners], after - 1)
+    clauses.add(-before, -facts, images)
+    clauses.add(-before, -facts, after)
+    clauses.add(-before, images, after)
+    last = np.roll(first, -1)
+    tied[owners[last]] = after[last]

@@ -57,12 +57,10 @@ def reorder(context: Context) -> Engine:
         if not reordering.is_within_reach(terms, lengths):
             return
         context.announce("re-ordering")
-        budget = reordering.FIRST_BUDGET
-        for order, _ in reordering.reorderings(terms, lengths):
+        for turn, (order, _) in enumerate(reordering.reorderings(terms, lengths)):
             _offer(context, [actions[place] for place in order], plan.engine)
             tried = _best(context)
-            yield 1e6 * budget
-            budget *= reordering.BUDGET_GROWTH
+            yield 1e6 * reordering.FIRST_BUDGET * reordering.BUDGET_GROWTH**turn
             if tried is not context.plan:
                 break
 
@@ -85,7 +83,7 @@ def deepen(context: Context) -> Engine:
         context.announce(f"shortest schedule within horizon {horizon}")
         context.count("horizons")
         problem = TimedSteps(timed, steps, horizon, _best_ticks(context))
-        problem.hint(_starts(context))
+        problem.hint(_best(context))
         done = _round(context, problem, budget)
         _bound(context, min(done.lower, (horizon + 1) * shortest))
         if horizon == limit:
@@ -145,15 +143,6 @@ def _offer(context: Context, actions: list[int], engine: str) -> None:
     simulator = context.scope.simulator
     if simulator.reaches_goal(simulator.init, actions):
         context.offer(actions, engine)
-
-
-def _starts(context: Context) -> dict[tuple[int, int], int]:
-    plan, numbers, tick = _best(context), context.scope.numbers, context.once(_timed).tick
-    return {
-        (step, numbers[plan.instances[place]]): plan.schedule.times[place].earliest // tick
-        for step, layer in enumerate(plan.net.layers)
-        for place in layer
-    }
 
 
 def _bound(context: Context, ticks: int, within_horizon: bool = False) -> None:

@@ -68,7 +68,7 @@ def _plan(context: Context, restated: Transformation) -> Engine:
     if (first := inner.plan) is None:
         return
     candidates = deque([list(first.instances)], maxlen=1)
-    sooner = _lns(inner, context.once(Compilations).snaps, restated, first, candidates.append)
+    sooner = _lns(inner, context.once(Compilations).snaps, restated, candidates)
 
     def newest() -> Plan | None:
         """Timing a plan costs as much as several tries, so only the last candidate is kept."""
@@ -111,12 +111,10 @@ def _inner(
 
 
 def _lns(
-    inner: Context,
-    instants: SnapActions,
-    restated: Transformation,
-    plan: Plan,
-    found: Callable[[list[Step]], None],
+    inner: Context, instants: SnapActions, restated: Transformation, plans: deque[list[Step]]
 ) -> Engine:
+    """Adds ever sooner plans, starting from that of the inner context."""
+    assert inner.plan
     inner.announce("shortening the schedule")
     steps = inner.scope.steps
     lengths = [float(length) + GAP / TICKS for length in durations_of(restated.model, steps)]
@@ -126,6 +124,6 @@ def _lns(
         for action, (index, kinds) in enumerate(meanings)
         if kinds == ("literals",)
     }
-    actions = [inner.scope.numbers[step] for step in plan.instances]
+    actions = [inner.scope.numbers[step] for step in inner.plan.instances]
     rebalancer = NeighbourhoodSearch(inner.recommender, lengths, fixed)
-    yield from rebalancer.improve(actions, lambda other: found([steps[at] for at in other]))
+    yield from rebalancer.improve(actions, lambda other: plans.append([steps[at] for at in other]))

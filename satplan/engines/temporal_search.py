@@ -96,12 +96,10 @@ def soonest(context: Context) -> Engine:
             least, node = end.value[-1] if end.value else (best(), None)
             timed = node is not None and _offer(context, space, node)
             prove(least)
-            if not ledger.answered and least == best():
-                reason = "no plan ends sooner, unless some action overlaps itself"
-                context.conclude(Verdict("gave_up", reason))
-            elif not ledger.answered and timed:
-                reason = "the bound leaves out gaps that the plan needs, such as those for VAL"
-                context.conclude(Verdict("gave_up", reason))
+            if not ledger.answered and (timed or least == best()):
+                overlap = "no plan ends sooner, unless some action overlaps itself"
+                gaps = "the bound leaves out gaps that the plan needs, such as those for VAL"
+                context.conclude(Verdict("gave_up", overlap if least == best() else gaps))
             return
         prove(least)
         yield work

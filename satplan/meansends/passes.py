@@ -10,7 +10,7 @@ from satplan.analysis.scope import Scope
 from satplan.encodings.chained import chained_step
 from satplan.encodings.clauses import TRUE, one_row
 from satplan.encodings.unrolling import Unrolling
-from satplan.grounding.rows import Bools, Ints, distinct, joined, locate
+from satplan.grounding.rows import Bools, Ints, distinct, locate
 from satplan.meansends.nodes import NodeEvaluator
 from satplan.solvers.sat import SatSolver
 
@@ -98,7 +98,7 @@ class PassFormula:
 
     def segment(self) -> list[int]:
         """The actions of the last model, in order."""
-        places = joined(self._unrolling.decode(self._model, self._unrolling.horizon))
+        places = self._unrolling.decode(self._model, self._unrolling.horizon)
         segment: list[int] = self.actions[self._order[places]].tolist()
         return segment
 

@@ -3,6 +3,7 @@
 from satplan.analysis.h2 import Mutexes, forward_pairs
 from satplan.analysis.scope import Scope
 from satplan.grounding.simulator import Simulator, satisfies
+from satplan.grounding.task import Task
 from satplan.model.lifted import Model
 from satplan.model.source import InputError
 from satplan.plans.replay import replay
@@ -22,8 +23,12 @@ def compile_rules(
     """The rules, and the replayed plan that they give from the initial state, if they give one."""
     # Nothing is pruned: what is irrelevant at the start may matter in another state.
     scope = Scope.of(model)
-    _check_size(scope)
-    simulator, invariants = scope.simulator, _invariants(scope, cover)
+    _check_size(task := scope.task)
+    simulator, mutexes = scope.simulator, None
+    # Mutexes depend on what can be reached, so conceivable states need not keep them.
+    if cover != "all" and task.state_size:
+        mutexes = Mutexes(forward_pairs(task, scope.action_layers)[0])
+    invariants = StateInvariants(task.state_size, state_variables(simulator), mutexes)
     rules = []
     for rule in regress(simulator, invariants, max_rules):
         rules.append(rule)
@@ -39,8 +44,7 @@ def compile_rules(
     return worded(scope, rules, cover), plan
 
 
-def _check_size(scope: Scope) -> None:
-    task = scope.task
+def _check_size(task: Task) -> None:
     for count, limit, noun in (
         (task.state_size, MAX_FACTS, "facts"),
         (task.action_count, MAX_ACTIONS, "actions"),
@@ -49,14 +53,6 @@ def _check_size(scope: Scope) -> None:
             message = f"the task has {count:,} ground {noun}, and the limit for rules is {limit:,}"
             hint = "use fewer objects, or `satplan solve` for one plan"
             raise InputError.saying(message, hint)
-
-
-def _invariants(scope: Scope, cover: Coverage) -> StateInvariants:
-    """Mutexes depend on what can be reached, so conceivable states need not keep them."""
-    mutexes = None
-    if cover != "all" and scope.task.state_size:
-        mutexes = Mutexes(forward_pairs(scope.task, scope.action_layers)[0])
-    return StateInvariants(scope.task.state_size, state_variables(scope.simulator), mutexes)
 
 
 def _followed(simulator: Simulator, rules: list[BitRule]) -> list[int] | None:

@@ -1,7 +1,6 @@
 """A set of states, held as conditions of which no two can hold together."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from satplan.grounding.simulator import Masks
@@ -19,48 +18,44 @@ class Region(NamedTuple):
     """The same states: `stated`, with what the invariants add."""
 
 
-@dataclass
-class _Block:
-    present: int = 0
-    implying: dict[int, int] = field(default_factory=dict)
-    """For each literal, the regions that imply it."""
-    last: int = 0
-
-
 class Cover:
     def __init__(self, invariants: StateInvariants) -> None:
         self.regions: dict[int, Region] = {}
         self.comparisons = 0
         self._closure = invariants.closure
         self._fact_count = len(invariants.excluded)
-        self._blocks: list[_Block] = []
-        self._added = 0
+        self._present: list[int] = []
+        self._implying: list[dict[int, int]] = []
+        """For each block: the regions still there, and for each literal those that imply it."""
+        self._added = self._last = 0
 
     def add(self, region: Region) -> int:
         """Each bit set assumes that later regions are like the last, so only changes cost time."""
         number, self._added = self._added, self._added + 1
         if not number % BLOCK:
-            self._blocks.append(_Block())
-        block, bit = self._blocks[-1], 1 << number % BLOCK
+            self._present.append(0)
+            self._implying.append({})
+            self._last = 0
+        implying, bit = self._implying[-1], 1 << number % BLOCK
         implied = region.implied.true | region.implied.false << self._fact_count
-        for literal in members(implied ^ block.last):
-            block.implying[literal] = block.implying.get(literal, 0) ^ -bit
-        block.present, block.last = block.present | bit, implied
-        self.regions[number] = region
+        for literal in members(implied ^ self._last):
+            implying[literal] = implying.get(literal, 0) ^ -bit
+        self._present[-1] |= bit
+        self.regions[number], self._last = region, implied
         return number
 
     def remove(self, number: int) -> None:
         del self.regions[number]
-        self._blocks[number // BLOCK].present ^= 1 << number % BLOCK
+        self._present[number // BLOCK] ^= 1 << number % BLOCK
 
     def overlapping(self, region: Region) -> Iterator[int]:
         """The numbers of the regions that may share a state with this one, oldest first."""
         opposites = list(members(region.stated.false | region.implied.true << self._fact_count))
-        for place, block in enumerate(self._blocks):
+        for place, implying in enumerate(self._implying):
             apart = 0
             for literal in opposites:
-                apart |= block.implying.get(literal, 0)
-            for offset in members(block.present & ~apart):
+                apart |= implying.get(literal, 0)
+            for offset in members(self._present[place] & ~apart):
                 self.comparisons += 1
                 number = place * BLOCK + offset
                 if self._closure(both(region.implied, self.regions[number].implied)):

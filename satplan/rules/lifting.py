@@ -110,12 +110,8 @@ class _Lifter:
         if effort > self._effort:
             return {}
         self._effort -= effort
-        bindings = {values: dict(zip(kinds, values, strict=True)) for values in product(*domains)}
-        return {
-            values: pattern.bind(binding)
-            for values, binding in bindings.items()
-            if self._hold(static, binding)
-        }
+        bindings = (dict(zip(kinds, values, strict=True)) for values in product(*domains))
+        return {tuple(b.values()): pattern.bind(b) for b in bindings if self._hold(static, b)}
 
     def _domain(self, name: str, kind: str, static: tuple[Atom, ...]) -> list[str]:
         own = [atom for atom in static if set(atom.args).intersection(VARIABLES) == {name}]
@@ -129,13 +125,11 @@ def _inequalities(
     seed: Objects, good: set[Objects], bad: list[Objects]
 ) -> tuple[tuple[tuple[str, str], ...], set[Objects]] | None:
     """Inequalities that keep the seed and no bad binding, with the good bindings that they keep."""
-    allowed_by_seed = set(_equalities(seed))
+    of_seed = set(_equalities(seed))
     losses = Counter(equality for values in good for equality in _equalities(values))
     chosen: list[tuple[str, str]] = []
     while bad:
-        gains = Counter(
-            e for values in bad for e in _equalities(values) if e not in allowed_by_seed
-        )
+        gains = Counter(e for values in bad for e in _equalities(values) if e not in of_seed)
         if not gains:
             return None
         chosen.append(best := max(gains, key=lambda e: gains[e] / (1 + losses[e])))

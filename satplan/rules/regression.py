@@ -34,10 +34,13 @@ def regress(simulator: Simulator, invariants: StateInvariants, max_rules: int) -
     seen: set[Masks] = set()
 
     def check_size() -> None:
-        if len(cover.regions) > max_rules:
-            raise _refusal(f"more than the limit of {max_rules:,} rules", distance)
-        if regression.tried + cover.comparisons > WORK_PER_RULE * max_rules:
-            raise _refusal(f"more work than the limit of {max_rules:,} rules allows", distance)
+        too_many = len(cover.regions) > max_rules
+        if too_many or regression.tried + cover.comparisons > WORK_PER_RULE * max_rules:
+            limit = f"the limit of {max_rules:,} rules"
+            excess = f"more than {limit}" if too_many else f"more work than {limit} allows"
+            reach = f"regression had come {distance} actions from the goal"
+            hint = "try `--cover initial`, a higher `--max-rules`, or `satplan solve` for one plan"
+            raise InputError.saying(f"the task needs {excess}; {reach}", hint)
 
     while True:
         useful = []
@@ -68,12 +71,6 @@ def _next_layer(regression: Regression, subgoals: list[Masks]) -> Iterator[tuple
         cases = [case for subgoal in helped[action] for case in regression.before(subgoal, action)]
         for case in sorted(cases, key=lambda case: (case.true | case.false).bit_count()):
             yield action, case
-
-
-def _refusal(excess: str, distance: int) -> InputError:
-    message = f"the task needs {excess}; regression had come {distance} actions from the goal"
-    hint = "try `--cover initial`, a higher `--max-rules`, or `satplan solve` for one plan"
-    return InputError.saying(message, hint)
 
 
 def merged(

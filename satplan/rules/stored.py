@@ -1,6 +1,7 @@
 """The JSON form of a rule set."""
 
 import json
+from dataclasses import fields
 from typing import Any, get_args
 
 from satplan.model.source import InputError, Source
@@ -12,16 +13,9 @@ VERSION = 1
 
 
 def ruleset_data(rules: RuleSet) -> dict[str, Any]:
-    return {
-        "format": FORMAT,
-        "version": VERSION,
-        "task": rules.task,
-        "syntax": rules.syntax,
-        "cover": rules.cover,
-        "rules": [rule._asdict() for rule in rules.rules],
-        "general_rules": [rule._asdict() for rule in rules.general_rules],
-        "types": rules.types,
-    }
+    data = {field.name: getattr(rules, field.name) for field in fields(rules)}
+    lists = {key: [rule._asdict() for rule in data[key]] for key in ("rules", "general_rules")}
+    return {"format": FORMAT, "version": VERSION} | data | lists
 
 
 def read_ruleset(source: Source) -> RuleSet:

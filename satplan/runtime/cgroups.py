@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from math import inf
 from pathlib import Path
-from typing import NamedTuple
 
 MEMBERSHIP = Path("/proc/self/cgroup")
 MOUNTS = Path("/sys/fs/cgroup")
@@ -25,13 +24,6 @@ _MEMORY_FILES = [
 """For v2 and v1: the limit, the usage, and the caches within it that the kernel can take back."""
 
 
-class Memory(NamedTuple):
-    """In bytes."""
-
-    total: int
-    available: int
-
-
 def cpu_quota() -> float:
     """In cores."""
     quotas = [inf]
@@ -44,19 +36,15 @@ def cpu_quota() -> float:
     return min(quotas)
 
 
-def memory_limits() -> Iterator[Memory]:
+def memory_limits() -> Iterator[tuple[int, int]]:
+    """Each limit, and how much of it is available, in bytes."""
     for group in _groups("memory"):
         for limit, usage, caches in _MEMORY_FILES:
             with suppress(OSError, ValueError):
                 if (total := int((group / limit).read_text("utf-8"))) < NO_MEMORY_LIMIT:
-                    used = int((group / usage).read_text("utf-8")) - _statistic(group, caches)
-                    yield Memory(total, total - used)
-
-
-def _statistic(group: Path, names: tuple[str, ...]) -> int:
-    """The sum of these entries of `memory.stat`."""
-    entries = map(str.split, _lines(group / "memory.stat"))
-    return sum(int(value) for name, value in entries if name in names)
+                    entries = map(str.split, _lines(group / "memory.stat"))
+                    cached = sum(int(value) for name, value in entries if name in caches)
+                    yield total, total - int((group / usage).read_text("utf-8")) + cached
 
 
 def _groups(controller: str) -> Iterator[Path]:

@@ -36,7 +36,6 @@ class Stopped(Exception):
     """A limit or a crash ended work that has no answer short of its end."""
 
     def __init__(self, result: Result) -> None:
-        super().__init__(result)
         self.result = result
 
 

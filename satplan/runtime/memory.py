@@ -2,7 +2,7 @@
 
 import psutil
 
-from satplan.runtime.cgroups import Memory, memory_limits
+from satplan.runtime.cgroups import memory_limits
 
 RESERVE_SHARE = 0.05
 MAX_RESERVE = 1 << 30
@@ -18,18 +18,16 @@ def resident_bytes(pid: int | None = None) -> int:
 
 
 def machine_is_full() -> bool:
-    return any(memory.available < _reserve(memory) for memory in _memories())
+    return any(available < reserve for reserve, available in _reserves())
 
 
 def fills_the_machine() -> bool:
     """Whether the machine is full, and this process itself is large enough to be the cause."""
-    return resident_bytes() > min(map(_reserve, _memories())) and machine_is_full()
+    return resident_bytes() > min(reserve for reserve, _ in _reserves()) and machine_is_full()
 
 
-def _memories() -> list[Memory]:
+def _reserves() -> list[tuple[float, int]]:
+    """The bytes to leave free and those that are, in the machine and in each of its limits."""
     machine = psutil.virtual_memory()
-    return [Memory(machine.total, machine.available), *memory_limits()]
-
-
-def _reserve(memory: Memory) -> float:
-    return min(RESERVE_SHARE * memory.total, MAX_RESERVE)
+    memories = [(machine.total, machine.available), *memory_limits()]
+    return [(min(RESERVE_SHARE * total, MAX_RESERVE), available) for total, available in memories]

@@ -122,7 +122,7 @@ class _Run:
     def _until_answered(self, progress: Callable[[Progress], None]) -> None:
         self._heed_cancellation()
         if cpu_time.exceeded:
-            self._stop(Verdict("timeout", cpu_time.REASON))
+            self.ledger.record(Verdict("timeout", cpu_time.REASON))
             return
         self._hire()
         next_check, lanes = POLL_SECONDS, lane_count(self._request)
@@ -131,7 +131,9 @@ class _Run:
                 self._handle(*self._inbox.get(timeout=max(next_check - self._clock.seconds, 0)))
             if self._clock.seconds >= next_check and not self.ledger.answered:
                 self._heed_cancellation()
-                self._check_limits()
+                if verdict := self._limit_reached():
+                    self.ledger.record(verdict)
+                    self._last_heard = None
                 next_check = self._clock.seconds + POLL_SECONDS
                 while self._clock.seconds >= self._recruit_at and len(self._workers) < lanes:
                     self._hire()
@@ -249,30 +251,23 @@ class _Run:
         if self._scope.cancelled():
             raise KeyboardInterrupt
 
-    def _check_limits(self) -> None:
+    def _limit_reached(self) -> Verdict | None:
         for scope in self._clock, self._scope:
             if (limit := scope.limits.time) and scope.seconds >= limit:
-                self._stop(Verdict("timeout", f"the time limit of {limit:g} s was reached"))
-                return
+                return Verdict("timeout", f"the time limit of {limit:g} s was reached")
         if cpu_time.exceeded:
-            self._stop(Verdict("timeout", cpu_time.REASON))
+            return Verdict("timeout", cpu_time.REASON)
         # Importing psutil would slow the shortest runs, which end before they could use much.
-        elif self._memory_limit < inf or self._clock.seconds >= 0.5:
-            self._check_memory()
+        if self._memory_limit < inf or self._clock.seconds >= 0.5:
+            from satplan.runtime import memory
 
-    def _check_memory(self) -> None:
-        from satplan.runtime import memory
-
-        for worker in self._workers:
-            worker.size = memory.resident_bytes(worker.pid) if worker.pid else 0
-        if sum(worker.size for worker in self._workers) > self._memory_limit:
-            self._stop(Verdict("out_of_memory", "the memory limit was reached"))
-        elif self._request.memory_limit is None and memory.machine_is_full():
-            self._stop(Verdict("out_of_memory", "the machine's memory is nearly used up"))
-
-    def _stop(self, verdict: Verdict) -> None:
-        self.ledger.record(verdict)
-        self._last_heard = None
+            for worker in self._workers:
+                worker.size = memory.resident_bytes(worker.pid) if worker.pid else 0
+            if sum(worker.size for worker in self._workers) > self._memory_limit:
+                return Verdict("out_of_memory", "the memory limit was reached")
+            if self._request.memory_limit is None and memory.machine_is_full():
+                return Verdict("out_of_memory", "the machine's memory is nearly used up")
+        return None
 
     def _progress(self) -> Progress:
         measure, best = self._request.optimize or "steps", self.ledger.best

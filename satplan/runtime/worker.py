@@ -13,18 +13,9 @@ from queue import SimpleQueue
 from typing import BinaryIO
 
 from satplan.analysis.scope import Unsolvable
+from satplan.engines import ledger as events
 from satplan.engines.context import Context
-from satplan.engines.ledger import (
-    Answer,
-    Bound,
-    Contradiction,
-    Idle,
-    Notice,
-    Phase,
-    Read,
-    Score,
-    Verdict,
-)
+from satplan.engines.ledger import Bound, Contradiction, Notice, Score, Verdict
 from satplan.engines.portfolio import run
 from satplan.model.source import InputError, TaskText
 from satplan.readers import read_model
@@ -37,12 +28,12 @@ def carry_out(
     order: Order, send: Callable[[Notice], None], news: Callable[[], Iterable[Score | Bound]]
 ) -> None:
     try:
-        send(Phase("reading", {}))
+        send(events.Phase("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
-        send(Read(model.warnings, model.truncated))
+        send(events.Read(model.warnings, model.truncated))
         if order.algorithm:
             for answer in order.algorithm(model):
-                send(Answer(answer))
+                send(events.Answer(answer))
             send(Verdict("solved"))
             return
         context = Context(model, order.request, send, order.lane, polishes=True)
@@ -96,17 +87,17 @@ def serve(orders: BinaryIO) -> None:
             _answer(order, send)
         else:
             continue
-        send(Idle())
+        send(events.Idle())
         # What an order leaves is young, and a full collection would delay the next one.
         gc.collect(1)
 
 
 def _answer(call: Call, send: Callable[[Notice], None]) -> None:
-    send(Phase("checking", {}))
+    send(events.Phase("checking", {}))
     try:
-        send(Answer(call.function()))
+        send(events.Answer(call.function()))
     except Exception as failure:
-        send(Answer(failure))
+        send(events.Answer(failure))
     send(Verdict("solved"))
 
 

@@ -6,11 +6,13 @@ There is one best-first loop. Every method is an order in which it takes the ope
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from heapq import heappop, heappush
 from itertools import count, islice
 from math import inf
+from operator import eq
 from time import perf_counter
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, cast, get_args
 
 from satplan.search.problem import Moves, Problem, Result, Statistics, Subgoals
 
@@ -135,8 +137,7 @@ def run_within(
             if late or stats.expanded >= most:
                 return Result("limit", stats)
     except StopIteration as end:
-        result: Result = end.value
-        return result
+        return cast(Result, end.value)
     finally:
         stats.seconds = perf_counter() - started
 
@@ -222,17 +223,11 @@ class Search:
             starts, moves, self._order, self.stats, price, estimate, self.tree, max_depth
         )
 
-    def _end_test(self, backward: bool) -> Callable[[Any], bool]:
-        problem, subgoals = self.problem, self.subgoals
-        if not backward:
-            return problem.is_goal or frozenset(problem.goals).__contains__
-        if subgoals:
-            return lambda subgoal: subgoals.holds(problem.start, subgoal)
-        return lambda state: bool(state == problem.start)
-
     def _one_way(self, max_depth: float, floor: int = 0) -> Steps:
         backward, ascending = self.direction == "backward", self._order.path > 0
-        exploration, is_end = self._exploration(backward, max_depth), self._end_test(backward)
+        problem, exploration = self.problem, self._exploration(backward, max_depth)
+        is_start = partial(self.subgoals.holds if self.subgoals else eq, problem.start)
+        is_end = is_start if backward else problem.is_goal or frozenset(problem.goals).__contains__
         for node in exploration:
             if is_end(node[2]):
                 return self._solved(None, node) if backward else self._solved(node, None)
@@ -253,6 +248,7 @@ class Search:
     def _from_both_ends(self) -> Steps:
         sides = self._exploration(backward=False), self._exploration(backward=True)
         runs = [iter(side) for side in sides]
+        guided = self._order.informed and any(side.estimate for side in sides)
         bound: float = 0
         while True:
             size, exhausted = 1 + self.stats.expanded // (2 * ROUND_GROWTH), False
@@ -263,20 +259,14 @@ class Search:
                     yield bound
                 exhausted |= taken < size
             ends = min(self._meetings(*sides), key=lambda two: two[0][0] + two[1][0], default=None)
-            bound = self._least_unseen(sides[0].priority, sides[1].priority)
+            if self._order.path > 0:
+                # The least that a path can cost on which the two searches have not yet met.
+                forward, backward = (side.priority for side in sides)
+                bound = max(forward, backward) if guided else forward + backward
             if ends and (exhausted or self._order.path <= 0 or ends[0][0] + ends[1][0] <= bound):
                 return self._solved(*ends)
             if exhausted:
                 return Result("unsolvable", self.stats)
-
-    def _least_unseen(self, forward: float, backward: float) -> float:
-        """The least that a path can cost on which the two searches have not yet met."""
-        if self._order.path <= 0:
-            return 0
-        problem = self.problem
-        if self._order.informed and (problem.estimate or problem.estimate_from_start):
-            return max(forward, backward)
-        return forward + backward
 
     def _meetings(self, forward: Exploration, backward: Exploration) -> list[tuple[Node, Node]]:
         ahead, behind = forward.best, backward.best

@@ -8,7 +8,7 @@ from satplan.analysis.symmetry import Swaps
 from satplan.encodings.clauses import TRUE
 from satplan.encodings.transition import Transition
 from satplan.encodings.unrolling import Unrolling
-from satplan.grounding.rows import Ints, joined
+from satplan.grounding.rows import Ints
 from satplan.solvers.oll import Cores
 from satplan.solvers.sat import SatSolver
 
@@ -41,7 +41,7 @@ class SatHorizons:
     def plan_within(self, horizon: int) -> Attempt:
         yield from self._extend(horizon)
         found = yield from self._decide(self.unrolling.goal(horizon).tolist())
-        return self._plan(horizon) if found else None
+        return self.unrolling.decode(self.solver.model(), horizon) if found else None
 
     def cheapest_within(self, horizon: int, weights: Ints) -> Attempt:
         """Raises a lower bound by unsatisfiable cores until a plan meets it."""
@@ -57,7 +57,7 @@ class SatHorizons:
         while True:
             if (yield from self._decide(goal + cores.assumptions())):
                 if not cores.deepen():
-                    return self._plan(horizon)
+                    return self.unrolling.decode(self.solver.model(), horizon)
             elif not cores.relax(self.solver.core()):
                 return None
             yield 0.2 * len(priced)
@@ -77,10 +77,6 @@ class SatHorizons:
                 return outcome
             self._budget = min(self._budget * 5 // 4, LAST_BUDGET)
             yield self.solver.spent()
-
-    def _plan(self, horizon: int) -> list[int]:
-        plan: list[int] = joined(self.unrolling.decode(self.solver.model(), horizon)).tolist()
-        return plan
 
 
 class TailoredHorizons(SatHorizons):

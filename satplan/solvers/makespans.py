@@ -22,16 +22,6 @@ class Round(NamedTuple):
     conflicts: int
 
 
-class _Listener(cp_model.CpSolverSolutionCallback):
-    def __init__(self, problem: MakespanModel, found: Callable[[list[int]], None]) -> None:
-        super().__init__()
-        self._problem, self._found = problem, found
-
-    def on_solution_callback(self) -> None:
-        for order in self._problem.orders(self.value):
-            self._found(order)
-
-
 def minimise(
     problem: MakespanModel,
     budget: float,
@@ -40,10 +30,16 @@ def minimise(
     found: Callable[[list[int]], None],
 ) -> Round:
     """The model must have a solution. Each is passed on at once, as a limit may end the round."""
+
+    class Listener(cp_model.CpSolverSolutionCallback):
+        def on_solution_callback(self) -> None:
+            for order in problem.orders(self.value):
+                found(order)
+
     solver = cpsat_solver(budget, threads, linear)
     if threads > 1:
         solver.parameters.subsolvers.append("max_lp" if linear else "no_lp")
-    status = solver.solve(problem.model, _Listener(problem, found))
+    status = solver.solve(problem.model, Listener())
     assert status not in (cp_model.MODEL_INVALID, cp_model.INFEASIBLE), solver.status_name(status)
     lower = ceil(solver.best_objective_bound) // problem.stretch
     work = MICROSECONDS_PER_SECOND * solver.deterministic_time

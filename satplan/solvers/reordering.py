@@ -6,7 +6,7 @@ model grows with the square of the number of actions that touch one fact.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 from math import ceil
 
 from ortools.sat.python import cp_model
@@ -22,6 +22,8 @@ MAX_PAIRS = 150_000
 MAX_TICKS = 2**40
 FIRST_BUDGET, BUDGET_GROWTH = 0.25, 3
 """In CP-SAT's deterministic seconds. Each round starts from the best order so far."""
+
+Pair = tuple[int, int]
 
 
 def is_within_reach(terms: OrderingTerms, lengths: Sequence[int]) -> bool:
@@ -53,17 +55,11 @@ def reorderings(
         budget *= BUDGET_GROWTH
 
 
-def _first_starts(terms: OrderingTerms, lengths: list[int]) -> list[int]:
+def _first_starts(terms: OrderingTerms, lengths: list[int], rivals: list[Pair]) -> list[int]:
     """The given order, with each action as early as conflicts and resources allow."""
-    pairs = [pair for modes in terms.contests for pair in _rivals(modes)]
-    for capacity, users in terms.resources:
-        pairs += zip(users, users[capacity:], strict=False)
-    arcs = [(first, second, lengths[first]) for first, second in pairs]
+    queues = (zip(users, users[capacity:], strict=False) for capacity, users in terms.resources)
+    arcs = [(first, second, lengths[first]) for first, second in chain(rivals, *queues)]
     return earliest_times([0] * len(lengths), arcs)
-
-
-def _rivals(modes: dict[int, int]) -> Iterator[tuple[int, int]]:
-    return ((a, b) for a, b in combinations(modes, 2) if conflict(modes[a], modes[b]))
 
 
 class _ReorderingModel:
@@ -72,7 +68,9 @@ class _ReorderingModel:
     ) -> None:
         self._model = model = cp_model.CpModel()
         self._lengths, self._spans = lengths, spans
-        self.first_starts = _first_starts(terms, lengths)
+        pairs = ((a, b, modes) for modes in terms.contests for a, b in combinations(modes, 2))
+        rivals = [(a, b) for a, b, modes in pairs if conflict(modes[a], modes[b])]
+        self.first_starts = _first_starts(terms, lengths, rivals)
         self._horizon = max(map(sum, zip(self.first_starts, lengths, strict=True)), default=0)
         self._end = model.new_int_var(0, self._horizon, "")
         # With everything busy from the end onwards, a crowded fact or resource bounds the end.
@@ -84,9 +82,14 @@ class _ReorderingModel:
             model.new_fixed_size_interval_var(start, length, "")
             for start, length in zip(self.starts, lengths, strict=True)
         ]
-        self._before: dict[tuple[int, int], cp_model.LiteralT] = {}
+        self._before: dict[Pair, cp_model.LiteralT] = {}
+        for pair in dict.fromkeys(rivals):
+            self._order(*pair)
         for modes in terms.contests:
-            self._keep_apart(modes)
+            # Implied by the pairs, but it gives bounds that they cannot.
+            alone = [self._intervals[a] for a, mode in modes.items() if conflict(mode, mode)]
+            if len(alone) > 2:
+                model.add_no_overlap([*alone, self._afterwards])
         for need in terms.needs:
             self._supply(need)
         for capacity, users in terms.resources:
@@ -107,15 +110,6 @@ class _ReorderingModel:
                 model.add_hint(literal, starts[first] < starts[second])
         model.add(self._end <= max(map(sum, zip(starts, self._lengths, strict=True)), default=0))
         return model
-
-    def _keep_apart(self, modes: dict[int, int]) -> None:
-        for pair in _rivals(modes):
-            if pair not in self._before:
-                self._order(*pair)
-        # Implied by the pairs, but it gives bounds that they cannot.
-        alone = [self._intervals[a] for a, mode in modes.items() if conflict(mode, mode)]
-        if len(alone) > 2:
-            self._model.add_no_overlap([*alone, self._afterwards])
 
     def _order(self, first: int, second: int) -> None:
         """before(a, b) → end(a) ≤ start(b), and before(b, a) = ¬before(a, b)."""

@@ -1,15 +1,15 @@
 """An incremental CaDiCaL that is fed from `Clauses` and runs for budgets of conflicts."""
 
 from collections import deque
-from collections.abc import Iterable, Sequence
-from itertools import repeat
+from collections.abc import Sequence
+from itertools import chain, repeat
 
 import numpy as np
 import pysolvers
 from pysat.solvers import Cadical195
 
 from satplan.encodings.clauses import Clauses
-from satplan.grounding.rows import Bools
+from satplan.grounding.rows import Bools, Rows
 
 MICROSECONDS_PER_CLAUSE = 0.35
 MICROSECONDS_PER_PROPAGATION = 0.12
@@ -31,10 +31,12 @@ class SatSolver:
     def load(self) -> None:
         """Passes on the clauses added since the last call."""
         blocks, ragged = self.clauses.drain()
-        for block in blocks:
-            self._add_all(zip(*(column.data for column in block), strict=True), block.shape[1])
-        for rows in ragged:
-            self._add_all(rows.lists(), len(rows))
+        even = (zip(*(column.data for column in block), strict=True) for block in blocks)
+        clauses = chain.from_iterable(chain(even, map(Rows.lists, ragged)))
+        # PySAT has no bulk call, and its `add_clause` wrappers triple the cost of this one.
+        deque(map(pysolvers.cadical195_add_cl, repeat(self._solver.cadical), clauses), maxlen=0)
+        count = sum(block.shape[1] for block in blocks) + sum(map(len, ragged))
+        self.work += MICROSECONDS_PER_CLAUSE * count
 
     def solve(self, assumptions: Sequence[int], conflicts: int = -1) -> bool | None:
         """None if the budget ran out first. By default there is none."""
@@ -63,8 +65,3 @@ class SatSolver:
     def core(self) -> list[int]:
         """Assumptions that cannot all hold; none if the clauses alone cannot."""
         return self._solver.get_core() or []
-
-    def _add_all(self, clauses: Iterable[Sequence[int]], count: int) -> None:
-        # PySAT has no bulk call, and its `add_clause` wrappers triple the cost of this one.
-        deque(map(pysolvers.cadical195_add_cl, repeat(self._solver.cadical), clauses), maxlen=0)
-        self.work += MICROSECONDS_PER_CLAUSE * count

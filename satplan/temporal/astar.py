@@ -49,8 +49,7 @@ class _TemporalHMax:
     def __init__(self, space: SnapStateSpace, limit: int) -> None:
         self._space, events = space, space.task
         self._relaxation = relaxation = events.scope.relaxation
-        gap = space.gap
-        gives, task = relaxation.gives, events.scope.task
+        gap, gives, task = space.gap, relaxation.gives, events.scope.task
         by_clock = {
             action: events.instants.moments[event.step.action].time
             for action, (event, *_) in enumerate(events.events)
@@ -58,8 +57,7 @@ class _TemporalHMax:
         }
         self._never = max([limit, *by_clock.values()]) + 2 * gap + 1
         kind = integer_type(4 * self._never)
-        floors = np.zeros(len(gives), kind)
-        floors[list(by_clock)] = list(by_clock.values())
+        floors = np.array([by_clock.get(operator, 0) for operator in range(len(gives))], kind)
         self._floors: Ints = floors[gives.owners]
         # What an invariant may need is of use at once.
         guarded = {fact for touch in events.touches.values() for fact in touch.guarded}

@@ -67,11 +67,8 @@ class SnapStateSpace:
         if task.touches[first].lengths is None:
             return None
         # Some event of the happening ends a lapsed action or restores its invariant: it goes next.
-        if (
-            node.lapsed
-            and action != (due := node.lapsed[0]).end
-            and not self._writes_to(first, due)
-        ):
+        due = node.lapsed[0] if node.lapsed else None
+        if due and action != due.end and not self._writes_to(first, due):
             return None
         if first.kind == "end":
             running = tuple(other for other in running if other.end != action)
@@ -98,7 +95,8 @@ class SnapStateSpace:
             frontier = stn.happening_begun(node.frontier)
         coincides = bool(lapsed or node.lapsed)
         for event in task.events[action]:
-            frontier = frontier and self._after(frontier, event, point, watched, coincides)
+            edges = self._edges(event, watched, coincides)
+            frontier = frontier and self._after(frontier, event, point, edges)
         if frontier and coincides:
             ended = stn.happening_ended(frontier)
             frontier = ended and (frontier if lapsed else ended)
@@ -119,7 +117,7 @@ class SnapStateSpace:
         return len(known)
 
     def earliest_end(self, frontier: Frontier, running: Running, source: int) -> int:
-        waits = self._edges(running.event, ()).waits
+        waits = self._edges(running.event, (), False).waits
         return stn.wait(frontier[source], [*waits, (running.point, running.lengths[0])])
 
     def _writes_to(self, event: Event, running: Running) -> bool:
@@ -127,15 +125,9 @@ class SnapStateSpace:
         return any(modes.get(fact, READS) != READS for fact in guarded)
 
     def _after(
-        self,
-        frontier: Frontier,
-        event: Event,
-        point: int,
-        watched: tuple[Event, ...],
-        coincides: bool,
+        self, frontier: Frontier, event: Event, point: int, edges: StnEdges
     ) -> Frontier | None:
-        edges, instants = self._edges(event, watched), self.task.instants
-        edges = edges.coincident() if coincides else edges
+        instants = self.task.instants
         self.progression.work += MICROSECONDS_PER_EVENT * len(frontier)
         if event.kind == "start":
             return stn.opened(frontier, edges, point if instants.is_durative(event) else None)
@@ -164,12 +156,12 @@ class SnapStateSpace:
         nearest: dict[int, int] = {}
         deadlines: list[list[tuple[int, int]]] = [[]]
         for index, moment in reversed(list(enumerate(self.task.instants.moments))):
-            waits = self._edges(Event("literals", Step(index, ())), ()).waits
+            waits = self._edges(Event("literals", Step(index, ())), (), False).waits
             nearest |= {point: lag - moment.time for point, lag in waits}
             deadlines.append(list(nearest.items()))
         return deadlines[::-1]
 
-    def _linked(self, event: Event, watched: tuple[Event, ...]) -> StnEdges:
+    def _linked(self, event: Event, watched: tuple[Event, ...], coincides: bool) -> StnEdges:
         touches = self.task.touches
         guarded = watched_by(touches[event], [touches[other].guarded for other in watched])
-        return self.points.edges(touches[event].modes, guarded, event.kind == "literals")
+        return self.points.edges(touches[event].modes, guarded, event.kind == "literals", coincides)

@@ -33,9 +33,6 @@ class StnEdges(NamedTuple):
     waits: list[tuple[int, int]]
     marks: list[int]
 
-    def coincident(self) -> "StnEdges":
-        return StnEdges([*self.waits, (HAPPENING, 0)], [*self.marks, COINCIDENT])
-
 
 class TimePoints:
     """The numbering of the time points of facts."""
@@ -49,7 +46,7 @@ class TimePoints:
         point = self._first(fact) + (ADDS if adds else DELETES)
         return point, point + _BY_CLOCK
 
-    def edges(self, modes: Modes, guarded: Modes, by_clock: bool) -> StnEdges:
+    def edges(self, modes: Modes, guarded: Modes, by_clock: bool, coincides: bool) -> StnEdges:
         """An event's edges. Timed literals have points of their own: they keep no mutual gap."""
         waits, marks = [(ZERO, 0)], [] if by_clock else [LAST]
         for fact, mode in modes.items():
@@ -66,7 +63,7 @@ class TimePoints:
         for fact in guarded:
             waits += [(point, 0) for adds in (True, False) for point in self.writes(fact, adds)]
             marks.append(self._first(fact) + _GUARDS)
-        return StnEdges(waits, marks)
+        return StnEdges(waits + [(HAPPENING, 0)] * coincides, marks + [COINCIDENT] * coincides)
 
     def _first(self, fact: Atom) -> int:
         return self._firsts.setdefault(fact, _POINTS_PER_FACT * len(self._firsts))

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from satplan.model.formulas import EQUALITY, And, Atom, Formula, Not, Or, conjuncts, occurrences
 from satplan.model.lifted import Action, Durative, Effect, Model
 from satplan.semantics.support import is_conjunctive
+from satplan.transforms.transformation import predicates
 
 
 def compressed(model: Model, action: Action, durative: Durative) -> Action | None:
@@ -19,10 +20,9 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
     but every plan that is left holds.
     """
     starting, ending = action.effects, durative.end_effects
-    conditions = [effect.condition for effect in ending]
     needs = conjuncts(And((durative.invariant, durative.end_condition)))
     intricate = [need for need in needs if not is_conjunctive(model, need)]
-    read = {atom.signature for part in conditions + intricate for atom, *_ in occurrences(part)}
+    read = predicates(*intricate, *(effect.condition for effect in ending))
     written = {effect.atom.signature for effect in starting}
     if read & written or (written and read & model.derived):
         return None

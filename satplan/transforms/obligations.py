@@ -7,7 +7,7 @@ one will. All others wait for a timed literal.
 
 from collections.abc import Collection, Sequence
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 
 from satplan.model.formulas import TRUE, And, Atom, Not, Or
 from satplan.model.lifted import Action, Case, Effect, Model, Step, TimedLiteral
@@ -19,6 +19,7 @@ from satplan.transforms.transformation import Origin, Transformation, transforme
 LEAD = 2 * GAP_TIME
 """How long before the present the clock of a task with actions under way starts."""
 _RESUMED, _PRESENT = Atom("job resumed"), Atom("present reached")
+_equivalent = partial(transformed, sound=True, complete=True)
 
 
 def obliged(model: Model, copies: Sequence[tuple[Step, Action]]) -> Transformation:
@@ -58,7 +59,7 @@ def from_time(task: Model, now: Fraction, lead: Fraction = Fraction(0)) -> Trans
     """The task with the timed literals after `now`, on a clock that starts `lead` before it."""
     later = (at for at in task.timed_literals if in_ticks(at.time) > in_ticks(now))
     literals = tuple(at._replace(time=at.time - now + lead) for at in later)
-    return transformed(task, sound=True, complete=True, timed_literals=literals)
+    return _equivalent(task, timed_literals=literals)
 
 
 def resumed(
@@ -73,13 +74,9 @@ def resumed(
         return later
     literals = [TimedLiteral(GAP_TIME, _RESUMED, True)]
     literals += [TimedLiteral(LEAD, _PRESENT, True)] * bool(provisional)
-    waiting = transformed(
-        later.model,
-        sound=True,
-        complete=True,
-        actions=tuple(action.extended([_RESUMED]) for action in task.actions),
-        timed_literals=(*literals, *later.model.timed_literals),
-    )
+    actions = tuple(action.extended([_RESUMED]) for action in task.actions)
+    timed_literals = (*literals, *later.model.timed_literals)
+    waiting = _equivalent(later.model, actions=actions, timed_literals=timed_literals)
     rests = [
         (step, _rest_of(task.actions[step.action], start + duration - now, place in provisional))
         for place, (step, start, duration) in enumerate(running)

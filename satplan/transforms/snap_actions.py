@@ -6,15 +6,16 @@ Timed literals become actions that must be taken in turn. A plan of the result g
 of events, whose times are left to an STN.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
+from satplan.model.components import reachable
 from satplan.model.formulas import TRUE, And, Atom, Forall, Formula, Not, conjuncts, occurrences
-from satplan.model.lifted import Action, Arithmetic, Axiom, Durative, Effect, Expression, Model
+from satplan.model.lifted import Action, Arithmetic, Axiom, Durative, Effect, Model
 from satplan.semantics import concurrency
 from satplan.semantics.snap import FREE, EventKind, SnapActions
 from satplan.semantics.support import is_conjunctive
 from satplan.transforms.compression import compressed
-from satplan.transforms.transformation import Origin, Transformation, transformed
+from satplan.transforms.transformation import Origin, Transformation, predicates, transformed
 
 _VALUE_OF = "value of "
 """Starts the name of the static fact that a function term has a value."""
@@ -138,16 +139,9 @@ class _Builder:
         durative, running = model.duratives[index], under_way(model, index)
         invariant = conjuncts(durative.invariant)
         written = {effect.atom.signature for effect in action.effects} | model.derived
-        before = [
-            part
-            for part in invariant
-            if early and not any(atom.signature in written for atom, *_ in occurrences(part))
-        ]
-        before += [
-            part
-            for part in invariant + conjuncts(durative.end_condition)
-            if all(model.is_static(atom) for atom, *_ in occurrences(part))
-        ]
+        before = [part for part in invariant if early and not written & predicates(part)]
+        later = invariant + conjuncts(durative.end_condition)
+        before += [part for part in later if not predicates(part) & (model.fluent | model.derived)]
         start = action.extended(before + _has_duration(action, durative), [Effect(running, True)])
         needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
         effects = (*durative.end_effects, Effect(running, False))
@@ -164,16 +158,15 @@ class _Builder:
     ) -> Transformation:
         """The finished task. None is sound: a sequence of events may have no times."""
         model, goal = self._model, [self._model.goal]
-        for index in dict.fromkeys(at for (at, kinds), _ in self._actions if kinds == ("end",)):
-            parameters = model.actions[index].parameters
-            goal += [Forall(parameters, Not(under_way(model, index)))] if ends_all else []
+        split = [at for (at, kinds), _ in self._actions if ends_all and kinds == ("end",)]
+        for index in dict.fromkeys(split):
+            goal.append(Forall(model.actions[index].parameters, Not(under_way(model, index))))
         for passed, moment in enumerate(self._moments):
             before, after = clock(passed), clock(passed + 1)
             effects = (*moment.effects, Effect(before, False), Effect(after, True))
             self.add(passed, Action(after, (), before, effects, FREE, FREE), "literals")
-        asked = {atom.signature for atom, *_ in occurrences(model.goal)}
         timed = {literal.atom.signature for literal in model.timed_literals}
-        if timed and asked & (timed | model.derived):
+        if timed and predicates(model.goal) & (timed | model.derived):
             goal.append(clock(len(self._moments)))
         return transformed(
             model,
@@ -216,12 +209,5 @@ def _valued(term: Atom) -> Atom:
 
 def _has_duration(action: Action, durative: Durative) -> list[Formula]:
     bounds = [term for case in action.duration for term in case.terms] + [durative.longest]
-    return [_valued(term) for bound in bounds for term in _function_terms(bound)]
-
-
-def _function_terms(expression: Expression | None) -> Iterator[Atom]:
-    if isinstance(expression, Atom):
-        yield expression
-    elif isinstance(expression, Arithmetic):
-        for operand in expression.operands:
-            yield from _function_terms(operand)
+    parts = reachable(bounds, lambda part: part.operands if isinstance(part, Arithmetic) else ())
+    return [_valued(part) for part in parts if isinstance(part, Atom)]

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from satplan.model.formulas import EQUALITY, occurrences
+from satplan.model.formulas import EQUALITY, Formula, Signature, occurrences
 from satplan.model.lifted import Action, Effect, Model, Step
 from satplan.semantics.snap import Event, EventKind
 
@@ -102,11 +102,14 @@ def with_effects(
     )
 
 
+def predicates(*formulas: Formula) -> set[Signature]:
+    return {each.atom.signature for formula in formulas for each in occurrences(formula)}
+
+
 def _names(model: Model) -> set[str]:
     """The names of the predicates that it changes or reads."""
     formulas = [model.goal, *(axiom.body for axiom in model.axioms)]
     for action in model.actions:
         formulas += [action.precondition, *(effect.condition for effect in action.all_effects)]
         formulas += action.durative[:2] if action.durative else ()
-    read = {each.atom.name for formula in formulas for each in occurrences(formula)}
-    return read | {name for name, _ in model.fluent | model.derived}
+    return {name for name, _ in predicates(*formulas) | model.fluent | model.derived}
