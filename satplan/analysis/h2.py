@@ -47,9 +47,8 @@ def sweep_work(task: Task) -> int:
 
 
 def forward_pairs(task: Task, action_layers: Ints) -> Pairs:
-    nothing = Rows.empty(task.action_count)
     needs, adds = _facts(task, task.preconditions, 0), _facts(task, task.effects, 0)
-    moves = _Moves(needs, adds, _facts(task, task.sure_effects, 1), nothing)
+    moves = _Moves(needs, adds, _facts(task, task.sure_effects, 1), Rows.empty(task.action_count))
     start = packed(task.init[None, :]) * np.append(task.init, True)[:, None]
     return _saturated(start, moves, action_layers, None)
 

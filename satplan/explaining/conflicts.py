@@ -58,14 +58,8 @@ def fewest_to_drop(
     oracle: Oracle, goals: list[Formula], known: list[list[Formula]]
 ) -> tuple[Fix, ...]:
     """The goals to drop, given `known` unsolvable sets. Of an undecided rest, half goes too."""
-    conflicts = list(known)
-    while True:
-        dropped = _smallest_hitting_set(goals, conflicts)
-        rest = [goal for goal in goals if goal not in dropped]
-        outcome = oracle.with_goals(rest)
-        if not is_refuted(outcome):
-            break
-        conflicts.append(minimal_unsolvable(oracle, rest)[0])
+    while is_refuted(outcome := oracle.with_goals(rest := _without_hitting_set(goals, known))):
+        known = [*known, minimal_unsolvable(oracle, rest)[0]]
     smallest = outcome.plan is not None
     while outcome.plan is None and len(rest) > 1:
         rest = rest[: len(rest) // 2]
@@ -77,14 +71,15 @@ def fewest_to_drop(
     return (Fix("drop", names, outcome.plan, smallest),)
 
 
-def _smallest_hitting_set(goals: list[Formula], conflicts: list[list[Formula]]) -> set[Formula]:
-    """Later goals weigh a little less, so they go first among sets of one size."""
+def _without_hitting_set(goals: list[Formula], conflicts: list[list[Formula]]) -> list[Formula]:
+    """The goals less a smallest one. Later goals weigh a little less, so they go first."""
     forced = {conflict[0] for conflict in conflicts if len(conflict) == 1}
     weights = {goal: len(goals) ** 2 - place for place, goal in enumerate(goals)}
     with Hitman(htype="sorted") as hitman:
         for conflict in filter(forced.isdisjoint, conflicts):
             hitman.hit(conflict, weights)
-        return forced.union(hitman.get())
+        dropped = forced.union(hitman.get())
+    return [goal for goal in goals if goal not in dropped]
 
 
 class GoalMutexes:
@@ -95,9 +90,8 @@ class GoalMutexes:
         self._numbers: dict[Formula, int] = {}
         if task.state_size <= h2.MAX_FACTS and h2.sweep_work(task) <= MUTEX_WORK_FOR_A_PROOF:
             self._mutexes = h2.Mutexes(h2.forward_pairs(task, scope.action_layers)[0])
-            for number, atom in enumerate(scope.atoms[: task.state_size]):
-                if atom and not model.is_static(atom):
-                    self._numbers[atom] = number
+            atoms = enumerate(scope.atoms[: task.state_size])
+            self._numbers = {atom: at for at, atom in atoms if atom and not model.is_static(atom)}
 
     def clashes(self, goals: list[Formula]) -> list[list[Formula]]:
         """The goals that never hold, and the pairs of others that never hold together."""
@@ -133,9 +127,8 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
     added = {effect.atom.signature for effect in effects if effect.adds}
     added |= {literal.atom.signature for literal in model.timed_literals if literal.adds}
     deleted = dict.fromkeys(effect.atom.signature for effect in effects if not effect.adds)
-    for signature in sorted(deleted, key=added.__contains__):
-        if signature in added and not renewable_too:
-            break
+    suspects = (signature for signature in deleted if renewable_too or signature not in added)
+    for signature in sorted(suspects, key=added.__contains__):
         plan = oracle.solve(never_deleting(model, signature).model, QUICK_SHARE).plan
         if plan is None:
             continue

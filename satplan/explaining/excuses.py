@@ -75,11 +75,9 @@ class ExcuseSearch:
         return Fix("add", names, plan, len(facts) <= self._refuted_below)
 
     def _search(self) -> Iterator[None]:
-        causes = self._causes
-        if self._forced:
-            if self._try(()):
-                return
-            causes = RootCauses(extended(self._model, self._forced))
+        if self._forced and self._try(()):
+            return
+        causes = RootCauses(extended(self._model, self._forced)) if self._forced else self._causes
         yield from self._try_likely(_varied(causes.remedies(causes.targets))[:LIKELY_CANDIDATES])
         if not self._best:
             yield from self._try_greedily(causes, with_goals=False)
@@ -107,13 +105,12 @@ class ExcuseSearch:
 
     def _try(self, facts: Facts, share: float = QUICK_SHARE) -> bool:
         """Keeps the set if it works and no smaller one is known."""
-        known = self._outcome(facts, share)
-        if known.plan is None:
+        if (plan := self._outcome(facts, share).plan) is None:
             return False
         if self._best and len(facts) < len(self.facts):
             self._best.clear()
         if not any(len(other) < len(facts) or {*other} == {*facts} for other in self._best):
-            self._best[facts] = known.plan
+            self._best[facts] = plan
         return True
 
     def _try_likely(self, facts: list[Atom]) -> Iterator[None]:
@@ -205,10 +202,9 @@ def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
     for atom, helps, scope in dict.fromkeys(_conditions(model)):
         if not helps or atom.signature in model.derived or reach.is_built_in(atom):
             continue
-        kinds = dict(scope)
-        names = list(dict.fromkeys(filter(is_variable, atom.args)))
-        for objects in product(*(model.types[kinds[name]] for name in names)):
-            if (fact := atom.bind(dict(zip(names, objects, strict=True)))) not in seen:
+        kinds = {name: dict(scope)[name] for name in filter(is_variable, atom.args)}
+        for objects in product(*(model.types[kind] for kind in kinds.values())):
+            if (fact := atom.bind(dict(zip(kinds, objects, strict=True)))) not in seen:
                 seen.add(fact)
                 yield fact
 

@@ -16,7 +16,7 @@ from satplan.explaining.oracle import Oracle, is_refuted
 from satplan.explaining.root_causes import RootCauses
 from satplan.explaining.temporal_relaxation import timing_fixes
 from satplan.explaining.wording import shown
-from satplan.model.formulas import Atom, Formula
+from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
 from satplan.model.request import Request
 from satplan.plans.plan import Plan
@@ -36,11 +36,19 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
         model.refuse_temporal("--horizon", "leave it out; a timed literal can state a deadline")
     why = read_call(model, "--why", question.why)
     why_not = read_call(model, "--why-not", question.why_not)
-    answers = partial(_of_plan, question, model, why, why_not)
+    allowance = question.allowance(MAIN_SHARE)
+
+    def answers(plan: Plan) -> Iterator[Explanation]:
+        served = tuple(purposes(model, plan, why)) if why else ()
+        yield (found := Explanation("solved", plan=plan, horizon=question.horizon, purposes=served))
+        # Why the plan takes an action that it does not take is answered as why it does not.
+        if call := why_not or (None if served else why):
+            for best in alternatives(model, call, question.horizon, allowance):
+                yield replace(found, alternative=best)
+
     if question.plan is not None:
         yield from answers(given_plan(model, question.plan))
         return
-    allowance = question.allowance(MAIN_SHARE)
     try:
         outcome = solve_inline(model, Request(horizon=question.horizon), allowance)
     except Contradiction as fault:
@@ -51,13 +59,13 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
         return
     unbounded = None
     if outcome.status == "no_plan_within_horizon":
-        yield _verdict(question, model, outcome)
+        yield _verdict(question.horizon, model, outcome)
         unbounded = solve_inline(model, Request(), allowance)
         if unbounded.plan and len(unbounded.plan.steps) <= (question.horizon or 0):
             yield Explanation("internal_error", plan=unbounded.plan)
             raise Contradiction("a checked plan contradicts the proof that none fits the horizon")
         outcome = unbounded if is_refuted(unbounded) else outcome
-    yield (found := _verdict(question, model, outcome))
+    yield (found := _verdict(question.horizon, model, outcome))
     if unbounded and unbounded.plan:
         yield (found := replace(found, least_horizon=LeastHorizon(unbounded.plan, False)))
         least = solve_inline(model, Request(optimize="steps"), allowance)
@@ -67,13 +75,11 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
         yield from _Diagnosis(question, model, found).stages()
 
 
-def _verdict(question: Question, model: Model, outcome: InlineResult) -> Explanation:
+def _verdict(horizon: int | None, model: Model, outcome: InlineResult) -> Explanation:
     """The task's status and the reason, as `solve` would give them."""
-    verdict = partial(Explanation, horizon=question.horizon)
+    verdict = partial(Explanation, horizon=horizon)
     if outcome.status == "no_plan_within_horizon":
-        return verdict(
-            outcome.status, f"every plan has more parallel steps than {question.horizon}"
-        )
+        return verdict(outcome.status, f"every plan has more parallel steps than {horizon}")
     if outcome.status == "unsolvable":
         # The proof may name the facts of a compilation.
         return verdict(outcome.status, NO_STATE if model.temporal else outcome.reason)
@@ -82,17 +88,6 @@ def _verdict(question: Question, model: Model, outcome: InlineResult) -> Explana
     if outcome.reason:
         return verdict("gave_up", outcome.reason)
     return verdict("timeout", "neither a plan nor a proof was found in the time given")
-
-
-def _of_plan(
-    question: Question, model: Model, why: Atom | None, why_not: Atom | None, plan: Plan
-) -> Iterator[Explanation]:
-    served = tuple(purposes(model, plan, why)) if why else ()
-    yield (found := Explanation("solved", plan=plan, horizon=question.horizon, purposes=served))
-    # Why the plan takes an action that it does not take is answered as why it does not.
-    if call := why_not or (None if found.purposes else why):
-        for best in alternatives(model, call, question.horizon, question.allowance(MAIN_SHARE)):
-            yield replace(found, alternative=best)
 
 
 class _Diagnosis:

@@ -25,10 +25,9 @@ class Oracle:
     def solve(self, model: Model, share: float = 1) -> InlineResult:
         return solve_inline(model, self._request, self.allowance * share)
 
-    def with_goals(self, goals: Iterable[Formula], share: float = 1) -> InlineResult:
-        listed = tuple(goals)
-        if (key := frozenset(listed)) not in self._by_goals:
-            self._by_goals[key] = self.solve(replace(self.model, goal=And(listed)), share)
+    def with_goals(self, goals: list[Formula], share: float = 1) -> InlineResult:
+        if (key := frozenset(goals)) not in self._by_goals:
+            self._by_goals[key] = self.solve(replace(self.model, goal=And(tuple(goals))), share)
         return self._by_goals[key]
 
 

@@ -33,9 +33,6 @@ from satplan.transforms.relaxations import with_instant_runs
 from satplan.transforms.snap_actions import snap_relaxation
 from satplan.transforms.transformation import Transformation
 
-ALWAYS = "always "
-"""Starts the name of a fact that holds at first and that no reachable action deletes."""
-
 
 class RelaxedReachability:
     """The facts of the relaxed planning graph, as a world for queries."""
@@ -95,7 +92,8 @@ class RelaxedReachability:
 
 
 def _always(atom: Atom) -> Atom:
-    return Atom(ALWAYS + atom.name, atom.args)
+    """Says that the fact holds at first, and that no reachable action deletes it."""
+    return Atom(f"always {atom.name}", atom.args)
 
 
 def _untimed(model: Model) -> tuple[Model, tuple[Action, ...]]:

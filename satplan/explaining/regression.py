@@ -36,9 +36,6 @@ class _Giver(NamedTuple):
     known: Binding
 
 
-_Sampler = Callable[[_Giver], Iterator[Binding]]
-
-
 class RegressionGraph:
     """The achievers of the targets, those of their subgoals, and so on."""
 
@@ -69,12 +66,9 @@ class RegressionGraph:
         return not isinstance(condition, Atom | Not) or any(self._matching(condition))
 
     def is_addable(self, condition: Formula) -> bool:
-        return (
-            isinstance(condition, Atom)
-            and condition.signature not in self._model.derived
-            and not self._reach.is_built_in(condition)
-            and not valued_term(condition)
-        )
+        if not isinstance(condition, Atom) or condition.signature in self._model.derived:
+            return False
+        return not (self._reach.is_built_in(condition) or valued_term(condition))
 
     def _index(
         self, call: Atom | None, atom: Atom, adds: bool, scope: Sequence[Parameter], needs: Formula
@@ -107,7 +101,10 @@ class RegressionGraph:
         return sorted(close, key=_size) or sorted(achievers, key=_size)[:FEW_INSTANCES]
 
     def _distinct(
-        self, condition: Formula, schemas: list[_Giver], sample: _Sampler
+        self,
+        condition: Formula,
+        schemas: list[_Giver],
+        sample: Callable[[_Giver], Iterator[Binding]],
     ) -> list[Achiever]:
         found: dict[tuple[Formula, ...], Achiever] = {}
         for schema in schemas:

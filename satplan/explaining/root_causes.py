@@ -66,10 +66,7 @@ class RootCauses:
         if not (towards and self.plausibility.is_typical(towards)):
             links += self._descent(towards or target, {fact for fact, _, _ in links})
         root, show = links[-1][2] if links else target, partial(shown, self.model)
-        needs = (
-            ChainLink(show(fact), call and self.model.show(call), show(need))
-            for fact, call, need in links
-        )
+        needs = (ChainLink(show(fact), by and show(by), show(need)) for fact, by, need in links)
         return Chain(tuple(needs), show(root), self.graph.has_givers(root))
 
     @cached_property
@@ -83,14 +80,12 @@ class RootCauses:
         """The least sets, as bits, with R(c) ⊇ {c} and R(c) ⊇ ⋂ R(subgoal) for each achiever."""
         bits = dict.fromkeys(self.graph.depths, 0)
         bits |= {fact: 1 << place for place, fact in enumerate(self._causes)}
-        changed = True
-        while changed:
-            changed = False
+        before = None
+        while bits != before:
+            before = bits.copy()
             for condition, achievers in reversed(self.graph.achievers.items()):
-                before = bits[condition]
                 for achiever in achievers:
                     bits[condition] |= reduce(and_, map(bits.__getitem__, achiever.subgoals))
-                changed |= bits[condition] != before
         return bits
 
     def _path(self, start: Formula, remedy: Atom) -> list[_Link]:
@@ -156,17 +151,14 @@ class Plausibility:
     def _signs_of_a_hole(self, fact: Atom) -> int:
         unmentioned = sum(place not in self._places for place in _places(fact))
         mirrored = Atom(fact.name, fact.args[::-1]) in self._init
-        usual = any(
-            self._siblings[row] >= USUAL_SHARE * self._kind_sizes[row[-1]] > 1
-            for row in self._rows(fact)
-        )
+        counts = ((self._siblings[row], self._kind_sizes[row[-1]]) for row in self._rows(fact))
+        usual = any(stated >= USUAL_SHARE * possible > 1 for stated, possible in counts)
         return unmentioned + 2 * (mirrored + usual)
 
     def _is_second_value(self, fact: Atom) -> bool:
         """Whether it is, say, a second place for a truck, where nothing else has two."""
-        return any(
-            place in self._places and place[:2] not in self._shared for place in _places(fact)
-        )
+        stated = filter(self._places.__contains__, _places(fact))
+        return any(place[:2] not in self._shared for place in stated)
 
     def _rows(self, fact: Atom) -> Iterator[tuple[str, int, tuple[str, ...], frozenset[str]]]:
         """The fact with each argument in turn left open to any object of its kind."""

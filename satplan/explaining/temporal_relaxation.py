@@ -100,9 +100,8 @@ def timing_fixes(oracle: Oracle) -> Iterator[tuple[Fix, ...]]:
     fixes: tuple[Fix, ...] = ()
     bounds = [*_of_literals(oracle.model), *_of_durations(oracle.model)]
     # Deadlines come first, as they are the likeliest to be at fault.
-    untried = [
-        b for way in get_args(Direction) for b in bounds if b.direction == way and b.most > 0
-    ]
+    bounds.sort(key=lambda bound: get_args(Direction).index(bound.direction))
+    untried = [bound for bound in bounds if bound.most > 0]
     while untried and len(fixes) < MAX_FIXES:
         search = _Bisection(oracle)
         if not (needed := search.needed(untried, QUICK_SHARE if fixes else 1)):
@@ -129,10 +128,8 @@ class _Bisection:
             amounts = {bound: bound.most for bound in part}
             return self._fits(amounts) or self._solves(amounts, share)
 
-        if not suffice(untried, share):
-            return []
-        needed = quickxplain(untried, suffice)
-        return needed if suffice(needed) else []
+        needed = quickxplain(untried, suffice) if suffice(untried, share) else []
+        return needed if needed and suffice(needed) else []
 
     def shrinking(self, needed: list[RelaxableBound]) -> Iterator[Fix]:
         for bound in needed:
@@ -164,10 +161,8 @@ class _Bisection:
             return False
         old, new = retimed(self._model, self._amounts), retimed(self._model, amounts)
         before, after = ([at.effects for at in SnapActions(each).moments] for each in (old, new))
-        run = Simulation(
-            old if before == after else new, timed_steps(plan.instances, plan.schedule)
-        )
-        timed = rescheduled(run, new)
+        steps = timed_steps(plan.instances, plan.schedule)
+        timed = rescheduled(Simulation(old if before == after else new, steps), new)
         return self._keep(amounts, checked_net(new, timed, plan.engine) if timed else None)
 
     def _solves(self, amounts: Amounts, share: float) -> bool:

@@ -30,16 +30,10 @@ class Choice(NamedTuple):
     step: Step
     needs: Goal
     differences: tuple[Difference, ...]
-    later: tuple[Atom, ...]
-    """The rest of a sequence of major operators."""
-
-
-class _Instance(NamedTuple):
-    step: Step
-    call: Atom
-    needs: Goal
     tests: tuple[Atom, ...]
     """The precondition's facts, as written."""
+    later: tuple[Atom, ...] = ()
+    """The rest of a sequence of major operators."""
 
 
 class Chooser:
@@ -49,11 +43,9 @@ class Chooser:
         self._states, self._goals = states, goals
         self._model = model = states.model
         self._rows = rows_of(model)
-        numbered = list(enumerate(self._rows))
-        self._general_rows = {number for number, row in numbered if not row.differences}
-        self._rows_for = pattern_index(
-            (row.differences[0], number) for number, row in numbered if row.differences
-        )
+        self._general_rows = {at for at, row in enumerate(self._rows) if not row.differences}
+        firsts = ((row.differences[0], at) for at, row in enumerate(self._rows) if row.differences)
+        self._rows_for = pattern_index(firsts)
         self._called = pattern_index((action.call, at) for at, action in enumerate(model.actions))
         self._bodies: dict[int, Search] = {}
         self._completions: dict[tuple[int, frozenset[str]], Search] = {}
@@ -64,8 +56,7 @@ class Chooser:
 
     def recommendations(self, differences: Differences) -> Iterator[Recommendation]:
         """Each row, for each binding under which all of its facts are among the differences."""
-        specific = differences.looked_up(self._rows_for)
-        for number in sorted(self._general_rows | specific):
+        for number in sorted(self._general_rows | differences.looked_up(self._rows_for)):
             row = self._rows[number]
             if row.parameters or row.condition != TRUE:
                 yield from self._bound_recommendations(number, row, differences)
@@ -75,19 +66,17 @@ class Chooser:
     def choices(self, recommendation: Recommendation, state: int) -> Iterator[Choice]:
         """The ways to run its next operator, with the state's own bindings before the others."""
         pattern, later = recommendation.operators[0], recommendation.operators[1:]
-        named = self._named.get(pattern.signature, ())
+        named, holds = self._named.get(pattern.signature, ()), self._states.holds
         for action in sorted(self._called(pattern)) if is_ground(pattern) else named:
-            instances = self._instances(action, pattern, recommendation.differences)
-            if len(instances) > 1:
+            choices = self._instances(action, pattern, recommendation.differences)
+            if len(choices) > 1:
                 self._states.enter(state)
-                instances = sorted(instances, key=self._unmet)
-            for step, call, needs, _ in instances:
-                binding = pattern.match(call) if later else None
-                rest = tuple(each.bind(binding) for each in later) if binding else later
-                yield Choice(step, needs, recommendation.differences, rest)
-
-    def _unmet(self, instance: _Instance) -> list[bool]:
-        return [not self._states.holds(fact) for fact in instance.tests]
+                choices = sorted(choices, key=lambda each: [not holds(f) for f in each.tests])
+            for choice in choices:
+                if later:
+                    binding = pattern.match(self._model.call(choice.step)) or {}
+                    choice = choice._replace(later=tuple(each.bind(binding) for each in later))
+                yield choice
 
     def _bound_recommendations(
         self, number: int, row: Row, differences: Collection[Difference]
@@ -106,7 +95,7 @@ class Chooser:
 
     def _instantiate(
         self, index: int, pattern: Atom, differences: tuple[Difference, ...]
-    ) -> Iterator[_Instance]:
+    ) -> Iterator[Choice]:
         action = self._model.actions[index]
         conditional = any(e.condition is not TRUE and e.condition != TRUE for e in action.effects)
         for binding in self._bindings(index, pattern):
@@ -122,7 +111,7 @@ class Chooser:
                 step = Step(index, tuple([binding[name] for name, _ in action.parameters]))
                 parts = conjuncts(action.precondition) if binding else ()
                 tests = tuple(part.bind(binding) for part in parts if isinstance(part, Atom))
-                yield _Instance(step, call, needs, tests)
+                yield Choice(step, needs, differences, tests)
 
     def _bindings(self, index: int, pattern: Atom) -> Iterator[Binding]:
         """Static facts narrow the variables that the row leaves open."""
@@ -168,9 +157,7 @@ class Reachability:
 
     def __init__(self, model: Model) -> None:
         self._model, self._derived = model, model.derived
-        self._givers = pattern_index(
-            (effect.literal, 0) for action in model.actions for effect in action.effects
-        )
+        self._givers = pattern_index((e.literal, 0) for each in model.actions for e in each.effects)
 
     @cached_property
     def _reachable(self) -> set[Atom | None] | None:
@@ -186,9 +173,6 @@ class Reachability:
 
     def is_out_of_reach(self, difference: Difference) -> bool:
         """True only if no state that can be reached has it. The first call grounds the task."""
-        return (
-            self._reachable is not None
-            and isinstance(difference, Atom)
-            and difference not in self._reachable
-            and difference.signature not in self._derived
-        )
+        if self._reachable is None or not isinstance(difference, Atom):
+            return False
+        return difference not in self._reachable and difference.signature not in self._derived

@@ -7,15 +7,7 @@ operators need, and so on. Among equals, the one whose operators need more comes
 from collections.abc import Iterable, Iterator
 
 from satplan.model.components import reachable
-from satplan.model.formulas import (
-    And,
-    Atom,
-    Formula,
-    Signed,
-    conjuncts,
-    free_variables,
-    occurrences,
-)
+from satplan.model.formulas import And, Atom, Formula, Signed, conjuncts, occurrences
 from satplan.model.lifted import Action, Effect, Model
 from satplan.model.table import STRUCTURE, Row
 
@@ -53,7 +45,7 @@ def _needed(model: Model, formulas: Iterable[Formula]) -> list[Signed]:
 
 def _row(action: Action, effect: Effect) -> Row:
     """It keeps the atoms that tie a table's nested terms to their parts."""
-    names = set(free_variables(And((effect.atom, action.call))))
+    names = {*effect.atom.args, *action.call.args}
     ties = []
     for part in reversed(conjuncts(And((action.precondition, effect.condition)))):
         if isinstance(part, Atom) and part.name.startswith(STRUCTURE) and part.args[0] in names:

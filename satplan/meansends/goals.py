@@ -37,14 +37,12 @@ class Goal:
     """Has bits for its missing literals, so that no step goes through them all."""
 
     def __init__(self, states: LiftedStates, parts: tuple[Formula, ...]) -> None:
-        self._states, self.parts = states, parts
+        self._states, self.parts, model = states, parts, states.model
         self.literals = list(dict.fromkeys(p for p in parts if isinstance(p, Atom | Not)))
         self.places = {literal: place for place, literal in enumerate(self.literals)}
         self.compound = [part for part in parts if not isinstance(part, Atom | Not)]
-        derived = states.model.derived
-        self.derived = sum(
-            1 << place for p, place in self.places.items() if signed(p)[0].signature in derived
-        )
+        derived = (at for p, at in self.places.items() if signed(p)[0].signature in model.derived)
+        self.derived = sum(1 << place for place in derived)
         self._state: int | None = None
         self._missing = 0
         self._groups: dict[object, dict[int, int]] = {}

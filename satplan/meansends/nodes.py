@@ -129,7 +129,7 @@ class GoalAgenda:
         place[goal] = np.arange(len(goal))
         plain = ((goal & 1 == 0) & ~task.is_derived(goal)).nonzero()[0]
         clashes = scope.mutexes.conflicts(goal[plain] >> 1).T if scope.mutexes else None
-        earlier, later = [NONE], [NONE]
+        later = [NONE] * len(goal)
         for first in (~task.is_derived(goal)).nonzero()[0].tolist():
             actions = task.effects.owners[task.achievers[goal[first]]]
             if not 0 < len(actions) <= MAX_CHECKED_ACHIEVERS:
@@ -143,19 +143,15 @@ class GoalAgenda:
                 rows, columns = clashes[needs.values >> 1].nonzero()
                 spoils[needs.owners[rows], plain[columns]] = True
             spoils[:, first] = False
-            later.append(np.flatnonzero(spoils[:, :-1].all(axis=0)))
-            earlier.append(np.full(len(later[-1]), first))
-        firsts, seconds = joined(earlier), joined(later)
-        one_way = ~Rows.grouped(firsts, seconds, len(goal)).contains(seconds, firsts)
-        self._earlier, self._later = firsts[one_way], seconds[one_way]
+            later[first] = np.flatnonzero(spoils[:, :-1].all(axis=0))
+        order = Rows(np.array(list(map(len, later)), np.int64), joined(later))
+        one_way = ~order.contains(order.values, order.owners)
+        self._earlier, self._later = order.owners[one_way], order.values[one_way]
 
     def split(self, holding: Bools) -> tuple[Bools, Bools]:
         """The goals that are done for good, and those whose turn it is."""
         done = holding.copy()
-        while True:
-            waiting = marked(self._later[~done[self._earlier]], len(done))
-            if not (done & waiting).any():
-                break
+        while (done & (waiting := marked(self._later[~done[self._earlier]], len(done)))).any():
             done &= ~waiting
         due = ~holding & ~waiting
         return done, due if due.any() else ~holding

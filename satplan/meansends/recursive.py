@@ -11,7 +11,6 @@ wandering. If that fails, it takes up the choices that it had left open.
 
 from collections import deque
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from satplan.meansends.choices import Choice, Chooser, Reachability, Recommendation
 from satplan.meansends.goals import Differences, Goal, Goals
@@ -25,8 +24,6 @@ from satplan.semantics.support import blame, show_formula
 
 FIRST_PAUSE = 64
 MOST_CHOICES_BETWEEN_PAUSES = 4096
-
-_Branches: TypeAlias = Iterator[Invocation | Solution]
 
 
 class RecursiveSolver:
@@ -81,7 +78,7 @@ class RecursiveSolver:
         culprit = blame(states.queries, model.goal, states.world, {})
         return DeadEnd(show_formula(model, *culprit), Why.NO_OPERATOR.value)
 
-    def _branches(self, call: Invocation) -> _Branches:
+    def _branches(self, call: Invocation) -> Iterator[Invocation | Solution]:
         """Applies the operators whose preconditions are met, up to the next choice."""
         while True:
             frame, state, done, _ = call
@@ -106,11 +103,9 @@ class RecursiveSolver:
                 yield from self._tries(call, Recommendation(choice.differences, choice.later))
                 return
 
-    def _reductions(self, call: Invocation, differences: Differences) -> _Branches:
-        frame = call.frame
-        doomed = None
-        if self._has_looped:
-            doomed = differences.first_required(self._reachability.is_out_of_reach)
+    def _reductions(self, call: Invocation, differences: Differences) -> Iterator[Invocation]:
+        frame, out_of_reach = call.frame, self._reachability.is_out_of_reach
+        doomed = differences.first_required(out_of_reach) if self._has_looped else None
         if obstacle := self._obstacle(call, differences, doomed):
             self.tracer.note_dead_end(frame, *obstacle)
             return
@@ -122,12 +117,11 @@ class RecursiveSolver:
             # The frame must fail. Its cause is followed down once, to find the deepest one.
             self._diagnosed.add(doomed)
             recommended = (each for each in recommended if doomed in each.differences)
-        offered = False
+        branch = None
         for recommendation in recommended:
             for branch in self._tries(call, recommendation):
-                offered = True
                 yield branch
-        if not offered:
+        if branch is None:
             self.tracer.note_dead_end(frame, doomed or next(iter(differences)), Why.NO_ROW)
 
     def _obstacle(

@@ -34,14 +34,12 @@ def plan_in_segments(
     patience = max(PATIENCE, 30 * evaluator.work)
     restarts, credit = 0, 0.0
     while not search.best.done.all():
-        if credit <= 0:
-            search = first
-        else:
-            if latest is first or latest.stalled > patience * (restarts & -restarts) / 2:
-                urgency = urgency + (evaluator.lost if evaluator.lost.any() else ~latest.best.done)
-                evaluator.lost[:] = False
-                latest, restarts = SegmentSearch(evaluator, urgency), restarts + 1
-            search = latest
+        exhausted = latest is first or latest.stalled > patience * (restarts & -restarts) / 2
+        if credit > 0 and exhausted:
+            urgency = urgency + (evaluator.lost if evaluator.lost.any() else ~latest.best.done)
+            evaluator.lost[:] = False
+            latest, restarts = SegmentSearch(evaluator, urgency), restarts + 1
+        search = latest if credit > 0 else first
         work = search.step()
         if search is not first:
             credit -= work

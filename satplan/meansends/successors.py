@@ -65,8 +65,7 @@ class Successors:
         yield from chain(singly, along) if single else chain(along, singly)
         for action, detour in zip(detours.tolist(), passes.uses(detours).tolist(), strict=True):
             if passes.gather([detour], steps, QUICK_CONFLICTS, DETOUR_REFUSALS):
-                given = self._scope.task.effects[action]
-                yield self._segment(passes, joined([subgoals, given]))
+                yield self._segment(passes, joined([subgoals, self._scope.task.effects[action]]))
 
     def widen(self, level: int) -> Segments:
         """Remove a difference, with more operators, passes and conflicts at each level."""
@@ -104,10 +103,9 @@ class Successors:
     def _detours(self) -> Ints:
         """A few applicable actions at random, which lead off a plateau that misleads the rest."""
         costs = self._evaluator.distances(self._node.state).operator_costs
-        applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0]
-        count = len(applicable)
-        detours: Ints = applicable[self._evaluator.random.sample(range(count), min(DETOURS, count))]
-        return detours
+        applicable = (costs[: self._scope.task.action_count] == 0).nonzero()[0].tolist()
+        chosen = self._evaluator.random.sample(applicable, min(DETOURS, len(applicable)))
+        return np.array(chosen, np.int64)
 
     def _formula(self, differences: Ints, width: int, subgoals: Ints, detours: Ints) -> PassFormula:
         evaluator, recommender, state = self._evaluator, self._recommender, self._node.state

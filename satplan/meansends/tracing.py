@@ -114,17 +114,16 @@ class Tracer:
         return DeadEnd(self._show(difference), why.value, tuple(chain))
 
     def solution(self, done: Applied | None) -> Solution:
-        backwards = []
+        applied = []
         while done:
-            backwards.append(done)
+            applied.append(done)
             done = done.before
-        chunks = []
+        chunks: list[Chunk] = []
         last_at_depth: dict[int, int] = {}
-        for place, (choice, depth, _) in enumerate(backwards):
-            last_at_depth[depth] = len(backwards) - 1 - place
+        for choice, depth, _ in applied:
+            last_at_depth[depth] = len(applied) - 1 - len(chunks)
             chunks.append(Chunk(self._shown(choice), last_at_depth.get(depth - 1)))
-        steps = tuple(each.choice.step for each in reversed(backwards))
-        return Solution(steps, tuple(reversed(chunks)))
+        return Solution(tuple(each.choice.step for each in applied[::-1]), tuple(chunks[::-1]))
 
     def _shown(self, choice: Choice) -> tuple[str, ...]:
         return tuple(map(self._show, choice.differences))

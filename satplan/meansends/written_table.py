@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from satplan.model.formulas import EQUALITY, Atom, Not, conjuncts, is_variable, signed
+from satplan.model.formulas import EQUALITY, Atom, is_variable, occurrences, signed
 from satplan.model.lifted import Model
 from satplan.model.source import Diagnostic
 from satplan.model.table import PLAIN, STRUCTURE, Row, nested_terms
@@ -31,61 +31,52 @@ class DifferenceTable:
 
 def written_table(model: Model, rows: tuple[Row, ...]) -> DifferenceTable:
     quoting = model.syntax == "pddl"
-    writer = _Writer(Row((), (), ()), quoting)
-    asked = {
-        part.name for row in rows for part in conjuncts(row.condition) if isinstance(part, Atom)
-    }
-    plain = [fact for fact in model.init if fact.name in asked and fact.name.startswith(PLAIN)]
-    blank = (_Writer(row, quoting, blank=True).row() for row in rows)
+    asked = {atom.name for row in rows for atom, _, _ in occurrences(row.condition)}
+    plain = tuple(fact for fact in model.init if fact.name in asked and fact.name.startswith(PLAIN))
+    blank = (_written(row, quoting, blank=True) for row in rows)
     return DifferenceTable(
-        tuple(_Writer(row, quoting).row() for row in rows),
-        tuple(map(writer.literal, plain)),
+        tuple(_written(row, quoting) for row in rows),
+        _written(Row((), plain, ()), quoting).differences,
         not model.rows,
         tuple((", ".join(facts) or "anything", ", ".join(calls)) for facts, calls, _ in blank),
         model.warnings,
     )
 
 
-class _Writer:
-    """Writes one row's terms. With `blank`, every variable is `_`."""
+def _written(row: Row, quoting: bool, blank: bool = False) -> WrittenRow:
+    """With `blank`, every variable is `_`."""
+    nested = nested_terms(row.condition)
+    variables: dict[str, str] = {}
 
-    def __init__(self, row: Row, quoting: bool, blank: bool = False) -> None:
-        self._row, self._quoting, self._blank = row, quoting, blank
-        literals = [part for part in conjuncts(row.condition) if isinstance(part, Atom | Not)]
-        self._body = [each for each in literals if not signed(each)[0].name.startswith(STRUCTURE)]
-        self._nested = nested_terms(row.condition)
-        self._variables: dict[str, str] = {}
-
-    def row(self) -> WrittenRow:
-        parts = self._row.differences, self._row.operators, self._body
-        return WrittenRow(*(tuple(map(self.literal, part)) for part in parts))
-
-    def literal(self, literal: Atom | Not) -> str:
-        atom, positive = signed(literal)
-        terms = [self._term(term) for term in atom.args]
+    def literal(atom: Atom, positive: bool = True) -> str:
+        terms = [literal(nested[arg]) if arg in nested else word(arg) for arg in atom.args]
         if atom.name == EQUALITY:
             return (" = " if positive else " \\= ").join(terms)
-        name = self._name(atom.name.removeprefix(PLAIN))
+        name = _name(atom.name.removeprefix(PLAIN), quoting)
         text = f"{name}({', '.join(terms)})" if terms else name
         text = f"[{', '.join(terms)}]" if name == "[]" else text
         return text if positive else f"not({text})"
 
-    def _term(self, term: str) -> str:
-        if term in self._nested:
-            return self.literal(self._nested[term])
+    def word(term: str) -> str:
         if not is_variable(term):
-            return self._name(term)
-        if self._blank:
-            return "_"
-        if term not in self._variables:
+            return _name(term, quoting)
+        if term not in variables:
             stem = re.sub(r"\W", "_", term[1].upper() + term[2:])
-            name = stem if stem[0].isupper() else f"_{len(self._variables) + 1}"
-            while name in self._variables.values():
+            name = stem if stem[0].isupper() else f"_{len(variables) + 1}"
+            while name in variables.values():
                 name += "_"
-            self._variables[term] = name
-        return self._variables[term]
+            variables[term] = name
+        return "_" if blank else variables[term]
 
-    def _name(self, name: str) -> str:
-        if not self._quoting or _BARE_NAME.fullmatch(name):
-            return name
-        return "'{}'".format(name.replace("\\", "\\\\").replace("'", "\\'"))
+    body = (each for each in occurrences(row.condition) if not each.atom.name.startswith(STRUCTURE))
+    return WrittenRow(
+        tuple(literal(*signed(difference)) for difference in row.differences),
+        tuple(map(literal, row.operators)),
+        tuple(literal(atom, positive) for atom, positive, _ in body),
+    )
+
+
+def _name(name: str, quoting: bool) -> str:
+    if not quoting or _BARE_NAME.fullmatch(name):
+        return name
+    return "'{}'".format(name.replace("\\", "\\\\").replace("'", "\\'"))

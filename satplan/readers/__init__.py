@@ -60,7 +60,6 @@ def _read(
 ) -> Model | None:
     if not sources:
         report.add("error", "no task was given", hint="give a domain and a problem, or a table")
-        return None
     for source in sources:
         if _OPENS_LIKE_SAS.match(source.text):
             message = "this is a SAS+ file, as Fast Downward's translator writes them"

@@ -36,16 +36,12 @@ def blocks(text: str) -> Iterator[Block]:
     yield block
 
 
-def unfenced(source: Source, code: re.Pattern[str], language: str | None = None) -> Source:
-    """Only the blocks in `language` or with a line that `code` matches, on their own lines."""
+def unfenced(source: Source, code: re.Pattern[str], *tags: str) -> Source:
+    """Only the blocks that have one of the `tags` or a line that `code` matches, left in place."""
     if "```" not in source.text and "~~~" not in source.text:
         return source
     found = list(blocks(source.text))
-    kept = [
-        block
-        for block in found
-        if any(map(code.match, block.lines)) or (language and block.language == language)
-    ]
+    kept = [each for each in found if each.language in tags or any(map(code.match, each.lines))]
     lines: list[str] = []
     for block in kept or found:
         lines += [*[""] * (block.first - len(lines)), *block.lines]

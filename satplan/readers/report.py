@@ -97,8 +97,7 @@ class Page:
             return
         line = bisect_right(self._line_starts, offset)
         start = self._line_starts[line - 1]
-        left = max(start, offset - _EXCERPT_MARGIN)
-        before = self.text[left:offset].lstrip()
+        before = self.text[max(start, offset - _EXCERPT_MARGIN) : offset].lstrip()
         after = LINE_END.split(self.text[offset : offset + _EXCERPT_MARGIN])[0].rstrip()
         excerpt = "".join(char if char.isprintable() else " " for char in before + after)
         column = offset - start + 1

@@ -5,12 +5,12 @@ action takes effect as it starts: nothing that could tell the difference may run
 """
 
 from collections.abc import Callable, Iterator
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan.encodings.timed import TimedTask
+from satplan.grounding.rows import Rows
 from satplan.grounding.simulator import satisfies
 from satplan.search.problem import Problem
 from satplan.statespace.progression import Progression
@@ -29,10 +29,7 @@ def decision_epochs(timed: TimedTask) -> tuple[Problem[TimedState], Callable[[],
     lengths, simulator = timed.lengths, timed.scope.simulator
     forward = Progression(simulator, np.ones(len(lengths), np.int64))
     pools = [({*users}, units) for users, units in timed.pools if units > 1]
-    holds: list[set[int]] = [set() for _ in lengths]
-    for side, actions in enumerate(chain.from_iterable(timed.locks)):
-        for action in actions:
-            holds[action].add(side)
+    holds = Rows.of([side for sides in timed.locks for side in sides]).inverse(len(lengths)).lists()
 
     def successors(now: TimedState) -> Iterator[tuple[int, TimedState]]:
         facts, running = now

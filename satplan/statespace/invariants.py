@@ -20,9 +20,8 @@ class StateInvariants:
         self.excluded = [0] * fact_count
         """For each fact, those that never hold beside it."""
         if mutexes:
-            self.excluded = [
-                to_bits(mutexes.conflicts(np.array([fact]))[0]) for fact in range(fact_count)
-            ]
+            for fact in range(fact_count):
+                self.excluded[fact] = to_bits(mutexes.conflicts(np.array([fact]))[0])
         for variable in variables:
             for fact in members(variable):
                 self.excluded[fact] |= variable & ~(1 << fact)

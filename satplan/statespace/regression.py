@@ -19,7 +19,7 @@ class Regression:
     def __init__(self, simulator: Simulator, invariants: StateInvariants) -> None:
         task = simulator.task
         self.tried = 0
-        self._simulator, self._invariants = simulator, invariants
+        self._simulator, self._closure = simulator, invariants.closure
         self._unfolding = Unfolding(task)
         self._achievers = task.achievers.holding(task.effects.owners[task.achievers.values]).lists()
         self._prepared = cache(self._prepare)
@@ -36,21 +36,18 @@ class Regression:
         actions = {a for fact in members(subgoal.true) for a in achievers[2 * fact]}
         return actions.union(*(achievers[2 * fact + 1] for fact in members(subgoal.false)))
 
-    def before(self, subgoal: Masks, action: int) -> Iterator[Masks]:
+    def before(self, subgoal: Masks, action: int) -> Iterable[Masks]:
         """The cases in which the action applies and leaves all of the subgoal true."""
         self.tried += 1
-        return filter(self._invariants.closure, self._regressed(subgoal, action))
-
-    def _regressed(self, subgoal: Masks, action: int) -> list[Masks]:
         needs, sure, unsure = self._prepared(action)
-        if clash(self._invariants.closure(subgoal) or subgoal, sure):
+        if clash(self._closure(subgoal) or subgoal, sure):
             return []
         rest = without(subgoal, sure)
         if not unsure:
-            return [both(rest, case) for case in needs]
+            return filter(self._closure, [both(rest, case) for case in needs])
         varying = Masks(rest.true & unsure, rest.false & unsure)
         ways = [self._cases(action, literal) for literal in literals(varying)]
-        return all_of([[without(rest, varying)], needs, *ways])
+        return filter(self._closure, all_of([[without(rest, varying)], needs, *ways]))
 
     def _prepare(self, action: int) -> tuple[list[Masks], Masks, int]:
         """The cases of its precondition, what surely holds after it, and what it may change."""

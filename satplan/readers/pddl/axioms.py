@@ -12,12 +12,10 @@ from satplan.readers.pddl.vocabulary import Declarations, implied
 
 
 def read_axioms(sections: list[Place], vocabulary: Declarations) -> tuple[Axiom, ...]:
-    readers = {":derived": _derived, ":axiom": _implications}
-    written = [
-        (axiom, place)
-        for place in sections
-        for axiom in readers[head(place.group)](place, vocabulary)
-    ]
+    written: list[tuple[Axiom, Place]] = []
+    for place in sections:
+        read = _derived if head(place.group) == ":derived" else _implications
+        written += [(axiom, place) for axiom in read(place, vocabulary)]
     needs: dict[str, list[str]] = {axiom.head.name: [] for axiom, _ in written}
     for axiom, _ in written:
         names = (found.atom.name for found in occurrences(axiom.body))
@@ -26,10 +24,9 @@ def read_axioms(sections: list[Place], vocabulary: Declarations) -> tuple[Axiom,
     for axiom, place in written:
         for atom, positive, _ in occurrences(axiom.body):
             if not positive and strata.get(atom.name) == strata[axiom.head.name]:
-                place.item(1).error(
-                    f"`{axiom.head.name}` depends on itself through the negation of `{atom.name}`",
-                    "derived predicates must be stratified: no recursion through `not`",
-                )
+                message = f"depends on itself through the negation of `{atom.name}`"
+                hint = "derived predicates must be stratified: no recursion through `not`"
+                place.item(1).error(f"`{axiom.head.name}` {message}", hint)
     axioms = [axiom._replace(stratum=strata[axiom.head.name]) for axiom, _ in written]
     return tuple(sorted(axioms, key=lambda axiom: axiom.stratum))
 
@@ -55,8 +52,7 @@ def _implications(section: Place, vocabulary: Declarations) -> Iterator[Axiom]:
     fields = read_fields(section, 1 + is_named)
     conditions = ConditionReader(vocabulary, section.document)
     scope = declared_variables(section, fields.get(":vars"), conditions)
-    index = fields.get(":context")
-    context = conditions.condition(group, index, scope) if index else TRUE
+    context = conditions.condition(group, at, scope) if (at := fields.get(":context")) else TRUE
     if ":implies" not in group:
         section.error("this axiom has no `:implies`", "add `:implies FACT`")
     for place in implied(section):

@@ -50,8 +50,7 @@ def find_definitions(documents: Sequence[Document]) -> dict[str, Definition]:
     found: dict[str, Definition] = {}
     for document in documents:
         definitions = list(_definitions(document))
-        kinds = [definition.kind for definition in definitions]
-        if document is documents[0] and kinds == ["problem"]:
+        if document is documents[0] and [each.kind for each in definitions] == ["problem"]:
             message = "this file defines a problem, where a domain was expected"
             definitions[0].place.error(message, "give the domain file first, then the problem file")
         for definition in definitions:
@@ -62,14 +61,12 @@ def find_definitions(documents: Sequence[Document]) -> dict[str, Definition]:
 
 
 def _definitions(document: Document) -> Iterator[Definition]:
-    if document.root is None:
-        return
     hint = "a PDDL file holds `(define (domain NAME) ...)` or `(define (problem NAME) ...)`"
-    if not document.root:
+    if document.root == []:
         document.page.add("error", 0, "the file defines nothing", hint)
     in_stray_text = False
-    for index, node in enumerate(document.root):
-        place = Place(document, document.root, index)
+    for index, node in enumerate(root := document.root or []):
+        place = Place(document, root, index)
         match node:
             case ["define", [("domain" | "problem") as kind, str(name)], *_]:
                 _check_sections(place.at(node), str(kind))

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from satplan.model.components import reachable
 from satplan.model.formulas import ANY_OBJECT
 from satplan.readers.pddl.syntax import Place, head
 
@@ -65,32 +66,29 @@ class Hierarchy:
         declared = [typed for section in sections for typed in typed_list(section, 1)]
         if any(each.name == ANY_OBJECT and set(each.types) - {ANY_OBJECT} for each in declared):
             self._renamed[ANY_OBJECT] = _SUBTYPE_OBJECT
-        below_object = []
         for typed in declared:
             name = self._renamed.get(typed.name, typed.name)
             self._children.setdefault(name, [])
             for parent in typed.types:
                 self._children.setdefault(parent, [])
-                if parent == ANY_OBJECT and self._renamed:
-                    below_object.append(name)
                 if parent in (name, ANY_OBJECT):
                     continue
                 if parent in self._descend((name,)):
                     message = f"the types `{typed.name}` and `{parent}` are subtypes of each other"
                     typed.place.error(message, "remove one of the declarations")
                 self._children[parent].append(name)
-        # After one of its own supertypes, `- object` can only mean the root.
-        roots = {name for name in below_object if _SUBTYPE_OBJECT in self._descend((name,))}
         if self._renamed:
-            self._children[_SUBTYPE_OBJECT] = [name for name in below_object if name not in roots]
+            below = [self._renamed.get(t.name, t.name) for t in declared if ANY_OBJECT in t.types]
+            # After one of its own supertypes, `- object` can only mean the root.
+            roots = {name for name in below if _SUBTYPE_OBJECT in self._descend((name,))}
+            self._children[_SUBTYPE_OBJECT] = [name for name in below if name not in roots]
 
     def declare_objects(self, section: Place) -> None:
         for typed in typed_list(section, 1):
             if typed.name[0] == "?":
                 typed.place.expected("an object", "only variables start with `?`")
             else:
-                types = self.objects.get(typed.name, ()) + self._declared(typed)
-                self.objects[typed.name] = types
+                self.objects[typed.name] = self.objects.get(typed.name, ()) + self._declared(typed)
 
     def key(self, typed: Typed) -> str:
         """The name under which the model lists the objects that fit."""
@@ -107,9 +105,8 @@ class Hierarchy:
 
     def overlap(self, first: str, second: str) -> bool:
         """Whether an object could be of both types."""
-        if not self._below(first).isdisjoint(self._below(second)):
-            return True
-        return not self.members(first).keys().isdisjoint(self.members(second))
+        related = not self._below(first).isdisjoint(self._below(second))
+        return related or not self.members(first).keys().isdisjoint(self.members(second))
 
     def listing(self) -> dict[str, tuple[str, ...]]:
         return {key: tuple(self.members(key)) for key in (*self._children, *self._unions)}
@@ -123,8 +120,5 @@ class Hierarchy:
         return (ANY_OBJECT,) if unknown else tuple(map(self._renamed.get, types, types))
 
     def _descend(self, types: tuple[str, ...]) -> frozenset[str]:
-        found, fresh = set[str](), set(types)
-        while fresh:
-            found |= fresh
-            fresh = {child for name in fresh for child in self._children[name]} - found
+        found = reachable(types, self._children.__getitem__)
         return frozenset(self._children if ANY_OBJECT in found else found)

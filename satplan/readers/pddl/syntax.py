@@ -45,13 +45,8 @@ class Document:
                 if "\ufffd" in word:
                     page.undecodable(offset, word)
 
-    def offset(self, group: Group, index: int | None) -> int:
-        """Where an item starts; for None or an index past the end, where the group does."""
-        offsets = self._offsets[id(group)]
-        return offsets[index + 1] if index is not None and index < len(group) else offsets[0]
-
     @cached_property
-    def _offsets(self) -> dict[int, list[int]]:
+    def offsets(self) -> dict[int, list[int]]:
         """For each group by identity: the offset of its bracket, then those of its items."""
         found = {id(self.root): [0]}
         pending = [(iter(self.root or []), found[id(self.root)])]
@@ -63,8 +58,7 @@ class Document:
                 continue
             offsets.append(offset)
             if isinstance(item, list):
-                found[id(item)] = [offset]
-                pending.append((iter(item), found[id(item)]))
+                pending.append((iter(item), found.setdefault(id(item), [offset])))
         return found
 
     def _token_offsets(self) -> Iterator[int]:
@@ -104,7 +98,9 @@ class Place(NamedTuple):
                 yield place
 
     def add(self, severity: Severity, message: str, hint: str, leads: bool = False) -> None:
-        offset = self.document.offset(self.group, self.position)
+        """A place past the last item is reported where its group starts."""
+        offsets, at = self.document.offsets[id(self.group)], self.position
+        offset = offsets[at + 1] if at is not None and at < len(self.group) else offsets[0]
         self.document.page.add(severity, offset, message, hint, leads)
 
     def error(self, message: str, hint: str) -> None:

@@ -47,20 +47,18 @@ class Known:
 def check_plain_facts(table: Table, borrowed: Collection[Signature] = ()) -> None:
     """Bodies and plain facts must meet. `borrowed` are further predicates that bodies may use."""
     stated = {entry.term.signature: entry for entry in reversed(table.of(PLAIN))}
-    asked = set()
+    unused = dict(stated)
     for entry in table.of():
         for goal in (fact for fact, positive in entry.body if positive):
             name = goal.name.removeprefix(PLAIN)
-            asked.add(signature := (name, len(goal.args)))
+            unused.pop(signature := (name, len(goal.args)), None)
             if signature not in stated and signature not in borrowed:
                 arguments = counted(len(goal.args), "argument")
                 names = [other for other, _ in (*stated, *borrowed)]
                 otherwise = "a body holds only the table's plain facts, `=` and `\\=`"
                 hint = entry.script.hint(name, names, otherwise)
                 entry.script.error(goal, f"no plain fact `{name}` with {arguments} is stated", hint)
-    for (name, arity), entry in stated.items():
-        if (name, arity) in asked:
-            continue
+    for (name, arity), entry in unused.items():
         if name in FORMS:
             message = f"`{name}` does not take {counted(arity, 'argument')}"
             entry.script.error(entry.term, message, f"write `{FORMS[name]}.`")

@@ -11,15 +11,7 @@ from satplan.model.table import PLAIN
 from satplan.readers.markdown import unfenced
 from satplan.readers.report import Page, Reporter
 from satplan.readers.tables.syntax import DISEQUALITY, Parser, Script, has_fences
-from satplan.readers.tables.terms import (
-    LIST,
-    Binding,
-    Term,
-    TermTooLarge,
-    compound,
-    substitute,
-    unify,
-)
+from satplan.readers.tables.terms import Binding, Term, TermTooLarge, compound, substitute, unify
 
 PRECONDITION, DELETES, ADDS = "precondition", "deletepostcondition", "addpostcondition"
 FORMS = {
@@ -125,7 +117,7 @@ def _read_clause(script: Script, table: Table, head: Term | None, goals: list[Te
         otherwise = "list its facts instead; satplan needs no Prolog program"
         hint = script.hint(head.name, FORMS, otherwise)
         script.error(head, f"`{head}` is defined by a rule, which a table cannot run", hint)
-    elif not head.ground or head.name == LIST:
+    elif not head.ground or head.is_list:
         hint = FORMS.get(head.name) or script.hint(head.name, FORMS, "list each fact")
         script.error(head, f"`{head}` is neither an entry nor a plain fact without variables", hint)
     else:
@@ -143,7 +135,7 @@ def _read_problem(script: Script, table: Table, kind: str, facts: Term) -> None:
 def _entry(script: Script, head: Term, goals: list[Term]) -> Entry | None:
     binding: Binding = {}
     for goal in (goal for goal in goals if goal.name == EQUALITY):
-        left, right = goal.args[0], goal.args[1]
+        left, right = goal.args
         if (extended := unify(left, right, binding)) is None:
             script.warn(goal, f"`{left} = {right}` never holds", "the entry is ignored")
             return None
@@ -151,7 +143,7 @@ def _entry(script: Script, head: Term, goals: list[Term]) -> Entry | None:
     first, second = (substitute(arg, binding) for arg in head.args)
     body = tuple(_body(script, [substitute(g, binding) for g in goals if g.name != EQUALITY]))
     if head.name == "recommended":
-        operators = second.args if second.name == LIST and second.args else (second,)
+        operators = second.args if second.is_list and second.args else (second,)
         subjects = tuple(each for each in operators if _is_named(script, each, "an operator"))
         return Entry(script, head, subjects, _literals(script, first), None, body)
     if not first.is_variable and not _is_named(script, first, "an operator or resource"):
@@ -168,7 +160,7 @@ def _body(script: Script, goals: list[Term]) -> Iterator[Literal]:
             script.error(goal, message, "compare the variables themselves")
         elif goal.name == DISEQUALITY:
             yield Literal(compound(EQUALITY, goal.args, goal.token), False)
-        elif goal.name in ("not", LIST) or goal.is_variable:
+        elif goal.name == "not" or goal.is_list or goal.is_variable:
             hint = "a body holds only plain facts, `=` and `\\=`"
             script.error(goal, f"a table cannot run `{goal}`", hint)
         elif goal.text != "true":
@@ -176,7 +168,7 @@ def _body(script: Script, goals: list[Term]) -> Iterator[Literal]:
 
 
 def _literals(script: Script, items: Term) -> tuple[Literal, ...]:
-    if items.name != LIST:
+    if not items.is_list:
         script.error(items, f"expected a list, but found `{items}`", f"write `[{items}]`")
         return ()
     literals = []
@@ -193,7 +185,7 @@ def _is_named(script: Script, term: Term, role: str) -> bool:
     if term.is_variable:
         hint = "a name starts with a lower-case letter, or is quoted"
         script.error(term, f"expected {role}, but found the variable `{term}`", hint)
-    elif term.name == LIST:
+    elif term.is_list:
         hint = "check the brackets and the order of the arguments"
         script.error(term, f"expected {role}, but found a list", hint)
-    return not term.is_variable and term.name != LIST
+    return not (term.is_variable or term.is_list)

@@ -88,10 +88,8 @@ class Flattener:
     def _atom(self, term: Term, scope: _Scope) -> Atom:
         if term.ground:
             return atom_of(term)
-        arity = len(term.args)
-        slots = ((term.name, arity, position) for position in range(arity))
-        args = zip(term.args, slots, strict=True)
-        return Atom(term.name, tuple(self._argument(arg, slot, scope) for arg, slot in args))
+        args = (self._argument(a, (*term.signature, at), scope) for at, a in enumerate(term.args))
+        return Atom(term.name, tuple(args))
 
     def _argument(self, term: Term, slot: Slot, scope: _Scope) -> str:
         if term.ground:

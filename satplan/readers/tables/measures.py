@@ -156,8 +156,7 @@ class _Compiler:
             for match in run:
                 self.functions.setdefault(Atom(name, tuple(match.keys.values())), match.amount)
             cases.append(Case((Atom(name, columns),)))
-        is_complete = matches and matches[-1].always
-        return tuple(cases) if is_complete else (*cases, *default)
+        return tuple(cases) if matches and matches[-1].always else (*cases, *default)
 
     def _uses(self, call: Atom) -> Iterator[Use]:
         missed: list[Formula] = []
@@ -165,8 +164,7 @@ class _Compiler:
             if columns:
                 listed = Atom(f"uses {next(self._numbers)}", columns)
                 for resource, holds in self._resource_tables(listed, run):
-                    parameters = tuple(map(Parameter, resource.args))
-                    yield Use(resource, parameters, And((holds, *missed)))
+                    yield Use(resource, tuple(map(Parameter, resource.args)), And((holds, *missed)))
                 missed.append(negation(listed))
                 continue
             for match in run:
@@ -200,9 +198,7 @@ class _Compiler:
 def _match(entry: Entry, call: Atom, binding: dict[str, str]) -> _Match | None:
     narrowed = {arg: binding[arg] for arg in call.args if arg in binding}
     keys = {name: value for name, value in narrowed.items() if not is_variable(value)}
-    tests: list[Formula] = [
-        Atom(EQUALITY, pair) for pair in narrowed.items() if pair[0] not in keys
-    ]
+    tests: list[Formula] = [Atom(EQUALITY, p) for p in narrowed.items() if p[0] not in keys]
     for goal, _ in entry.body:
         equality = atom_of(goal).bind(binding)
         if equality.args[0] == equality.args[1]:

@@ -84,9 +84,8 @@ def _check_parts(operator: Operator, parts: dict[str, Entry]) -> None:
 
 def _operator(origin: Entry, parts: dict[str, Entry], binding: Binding) -> Operator:
     call = substitute(origin.subjects[0], binding)
-    needs, deletes, adds = (
-        bound(parts[kind].literals, binding) if kind in parts else () for kind in _KINDS
-    )
+    listed = {kind: bound(part.literals, binding) for kind, part in parts.items()}
+    needs, deletes, adds = (listed.get(kind, ()) for kind in _KINDS)
     bodies = bound([goal for part in parts.values() for goal in part.body], binding)
     # Deleting `not(F)` is the bookkeeping that goes with adding F, and does nothing by itself.
     deleted = [fact for fact, positive in deletes if positive]

@@ -53,10 +53,8 @@ def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     row_facts = dict.fromkeys(atom_of(fact) for fact in facts if fact.name in in_rows)
     model = replace(model, rows=rows, init=(*model.init, *row_facts), auxiliary=in_rows)
     doubts.check_rows(table, model)
-    if not task.has_problem:
-        return model
     objects = {name: leaf(name) for name in model.types[ANY_OBJECT]}
-    return with_measures(model, table, facts, objects)
+    return with_measures(model, table, facts, objects) if task.has_problem else model
 
 
 def _check_names(task: PddlTask, table: Table, in_rows: frozenset[str]) -> None:

@@ -10,7 +10,7 @@ from satplan.model.formulas import EQUALITY
 from satplan.model.source import Severity
 from satplan.readers.numbers import number
 from satplan.readers.report import Page
-from satplan.readers.tables.terms import LIST, MAX_DEPTH, Term, compound, leaf
+from satplan.readers.tables.terms import LIST, MAX_DEPTH, Term, compound
 
 DISEQUALITY = "\\="
 
@@ -81,8 +81,8 @@ class Script:
         return [*starts, len(self.page.text.rstrip())]
 
 
-class _Unreadable(Exception):
-    """The current clause has been reported, and is skipped."""
+class _Skipped(Exception):
+    """The current clause is skipped. Any fault in it has been reported."""
 
 
 class Parser:
@@ -100,27 +100,24 @@ class Parser:
         while self._tokens[self._next] != _END_OF_FILE:
             self._clause_start = self._next
             try:
-                yield from self._clause()
-            except _Unreadable:
-                self._skip_clause()
+                yield self._clause()
+            except _Skipped:
+                while self._tokens[self._next] != _END_OF_FILE and not self._accept("."):
+                    self._next += 1
 
-    def _clause(self) -> Iterator[Clause]:
+    def _clause(self) -> Clause:
         is_query = self._accept("?-") or self._accept(":-")
         if is_query and self._tokens[self._next] in _DECLARATIONS:
-            self._skip_clause()
-            return
+            raise _Skipped
         head = None if is_query else self._term(0)
-        body = []
-        if is_query or self._accept(":-"):
+        body = [self._goal()] if is_query or self._accept(":-") else []
+        while body and self._accept(","):
             body.append(self._goal())
-            while self._accept(","):
-                body.append(self._goal())
         if not self._accept("."):
-            following = self._tokens[self._next]
-            if following != _END_OF_FILE and self._tokens[self._next + 1] != "(":
+            if self._tokens[self._next] != _END_OF_FILE and self._tokens[self._next + 1] != "(":
                 raise self._stray("`.`")
             self._script.add("error", self._next - 1, "the `.` after this is missing", "add it")
-        yield head, body
+        return head, body
 
     def _goal(self) -> Term:
         left = self._term(0)
@@ -149,9 +146,7 @@ class Parser:
             # Its name ends in a token's number, so that no two clauses share one.
             name += f" {self._script.order}.{start if name == '?_' else self._clause_start}"
         self._next += 1 + has_arguments
-        if has_arguments:
-            return compound(name, self._arguments(")", depth), start)
-        return leaf(name, start)
+        return compound(name, self._arguments(")", depth) if has_arguments else (), start)
 
     def _arguments(self, closing: str, depth: int) -> tuple[Term, ...]:
         args = [] if self._tokens[self._next] == closing else [self._term(depth + 1)]
@@ -189,11 +184,7 @@ class Parser:
         self._next += found
         return found
 
-    def _skip_clause(self) -> None:
-        while self._tokens[self._next] != _END_OF_FILE and not self._accept("."):
-            self._next += 1
-
-    def _stray(self, expected: str) -> _Unreadable:
+    def _stray(self, expected: str) -> _Skipped:
         token = self._tokens[self._next]
         if token.startswith("/*"):
             return self._fault("this comment is never closed", "end it with `*/`")
@@ -202,9 +193,9 @@ class Parser:
         hint = _STRAY_HINTS.get(token, usual)
         return self._fault(f"expected {expected}, but found {found}", hint)
 
-    def _fault(self, message: str, hint: str) -> _Unreadable:
+    def _fault(self, message: str, hint: str) -> _Skipped:
         self._script.add("error", self._next, message, hint)
-        return _Unreadable()
+        return _Skipped()
 
 
 def _is_variable(word: str) -> bool:

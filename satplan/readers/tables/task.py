@@ -43,18 +43,15 @@ def _compile(name: str, table: Table, operators: list[Operator]) -> Model:
     universe = _universe(table, operators)
     truncated = build_terms(operators, facts, universe)
     flattener = Flattener(universe)
-    actions = tuple(map(flattener.action, operators))
-    rows = tuple(map(flattener.row, table.entries["recommended"]))
-    goal = flattener.goal(table.listed("goal"))
-    init = [*map(atom_of, facts), *flattener.structure_facts()]
+    # Flattening adds sorts and ties, so it comes before the types and the initial state.
     model = Model(
         name=name,
         syntax="prolog",
+        actions=tuple(map(flattener.action, operators)),
+        rows=tuple(map(flattener.row, table.entries["recommended"])),
+        goal=flattener.goal(table.listed("goal")),
         types=universe.types(),
-        actions=actions,
-        init=tuple(dict.fromkeys(init)),
-        goal=goal,
-        rows=rows,
+        init=tuple(dict.fromkeys([*map(atom_of, facts), *flattener.structure_facts()])),
         truncated=truncated,
         auxiliary=frozenset([*(fact.name for fact in plain_facts), *flattener.tie_names.values()]),
     )

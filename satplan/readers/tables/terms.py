@@ -36,6 +36,10 @@ class Term(NamedTuple):
         return self.name[0] == "?"
 
     @property
+    def is_list(self) -> bool:
+        return self.name == LIST
+
+    @property
     def is_pattern(self) -> bool:
         """Whether it is a compound term with a variable inside."""
         return bool(self.args) and not self.ground
@@ -81,11 +85,8 @@ def subterms(term: Term) -> Iterator[Term]:
 
 def variables(terms: Iterable[Term]) -> dict[str, None]:
     """In order of appearance."""
-    found: dict[str, None] = {}
-    for term in terms:
-        if not term.ground:
-            found |= variables(term.args) if term.args else {term.name: None}
-    return found
+    parts = (part for term in terms if not term.ground for part in subterms(term))
+    return {part.name: None for part in parts if part.is_variable}
 
 
 def substitute(term: Term, binding: Binding) -> Term:
@@ -158,8 +159,7 @@ class TermIndex(Generic[Value]):
         query = substitute(query, binding)
         for number in self._candidates(query):
             term, value = self._items[number]
-            extended = unify(query, term, binding)
-            if extended is not None:
+            if (extended := unify(query, term, binding)) is not None:
                 yield value, extended
 
     def solutions(self, queries: Sequence[Term], binding: Binding) -> Iterator[Binding]:

@@ -3,7 +3,7 @@
 A place is one argument of one name. Places that a variable shares belong to one sort.
 """
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from itertools import product
 from typing import TypeAlias
@@ -21,7 +21,7 @@ class Universe:
 
     def __init__(self) -> None:
         self.objects: dict[str, Term] = {}
-        self._sightings: dict[tuple[Slot, str], None] = {}
+        self._places: dict[str, set[Slot]] = defaultdict(set)
         self._parents: dict[Slot, Slot] = {}
         self._sorts: dict[Slot, str] = {}
 
@@ -32,7 +32,7 @@ class Universe:
                 slot = (term.name, len(term.args), position)
                 if arg.ground:
                     self.objects.setdefault(arg.text, arg)
-                    self._sightings[slot, arg.text] = None
+                    self._places[arg.text].add(slot)
                 elif arg.is_variable and term.name != EQUALITY:
                     self._parents[self._root(arg.name)] = self._root(slot)
                 if arg.args:
@@ -43,13 +43,11 @@ class Universe:
         return self._sorts.setdefault(self._root(slot), f"sort {len(self._sorts) + 1}")
 
     def types(self) -> dict[str, tuple[str, ...]]:
-        members: dict[str, set[str]] = {key: set() for key in self._sorts.values()}
-        for slot, name in self._sightings:
-            if key := self._sorts.get(self._root(slot)):
-                members[key].add(name)
-        rank = {name: number for number, name in enumerate(self.objects)}
-        sorts = {key: tuple(sorted(names, key=rank.__getitem__)) for key, names in members.items()}
-        return {ANY_OBJECT: tuple(self.objects), **sorts}
+        members: dict[str, list[str]] = {key: [] for key in self._sorts.values()}
+        for name, slots in self._places.items():
+            for key in filter(None, {self._sorts.get(self._root(slot)) for slot in slots}):
+                members[key].append(name)
+        return {ANY_OBJECT: tuple(self.objects)} | {key: tuple(members[key]) for key in members}
 
     def _root(self, slot: Slot) -> Slot:
         parents = self._parents
@@ -113,8 +111,7 @@ def _enabled(operators: list[Operator], queue: deque[Term]) -> Iterator[tuple[Op
     known: TermIndex[None] = TermIndex()
     seen = set()
     while queue:
-        fact = queue.popleft()
-        if fact.text not in seen:
+        if (fact := queue.popleft()).text not in seen:
             seen.add(fact.text)
             known.add(fact, None)
             for (operator, others), start in triggers.matches(fact, {}):
