@@ -73,11 +73,9 @@ class ExcuseSearch:
         return Fix("add", names, plan, len(facts) <= self._refuted_below)
 
     def _search(self) -> Iterator[None]:
-        causes = self._causes
-        if self._forced:
-            if self._try(()):
-                return
-            causes = RootCauses(extended(self._model, self._forced))
+        if self._forced and self._try(()):
+            return
+        causes = RootCauses(extended(self._model, self._forced)) if self._forced else self._causes
         yield from self._try_likely(varied(causes.remedies(causes.targets))[:LIKELY_CANDIDATES])
         if not self._best:
             yield from self._try_greedily(causes, with_goals=False)
@@ -105,13 +103,12 @@ class ExcuseSearch:
 
     def _try(self, facts: Facts, share: float = QUICK_SHARE) -> bool:
         """Keeps the set if it works and no smaller one is known."""
-        known = self._outcome(facts, share)
-        if known.plan is None:
+        if (plan := self._outcome(facts, share).plan) is None:
             return False
         if self._best and len(facts) < len(self.facts):
             self._best.clear()
         if not any(len(other) < len(facts) or {*other} == {*facts} for other in self._best):
-            self._best[facts] = known.plan
+            self._best[facts] = plan
         return True
 
     def _try_likely(self, facts: list[Atom]) -> Iterator[None]:
@@ -187,9 +184,8 @@ def _absent_facts(reach: RelaxedReachability) -> Iterator[Atom]:
         stated = atom.signature not in model.derived and atom.name not in model.comparisons
         if not (helps and stated) or reach.is_built_in(atom):
             continue
-        kinds = dict(scope)
-        names = list(dict.fromkeys(filter(is_variable, atom.args)))
-        for objects in product(*(model.types[kinds[name]] for name in names)):
-            if (fact := atom.bind(dict(zip(names, objects, strict=True)))) not in seen:
+        kinds = {name: dict(scope)[name] for name in filter(is_variable, atom.args)}
+        for objects in product(*(model.types[kind] for kind in kinds.values())):
+            if (fact := atom.bind(dict(zip(kinds, objects, strict=True)))) not in seen:
                 seen.add(fact)
                 yield fact

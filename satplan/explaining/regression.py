@@ -40,9 +40,6 @@ class _Giver(NamedTuple):
     """The numeric effect, if the literal is a comparison."""
 
 
-_Sampler = Callable[[_Giver], Iterator[Binding]]
-
-
 class RegressionGraph:
     """The achievers of the targets, those of their subgoals, and so on."""
 
@@ -126,7 +123,10 @@ class RegressionGraph:
         return sorted(close, key=_size) or sorted(achievers, key=_size)[:FEW_INSTANCES]
 
     def _distinct(
-        self, condition: Formula, schemas: list[_Giver], sample: _Sampler
+        self,
+        condition: Formula,
+        schemas: list[_Giver],
+        sample: Callable[[_Giver], Iterator[Binding]],
     ) -> list[Achiever]:
         found: dict[tuple[Formula, ...], Achiever] = {}
         for schema in schemas:

@@ -136,14 +136,12 @@ class RootCauses:
         """
         bits = {c: self._is_numeric(c) << len(self._causes) for c in self.graph.depths}
         bits |= {fact: bits[fact] | 1 << place for place, fact in enumerate(self._causes)}
-        changed = True
-        while changed:
-            changed = False
+        before = None
+        while bits != before:
+            before = bits.copy()
             for condition, achievers in reversed(self.graph.achievers.items()):
-                before = bits[condition]
                 for achiever in achievers:
                     bits[condition] |= reduce(and_, map(bits.__getitem__, achiever.subgoals))
-                changed |= bits[condition] != before
         return bits
 
     def _path(self, start: Formula, bit: int, ends: Callable[[Formula], bool]) -> list[_Link]:
@@ -208,17 +206,14 @@ class Plausibility:
     def _signs_of_a_hole(self, fact: Atom) -> int:
         unmentioned = sum(place not in self._places for place in _places(fact))
         mirrored = Atom(fact.name, fact.args[::-1]) in self._init
-        usual = any(
-            self._siblings[row] >= USUAL_SHARE * self._kind_sizes[row[-1]] > 1
-            for row in self._rows(fact)
-        )
+        counts = ((self._siblings[row], self._kind_sizes[row[-1]]) for row in self._rows(fact))
+        usual = any(stated >= USUAL_SHARE * possible > 1 for stated, possible in counts)
         return unmentioned + 2 * (mirrored + usual)
 
     def _is_second_value(self, fact: Atom) -> bool:
         """Whether it is, say, a second place for a truck, where nothing else has two."""
-        return any(
-            place in self._places and place[:2] not in self._shared for place in _places(fact)
-        )
+        stated = filter(self._places.__contains__, _places(fact))
+        return any(place[:2] not in self._shared for place in stated)
 
     def _rows(self, fact: Atom) -> Iterator[tuple[str, int, tuple[str, ...], frozenset[str]]]:
         """The fact with each argument in turn left open to any object of its kind."""

@@ -91,9 +91,8 @@ def timing_fixes(oracle: Oracle) -> Iterator[tuple[Fix, ...]]:
     fixes: tuple[Fix, ...] = ()
     bounds = [*_of_literals(oracle.model), *_of_durations(oracle.model)]
     # Deadlines come first, as they are the likeliest to be at fault.
-    untried = [
-        b for way in get_args(Direction) for b in bounds if b.direction == way and b.most > 0
-    ]
+    bounds.sort(key=lambda bound: get_args(Direction).index(bound.direction))
+    untried = [bound for bound in bounds if bound.most > 0]
     while untried and len(fixes) < MAX_FIXES:
         search, most = _Retiming(oracle), {bound: bound.most for bound in untried}
         if not (needed := search.needed(most, QUICK_SHARE if fixes else 1)):

@@ -37,16 +37,10 @@ class Choice(NamedTuple):
     step: Step
     needs: Goal
     differences: tuple[Difference, ...]
-    later: tuple[Atom, ...]
-    """The rest of a sequence of major operators."""
-
-
-class _Instance(NamedTuple):
-    step: Step
-    call: Atom
-    needs: Goal
     tests: tuple[Atom, ...]
     """The precondition's facts, as written."""
+    later: tuple[Atom, ...] = ()
+    """The rest of a sequence of major operators."""
 
 
 class Chooser:
@@ -91,20 +85,18 @@ class Chooser:
     def choices(self, recommendation: Recommendation, state: State) -> Iterator[Choice]:
         """The ways to run its next operator, with the state's own bindings before the others."""
         pattern, later = recommendation.operators[0], recommendation.operators[1:]
-        named = self._named.get(pattern.signature, ())
+        named, holds = self._named.get(pattern.signature, ()), self._states.holds
         aims = recommendation.aims or tuple(zip(recommendation.differences))
         for action in sorted(self._called(pattern)) if is_ground(pattern) else named:
-            instances = self._instances(action, pattern, aims)
-            if len(instances) > 1:
+            choices = self._instances(action, pattern, aims)
+            if len(choices) > 1:
                 self._states.enter(state)
-                instances = sorted(instances, key=self._unmet)
-            for step, call, needs, _ in instances:
-                binding = pattern.match(call) if later else None
-                rest = tuple(each.bind(binding) for each in later) if binding else later
-                yield Choice(step, needs, recommendation.differences, rest)
-
-    def _unmet(self, instance: _Instance) -> list[bool]:
-        return [not self._states.holds(fact) for fact in instance.tests]
+                choices = sorted(choices, key=lambda each: [not holds(f) for f in each.tests])
+            for choice in choices:
+                if later:
+                    binding = pattern.match(self._model.call(choice.step)) or {}
+                    choice = choice._replace(later=tuple(each.bind(binding) for each in later))
+                yield choice
 
     def _bound_recommendations(
         self,
@@ -126,10 +118,9 @@ class Chooser:
                     seen.add((facts, operators))
                     yield Recommendation(facts, operators, tuple(map(aims, facts)))
 
-    def _instantiate(
-        self, index: int, pattern: Atom, aims: tuple[Aims, ...]
-    ) -> Iterator[_Instance]:
+    def _instantiate(self, index: int, pattern: Atom, aims: tuple[Aims, ...]) -> Iterator[Choice]:
         action, effects = self._model.actions[index], self._effects[index]
+        differences = tuple(each[0] for each in aims)
         conditional = any(e.condition is not TRUE and e.condition != TRUE for e in effects)
         for binding in self._bindings(index, pattern):
             call = action.call.bind(binding) if binding else action.call
@@ -146,7 +137,7 @@ class Chooser:
                 tests = tuple(part.bind(binding) for part in parts if isinstance(part, Atom))
                 # A missing static number, too, narrows the variables that the row leaves open.
                 if is_ground(pattern) or not any(map(self._gaps.is_void, tests)):
-                    yield _Instance(step, call, needs, tests)
+                    yield Choice(step, needs, differences, tests)
 
     def _bindings(self, index: int, pattern: Atom) -> Iterator[Binding]:
         """Static facts narrow the variables that the row leaves open."""

@@ -16,7 +16,6 @@ from satplan.model.formulas import (
     Formula,
     Signed,
     conjuncts,
-    free_variables,
     occurrences,
 )
 from satplan.model.lifted import Action, Effect
@@ -60,7 +59,7 @@ def _needed(moves: Moves, formulas: Iterable[Formula]) -> list[Signed]:
 
 def _row(action: Action, effect: Effect) -> Row:
     """It keeps the atoms that tie a table's nested terms to their parts."""
-    names = set(free_variables(And((effect.atom, action.call))))
+    names = {*effect.atom.args, *action.call.args}
     ties = []
     for part in reversed(conjuncts(And((action.precondition, effect.condition)))):
         if isinstance(part, Atom) and part.name.startswith(STRUCTURE) and part.args[0] in names:

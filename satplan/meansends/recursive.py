@@ -16,7 +16,6 @@ Setbacks are taken up when nothing else is left, and they and all choices have a
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from random import Random
-from typing import TypeAlias
 
 from satplan.meansends.choices import Choice, Chooser, Reachability, Recommendation
 from satplan.meansends.gaps import Gaps
@@ -34,8 +33,6 @@ FIRST_PAUSE = 64
 MOST_CHOICES_BETWEEN_PAUSES = 4096
 MAX_CHOICES, MAX_SETBACKS = 50_000, 1_000
 """Where numbers change. The first allows plans of tens of thousands of actions."""
-
-_Branches: TypeAlias = Iterator[Invocation | Solution]
 
 
 class RecursiveSolver:
@@ -113,7 +110,7 @@ class RecursiveSolver:
             f"{MAX_SETBACKS:,} setbacks" if needs_setback and self._taken_up >= MAX_SETBACKS else ""
         )
 
-    def _taking_up(self, call: Invocation, cycle: bool) -> _Branches:
+    def _taking_up(self, call: Invocation, cycle: bool) -> Iterator[Invocation | Solution]:
         assert call.done
         self._taken_up += 1
         self._fruitless.clear()
@@ -125,7 +122,7 @@ class RecursiveSolver:
             else self._reductions(call, self._goals.differences(call.frame.goal))
         )
 
-    def _branches(self, call: Invocation) -> _Branches:
+    def _branches(self, call: Invocation) -> Iterator[Invocation | Solution]:
         """Applies the operators whose preconditions are met, up to the next choice."""
         while True:
             frame, state, done, _ = call
@@ -194,11 +191,9 @@ class RecursiveSolver:
         frame.widths[key] = widths if least is None else list(map(min, widths, least))
         return (left[0], Why.NO_NEARER) if frame.widths[key] == least else None
 
-    def _reductions(self, call: Invocation, differences: Differences) -> _Branches:
-        frame = call.frame
-        doomed = None
-        if self._has_looped:
-            doomed = differences.first_required(self._reachability.is_out_of_reach)
+    def _reductions(self, call: Invocation, differences: Differences) -> Iterator[Invocation]:
+        frame, out_of_reach = call.frame, self._reachability.is_out_of_reach
+        doomed = differences.first_required(out_of_reach) if self._has_looped else None
         if obstacle := self._obstacle(call, differences, doomed):
             self.tracer.note_dead_end(frame, *obstacle)
             return
@@ -210,12 +205,11 @@ class RecursiveSolver:
             # The frame must fail. Its cause is followed down once, to find the deepest one.
             self._diagnosed.add(doomed)
             recommended = (each for each in recommended if doomed in each.differences)
-        offered = False
+        branch = None
         for recommendation in recommended:
             for branch in self._tries(call, recommendation):
-                offered = True
                 yield branch
-        if not offered:
+        if branch is None:
             self.tracer.note_dead_end(frame, doomed or next(iter(differences)), Why.NO_ROW)
 
     def _obstacle(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from satplan.model.directions import DOWN, EITHER, UP, directed
-from satplan.model.formulas import EQUALITY, Atom, Not, conjuncts, is_variable, signed
+from satplan.model.formulas import EQUALITY, Atom, is_variable, occurrences, signed
 from satplan.model.lifted import Model
 from satplan.model.numeric import show_comparison
 from satplan.model.source import Diagnostic
@@ -33,67 +33,57 @@ class DifferenceTable:
 
 
 def written_table(model: Model, rows: tuple[Row, ...]) -> DifferenceTable:
-    writer = _Writer(Row((), (), ()), model)
-    asked = {
-        part.name for row in rows for part in conjuncts(row.condition) if isinstance(part, Atom)
-    }
-    plain = [fact for fact in model.init if fact.name in asked and fact.name.startswith(PLAIN)]
-    blank = (_Writer(row, model, blank=True).row() for row in rows)
+    asked = {atom.name for row in rows for atom, _, _ in occurrences(row.condition)}
+    plain = tuple(fact for fact in model.init if fact.name in asked and fact.name.startswith(PLAIN))
+    blank = (_written(row, model, blank=True) for row in rows)
     return DifferenceTable(
-        tuple(_Writer(row, model).row() for row in rows),
-        tuple(map(writer.literal, plain)),
+        tuple(_written(row, model) for row in rows),
+        _written(Row((), plain, ()), model).differences,
         not model.rows,
         tuple((", ".join(facts) or "anything", ", ".join(calls)) for facts, calls, _ in blank),
         model.warnings,
     )
 
 
-class _Writer:
-    """Writes one row's terms. With `blank`, every variable is `_`."""
+def _written(row: Row, model: Model, blank: bool = False) -> WrittenRow:
+    """With `blank`, every variable is `_`."""
+    nested, quoting = nested_terms(row.condition), model.syntax == "pddl"
+    variables: dict[str, str] = {}
 
-    def __init__(self, row: Row, model: Model, blank: bool = False) -> None:
-        self._row, self._quoting, self._blank = row, model.syntax == "pddl", blank
-        self._comparisons = model.comparisons
-        literals = [part for part in conjuncts(row.condition) if isinstance(part, Atom | Not)]
-        self._body = [each for each in literals if not signed(each)[0].name.startswith(STRUCTURE)]
-        self._nested = nested_terms(row.condition)
-        self._variables: dict[str, str] = {}
-
-    def row(self) -> WrittenRow:
-        parts = self._row.differences, self._row.operators, self._body
-        return WrittenRow(*(tuple(map(self.literal, part)) for part in parts))
-
-    def literal(self, literal: Atom | Not) -> str:
-        atom, positive = signed(literal)
+    def literal(atom: Atom, positive: bool = True) -> str:
         if moved := directed(atom):
-            return f"{self.literal(moved[0])} {_RELATIONS[moved[1]]} _"
-        if comparison := self._comparisons.get(atom.name):
-            text = show_comparison(comparison.given(atom.args), "prolog", self.literal)
+            return f"{literal(moved[0])} {_RELATIONS[moved[1]]} _"
+        if comparison := model.comparisons.get(atom.name):
+            text = show_comparison(comparison.given(atom.args), "prolog", literal)
             return text if positive else f"not({text})"
-        terms = [self._term(term) for term in atom.args]
+        terms = [literal(nested[arg]) if arg in nested else word(arg) for arg in atom.args]
         if atom.name == EQUALITY:
             return (" = " if positive else " \\= ").join(terms)
-        name = self._name(atom.name.removeprefix(PLAIN).removesuffix(" "))
+        name = _name(atom.name.removeprefix(PLAIN).removesuffix(" "), quoting)
         text = f"{name}({', '.join(terms)})" if terms else name
         text = f"[{', '.join(terms)}]" if name == "[]" else text
         return text if positive else f"not({text})"
 
-    def _term(self, term: str) -> str:
-        if term in self._nested:
-            return self.literal(self._nested[term])
+    def word(term: str) -> str:
         if not is_variable(term):
-            return self._name(term)
-        if self._blank:
-            return "_"
-        if term not in self._variables:
+            return _name(term, quoting)
+        if term not in variables:
             stem = re.sub(r"\W", "_", term[1].upper() + term[2:])
-            name = stem if stem[0].isupper() else f"_{len(self._variables) + 1}"
-            while name in self._variables.values():
+            name = stem if stem[0].isupper() else f"_{len(variables) + 1}"
+            while name in variables.values():
                 name += "_"
-            self._variables[term] = name
-        return self._variables[term]
+            variables[term] = name
+        return "_" if blank else variables[term]
 
-    def _name(self, name: str) -> str:
-        if not self._quoting or _BARE_NAME.fullmatch(name):
-            return name
-        return "'{}'".format(name.replace("\\", "\\\\").replace("'", "\\'"))
+    body = (each for each in occurrences(row.condition) if not each.atom.name.startswith(STRUCTURE))
+    return WrittenRow(
+        tuple(literal(*signed(difference)) for difference in row.differences),
+        tuple(map(literal, row.operators)),
+        tuple(literal(atom, positive) for atom, positive, _ in body),
+    )
+
+
+def _name(name: str, quoting: bool) -> str:
+    if not quoting or _BARE_NAME.fullmatch(name):
+        return name
+    return "'{}'".format(name.replace("\\", "\\\\").replace("'", "\\'"))

@@ -16,7 +16,7 @@ from satplan.semantics.snap import FREE, EventKind, SnapActions
 from satplan.semantics.support import is_conjunctive
 from satplan.transforms.compression import compressed
 from satplan.transforms.total_functions import valued
-from satplan.transforms.transformation import Origin, Transformation, transformed
+from satplan.transforms.transformation import Origin, Transformation, predicates, transformed
 
 
 def lpgp_compilation(snaps: SnapActions, split: frozenset[int]) -> Transformation:
@@ -131,16 +131,9 @@ class _Builder:
         durative, running = model.duratives[index], under_way(model, index)
         invariant = conjuncts(durative.invariant)
         written = {effect.atom.signature for effect in action.effects} | model.derived
-        before = [
-            part
-            for part in invariant
-            if early and not any(atom.signature in written for atom, *_ in occurrences(part))
-        ]
-        before += [
-            part
-            for part in invariant + conjuncts(durative.end_condition)
-            if all(model.is_static(atom) for atom, *_ in occurrences(part))
-        ]
+        before = [part for part in invariant if early and not written & predicates(part)]
+        later = invariant + conjuncts(durative.end_condition)
+        before += [part for part in later if not predicates(part) & (model.fluent | model.derived)]
         start = action.extended(before + _has_duration(action, durative), [Effect(running, True)])
         needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
         effects = (*durative.end_effects, Effect(running, False))
@@ -157,16 +150,15 @@ class _Builder:
     ) -> Transformation:
         """The finished task. None is sound: a sequence of events may have no times."""
         model, goal = self._model, [self._model.goal]
-        for index in dict.fromkeys(at for (at, kinds), _ in self._actions if kinds == ("end",)):
-            parameters = model.actions[index].parameters
-            goal += [Forall(parameters, Not(under_way(model, index)))] if ends_all else []
+        split = [at for (at, kinds), _ in self._actions if ends_all and kinds == ("end",)]
+        for index in dict.fromkeys(split):
+            goal.append(Forall(model.actions[index].parameters, Not(under_way(model, index))))
         for passed, moment in enumerate(self._moments):
             before, after = clock(passed), clock(passed + 1)
             effects = (*moment.effects, Effect(before, False), Effect(after, True))
             self.add(passed, Action(after, (), before, effects, FREE, FREE), "literals")
-        asked = {atom.signature for atom, *_ in occurrences(model.goal)}
         timed = {literal.atom.signature for literal in model.timed_literals}
-        if timed and asked & (timed | model.derived):
+        if timed and predicates(model.goal) & (timed | model.derived):
             goal.append(clock(len(self._moments)))
         return transformed(
             model,

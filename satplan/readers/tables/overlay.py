@@ -57,13 +57,11 @@ def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
     row_facts = dict.fromkeys(atom_of(fact) for fact in facts if fact.name in in_rows)
     model = replace(model, rows=rows, init=(*model.init, *row_facts), auxiliary=in_rows)
     doubts.check_rows(table, model)
-    if not task.has_problem:
-        return model
     if table.entries["cost"]:
         # Pricing the metric anew would lose the table's costs.
         model = replace(model, priced_from=None)
     objects = {name: leaf(name) for name in model.types[ANY_OBJECT]}
-    return with_measures(model, table, facts, objects)
+    return with_measures(model, table, facts, objects) if task.has_problem else model
 
 
 def _functions(model: Model) -> dict[str, int]:
