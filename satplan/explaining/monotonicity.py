@@ -55,6 +55,8 @@ class Monotonicity:
 
     def _delicate(self) -> Iterator[Expression]:
         """Divisors, which may come to be 0, and assigned values that must agree with others."""
+        if (written := self._model.priced_from) and written.metric is not None:
+            yield from divisors(written.metric)
         for comparison, _ in self._read:
             yield from divisors(excess(comparison))
         for action in self._model.actions:
