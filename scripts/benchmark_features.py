@@ -32,6 +32,9 @@ PLAIN = """(:action {name} :parameters (?p - part ?b - bench)
 DURATIVE = """(:durative-action {name} :parameters (?p - part ?b - bench) :duration (= ?duration 2)
   :condition (and (at start ({before} ?p)) (over all (on ?p ?b)) (over all (powered ?b)))
   :effect (and (at start (not ({before} ?p))) (at end ({after} ?p))))"""
+NUMERIC = """(:action {name} :parameters (?p - part ?b - bench)
+  :precondition (and ({before} ?p) (on ?p ?b) (>= (charge ?b) 1.5))
+  :effect (and (not ({before} ?p)) ({after} ?p) (decrease (charge ?b) 1.5)))"""
 CORRIDOR = """(define (domain corridor) (:predicates (at ?x) (next ?x ?y))
   (:action walk :parameters (?x ?y) :precondition (and (at ?x) (next ?x ?y))
     :effect (and (not (at ?x)) (at ?y))))"""
@@ -48,12 +51,15 @@ def workshop(size: int, action: str = PLAIN, unpowered: int = 0) -> Texts:
     objects = " ".join(f"p{n} - part b{n} - bench" for n in parts)
     init = [f"(raw p{n}) (on p{n} b{n})" for n in parts]
     init += [f"(powered b{n})" for n in parts[unpowered:]]
+    if numeric := action == NUMERIC:
+        init += [f"(= (charge b{n}) {1 if n < unpowered else 6})" for n in parts]
     goal = " ".join(f"(boxed p{n})" for n in parts)
     calls = [(turn, f"({name} p{n} b{n})") for turn, name in enumerate(WORK) for n in parts]
     timed = action == DURATIVE
     return {
         "domain": f"(define (domain workshop) (:types part bench) (:predicates {stages}"
-        f" (on ?p - part ?b - bench) (powered ?b - bench))\n{actions})",
+        f" (on ?p - part ?b - bench) (powered ?b - bench))"
+        f" {'(:functions (charge ?b - bench))' * numeric}\n{actions})",
         "problem": f"(define (problem p) (:domain workshop) (:objects {objects})"
         f"\n(:init {' '.join(init)})\n(:goal (and {goal})))",
         "plan": "\n".join(f"{3 * turn}: {call} [2]" if timed else call for turn, call in calls),
@@ -85,6 +91,7 @@ class Feature(NamedTuple):
 
 
 TIMED = partial(workshop, action=DURATIVE)
+COUNTED = partial(workshop, action=NUMERIC)
 SLIP = {"done": 1, "observe": ["(not (cut p0))", "(raw p0)"]}
 TIMED_SLIP = {"at": 2.5, "observe": SLIP["observe"]}
 FEATURES = [
@@ -93,18 +100,23 @@ FEATURES = [
     Feature("solve", table, {}, ", table"),
     Feature("solve", table, {"engine": "means-ends"}, ", means-ends"),
     Feature("solve", TIMED, {}, ", timed"),
+    Feature("solve", COUNTED, {}, ", numbers"),
     Feature("check", workshop, {}),
     Feature("table", workshop, {}),
     Feature("encode", workshop, {"horizon": 3}),
     Feature("compare", workshop, {"optimize": "steps"}),
     Feature("validate", workshop, {}),
     Feature("validate", TIMED, {}, ", timed"),
+    Feature("validate", COUNTED, {}, ", numbers"),
     Feature("net", workshop, {}),
     Feature("net", TIMED, {}, ", timed"),
+    Feature("net", COUNTED, {}, ", numbers"),
     Feature("explain", partial(workshop, unpowered=1), {}),
     Feature("explain", partial(TIMED, unpowered=1), {}, ", timed"),
+    Feature("explain", partial(COUNTED, unpowered=1), {}, ", numbers"),
     Feature("repair", workshop, SLIP),
     Feature("repair", TIMED, TIMED_SLIP, ", timed"),
+    Feature("repair", COUNTED, SLIP, ", numbers"),
     Feature("rules", corridor, {}),
 ]
 TAKE_A_PLAN, WITHOUT_ENDPOINT = ("validate", "net", "repair"), ("table", "encode")

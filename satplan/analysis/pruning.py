@@ -19,7 +19,9 @@ def pruned(relaxation: Relaxation, distances: Distances) -> Task:
     reached = distances.operator_layers < UNREACHED
     actions = reached[: task.action_count]
     effects = actions[task.effects.owners]
-    effects[relaxation.effects] &= reached[task.action_count : relaxation.first_rule]
+    effects[relaxation.effects] &= reached[: relaxation.first_rule][
+        relaxation.first_rule - len(relaxation.effects) :
+    ]
     rules = reached[relaxation.first_rule :][: len(task.rule_heads)].nonzero()[0]
     if len(relaxation.effects) or len(task.rule_heads):
         task = replace(

@@ -39,22 +39,24 @@ class Distances(NamedTuple):
 
 
 class Relaxation:
-    """A task as relaxed operators: actions first, then conditional effects, then rules."""
+    """A task as relaxed operators: actions, conditional updates, conditional effects, and rules."""
 
     def __init__(self, task: Task) -> None:
         self.task = task
         self.effects = task.conditional.nonzero()[0]
-        owners = task.effects.owners[self.effects]
+        guarded = task.numbers.operators[task.action_count :] if task.numbers else []
+        changers = np.array([action for action, _, _ in guarded], np.int64)
+        owners = joined([changers, task.effects.owners[self.effects]])
         self.first_rule = task.action_count + len(owners)
         self.actions = joined([np.arange(task.action_count), owners])
         """The action of each operator that is no rule."""
-        self.needs = Rows.stacked(
-            task.preconditions,
-            task.preconditions.take(owners).union(task.conditions.take(self.effects)),
-            task.rule_bodies,
-        )
+        guards = Rows.of([condition for _, condition, _ in guarded])
+        conditions = Rows.stacked(guards, task.conditions.take(self.effects))
+        needs = task.preconditions.take(owners).union(conditions)
+        self.needs = Rows.stacked(task.preconditions, needs, task.rule_bodies)
         given = joined([task.effects.values[self.effects], 2 * task.rule_heads])
-        self.gives = Rows.stacked(task.sure_effects, Rows(np.ones(len(given), np.int64), given))
+        singly = Rows(np.ones(len(given), np.int64), given)
+        self.gives = Rows.stacked(task.sure_effects, Rows.empty(len(guarded)), singly)
         self.literal_count = 2 * task.fact_count
         if task.numbers:
             self._add_directions(task.numbers)
@@ -64,7 +66,7 @@ class Relaxation:
         self._unmet = self.needs.lengths * UNREACHED
 
     def _add_directions(self, numbers: Numbers) -> None:
-        first, updates = self.literal_count, numbers.updates
+        first, updates = self.literal_count, [own for _, _, own in numbers.operators]
         self.literal_count += 2 * len(numbers.init)
         moves = [
             (a, first + d) for a, each in enumerate(updates) for u in each for d in u.directions

@@ -38,7 +38,7 @@ class FlatNumbers(NamedTuple):
     conditions: Lists
     readers: Lists
     moves: Lists
-    """For each action, the needed literals of comparisons that it may bring nearer."""
+    """For each of `Numbers.operators`, the needed literals of comparisons that it may help."""
     rates: Array
     """By how much it does, or NaN if that depends on the state."""
     units: Array

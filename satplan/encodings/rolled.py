@@ -225,7 +225,7 @@ class PatternModel:
         for literal in shared.needs[action]:
             if shared.task.state_size <= literal >> 1 < shared.task.given_size:
                 form, _ = shared.numbers.comparisons[(literal >> 1) - shared.task.state_size]
-                rate = shared.numbers.rate(action, form)
+                rate = shared.numbers.rate(shared.numbers.updates[action], form)
                 if rate is None or (rate > 0 if literal & 1 else rate < 0):
                     self._at_least_zero(self.margin(literal, last), taken)
 

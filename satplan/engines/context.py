@@ -48,8 +48,8 @@ class Context:
         counts_steps = request.optimize == "makespan" and unit_durations
         self.measure: Measure | None = "steps" if counts_steps else request.optimize
         """What is minimised. Where every action takes 1, the makespan is the number of steps."""
-        self.features = model.features - {"metric"}
-        """Grounding may show that some only seemed to be there. A metric is a stage of its own."""
+        self.features = model.features
+        """Grounding may show that some only seemed to be there."""
         self._claims = frozenset(get_args(Claim))
         self._whole = self
         self._plan: Plan | None = None

@@ -48,11 +48,11 @@ def lns(context: Context, lengths: list[int] | None = None) -> Engine:
 
     lengths = lengths or context.weights.tolist()
     longest = max(lengths, default=0) or 1
-    rebalancer = NeighbourhoodSearch(
+    search = NeighbourhoodSearch(
         context.recommender, [each / longest for each in lengths], {}, serial
     )
     plan = [context.scope.numbers[step] for step in context.plan.instances]
-    yield from rebalancer.improve(plan, partial(context.offer, engine="sat"))
+    yield from search.improve(plan, partial(context.offer, engine="sat"))
 
 
 def offer_first(context: Context, plan: list[int], engine: str) -> None:

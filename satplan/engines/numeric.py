@@ -6,16 +6,23 @@ from math import inf
 from random import Random
 from typing import TYPE_CHECKING
 
-from satplan.analysis.scope import Unsolvable
+import numpy as np
+
+from satplan.analysis.scope import Scope, Unsolvable
+from satplan.encodings.transition import read_literals
 from satplan.engines import horizons
 from satplan.engines.context import Context, Engine
-from satplan.engines.search import state_room
+from satplan.engines.interleaving import START_PRICE
+from satplan.engines.search import state_room, watched
 from satplan.meansends.recommender import Recommender
+from satplan.meansends.segments import plan_in_segments
+from satplan.statespace.progression import uniform_cost
 
 if TYPE_CHECKING:
     from satplan.meansends.rolling import RollingPlanner
 
 MICROSECONDS_PER_REPLAYED_ACTION = 300
+MUTEX_WORK = 1e6
 LNS_PATIENCE = 200
 """Steps in a row without a better plan, after which the engines that prove get its share."""
 
@@ -24,6 +31,36 @@ def refute(context: Context) -> Engine:
     """The interval relaxation, which shows that a number never gets as far as it must."""
     context.scope.check_bounds()
     yield 0
+
+
+def refute_facts(context: Context) -> Engine:
+    """Exhausts the task without its numbers, whose states are finite."""
+    yield START_PRICE + 0.1 * context.scope.task.size
+    if scope := context.once(_without_numbers):
+        search = uniform_cost(scope.simulator, np.ones(scope.task.action_count, np.int64))
+        yield from watched(context, search, "actions", 1, state_room(scope.task))
+
+
+def ignore_numbers(context: Context) -> Engine:
+    """Means-ends SAT on the task without its numbers. Where they are ample, its plan holds."""
+    if scope := context.once(_without_numbers):
+        plan = yield from plan_in_segments(Recommender(scope), context.count)
+        origins, whole = scope.task.action_origins[plan], context.scope
+        if whole.simulator.is_plan(
+            plan := whole.task.action_origins.searchsorted(origins).tolist()
+        ):
+            context.offer(plan, "sat")
+
+
+def _without_numbers(context: Context) -> Scope | None:
+    """A relaxation; or None if a comparison may be wanted false, since then it would be none."""
+    task = context.scope.task
+    facts = np.ones(task.fact_count, bool)
+    facts[task.state_size : task.given_size] = False
+    if read_literals(task)[1::2][~facts].any():
+        return None
+    plain = task.projected(np.arange(task.action_count), facts, task.goal, task.init)
+    return Scope(context.scope.grounding, plain).pruned().with_mutexes(MUTEX_WORK)
 
 
 def whole_goal(context: Context) -> Engine:

@@ -137,6 +137,7 @@ ALL: tuple[Mode, ...] = (*SOLVERS, "search")
 COUNTS: tuple[Claim, ...] = ("steps", "actions", "cost")
 PATHS: tuple[Claim, ...] = ("actions", "cost", "unsolvable")
 _RESTATED: dict[Stage, Slot] = {"plan": Slot(1, None), "makespan": Slot(1, early=True)}
+_BESIDE: dict[Stage, Slot] = {"plan": Slot(0.01), "horizon": Slot(0.01)}
 _ALONE: dict[Stage, Slot] = {"plan": Slot(), "cost": Slot(early=True)}
 
 ENGINES = (
@@ -182,8 +183,12 @@ ENGINES = (
         {"plan": Slot(0.03), "horizon": Slot(0.1, 1), "cost": Slot(0.5, 1, early=True)},
         *PATHS,
     )._replace(head_start=_for_a_small_task),
+    _numeric("numeric.refute_facts", WITH_NUMBERS, _BESIDE, "unsolvable"),
     _numeric("search.exhaust", ("search",), {"plan": Slot(0.03)}, *PATHS),
     _rolling("numeric.seeded", {})._replace(head_start=_for_a_table),
+    _numeric("numeric.ignore_numbers", ("auto",), {"plan": Slot(0.1)}, "unsolvable")._replace(
+        recommended=True, head_start=lambda context: 2 * _for_a_small_task(context)
+    ),
     _rolling("numeric.whole_goal", {"plan": Slot(0.6), "horizon": Slot(0.1, 1)}),
     _rolling("numeric.segments", {"plan": Slot(), "horizon": Slot(0.2, 1)}),
     _rolling("numeric.lns", {"cost": Slot(2), "metric": Slot(2, None)}),

@@ -125,5 +125,5 @@ def _lns(
         if kinds == ("literals",)
     }
     actions = [inner.scope.numbers[step] for step in inner.plan.instances]
-    rebalancer = NeighbourhoodSearch(inner.recommender, lengths, fixed)
-    yield from rebalancer.improve(actions, lambda other: plans.append([steps[at] for at in other]))
+    search = NeighbourhoodSearch(inner.recommender, lengths, fixed)
+    yield from search.improve(actions, lambda other: plans.append([steps[at] for at in other]))

@@ -198,12 +198,12 @@ class Numbers:
         )
         return min(max([LEAST_REPEATS, *needed]), MOST_REPEATS)
 
-    def rate(self, action: int, form: Form) -> Number | None:
-        """By how much the action raises the form. None if that depends on the state."""
+    def rate(self, updates: Iterable[Assignment], form: Form) -> Number | None:
+        """By how much the updates raise the form. None if that depends on the state."""
         terms = form.terms
         total: Number = 0
         read = self.inputs(Form(0, terms[bisect_left(terms, (len(self.init),)) :]))
-        for variable, value, additive, condition in self.updates[action]:
+        for variable, value, additive, condition in updates:
             if variable in read:
                 return None
             for other, factor in terms[(at := bisect_left(terms, (variable,))) : at + 1]:
@@ -213,21 +213,32 @@ class Numbers:
                     total += factor * value.constant
         return total
 
+    @cached_property
+    def operators(self) -> list[tuple[int, tuple[int, ...], tuple[Assignment, ...]]]:
+        """Each action with its sure updates; and then again with each condition and its updates."""
+        sure, conditional = [], defaultdict[tuple[int, tuple[int, ...]], list[Assignment]](list)
+        for action, updates in enumerate(self.updates):
+            sure.append((action, (), tuple([each for each in updates if not each.condition])))
+            for each in updates:
+                if each.condition:
+                    conditional[action, each.condition].append(each._replace(condition=()))
+        return [*sure, *((*key, tuple(updates)) for key, updates in conditional.items())]
+
     def moves(self, needed: Sequence[bool]) -> list[list[tuple[int, Number | None]]]:
-        """For each action, the needed literals of comparisons that it may help, and its rate.
+        """For each of `operators`, the needed literals of comparisons that it may help, with rates.
 
         The literals are numbered from the first comparison.
         """
-        found: list[list[tuple[int, Number | None]]] = [[] for _ in self.updates]
+        found: list[list[tuple[int, Number | None]]] = [[] for _ in self.operators]
         movers: defaultdict[int, list[int]] = defaultdict(list)
-        for action, updates in enumerate(self.updates):
+        for operator, (_, _, updates) in enumerate(self.operators):
             for direction in (each for update in updates for each in update.directions):
-                movers[direction].append(action)
+                movers[direction].append(operator)
         for literal in (literal for literal, wanted in enumerate(needed) if wanted):
             form = self.comparisons[literal >> 1].form.times(-1 if literal & 1 else 1)
-            for action in {a for direction in self.helping(form) for a in movers[direction]}:
-                if (rate := self.rate(action, form)) is None or rate > 0:
-                    found[action].append((literal, rate))
+            for operator in {a for direction in self.helping(form) for a in movers[direction]}:
+                if (rate := self.rate(self.operators[operator][2], form)) is None or rate > 0:
+                    found[operator].append((literal, rate))
         return found
 
     def read_by(self, forms: Iterable[Form]) -> set[int]:

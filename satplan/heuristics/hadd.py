@@ -68,8 +68,7 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
                 if offer < costs[given]:
                     costs[given], buffers.supporters[given] = offer, operator
                     push(heap, offer, index(given))
-            if operator < task.action_count:
-                offer_repeats(task.numbers, buffers, index(operator))
+            offer_repeats(task.numbers, buffers, index(operator), task.actions)
         work += 4 * top
         top = 0
         if heap[0, 0] == 0 or (goals == 0 and heap[1, 0] > 0):
@@ -89,11 +88,16 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
 
 
 @inlined
-def offer_repeats(numbers: FlatNumbers | None, buffers: Buffers, action: int) -> None:
-    """Lowers the costs of the comparisons that the action brings nearer."""
-    if numbers is not None:
-        moves, costs, base, tried = numbers.moves, buffers.costs, buffers.sums[action], False
-        for move in range(moves.at[action], moves.at[action + 1]):
+def offer_repeats(
+    numbers: FlatNumbers | None, buffers: Buffers, operator: int, actions: Array
+) -> None:
+    """Lowers the costs of the comparisons that the operator brings nearer."""
+    if numbers is None:
+        return
+    if operator + 1 < len(numbers.moves.at):
+        action = index(actions[operator])
+        moves, costs, base, tried = numbers.moves, buffers.costs, buffers.sums[operator], False
+        for move in range(moves.at[operator], moves.at[operator + 1]):
             literal, rate = index(moves.values[move]), numbers.rates[move]
             if costs[literal] <= base + 1:
                 continue
@@ -111,8 +115,8 @@ def offer_repeats(numbers: FlatNumbers | None, buffers: Buffers, action: int) ->
                 base + (max(ceil(repeats), 1) if repeats < MAX_COST else MAX_COST), MAX_COST
             )
             if offer < costs[literal]:
-                costs[literal], buffers.supporters[literal] = offer, action
+                costs[literal], buffers.supporters[literal] = offer, operator
                 push(buffers.heap, offer, literal)
         if tried:
             restore(numbers, action)
-        buffers.counters[WORK] += 2 * (moves.at[action + 1] - moves.at[action])
+        buffers.counters[WORK] += 2 * (moves.at[operator + 1] - moves.at[operator])

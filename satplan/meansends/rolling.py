@@ -31,7 +31,8 @@ MAX_PATTERN = 40_000
 """A pattern this long takes CP-SAT about a gigabyte."""
 MAX_ACTIONS = 1_000_000
 """Of a plan. Counts could stand for far more than any replay gets through."""
-EVERY_OPERATOR = 1 << 30
+EVERY_OPERATOR = 48
+"""From this width on, also those that nothing recommends: one may keep an effect from firing."""
 NEIGHBOURHOOD = 25
 """The runs of a plan among which LNS may put new actions."""
 
@@ -151,7 +152,10 @@ class RollingPlanner:
         distances = self._scope.relaxation.explore(to_facts(state, task.given_size))
         if distances.literal_layers[goal].max(initial=0) >= UNREACHED:
             return []
-        actions = recommender.actions(recommender.recommend(distances, goal, width, goal))
+        if width < EVERY_OPERATOR:
+            actions = recommender.actions(recommender.recommend(distances, goal, width, goal))
+        else:
+            actions = (distances.operator_layers[: task.action_count] < UNREACHED).nonzero()[0]
         depths = disabling_depths(
             task, task.preconditions.take(actions), task.effects.take(actions)
         )

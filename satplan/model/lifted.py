@@ -25,11 +25,8 @@ _REFUSED = {
 }
 
 
-Feature: TypeAlias = Literal[
-    "conditional effects", "axioms", "durations", "temporal", "numbers", "metric"
-]
-"""`durations` are those that a table states for plain actions. `numbers` change and are read.
-A `metric` is no sum of the actions' costs."""
+Feature: TypeAlias = Literal["conditional effects", "axioms", "durations", "temporal", "numbers"]
+"""`durations` are those that a table states for plain actions. `numbers` change and are read."""
 
 
 class Effect(NamedTuple):
@@ -206,7 +203,6 @@ class Model:
             "durations": any(a.duration != ONE and not a.durative for a in self.actions),
             "temporal": self.temporal,
             "numbers": self.metric is not None or self.varying or any(map(self.varies, values)),
-            "metric": self.metric is not None,
         }
         return frozenset(feature for feature, present in found.items() if present)
 

@@ -1,4 +1,5 @@
 import json
+from collections import deque
 from fractions import Fraction
 
 import pytest
@@ -6,7 +7,12 @@ import pytest
 import numeric_checks as checks
 import satplan
 from oracle.numeric import NumericTask
+from satplan.analysis.scope import Scope
+from satplan.engines import numeric
+from satplan.engines.context import Context
 from satplan.engines.inline import solve_inline
+from satplan.engines.interleaving import limited
+from satplan.meansends.recommender import Recommender
 from satplan.model.numeric import show_number
 from satplan.model.request import Request
 from satplan.render.reports import plain
@@ -141,3 +147,44 @@ def test_a_metric_of_thousands_of_digits_can_be_shown():
     cost = satplan.validate(checks.model_of(truth), ["(a0)"] * 13).findings.cost
     assert show_number(cost) == "1" + "0" * 2**13
     assert json.dumps(plain([cost, cost + Fraction(1, 2)])).endswith('0.5"]')
+
+
+@pytest.mark.parametrize("engine", ["auto", "cpsat", "search"])
+def test_facts_alone_refute_a_task_whose_states_have_no_end(engine):
+    actions = ["(and (p) (not (q)))", "(and (q) (not (p)))", "(increase (x) 1)"]
+    truth = task(actions, {"x": 0}, "(and (p) (q) (> (x) 3))")
+    assert outcome(truth, engine=engine).status == "unsolvable"
+
+
+def test_a_comparison_that_guards_a_delete_is_not_taken_to_hold():
+    actions = ["(and (p) (not (q)))", "(and (q) (when (< (x) 900) (not (p))))", "(increase (x) 1)"]
+    assert outcome(task(actions, {"x": 0}, "(and (p) (q))"), 5e6, engine="cpsat").status == "solved"
+
+
+def test_a_value_of_an_undeclared_function_is_left_out_unless_it_is_a_slip():
+    truth = task([COUNT_TO_FIVE], {"x": 0, "fuel": 3}, "(> (x) 0)")
+    [warning] = checks.model_of(truth).warnings
+    assert "`fuel` is not declared" in warning.message
+    with pytest.raises(satplan.InputError) as refusal:
+        checks.model_of(task([COUNT_TO_FIVE], {"x": 0, "total-cots": 3}, "(> (x) 0)"))
+    assert "total-cost" in refusal.value.diagnostics[0].hint
+
+
+def test_lns_lowers_the_cost_of_a_plan_too_long_for_any_proof():
+    actions = [
+        ("(>= (x) 0)", f"(and (increase (x) {n}) (increase (total-cost) {n % 7}))")
+        for n in (1, 3, 50)
+    ]
+    truth = task(actions, {"x": 0}, "(>= (x) 20000)", "minimize (total-cost)")
+    context = Context(checks.model_of(truth), Request(optimize="cost"))
+    context.scope = Scope.of(context.model).pruned()
+    context.offer([1] * 700 + [2] * 358, "search")
+    deque(limited(numeric.lns(context), 2e6), maxlen=0)
+    assert context.plan.cost == truth.cost(context.plan.actions) == 400
+
+
+def test_the_condition_of_an_update_is_a_subgoal():
+    actions = [("(q)", "(p)"), "(q)", "(when (p) (increase (x) 2))"]
+    scope = Scope.of(checks.model_of(task(actions, {"x": 0}, "(>= (x) 9)")))
+    assert len(Recommender(scope).seeds()) == 3
+    assert scope.least_steps == 3

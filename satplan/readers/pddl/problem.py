@@ -158,6 +158,14 @@ class _InitialState:
                 place.error(message, "remove one of the two")
 
     def _value(self, place: Place, term: Group, written: str) -> None:
+        name, functions = head(term), self._vocabulary.functions
+        names = [*functions, *self._vocabulary.predicates]
+        is_stray = name and name not in names and number(written) is not None
+        # Nothing can read it, so it is harmless, unless it is a slip for one that is read.
+        if is_stray and not place.document.page.report.speller.nearest(name, functions):
+            message = f"the function `{name}` is not declared, so its value is left out"
+            place.at(term, 0).add("warning", message, "add it to `:functions`, or remove it")
+            return
         atom, value = self._vocabulary.function_term(place.document, term, {}), number(written)
         if value is None and written in self._vocabulary.hierarchy.objects:
             place.unsupported("object fluents", "state the value with a predicate")
