@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 
 from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.context import Context, Engine
@@ -16,7 +17,9 @@ SEED_ALLOWANCE = 200_000
 """Microseconds for each width: a plan among the recommended operators is found soon or never."""
 LEAST_SHORTCUTS, MOST_SHORTCUTS, SHORTCUTS_PER_ACTION = 80_000, 400_000, 2_500
 """Microseconds spent on a first plan, which make it some 5% shorter."""
-SHORT_PLAN = 6
+SHORT_PLAN, LONG_RUN = 6, 3
+LONGEST_POLISHED = 5_000
+"""A draft is replayed too, which for a longer plan takes more than the polishing."""
 IMPROVEMENT_DELAY = 20_000
 """Microseconds in which a small task is proven, so that it needs no cheaper plans on the way."""
 
@@ -56,16 +59,29 @@ def lns(context: Context, lengths: list[int] | None = None) -> Engine:
 
 
 def offer_first(context: Context, plan: list[int], engine: str) -> None:
-    """Offers a first plan. Under `auto` SAT looks for shortcuts, unless a table chose the plan."""
+    """Offers a first plan. Under `auto` it is briefly shortened, unless a table chose it."""
     plain = context.request.engine == "auto" and not (context.bounds_steps or context.measure)
-    free = context.polishes and not context.model.rows and supports("shortcuts", context)
-    if plain and free and _seems_long(context.scope, plan):
-        from satplan.meansends.lns import with_shortcuts
+    if plain and context.polishes and not context.model.rows:
+        if supports("shortcuts", context) and _seems_long(context.scope, plan):
+            from satplan.meansends.lns import with_shortcuts
 
-        context.draft(context.checked(plan, engine))
-        allowance = min(max(SHORTCUTS_PER_ACTION * len(plan), LEAST_SHORTCUTS), MOST_SHORTCUTS)
-        plan = with_shortcuts(context.recommender, plan, allowance)
+            context.draft(context.checked(plan, engine))
+            allowance = min(max(SHORTCUTS_PER_ACTION * len(plan), LEAST_SHORTCUTS), MOST_SHORTCUTS)
+            plan = with_shortcuts(context.recommender, plan, allowance)
+        elif supports("patterns", context) and _may_speed_up(context.scope, plan):
+            from satplan.meansends.rolling import RollingPlanner
+
+            context.draft(context.checked(plan, engine))
+            plan = RollingPlanner(context.recommender).shortened(plan, MOST_SHORTCUTS)
     context.offer(plan, engine)
+
+
+def _may_speed_up(scope: Scope, plan: list[int]) -> bool:
+    """Whether it is mostly long runs, in a task where some increases depend on the state."""
+    updates = scope.task.numbers.updates if scope.task.numbers else ()
+    if not any(each.additive and each.value.terms for own in updates for each in own):
+        return False
+    return LONG_RUN * sum(1 for _ in groupby(plan)) < len(plan) < LONGEST_POLISHED
 
 
 def _seems_long(scope: Scope, plan: list[int]) -> bool:

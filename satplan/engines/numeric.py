@@ -13,6 +13,7 @@ from satplan.encodings.transition import read_literals
 from satplan.engines import horizons
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import START_PRICE
+from satplan.engines.meansends import offer_first
 from satplan.engines.search import state_room, watched
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.segments import plan_in_segments
@@ -66,7 +67,7 @@ def _without_numbers(context: Context) -> Scope | None:
 def whole_goal(context: Context) -> Engine:
     """Means-ends CP-SAT, asked for all goals at once."""
     if (plan := (yield from context.once(_planner).whole_goal())) is not None:
-        context.offer(plan, "cpsat")
+        offer_first(context, plan, "cpsat")
 
 
 def seeded(context: Context) -> Engine:
@@ -85,7 +86,7 @@ def seeded(context: Context) -> Engine:
 def segments(context: Context) -> Engine:
     """Means-ends CP-SAT, a goal at a time."""
     if (plan := (yield from context.once(_planner).in_segments())) is not None:
-        context.offer(plan, "cpsat")
+        offer_first(context, plan, "cpsat")
 
 
 def lns(context: Context) -> Engine:

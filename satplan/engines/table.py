@@ -24,6 +24,8 @@ TECHNIQUES: dict[str, frozenset[Feature]] = {
     "bottlenecks": CLASSICAL,
     "symmetry": CLASSICAL,
     "shortcuts": CLASSICAL,
+    # A pattern works out a derived fact where it is read, which recursion would not let end.
+    "patterns": NUMERIC - {"axioms"},
     "top-k": NUMERIC,
     # It follows a derived fact into branches that static facts decide, which a step does not.
     "exists-step bounds": CLASSICAL - {"axioms"},
@@ -112,8 +114,7 @@ def _numeric(
 
 
 def _rolling(start: str, slots: dict[Stage, Slot]) -> EngineRow:
-    """A pattern works out a derived fact where it is read, which recursion would not let end."""
-    return EngineRow(start, CPSAT, slots, (), NUMERIC - {"axioms"}, "numbers", recommended=True)
+    return EngineRow(start, CPSAT, slots, (), TECHNIQUES["patterns"], "numbers", recommended=True)
 
 
 def _at_once(_: Context) -> float:

@@ -6,6 +6,7 @@ the last segments are taken back, and their actions open the next pattern, with 
 """
 
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, count, groupby
 from random import Random
 from typing import NamedTuple, TypeAlias
@@ -16,7 +17,7 @@ from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.ordering import disabling_depths
 from satplan.analysis.relaxation import UNREACHED
 from satplan.encodings.rolled import PatternModel, PatternTask
-from satplan.grounding.numbers import MOST_REPEATS
+from satplan.grounding.numbers import MOST_REPEATS, Rounded
 from satplan.grounding.rows import Ints
 from satplan.grounding.simulator import masks, to_facts
 from satplan.meansends.recommender import Recommender
@@ -133,6 +134,24 @@ class RollingPlanner:
             prefix + rest if rest is not None and self._simulator.is_plan(prefix + rest) else None
         )
 
+    def shortened(self, plan: list[int], allowance: float) -> list[int]:
+        """The plan, or a far shorter one that more passes allow, within so many microseconds.
+
+        Where amounts depend on the state, a further pass may raise a rate before it is used.
+        """
+        state, passes = self._simulator.init, 2
+        one_pass = self._pass(state, EVERY_OPERATOR)
+        with suppress(Rounded):
+            while allowance > MICROSECONDS_PER_ACTION * len(pattern := one_pass * passes):
+                most = len(plan) * 4 // 5
+                step = self._solve(state, pattern, self._goal, FIRST_BUDGET / 3, 0, most=most)
+                try:
+                    while True:
+                        allowance -= next(step)
+                except StopIteration as end:
+                    plan, passes = end.value.actions or plan, passes + 1
+        return plan
+
     def _done(self, state: int) -> Ints:
         goal = self._goal
         done: Ints = goal[to_facts(state, self._scope.task.fact_count)[goal >> 1] != goal & 1]
@@ -182,17 +201,18 @@ class RollingPlanner:
         budget: float,
         growth: int,
         partial: bool = False,
+        most: int = MAX_ACTIONS,
     ) -> Generator[float, None, PatternResult]:
         """For actions after which the `kept` goals hold, and if others are left, one more."""
         # Charged in advance, since the solver cannot pause: smaller patterns go first.
         yield MICROSECONDS_PER_ACTION * len(pattern)
-        formula = PatternModel(self._shared, state, self._repeats(state, growth))
+        formula = PatternModel(self._shared, state, min(self._repeats(state, growth), most))
         gaps = self._gaps(state) if partial else []
         before = [formula.margin(goal) for goal in gaps]
         formula.extend(pattern)
         model = formula.model
-        if len(pattern) * formula.max_repeats > MAX_ACTIONS:
-            model.add(sum(formula.counts) <= MAX_ACTIONS)
+        if len(pattern) * formula.max_repeats > most:
+            model.add(sum(formula.counts) <= most)
         model.add_bool_and([formula.witness(goal) for goal in kept.tolist()])
         gains = [formula.gain(goal, margin) for goal, margin in zip(gaps, before, strict=True)]
         if gains:

@@ -13,6 +13,7 @@ from satplan.engines.context import Context
 from satplan.engines.inline import solve_inline
 from satplan.engines.interleaving import limited
 from satplan.meansends.recommender import Recommender
+from satplan.meansends.rolling import RollingPlanner
 from satplan.model.numeric import show_number
 from satplan.model.request import Request
 from satplan.render.reports import plain
@@ -188,3 +189,23 @@ def test_the_condition_of_an_update_is_a_subgoal():
     scope = Scope.of(checks.model_of(task(actions, {"x": 0}, "(>= (x) 9)")))
     assert len(Recommender(scope).seeds()) == 3
     assert scope.least_steps == 3
+
+
+def test_a_plan_of_repeats_is_shortened_by_raising_the_rate_first():
+    actions = [("(>= (x) 0)", "(increase (x) (y))"), ("(< (y) 50)", "(increase (y) 1)")]
+    truth = task(actions, {"x": 0, "y": 1}, "(>= (x) 400)")
+    scope = Scope.of(checks.model_of(truth))
+    plan = RollingPlanner(Recommender(scope)).shortened([0] * 400, 400_000)
+    assert truth.is_plan([f"(a{action})" for action in plan])
+    assert len(plan) < 100
+
+
+def test_a_classical_plan_is_taken_only_where_the_numbers_allow_it():
+    actions = [("(>= (x) 300)", "(and (p) (decrease (x) 300))"), ("(>= (x) 0)", "(increase (x) 1)")]
+    for stock, length in (300, 1), (0, 301):
+        truth = task(actions, {"x": stock}, "(p)")
+        context = Context(checks.model_of(truth), Request())
+        context.scope = Scope.of(context.model)
+        deque(numeric.ignore_numbers(context), maxlen=0)
+        assert bool(context.plan) == (length == 1)
+        assert len(outcome(truth, 3e6).plan.actions) == length
