@@ -85,7 +85,7 @@ def _selected(context: Context) -> tuple[list[EngineRow], dict[int, Slot], dict[
     second = slots("cost" if context.measure == "actions" else context.measure)
     if context.measure == "cost" and context.model.metric is not None:
         second = slots("metric")
-    method = "--search" if request.search else "--encoding" if request.encoding else ""
+    method = f"--search {request.search}" if request.search else request.encoding and "--encoding"
     lacking = {
         method or f"--engine {request.engine}": not rows,
         "--horizon": request.horizon is not None and not first,
