@@ -67,6 +67,7 @@ SMALL_STATE = 128
 SMALL_SHARE = 0.03
 SMALL_SEARCH = 100_000
 """Microseconds of plain search, which settle a small task before Numba would have loaded."""
+SAT_WORK_PER_LITERAL = 20
 LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
 """Microseconds in which a written table's choices run alone, so that its order decides."""
 
@@ -119,6 +120,12 @@ def _rolling(start: str, slots: dict[Stage, Slot]) -> EngineRow:
 
 def _at_once(_: Context) -> float:
     return inf
+
+
+def _for_ample_numbers(context: Context) -> float:
+    """SAT takes time in proportion to the task, and ends at its first plan, valid or not."""
+    small = _for_a_small_task(context)
+    return small and 2 * small + SAT_WORK_PER_LITERAL * context.scope.task.size
 
 
 def _for_a_small_task(context: Context) -> float:
@@ -188,7 +195,7 @@ ENGINES = (
     _numeric("search.exhaust", ("search",), {"plan": Slot(0.03)}, *PATHS),
     _rolling("numeric.seeded", {})._replace(head_start=_for_a_table),
     _numeric("numeric.ignore_numbers", ("auto",), {"plan": Slot(0.1)}, "unsolvable")._replace(
-        recommended=True, head_start=lambda context: 2 * _for_a_small_task(context)
+        recommended=True, head_start=_for_ample_numbers
     ),
     _rolling("numeric.whole_goal", {"plan": Slot(0.6), "horizon": Slot(0.1, 1)}),
     _rolling("numeric.segments", {"plan": Slot(), "horizon": Slot(0.2, 1)}),
