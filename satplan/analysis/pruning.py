@@ -31,19 +31,29 @@ def pruned(relaxation: Relaxation, distances: Distances) -> Task:
             rule_heads=task.rule_heads[rules],
             rule_bodies=task.rule_bodies.take(rules),
         )
+    task = with_reached_updates(task, distances)
     possible = distances.literal_layers[: 2 * task.fact_count] < UNREACHED
-    if numbers := task.numbers:
-        updates = [
-            tuple(u for u in each if reachable and all(possible[part] for part in u.condition))
-            for each, reachable in zip(numbers.updates, actions.tolist(), strict=True)
-        ]
-        task = replace(task, numbers=replace(numbers, updates=updates))
     changing = np.logical_and.reduce(possible.reshape(-1, 2), axis=1)
     steps_to_goal, facts = relevance(task, actions, changing)
     actions = steps_to_goal < UNREACHED
     if actions.all() and facts.all():
         return task
     return task.projected(actions.nonzero()[0], facts, task.goal, task.init)
+
+
+def with_reached_updates(task: Task, distances: Distances) -> Task:
+    """Without the numeric effects whose actions or conditions are out of reach."""
+    if (numbers := task.numbers) is None:
+        return task
+    usable = (distances.operator_layers[: task.action_count] < UNREACHED).tolist()
+    reached = distances.literal_layers < UNREACHED
+    updates = [
+        tuple([u for u in own if all(reached[n] for n in u.condition)]) if runs else ()
+        for own, runs in zip(numbers.updates, usable, strict=True)
+    ]
+    if updates == numbers.updates:
+        return task
+    return replace(task, numbers=replace(numbers, updates=updates))
 
 
 def relevance(task: Task, usable: Bools, changing: Bools) -> tuple[Ints, Bools]:

@@ -1,6 +1,5 @@
 """A task together with what is known of it. Each analysis runs when it is first asked for."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from satplan.analysis import h2
 from satplan.analysis.h2 import Mutexes
 from satplan.analysis.intervals import Interval, may_hold, reachable_bounds
-from satplan.analysis.pruning import pruned, relevance, restricted
+from satplan.analysis.pruning import pruned, relevance, restricted, with_reached_updates
 from satplan.analysis.relaxation import UNREACHED, Distances, Relaxation
 from satplan.analysis.symmetry import Swaps, find_swaps
 from satplan.analysis.wording import shown
@@ -64,14 +63,9 @@ class Scope:
         assert numbers
         distances, barred = self.distances, NONE
         while True:
-            usable = (distances.operator_layers[: task.action_count] < UNREACHED).tolist()
+            fewer = with_reached_updates(task, distances)
+            bounds = self.bounds if fewer is task else reachable_bounds(fewer)
             reached = distances.literal_layers < UNREACHED
-            updates = [
-                tuple([u for u in own if all(reached[n] for n in u.condition)]) if runs else ()
-                for own, runs in zip(numbers.updates, usable, strict=True)
-            ]
-            fewer = replace(task, numbers=replace(numbers, updates=updates))
-            bounds = self.bounds if updates == numbers.updates else reachable_bounds(fewer)
             facts = enumerate(numbers.comparisons, task.state_size)
             never = [2 * f for f, each in facts if reached[2 * f] and not may_hold(each, bounds)]
             if not never:

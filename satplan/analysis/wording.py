@@ -39,7 +39,7 @@ def metric_need(model: Model, goal: Formula) -> Expression | None:
     """The part of the metric that must have a value at the end, if the goal stands for that."""
     if model.metric is None or not isinstance(goal, Atom) or goal.name not in model.comparisons:
         return None
-    relation, left, right = model.comparisons[goal.name].given(goal.args)
+    relation, left, right = model.comparison(goal)
     return left if relation == "=" and left == right and not isinstance(left, Fraction) else None
 
 

@@ -16,7 +16,7 @@ from ortools.sat.python import cp_model
 from satplan.analysis.scope import Scope
 from satplan.encodings.arithmetic import MAX_VALUE, Arithmetic, Literal, Term, Values
 from satplan.grounding.numbers import Form
-from satplan.grounding.rows import Rows
+from satplan.grounding.rows import Ints, Rows
 
 
 class PatternTask:
@@ -114,6 +114,15 @@ class PatternModel:
             self._witnesses[literal] = flag = self.model.new_bool_var("")
             self._require([literal], flag)
         return self._witnesses[literal]
+
+    def require(self, literals: Ints) -> None:
+        """These literals of the task hold at this point."""
+        self.model.add_bool_and([self.witness(literal) for literal in literals.tolist()])
+
+    def plan(self, solver: cp_model.CpSolver) -> list[int]:
+        """The actions of a solution, each as often as its count says."""
+        counts = zip(self.actions, map(solver.value, self.counts), strict=True)
+        return [action for action, count in counts for _ in range(count)]
 
     def margin(self, literal: int, values: Values | None = None) -> Term:
         """What is at least 0 where the literal of a comparison holds; by default, at this point."""

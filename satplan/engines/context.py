@@ -54,7 +54,6 @@ class Context:
         self._whole = self
         self._plan: Plan | None = None
         self._shared: Callable[[Any], Any] = cache(lambda make: make(self))
-        self._recommender = cache(lambda: Recommender(self.scope))
 
     def claiming(self, claims: frozenset[Claim]) -> "Context":
         view = copy(self)
@@ -88,7 +87,7 @@ class Context:
 
     @property
     def recommender(self) -> Recommender:
-        return self._recommender()
+        return self.once(_recommender)
 
     @property
     def bounds_steps(self) -> bool:
@@ -171,6 +170,10 @@ class Context:
             # It may still contradict a bound that another worker has.
             self.send(score)
         return score
+
+
+def _recommender(context: Context) -> Recommender:
+    return Recommender(context.scope)
 
 
 def _metric_scope(context: Context) -> Scope:

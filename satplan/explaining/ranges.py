@@ -72,7 +72,7 @@ class Ranges:
 
     def comparison(self, literal: Atom | Not) -> Comparison:
         atom, _ = signed(literal)
-        return self._model.comparisons[atom.name].given(atom.args)
+        return self._model.comparison(atom)
 
     def may_hold(self, literal: Atom | Not) -> bool:
         """Of a ground comparison or its negation. Its "no" is a proof."""

@@ -108,7 +108,7 @@ class ConditionGrounder:
 
     def _comparison(self, literal: Atom | Not, bindings: Bindings) -> Conjunctions:
         model, (atom, positive) = self._database.model, signed(literal)
-        comparison = model.comparisons[atom.name].given(atom.args)
+        comparison = model.comparison(atom)
         if model.is_static(atom):
             return Conjunctions(self.quantities.holds(comparison, bindings) == positive, NONE, NONE)
         numbers = self.forms.compare(comparison, bindings)

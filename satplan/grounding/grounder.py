@@ -134,7 +134,9 @@ class _Assembly:
         """Numbers the terms that may change, and gives the form to minimise."""
         forms = self._conditions.forms
         for action, bindings in zip(self._model.actions, self._tables, strict=False):
-            for term, _, _, parameters, condition in action.updates if self._updates == [] else ():
+            for term, _, _, parameters, condition in (
+                () if self._updates is None else action.updates
+            ):
                 forms.declare(term, self._database.extend(bindings, parameters, condition))
         if metric is None:
             return None

@@ -9,8 +9,9 @@ import numpy as np
 from satplan.grounding.bindings import UNIT, Bindings
 from satplan.grounding.database import Database
 from satplan.grounding.rows import Bools, Ints, integer_type, joined, locate
+from satplan.model.directions import excess
 from satplan.model.formulas import Atom
-from satplan.model.numeric import Arithmetic, Comparison, Expression, negated
+from satplan.model.numeric import Comparison, Expression
 
 HEADROOM = 2**20
 """Sums over this many actions still fit the array type."""
@@ -37,9 +38,8 @@ class Quantities:
 
     def holds(self, comparison: Comparison, bindings: Bindings) -> Bools:
         """For `>=` and `>`."""
-        relation, left, right = comparison
-        defined, difference, _ = self.evaluate(Arithmetic("+", (left, negated(right))), bindings)
-        return defined & (difference > 0 if relation == ">" else difference >= 0)
+        defined, difference, _ = self.evaluate(excess(comparison), bindings)
+        return defined & (difference > 0 if comparison.relation == ">" else difference >= 0)
 
     def evaluate(self, expression: Expression, bindings: Bindings) -> Ratios:
         if isinstance(expression, Fraction):

@@ -7,14 +7,13 @@ from satplan.meansends.patterns import Difference
 from satplan.meansends.states import LiftedStates, State
 from satplan.model.directions import DOWN, EITHER, UP, direction, helping, lean, sign
 from satplan.model.formulas import Atom, signed
-from satplan.model.numeric import Comparison
 from satplan.semantics.arithmetic import Undefined, value_of
 
 
 class Gaps:
     def __init__(self, states: LiftedStates) -> None:
         self._states, self._model = states, states.model
-        self._comparison = cache(self._define)
+        self._comparison = cache(self._model.comparison)
         self._terms = cache(lambda atom: self._comparison(atom).terms)
         self._wanted = cache(self._want)
         self._excess = lru_cache(4096)(self._measure)
@@ -71,9 +70,6 @@ class Gaps:
         if value is not None and (value or self._model.is_static(term)):
             return frozenset({sign(value)})
         return frozenset({UP, DOWN})
-
-    def _define(self, atom: Atom) -> Comparison:
-        return self._model.comparisons[atom.name].given(atom.args)
 
     def _measure(self, atom: Atom, state: State) -> Fraction | None:
         self._states.enter(state)

@@ -127,7 +127,7 @@ class RollingPlanner:
             for action, length in runs[place : place + 1]:
                 formula.suggest(action, length)
                 state = self._simulator.run(state, [action] * length)
-        formula.model.add_bool_and([formula.witness(goal) for goal in self._goal.tolist()])
+        formula.require(self._goal)
         yield MICROSECONDS_PER_ACTION * (len(formula.actions) + 1)
         rest = yield from least(formula, formula.cost(weights), FIRST_BUDGET)
         return (
@@ -213,7 +213,7 @@ class RollingPlanner:
         model = formula.model
         if len(pattern) * formula.max_repeats > most:
             model.add(sum(formula.counts) <= most)
-        model.add_bool_and([formula.witness(goal) for goal in kept.tolist()])
+        formula.require(kept)
         gains = [formula.gain(goal, margin) for goal, margin in zip(gaps, before, strict=True)]
         if gains:
             model.add(sum(gains) >= 1)

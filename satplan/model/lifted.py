@@ -254,11 +254,15 @@ class Model:
         signature = atom.signature
         return signature not in self._changing and atom.name not in self.varying
 
+    def comparison(self, atom: Atom) -> Comparison:
+        """The one that an atom stands for."""
+        return self.comparisons[atom.name].given(atom.args)
+
     def numbers_read(self, atom: Atom) -> list[Atom]:
         """The changing function terms in an atom that stands for a comparison; otherwise none."""
         if atom.name not in self.varying:
             return []
-        terms = self.comparisons[atom.name].given(atom.args).terms
+        terms = self.comparison(atom).terms
         return [term for term in terms if term.signature in self.updated]
 
     def is_static_literal(self, formula: Formula) -> bool:

@@ -94,7 +94,7 @@ def _comparisons(
     numbers = dict(model.functions)
     for action, changes in enumerate(trace.changes):
         for fact, positive in needs[action].items():
-            yield action, model.comparisons[fact.name].given(fact.args), positive, numbers
+            yield action, model.comparison(fact), positive, numbers
         numbers.update((term, each.new) for term, each in changes if not isinstance(each, bool))
 
 

@@ -103,7 +103,7 @@ class Replay(Interpreter):
         self._precondition = cache(lambda index: self._proof(model.actions[index].precondition))
         self._last_changed_by: dict[Atom, int] = {}
         self._contributions = Contributions()
-        self._comparison = cache(lambda fact: model.comparisons[fact.name].given(fact.args))
+        self._comparison = cache(model.comparison)
 
     def perform(self, *happening: int) -> Changes:
         """Tests these actions in one state, and applies their effects at once."""

@@ -64,7 +64,7 @@ def shortfall(
     failed, expressions = [], list(needed)
     for fact, holds in against:
         if fact.name in model.comparisons:
-            _, left, right = model.comparisons[fact.name].given(fact.args)
+            _, left, right = model.comparison(fact)
             failed.append(FailedComparison(model.show(fact, not holds), value(left), value(right)))
             expressions += left, right
     terms = dict.fromkeys(term for each in expressions for term in function_terms(each))

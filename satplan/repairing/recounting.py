@@ -12,7 +12,7 @@ from satplan.encodings.rolled import PatternModel, PatternTask
 from satplan.grounding.numbers import Rounded
 from satplan.grounding.rows import Ints, joined
 from satplan.repairing.baseline import Baseline
-from satplan.solvers.cpsat import cpsat_solver
+from satplan.solvers.patterns import pattern_solver
 
 MAX_ADDED = 1_000
 """Repeats in a row beyond the old plan's, while no repair is known."""
@@ -34,17 +34,14 @@ def recounted(
     try:
         formula = PatternModel(shared, simulator.init, most)
         formula.extend(pattern)
-        formula.model.add_bool_and(map(formula.witness, baseline.scope.task.goal.tolist()))
+        formula.require(baseline.scope.task.goal)
     except Rounded:
         return None
     _minimise_change(formula, baseline, most, known_change)
-    solver = cpsat_solver(effort)
-    solver.parameters.linearization_level = 1
-    solver.parameters.cp_model_presolve = True
+    solver = pattern_solver(effort)
     if solver.solve(formula.model) not in (cp_model.OPTIMAL, cp_model.FEASIBLE):
         return None
-    counts = zip(formula.actions, map(solver.value, formula.counts), strict=True)
-    plan = [action for action, count in counts for _ in range(count)]
+    plan = formula.plan(solver)
     # The solver's numbers may be rounded.
     return plan if simulator.is_plan(plan) else None
 

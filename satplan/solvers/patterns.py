@@ -39,7 +39,7 @@ def fewest_repeats(
             best = better
     elif status != cp_model.OPTIMAL:
         return PatternResult(None, status != cp_model.UNKNOWN)
-    return PatternResult(_actions(pattern, best), True)
+    return PatternResult(pattern.plan(best), True)
 
 
 def least(
@@ -48,20 +48,21 @@ def least(
     """The best solution found within the budget. The model's hints should be one."""
     pattern.model.minimize(objective)
     solver, status = yield from _solve(pattern.model, budget, first_only=False)
-    return _actions(pattern, solver) if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) else None
+    return pattern.plan(solver) if status in (cp_model.OPTIMAL, cp_model.FEASIBLE) else None
 
 
-def _actions(pattern: PatternModel, solver: cp_model.CpSolver) -> list[int]:
-    counts = zip(pattern.actions, map(solver.value, pattern.counts), strict=True)
-    return [action for action, count in counts for _ in range(count)]
+def pattern_solver(budget: float) -> cp_model.CpSolver:
+    """Counts need the linear relaxation, and here presolve saves more than it costs."""
+    solver = cpsat_solver(budget)
+    solver.parameters.linearization_level = 1
+    solver.parameters.cp_model_presolve = True
+    return solver
 
 
 def _solve(
     model: cp_model.CpModel, budget: float, first_only: bool
 ) -> Generator[float, None, tuple[cp_model.CpSolver, cp_model.CpSolverStatus]]:
-    solver = cpsat_solver(budget)
-    solver.parameters.linearization_level = 1
-    solver.parameters.cp_model_presolve = True
+    solver = pattern_solver(budget)
     solver.parameters.keep_all_feasible_solutions_in_presolve = not first_only
     solver.parameters.stop_after_first_solution = first_only
     status = solver.solve(model)
