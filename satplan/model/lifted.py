@@ -90,6 +90,8 @@ class TimedLiteral(NamedTuple):
     time: Fraction
     atom: Atom
     adds: bool
+    value: Fraction | None = None
+    """If given, `atom` is a function term, and gets this value."""
 
 
 class Action(NamedTuple):
@@ -112,6 +114,13 @@ class Action(NamedTuple):
     @property
     def all_updates(self) -> tuple[Update, ...]:
         return self.updates + (self.durative.end_updates if self.durative else ())
+
+    @property
+    def duration_bounds(self) -> list[Expression]:
+        """What its least and its longest duration are made of."""
+        longest = self.durative.longest if self.durative else None
+        terms = [term for case in self.duration for term in case.terms]
+        return terms if longest is None else [*terms, longest]
 
     @property
     def all_effects(self) -> tuple[Effect, ...]:
@@ -179,6 +188,8 @@ class Model:
     maximizes: bool = False
     base_cost: Fraction = Fraction(0)
     """Added to the actions' costs. Under `maximizes`, a plan's cost is minus that sum."""
+    time_cost: Fraction = Fraction(0)
+    """Added to that sum for each unit of a temporal plan's makespan."""
     priced_from: "Model | None" = field(default=None, compare=False, repr=False)
     """The task with its `metric` as written, if that became the actions' costs."""
 
@@ -196,7 +207,8 @@ class Model:
     def features(self) -> frozenset[Feature]:
         """What it has beyond STRIPS with negations and costs."""
         effects = (effect for action in self.actions for effect in action.all_effects)
-        values = (update.value for action in self.actions for update in action.all_updates)
+        values = [update.value for action in self.actions for update in action.all_updates]
+        values += [bound for action in self.actions for bound in action.duration_bounds]
         found: dict[Feature, object] = {
             "conditional effects": any(effect.condition != TRUE for effect in effects),
             "axioms": self.axioms,
@@ -225,13 +237,15 @@ class Model:
     def fluent(self) -> frozenset[Signature]:
         """The predicates that some effect or timed literal names."""
         atoms = [effect.atom for action in self.actions for effect in action.all_effects]
-        atoms += [literal.atom for literal in self.timed_literals]
+        atoms += [literal.atom for literal in self.timed_literals if literal.value is None]
         return frozenset(atom.signature for atom in atoms)
 
     @cached_property
     def updated(self) -> frozenset[Signature]:
-        """The functions that some numeric effect names."""
-        return frozenset(each.term.signature for a in self.actions for each in a.all_updates)
+        """The functions that some numeric effect or timed literal names."""
+        terms = [each.term for action in self.actions for each in action.all_updates]
+        terms += [literal.atom for literal in self.timed_literals if literal.value is not None]
+        return frozenset(term.signature for term in terms)
 
     @cached_property
     def varying(self) -> frozenset[str]:

@@ -15,7 +15,9 @@ Relation: TypeAlias = Literal["<", "<=", "=", ">=", ">"]
 Syntax: TypeAlias = Literal["pddl", "prolog"]
 
 TOTAL_TIME = Atom("total-time")
-"""In the metric of a task without durative actions: the number of actions."""
+"""In the metric: the makespan of a temporal task's plan, and otherwise the number of actions."""
+DURATION = Atom("?duration")
+"""In a durative action's numeric effects: the duration that the plan gives it."""
 OPERATORS: dict[str, Literal["+", "-", "*", "/"]] = {"+": "+", "-": "-", "*": "*", "/": "/"}
 """Those that a task may write."""
 _PROLOG_RELATIONS = {"<=": "=<", "=": "=:="}

@@ -122,7 +122,7 @@ class _Builder:
             if action.durative is None:
                 whole[index] = action._replace(duration=FREE)
             elif index not in split and (one := compressed(self._model, action, action.durative)):
-                whole[index] = one.extended(_has_duration(action, action.durative))
+                whole[index] = one.extended(_has_duration(action))
         return whole
 
     def halves(self, index: int, early: bool = True, late: bool = True) -> tuple[Action, Action]:
@@ -134,7 +134,7 @@ class _Builder:
         before = [part for part in invariant if early and not written & predicates(part)]
         later = invariant + conjuncts(durative.end_condition)
         before += [part for part in later if not predicates(part) & (model.fluent | model.derived)]
-        start = action.extended(before + _has_duration(action, durative), [Effect(running, True)])
+        start = action.extended(before + _has_duration(action), [Effect(running, True)])
         needs = And((running, durative.end_condition, durative.invariant if late else TRUE))
         effects = (*durative.end_effects, Effect(running, False))
         end = Action(action.call, action.parameters, needs, effects, FREE, action.duration)
@@ -195,6 +195,5 @@ def _intricate(model: Model, index: int) -> tuple[Formula, ...]:
     return tuple(part for part in parts if not is_conjunctive(model, part))
 
 
-def _has_duration(action: Action, durative: Durative) -> list[Formula]:
-    bounds = [term for case in action.duration for term in case.terms] + [durative.longest]
-    return [valued(term) for bound in bounds for term in function_terms(bound)]
+def _has_duration(action: Action) -> list[Formula]:
+    return [valued(term) for bound in action.duration_bounds for term in function_terms(bound)]

@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 from satplan.model.formulas import Atom
-from satplan.model.numeric import OPERATORS, TOTAL_TIME, Arithmetic, Expression
+from satplan.model.numeric import DURATION, OPERATORS, TOTAL_TIME, Arithmetic, Expression
 from satplan.readers.numbers import number
 from satplan.readers.pddl.syntax import Place, head
 from satplan.readers.pddl.vocabulary import Declarations, Variables
@@ -40,7 +40,7 @@ class ExpressionReader:
         elif node == "#t":
             place.unsupported("continuous effects", "change the number at the start or the end")
         elif node == "?duration" and node not in self._scope:
-            place.unsupported("effects that use `?duration`", "repeat its value, if that is fixed")
+            return DURATION
         else:
             return self.term(place, "a value", "a number such as `2.5`, or ") or _ONE
         return _ONE

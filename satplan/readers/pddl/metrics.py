@@ -78,8 +78,9 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
     if (weights := _linear(model, minimised)) is None:
         return None
     base, each_action = weights.pop(_CONSTANT, _ZERO), weights.pop(TOTAL_TIME, _ZERO)
-    if each_action < 0 or (each_action and model.temporal) or weights.keys() - model.functions:
+    if each_action < 0 or weights.keys() - model.functions:
         return None
+    time_cost, each_action = (each_action, _ZERO) if model.temporal else (_ZERO, each_action)
     functions, weighed = dict(model.functions), {term.signature for term in weights}
     base += sum(weight * functions[term] for term, weight in weights.items())
     for term in model.functions:
@@ -106,7 +107,9 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
                     cost.operands if isinstance(cost, Arithmetic) and cost[0] == "+" else [cost]
                 )
         actions.append(action._replace(cost=(Case(tuple(costs) or (_ZERO,)),)))
-    return replace(model, actions=tuple(actions), functions=functions, base_cost=base)
+    return replace(
+        model, actions=tuple(actions), functions=functions, base_cost=base, time_cost=time_cost
+    )
 
 
 def _without_total_cost(model: Model) -> Model:

@@ -11,7 +11,6 @@ from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
 from satplan.readers.pddl.definitions import (
     DEFINITION,
-    Definition,
     check_requirements,
     find_definitions,
 )
@@ -65,11 +64,9 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     durations = [term for each in written for term in each.duration_terms]
     if posed:
         _check_values([*vocabulary.numbers_read, *durations], model)
-    stated, model = model, with_metric(model, problem.metric, problem.maximizes)
+    model = with_metric(model, problem.metric, problem.maximizes)
     if posed and not (model.general_cost or report.failed):
         _check_costs(written, model)
-    if model.temporal:
-        _refuse_numbers(written, stated, model, posed)
     _check_remembered(written, model)
     arities = {name: len(symbol.types) for name, symbol in vocabulary.predicates.items()}
     return PddlTask(model, arities, posed is not None)
@@ -93,23 +90,6 @@ def _check_values(read: list[tuple[Atom, Place]], model: Model) -> None:
             name = term.name.strip()
             message = f"`{name}` has no values, so whatever needs this one can never run or hold"
             place.add("warning", message, f"add `(= ({name} ...) NUMBER)` to `:init`")
-
-
-def _refuse_numbers(
-    actions: list[WrittenAction], stated: Model, model: Model, problem: Definition | None
-) -> None:
-    """Beside durative actions or timed literals, only `total-cost` may change."""
-    hint = "there, only `(increase (total-cost) ...)` may change a number"
-    updates = [pair for each in actions for pair in each.updates.items()]
-    for update, place in updates:
-        if update.term.signature in model.updated and model.metric is None:
-            place.unsupported("numeric fluents in a temporal task", hint)
-    for term, place in (pair for each in actions for pair in each.duration_terms):
-        if stated.varies(term):
-            place.unsupported("durations that depend on a changing number", "use a static function")
-    if model.metric is not None and problem and (section := problem.single(":metric")):
-        feature = "metrics other than `minimize` of `total-cost` or `total-time` in a temporal task"
-        section.unsupported(feature, "remove the metric, or state it as action costs")
 
 
 def _check_remembered(actions: list[WrittenAction], model: Model) -> None:
