@@ -58,9 +58,9 @@ def _of_literals(model: Model) -> Iterator[RelaxableBound]:
     needs = [o for a in SnapActions(model).model.actions for o in occurrences(a.precondition)]
     only_false = {o.atom.signature for o in needs} - {o.atom.signature for o in needs if o.positive}
     changes: dict[Atom, list[Fraction]] = {}
-    for time, atom, _ in model.timed_literals:
+    for time, atom, *_ in model.timed_literals:
         changes.setdefault(atom, []).append(time)
-    for place, (time, atom, adds) in enumerate(model.timed_literals):
+    for place, (time, atom, adds, _) in enumerate(model.timed_literals):
         later = adds == (atom.signature in only_false)
         distances = (other - time if later else time - other for other in changes[atom])
         most = AMPLE if later else time // UNIT
