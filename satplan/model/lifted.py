@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.numeric import (
+    DURATION,
     Comparison,
     Expression,
     Syntax,
@@ -121,6 +122,11 @@ class Action(NamedTuple):
         longest = self.durative.longest if self.durative else None
         terms = [term for case in self.duration for term in case.terms]
         return terms if longest is None else [*terms, longest]
+
+    @property
+    def uses_duration(self) -> bool:
+        """Whether `?duration` stands in one of its effects."""
+        return any(DURATION in function_terms(update.value) for update in self.all_updates)
 
     @property
     def all_effects(self) -> tuple[Effect, ...]:
@@ -261,7 +267,9 @@ class Model:
         return self.fluent | self.derived | self.updated
 
     def varies(self, expression: Expression) -> bool:
-        return any(term.signature in self.updated for term in function_terms(expression))
+        """Whether it reads a changing number, or `?duration`."""
+        terms = function_terms(expression)
+        return any(term.signature in self.updated or term == DURATION for term in terms)
 
     def is_static(self, atom: Atom) -> bool:
         """Whether the atom, which may be an equality, a comparison or a term, never changes."""

@@ -52,6 +52,11 @@ class Comparison(NamedTuple):
     def terms(self) -> list[Atom]:
         return [*function_terms(self.left), *function_terms(self.right)]
 
+    @property
+    def asks_for_value(self) -> bool:
+        """`(= X X)` is how a condition says that X, such as a metric or a duration, needs one."""
+        return self.relation == "=" and self.left == self.right
+
     def atom(self, definitions: dict[str, "Comparison"]) -> Atom:
         """Its stand-in in formulas. `definitions` gains the predicate, over `?0`, `?1`, ..."""
         args = tuple(dict.fromkeys(arg for term in self.terms for arg in term.args))
@@ -133,7 +138,7 @@ def show_expression(expression: Expression, syntax: Syntax, show: Callable[[Atom
     if isinstance(expression, Fraction):
         return show_number(expression)
     if isinstance(expression, Atom):
-        return show(expression)
+        return DURATION.name if expression == DURATION else show(expression)
     operator, operands = expression
     shown = [show_expression(operand, syntax, show) for operand in operands]
     if syntax == "pddl":

@@ -3,7 +3,7 @@
 A causal link (Tate; McAllester and Rosenblitt) names the action that supplies a condition.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -23,6 +23,7 @@ from satplan.model.numeric import (
 from satplan.plans.contributions import Contributions
 from satplan.plans.shortfalls import Shortfall, shortfall
 from satplan.semantics.actions import Changes, Interpreter, Write
+from satplan.semantics.arithmetic import Undefined
 from satplan.semantics.queries import Binding
 from satplan.semantics.support import Literal, Support
 
@@ -95,6 +96,8 @@ class Replay(Interpreter):
     def __init__(self, model: Model, steps: tuple[Step, ...], linked: bool = True) -> None:
         super().__init__(model)
         self.steps, self._linked = steps, linked
+        self.durations: dict[int, Fraction] = {}
+        """What `?duration` stands for, in those steps that use it."""
         self._links: list[Link] = []
         self._costs: list[Fraction] = []
         self._changes: list[Changes] = []
@@ -133,6 +136,7 @@ class Replay(Interpreter):
 
     def check(self, index: int) -> Fraction:
         """The cost of an action that can run now. Raises `InvalidPlan` for any other."""
+        self.duration = self.durations.get(index)
         if (cost := self.cost(self.steps[index])) is None:
             raise self._failure(index)
         return cost
@@ -150,17 +154,18 @@ class Replay(Interpreter):
                 needs += self._proof(update.condition)(self.state, dict(binding), inf) or ()
             operands |= dict.fromkeys(term.bind(binding) for term in function_terms(update.value))
         self._link(needs, index)
-        for term in operands:
-            self._links += [
-                Link(by, index, term, True) for by in self._contributions.to_value(term)
-            ]
+        self._link_values(operands, index)
 
-    def finish(self) -> Trace:
+    def finish(self, makespan: Fraction | None = None) -> Trace:
         """The trace so far. Raises `InvalidPlan` unless the goal holds."""
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
         self._link(needs, None)
-        cost = self.metric(sum(self._costs, Fraction(0)), len(self._costs))
+        total_time = len(self._costs) if makespan is None else makespan
+        try:
+            cost = self.metric(sum(filter(None, self._costs), Fraction(0)), total_time)
+        except Undefined:
+            raise InvalidPlan(None, None, "a value for the metric") from None
         return Trace(self.steps, cost, tuple(self._changes), tuple(self._links))
 
     def _updating(self, step: Step) -> Iterator[tuple[Update, Binding]]:
@@ -169,10 +174,18 @@ class Replay(Interpreter):
             for _ in instances(self.state, binding := self.model.binding(step)):
                 yield update, binding
 
+    def _link_values(self, terms: Iterable[Atom], target: int | None) -> None:
+        for term in terms:
+            sources = self._contributions.to_value(term)
+            self._links += [Link(by, target, term, True) for by in sources]
+
     def _link(self, needs: list[Literal], target: int | None) -> None:
         for fact, positive in self._support.basic(needs, self.state):
             if fact.name in self.model.varying:
                 comparison, numbers = self._comparison(fact), self.state.numbers
+                if target is not None and positive and comparison.asks_for_value:
+                    self._link_values(function_terms(comparison.left), target)
+                    continue
                 sources = self._contributions.to_comparison(comparison, positive, numbers)
                 links = [Link(by, target, fact, positive) for by in sorted({*sources})]
                 self._links += links or [Link(None, target, fact, positive)]
@@ -190,12 +203,11 @@ class Replay(Interpreter):
             against = self._support.basic(found or [], self.state)
         needed, changed = unmet.expressions, self._last_changed_by
         if isinstance(unmet.condition, Atom) and unmet.condition.name in model.comparisons:
-            # This is how a reader asks for a value, as for that of the metric.
-            relation, left, right = self._comparison(against[0][0])
-            if relation == "=" and left == right:
+            _, left, _ = comparison = self._comparison(against[0][0])
+            if comparison.asks_for_value:
                 need = f"a value for {show_expression(left, model.syntax, model.show)}"
                 against, needed = [], (left,)
-        numbers = shortfall(model, against, needed, self.state.numbers, changed)
+        numbers = shortfall(model, against, needed, self.numbers, changed)
         changes = [
             (changed[fact], model.show(fact, holds)) for fact, holds in against if fact in changed
         ]

@@ -99,6 +99,7 @@ def _dispatched(planned: Simulation, order: list[int], guarded: bool = True) -> 
         prior = place - 2 if kind == "end" else place - 1 if kind == "literals" and owner else None
         if prior is not None and prior not in done:
             return False
+        run.duration = planned.durations.get(place)
         if (changes := run.attempt(planned.steps[place])) is None:
             return False
         due = invariants.reading(fact for fact, _ in changes)

@@ -7,7 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
-from satplan.model.numeric import Expression, divisors, function_terms, show_expression
+from satplan.model.numeric import DURATION, Expression, divisors, function_terms, show_expression
 from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.support import Literal
 
@@ -68,6 +68,7 @@ def shortfall(
             failed.append(FailedComparison(model.show(fact, not holds), value(left), value(right)))
             expressions += left, right
     terms = dict.fromkeys(term for each in expressions for term in function_terms(each))
+    terms.pop(DURATION, None)
     zeros = dict.fromkeys(d for each in expressions for d in divisors(each) if value(d) == 0)
     found = Shortfall(
         tuple(failed),

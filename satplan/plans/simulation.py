@@ -24,7 +24,7 @@ from satplan.plans.schedule import Schedule
 from satplan.plans.shortfalls import Place, Shortfall
 from satplan.semantics.expressions import ticks
 from satplan.semantics.interference import Modes, conflict, fact_accesses
-from satplan.semantics.snap import TICKS, DurationBounds, Event, EventKind, SnapActions
+from satplan.semantics.snap import TICKS, DurationBounds, Event, EventKind, SnapActions, in_ticks
 
 
 class TimedStep(NamedTuple):
@@ -100,6 +100,7 @@ class Simulation:
         self.model, self.plan, self._spans = model, plan, spans
         self.events = SnapActions(model)
         self.bounds = [self.events.bounds(timed.step) for timed in plan]
+        """Those that depend on the state are known once the run has reached their start."""
         self.instants = list(self._instants())
         """Action by action, as start, `during` and end; then the timed literals."""
         self.steps = tuple(map(self.events.instance, map(self.event, self.instants)))
@@ -113,6 +114,20 @@ class Simulation:
     def modes(self) -> list[Modes]:
         """How each of the `instants` touches facts."""
         return fact_accesses(self.events.model, self.steps)
+
+    @cached_property
+    def makespan(self) -> Fraction:
+        return max((start + duration for _, start, duration in self.plan), default=Fraction(0))
+
+    @cached_property
+    def durations(self) -> dict[int, Fraction]:
+        """What `?duration` stands for, in those of the `instants` that may use it."""
+        users = self.events.duration_dependent
+        return {
+            place: self.plan[owner].duration
+            for place, (_, kind, owner) in enumerate(self.instants if users else ())
+            if kind != "literals" and self.plan[owner].step.action in users
+        }
 
     def checked(self) -> Trace:
         """The trace of a valid plan. Raises `InvalidPlan` for any other."""
@@ -130,7 +145,12 @@ class Simulation:
 
     def event(self, instant: Instant) -> Event:
         _, kind, owner = instant
-        return Event(kind, Step(owner, ()) if kind == "literals" else self.plan[owner].step)
+        if kind == "literals":
+            return Event(kind, Step(owner, ()))
+        step, _, duration = self.plan[owner]
+        events = self.events
+        matters = step.action in events.duration_dependent or step.action in events.state_dependent
+        return Event(kind, step, in_ticks(duration) if matters else None)
 
     def opened(self, place: int) -> list[int]:
         """The invariant, if any, that comes into force with this instant."""
@@ -190,8 +210,13 @@ class Simulation:
 
     def _run(self, run: Replay) -> Trace | None:
         in_force = OverAllConditions(self.modes) if any(self.bounds) else None
+        run.durations = self.durations
         try:
             for happening in self.happenings:
+                for _, kind, owner in map(self.instants.__getitem__, happening):
+                    if kind == "start" and self.events.state_dependent:
+                        step = self.plan[owner].step
+                        self.bounds[owner] = self.events.bounds(step, run.state.numbers)
                 changed = run.perform(*happening)
                 if in_force is None:
                     continue
@@ -205,7 +230,8 @@ class Simulation:
                     if invariant not in closed:
                         run.check(invariant)
                 in_force.update(opened, closed)
-            return replace(run.finish(), steps=tuple([timed.step for timed in self.plan]))
+            trace = run.finish(self.makespan if self.model.temporal else None)
+            return replace(trace, steps=tuple([timed.step for timed in self.plan]))
         except InvalidPlan as invalid:
             needy, cause = None, invalid.cause
             if invalid.index is not None:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from math import ceil, floor
 from typing import TypeVar, cast
 
 from satplan.model.lifted import Model, Step
@@ -20,7 +21,17 @@ from satplan.plans.simulation import OverAllConditions
 from satplan.plans.stn import Arc, earliest_times
 from satplan.plans.val_conflicts import ValConflicts
 from satplan.semantics.interference import Modes, contested
-from satplan.semantics.snap import ENDLESS, GAP, TICKS, Event, SnapActions, merged, watched_by
+from satplan.semantics.snap import (
+    ENDLESS,
+    GAP,
+    TICKS,
+    DurationBounds,
+    Event,
+    SnapActions,
+    lengths,
+    merged,
+    watched_by,
+)
 
 AnyLink = TypeVar("AnyLink", Link, CausalLink)
 
@@ -29,7 +40,8 @@ class EventNetwork:
     """The temporal network of a sequence of events. Raises `InvalidPlan` if they do not replay.
 
     Timed literals may be missing from the end. Events between which an invariant is false are made
-    to coincide.
+    to coincide. A duration that effects use is held fixed. It is rounded to the nearest tick, or if
+    the events do not replay then, up or else down.
     """
 
     def __init__(self, model: Model, events: Sequence[Event]) -> None:
@@ -40,7 +52,11 @@ class EventNetwork:
         self._touches = instants.touches(self._events)
         self._lapses: dict[int, InvalidPlan] = {}
         """For each event after which an invariant is false, what that lacks."""
-        self._trace = self._replayed()
+        self._lengths = {start: self._touches[start].lengths for start in self._ends}
+        """For the start of each action, its least and its most ticks."""
+        self._inexact = False
+        """Whether rounding has changed a duration that effects use."""
+        self._trace = self._best_replay()
 
     def net(self, gap: int = GAP) -> Schedule | None:
         """None if no times fit. Raises `InvalidPlan` if an invariant cannot be kept."""
@@ -73,7 +89,36 @@ class EventNetwork:
 
         return self._by_action(times, tied, edge)
 
-    def _replayed(self) -> Trace:
+    def _best_replay(self) -> Trace:
+        for rounded in round, ceil, floor:
+            try:
+                trace = self._replayed(rounded)
+            except InvalidPlan:
+                if not self._inexact:
+                    raise
+            else:
+                if not (self._lapses and self._inexact):
+                    return trace
+        return self._replayed(round)
+
+    def _measure(self, start: int, run: Replay, rounded: Callable[[Fraction], int]) -> None:
+        """Works out the duration of an action that starts now, and tells the run if it counts."""
+        (_, step, wanted), end = self._events[start], self._ends[start]
+        bounds = self._instants.bounds(step, run.state.numbers)
+        modes = self._touches[start].modes, self._touches[end].modes
+        if step.action not in self._instants.duration_dependent:
+            self._lengths[start] = lengths(bounds, *modes)
+            return
+        self._lengths[start] = allowed = lengths(bounds, *modes, rounded)
+        chosen = 0
+        if allowed and isinstance(bounds, DurationBounds):
+            exact = bounds.nearest(None if wanted is None else Fraction(wanted, TICKS)) * TICKS
+            self._inexact |= exact.denominator > 1
+            chosen = rounded(exact) or (min(GAP, allowed[1]) if contested(*modes) else 0)
+            self._lengths[start] = chosen, chosen
+        run.durations[start] = run.durations[end] = Fraction(chosen, TICKS)
+
+    def _replayed(self, rounded: Callable[[Fraction], int]) -> Trace:
         """The trace. What an invariant first relies on counts as needed by the start."""
         instants, events = self._instants, self._events
         start_of = {end: start for start, end in self._ends.items() if start != end}
@@ -84,7 +129,11 @@ class EventNetwork:
         in_force = OverAllConditions([{}] * count + [touch.guarded for touch in self._touches])
         unmet: dict[int, None] = {}
         unlinked = {count + start for start in start_of.values()}
-        for place in range(count):
+        measured = instants.state_dependent | instants.duration_dependent
+        self._lapses = {}
+        for place, (kind, step, _) in enumerate(events):
+            if kind == "start" and step.action in measured:
+                self._measure(place, run, rounded)
             changed = run.perform(place)
             opened = [count + place] if count + place in unlinked else []
             closed = [count + start_of[place]] if place in start_of else []
@@ -134,7 +183,7 @@ class EventNetwork:
         arcs: list[Arc[int]] = [(source, target, lag) for (source, target), lag in lags.items()]
         for start, end in self._ends.items():
             # An action that cannot run gets bounds that contradict each other.
-            least, most = self._touches[start].lengths or (1, 0)
+            least, most = self._lengths[start] or (1, 0)
             if least < gap and contested(self._touches[start].modes, self._touches[end].modes):
                 least = max(least, min(gap, most))
             arcs += [(start, end, least), (end, start, -most)]
@@ -144,7 +193,7 @@ class EventNetwork:
         arcs = self._arcs(lags, gap)
         fixed = {
             place: self._instants.moments[step.action].time
-            for place, (kind, step) in enumerate(self._events)
+            for place, (kind, step, _) in enumerate(self._events)
             if kind == "literals"
         }
         with suppress(ValueError):
@@ -196,9 +245,11 @@ class EventNetwork:
 def _ends(events: Sequence[Event]) -> dict[int, int]:
     ends: dict[int, int] = {}
     running: defaultdict[Step, deque[int]] = defaultdict(deque)
-    for place, (kind, step) in enumerate(events):
+    for place, (kind, step, duration) in enumerate(events):
         if kind == "end":
-            ends[running[step].popleft()] = place
+            alike = (start for start in running[step] if duration in (None, events[start].duration))
+            running[step].remove(start := next(alike, running[step][0]))
+            ends[start] = place
         elif kind == "start":
             ends[place] = place
             running[step].append(place)

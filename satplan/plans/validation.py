@@ -176,7 +176,6 @@ class WrittenPlan:
             one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
             time = max(one.time, other.time)
             conflicts.append(Conflict(time, located(one), located(other), fact, kind))
-        ends = (start + duration for _, start, duration in run.plan)
         gap = run.least_gap() if temporal else None
         return Findings(
             self.form,
@@ -186,7 +185,7 @@ class WrittenPlan:
             tuple(conflicts[:MAX_CONFLICTS]),
             len(conflicts) > MAX_CONFLICTS,
             tuple(self._wrong_durations()),
-            max(ends, default=_ZERO) if temporal else None,
+            run.makespan if temporal else None,
             self._used,
             gap if gap and gap < GAP_TIME else None,
             temporal,

@@ -244,7 +244,7 @@ class Execution:
 
     def _obstacle(self, instant: Instant) -> str | None:
         """Why the event cannot happen now. An action is pinned only if it could start."""
-        kind, step = self._dispatcher.event(instant)
+        kind, step, _ = self._dispatcher.event(instant)
         begins = kind in ("start", "during") and instant.owner not in self._dispatcher.started
         why = self._need(Event("start" if kind == "during" else kind, step))
         banned = begins and is_forbidden(self._forbidden, self._model, step)

@@ -144,7 +144,7 @@ class Improver:
             return False
         if scheduler := self._scheduler:
             return self._offer(scheduler.plan(scheduler.net(search.events), search.engine))
-        steps = (*self._rest.steps[: self._rest.pinned], *(step for _, step in search.events))
+        steps = (*self._rest.steps[: self._rest.pinned], *(step for _, step, _ in search.events))
         if self.plan and self.plan.instances == steps:
             return True
         return self._offer(checked_plan(self._rest.task, steps, search.engine))

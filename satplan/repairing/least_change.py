@@ -235,7 +235,7 @@ def _with_named_ends(version: Transformation, old: Sequence[Event]) -> tuple[Mod
             name, arguments = actions[schema].call
             actions[schema] = actions[schema]._replace(call=Atom(f"end {name}", arguments))
     model = transformed(version.model, sound=True, complete=True, actions=tuple(actions)).model
-    known = [(kind, step) for kind, step in old if (step.action, kind) in schemas]
+    known = [(kind, step) for kind, step, _ in old if (step.action, kind) in schemas]
     return model, [model.call(Step(schemas[at, kind], objects)) for kind, (at, objects) in known]
 
 

@@ -152,7 +152,7 @@ class Rescheduler:
         times: list[int] = []
         starts: dict[Step, int] = {}
         for place, sources in enumerate(conflict_order(modes).direct_predecessors()):
-            kind, step = events[place]
+            kind, step, _ = events[place]
             time = starts[step] + (touches[place].lengths or [0])[0] if kind == "end" else 0
             if kind == "literals":
                 time = self.snap.moments[step.action].time

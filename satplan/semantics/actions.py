@@ -1,6 +1,7 @@
 """The one way to apply a lifted action. Conditions read the old state, and adds beat deletes."""
 
-from collections.abc import Iterable, Iterator
+from collections import ChainMap
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
@@ -8,7 +9,15 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Effect, Model, Step
-from satplan.model.numeric import TOTAL_TIME, Expression, Update, bound, divisors, show_expression
+from satplan.model.numeric import (
+    DURATION,
+    TOTAL_TIME,
+    Expression,
+    Update,
+    bound,
+    divisors,
+    show_expression,
+)
 from satplan.semantics.arithmetic import Undefined, value_of
 from satplan.semantics.expressions import Evaluator
 from satplan.semantics.queries import Binding, Queries, Search, Test
@@ -58,6 +67,8 @@ class Interpreter:
         self.model = model
         self.queries = Queries(model)
         self.state = State(model, self.queries)
+        self.duration: Fraction | None = None
+        """What `?duration` stands for in the event that is tried next."""
         self._goal = cache(lambda: self.queries.test(model.goal))
         self._schema = cache(self._compile)
 
@@ -65,6 +76,13 @@ class Interpreter:
     def task(self) -> Model:
         """The model with the present state as its initial one."""
         return replace(self.model, init=self.state.facts(), functions=dict(self.state.numbers))
+
+    @property
+    def numbers(self) -> Mapping[Atom, Fraction]:
+        """What an effect may compute with."""
+        if self.duration is None:
+            return self.state.numbers
+        return ChainMap({DURATION: self.duration}, self.state.numbers)  # type: ignore[arg-type]
 
     def attempt(self, step: Step) -> Changes | None:
         """Applies an action if it can run."""
@@ -91,7 +109,7 @@ class Interpreter:
 
     def revaluations(self, step: Step) -> dict[Atom, Revaluation] | Unmet:
         """What the action's numeric effects come to now, or why they keep it from running."""
-        numbers, show, binding = self.state.numbers, self.model.show, self.model.binding(step)
+        numbers, show, binding = self.numbers, self.model.show, self.model.binding(step)
         found: dict[Atom, Revaluation] = {}
         assigned: set[Atom] = set()
         for update, instances in self._schema(step.action).updates:
@@ -155,14 +173,13 @@ class Interpreter:
     def at_goal(self) -> bool:
         return self._goal()(self.state, {})
 
-    def metric(self, costs: Fraction, action_count: int) -> Fraction:
+    def metric(self, costs: Fraction, total_time: Fraction | int) -> Fraction:
         """The cost of a plan that has led here, given the sum of its actions' costs."""
         model = self.model
         if model.metric is None:
-            return (model.base_cost + costs) * (-1 if model.maximizes else 1)
-        return value_of(
-            model.metric, {**self.state.numbers, TOTAL_TIME: Fraction(action_count)}, {}
-        )
+            total = model.base_cost + costs + model.time_cost * total_time
+            return -total if model.maximizes else total
+        return value_of(model.metric, {**self.state.numbers, TOTAL_TIME: Fraction(total_time)}, {})
 
     def unmet(self, step: Step | None) -> Unmet | None:
         """What keeps the action from running now; or for None, what the goal lacks."""

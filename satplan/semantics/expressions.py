@@ -1,6 +1,6 @@
 """The costs and durations of ground actions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from math import lcm
 
@@ -18,13 +18,16 @@ class Evaluator:
         self._functions = model.functions
         self._cases = [(terms, queries.test(condition)) for terms, condition in quantity]
 
-    def read(self, world: World, binding: Binding) -> Fraction | Atom | None:
+    def read(
+        self, world: World, binding: Binding, numbers: Mapping[Atom, Fraction] | None = None
+    ) -> Fraction | Atom | None:
         """The value; or else a function term that has none, if that is the reason."""
+        numbers = self._functions if numbers is None else numbers
         undefined: Atom | None = None
         for terms, applies in self._cases:
             if applies(world, binding):
                 try:
-                    values = [value_of(term, self._functions, binding) for term in terms]
+                    values = [value_of(term, numbers, binding) for term in terms]
                 except Undefined as missing:
                     undefined = missing.term or undefined
                 else:

@@ -82,7 +82,7 @@ class Footprints:
         for term, value, additive, parameters, condition in action.updates:
             if (guard := self._statics.possible(condition)) != FALSE:
                 reads += self._reads(condition, parameters, (), None)
-                read = [each for each in function_terms(value) if self._model.varies(each)]
+                read = [each for each in function_terms(value) if not self._model.is_static(each)]
                 reads += [Access(each, parameters, guard) for each in read]
                 # Increases commute, as adds do. Any other change conflicts with every change.
                 adds.append(Access(term, parameters, guard))

@@ -3,14 +3,16 @@
 Each is an ordinary action of `SnapActions.model`, so replay and the rule for conflicts apply to it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.model.formulas import TRUE, Atom
-from satplan.model.lifted import Action, Case, Durative, Effect, Model, Quantity, Step
+from satplan.model.formulas import TRUE, And, Atom
+from satplan.model.lifted import Action, Case, Durative, Effect, Model, Quantity, Step, TimedLiteral
+from satplan.model.numeric import Comparison, Update
 from satplan.semantics.expressions import duration_meters
 from satplan.semantics.interference import READS, Modes, contested, fact_accesses, static_world
 from satplan.semantics.support import is_conjunctive
@@ -22,7 +24,8 @@ GAP = TICKS // 100
 GAP_TIME = Fraction(GAP, TICKS)
 DURATION_TOLERANCE = Fraction(1, 100)
 ENDLESS = 1 << 200
-FREE: Quantity = (Case((Fraction(0),)),)
+_ZERO = Fraction(0)
+FREE: Quantity = (Case((_ZERO,)),)
 _INSTANT = Durative(TRUE, TRUE, (), None)
 
 EventKind: TypeAlias = Literal["start", "during", "end", "literals"]
@@ -35,11 +38,17 @@ class Event(NamedTuple):
     kind: EventKind
     step: Step
     """Of the temporal model. For `literals` its action is an index into `SnapActions.moments`."""
+    duration: int | None = None
+    """The ticks wanted for an action whose effects use `?duration`; None is the least.
+
+    It counts on the start. On an end it only tells apart runs of one action that overlap.
+    """
 
 
 class Moment(NamedTuple):
     time: int
     effects: tuple[Effect, ...]
+    updates: tuple[Update, ...] = ()
 
 
 class DurationBounds(NamedTuple):
@@ -55,15 +64,23 @@ class DurationBounds(NamedTuple):
         excess = 0 if longest is None else duration - longest
         return duration >= 0 and max(least - duration, excess) <= DURATION_TOLERANCE
 
+    def nearest(self, duration: Fraction | None) -> Fraction:
+        """The duration if it is admitted, and otherwise the bound that it passes, or the least."""
+        if duration is not None and self.admit(duration):
+            return duration
+        too_long = duration is not None and self.longest is not None and duration > self.longest
+        return max((self.longest if too_long else self.least) or _ZERO, _ZERO)
+
 
 class EventAccess(NamedTuple):
     """What an event depends on, and how long its action may take."""
 
     modes: Modes
+    """A start reads the changing numbers in the bounds on its duration."""
     guarded: Modes
     """What the invariant of its action reads."""
     lengths: tuple[int, int] | None
-    """The least and the most ticks; None if the action cannot run."""
+    """The least and the most ticks; None if the action cannot run. See `SnapActions.bounds`."""
 
 
 def in_ticks(time: Fraction) -> int:
@@ -73,15 +90,35 @@ def in_ticks(time: Fraction) -> int:
 class SnapActions:
     def __init__(self, temporal: Model) -> None:
         self.temporal = temporal
-        self.moments = [
-            Moment(time, tuple(Effect(literal.atom, literal.adds) for literal in literals))
-            for time, literals in groupby(temporal.timed_literals, lambda at: in_ticks(at.time))
+        together = groupby(temporal.timed_literals, lambda at: in_ticks(at.time))
+        self.moments = [_moment(time, list(literals)) for time, literals in together]
+        duratives = {at: temporal.actions[at] for at in temporal.duratives}
+        self.state_dependent = frozenset(
+            at for at, each in duratives.items() if any(map(temporal.varies, each.duration_bounds))
+        )
+        """The actions whose duration depends on the state at their start."""
+        self.duration_dependent = frozenset(
+            at for at, each in duratives.items() if each.uses_duration
+        )
+        """The actions whose effects use `?duration`."""
+        comparisons = dict(temporal.comparisons)
+        actions = [
+            part for each in temporal.actions for part in _parts(temporal, each, comparisons)
         ]
-        actions = [part for action in temporal.actions for part in _parts(action)]
-        actions += [Action(Atom("time passes"), (), TRUE, at.effects, FREE) for at in self.moments]
-        self.model = replace(temporal, actions=tuple(actions), timed_literals=())
+        actions += [
+            Action(Atom("time passes"), (), TRUE, effects, FREE, updates=updates)
+            for _, effects, updates in self.moments
+        ]
+        self.model = replace(
+            temporal, actions=tuple(actions), timed_literals=(), comparisons=comparisons
+        )
         self._world, self._meters = static_world(temporal), duration_meters(temporal)
-        self._bounds: dict[Step, DurationBounds | str] = {}
+        self._static_bounds = cache(self._read_bounds)
+        self._choices = {
+            at
+            for at, durative in temporal.duratives.items()
+            if not is_conjunctive(temporal, durative.invariant)
+        }
 
     def of(self, step: Step) -> list[Event]:
         """The events of an action, one straight after the other."""
@@ -108,40 +145,62 @@ class SnapActions:
         steps = list(dict.fromkeys(event.step for event in events if self.is_durative(event)))
         asked = [*events, *(Event(kind, step) for step in steps for kind in _PARTS)]
         accesses = fact_accesses(self.model, [self.instance(event) for event in asked])
-        modes = dict(zip(asked, accesses, strict=True))
-        lengths = {step: self._lengths(step, modes) for step in steps}
+        own, rest = accesses[: len(events)], iter(accesses[len(events) :])
+        of_action = {
+            step: (during, lengths(self.bounds(step), start, end))
+            for step, start, during, end in zip(steps, rest, rest, rest, strict=True)
+        }
         return [
-            EventAccess(modes[event], modes[Event("during", event.step)], lengths[event.step])
+            EventAccess(modes, *of_action[event.step])
             if self.is_durative(event)
-            else EventAccess(modes[event], {}, (0, 0))
-            for event in events
+            else EventAccess(modes, {}, (0, 0))
+            for event, modes in zip(events, own, strict=True)
         ]
 
     def has_choices(self, step: Step) -> bool:
-        """Whether the invariant may rest on one fact at first, and on another later."""
-        durative = self.temporal.actions[step.action].durative or _INSTANT
-        return not is_conjunctive(self.model, durative.invariant)
+        """Whether the invariant may rest on one fact or value at first, and on another later."""
+        return step.action in self._choices
 
-    def bounds(self, step: Step) -> DurationBounds | str | None:
-        """An action's bounds: None if it is plain, and what is missing if they have no value."""
-        if step.action in self._meters and step not in self._bounds:
-            values = []
-            for meter in self._meters[step.action]:
-                value = meter.read(self._world, self.temporal.binding(step))
-                if not isinstance(value, Fraction):
-                    return f"a value for {self.model.show(value) if value else 'its duration'}"
-                values.append(value)
-            self._bounds[step] = DurationBounds(values[0], values[1] if values[1:] else None)
-        return self._bounds.get(step)
+    def bounds(
+        self, step: Step, numbers: Mapping[Atom, Fraction] | None = None
+    ) -> DurationBounds | str | None:
+        """An action's bounds: None if it is plain, and what is missing if they have no value.
 
-    def _lengths(self, step: Step, modes: dict[Event, Modes]) -> tuple[int, int] | None:
-        if not isinstance(bounds := self.bounds(step), DurationBounds):
-            return None
-        least = max(in_ticks(bounds.least), 0)
-        most = ENDLESS if bounds.longest is None else in_ticks(bounds.longest)
-        if most <= 0 and contested(*(modes[event] for event in self.of(step))):
-            return None
-        return (least, most) if least <= most else None
+        Those of a `state_dependent` action take the `numbers` just before its start. Without them
+        they admit any duration.
+        """
+        if step.action in self.state_dependent:
+            return (
+                DurationBounds(_ZERO, None) if numbers is None else self._read_bounds(step, numbers)
+            )
+        return self._static_bounds(step) if step.action in self._meters else None
+
+    def _read_bounds(
+        self, step: Step, numbers: Mapping[Atom, Fraction] | None = None
+    ) -> DurationBounds | str:
+        values = []
+        for meter in self._meters[step.action]:
+            value = meter.read(self._world, self.temporal.binding(step), numbers)
+            if not isinstance(value, Fraction):
+                return f"a value for {self.model.show(value) if value else 'its duration'}"
+            values.append(value)
+        return DurationBounds(values[0], values[1] if values[1:] else None)
+
+
+def lengths(
+    bounds: DurationBounds | str | None,
+    start: Modes,
+    end: Modes,
+    rounded: Callable[[Fraction], int] = round,
+) -> tuple[int, int] | None:
+    """The least and the most ticks of an action with these events; None if it cannot run."""
+    if not isinstance(bounds, DurationBounds):
+        return None
+    least = max(rounded(bounds.least * TICKS), 0)
+    most = ENDLESS if bounds.longest is None else rounded(bounds.longest * TICKS)
+    if most <= 0 and contested(start, end):
+        return None
+    return (least, most) if least <= most else None
 
 
 def watched_by(touch: EventAccess, invariants: Iterable[Modes]) -> Modes:
@@ -161,18 +220,23 @@ def merged(modes: Modes, others: Modes) -> Modes:
     return modes | {fact: mode | modes.get(fact, 0) for fact, mode in others.items()}
 
 
-def _parts(action: Action) -> tuple[Action, Action, Action]:
+def _moment(time: int, literals: list[TimedLiteral]) -> Moment:
+    effects = [Effect(each.atom, each.adds) for each in literals if each.value is None]
+    values = {each.atom: each.value for each in literals if each.value is not None}
+    return Moment(time, tuple(effects), tuple(Update(*each, False) for each in values.items()))
+
+
+def _parts(
+    model: Model, action: Action, comparisons: dict[str, Comparison]
+) -> tuple[Action, Action, Action]:
+    """The start needs a value for each bound that depends on the state, and so reads its terms."""
     invariant, end_condition, end_effects, _, end_updates = action.durative or _INSTANT
     call, parameters = action.call, action.parameters
+    bounds = dict.fromkeys(filter(model.varies, action.duration_bounds))
+    valued = [Comparison("=", bound, bound).atom(comparisons) for bound in bounds]
+    needs = And((action.precondition, *valued)) if valued else action.precondition
     return (
-        Action(
-            call,
-            parameters,
-            action.precondition,
-            action.effects,
-            action.cost,
-            updates=action.updates,
-        ),
+        Action(call, parameters, needs, action.effects, action.cost, updates=action.updates),
         Action(call, parameters, invariant, (), FREE),
         Action(call, parameters, end_condition, end_effects, FREE, updates=end_updates),
     )

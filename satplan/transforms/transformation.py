@@ -45,13 +45,13 @@ class Transformation:
 
     def steps(self, steps: Iterable[Step]) -> list[Step]:
         """The way back for a plan, as actions of the source."""
-        return [step for kind, step in self.events(steps) if kind == "start"]
+        return [step for kind, step, _ in self.events(steps) if kind == "start"]
 
     def source_events(self, events: Iterable[Event]) -> list[Event]:
         """The way back for a timed plan. This transformation must keep its actions whole."""
         return [
-            Event(kind, step if kind == "literals" else self.steps([step])[0])
-            for kind, step in events
+            Event(kind, step if kind == "literals" else self.steps([step])[0], duration)
+            for kind, step, duration in events
         ]
 
     def then(self, later: "Transformation") -> "Transformation":

@@ -23,6 +23,8 @@ class WrittenAction(NamedTuple):
     updates: dict[Update, Place]
     duration_terms: Sequence[tuple[Atom, Place]] = ()
     remembered: Sequence[TimedCondition] = ()
+    late_terms: Sequence[tuple[Atom, Place]] = ()
+    """Those of the `duration_terms` that stand in a bound `at end`."""
 
 
 def read_actions(sections: list[Place], vocabulary: Declarations) -> list[WrittenAction]:
@@ -35,7 +37,9 @@ def read_actions(sections: list[Place], vocabulary: Declarations) -> list[Writte
                     hint = "rename one, so that plans tell them apart"
                     section.item(1).add("warning", f"a second action is named `{name}`", hint)
                 names.add(name)
+                vocabulary.in_durative = head(section.group) == ":durative-action"
                 actions.append(_action(name, section, vocabulary))
+                vocabulary.in_durative = False
             case _:
                 hint = f"write `({head(section.group)} NAME ...)`"
                 section.item(1).expected("the action's name", hint)
@@ -47,7 +51,7 @@ def _action(name: str, section: Place, vocabulary: Declarations) -> WrittenActio
     conditions = ConditionReader(vocabulary, section.document)
     scope = declared_variables(section, fields.get(":parameters"), conditions)
     call = Atom(name, tuple(parameter.name for parameter in scope.values()))
-    if head(section.group) == ":durative-action":
+    if vocabulary.in_durative:
         return _durative(call, section, fields, conditions, scope)
     # Plans do not show these. The action runs with any values that meet its precondition.
     local = declared_variables(section, fields.get(":vars"), conditions)
@@ -105,4 +109,6 @@ def _durative(
         ),
         updates=tuple(timed.updates["at start"]),
     )
-    return WrittenAction(action, effects.update_places, duration.reader.terms, timed.remembered)
+    return WrittenAction(
+        action, effects.update_places, duration.reader.terms, timed.remembered, duration.late_terms
+    )

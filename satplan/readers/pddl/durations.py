@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import Literal
 
+from satplan.model.formulas import Atom
 from satplan.model.numeric import Arithmetic, Expression
 from satplan.readers.numbers import number
 from satplan.readers.pddl.expressions import ExpressionReader
@@ -17,6 +18,8 @@ class DurationReader:
 
     def __init__(self, reader: ExpressionReader) -> None:
         self.reader = reader
+        self.late_terms: list[tuple[Atom, Place]] = []
+        """The terms in bounds `at end`. They must be static, as bounds are read at the start."""
         self._lower: list[Expression] = []
         self._upper: list[Expression] = []
 
@@ -31,10 +34,12 @@ class DurationReader:
     def read(self, whole: Place) -> None:
         for place in whole.conjoined():
             node = place.node
-            # Functions are static, so it does not matter when a bound is worked out.
-            inner = place.at(node, 2) if isinstance(node, list) and time_of(node) else place
+            time, known = time_of(node), len(self.reader.terms)
+            inner = place.at(node, 2) if isinstance(node, list) and time else place
             for bound in inner.conjoined():
                 self._bound(bound)
+            if time not in (None, "at start"):
+                self.late_terms += self.reader.terms[known:]
         least, longest = self.least, self.longest
         if isinstance(least, Fraction) and isinstance(longest, Fraction) and least > longest:
             message = "no duration meets these bounds, so this action can never run"

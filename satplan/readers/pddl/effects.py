@@ -105,7 +105,9 @@ class EffectReader:
         if len(group) != 3:
             place.expected(f"`({group[0]} (FUNCTION) VALUE)`", "give one function and one value")
             return
-        reader = ExpressionReader(self._vocabulary, context.scope)
+        reader = ExpressionReader(
+            self._vocabulary, context.scope, timed=self._vocabulary.in_durative
+        )
         value = reader.expression(place.item(2), context.depth)
         self._vocabulary.numbers_read += reader.terms
         if term := reader.term(place.item(1)):

@@ -20,9 +20,19 @@ def too_deep(place: Place, depth: int, hint: str = "name inner parts with `:deri
 
 
 class ExpressionReader:
-    """After a mistake, it goes on as if the expression were 1."""
+    """After a mistake, it goes on as if the expression were 1.
 
-    def __init__(self, declarations: Declarations, scope: Variables, metric: bool = False) -> None:
+    Only a `timed` one, which reads an effect of a durative action, takes `?duration`.
+    """
+
+    def __init__(
+        self,
+        declarations: Declarations,
+        scope: Variables,
+        metric: bool = False,
+        timed: bool = False,
+    ) -> None:
+        self._timed = timed
         self.terms: list[tuple[Atom, Place]] = []
         self._declarations, self._scope, self._metric = declarations, scope, metric
 
@@ -40,7 +50,9 @@ class ExpressionReader:
         elif node == "#t":
             place.unsupported("continuous effects", "change the number at the start or the end")
         elif node == "?duration" and node not in self._scope:
-            return DURATION
+            if self._timed:
+                return DURATION
+            self._stray_duration(place)
         else:
             return self.term(place, "a value", "a number such as `2.5`, or ") or _ONE
         return _ONE
@@ -59,6 +71,14 @@ class ExpressionReader:
             return None
         self.terms += [(term, place)] if term else []
         return term
+
+    def _stray_duration(self, place: Place) -> None:
+        if self._declarations.in_durative:
+            hint = "bound it in `:duration`, or repeat its value here"
+            place.unsupported("uses of `?duration` outside the value of a numeric effect", hint)
+        else:
+            hint = "write `(total-time)`" if self._metric else "use a number or a function"
+            place.error("`?duration` has a meaning only in a `:durative-action`", hint)
 
     def _arithmetic(self, place: Place, depth: int) -> Expression:
         operator, count = OPERATORS[head(place.group)], len(place.group) - 1

@@ -59,7 +59,8 @@ def repriced(model: Model) -> Model:
 
 def _kept(model: Model, metric: Expression) -> Model:
     """A plan must leave the metric a value."""
-    if any(TOTAL_TIME in function_terms(divisor) for divisor in divisors(metric)):
+    by_time = [divisor for divisor in divisors(metric) if TOTAL_TIME in function_terms(divisor)]
+    if by_time and not model.temporal:
         # The goal cannot read the total time, so the actions count themselves.
         tick = Update(_ACTIONS, _ONE, additive=True)
         actions = tuple(each._replace(updates=(*each.updates, tick)) for each in model.actions)
@@ -68,7 +69,9 @@ def _kept(model: Model, metric: Expression) -> Model:
     comparisons, goal = dict(model.comparisons), model.goal
     terms = [term for term in function_terms(metric) if term != TOTAL_TIME]
     needed: list[Expression] = [term for term in terms if term not in model.functions]
-    needed += [Arithmetic("/", (_ONE, divisor)) for divisor in divisors(metric)]
+    needed += [
+        Arithmetic("/", (_ONE, divisor)) for divisor in divisors(metric) if divisor not in by_time
+    ]
     if wanted := [Comparison("=", each, each).atom(comparisons) for each in needed]:
         goal = And((goal, *wanted))
     return replace(model, metric=metric, comparisons=comparisons, goal=goal)
@@ -78,7 +81,8 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
     if (weights := _linear(model, minimised)) is None:
         return None
     base, each_action = weights.pop(_CONSTANT, _ZERO), weights.pop(TOTAL_TIME, _ZERO)
-    if each_action < 0 or weights.keys() - model.functions:
+    reset = (at.atom in weights for at in model.timed_literals if at.value is not None)
+    if each_action < 0 or weights.keys() - model.functions or any(reset):
         return None
     time_cost, each_action = (each_action, _ZERO) if model.temporal else (_ZERO, each_action)
     functions, weighed = dict(model.functions), {term.signature for term in weights}
@@ -144,6 +148,8 @@ def only_tallies_cost(model: Model) -> bool:
     updates = [update for action in model.actions for update in action.all_updates]
     used = [term for comparison in model.comparisons.values() for term in comparison.terms]
     used += [term for each in updates for term in function_terms(each.value)]
+    used += [t for a in model.actions for bound in a.duration_bounds for t in function_terms(bound)]
+    used += [literal.atom for literal in model.timed_literals]
     return Atom(TOTAL_COST) not in used + [each.term for each in updates if not each.additive]
 
 

@@ -10,6 +10,7 @@ from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.expressions import ExpressionReader
+from satplan.readers.pddl.numeric_hints import ASSIGNMENTS
 from satplan.readers.pddl.syntax import Group, Place, head, sketch
 from satplan.readers.pddl.vocabulary import TOTAL_COST, Declarations
 
@@ -37,8 +38,7 @@ def read_problem(
     if not problem.all(":init"):
         problem.place.error("the problem has no `:init`", "write `(:init)` if nothing holds")
     goal, metric = _goal(problem, vocabulary), _metric(problem, vocabulary)
-    timed = [TimedLiteral(time, atom, adds) for (time, atom), adds in state.timed.items()]
-    timed.sort(key=lambda literal: literal.time)
+    timed = sorted(state.timed.values(), key=lambda literal: literal.time)
     values = {Atom(TOTAL_COST): Fraction(0)} | state.values
     return ProblemDefinition(tuple(state.facts), values, goal, tuple(timed), *metric)
 
@@ -82,7 +82,7 @@ class _InitialState:
     def __init__(self, vocabulary: Declarations) -> None:
         self.facts: dict[Atom, None] = {}
         self.values: dict[Atom, Fraction] = {}
-        self.timed: dict[tuple[Fraction, Atom], bool] = {}
+        self.timed: dict[tuple[Fraction, Atom], TimedLiteral] = {}
         self._denied: list[tuple[Atom, Place]] = []
         self._vocabulary = vocabulary
 
@@ -108,15 +108,8 @@ class _InitialState:
 
     def _special(self, place: Place) -> None:
         match place.group:
-            case ["=", list(term), str(value)]:
-                self._value(place, term, value)
-            case ["=", str(name), str(value)] if name in self._vocabulary.functions:
-                if self._vocabulary.functions[name].types:
-                    place.item(1).expected("a function in brackets", f"write `({name} ...)`")
-                else:
-                    self._value(place, [name], value)
             case ["=", *_]:
-                place.expected("`(= (FUNCTION ...) NUMBER)`", "give one function and one number")
+                self._assignment(place, None)
             case ["not", list(fact)]:
                 if atom := self._vocabulary.atom(place.document, fact, {}):
                     self._denied.append((atom, place.at(fact)))
@@ -146,18 +139,36 @@ class _InitialState:
 
     def _change(self, place: Place, time: Fraction, adds: bool) -> None:
         name = head(place.group)
-        if name == EQUALITY:
-            place.unsupported("timed changes of numbers", "state levels as objects")
+        if name == EQUALITY and adds:
+            self._assignment(place, time)
+        elif name == EQUALITY or (name in ASSIGNMENTS and name not in self._vocabulary.predicates):
+            place.expected("`(= (FUNCTION ...) NUMBER)`", "state the value from that time on")
         elif name in self._vocabulary.derived:
             message = f"a timed literal cannot change the derived predicate `{name}`"
             place.item(0).error(message, "change the facts that define it")
         else:
             atom = self._vocabulary.atom(place.document, place.group, {})
-            if atom and self.timed.setdefault((time, atom), adds) != adds:
+            if atom and not self._agrees(TimedLiteral(time, atom, adds)):
                 message = f"`{sketch(place.group)}` becomes both true and false at this time"
                 place.error(message, "remove one of the two")
 
-    def _value(self, place: Place, term: Group, written: str) -> None:
+    def _agrees(self, literal: TimedLiteral) -> bool:
+        """Notes the literal, unless another says something else of its atom at its time."""
+        return self.timed.setdefault((literal.time, literal.atom), literal) == literal
+
+    def _assignment(self, place: Place, time: Fraction | None) -> None:
+        match place.group:
+            case ["=", list(term), str(value)]:
+                self._value(place, term, value, time)
+            case ["=", str(name), str(value)] if name in self._vocabulary.functions:
+                if self._vocabulary.functions[name].types:
+                    place.item(1).expected("a function in brackets", f"write `({name} ...)`")
+                else:
+                    self._value(place, [name], value, time)
+            case _:
+                place.expected("`(= (FUNCTION ...) NUMBER)`", "give one function and one number")
+
+    def _value(self, place: Place, term: Group, written: str, time: Fraction | None) -> None:
         name, functions = head(term), self._vocabulary.functions
         names = [*functions, *self._vocabulary.predicates]
         is_stray = name and name not in names and number(written) is not None
@@ -171,5 +182,9 @@ class _InitialState:
             place.unsupported("object fluents", "state the value with a predicate")
         elif value is None:
             place.item(2).expected("a number", "write it like `3` or `2.5`")
-        elif atom and self.values.setdefault(atom, value) != value:
+        elif atom and not (
+            self.values.setdefault(atom, value) == value
+            if time is None
+            else self._agrees(TimedLiteral(time, atom, True, value))
+        ):
             place.item(2).error(f"`{sketch(term)}` already has another value", "keep only one")

@@ -68,6 +68,7 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     if posed and not (model.general_cost or report.failed):
         _check_costs(written, model)
     _check_remembered(written, model)
+    _check_late_bounds(written, model)
     arities = {name: len(symbol.types) for name, symbol in vocabulary.predicates.items()}
     return PddlTask(model, arities, posed is not None)
 
@@ -85,11 +86,19 @@ def _check_values(read: list[tuple[Atom, Place]], model: Model) -> None:
     updates = [update for action in model.actions for update in action.all_updates]
     valued = {term.name for term in model.functions}
     valued |= {update.term.name for update in updates if not update.additive}
+    valued |= {at.atom.name for at in model.timed_literals if at.value is not None}
     for term, place in read:
         if term.name not in valued:
             name = term.name.strip()
             message = f"`{name}` has no values, so whatever needs this one can never run or hold"
             place.add("warning", message, f"add `(= ({name} ...) NUMBER)` to `:init`")
+
+
+def _check_late_bounds(actions: list[WrittenAction], model: Model) -> None:
+    for term, place in (pair for action in actions for pair in action.late_terms):
+        if model.varies(term):
+            feature = "bounds on a duration that read a changing number after the start"
+            place.unsupported(feature, "bound it `at start`, or test the number in `:condition`")
 
 
 def _check_remembered(actions: list[WrittenAction], model: Model) -> None:

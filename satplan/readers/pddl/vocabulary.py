@@ -62,6 +62,7 @@ class Declarations:
         """The function terms in comparisons, in the values of effects and in the metric."""
         self.has_problem = problem is not None
         self.in_problem = False
+        self.in_durative = False
         self._mismatches: list[Mismatch] = []
         for section in domain.all(":predicates"):
             for index in range(1, len(section.group)):
