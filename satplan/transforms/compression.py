@@ -5,26 +5,46 @@ gives. No plan is lost if the action is compression-safe (Coles, Coles, Fox and 
 is not tested here: plans that need the action to overlap others are left to a task that splits it.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 
-from satplan.model.formulas import EQUALITY, And, Atom, Formula, Not, Or, conjuncts, occurrences
+from satplan.model.formulas import (
+    EQUALITY,
+    TRUE,
+    And,
+    Atom,
+    Formula,
+    Not,
+    Or,
+    conjuncts,
+    is_variable,
+    occurrences,
+    rewritten,
+    signed,
+)
 from satplan.model.lifted import Action, Durative, Effect, Model
+from satplan.model.numeric import DURATION, Arithmetic, Comparison, Expression, Update, mapped
 from satplan.semantics.support import is_conjunctive
 from satplan.transforms.transformation import predicates
 
 
-def compressed(model: Model, action: Action, durative: Durative) -> Action | None:
+def compressed(model: Model, action: Action, comparisons: dict[str, Comparison]) -> Action | None:
     """The one step. None if plain literals cannot state how the start bears on the rest.
 
     Parameters that would make the start undo a later need are kept apart. That may lose plans,
-    but every plan that is left holds.
+    but every plan that is left holds. `?duration` is the least. `comparisons` gains any new ones.
     """
+    regression = _Regression(model, action, comparisons)
+    action = regression.action()
+    if not regression.possible or (durative := action.durative) is None:
+        return None
     starting, ending = action.effects, durative.end_effects
     needs = conjuncts(And((durative.invariant, durative.end_condition)))
     intricate = [need for need in needs if not is_conjunctive(model, need)]
-    read = predicates(*intricate, *(effect.condition for effect in ending))
+    triggers = [each.condition for part in (ending, durative.end_updates) for each in part]
+    read = predicates(*intricate, *triggers)
     written = {effect.atom.signature for effect in starting}
-    if read & written or (written and read & model.derived):
+    if read & written or ((written or regression.changes) and read & model.derived):
         return None
     precondition = [action.precondition, *intricate]
     basic = And(tuple(need for need in needs if need not in intricate))
@@ -35,7 +55,7 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
         given = (giver := Effect(atom, positive)) in related
         precondition += [] if given else [giver.literal]
         if not (given and positive):
-            precondition += _apart(atom, [e for e in related if e.adds != positive])
+            precondition += _apart(atom, [e.atom for e in related if e.adds != positive])
     lasting = []
     for effect in starting:
         undoing = [e for e in _on_predicate(ending, effect.atom) if effect.adds and not e.adds]
@@ -43,16 +63,103 @@ def compressed(model: Model, action: Action, durative: Durative) -> Action | Non
             return None
         if effect._replace(adds=False) not in undoing:
             lasting.append(effect)
-            precondition += _apart(effect.atom, undoing)
-    effects = (*lasting, *ending)
-    return action._replace(precondition=And(tuple(precondition)), effects=effects, durative=None)
+            precondition += _apart(effect.atom, [each.atom for each in undoing])
+    return action._replace(
+        precondition=And(tuple(precondition)),
+        effects=(*lasting, *ending),
+        updates=action.all_updates,
+        durative=None,
+    )
+
+
+class _Regression:
+    """An action's later conditions and updates, over the numbers before its start."""
+
+    def __init__(self, model: Model, action: Action, comparisons: dict[str, Comparison]) -> None:
+        self._model, self._action, self._comparisons = model, action, comparisons
+        self._least = Arithmetic("+", action.duration[0].terms)
+        self._needs: dict[Formula, None] = {}
+        self.possible = True
+        self.changes = [u._replace(value=self._before(u.value)) for u in action.updates]
+        """The updates of the start."""
+
+    def action(self) -> Action:
+        """Its updates at the start and at the end can be applied as one."""
+        action, rest = self._action, self._action.durative
+        if rest is None or not (self._model.updated or action.uses_duration):
+            return action
+        starting, ending = list(self.changes), list[Update]()
+        for update in rest.end_updates:
+            update = update._replace(
+                value=self._after(update.value), condition=self._formula(update.condition)
+            )
+            # Increases add up, also where two terms turn out to be one.
+            clashing = [u for u in self.changes if not (update.additive and u.additive)]
+            if own := self._on(update.term, clashing):
+                self.possible &= _is_plain(update)
+                starting = [each for each in starting if each not in own]
+                if update.additive:
+                    update = Update(
+                        update.term, Arithmetic("+", (own[0].value, update.value)), False
+                    )
+            ending.append(update)
+        if any(map(self._model.varies, action.duration_bounds)):
+            # These also keep the numbers of the duration in the ground task.
+            for longer, shorter in (self._least, Fraction(0)), (rest.longest, self._least):
+                if longer is not None and (longer,) != action.duration[0].terms:
+                    self._needs[Comparison(">=", longer, shorter).atom(self._comparisons)] = None
+        effects = (e._replace(condition=self._formula(e.condition)) for e in rest.end_effects)
+        invariant, end_condition = map(self._formula, rest[:2])
+        rest = Durative(invariant, end_condition, tuple(effects), rest.longest, tuple(ending))
+        return action.extended(list(self._needs))._replace(updates=tuple(starting), durative=rest)
+
+    def _before(self, expression: Expression) -> Expression:
+        return mapped(expression, lambda term: self._least if term == DURATION else term)
+
+    def _after(self, expression: Expression) -> Expression:
+        def value(term: Atom) -> Expression:
+            own = self._on(term, self.changes)
+            kept = [self._before(term)] * all(each.additive for each in own)
+            return Arithmetic("+", (*kept, *(each.value for each in own))) if own else kept[0]
+
+        return mapped(expression, value)
+
+    def _formula(self, formula: Formula) -> Formula:
+        def literal(written: Atom | Not) -> Formula:
+            atom, positive = signed(written)
+            if atom.name not in self._model.varying:
+                return written
+            relation, left, right = self._model.comparison(atom)
+            atom = Comparison(relation, self._after(left), self._after(right)).atom(
+                self._comparisons
+            )
+            return atom if positive else Not(atom)
+
+        return rewritten(formula, literal)
+
+    def _on(self, term: Atom, updates: Iterable[Update]) -> list[Update]:
+        """Those that change the term. Others on its function are kept apart from it."""
+        related = [each for each in updates if each.term.signature == term.signature]
+        own = [each for each in related if each.term == term]
+        others = [each.term for each in related if each.term != term]
+        named = {name for name, _ in self._action.parameters}
+        self.possible &= all(map(_is_plain, related)) and (
+            len(own) < 2 or all(each.additive for each in own)
+        )
+        self.possible &= not others or named.issuperset(filter(is_variable, term.args))
+        self._needs |= dict.fromkeys(_apart(term, others))
+        return own
+
+
+def _is_plain(update: Update) -> bool:
+    return not update.parameters and update.condition == TRUE
 
 
 def _on_predicate(effects: Sequence[Effect], atom: Atom) -> list[Effect]:
     return [effect for effect in effects if effect.atom.signature == atom.signature]
 
 
-def _apart(atom: Atom, effects: Sequence[Effect]) -> Iterator[Formula]:
-    for effect in effects:
-        pairs = zip(atom.args, effect.atom.args, strict=True)
+def _apart(atom: Atom, others: Sequence[Atom]) -> Iterator[Formula]:
+    for other in others:
+        pairs = zip(atom.args, other.args, strict=True)
         yield Or(tuple(Not(Atom(EQUALITY, pair)) for pair in pairs if pair[0] != pair[1]))

@@ -114,6 +114,7 @@ class _Builder:
     def __init__(self, snaps: SnapActions) -> None:
         self._model, self._moments = snaps.temporal, snaps.moments
         self._actions: list[tuple[Origin, Action]] = []
+        self._comparisons = dict(self._model.comparisons)
 
     def compress(self, split: frozenset[int]) -> dict[int, Action]:
         """The actions that are, or can become, one step."""
@@ -121,7 +122,7 @@ class _Builder:
         for index, action in enumerate(self._model.actions):
             if action.durative is None:
                 whole[index] = action._replace(duration=FREE)
-            elif index not in split and (one := compressed(self._model, action, action.durative)):
+            elif index not in split and (one := compressed(self._model, action, self._comparisons)):
                 whole[index] = one.extended(_has_duration(action))
         return whole
 
@@ -167,6 +168,7 @@ class _Builder:
             complete=complete,
             axioms=(*model.axioms, *axioms),
             actions=(),
+            comparisons=self._comparisons,
             init=(*model.init, *map(valued, model.functions), *[clock(0)] * bool(timed)),
             goal=And(tuple(goal)),
             general_cost=True,
