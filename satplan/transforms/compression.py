@@ -146,7 +146,7 @@ class _Regression:
         self.possible &= all(map(_is_plain, related)) and (
             len(own) < 2 or all(each.additive for each in own)
         )
-        self.possible &= not others or named.issuperset(filter(is_variable, term.args))
+        self.possible &= not others or all(arg in named for arg in term.args if is_variable(arg))
         self._needs |= dict.fromkeys(_apart(term, others))
         return own
 
