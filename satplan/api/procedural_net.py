@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from fractions import Fraction
 from itertools import starmap
+from typing import Any
 
 from satplan.api.loading import PathLike
 from satplan.model.request import UsageError
@@ -96,9 +98,7 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
         data["capacities"],
         data["timed"],
         data["version"] == TEMPORAL_VERSION,
-        levels=tuple(
-            Level(term, first, tuple(map(tuple, rest))) for term, first, rest in data["levels"]
-        ),
+        levels=tuple(starmap(_level, data["levels"])),
     )
     try:
         if any(times.slack < 0 for times in loaded.times):
@@ -109,6 +109,12 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
         if len(units) > loaded.capacities[resource]:
             raise damaged(source, f"its times exceed the capacity of `{resource}`")
     return loaded
+
+
+def _level(term: str, initial: Fraction | None, rows: list[list[Any]]) -> Level:
+    changes = tuple((action, value) for action, value, *_ in rows)
+    events = (row[2] if row[3] is None else row[3] for row in rows if row[2:])
+    return Level(term, initial, changes, tuple(events))
 
 
 def redrawn(source: Source, kind: Format, chart: Chart) -> str:

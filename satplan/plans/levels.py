@@ -1,9 +1,9 @@
 """The level of each number along a plan."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import NamedTuple
+from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
@@ -14,24 +14,40 @@ MAX_LEVEL = 10**99
 """A number that reaches this has no level: JSON and charts work in doubles."""
 MAX_HINTED = 8
 
+When: TypeAlias = Literal["start", "end"] | Fraction
+"""The event of an action at which a number changes, or the time of a timed literal."""
+
 
 class Level(NamedTuple):
     """The values of a function term that the plan changes."""
 
     term: str
     initial: Fraction | None
-    changes: tuple[tuple[int, Fraction], ...]
-    """Each action that changes it and the value that it leaves, in the order of the plan."""
+    changes: tuple[tuple[int | None, Fraction], ...]
+    """Each action that changes it and the value that it leaves, in the order of the plan.
+
+    None is a timed literal.
+    """
+    events: tuple[When, ...] = ()
+    """In a temporal net, when each change comes. In any other, all come as their actions end."""
 
 
-def levels_of(model: Model, trace: Trace) -> tuple[Level, ...]:
+def levels_of(
+    model: Model, trace: Trace, placed: Callable[[int], tuple[int | None, When]] | None = None
+) -> tuple[Level, ...]:
+    """For a trace of events, `placed` gives the action and the `When` of each."""
     values: dict[Atom, list[tuple[int, Fraction]]] = {}
-    for action, changes in enumerate(trace.changes if model.updated else ()):
+    for place, changes in enumerate(trace.changes if model.updated else ()):
         for term, change in changes:
             if not isinstance(change, bool):
-                values.setdefault(term, []).append((action, change.new))
+                values.setdefault(term, []).append((place, change.new))
     return tuple(
-        Level(model.show(term), model.functions.get(term), tuple(left))
+        Level(
+            model.show(term),
+            model.functions.get(term),
+            tuple((placed(at)[0] if placed else at, value) for at, value in left),
+            tuple(placed(at)[1] for at, _ in left) if placed else (),
+        )
         for term, left in sorted(values.items())
         if abs(model.functions.get(term, Fraction(0))) < MAX_LEVEL
         and all(abs(value) < MAX_LEVEL for _, value in left)

@@ -15,6 +15,7 @@ from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.schedule import CausalLink, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.temporal_net import EventNetwork
+from satplan.readers import collector_paused
 from satplan.semantics.snap import GAP, Event
 
 
@@ -82,6 +83,7 @@ def checked_net(model: Model, net: Schedule, engine: str) -> Plan:
     return _plan(model, net, cost, engine)
 
 
+@collector_paused()
 def checked_events(
     model: Model, events: Sequence[Event], engine: str, gap: int = GAP
 ) -> Plan | None:

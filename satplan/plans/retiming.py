@@ -1,18 +1,19 @@
 """Re-timing of a temporal plan: its events in an order that runs, then at their earliest times."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from heapq import heappop, heappush
 
 from satplan.model.components import strong_components
 from satplan.model.formulas import Atom
-from satplan.model.lifted import Model
+from satplan.model.lifted import Model, Step
 from satplan.plans.plan import checked_events
 from satplan.plans.schedule import Schedule
 from satplan.plans.simulation import OverAllConditions, Simulation, TimedStep
-from satplan.semantics.actions import Interpreter
+from satplan.semantics.actions import Interpreter, Unmet
 from satplan.semantics.interference import READS
-from satplan.semantics.snap import GAP, DurationBounds
+from satplan.semantics.snap import ENDLESS, GAP, TICKS, DurationBounds, Event, SnapActions
 
 
 def linearised(planned: Simulation) -> list[int]:
@@ -66,10 +67,31 @@ _ENDS_LAST = ("start", "literals", "end")
 
 
 def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
-    """Valid schedules of the same actions. That there is none proves nothing."""
+    """Valid schedules of the same actions. That there is none proves nothing.
+
+    Durations that effects use stay as they are. Only if that fails are their bounds tried.
+    """
+    found = False
+    for timed in _retimings(model, plan):
+        found = True
+        yield timed
+    if not found and SnapActions.shared(model).duration_dependent:
+        users = SnapActions.shared(model).duration_dependent
+        for extreme in Fraction(0), Fraction(ENDLESS):
+            wanted = [
+                each._replace(duration=extreme) if each.step.action in users else each
+                for each in plan
+            ]
+            moved = with_durations(model, wanted, DurationBounds.nearest)
+            if all(each.duration < ENDLESS for each in moved):
+                yield from _retimings(model, moved)
+
+
+def _retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
     planned = Simulation(model, plan)
-    allowed = list(map(_with_allowed_duration, plan, planned.bounds))
-    for times in [plan] if allowed == list(plan) else [plan, allowed]:
+    allowed = with_durations(model, plan, DurationBounds.nearest)
+    versions = [plan] if allowed == list(plan) else [plan, allowed]
+    for times in versions:
         order = linearised(run := planned if times is plan else Simulation(model, times))
         # Events that give or take each other's invariants wait for ever unless those are ignored.
         if timed := _dispatched(run, order) or _dispatched(run, order, guarded=False):
@@ -81,25 +103,54 @@ def retimings(model: Model, plan: Sequence[TimedStep]) -> Iterator[Schedule]:
             yield timed
 
 
-def _with_allowed_duration(timed: TimedStep, bounds: DurationBounds | str | None) -> TimedStep:
-    if not isinstance(bounds, DurationBounds) or bounds.admit(timed.duration):
-        return timed
-    too_long = bounds.longest is not None and timed.duration > bounds.longest
-    nearest = bounds.longest if too_long else bounds.least
-    return timed._replace(duration=max(nearest or Fraction(0), Fraction(0)))
+def with_durations(
+    model: Model,
+    plan: Sequence[tuple[Step, Fraction | None, Fraction | None]],
+    choose: Callable[[DurationBounds, Fraction | None], Fraction],
+) -> list[TimedStep]:
+    """The actions with durations chosen from their bounds and from those that they have.
+
+    Bounds are read in the state that the effects so far leave, whether or not conditions hold. An
+    action without a start begins a unit after the end of the one before.
+    """
+    snap = SnapActions.shared(model)
+    run, timed, end = Interpreter(snap.model), {}, Fraction(0)
+    due = [
+        (Fraction(moment.time, TICKS), -1, Event("literals", Step(at, ())), Fraction(0))
+        for at, moment in enumerate(snap.moments if snap.state_dependent else ())
+    ]
+    for turn, place in enumerate(sorted(range(len(plan)), key=lambda at: plan[at][1] or 0)):
+        step, start, duration = plan[place]
+        start = end + 1 if start is None else start
+        while due and due[0][0] <= start:
+            _, _, event, run.duration = heappop(due)
+            if not isinstance(run.revaluations(instance := snap.instance(event)), Unmet):
+                run.apply(run.effects(instance))
+        if isinstance(bounds := snap.bounds(step, run.state.numbers), DurationBounds):
+            duration = choose(bounds, duration)
+        duration = duration if duration and bounds else Fraction(0)
+        timed[place], end = TimedStep(step, start, duration), start + duration
+        for half, event in enumerate(snap.of(step) if snap.state_dependent else ()):
+            heappush(due, (end if half else start, 2 * turn + half, event, duration))
+    return [timed[place] for place in range(len(plan))]
 
 
 def _dispatched(planned: Simulation, order: list[int], guarded: bool = True) -> Schedule | None:
     """The net of events in a given order, but one that cannot run yet waits until it can."""
     run, invariants = Interpreter(planned.events.model), OverAllConditions(planned.modes)
     done: dict[int, None] = {}
+    durations = dict(planned.durations)
 
     def performs(place: int) -> bool:
         _, kind, owner = planned.instants[place]
         prior = place - 2 if kind == "end" else place - 1 if kind == "literals" and owner else None
         if prior is not None and prior not in done:
             return False
-        run.duration = planned.durations.get(place)
+        if kind == "start" and place in durations:
+            step, _, written = planned.plan[owner]
+            if isinstance(bounds := planned.events.bounds(step, run.state.numbers), DurationBounds):
+                durations[place] = durations[place + 2] = bounds.nearest(written)
+        run.duration = durations.get(place)
         if (changes := run.attempt(planned.steps[place])) is None:
             return False
         due = invariants.reading(fact for fact, _ in changes)

@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, groupby, islice, repeat
 from operator import add
 from typing import NamedTuple
 
@@ -148,21 +148,26 @@ class Schedule:
         return lanes
 
     def course(self, level: Level) -> list[tuple[Fraction, Fraction, list[int]]]:
-        """Each time at which a number changes, its value from then on, and the actions that end.
+        """Each time at which a number changes, its value from then on, and the actions that do it.
 
-        An action changes it by the same amount in every order that the net allows.
+        An action changes it by the same amount in every order that the net allows. A timed literal
+        changes it with no action.
         """
-        ending: defaultdict[Fraction, list[int]] = defaultdict(list)
-        amounts, value = {}, level.initial or Fraction(0)
-        for action, left in level.changes:
-            ending[self.times[action].finish].append(action)
-            amounts[action], value = left - value, left
-        times = sorted(ending)
-        totals = (sum(amounts[action] for action in ending[time]) for time in times)
-        _, *values = accumulate(totals, initial=level.initial or Fraction(0))
-        return [
-            (time, Fraction(value), ending[time]) for time, value in zip(times, values, strict=True)
-        ]
+        actions: defaultdict[Fraction, list[int]] = defaultdict(list)
+        amounts: defaultdict[Fraction, Fraction] = defaultdict(Fraction)
+        value = level.initial or Fraction(0)
+        for (action, left), when in zip(level.changes, level.events or repeat("end"), strict=False):
+            if action is None:
+                time = Fraction(when)
+            else:
+                time = self.times[action].earliest if when == "start" else self.times[action].finish
+                actions[time].append(action)
+            amounts[time], value = amounts[time] + left - value, left
+        times = sorted(amounts)
+        _, *values = accumulate(
+            map(amounts.__getitem__, times), initial=level.initial or Fraction(0)
+        )
+        return [(time, value, actions[time]) for time, value in zip(times, values, strict=True)]
 
 
 def _offset(edge: Edge, lengths: Sequence[int]) -> int:

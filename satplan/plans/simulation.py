@@ -23,7 +23,7 @@ from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.schedule import Schedule
 from satplan.plans.shortfalls import Place, Shortfall
 from satplan.semantics.expressions import ticks
-from satplan.semantics.interference import Modes, conflict, fact_accesses
+from satplan.semantics.interference import Modes, conflict
 from satplan.semantics.snap import TICKS, DurationBounds, Event, EventKind, SnapActions, in_ticks
 
 
@@ -98,7 +98,7 @@ class Simulation:
         linked: bool = False,
     ) -> None:
         self.model, self.plan, self._spans = model, plan, spans
-        self.events = SnapActions(model)
+        self.events = SnapActions.shared(model)
         self.bounds = [self.events.bounds(timed.step) for timed in plan]
         """Those that depend on the state are known once the run has reached their start."""
         self.instants = list(self._instants())
@@ -113,7 +113,7 @@ class Simulation:
     @cached_property
     def modes(self) -> list[Modes]:
         """How each of the `instants` touches facts."""
-        return fact_accesses(self.events.model, self.steps)
+        return self.events.accesses(self.steps)
 
     @cached_property
     def makespan(self) -> Fraction:

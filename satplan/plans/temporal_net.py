@@ -4,7 +4,7 @@ Events that interfere keep their order, a gap apart, and durations bound each en
 Every solution of that network runs as the sequence did.
 """
 
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,14 +13,16 @@ from functools import partial
 from math import ceil, floor
 from typing import TypeVar, cast
 
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, Joint, Reason, Reasons, conflict_order, read_links
+from satplan.plans.levels import When, levels_of
 from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
 from satplan.plans.schedule import Activity, CausalLink, Schedule, named_links
 from satplan.plans.simulation import OverAllConditions
 from satplan.plans.stn import Arc, earliest_times
 from satplan.plans.val_conflicts import ValConflicts
-from satplan.semantics.interference import Modes, contested
+from satplan.semantics.interference import READS, Modes, contested
 from satplan.semantics.snap import (
     ENDLESS,
     GAP,
@@ -30,7 +32,6 @@ from satplan.semantics.snap import (
     SnapActions,
     lengths,
     merged,
-    watched_by,
 )
 
 AnyLink = TypeVar("AnyLink", Link, CausalLink)
@@ -45,7 +46,7 @@ class EventNetwork:
     """
 
     def __init__(self, model: Model, events: Sequence[Event]) -> None:
-        self._instants = instants = SnapActions(model)
+        self._instants = instants = SnapActions.shared(model)
         self._events = instants.completed(events)
         self._ends = _ends(self._events)
         """For the start of each action, its end. A plain action is its own."""
@@ -74,11 +75,10 @@ class EventNetwork:
             if self._lapses and self._times(lags, gap):
                 raise next(iter(self._lapses.values()))
             return None
-        referee = ValConflicts(self._instants, self._events)
-        while apart := referee.among(times, tied, partial(self._arcs, tied, gap)):
-            if (later := self._times(wider := tied | dict.fromkeys(apart, gap), gap)) is None:
-                break
-            times, tied, facts = later, wider, apart | facts
+        arcs, timed = partial(self._arcs, gap=gap), partial(self._times, gap=gap)
+        referee = ValConflicts(self._instants, self._events, arcs, timed)
+        times, tied, apart, _ = referee.separated(times, tied, gap)
+        facts = apart | facts
         reasons = Reasons(self._instants.model, self._trace, guarded)
 
         def edge(source: int, target: int) -> Edge:
@@ -113,6 +113,10 @@ class EventNetwork:
         chosen = 0
         if allowed and isinstance(bounds, DurationBounds):
             exact = bounds.nearest(None if wanted is None else Fraction(wanted, TICKS)) * TICKS
+            if bounds.least == bounds.longest:
+                # A wanted duration may be a little off, which is rounding too.
+                self._inexact |= exact != bounds.least * TICKS
+                exact = exact if rounded is round else max(bounds.least, Fraction(0)) * TICKS
             self._inexact |= exact.denominator > 1
             chosen = rounded(exact) or (min(GAP, allowed[1]) if contested(*modes) else 0)
             self._lengths[start] = chosen, chosen
@@ -158,12 +162,21 @@ class EventNetwork:
 
     def _guarded(self) -> Iterator[Modes]:
         """The modes of each event, with what it guards as read."""
-        watched: dict[int, Modes] = {}
+        # As `watched_by` has it, but in time that does not grow with the actions under way.
+        company: defaultdict[Atom, Counter[Atom]] = defaultdict(Counter)
+        watched: dict[int, list[Atom]] = {}
         for place, (event, touch) in enumerate(zip(self._events, self._touches, strict=True)):
-            watched.pop(place, None)
-            yield merged(touch.modes, watched_by(touch, watched.values()))
-            if event.kind == "start" and touch.guarded and self._instants.has_choices(event.step):
-                watched[self._ends[place]] = touch.guarded
+            for fact in (ended := watched.pop(place, [])):
+                company[fact] -= Counter(ended)
+            written = (fact for fact, mode in touch.modes.items() if mode != READS)
+            others = {other: READS for fact in written for other in company.get(fact, ())}
+            yield merged(touch.modes, touch.guarded | others)
+            if event.kind == "start" and touch.guarded:
+                watched[self._ends[place]] = begun = self._instants.choices(
+                    event.step, touch.guarded
+                )
+                for fact in begun:
+                    company[fact].update(begun)
 
     def _dependent(self, accesses: Sequence[Modes]) -> list[tuple[int, int]]:
         """Pairs of events that keep their order, less those that follow from others."""
@@ -239,7 +252,16 @@ class EventNetwork:
         shown = [link for link in self._trace.links if link.fact.name not in model.auxiliary]
         links = named_links(model, renumbered(shown, action_of))
         ordered = tuple(sorted(edges, key=lambda edge: (edge.target, edge.source, edge.joint)))
-        return Schedule(model.name, actions, ordered, links, {}, True, True, steps)
+        moments = self._instants.moments
+
+        def placed(at: int) -> tuple[int | None, When]:
+            kind, step, _ = events[at]
+            if kind == "literals":
+                return None, Fraction(moments[step.action].time, TICKS)
+            return action_of[at], "end" if kind == "end" else "start"
+
+        levels = levels_of(model, self._trace, placed)
+        return Schedule(model.name, actions, ordered, links, {}, True, True, steps, levels)
 
 
 def _ends(events: Sequence[Event]) -> dict[int, int]:

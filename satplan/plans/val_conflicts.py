@@ -3,8 +3,9 @@
 VAL reads every branch of a condition, also one that static facts decide.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from typing import NamedTuple, TypeAlias
 
 from satplan.plans.conflicts import Span, clusters, interferences
 from satplan.plans.stn import Arc, latest_times
@@ -14,37 +15,91 @@ from satplan.semantics.snap import TICKS, Event, SnapActions
 
 VAL_HAPPENING = TICKS // 1000
 """At its default tolerance, VAL takes events this close together as one happening."""
+NARROW_GAP = 2 * VAL_HAPPENING
+
+Lags: TypeAlias = dict[tuple[int, int], int]
+"""The least ticks from one event to another."""
+
+
+class Separation(NamedTuple):
+    """A network with further lags for VAL's sake."""
+
+    times: list[int]
+    lags: Lags
+    facts: dict[tuple[int, int], str]
+    """What each further lag is for."""
+    stuck: set[tuple[int, int]]
+    """The pairs that could not be moved apart, each way round."""
 
 
 class ValConflicts:
-    def __init__(self, instants: SnapActions, events: Sequence[Event]) -> None:
+    """`arcs` gives the whole network for some lags, and `timed` its earliest times, if any fit."""
+
+    def __init__(
+        self,
+        instants: SnapActions,
+        events: Sequence[Event],
+        arcs: Callable[[Lags], list[Arc[int]]],
+        timed: Callable[[Lags], list[int] | None],
+    ) -> None:
+        self._arcs, self._timed = arcs, timed
         self._model = model = instants.model
         self._steps = [instants.instance(event) for event in events]
         ours, theirs = Footprints(model), Footprints(model, simplified=False)
+        pairs = zip(self._steps, events, strict=True)
         self._doubtful = {
             action
-            for action in dict(self._steps)
+            for action in {step.action for step, event in pairs if event.kind != "literals"}
             if (read := theirs.of(model.actions[action])).derived
             or read != ours.of(model.actions[action])
         }
         self._interferences = cache(self._find_interferences)
 
-    def among(
-        self,
-        times: Sequence[int],
-        lags: Mapping[tuple[int, int], int],
-        arcs: Callable[[], list[Arc[int]]],
+    def separated(self, times: list[int], lags: Lags, gap: int) -> Separation:
+        """As many pairs apart as fit. Full gaps for some may leave no room for the others."""
+        found = self._separated(times, lags, sorted({gap, min(gap, NARROW_GAP)}, reverse=True))
+        if found.stuck and found.facts and gap > NARROW_GAP:
+            narrow = self._separated(times, lags, [NARROW_GAP])
+            return min(found, narrow, key=lambda each: len(each.stuck))
+        return found
+
+    def _separated(self, times: list[int], lags: Lags, gaps: list[int]) -> Separation:
+        """Pairs are moved apart all at once, or else half by half. A lone one may go either way."""
+        facts: dict[tuple[int, int], str] = {}
+        stuck: set[tuple[int, int]] = set()
+        while close := self._among(times, lags, stuck):
+            batches = [list(close)]
+            while batches:
+                batch = batches.pop()
+                trials = [dict.fromkeys(batch, gaps[0])]
+                (one, other), *rest = batch
+                if not rest:
+                    trials = [{pair: gap} for gap in gaps for pair in ((one, other), (other, one))]
+                for more in trials:
+                    if (later := self._timed(lags | more)) is not None:
+                        times, lags = later, lags | more
+                        facts |= {pair: close.get(pair) or close[one, other] for pair in more}
+                        break
+                else:
+                    if rest:
+                        batches += batch[len(batch) // 2 :], batch[: len(batch) // 2]
+                    else:
+                        stuck |= {(one, other), (other, one)}
+        return Separation(times, lags, facts, stuck)
+
+    def _among(
+        self, times: list[int], lags: Lags, stuck: set[tuple[int, int]]
     ) -> dict[tuple[int, int], str]:
         """The pairs too close for VAL, each with its fact. The one with more slack is second."""
         pairs = [
             (one, other, fact)
             for crowd in self._crowds(times)
             for one, other, fact in self._interferences(crowd)
-            if not (lags.get((one, other)) or lags.get((other, one)))
+            if not (lags.get((one, other)) or lags.get((other, one)) or (one, other) in stuck)
         ]
         if not pairs:
             return {}
-        latest = latest_times([max(times)] * len(times), arcs())
+        latest = latest_times([max(times)] * len(times), self._arcs(lags))
         # The second is the one that gets delayed.
         return {
             (one, other) if (latest[one], one) < (latest[other], other) else (other, one): fact

@@ -15,7 +15,7 @@ from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.conflicts import ConflictKind, Span, clusters
 from satplan.plans.readings import Readings
-from satplan.plans.retiming import rescheduled
+from satplan.plans.retiming import rescheduled, with_durations
 from satplan.plans.schedule import Schedule, best_net
 from satplan.plans.sequencing import (
     MAX_DEAD_ENDS,
@@ -28,7 +28,7 @@ from satplan.readers.plan import PlanLine, read_plan_file
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations, ticks
 from satplan.semantics.interference import fact_accesses
-from satplan.semantics.snap import GAP, GAP_TIME, DurationBounds, EventKind, SnapActions, in_ticks
+from satplan.semantics.snap import GAP, GAP_TIME, DurationBounds, EventKind, in_ticks
 
 Form: TypeAlias = Literal["ordered", "parallel", "timed"]
 
@@ -266,16 +266,12 @@ class WrittenPlan:
 
         In a temporal task, one without a start begins a unit after the end of the one before.
         """
-        timed: list[TimedStep] = []
-        allowed = map(SnapActions(self.model).bounds, steps.values())
-        for (at, step), bounds in zip(steps.items(), allowed, strict=True):
-            _, _, start, duration = self.lines[at]
-            if start is None and self.model.temporal:
-                start = 1 + (timed[-1].start + timed[-1].duration if timed else _ZERO)
-            if duration is None or bounds is None:
-                duration = max(bounds.least, _ZERO) if isinstance(bounds, DurationBounds) else _ZERO
-            timed.append(TimedStep(step, _ZERO if start is None else start, duration))
-        return timed
+        rows = [(step, self.lines[at].start, self.lines[at].duration) for at, step in steps.items()]
+        if not self.model.temporal:
+            return [TimedStep(step, start or _ZERO, _ZERO) for step, start, _ in rows]
+        return with_durations(
+            self.model, rows, lambda bounds, given: bounds.nearest(None) if given is None else given
+        )
 
     def _line(self, position: int) -> Location:
         line = self.lines[position]

@@ -13,6 +13,7 @@ from satplan.readers.report import Page, Reporter
 FORMAT, VERSION = "satplan-net", 1
 TEMPORAL_VERSION = 2
 """Edges join starts and ends. Other nets are written as before, so older releases read them."""
+EVENTS = ("start", "end", "literals")
 JOINTS = ("end-start", "start-start", "end-end", "start-end")
 REASONS = ("enables", "protects", "interferes", "resource")
 
@@ -62,7 +63,7 @@ def read_net(source: Source) -> dict[str, Any]:
         data[name] = _rows(source, name, data[name], checks[name])
     for place, level in enumerate(data["levels"]):
         level[2] = _rows(source, f"levels[{place}].changes", level[2], checks["changes"])
-        if not level[2] or any(one[0] >= later[0] for one, later in pairwise(level[2])):
+        if not level[2] or not _follows_plan(level[2], data["version"]):
             raise damaged(source, f"`levels[{place}].changes` does not follow the plan")
     for place, (earlier, later, *_) in enumerate(data["edges"]):
         if earlier == later:
@@ -70,6 +71,16 @@ def read_net(source: Source) -> dict[str, Any]:
         if earlier > later and data["version"] == VERSION:
             raise damaged(source, f"`edges[{place}]` does not lead to a later action")
     return data
+
+
+def _follows_plan(changes: list[list[Any]], version: int) -> bool:
+    """A change in a temporal net has an action or else a time, and they come in any order."""
+    if version == VERSION:
+        return all(one[0] < later[0] for one, later in pairwise(changes))
+    return all(
+        (event == "literals") == (action is None) == (time is not None)
+        for action, _, event, time in changes
+    )
 
 
 def _rows(
@@ -122,4 +133,6 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
     if data["version"] == TEMPORAL_VERSION:
         checks["actions"] |= {"release": duration, "deadline": optional(duration)}
         checks["edges"] |= {"joins": JOINTS.__contains__, "lag": duration}
+        checks["changes"] |= {"action": optional(action), "event": EVENTS.__contains__}
+        checks["changes"] |= {"time": optional(duration)}
     return checks

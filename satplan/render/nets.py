@@ -14,6 +14,7 @@ from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
 from satplan.render.reports import edges_data, plain, timed_plan_data
 from satplan.render.text import summary, timed_lines
 
+BY_CLOCK = "a timed literal"
 BAR_WIDTH = 32
 NAME_WIDTH = 44
 """A longer name has a line to itself, above its times."""
@@ -62,6 +63,12 @@ def _level_data(level: Level) -> dict[str, Any]:
         return 0 if value and abs(value) * MAX_LEVEL < 1 else plain(value)
 
     changes = [{"action": action, "value": stored(value)} for action, value in level.changes]
+    for change, when in zip(changes, level.events, strict=False):
+        by_clock = isinstance(when, Fraction)
+        change |= {
+            "event": "literals" if by_clock else when,
+            "time": plain(when) if by_clock else None,
+        }
     return {"term": level.term, "initial": stored(level.initial), "changes": changes}
 
 
@@ -69,9 +76,16 @@ def level_lines(schedule: Schedule, level: Level) -> list[str]:
     first = "no value" if level.initial is None else show_number(level.initial)
     lines = ["", f"Level of {level.term}:", f"  at first: {first}"]
     for time, value, actions in schedule.course(level):
-        after = ", ".join(str(action + 1) for action in actions)
-        lines.append(f"  at {show_number(time)}: {show_number(value)}, after {after}")
+        after = ", ".join(event_text(schedule, at, time, str(at + 1)) for at in actions)
+        lines.append(f"  at {show_number(time)}: {show_number(value)}, after {after or BY_CLOCK}")
     return lines
+
+
+def event_text(schedule: Schedule, action: int, time: Fraction, name: str) -> str:
+    """The action's name, and for a durative one which of its events comes at that time."""
+    if not (schedule.temporal and schedule.actions[action].duration):
+        return name
+    return f"the {'end' if time == schedule.times[action].finish else 'start'} of {name}"
 
 
 def reason(edge: Edge) -> str:

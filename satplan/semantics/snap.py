@@ -8,14 +8,14 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import groupby
-from typing import Literal, NamedTuple, TypeAlias
+from typing import ClassVar, Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import TRUE, And, Atom
 from satplan.model.lifted import Action, Case, Durative, Effect, Model, Quantity, Step, TimedLiteral
 from satplan.model.numeric import Comparison, Update
 from satplan.semantics.expressions import duration_meters
 from satplan.semantics.interference import READS, Modes, contested, fact_accesses, static_world
-from satplan.semantics.support import is_conjunctive
+from satplan.semantics.support import conjunct_atoms, is_conjunctive
 
 TICKS = 10**6
 """In one unit of time. Durations are rounded to ticks first, so printed times are exact."""
@@ -88,6 +88,15 @@ def in_ticks(time: Fraction) -> int:
 
 
 class SnapActions:
+    _latest: ClassVar["SnapActions | None"] = None
+
+    @classmethod
+    def shared(cls, temporal: Model) -> "SnapActions":
+        """The same one for the same task, since a solve checks many plans of one."""
+        if (snap := cls._latest) is None or snap.temporal is not temporal:
+            snap = cls._latest = cls(temporal)
+        return snap
+
     def __init__(self, temporal: Model) -> None:
         self.temporal = temporal
         together = groupby(temporal.timed_literals, lambda at: in_ticks(at.time))
@@ -113,6 +122,7 @@ class SnapActions:
             temporal, actions=tuple(actions), timed_literals=(), comparisons=comparisons
         )
         self._world, self._meters = static_world(temporal), duration_meters(temporal)
+        self._accesses: dict[Step, Modes] = {}
         self._static_bounds = cache(self._read_bounds)
         self._choices = {
             at
@@ -141,10 +151,16 @@ class SnapActions:
             return Step(len(_PARTS) * len(self.temporal.actions) + action, ())
         return Step(len(_PARTS) * action + _PARTS.index(event.kind), objects)
 
+    def accesses(self, steps: Sequence[Step]) -> list[Modes]:
+        """As `fact_accesses` in `model`. A plan's net and its replay ask about the same steps."""
+        if (known := self._accesses).keys() != set(steps):
+            known = self._accesses = dict(zip(steps, fact_accesses(self.model, steps), strict=True))
+        return [known[step] for step in steps]
+
     def touches(self, events: Sequence[Event]) -> list[EventAccess]:
         steps = list(dict.fromkeys(event.step for event in events if self.is_durative(event)))
         asked = [*events, *(Event(kind, step) for step in steps for kind in _PARTS)]
-        accesses = fact_accesses(self.model, [self.instance(event) for event in asked])
+        accesses = self.accesses([self.instance(event) for event in asked])
         own, rest = accesses[: len(events)], iter(accesses[len(events) :])
         of_action = {
             step: (during, lengths(self.bounds(step), start, end))
@@ -160,6 +176,17 @@ class SnapActions:
     def has_choices(self, step: Step) -> bool:
         """Whether the invariant may rest on one fact or value at first, and on another later."""
         return step.action in self._choices
+
+    def choices(self, step: Step, guarded: Modes) -> list[Atom]:
+        """Of the facts and terms that the invariant reads, those that it does not hold fixed."""
+        if not self.has_choices(step):
+            return []
+        binding, invariant = (
+            self.temporal.binding(step),
+            self.temporal.duratives[step.action].invariant,
+        )
+        fixed = {atom.bind(binding) for atom in conjunct_atoms(invariant) if atom}
+        return [fact for fact in guarded if fact not in fixed]
 
     def bounds(
         self, step: Step, numbers: Mapping[Atom, Fraction] | None = None

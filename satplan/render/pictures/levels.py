@@ -6,6 +6,7 @@ from fractions import Fraction
 from satplan.model.numeric import show_number
 from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
+from satplan.render.nets import BY_CLOCK, event_text
 from satplan.render.pictures import canvas
 from satplan.render.pictures.axis import GAP, ROW, TimeAxis
 from satplan.render.pictures.canvas import width_of
@@ -18,7 +19,7 @@ MAX_CITED = 3
 CAPTION = "Levels"
 ROOM = width_of("-1.23457e+12")
 """Before time 0, for the caption and the values."""
-KEY = "a number changes as an action ends, with every action at its earliest"
+KEY = "a dot marks each change of a number, with every action at its earliest"
 _STYLE = """<style>
 .satplan .course{fill:none;stroke:#2a62a0;stroke-width:2}
 .satplan .dot{fill:#2a62a0;stroke:transparent;stroke-width:6}
@@ -48,6 +49,10 @@ def panels(
 def _panel(schedule: Schedule, level: Level, axis: TimeAxis, top: float) -> list[str]:
     points = [] if level.initial is None else [(Fraction(0), level.initial, list[int]())]
     points += schedule.course(level)
+    # Timed literals may come after the plan's end.
+    points = [point for point in points if point[0] <= schedule.makespan]
+    if not points:
+        return [canvas.label(axis.x(Fraction(0)), top + 16, f"{level.term} has no value", "name")]
     values = [value for _, value, _ in points]
     low, high, left = min(values), max(values), axis.x(Fraction(0))
 
@@ -71,13 +76,18 @@ def _panel(schedule: Schedule, level: Level, axis: TimeAxis, top: float) -> list
         parts.append(canvas.label(left - width_of(text) - GAP, y(value) + 4, text, "note"))
     for (x, height), point in zip(spots, points, strict=True) if len(points) <= MAX_POINTS else ():
         dot = f'<circle class="dot" cx="{x:.1f}" cy="{height:.1f}" r="3.5"/>'
-        parts.append(canvas.group("point", _tip(schedule, level.term, *point), [dot]))
+        parts.append(canvas.group("point", _tip(schedule, level, *point), [dot]))
     return parts
 
 
-def _tip(schedule: Schedule, term: str, time: Fraction, value: Fraction, actions: list[int]) -> str:
-    if not actions:
+def _tip(
+    schedule: Schedule, level: Level, time: Fraction, value: Fraction, actions: list[int]
+) -> str:
+    term = level.term
+    if not (actions or time) and value == level.initial:
         return f"{term} is {show_number(value)} at first"
-    cited = ", ".join(canvas.numbered(schedule, action) for action in actions[:MAX_CITED])
+    cited = ", ".join(
+        event_text(schedule, at, time, canvas.numbered(schedule, at)) for at in actions[:MAX_CITED]
+    )
     more = f" and {len(actions) - MAX_CITED:,} more" if actions[MAX_CITED:] else ""
-    return f"{term} is {show_number(value)} at {show_number(time)}, after {cited}{more}"
+    return f"{term} is {show_number(value)} at {show_number(time)}, after {cited or BY_CLOCK}{more}"
