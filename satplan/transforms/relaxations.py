@@ -3,10 +3,27 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from satplan.model.formulas import TRUE, And, Atom, Formula, Or, Signature, conjuncts
-from satplan.model.lifted import Case, Effect, Model
-from satplan.model.numeric import Arithmetic, Expression, Update
-from satplan.transforms.transformation import Origin, Transformation, transformed, with_effects
+from satplan.model.formulas import (
+    TRUE,
+    And,
+    Atom,
+    Formula,
+    Not,
+    Or,
+    Signature,
+    conjuncts,
+    rewritten,
+)
+from satplan.model.lifted import Action, Case, Effect, Model
+from satplan.model.numeric import DURATION, Arithmetic, Expression, Update
+from satplan.semantics.snap import FREE
+from satplan.transforms.transformation import (
+    Origin,
+    Transformation,
+    signatures,
+    transformed,
+    with_effects,
+)
 
 
 def never_deleting(model: Model, signature: Signature) -> Transformation:
@@ -64,6 +81,8 @@ def with_instant_runs(model: Model) -> Transformation:
         """It is zero or less only if one of these holds."""
         if isinstance(duration, Fraction):
             return [TRUE] if duration <= 0 else []
+        if model.varies(duration):
+            return [TRUE]
         if isinstance(duration, Atom):
             return [_zero(duration)] if _zero(duration).name in names else []
         cases = list(map(vanishing, duration.operands))
@@ -78,11 +97,83 @@ def with_instant_runs(model: Model) -> Transformation:
         if action.durative and conjuncts(action.durative.invariant):
             sums = (Arithmetic("+", case.terms) for case in action.duration)
             if cases := [case for duration in sums for case in vanishing(duration)]:
-                instant = action.durative._replace(invariant=TRUE, longest=Fraction(0))
+                longest: Expression = Fraction(0)
+                if (own := action.durative.longest) is not None and model.varies(own):
+                    longest = Arithmetic("min", (own, longest))
+                instant = action.durative._replace(invariant=TRUE, longest=longest)
                 copy = action.extended([Or(tuple(cases))])._replace(durative=instant)
                 copies.append((Origin(index), copy))
     changes = {"init": (*model.init, *zeros)} if copies else {}
     return transformed(model, copies, sound=True, complete=True, **changes)
+
+
+def forgetting_durations(model: Model, unknown: Iterable[int]) -> Transformation:
+    """The projection of the task on all that does not depend on how long these actions take.
+
+    A condition on anything else is met, and a duration that reads it is free. A metric that reads
+    it is left out, and then nothing bounds the cost.
+    """
+    lost = _resting_on_durations(model, set(unknown))
+    if not lost:
+        return transformed(model, sound=True, complete=True)
+
+    def met(formula: Formula) -> Formula:
+        def literal(each: Atom | Not) -> Formula:
+            return TRUE if signatures(model, each) & lost else each
+
+        return rewritten(formula, literal)
+
+    def known(updates: tuple[Update, ...]) -> tuple[Update, ...]:
+        return tuple(each for each in updates if each.term.signature not in lost)
+
+    def projected(action: Action) -> Action:
+        is_free = signatures(model, TRUE, *action.duration_bounds) & lost
+        if rest := action.durative:
+            rest = rest._replace(
+                invariant=met(rest.invariant),
+                end_condition=met(rest.end_condition),
+                longest=None if is_free else rest.longest,
+                end_updates=known(rest.end_updates),
+            )
+        return action._replace(
+            precondition=met(action.precondition),
+            duration=FREE if is_free else action.duration,
+            durative=rest,
+            updates=known(action.updates),
+        )
+
+    kept = with_effects(model, lambda own: tuple(e for e in own if e.atom.signature not in lost))
+    return transformed(
+        model,
+        sound=False,
+        complete=True,
+        actions=tuple(map(projected, kept)),
+        axioms=tuple(axiom for axiom in model.axioms if axiom.head.signature not in lost),
+        goal=met(model.goal),
+        metric=None if signatures(model, TRUE, model.metric) & lost else model.metric,
+    )
+
+
+def _resting_on_durations(model: Model, unknown: set[int]) -> set[Signature]:
+    """The functions and predicates whose values may depend on the durations of these actions."""
+    if not any(model.actions[index].uses_duration for index in unknown):
+        return set()
+    rules = [(axiom.head, signatures(model, axiom.body)) for axiom in model.axioms]
+    for index, action in enumerate(model.actions):
+        rules += [
+            (effect.atom, signatures(model, effect.condition)) for effect in action.all_effects
+        ]
+        for update in action.all_updates:
+            read = signatures(model, update.condition, update.value)
+            if DURATION.signature in read and index not in unknown:
+                read = read - {DURATION.signature} | signatures(
+                    model, TRUE, *action.duration_bounds
+                )
+            rules.append((update.term, read))
+    lost = {DURATION.signature}
+    while more := {atom.signature for atom, read in rules if read & lost} - lost:
+        lost |= more
+    return lost
 
 
 def _zero(term: Atom) -> Atom:

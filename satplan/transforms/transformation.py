@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from satplan.model.formulas import EQUALITY, Formula, Signature, occurrences
 from satplan.model.lifted import Action, Effect, Model, Step
+from satplan.model.numeric import Expression, function_terms
 from satplan.semantics.snap import Event, EventKind
 
 
@@ -104,6 +105,14 @@ def with_effects(
 
 def predicates(*formulas: Formula) -> set[Signature]:
     return {each.atom.signature for formula in formulas for each in occurrences(formula)}
+
+
+def signatures(model: Model, formula: Formula, *values: Expression | None) -> set[Signature]:
+    """The predicates and the functions that a formula and some expressions read."""
+    atoms = [atom for atom, *_ in occurrences(formula)]
+    terms = [term for atom in atoms for term in model.numbers_read(atom) or [atom]]
+    terms += [term for value in values for term in function_terms(value)]
+    return {term.signature for term in terms}
 
 
 def _names(model: Model) -> set[str]:
