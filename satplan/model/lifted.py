@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from satplan.model.constraints import Constraint, Preference
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.numeric import (
     DURATION,
@@ -20,14 +21,20 @@ from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import NUMBER, Row
 
 _ABLE = "`solve`, `validate`, `net`, `explain` and `repair` can"
+_ABLE_WITH_CONSTRAINTS = "`solve`, `validate`, `net` and `explain` can"
 _REFUSED = {
     "temporal": ("durative actions or timed initial literals", _ABLE),
     "numbers": ("numbers that change", _ABLE),
+    "soft goals": ("preferences", _ABLE_WITH_CONSTRAINTS),
+    "constraints": ("trajectory constraints", _ABLE_WITH_CONSTRAINTS),
 }
 
 
-Feature: TypeAlias = Literal["conditional effects", "axioms", "durations", "temporal", "numbers"]
-"""`durations` are those that a table states for plain actions. `numbers` change and are read."""
+Extension: TypeAlias = Literal["temporal", "numbers", "soft goals", "constraints"]
+"""`numbers` change and are read. `soft goals` are preferences on the last state alone, and
+`constraints` are any other trajectory constraints, hard or soft."""
+Feature: TypeAlias = Literal["conditional effects", "axioms", "durations", Extension]
+"""`durations` are those that a table states for plain actions."""
 
 
 class Effect(NamedTuple):
@@ -196,6 +203,11 @@ class Model:
     """Added to the actions' costs. Under `maximizes`, a plan's cost is minus that sum."""
     time_cost: Fraction = Fraction(0)
     """Added to that sum for each unit of a temporal plan's makespan."""
+    constraints: tuple[Constraint, ...] = ()
+    """The hard ones. Those on the last state alone are part of `goal`."""
+    preferences: tuple[Preference, ...] = ()
+    penalties: Mapping[str, Fraction] = field(default_factory=dict)
+    """Added to that sum for each violated instance of the preferences with a name."""
     priced_from: "Model | None" = field(default=None, compare=False, repr=False)
     """The task with its `metric` as written, if that became the actions' costs."""
 
@@ -221,16 +233,23 @@ class Model:
             "durations": any(a.duration != ONE and not a.durative for a in self.actions),
             "temporal": self.temporal,
             "numbers": self.metric is not None or self.varying or any(map(self.varies, values)),
+            "soft goals": any(each.is_soft_goal for each in self.preferences),
+            "constraints": self.constraints or not all(p.is_soft_goal for p in self.preferences),
         }
         return frozenset(feature for feature, present in found.items() if present)
 
-    def refuse(self, feature: Literal["temporal", "numbers"], user: str, hint: str = "") -> None:
+    def refuse(self, feature: Extension, user: str, hint: str = "") -> None:
         """Raises `InputError` if the task has a feature that a command or an option cannot take."""
         if feature in self.features:
             raise self.refusal(feature, user, hint)
 
+    def refuse_constraints(self, user: str, hint: str = "") -> None:
+        """As `refuse`, for preferences and trajectory constraints of any kind."""
+        self.refuse("constraints", user, hint)
+        self.refuse("soft goals", user, hint)
+
     @staticmethod
-    def refusal(feature: Literal["temporal", "numbers"], user: str, hint: str = "") -> InputError:
+    def refusal(feature: Extension, user: str, hint: str = "") -> InputError:
         what, usual_hint = _REFUSED[feature]
         message = f"{user} cannot take {what}"
         return InputError([Diagnostic("unsupported", message, hint=hint or usual_hint)])
@@ -290,6 +309,9 @@ class Model:
     def is_static_literal(self, formula: Formula) -> bool:
         atom = formula.atom if isinstance(formula, Not) else formula
         return isinstance(atom, Atom) and self.is_static(atom)
+
+    def penalty(self, preference: str) -> Fraction:
+        return self.penalties.get(preference, Fraction(0))
 
     def capacity(self, resource: Atom) -> int:
         for pattern, capacity in self.capacities:

@@ -3,7 +3,7 @@
 It is also a tree: each action stands under the one that it prepares.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.model.request import Request
-from satplan.plans.replay import InvalidPlan, replay
+from satplan.plans.replay import InvalidPlan, Trace, replay
 from satplan.plans.schedule import CausalLink, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.temporal_net import EventNetwork
@@ -46,6 +46,13 @@ class Plan:
     """What each action is for."""
     maximizes: bool = False
     """Whether the task's metric, which `cost` is the value of, wants it great."""
+    violations: Mapping[str, int] | None = field(default=None, hash=False)
+    """How many instances of each violated preference it violates. None if the task has none."""
+
+    @property
+    def violated(self) -> tuple[str, ...]:
+        """The names of the preferences that it does not meet."""
+        return tuple(self.violations or ())
 
     @property
     def net(self) -> Schedule:
@@ -74,13 +81,13 @@ def checked_plan(
     most_steps = 0 if request.optimize == "steps" else request.horizon
     # Chains of repeats would add to the steps that were asked to be few.
     net = best_net(model, trace, None, most_steps, None if most_steps is None else False)
-    return _plan(model, net, trace.cost, engine, chunks)
+    return _plan(model, net, trace, engine, chunks)
 
 
 def checked_net(model: Model, net: Schedule, engine: str) -> Plan:
     """The plan of a de-ordering, of any task, run at its earliest times. Raises `InvalidPlan`."""
-    cost = Simulation(model, timed_steps(net.instances, net)).checked().cost
-    return _plan(model, net, cost, engine)
+    trace = Simulation(model, timed_steps(net.instances, net)).checked()
+    return _plan(model, net, trace, engine)
 
 
 @collector_paused()
@@ -95,10 +102,13 @@ def checked_events(
 
 
 def _plan(
-    model: Model, net: Schedule, cost: Fraction, engine: str, chunks: tuple[Chunk, ...] = ()
+    model: Model, net: Schedule, trace: Trace, engine: str, chunks: tuple[Chunk, ...] = ()
 ) -> Plan:
     names, chunks = tuple(action.name for action in net.actions), chunks or causal_chunks(net)
-    return Plan(names, cost, model.general_cost, engine, net, chunks, model.maximizes)
+    violations = trace.violations if model.preferences else None
+    return Plan(
+        names, trace.cost, model.general_cost, engine, net, chunks, model.maximizes, violations
+    )
 
 
 def causal_chunks(net: Schedule) -> tuple[Chunk, ...]:

@@ -3,8 +3,8 @@
 A causal link (Tate; McAllester and Rosenblitt) names the action that supplies a condition.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache
 from math import inf
@@ -26,6 +26,7 @@ from satplan.semantics.actions import Changes, Interpreter, Write
 from satplan.semantics.arithmetic import Undefined
 from satplan.semantics.queries import Binding
 from satplan.semantics.support import Literal, Support
+from satplan.semantics.trajectory import Course, Trajectory, violation_counts
 
 
 class Link(NamedTuple):
@@ -50,6 +51,10 @@ class Trace:
     changes: tuple[Changes, ...]
     """For each happening."""
     links: tuple[Link, ...]
+    violations: Mapping[str, int] = field(default_factory=dict)
+    """For each name of preferences that the plan does not meet, how many instances."""
+    kept: tuple[Course, ...] = ()
+    """The instances of the hard constraints, and of those in the preferences that it meets."""
 
 
 Clobberer: TypeAlias = tuple[int, str]
@@ -82,6 +87,18 @@ class InvalidPlan(Exception):
         return f"{who} needs {self.fact}"
 
 
+class BrokenConstraint(InvalidPlan):
+    """A hard constraint, as `fact`, which the action at `index` breaks if any one does."""
+
+    def __init__(self, index: int | None, action: str | None, fact: str, why: str) -> None:
+        super().__init__(index, action, fact)
+        self.args, self.why = (index, action, fact, why), why
+
+    def __str__(self) -> str:
+        by = "" if self.index is None else f" by action {self.index + 1}, {self.action}"
+        return f"the constraint {self.fact} is broken{by}: {self.why}"
+
+
 def replay(model: Model, steps: Sequence[Step]) -> Trace:
     """The trace of a plan that reaches the goal. Raises `InvalidPlan` for any other."""
     run = Replay(model, tuple(steps))
@@ -98,6 +115,9 @@ class Replay(Interpreter):
         self.steps, self._linked = steps, linked
         self.durations: dict[int, Fraction] = {}
         """What `?duration` stands for, in those steps that use it."""
+        self.joined: Container[int] = ()
+        """Steps that coincide with the next, so that no constraint sees the state between."""
+        self._trajectory = Trajectory(model, self.queries, self.state)
         self._links: list[Link] = []
         self._costs: list[Fraction] = []
         self._changes: list[Changes] = []
@@ -130,8 +150,11 @@ class Replay(Interpreter):
             atom, value = change
             writer = writers.get(change, writers[atom]) if writers else happening[0]
             self._last_changed_by[atom] = writer
+            self._trajectory.note(atom, writer)
             if self._linked and not isinstance(value, bool):
                 self._contributions.record(writer, atom, value, atom in overwritten)
+        if happening[-1] not in self.joined:
+            self._trajectory.observe()
         return changes
 
     def check(self, index: int) -> Fraction:
@@ -156,17 +179,34 @@ class Replay(Interpreter):
         self._link(needs, index)
         self._link_values(operands, index)
 
-    def finish(self, makespan: Fraction | None = None) -> Trace:
-        """The trace so far. Raises `InvalidPlan` unless the goal holds."""
+    def finish(
+        self, makespan: Fraction | None = None, times: Sequence[Fraction | int] | None = None
+    ) -> Trace:
+        """The trace so far. Raises `InvalidPlan` unless the goal and the hard constraints hold.
+
+        `times` are those of the initial state and of each happening, if they are not just counted.
+        """
+        breaches = self._trajectory.breaches(times)
+        for course, turn, why in (each for each in breaches if each.course.wish is None):
+            by = turn.by if turn else None
+            why = f"in the initial state, {why}" if turn and by is None else why
+            action = None if by is None else self.model.show_step(self.steps[by])
+            raise BrokenConstraint(by, action, course.show(self.model), why)
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
+        lost = {breach.course.wish for breach in breaches}
+        kept = [course for course in self._trajectory.courses if course.wish not in lost]
+        for (modality, operands, _, _), binding, _, _ in kept if self._linked else ():
+            if modality == "at end":
+                needs += self._proof(operands[0])(self.state, dict(binding), inf) or ()
         self._link(needs, None)
+        violated = violation_counts(self.model, breaches)
         total_time = len(self._costs) if makespan is None else makespan
         try:
-            cost = self.metric(sum(filter(None, self._costs), Fraction(0)), total_time)
+            cost = self.metric(sum(filter(None, self._costs), Fraction(0)), total_time, violated)
         except Undefined:
             raise InvalidPlan(None, None, "a value for the metric") from None
-        return Trace(self.steps, cost, tuple(self._changes), tuple(self._links))
+        return Trace(self.steps, cost, tuple(self._changes), tuple(self._links), violated, (*kept,))
 
     def _updating(self, step: Step) -> Iterator[tuple[Update, Binding]]:
         """As `firing`, for numeric effects."""

@@ -19,7 +19,7 @@ from typing import Generic, NamedTuple
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.conflicts import Interference, Span, interferences
-from satplan.plans.replay import InvalidPlan, Replay, Trace
+from satplan.plans.replay import BrokenConstraint, InvalidPlan, Replay, Trace
 from satplan.plans.schedule import Schedule
 from satplan.plans.shortfalls import Place, Shortfall
 from satplan.semantics.expressions import ticks
@@ -56,6 +56,8 @@ class Flaw(NamedTuple, Generic[Place]):
     changed_by: Place | None = None
     change: str | None = None
     numbers: Shortfall[Place] | None = None
+    broken: str | None = None
+    """If given, `fact` is a hard constraint, and this says why it does not hold."""
 
 
 def timed_steps(steps: Sequence[Step], schedule: Schedule) -> list[TimedStep]:
@@ -138,6 +140,9 @@ class Simulation:
         for first, second, fact, _ in self.interferences():
             at = self.instants[second if self.instants[first].kind == "literals" else first]
             raise self._invalid(at, f"{self.model.show(fact)} to itself")
+        if self.flaw and self.flaw.broken:
+            where = self._invalid(self.flaw.at, self.flaw.fact)
+            raise BrokenConstraint(where.index, where.action, where.fact, self.flaw.broken)
         if self.flaw:
             raise self._invalid(self.flaw.at, self.flaw.fact)
         assert self.trace
@@ -230,8 +235,13 @@ class Simulation:
                     if invariant not in closed:
                         run.check(invariant)
                 in_force.update(opened, closed)
-            trace = run.finish(self.makespan if self.model.temporal else None)
+            times = [Fraction(0), *(self.instants[at[0]].time for at in self.happenings)]
+            trace = run.finish(self.makespan, times) if self.model.temporal else run.finish()
             return replace(trace, steps=tuple([timed.step for timed in self.plan]))
+        except BrokenConstraint as broken:
+            culprit = None if broken.index is None else self.instants[broken.index]
+            self.flaw = Flaw(culprit, broken.fact, broken=broken.why)
+            return None
         except InvalidPlan as invalid:
             needy, cause = None, invalid.cause
             if invalid.index is not None:

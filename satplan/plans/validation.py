@@ -4,7 +4,7 @@ The lines become actions with times, whatever the task. One `Simulation` runs th
 are named by their lines.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -93,6 +93,13 @@ class Findings:
     """Whether the task has durative actions or timed literals."""
     maximizes: bool = False
     """Whether the metric wants `cost` great."""
+    violations: Mapping[str, int] | None = None
+    """As in `Plan`. None if the task has no preferences, or the plan does not replay."""
+
+    @property
+    def violated(self) -> tuple[str, ...]:
+        """The names of the preferences that the plan does not meet."""
+        return tuple(self.violations or ())
 
     @property
     def valid(self) -> bool:
@@ -167,10 +174,10 @@ class WrittenPlan:
 
         failure = None
         if run.flaw:
-            at, fact, culprit, change, numbers = run.flaw
+            at, fact, culprit, change, numbers, broken = run.flaw
             cause = located(culprit) if culprit else None
             placed = numbers.placed(located) if numbers else None
-            failure = Flaw(located(at) if at else None, fact, cause, change, placed)
+            failure = Flaw(located(at) if at else None, fact, cause, change, placed, broken)
         conflicts = []
         for first, second, atom, kind in islice(run.interferences(), MAX_CONFLICTS + 1):
             one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
@@ -190,6 +197,7 @@ class WrittenPlan:
             gap if gap and gap < GAP_TIME else None,
             temporal,
             self.model.maximizes,
+            run.trace.violations if run.trace and self.model.preferences else None,
         )
 
     def net(self) -> Schedule:

@@ -8,7 +8,8 @@ from satplan.plans.simulation import Flaw
 from satplan.plans.validation import Findings, Location, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.readers.report import counted
-from satplan.render.reports import plain
+from satplan.render.reports import plain, violations_data
+from satplan.render.text import violation_lines
 from satplan.semantics.snap import GAP_TIME
 
 MAX_NUMBERS = 12
@@ -35,6 +36,7 @@ def findings_data(findings: Findings) -> dict[str, Any]:
         "form": findings.form,
         "action_count": findings.action_count,
         "cost": plain(findings.cost),
+        **violations_data(findings.violations),
         **({"maximizes": True} if findings.maximizes else {}),
         **({} if findings.makespan is None else {"makespan": plain(findings.makespan)}),
         **({"narrow_gap": plain(findings.narrow_gap)} if findings.narrow_gap else {}),
@@ -71,7 +73,9 @@ def _location_data(location: Location | None) -> dict[str, Any]:
 def _failure_data(failure: Flaw[Location]) -> dict[str, Any]:
     culprit = failure.changed_by and _location_data(failure.changed_by) | {"fact": failure.change}
     numbers = _shortfall_data(failure.numbers) if failure.numbers else {}
-    return _location_data(failure.at) | {"fact": failure.fact, "last_changed_by": culprit} | numbers
+    broken = {"constraint": failure.fact, "reason": failure.broken} if failure.broken else {}
+    need = {"fact": failure.fact, "last_changed_by": culprit}
+    return _location_data(failure.at) | need | numbers | broken
 
 
 def _shortfall_data(numbers: Shortfall[Location]) -> dict[str, Any]:
@@ -97,6 +101,7 @@ def _verdict(findings: Findings) -> str:
         end = "" if findings.makespan is None else f", makespan {show_number(findings.makespan)}"
         sense = " (a metric to maximise)" if findings.maximizes else ""
         verdict = f"Valid: {size}, cost {show_number(findings.cost)}{sense}{end}."
+        verdict = "\n".join([verdict, *violation_lines(findings.violations)])
         if not findings.narrow_gap:
             return verdict
         return (
@@ -145,6 +150,9 @@ def _wrong_duration(wrong: WrongDuration) -> str:
 
 
 def _failure(failure: Flaw[Location]) -> list[str]:
+    if failure.broken:
+        culprit = f" by {_cited(failure.at)}{_when(failure.at)}" if failure.at else ""
+        return [f"  the constraint {failure.fact} is broken{culprit}", f"  {failure.broken}"]
     who = _cited(failure.at) if failure.at else "the goal"
     by, numbers = failure.changed_by, failure.numbers
     lines = _shortfall(numbers, failure.fact) if numbers else []

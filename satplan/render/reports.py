@@ -1,6 +1,6 @@
 """What a command has to say, for the command line and the service alike."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from sys import float_info
@@ -53,6 +53,10 @@ def timed_plan_data(schedule: Schedule) -> dict[str, Any]:
     return {"timed_plan": timed_lines(schedule)} if schedule.temporal else {}
 
 
+def violations_data(counts: Mapping[str, int] | None) -> dict[str, Any]:
+    return {} if counts is None else {"violated": list(counts), "violations": dict(counts)}
+
+
 def plan_data(plan: Plan) -> dict[str, Any]:
     return {
         "plan": list(plan.actions),
@@ -60,6 +64,7 @@ def plan_data(plan: Plan) -> dict[str, Any]:
         "steps": [list(step) for step in plan.steps],
         "step_count": len(plan.net.layers),
         "cost": plain(plan.cost),
+        **violations_data(plan.violations),
         **(_times_data(plan.schedule) if plan.schedule.timed else {}),
         "net": {"edges": edges_data(plan.net.edges, plan.schedule.temporal)},
         "engine": plan.engine,

@@ -10,7 +10,7 @@ from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import HEADLINES, Report, result_data
-from satplan.render.text import listed_actions, parallel_lines, plan_size, proven
+from satplan.render.text import listed_actions, parallel_lines, plan_size, proven, violation_lines
 
 if TYPE_CHECKING:
     from satplan.explaining.explanation import Chain
@@ -52,14 +52,16 @@ def result_text(result: Result, explain: bool = False, timeline: bool = False) -
     if result.status == "internal_error":
         lines += [f"Internal error: {result.reason}.", f"This plan holds: {plan_size(plan)}."]
     else:
-        lines += [f"Solved: {plan_size(plan)}.", *_proofs(result, plan)]
+        lines += [f"Solved: {plan_size(plan)}.", *violation_lines(plan.violations)]
+        lines += _proofs(result, plan)
     if plan.actions:
         lines += ["", "In order:", *listed_actions(plan)]
         if not plan.schedule.temporal:
             lines += parallel_lines(plan)
         lines += _details(plan, explain, timeline)
     for place, further in enumerate(result.further_plans, 2):
-        lines += ["", f"Solution {place}: {plan_size(further)}.", *listed_actions(further)]
+        lines += ["", f"Solution {place}: {plan_size(further)}."]
+        lines += [*violation_lines(further.violations), *listed_actions(further)]
         lines += _details(further, explain, timeline)
     return "\n".join(lines)
 

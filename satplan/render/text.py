@@ -1,6 +1,6 @@
 """Numbers and plans as people read them, and the plan file that other tools read."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 
@@ -45,6 +45,13 @@ def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
     """Without stated costs, the least cost is only the fewest actions again."""
     words = _LEAST | ({"cost": "greatest value of the metric"} if plan.maximizes else {})
     return [words[measure] for measure in measures if measure != "cost" or plan.general_cost]
+
+
+def violation_lines(counts: Mapping[str, int] | None) -> list[str]:
+    if not counts:
+        return [] if counts is None else ["Every preference is met."]
+    names = [name if count == 1 else f"{name} ({count} times)" for name, count in counts.items()]
+    return [f"Violated: {', '.join(names)}."]
 
 
 def listed_actions(plan: Plan) -> list[str]:

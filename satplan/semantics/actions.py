@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cache
 from typing import NamedTuple, TypeAlias
 
+from satplan.model.constraints import violations
 from satplan.model.formulas import And, Atom, Formula
 from satplan.model.lifted import Effect, Model, Step
 from satplan.model.numeric import (
@@ -173,13 +174,20 @@ class Interpreter:
     def at_goal(self) -> bool:
         return self._goal()(self.state, {})
 
-    def metric(self, costs: Fraction, total_time: Fraction | int) -> Fraction:
+    def metric(
+        self, costs: Fraction, total_time: Fraction | int, violated: Mapping[str, int] = {}
+    ) -> Fraction:
         """The cost of a plan that has led here, given the sum of its actions' costs."""
         model = self.model
         if model.metric is None:
             total = model.base_cost + costs + model.time_cost * total_time
+            total += sum(model.penalty(name) * count for name, count in violated.items())
             return -total if model.maximizes else total
-        return value_of(model.metric, {**self.state.numbers, TOTAL_TIME: Fraction(total_time)}, {})
+        totals = {
+            violations(name): Fraction(violated.get(name, 0)) for name, *_ in model.preferences
+        }
+        totals[TOTAL_TIME] = Fraction(total_time)
+        return value_of(model.metric, {**self.state.numbers, **totals}, {})
 
     def unmet(self, step: Step | None) -> Unmet | None:
         """What keeps the action from running now; or for None, what the goal lacks."""

@@ -132,11 +132,10 @@ def test_mistakes_are_errors_with_hints(sources, mention):
         (task("(:process swim)"), "processes"),
         (task("(:axiom :context (q) :implies (not (p)))"), "negation"),
         ([Source("output.sas", "begin_version\n3\nend_version\n")], "SAS+"),
-        (task(goal="(preference dry (p))"), "preferences"),
-        (task(problem="(:constraints (always (p)))"), "constraints"),
+        (task(goal="(or (q) (preference dry (p)))"), "preferences"),
+        (task(problem="(:constraints (hold-after 1 (p)))"), "constraints"),
         (task("(:functions (home) - pad)"), "object fluents"),
         (task(action(effect="(increase (fee ?a) (* #t 2))"), "(= (fee a) 1)"), "continuous"),
-        (task(problem="(:metric minimize (is-violated dry))"), "preferences"),
     ],
 )
 def test_features_beyond_classical_planning_are_named(sources, feature):

@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from satplan.model.constraints import Modality
 from satplan.model.formulas import (
     EQUALITY,
     TRUE,
@@ -28,6 +29,7 @@ _FORMS = {
     "forall": "(forall (VARIABLES) CONDITION)",
 }
 _CONNECTIVES = frozenset({"and", "or", "imply"})
+_MODAL = frozenset({*get_args(Modality), "always-within", "hold-during", "hold-after"})
 _SPECIAL = frozenset({EQUALITY, "and", "or", *_FORMS})
 
 
@@ -135,7 +137,11 @@ class ConditionReader:
     def _is_refused(self, group: Group) -> bool:
         keyword, place = head(group), Place(self.document, group)
         if keyword == "preference":
-            place.unsupported("preferences", "make it a plain condition, or remove it")
+            hint = "state it in `:goal` or `:constraints`, inside nothing but `and` and `forall`"
+            place.unsupported("preferences inside conditions", hint)
+        elif keyword in _MODAL and isinstance(group[-1], list):
+            hint = "state it in `:constraints`, inside nothing but `and`, `forall` and `preference`"
+            place.unsupported("modal operators inside conditions", hint)
         elif keyword == "when":
             place.error("`when` belongs in an effect", "in a condition, write `imply`")
         else:

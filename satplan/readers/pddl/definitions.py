@@ -12,12 +12,14 @@ DEFINITION = re.compile(r"^[ \t\ufeff]*+\([ \t]*+define\b", re.IGNORECASE | re.M
 _SECTIONS = {
     "domain": (
         *(":requirements", ":types", ":constants", ":predicates", ":functions"),
-        *(":action", ":durative-action", ":derived", ":axiom"),
+        *(":action", ":durative-action", ":derived", ":axiom", ":constraints"),
     ),
-    "problem": (":domain", ":requirements", ":objects", ":init", ":goal", ":metric", ":length"),
+    "problem": (
+        *(":domain", ":requirements", ":objects", ":init", ":goal", ":constraints"),
+        *(":metric", ":length"),
+    ),
 }
 _UNSUPPORTED_SECTIONS = {
-    ":constraints": ("trajectory constraints", "state them as preconditions"),
     ":process": ("processes", "state the change as an `:action`"),
     ":event": ("events", "state the change as an `:action`"),
     ":timeless": ("timeless facts", "move them to `:init`"),

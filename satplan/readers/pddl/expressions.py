@@ -2,8 +2,16 @@
 
 from fractions import Fraction
 
+from satplan.model.constraints import IS_VIOLATED, UNNAMED, counts_violations, violations
 from satplan.model.formulas import Atom
-from satplan.model.numeric import DURATION, OPERATORS, TOTAL_TIME, Arithmetic, Expression
+from satplan.model.numeric import (
+    DURATION,
+    OPERATORS,
+    TOTAL_TIME,
+    Arithmetic,
+    Expression,
+    function_terms,
+)
 from satplan.readers.numbers import number
 from satplan.readers.pddl.syntax import Place, head
 from satplan.readers.pddl.vocabulary import Declarations, Variables
@@ -45,9 +53,9 @@ class ExpressionReader:
             return _ONE if deep else self._arithmetic(place.at(node), depth)
         if self._metric and node in (TOTAL_TIME.name, [TOTAL_TIME.name]):
             return TOTAL_TIME
-        if self._metric and head(node) == "is-violated":
-            place.unsupported("preferences", "make them plain conditions, or remove them")
-        elif node == "#t":
+        if head(node) == IS_VIOLATED and IS_VIOLATED not in self._declarations.functions:
+            return self._violations(place)
+        if node == "#t":
             place.unsupported("continuous effects", "change the number at the start or the end")
         elif node == "?duration" and node not in self._scope:
             if self._timed:
@@ -80,6 +88,21 @@ class ExpressionReader:
             hint = "write `(total-time)`" if self._metric else "use a number or a function"
             place.error("`?duration` has a meaning only in a `:durative-action`", hint)
 
+    def _violations(self, place: Place) -> Expression:
+        known = self._declarations.preferences
+        match node := place.node:
+            case _ if not self._metric:
+                place.error(f"`{IS_VIOLATED}` belongs in the metric", "test the condition itself")
+            case [_, str(name)] if name in known:
+                return violations(name)
+            case [_, str(name)] if isinstance(node, list):
+                advice = f"add `(preference {name} ...)` to `:goal` or `:constraints`"
+                message = f"no preference is named `{name}`"
+                place.at(node, 1).unknown(message, name, known.keys() - {UNNAMED}, advice)
+            case _:
+                place.expected(f"`({IS_VIOLATED} NAME)`", "name one preference")
+        return _ONE
+
     def _arithmetic(self, place: Place, depth: int) -> Expression:
         operator, count = OPERATORS[head(place.group)], len(place.group) - 1
         if not (count == 2 or (count == 1 if operator == "-" else count > 2 and operator != "/")):
@@ -96,4 +119,7 @@ class ExpressionReader:
         operands = [self.expression(inner, depth + 1) for inner in places]
         if operator == "/" and operands[1] == 0:
             place.item(2).error("this divides by zero", "check the order of the two values")
+        if operator == "/" and any(map(counts_violations, function_terms(operands[1]))):
+            hint = "multiply by a weight instead"
+            place.item(2).unsupported(f"divisions by `{IS_VIOLATED}`", hint)
         return Arithmetic(operator, tuple(operands))

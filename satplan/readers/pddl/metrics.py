@@ -8,6 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import prod
 
+from satplan.model.constraints import counts_violations
 from satplan.model.directions import sign, signs_of
 from satplan.model.formulas import TRUE, And, Atom, Signature
 from satplan.model.lifted import Action, Case, Model
@@ -53,7 +54,9 @@ def repriced(model: Model) -> Model:
     total = {term: value for term, value in written.functions.items() if term.name == TOTAL_COST}
     plain = replace(model, actions=tuple(actions), functions={**total, **model.functions})
     return with_metric(
-        replace(plain, base_cost=_ZERO, priced_from=None), written.metric, model.maximizes
+        replace(plain, base_cost=_ZERO, penalties={}, priced_from=None),
+        written.metric,
+        model.maximizes,
     )
 
 
@@ -68,6 +71,7 @@ def _kept(model: Model, metric: Expression) -> Model:
         metric = mapped(metric, lambda term: _ACTIONS if term == TOTAL_TIME else term)
     comparisons, goal = dict(model.comparisons), model.goal
     terms = [term for term in function_terms(metric) if term != TOTAL_TIME]
+    terms = [term for term in terms if not counts_violations(term)]
     needed: list[Expression] = [term for term in terms if term not in model.functions]
     needed += [
         Arithmetic("/", (_ONE, divisor)) for divisor in divisors(metric) if divisor not in by_time
@@ -82,7 +86,12 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
         return None
     base, each_action = weights.pop(_CONSTANT, _ZERO), weights.pop(TOTAL_TIME, _ZERO)
     reset = (at.atom in weights for at in model.timed_literals if at.value is not None)
-    if each_action < 0 or weights.keys() - model.functions or any(reset):
+    penalties = {term.args[0]: weights.pop(term) for term in [*weights] if counts_violations(term)}
+    if (
+        min([each_action, *penalties.values()]) < 0
+        or weights.keys() - model.functions
+        or any(reset)
+    ):
         return None
     time_cost, each_action = (each_action, _ZERO) if model.temporal else (_ZERO, each_action)
     functions, weighed = dict(model.functions), {term.signature for term in weights}
@@ -112,7 +121,12 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
                 )
         actions.append(action._replace(cost=(Case(tuple(costs) or (_ZERO,)),)))
     return replace(
-        model, actions=tuple(actions), functions=functions, base_cost=base, time_cost=time_cost
+        model,
+        actions=tuple(actions),
+        functions=functions,
+        base_cost=base,
+        time_cost=time_cost,
+        penalties=penalties,
     )
 
 
@@ -168,7 +182,7 @@ def _linear(model: Model, expression: Expression) -> _Weights | None:
     if isinstance(expression, Fraction):
         return {_CONSTANT: expression}
     if isinstance(expression, Atom):
-        if expression == TOTAL_TIME or model.varies(expression):
+        if expression == TOTAL_TIME or counts_violations(expression) or model.varies(expression):
             return {expression: _ONE}
         return {_CONSTANT: model.functions[expression]} if expression in model.functions else None
     operator, operands = expression

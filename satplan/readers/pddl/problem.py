@@ -3,11 +3,11 @@
 from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.formulas import EQUALITY, TRUE, Atom, Formula
+from satplan.model.formulas import EQUALITY, Atom
 from satplan.model.lifted import TimedLiteral
 from satplan.model.numeric import Expression
 from satplan.readers.numbers import number
-from satplan.readers.pddl.conditions import ConditionReader
+from satplan.readers.pddl.constraints import ConstraintReader
 from satplan.readers.pddl.definitions import Definition
 from satplan.readers.pddl.expressions import ExpressionReader
 from satplan.readers.pddl.numeric_hints import ASSIGNMENTS
@@ -20,15 +20,15 @@ _UNCERTAIN = ("oneof", "unknown", "or", "probabilistic")
 class ProblemDefinition(NamedTuple):
     init: tuple[Atom, ...]
     functions: dict[Atom, Fraction]
-    goal: Formula
     timed_literals: tuple[TimedLiteral, ...] = ()
     metric: Expression | None = None
     maximizes: bool = False
 
 
 def read_problem(
-    problem: Definition, domain_name: str, vocabulary: Declarations
+    problem: Definition, domain_name: str, vocabulary: Declarations, wanted: ConstraintReader
 ) -> ProblemDefinition:
+    """The goal and the constraints go to `wanted`."""
     vocabulary.in_problem = True
     _check_domain_name(problem, domain_name)
     state = _InitialState(vocabulary)
@@ -37,10 +37,13 @@ def read_problem(
     state.check_denials()
     if not problem.all(":init"):
         problem.place.error("the problem has no `:init`", "write `(:init)` if nothing holds")
-    goal, metric = _goal(problem, vocabulary), _metric(problem, vocabulary)
+    _read_goal(problem, wanted)
+    for section in problem.all(":constraints"):
+        wanted.read_constraints(section)
+    metric = _metric(problem, vocabulary)
     timed = sorted(state.timed.values(), key=lambda literal: literal.time)
     values = {Atom(TOTAL_COST): Fraction(0)} | state.values
-    return ProblemDefinition(tuple(state.facts), values, goal, tuple(timed), *metric)
+    return ProblemDefinition(tuple(state.facts), values, tuple(timed), *metric)
 
 
 def _check_domain_name(problem: Definition, domain_name: str) -> None:
@@ -53,16 +56,15 @@ def _check_domain_name(problem: Definition, domain_name: str) -> None:
         )
 
 
-def _goal(problem: Definition, vocabulary: Declarations) -> Formula:
+def _read_goal(problem: Definition, wanted: ConstraintReader) -> None:
     section = problem.single(":goal")
     if section is None:
         problem.place.error("the problem has no `:goal`", "add `(:goal CONDITION)`")
-        return TRUE
+        return
     if len(section.group) != 2:
         section.error("`:goal` takes one condition", "join several parts with `(and ...)`")
-    reader = ConditionReader(vocabulary, section.document)
-    parts = [reader.condition(section.group, index, {}) for index in range(1, len(section.group))]
-    return parts[0] if parts else TRUE
+    for index in range(1, len(section.group)):
+        wanted.read_goal(section.item(index))
 
 
 def _metric(problem: Definition, vocabulary: Declarations) -> tuple[Expression | None, bool]:

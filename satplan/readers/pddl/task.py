@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, Atom, occurrences
+from satplan.model.constraints import UNNAMED, counts_violations
+from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Model
+from satplan.model.numeric import Expression, function_terms
 from satplan.model.source import Source
 from satplan.readers.markdown import unfenced
 from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
+from satplan.readers.pddl.constraints import ConstraintReader
 from satplan.readers.pddl.definitions import (
     DEFINITION,
     check_requirements,
@@ -20,7 +23,7 @@ from satplan.readers.pddl.syntax import Document, Place
 from satplan.readers.pddl.vocabulary import TOTAL_COST, Declarations
 from satplan.readers.report import Page, Reporter
 
-_NO_PROBLEM = ProblemDefinition((), {}, TRUE)
+_NO_PROBLEM = ProblemDefinition((), {})
 
 
 class PddlTask(NamedTuple):
@@ -47,7 +50,10 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     vocabulary = Declarations(domain, posed)
     written = read_actions(domain.all(":action", ":durative-action"), vocabulary)
     axioms = read_axioms(domain.all(":derived", ":axiom"), vocabulary)
-    problem = read_problem(posed, domain.name, vocabulary) if posed else _NO_PROBLEM
+    wanted = ConstraintReader(vocabulary, domain.place.document)
+    for section in domain.all(":constraints"):
+        wanted.read_constraints(section)
+    problem = read_problem(posed, domain.name, vocabulary, wanted) if posed else _NO_PROBLEM
     vocabulary.report_mismatches()
     model = Model(
         name=(posed or domain).name,
@@ -55,7 +61,9 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
         types=vocabulary.hierarchy.listing(),
         actions=tuple(each.action for each in written),
         init=problem.init,
-        goal=problem.goal,
+        goal=wanted.goal,
+        constraints=tuple(wanted.hard),
+        preferences=tuple(wanted.preferences),
         axioms=axioms,
         functions=problem.functions,
         comparisons=vocabulary.comparisons,
@@ -64,13 +72,25 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     durations = [term for each in written for term in each.duration_terms]
     if posed:
         _check_values([*vocabulary.numbers_read, *durations], model)
-    model = with_metric(model, problem.metric, problem.maximizes)
+    metric = wanted.with_unnamed(problem.metric, problem.maximizes)
+    model = with_metric(model, metric, problem.maximizes)
+    if posed and not report.failed:
+        _check_weights(vocabulary, metric)
     if posed and not (model.general_cost or report.failed):
         _check_costs(written, model)
     _check_remembered(written, model)
     _check_late_bounds(written, model)
     arities = {name: len(symbol.types) for name, symbol in vocabulary.predicates.items()}
     return PddlTask(model, arities, posed is not None)
+
+
+def _check_weights(vocabulary: Declarations, metric: Expression | None) -> None:
+    """A metric may leave out some preferences on purpose, but hardly all."""
+    if vocabulary.preferences and not any(map(counts_violations, function_terms(metric))):
+        name, place = next(iter(vocabulary.preferences.items()))
+        hint = f"count them in the metric, as in `(:metric minimize (is-violated {name}))`"
+        hint = "add a `:metric`, in which each then counts 1" if name == UNNAMED else hint
+        place.add("warning", "no metric counts the preferences, so plans need not meet any", hint)
 
 
 def _check_costs(actions: list[WrittenAction], model: Model) -> None:

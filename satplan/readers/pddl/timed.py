@@ -12,7 +12,7 @@ from satplan.readers.pddl.numeric_hints import ASSIGNMENTS
 from satplan.readers.pddl.syntax import Group, Node, Place, Time, head, mentions, time_of
 from satplan.readers.pddl.vocabulary import Variables
 
-_CONNECTIVES = ("or", "not", "imply", "exists", "when", "preference")
+_CONNECTIVES = ("or", "not", "imply", "exists", "when")
 
 
 class TimedCondition(NamedTuple):
@@ -90,6 +90,9 @@ class TimedReader:
                 case list() if time := time_of(node):
                     formula = self._quantified(place.at(node, 2), scope, foralls, depth)
                     yield TimedCondition(time, formula, place)
+                case ["preference", *_] if _has_times(node):
+                    hint = "state it in `:goal` or `:constraints`"
+                    place.unsupported("preferences inside conditions", hint)
                 case _ if _has_times(node) and head(node) in _CONNECTIVES:
                     feature = f"timed conditions inside `{head(node)}`"
                     place.unsupported(feature, "put `at start`, `over all` or `at end` outside it")

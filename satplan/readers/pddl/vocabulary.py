@@ -60,6 +60,8 @@ class Declarations:
         self.comparisons: dict[str, Comparison] = {}
         self.numbers_read: list[tuple[Atom, Place]] = []
         """The function terms in comparisons, in the values of effects and in the metric."""
+        self.preferences: dict[str, Place] = {}
+        """Where each name of a preference is first given."""
         self.has_problem = problem is not None
         self.in_problem = False
         self.in_durative = False
