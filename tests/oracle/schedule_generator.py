@@ -2,6 +2,7 @@
 
 from random import Random
 
+from oracle.numeric import parsed, written
 from oracle.schedules import TICK, ScheduleTask, in_turn
 from oracle.trajectories import BINARY_KINDS, KINDS
 
@@ -69,7 +70,8 @@ class Draft:
         relation, *limits = rng.choice(
             [(">=", 1, 2), ("<=", 1, 4), (">", 0, 1), ("<", 2, 5)] * 2 + [("=", 0, 3)]
         )
-        return f"({relation} {left} {other if other != left and self.chance(0.2) else rng.randint(*limits)})"
+        right = other if other != left and self.chance(0.2) else rng.randint(*limits)
+        return f"({relation} {left} {right})"
 
     def condition(self):
         if self.chance(0.12):
@@ -355,7 +357,14 @@ def _all(parts):
 
 
 def _at(time, parts):
-    return [f"({time} {part})" for part in parts if part != "(and)"]
+    """VAL wants a `when` outside its times."""
+    return [
+        "(when ({0} {2}) ({0} {3}))".format(time, *map(written, parsed(part)))
+        if part.startswith("(when")
+        else f"({time} {part})"
+        for part in parts
+        if part != "(and)"
+    ]
 
 
 def _described(state):

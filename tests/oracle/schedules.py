@@ -17,7 +17,7 @@ from oracle.trajectories import Constraint
 TICK = Fraction(1, 100)
 DURATION = ("the-duration",)
 LONGEST, MOST_AT_ONCE, MOST_NODES, LARGEST = 8, 3, 2500, 15
-"""The limits of the search: ticks of an action, running actions, nodes, and the size of a number."""
+"""The search's limits: ticks of an action, running actions, nodes, and the size of a number."""
 
 
 class Verdict(NamedTuple):
@@ -312,4 +312,6 @@ def _events(part):
 def _at(word, node):
     if node[0] == "and":
         return ("and", *(_at(word, part) for part in node[1:]))
+    if node[0] == "when":
+        return ("when", node[1][2], node[2][2]) if node[1][1] == word else ("and",)
     return node[2] if node[1] == word else ("and",)

@@ -1,4 +1,4 @@
-"""PDDL 3's constraints on a sequence of states: as they are defined, and followed state by state."""
+"""The constraints of PDDL 3 on a sequence of states: as defined, and followed state by state."""
 
 from fractions import Fraction
 from itertools import groupby
