@@ -12,7 +12,7 @@ from satplan.model.source import Source
 from satplan.plans.deordering import Edge
 from satplan.plans.levels import Level, named_levels
 from satplan.plans.reordering import Optimality
-from satplan.plans.schedule import Activity, CausalLink, Schedule
+from satplan.plans.schedule import Activity, CausalLink, Closure, Schedule
 from satplan.readers import read_source
 from satplan.readers.net import TEMPORAL_VERSION, damaged, read_net
 from satplan.render.files import write_text
@@ -90,6 +90,9 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
     """A net that was saved as JSON. Raises `InputError`."""
     source = path if isinstance(path, Source) else read_source(path)
     data = read_net(source)
+    closed: dict[str, list[Closure]] = {}
+    for resource, start, end in data["closed"]:
+        closed.setdefault(resource, []).append(Closure(start, end))
     loaded = ProceduralNet(
         data["title"],
         tuple(starmap(Activity, data["actions"])),
@@ -99,13 +102,15 @@ def load_net(path: PathLike | Source) -> ProceduralNet:
         data["timed"],
         data["version"] == TEMPORAL_VERSION,
         levels=tuple(starmap(_level, data["levels"])),
+        closed={resource: tuple(spans) for resource, spans in closed.items()},
     )
     try:
         if any(times.slack < 0 for times in loaded.times):
             raise damaged(source, "an action cannot start by its deadline")
     except ValueError as contradiction:
         raise damaged(source, str(contradiction)) from None
-    for resource, units in loaded.lanes.items():
+    # A temporal net's capacities only count the rows that were in use.
+    for resource, units in () if loaded.temporal else loaded.lanes.items():
         if len(units) > loaded.capacities[resource]:
             raise damaged(source, f"its times exceed the capacity of `{resource}`")
     return loaded

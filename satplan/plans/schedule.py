@@ -9,6 +9,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
+from heapq import heappop, heappush
 from itertools import accumulate, groupby, islice, repeat
 from operator import add
 from typing import NamedTuple
@@ -41,6 +42,14 @@ class CausalLink(NamedTuple):
     fact: str
 
 
+class Closure(NamedTuple):
+    """A span of time in which a calendar keeps a resource from being used."""
+
+    start: Fraction
+    end: Fraction | None
+    """None if it never opens again."""
+
+
 class Times(NamedTuple):
     """An action's times. A start between `earliest` and `latest` does not delay the end."""
 
@@ -70,6 +79,8 @@ class Schedule:
     instances: tuple[Step, ...] = field(default=(), compare=False)
     """The actions, as instances of the model's. A saved net does not have them."""
     levels: tuple[Level, ...] = ()
+    closed: Mapping[str, tuple[Closure, ...]] = field(default_factory=dict)
+    """For each resource with a calendar, in order of time. They are shown, and move no action."""
 
     @cached_property
     def layers(self) -> tuple[tuple[int, ...], ...]:
@@ -137,14 +148,18 @@ class Schedule:
     def lanes(self) -> dict[str, list[list[int]]]:
         """For each resource, the fewest units that serve its users at their earliest times."""
         lanes: dict[str, list[list[int]]] = {resource: [] for resource in self.capacities}
+        busy: defaultdict[str, list[tuple[Fraction, int]]] = defaultdict(list)
+        free: defaultdict[str, list[int]] = defaultdict(list)
         for action in self.by_start:
-            start = self.times[action].earliest
+            start, finish, _, _ = self.times[action]
             for resource in self.actions[action].uses:
-                free = (unit for unit in lanes[resource] if self.times[unit[-1]].finish <= start)
-                if unit := next(free, None):
-                    unit.append(action)
-                else:
-                    lanes[resource].append([action])
+                while busy[resource] and busy[resource][0][0] <= start:
+                    heappush(free[resource], heappop(busy[resource])[1])
+                if not free[resource]:
+                    free[resource].append(len(lanes[resource]))
+                    lanes[resource].append([])
+                lanes[resource][unit := heappop(free[resource])].append(action)
+                heappush(busy[resource], (finish, unit))
         return lanes
 
     def course(self, level: Level) -> list[tuple[Fraction, Fraction, list[int]]]:

@@ -16,6 +16,7 @@ from typing import TypeVar, cast
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, Joint, Reason, Reasons, conflict_order, read_links
+from satplan.plans.lanes import with_resources
 from satplan.plans.levels import When, levels_of
 from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
 from satplan.plans.schedule import Activity, CausalLink, Schedule, named_links
@@ -87,7 +88,7 @@ class EventNetwork:
             reason: Reason = "interferes" if tied[source, target] else "protects"
             return Edge(source, target, reason, facts[source, target])
 
-        return self._by_action(times, tied, edge)
+        return with_resources(self._instants.temporal, self._by_action(times, tied, edge))
 
     def _best_replay(self) -> Trace:
         for rounded in round, ceil, floor:

@@ -51,20 +51,23 @@ def read_net(source: Source) -> dict[str, Any]:
         message += f"and satplan reads {VERSION} and {TEMPORAL_VERSION}"
         raise InputError.saying(message, hint, source.name)
     whole = {"title": str, "timed": bool, "capacities": dict}
-    whole |= {"actions": list, "edges": list, "links": list, "levels": list}
-    data.setdefault("levels", [])
+    whole |= {"actions": list, "edges": list, "links": list, "levels": list, "closed": list}
+    data = {"levels": [], "closed": []} | data
     for name, kind in whole.items():
         if not isinstance(data.get(name), kind):
             raise damaged(source, f"`{name}` is missing or of the wrong type")
     if not all(type(units) is int and units > 0 for units in data["capacities"].values()):
         raise damaged(source, "a capacity is not a whole number above 0")
     checks = _entry_checks(data)
-    for name in "actions", "edges", "links", "levels":
+    for name in "actions", "edges", "links", "levels", "closed":
         data[name] = _rows(source, name, data[name], checks[name])
     for place, level in enumerate(data["levels"]):
         level[2] = _rows(source, f"levels[{place}].changes", level[2], checks["changes"])
         if not level[2] or not _follows_plan(level[2], data["version"]):
             raise damaged(source, f"`levels[{place}].changes` does not follow the plan")
+    for place, (_, start, end) in enumerate(data["closed"]):
+        if end is not None and end < start:
+            raise damaged(source, f"`closed[{place}]` ends before it starts")
     for place, (earlier, later, *_) in enumerate(data["edges"]):
         if earlier == later:
             raise damaged(source, f"`edges[{place}]` joins an action to itself")
@@ -117,8 +120,11 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
     def duration(value: Any) -> bool:
         return amount(value) and value >= 0
 
+    def resource(value: Any) -> bool:
+        return text(value) and value in data["capacities"]
+
     def resources(value: Any) -> bool:
-        return isinstance(value, list) and all(text(r) and r in data["capacities"] for r in value)
+        return isinstance(value, list) and all(map(resource, value))
 
     def optional(check: _Check) -> _Check:
         return lambda value: value is None or check(value)
@@ -129,6 +135,7 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
         "links": {"from": optional(action), "to": optional(action), "fact": text},
         "levels": {"term": text, "initial": optional(amount), "changes": lambda v: type(v) is list},
         "changes": {"action": action, "value": amount},
+        "closed": {"resource": resource, "start": duration, "end": optional(duration)},
     }
     if data["version"] == TEMPORAL_VERSION:
         checks["actions"] |= {"release": duration, "deadline": optional(duration)}

@@ -49,12 +49,21 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
         "step_count": len(schedule.layers),
         "actions": actions,
         "capacities": dict(schedule.capacities),
+        **({"closed": _closed_data(schedule)} if schedule.closed else {}),
         "edges": edges_data(schedule.edges, schedule.temporal),
         "links": [
             {"from": source, "to": target, "fact": fact} for source, target, fact in schedule.links
         ],
         **({"levels": list(map(_level_data, schedule.levels))} if schedule.levels else {}),
     }
+
+
+def _closed_data(schedule: Schedule) -> list[dict[str, Any]]:
+    return [
+        {"resource": resource, "start": plain(start), "end": plain(end)}
+        for resource, spans in schedule.closed.items()
+        for start, end in spans
+    ]
 
 
 def _level_data(level: Level) -> dict[str, Any]:

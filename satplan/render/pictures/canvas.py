@@ -37,6 +37,7 @@ _STYLE = """
 .satplan .action:hover .box{stroke:#111}
 .satplan .grid{stroke:#dfe4ea}
 .satplan .band{fill:#f4f6f8}
+.satplan .shade{fill:#c9cfd6}
 """
 
 

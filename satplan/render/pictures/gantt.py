@@ -1,9 +1,10 @@
 """The Gantt chart: a lane for each resource, and then a row for each action with its slack."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
+from satplan.model.numeric import show_number
 from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
 from satplan.render.pictures import canvas
@@ -20,7 +21,11 @@ KEY = "red: critical | a line after a bar is its slack"
 
 def gantt_svg(schedule: Schedule, levels: Sequence[Level] = ()) -> str:
     canvas.check_size(len(schedule.actions))
-    captions = {name: name if n == 1 else f"{name} ×{n}" for name, n in schedule.capacities.items()}
+    # The rows of a number in a temporal net are not its units.
+    captions = {
+        name: name if units == 1 or schedule.temporal else f"{name} ×{units}"
+        for name, units in schedule.capacities.items()
+    }
     room = max(ROOM if levels else 0, *map(width_of, ["Resources", *captions.values()]))
     axis = _time_axis(schedule, room)
     width, y, front = panels(schedule, levels, axis)
@@ -32,6 +37,7 @@ def gantt_svg(schedule: Schedule, levels: Sequence[Level] = ()) -> str:
     for resource, units in schedule.lanes.items():
         height = ROW * max(len(units), 1)
         bands.append(canvas.rectangle(0, y, axis.end + 4, height, "band"))
+        bands += _shades(schedule, resource, axis, y, height)
         front.append(canvas.label(4, y + 15, captions[resource], "lane"))
         for place, unit in enumerate(units):
             front += [_in_lane(schedule, action, axis, y + ROW * place) for action in unit]
@@ -44,7 +50,8 @@ def gantt_svg(schedule: Schedule, levels: Sequence[Level] = ()) -> str:
         front.append(_in_row(schedule, action, axis, y))
         y += ROW
     grid = [line for top, bottom in pairwise([*axes, y]) for line in axis.grid(top, bottom)]
-    return canvas.picture(schedule, KEY, max(width, axis.right), y, [*bands, *grid, *front])
+    key = KEY + " | grey in a lane: closed" * bool(schedule.closed)
+    return canvas.picture(schedule, key, max(width, axis.right), y, [*bands, *grid, *front])
 
 
 def _time_axis(schedule: Schedule, room: float) -> TimeAxis:
@@ -59,6 +66,19 @@ def _time_axis(schedule: Schedule, room: float) -> TimeAxis:
         for action, times in enumerate(schedule.times)
     ]
     return TimeAxis(schedule, max([room, *overhangs]), length)
+
+
+def _shades(
+    schedule: Schedule, resource: str, axis: TimeAxis, top: float, height: float
+) -> Iterator[str]:
+    for start, end in schedule.closed.get(resource, ()):
+        if start < schedule.makespan:
+            left = axis.x(start)
+            right = axis.end if end is None else axis.x(min(end, schedule.makespan))
+            tip = f"{resource} is closed from {show_number(start)} "
+            tip += "on" if end is None else f"to {show_number(end)}"
+            shade = canvas.rectangle(left, top, right - left, height, "shade")
+            yield canvas.group("closed", tip, [shade])
 
 
 def _in_row(schedule: Schedule, action: int, axis: TimeAxis, top: float) -> str:

@@ -26,7 +26,7 @@ SCREEN = 1400
 """A chart that would be longer than this, and is not broad, runs down the page instead."""
 KEY = "red: critical | arrows: solid enables, dashed protects or interferes, dotted resource"
 TEMPORAL_KEY = (
-    "red: critical | solid enables, dashed protects or interferes | "
+    "red: critical | solid enables, dashed protects or interferes, dotted resource | "
     "arrows go end to start, or SS start to start, EE end to end, SE start to end"
 )
 
