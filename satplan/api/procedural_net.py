@@ -1,7 +1,8 @@
 """The procedural net (Sacerdoti) that callers get: it prints, draws, saves and loads itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
+from datetime import date
 from fractions import Fraction
 from itertools import starmap
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from satplan.api.loading import PathLike
 from satplan.model.request import UsageError
 from satplan.model.source import Source
+from satplan.plans.dates import Unit, dates_from
 from satplan.plans.deordering import Edge
 from satplan.plans.levels import Level, named_levels
 from satplan.plans.reordering import Optimality
@@ -41,16 +43,35 @@ class ProceduralNet(Schedule):
         given = {field.name: getattr(schedule, field.name) for field in fields(Schedule)}
         return cls(**given, effort=effort)
 
-    def save(self, path: PathLike, chart: Chart = "pert", levels: Sequence[str] = ()) -> None:
-        """The suffix is `.svg`, `.html`, `.dot`, `.mmd` or `.json`. `chart` is for SVG.
+    def save(
+        self,
+        path: PathLike,
+        chart: Chart = "pert",
+        levels: Sequence[str] = (),
+        *,
+        start: date | str | None = None,
+        unit: Unit | None = None,
+    ) -> None:
+        """The suffix is `.svg`, `.html`, `.dot`, `.mmd`, `.json`, `.csv` or `.ics`.
 
-        `levels` names the numbers that SVG and HTML draw: terms, or functions for all of theirs.
+        `chart` is for SVG. `levels` names the numbers that SVG and HTML draw: terms, or functions
+        for all of theirs. With `start`, the date of time 0, and the `unit` of time, every file but
+        JSON shows real dates.
         """
-        write_text(path, net_as(self, format_of(path), chart, levels))
+        write_text(path, self.render(format_of(path), chart, levels, start=start, unit=unit))
 
-    def render(self, kind: Format, chart: Chart = "pert", levels: Sequence[str] = ()) -> str:
+    def render(
+        self,
+        kind: Format,
+        chart: Chart = "pert",
+        levels: Sequence[str] = (),
+        *,
+        start: date | str | None = None,
+        unit: Unit | None = None,
+    ) -> str:
         """The text that `save` writes for this suffix."""
-        return net_as(self, kind, chart, levels)
+        dates = dates_from(start, unit)
+        return net_as(replace(self, dates=dates) if dates else self, kind, chart, levels)
 
     def __repr__(self) -> str:
         return net_text(self)
@@ -122,5 +143,7 @@ def _level(term: str, initial: Fraction | None, rows: list[list[Any]]) -> Level:
     return Level(term, initial, changes, tuple(events))
 
 
-def redrawn(source: Source, kind: Format, chart: Chart) -> str:
-    return load_net(source).render(kind, chart)
+def redrawn(
+    source: Source, kind: Format, chart: Chart, start: str | None, unit: Unit | None
+) -> str:
+    return load_net(source).render(kind, chart, start=start, unit=unit)

@@ -12,12 +12,12 @@ from satplan.api.nets import rejection_report
 from satplan.api.procedural_net import net_report
 from satplan.cli.options import Table, command, flag, option
 from satplan.cli.output import Ending, interruptible, tell
-from satplan.cli.saving import Levels, net_destination, output_option
+from satplan.cli.saving import Levels, Start, TimeUnit, dating, net_destination, output_option
 from satplan.readers.plan import plan_warnings
 from satplan.render.pictures.formats import Chart
 
 _FILES = "The task's files and then the plan; or one saved net."
-_OUTPUT = "An .svg, .html, .dot, .mmd or .json; repeatable."
+_OUTPUT = "An .svg, .html, .dot, .mmd, .json, .csv or .ics; repeatable."
 
 
 @command(satplan.net, time_limit=option("SECONDS", "For --reorder."))
@@ -26,12 +26,15 @@ def net(
     output: Annotated[list[Path] | None, output_option(_OUTPUT, net_destination)] = None,
     chart: Annotated[Chart, typer.Option(help="What an .svg shows.")] = "pert",
     levels: Levels = None,
+    start: Start = None,
+    unit: TimeUnit = None,
     reorder: bool = flag("--reorder", "Find the order that ends soonest."),
     table: Table = None,
     **chosen: Any,
 ) -> Ending:
     """Turn a plan into a procedural net, with times, slack and the critical path."""
     *task, plan = files
+    dates = dating(output or (), start, unit)
     if task:
         model, source = satplan.load(*task, table=table), plan_source(plan)
         tell((*model.warnings, *plan_warnings(source, model)))
@@ -44,6 +47,6 @@ def net(
     else:
         found, code = satplan.load_net(plan), None
     for path in output or ():
-        found.save(path, chart, levels or ())
+        found.save(path, chart, levels or (), **dates)
         print(f"Wrote {path}.", file=sys.stderr)
     return net_report(found, "valid" if task else "loaded", bool(output), levels or ()), code

@@ -5,7 +5,7 @@ from typing import Any
 import satplan
 from satplan.cli.options import Table, TaskAndPlan, command, option, repeatable, split_plan
 from satplan.cli.output import Ending, interruptible
-from satplan.cli.saving import NetFile, PlanFile, checkpoints, save_plan
+from satplan.cli.saving import NetFile, PlanFile, Start, TimeUnit, checkpoints, dating, save_plan
 from satplan.render.repairs import repair_report
 from satplan.runtime.limits import CancelScope
 
@@ -30,10 +30,13 @@ def repair(
     table: Table = None,
     plan_file: PlanFile = None,
     net: NetFile = None,
+    start: Start = None,
+    unit: TimeUnit = None,
     **news: Any,
 ) -> Ending:
     """Say whether the rest of a plan still works, and if not, change it as little as possible."""
     task, plan = split_plan(files)
+    dates = dating([net], start, unit)
     with CancelScope(listener=checkpoints(plan_file)).in_force():
         found, code = interruptible(satplan.repair, satplan.files(*task, table=table), plan, **news)
-    return repair_report(found), save_plan(found.plan, plan_file, net) or code
+    return repair_report(found), save_plan(found.plan, plan_file, net, **dates) or code

@@ -57,11 +57,30 @@ def _is_inherited(descriptor: int) -> bool:
 
 
 _PLAN = "Write the plan here; - is standard output."
-_NET = "Write the net as .svg, .html, .dot, .mmd or .json."
+_NET = "Write the net as .svg, .html, .dot, .mmd, .json, .csv or .ics."
 PlanFile = Annotated[Path | None, typer.Option(metavar="FILE", parser=destination, help=_PLAN)]
 NetFile = Annotated[Path | None, typer.Option(metavar="FILE", parser=net_destination, help=_NET)]
 _LEVEL = "Show the level of a term, or of a function's terms, along the plan; repeatable."
 Levels = Annotated[list[str] | None, typer.Option("--level", metavar="NUMBER", help=_LEVEL)]
+_START = "The date of time 0, as 2027-03-01T06:00, perhaps with an offset or a zone."
+_UNIT = "With --start: what the task's times count; seconds, minutes, hours or days."
+Start = Annotated[str | None, typer.Option(metavar="DATETIME", help=_START)]
+TimeUnit = Annotated[str | None, typer.Option("--unit", metavar="UNIT", help=_UNIT)]
+
+
+def dating(net_files: Sequence[Path | None], start: str | None, unit: Any) -> dict[str, Any]:
+    """The keywords for saving a net. Finds a mistake in them before the work."""
+    paths = list(filter(None, net_files))
+    if paths:
+        from satplan.plans.dates import dates_from
+        from satplan.render.pictures.formats import check_dated, format_of
+
+        dated = dates_from(start, unit) is not None
+        for path in paths:
+            check_dated(format_of(path), dated)
+    elif start is not None or unit is not None:
+        raise typer.BadParameter("--start and --unit are for the file that a net is written to")
+    return {"start": start, "unit": unit}
 
 
 def output_option(meaning: str, parser: Callable[[str], Path] = destination) -> Any:
@@ -87,14 +106,14 @@ def checkpoints(plan_file: Path | None, shown: bool = False) -> Callable[[Progre
 
 
 def save_plan(
-    plan: Plan | None, plan_file: Path | None, net_file: Path | None, levels: Sequence[str] = ()
+    plan: Plan | None, plan_file: Path | None, net_file: Path | None, **shown: Any
 ) -> int | None:
     """A failure is told and gives its exit code, so that the plan can still be printed."""
     code = None
     for path, is_net in (plan_file, False), (net_file, True):
         try:
             if plan and path and is_net:
-                satplan.ProceduralNet.of(plan.schedule).save(path, levels=levels)
+                satplan.ProceduralNet.of(plan.schedule).save(path, **shown)
             elif plan and path:
                 write_text(path, text.plan_file(plan))
         except (OSError, UsageError) as error:

@@ -12,7 +12,7 @@ from functools import cache, cached_property
 from heapq import heappop, heappush
 from itertools import accumulate, groupby, islice, repeat
 from operator import add
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, deorder
@@ -21,6 +21,9 @@ from satplan.plans.replay import Link, Trace
 from satplan.plans.stn import earliest_times, latest_times
 from satplan.semantics.expressions import durations_of, states_durations, ticks
 from satplan.semantics.interference import held_resources
+
+if TYPE_CHECKING:
+    from satplan.plans.dates import Dates
 
 
 class Activity(NamedTuple):
@@ -81,6 +84,8 @@ class Schedule:
     levels: tuple[Level, ...] = ()
     closed: Mapping[str, tuple[Closure, ...]] = field(default_factory=dict)
     """For each resource with a calendar, in order of time. They are shown, and move no action."""
+    dates: "Dates | None" = field(default=None, compare=False)
+    """What its files show in the place of times, if a start was given for them."""
 
     @cached_property
     def layers(self) -> tuple[tuple[int, ...], ...]:

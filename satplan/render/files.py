@@ -45,7 +45,7 @@ def writing(path: str | os.PathLike[str]) -> Iterator[TextIO]:
         with _in_place(path) as stream:
             yield stream
     else:
-        with replacing(path) as draft, draft.open("w", encoding="utf-8") as file:
+        with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
             yield file
 
 
@@ -125,7 +125,10 @@ def _in_place(path: str | os.PathLike[str]) -> Iterator[TextIO]:
     """A descriptor is used itself: to open its file anew would lose its position."""
     descriptor = descriptor_of(path)
     target, mode = (path, "a") if descriptor is None else (descriptor, "w")
-    with _naming(path), open(target, mode, encoding="utf-8", closefd=descriptor is None) as stream:
+    with (
+        _naming(path),
+        open(target, mode, encoding="utf-8", newline="", closefd=descriptor is None) as stream,
+    ):
         yield cast(TextIO, stream)
 
 

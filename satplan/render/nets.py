@@ -1,5 +1,6 @@
 """A scheduled net as data, as text for the terminal, and as a plan file."""
 
+import re
 from fractions import Fraction
 from functools import cache
 from math import ceil, floor
@@ -18,6 +19,7 @@ BY_CLOCK = "a timed literal"
 BAR_WIDTH = 32
 NAME_WIDTH = 44
 """A longer name has a line to itself, above its times."""
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 
 def net_data(schedule: Schedule) -> dict[str, Any]:
@@ -95,6 +97,19 @@ def event_text(schedule: Schedule, action: int, time: Fraction, name: str) -> st
     if not (schedule.temporal and schedule.actions[action].duration):
         return name
     return f"the {'end' if time == schedule.times[action].finish else 'start'} of {name}"
+
+
+def printable(text: str) -> str:
+    """Without the characters that XML, iCalendar or UTF-8 cannot hold."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def numbered(schedule: Schedule, action: int) -> str:
+    return f"{action + 1}. {schedule.actions[action].name}"
+
+
+def shown_time(schedule: Schedule, time: Fraction) -> str:
+    return schedule.dates.shown(time) if schedule.dates else show_number(time)
 
 
 def reason(edge: Edge) -> str:

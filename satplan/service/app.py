@@ -23,7 +23,8 @@ import satplan
 from satplan.api.procedural_net import redrawn
 from satplan.model.request import Limits
 from satplan.model.source import Source
-from satplan.render.pictures.formats import Chart, Format
+from satplan.plans.dates import Unit, dates_from
+from satplan.render.pictures.formats import Chart, Format, check_dated
 from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import CancelScope
 from satplan.runtime.supervisor import confined
@@ -45,6 +46,8 @@ MEDIA_TYPES = {
     "dot": "text/vnd.graphviz",
     "mmd": "text/plain",
     "json": "application/json",
+    "csv": "text/csv",
+    "ics": "text/calendar",
 }
 PAGE = Path(__file__).parent / "page"
 PAGE_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -161,10 +164,10 @@ def _download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
     # Not the queue's threads: a picture should not wait for other people's plans.
     drawer = ThreadPoolExecutor(1)
 
-    def draw(net: str, kind: Format, chart: Chart) -> str:
+    def draw(net: str, kind: Format, chart: Chart, start: str | None, unit: Unit | None) -> str:
         try:
             with CancelScope(Limits(settings.time_limit, settings.memory_limit)).in_force():
-                return confined(partial(redrawn, Source("net", net), kind, chart))
+                return confined(partial(redrawn, Source("net", net), kind, chart, start, unit))
         except (satplan.UsageError, satplan.InputError) as refusal:
             raise HTTPException(413, str(refusal)) from None
         except Stopped as stop:
@@ -187,11 +190,21 @@ def _download_routes(jobs: Jobs, settings: Settings) -> APIRouter:
         return _file("plan.txt", (await outcome_of(id)).plan)
 
     @router.get("/net.{format}", responses=refusals(413))
-    async def net_file(id: str, format: Format, chart: Chart = "pert") -> Response:
-        """As `satplan net -o` writes it."""
+    async def net_file(
+        id: str,
+        format: Format,
+        chart: Chart = "pert",
+        start: str | None = None,
+        unit: Unit | None = None,
+    ) -> Response:
+        """As `satplan net -o` writes it. With `start` and `unit` it shows real dates."""
+        try:
+            check_dated(format, dates_from(start, unit) is not None)
+        except satplan.UsageError as misuse:
+            raise HTTPException(422, str(misuse)) from None
         net = (await outcome_of(id)).net
         if net is not None and format != "json":
-            net = await asyncio.wrap_future(drawer.submit(draw, net, format, chart))
+            net = await asyncio.wrap_future(drawer.submit(draw, net, format, chart, start, unit))
         return _file(f"net.{format}", net)
 
     return router

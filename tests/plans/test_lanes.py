@@ -53,7 +53,7 @@ def test_a_lane_is_closed_when_a_calendar_that_all_its_actions_need_is(net):
     assert net.closed == {"(busy ann)": ((0, 1), (20, 24)), "(busy bob)": ((5, None),)}
     chart = ElementTree.fromstring(net.render("svg", "gantt"))
     tips = [part[0].text for part in chart.iter() if part.get("class") == "closed"]
-    assert tips == ["(busy ann) is closed from 0 to 1", "(busy bob) is closed from 5 on"]
+    assert tips == ["(busy ann) is closed from 0 to 1", "(busy bob) is closed from 5 to the end"]
 
 
 def test_a_saved_net_keeps_its_closed_times_and_needs_none(net):
@@ -64,3 +64,19 @@ def test_a_saved_net_keeps_its_closed_times_and_needs_none(net):
         satplan.load_net(Source("net", json.dumps(data)))
     del data["closed"]
     assert json.loads(satplan.load_net(Source("net", json.dumps(data))).render("json")) == data
+
+
+def test_a_number_has_a_row_for_each_action_that_holds_some_of_it_at_once():
+    domain = """(define (domain plant) (:predicates (done ?j)) (:functions (power) (draw ?j))
+      (:durative-action run :parameters (?j) :duration (= ?duration 2)
+        :condition (at start (>= (power) (draw ?j)))
+        :effect (and (at start (decrease (power) (draw ?j))) (at end (increase (power) (draw ?j)))
+          (at end (done ?j)))))"""
+    problem = """(define (problem p) (:domain plant) (:objects a b c d)
+      (:init (= (power) 10) (= (draw a) 4) (= (draw b) 6) (= (draw c) 9) (= (draw d) 0))
+      (:goal (done c)))"""
+    plan = ["0: (run a) [2]", "1: (run b) [2]", "4: (run c) [2]", "5: (run d) [2]"]
+    net = satplan.net(satplan.parse(domain, problem), plan)
+    assert net.lanes == {"(power)": [[0, 2], [1]]} and net.capacities == {"(power)": 2}
+    handed = [edge[:4] for edge in net.edges if edge.joint == "end-start"]
+    assert handed == [(0, 2, "resource", "(power)"), (1, 2, "resource", "(power)")]

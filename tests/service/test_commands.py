@@ -108,6 +108,12 @@ def test_downloads_are_the_command_lines_files(server, tmp_path):
         assert server.http.get(f"{path}/{name}").text == (tmp_path / name).read_text()
     others = ["net.svg", "net.svg?chart=gantt", "net.html", "net.dot", "net.mmd", "net.json"]
     assert len({server.http.get(f"{path}/{name}").raise_for_status().text for name in others}) == 6
+    dates = {"start": "2027-03-01T06:00+01:00", "unit": "minutes"}
+    for name, kind, first in ("csv", "csv", "2027-03-01 06:00:00"), ("ics", "calendar", "T050000Z"):
+        answer = server.http.get(f"{path}/net.{name}", params=dates)
+        assert first in answer.text and answer.headers["content-type"].startswith(f"text/{kind}")
+    for wrong in "net.ics", "net.csv?unit=days", "net.csv?start=soon&unit=days":
+        assert server.http.get(f"{path}/{wrong}").status_code == 422
 
 
 def test_an_unsolvable_job_has_its_text_but_no_plan(server, tmp_path):

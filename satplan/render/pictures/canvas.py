@@ -1,14 +1,14 @@
 """What the charts share: their look, their heading, and text that stays text."""
 
 import html
-import re
+from fractions import Fraction
 from math import ceil
 from unicodedata import east_asian_width
 
 from satplan.model.numeric import show_number
 from satplan.model.request import UsageError
 from satplan.plans.schedule import Schedule
-from satplan.render.nets import window
+from satplan.render.nets import numbered, printable, shown_time, window
 from satplan.render.text import summary
 
 MAX_ACTIONS = 5_000
@@ -18,7 +18,6 @@ HEADING = 60
 CELL = 7.3
 """Monospaced letters are at most 0.61 of their size wide, so labels are measured by counting."""
 
-_NOT_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _STYLE = """
 .satplan text{font:12px "DejaVu Sans Mono",Menlo,Consolas,monospace;fill:#1c2530;white-space:pre}
 .satplan text.title,.satplan .critical text.name{font-weight:bold}
@@ -42,7 +41,7 @@ _STYLE = """
 
 
 def escaped(text: str) -> str:
-    return html.escape(_NOT_XML.sub("\ufffd", text))
+    return html.escape(printable(text))
 
 
 def width_of(text: str) -> float:
@@ -65,14 +64,10 @@ def group(kind: str, tip: str, parts: list[str]) -> str:
     return f'<g class="{kind}"><title>{escaped(tip)}</title>{"".join(parts)}</g>'
 
 
-def numbered(schedule: Schedule, action: int) -> str:
-    return f"{action + 1}. {schedule.actions[action].name}"
-
-
 def action_group(schedule: Schedule, action: int, parts: list[str]) -> str:
-    earliest, finish, latest, slack = map(show_number, schedule.times[action])
+    earliest, finish, latest = (shown_time(schedule, time) for time in schedule.times[action][:3])
     tip = f"{numbered(schedule, action)}: from {earliest} to {finish}, "
-    tip += f"latest start {latest}, slack {slack}"
+    tip += f"latest start {latest}, slack {show_number(schedule.times[action].slack)}"
     if uses := schedule.actions[action].uses:
         tip += f"; uses {', '.join(uses)}"
     if bounds := window(schedule.actions[action]):
@@ -95,6 +90,10 @@ def check_size(
 def picture(schedule: Schedule, key: str, width: float, height: float, parts: list[str]) -> str:
     """A whole SVG, with the parts in a field of this size below the heading."""
     title = f"{schedule.title}: {summary(schedule)}"
+    if dates := schedule.dates:
+        title += f" {dates.unit}" if schedule.timed else ""
+        title += f", from {dates.shown(Fraction(0))} to {dates.shown(schedule.makespan)}"
+        title += f" {dates.start.tzinfo}" if dates.start.tzinfo else ""
     width = ceil(max(width, width_of(title), width_of(key)) + 2 * MARGIN)
     height = ceil(height + HEADING + MARGIN)
     size = f'width="{width}" height="{height}"'

@@ -1,4 +1,4 @@
-"""A net as a file, in the format that its suffix names: a chart, Graphviz, Mermaid or JSON."""
+"""A net as a file, in the format that its suffix names: a chart, a graph, data or a calendar."""
 
 import json
 import os
@@ -13,11 +13,10 @@ from satplan.plans.deordering import Edge
 from satplan.plans.levels import named_levels
 from satplan.plans.schedule import Schedule
 from satplan.render.files import is_stream
-from satplan.render.nets import joint, net_data
-from satplan.render.pictures.canvas import numbered
+from satplan.render.nets import joint, net_data, numbered, shown_time
 
 Chart: TypeAlias = Literal["pert", "gantt", "levels"]
-Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json"]
+Format: TypeAlias = Literal["svg", "html", "dot", "mmd", "json", "csv", "ics"]
 _RED, _PINK = "#c4351c", "#fde5de"
 _STROKES = {"enables": "solid", "resource": "dotted"}
 _NOT_PLAIN = re.compile(r"[^\w (),.-]|(?<![^\W_])_|_(?![^\W_])")
@@ -34,6 +33,12 @@ def format_of(path: str | os.PathLike[str]) -> Format:
     raise UsageError(f"{os.fspath(path)!r} must end in one of .{', .'.join(known)}")
 
 
+def check_dated(kind: Format, dated: bool) -> None:
+    if kind == "ics" and not dated:
+        message = "a calendar needs a start and a unit, as in --start 2027-03-01T06:00 --unit hours"
+        raise UsageError(message)
+
+
 def net_as(
     schedule: Schedule, kind: Format, chart: Chart = "pert", levels: Sequence[str] = ()
 ) -> str:
@@ -44,6 +49,14 @@ def net_as(
     shown = named_levels(schedule.levels, levels)
     if kind == "json":
         return json.dumps(net_data(schedule)) + "\n"
+    if dates := schedule.dates:
+        # No other date is later, so this finds a plan that runs past the last.
+        dates.rounded(schedule.makespan)
+    if kind in ("csv", "ics"):
+        from satplan.render.exports import csv_text, ics_text
+
+        check_dated(kind, dates is not None)
+        return ics_text(schedule, dates) if dates and kind == "ics" else csv_text(schedule)
     if kind in ("dot", "mmd"):
         return dot_text(schedule) if kind == "dot" else mermaid_text(schedule)
     from satplan.render.pictures import gantt, page, pert
@@ -98,8 +111,8 @@ def _joint(schedule: Schedule, edge: Edge) -> list[str]:
 
 
 def _times(schedule: Schedule, action: int) -> str:
-    earliest, finish, _, slack = map(show_number, schedule.times[action])
-    return f"{earliest} to {finish}, slack {slack}"
+    earliest, finish = (shown_time(schedule, time) for time in schedule.times[action][:2])
+    return f"{earliest} to {finish}, slack {show_number(schedule.times[action].slack)}"
 
 
 def _quoted(*lines: str) -> str:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import pairwise
 
-from satplan.model.numeric import show_number
 from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
+from satplan.render.nets import numbered, shown_time
 from satplan.render.pictures import canvas
 from satplan.render.pictures.axis import GAP, NARROWEST, ROW, TimeAxis
 from satplan.render.pictures.canvas import width_of
@@ -62,7 +62,7 @@ def _time_axis(schedule: Schedule, room: float) -> TimeAxis:
     length = min(max(wanted if schedule.capacities else 0, NARROWEST), WIDEST)
     scale = length / float(span)
     overhangs = [
-        width_of(canvas.numbered(schedule, action)) - float(times.earliest) * scale
+        width_of(numbered(schedule, action)) - float(times.earliest) * scale
         for action, times in enumerate(schedule.times)
     ]
     return TimeAxis(schedule, max([room, *overhangs]), length)
@@ -73,16 +73,18 @@ def _shades(
 ) -> Iterator[str]:
     for start, end in schedule.closed.get(resource, ()):
         if start < schedule.makespan:
+            if end is None or end > schedule.makespan:
+                right, until = axis.end, "the end"
+            else:
+                right, until = axis.x(end), shown_time(schedule, end)
             left = axis.x(start)
-            right = axis.end if end is None else axis.x(min(end, schedule.makespan))
-            tip = f"{resource} is closed from {show_number(start)} "
-            tip += "on" if end is None else f"to {show_number(end)}"
+            tip = f"{resource} is closed from {shown_time(schedule, start)} to {until}"
             shade = canvas.rectangle(left, top, right - left, height, "shade")
             yield canvas.group("closed", tip, [shade])
 
 
 def _in_row(schedule: Schedule, action: int, axis: TimeAxis, top: float) -> str:
-    times, name = schedule.times[action], canvas.numbered(schedule, action)
+    times, name = schedule.times[action], numbered(schedule, action)
     start, finish = axis.x(times.earliest), axis.x(times.finish)
     parts = [_bar(start, finish, top)]
     if times.slack:
@@ -95,7 +97,7 @@ def _in_row(schedule: Schedule, action: int, axis: TimeAxis, top: float) -> str:
 def _in_lane(schedule: Schedule, action: int, axis: TimeAxis, top: float) -> str:
     """The bar shows the name if that fits, or else the number if that does."""
     start, finish = map(axis.x, schedule.times[action][:2])
-    texts = canvas.numbered(schedule, action), str(action + 1)
+    texts = numbered(schedule, action), str(action + 1)
     fitting = [text for text in texts if width_of(text) + 2 * INSET + 2 <= finish - start]
     labels = [canvas.label(start + INSET + 1, top + 15, text, "name") for text in fitting[:1]]
     return canvas.action_group(schedule, action, [_bar(start, finish, top), *labels])

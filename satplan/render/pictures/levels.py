@@ -6,7 +6,7 @@ from fractions import Fraction
 from satplan.model.numeric import show_number
 from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
-from satplan.render.nets import BY_CLOCK, event_text
+from satplan.render.nets import BY_CLOCK, event_text, numbered, shown_time
 from satplan.render.pictures import canvas
 from satplan.render.pictures.axis import GAP, ROW, TimeAxis
 from satplan.render.pictures.canvas import width_of
@@ -87,7 +87,8 @@ def _tip(
     if not (actions or time) and value == level.initial:
         return f"{term} is {show_number(value)} at first"
     cited = ", ".join(
-        event_text(schedule, at, time, canvas.numbered(schedule, at)) for at in actions[:MAX_CITED]
+        event_text(schedule, at, time, numbered(schedule, at)) for at in actions[:MAX_CITED]
     )
     more = f" and {len(actions) - MAX_CITED:,} more" if actions[MAX_CITED:] else ""
-    return f"{term} is {show_number(value)} at {show_number(time)}, after {cited or BY_CLOCK}{more}"
+    when = shown_time(schedule, time)
+    return f"{term} is {show_number(value)} at {when}, after {cited or BY_CLOCK}{more}"

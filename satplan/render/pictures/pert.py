@@ -9,7 +9,7 @@ from satplan.model.numeric import show_number
 from satplan.plans.deordering import Edge
 from satplan.plans.levels import Level
 from satplan.plans.schedule import Schedule
-from satplan.render.nets import reason
+from satplan.render.nets import numbered, reason
 from satplan.render.pictures import canvas
 from satplan.render.pictures.axis import TimeAxis
 from satplan.render.pictures.canvas import CELL, width_of
@@ -57,7 +57,7 @@ def _wrapped(text: str) -> list[str]:
 
 
 def _tip(schedule: Schedule, edge: Edge) -> str:
-    source, target = (canvas.numbered(schedule, end) for end in edge[:2])
+    source, target = (numbered(schedule, end) for end in edge[:2])
     if schedule.temporal:
         leaves, arrives = edge.joint.split("-")
         source, target = f"the {leaves} of {source}", f"the {arrives} of {target}"
@@ -68,6 +68,8 @@ def _notes(schedule: Schedule, action: int) -> list[str]:
     earliest, _, latest, slack = schedule.times[action]
     start = f"{show_number(earliest)}..{show_number(latest)}" if slack else show_number(earliest)
     takes = f"takes {show_number(schedule.actions[action].duration)}"
+    if schedule.dates:
+        return [schedule.dates.shown(earliest), f"{takes}  slack {show_number(slack)}"]
     if schedule.timed:
         return [f"start {start}", f"{takes}  slack {show_number(slack)}"]
     return [f"start {start}  slack {show_number(slack)}"]
@@ -80,7 +82,7 @@ class _PertChart:
         self._schedule, self._layout = schedule, layout
         self._tag_room = TAG if any(edge.joint != "end-start" for edge in schedule.edges) else 0
         actions = range(len(schedule.actions))
-        self._names = [_wrapped(canvas.numbered(schedule, action)) for action in actions]
+        self._names = [_wrapped(numbered(schedule, action)) for action in actions]
         self._notes = [_notes(schedule, action) for action in actions]
         texts = [name + notes for name, notes in zip(self._names, self._notes, strict=True)]
         self._width = max((width_of(line) for text in texts for line in text), default=0)
