@@ -1,0 +1,77 @@
+"""Holds what satplan says of a task with time or constraints against what the oracle finds."""
+
+from collections import Counter, deque
+from math import inf
+from random import Random
+
+import satplan
+from oracle.schedule_generator import random_plans
+from oracle.schedules import in_turn, plan_text
+from satplan.engines.context import Context
+from satplan.engines.interleaving import limited
+from satplan.engines.portfolio import run
+from satplan.model.request import Request
+from satplan.model.source import Source
+from satplan.plans.validation import WrittenPlan
+
+AMPLE, BRIEF = 3_000_000, 60_000
+"""Microseconds of counted work: until a plan that is due, and for whatever else may come."""
+
+
+def solved(truth, **options):
+    """Checks the plan and every claim, and that a plan comes if the oracle has one."""
+    context = Context(satplan.parse(*truth.texts), Request(**options))
+    ledger, due = context.ledger, truth.least("makespan") < inf
+    for _ in limited(work := run(context), AMPLE if due else 0):
+        if context.plan:
+            break
+    deque(limited(work, BRIEF), maxlen=0)
+    assert not ledger.contradiction, ledger.contradiction
+    if plan := context.plan:
+        check_plan(truth, plan)
+    if ledger.verdict:
+        assert ledger.verdict.status in ("unsolvable", "gave_up"), ledger.verdict
+        assert ledger.verdict.status == "gave_up" or not due, "a false proof"
+    for measure in "makespan", "cost":
+        if measure in ledger.lower and (truth.temporal or measure == "cost"):
+            assert ledger.lower[measure] <= truth.least(measure), f"a false bound on the {measure}"
+    assert plan or not due, "no plan"
+    return context
+
+
+def check_plan(truth, plan):
+    """As it is timed or, without time, in several orders that its steps allow."""
+    if truth.temporal:
+        pairs = zip(plan.schedule.actions, plan.schedule.times, strict=True)
+        runs = [
+            [
+                (one.name, times.earliest, one.duration if truth.is_durative(one.name) else None)
+                for one, times in pairs
+            ]
+        ]
+    else:
+        rng = Random(0)
+        runs = [in_turn(plan.actions)] + [
+            in_turn(name for step in plan.steps for name in rng.sample(step, len(step)))
+            for _ in range(4)
+        ]
+    for rows in runs:
+        assert (verdict := truth.judge(rows)), f"an invalid plan\n{plan_text(rows)}"
+        _check_measures(verdict, plan, rows)
+        assert not truth.temporal or plan.schedule.makespan == verdict.makespan
+
+
+def check_validation(truth, count=10):
+    model = satplan.parse(*truth.texts)
+    for rows in random_plans(truth, Random(0), count):
+        text = plan_text(rows) if truth.temporal else "\n".join(name for name, _, _ in rows)
+        findings = WrittenPlan(model, Source("plan", text), linked=False).findings
+        verdict = truth.judge(rows)
+        assert findings.valid == bool(verdict), f"valid is {findings.valid}\n{text}"
+        if verdict:
+            _check_measures(verdict, findings, rows)
+
+
+def _check_measures(verdict, found, rows):
+    assert found.cost == verdict.cost, f"a wrong cost\n{found.cost}\n{plan_text(rows)}"
+    assert (found.violations or {}) == Counter(verdict.violated), plan_text(rows)
