@@ -137,7 +137,7 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
         plan = oracle.solve(never_deleting(model, signature).model, QUICK_SHARE).plan
         if plan is None:
             continue
-        if model.varying:
+        if model.varying and not model.temporal:
             if found := _used_up(model, plan, signature, signature in added):
                 return found
             continue
@@ -148,7 +148,11 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
             for first, second, fact, _ in islice(run.interferences(), 1)
         ]
         for user, fact, taker in [run.flaw[:3]] if run.flaw else clashes:
-            if taker and "literals" not in (taker.kind, user and user.kind):
+            if (
+                taker
+                and not (run.flaw and run.flaw.numbers)
+                and "literals" not in (taker.kind, user and user.kind)
+            ):
                 used_by, needed_by = plan.actions[taker.owner], user and plan.actions[user.owner]
                 return Shortage(signature[0], fact, used_by, needed_by, signature in added)
     return None
@@ -157,13 +161,30 @@ def shortage(oracle: Oracle, goals: list[Formula], renewable_too: bool) -> Short
 def _numeric_shortage(oracle: Oracle, model: Model) -> Shortage | None:
     signs = known_signs(model)
     read = {term.signature for name in model.varying for term in model.comparisons[name].terms}
-    updates = [update for action in model.actions for update in action.updates]
+    updates = [update for action in model.actions for update in action.all_updates]
     rises = {u.term.signature for u in updates if not u.additive or UP in signs_of(u.value, signs)}
     for function in sorted(read & model.updated, key=lambda each: (each in rises, each)):
         relaxed = never_decreasing(model, function).model
         plan = oracle.solve(relaxed, QUICK_SHARE).plan if relaxed.actions != model.actions else None
-        if plan and (found := _used_up(model, plan, function, function in rises)):
+        blamed = _drained if model.temporal else _used_up
+        if plan and (found := blamed(model, plan, function, function in rises)):
             return found
+    return None
+
+
+def _drained(model: Model, plan: Plan, function: Signature, renewable: bool) -> Shortage | None:
+    """As `_used_up`, for a timed plan and a function."""
+    flaw = Simulation(model, timed_steps(plan.instances, plan.schedule)).flaw
+    name = function[0].removesuffix(" ")
+    for term, _, taker in flaw.numbers.values if flaw and flaw.numbers else ():
+        if flaw and taker and taker.kind != "literals" and term.strip("()").split()[0] == name:
+            step = plan.instances[taker.owner]
+            if (
+                never_decreasing(model, function).model.actions[step.action]
+                != model.actions[step.action]
+            ):
+                needed_by = flaw.at and plan.actions[flaw.at.owner]
+                return Shortage(name, flaw.fact, plan.actions[taker.owner], needed_by, renewable)
     return None
 
 

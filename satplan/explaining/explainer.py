@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from satplan.analysis.wording import shown
@@ -113,7 +113,7 @@ class _Diagnosis:
 
     def stages(self) -> Iterator[Explanation]:
         causes, temporal = self._causes, self._model.temporal
-        amounts = self._timing() if temporal else self._values()
+        amounts = chain(self._timing(), self._values()) if temporal else self._values()
         if goals := self._shown(causes.unreachable):
             self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
             yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)

@@ -73,6 +73,8 @@ class ValueChange(NamedTuple):
     new: Fraction
     unit: Fraction
     """Only changes by multiples of this were tried."""
+    time: Fraction | None = None
+    """If given, the value is the one that a timed literal gives then."""
 
 
 class Fix(NamedTuple):

@@ -4,6 +4,7 @@ More is not always better. So a change is called least only if each smaller one 
 the next smaller is and the function is monotone.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -25,7 +26,9 @@ from satplan.model.formulas import Atom, Not, occurrences
 from satplan.model.lifted import Model
 from satplan.model.numeric import parts
 from satplan.model.request import Request
-from satplan.plans.plan import Plan, checked_plan
+from satplan.plans.plan import Plan, checked_net, checked_plan
+from satplan.plans.retiming import rescheduled
+from satplan.plans.simulation import Simulation, timed_steps
 from satplan.readers.pddl.metrics import repriced
 from satplan.semantics.actions import Interpreter
 from satplan.transforms.total_functions import valued_term
@@ -47,6 +50,8 @@ class Move(NamedTuple):
 
     term: Atom
     direction: int
+    literal: int | None = None
+    """If given, it is the value of this timed literal that moves."""
 
 
 Amounts = dict[Move, int]
@@ -59,7 +64,7 @@ class ValueSearch:
         self.oracle, self.model = oracle, oracle.model
         self._causes, self._refuted = causes, refuted
         written = [excess(comparison) for comparison in self.model.comparisons.values()]
-        written += [update.value for action in self.model.actions for update in action.updates]
+        written += [update.value for action in self.model.actions for update in action.all_updates]
         numbers = {part for each in written for part in parts(each) if isinstance(part, Fraction)}
         monotonicity = Monotonicity(self.model)
         self._is_harmless, is_read = cache(monotonicity.is_harmless), cache(monotonicity.is_read)
@@ -71,6 +76,11 @@ class ValueSearch:
             if " " not in term.name.strip()
         ]
         numbers |= {self.model.functions.get(term, Fraction(0)) for term in self._terms}
+        self._literals: defaultdict[Atom, list[int]] = defaultdict(list)
+        for place, literal in enumerate(self.model.timed_literals):
+            if literal.value is not None and is_read(literal.atom.signature):
+                self._literals[literal.atom].append(place)
+                numbers.add(literal.value)
         self.unit = min(map(_last_place, {Fraction(1), *numbers}))
         self._ample = ceil(
             AMPLE * max(abs(number) for number in {Fraction(1), *numbers}) / self.unit
@@ -90,14 +100,28 @@ class ValueSearch:
             assert search.plan
             yield (fixes := (*earlier, search.fix(search.plan)._replace(smallest=smallest)))
 
+    def old(self, move: Move) -> Fraction | None:
+        if move.literal is None:
+            return self.model.functions.get(move.term)
+        return self.model.timed_literals[move.literal].value
+
     def value(self, move: Move, amount: int) -> Fraction:
         """A term that has none starts from 0, which is its first amount."""
-        old = self.model.functions.get(move.term, -move.direction * self.unit)
-        return old + move.direction * amount * self.unit
+        old = self.old(move)
+        return (
+            -move.direction * self.unit if old is None else old
+        ) + move.direction * amount * self.unit
 
     def changed(self, amounts: Amounts) -> Model:
-        values = {move.term: self.value(move, amount) for move, amount in amounts.items()}
-        return repriced(replace(self.model, functions={**self.model.functions, **values}))
+        values, literals = dict(self.model.functions), list(self.model.timed_literals)
+        for move, amount in amounts.items():
+            if move.literal is None:
+                values[move.term] = self.value(move, amount)
+            else:
+                literals[move.literal] = literals[move.literal]._replace(
+                    value=self.value(move, amount)
+                )
+        return repriced(replace(self.model, functions=values, timed_literals=tuple(literals)))
 
     def outcome(self, amounts: Amounts, share: float = QUICK_SHARE) -> InlineResult:
         key = frozenset(amounts.items())
@@ -134,16 +158,22 @@ class ValueSearch:
 
     def _starts(self) -> Iterator["_Revaluing"]:
         """Searches that have a first plan: for one value, or failing that for several."""
-        moves = [Move(term, way) for term in varied(self._terms) for way in (1, -1)]
+        own = dict.fromkeys(varied(self._terms), (None,))
+        moves = [
+            Move(term, way, literal)
+            for term in own | self._literals
+            for literal in (*own.get(term, ()), *self._literals.get(term, ()))
+            for way in (1, -1)
+        ]
         moves = [move for move in moves if self._most(move) and not self._is_futile(move)]
         # A load or a count that starts at 0 is seldom meant to start below it.
-        moves.sort(key=lambda move: move.direction < 0 and not self.model.functions.get(move.term))
-        fixed: set[Atom] = set()
+        moves.sort(key=lambda move: move.direction < 0 and not self.old(move))
+        fixed: set[Move] = set()
         undecided = 0.0
         for trial, (move, amount) in enumerate(self._guesses(moves[:MAX_SINGLES], fixed), 1):
             share = QUICK_SHARE if fixed or undecided else 1
             if (search := _Revaluing(self)).solves({move: amount}, share):
-                fixed.add(move.term)
+                fixed.add(move._replace(direction=0))
                 yield search
             undecided += share * (self.known({move: amount}).status == "not_found")
             # Further fixes are worth less than the first.
@@ -157,11 +187,13 @@ class ValueSearch:
                     yield search
                     return
 
-    def _guesses(self, moves: list[Move], fixed: set[Atom]) -> Iterator[tuple[Move, int]]:
-        """Each move in turn gets its next amount, while its term is not among those `fixed`."""
+    def _guesses(self, moves: list[Move], fixed: set[Move]) -> Iterator[tuple[Move, int]]:
+        """Each move in turn gets its next amount, while its value is not among those `fixed`."""
         for amounts in zip_longest(*map(self._amounts, moves)):
             pairs = zip(moves, amounts, strict=True)
-            yield from ((move, n) for move, n in pairs if n and move.term not in fixed)
+            yield from (
+                (move, n) for move, n in pairs if n and move._replace(direction=0) not in fixed
+            )
 
     def _groups(self, moves: list[Move]) -> list[list[Move]]:
         """All values of one function, for the likeliest functions; then all that cannot hurt."""
@@ -169,7 +201,9 @@ class ValueSearch:
         for move in moves:
             alike.setdefault((move.term.signature, move.direction), []).append(move)
         groups = [group for group in alike.values() if group[1:]][:MAX_GROUPS]
-        harmless = list({move.term: move for move in moves if self._only_helps(move)}.values())
+        harmless = list(
+            {(move.term, move.literal): move for move in moves if self._only_helps(move)}.values()
+        )
         return groups + [harmless] * (len(harmless) > 1 and harmless not in groups)
 
     def _amounts(self, move: Move) -> list[int]:
@@ -189,7 +223,7 @@ class ValueSearch:
 
     def _most(self, move: Move) -> int:
         """A distance or a price is not made negative."""
-        old = self.model.functions.get(move.term, Fraction(0))
+        old = self.old(move) or Fraction(0)
         stops = move.direction < 0 <= old and self.model.is_static(move.term)
         return int(old / self.unit) if stops else self._ample
 
@@ -198,21 +232,22 @@ class ValueSearch:
 
     def _is_futile(self, move: Move) -> bool:
         """Whether any plan after the move would be one of the task as it stands."""
-        opposite = Move(move.term, -move.direction)
-        return move.term in self.model.functions and self._only_helps(opposite)
+        opposite = move._replace(direction=-move.direction)
+        return self.old(move) is not None and self._only_helps(opposite)
 
     def _is_least(self, search: "_Revaluing") -> bool:
         """Tries for a proof, which may turn up a smaller change instead."""
         (move, enough), *others = search.amounts.items()
-        if others or not self._refuted or move.term not in self.model.functions:
+        if others or not self._refuted or self.old(move) is None:
             return False
         # Static numbers decide what an action reads, and so who may share a step.
-        steps_may_differ = self.oracle.horizon is not None and self.model.is_static(move.term)
+        concurrent = self.oracle.horizon is not None or self.model.temporal
+        steps_may_differ = concurrent and self.model.is_static(move.term)
         if self._only_helps(move) and not steps_may_differ:
             if enough > 1 and search.solves({move: enough - 1}, 1):
                 return False
             return enough == 1 or is_refuted(self.known({move: enough - 1}))
-        smaller = ((Move(move.term, way), n) for n in range(1, enough) for way in (1, -1))
+        smaller = ((move._replace(direction=way), n) for n in range(1, enough) for way in (1, -1))
         for trial, (other, amount) in enumerate(smaller):
             if trial < self._trials and search.solves({other: amount}):
                 return True
@@ -228,6 +263,11 @@ class _Revaluing(Bisection[Move]):
 
     def adapted(self, plan: Plan, amounts: Amounts) -> Plan | None:
         """Its net and its cost are left for `fix` to bring up to date: they take far longer."""
+        if self._values.model.temporal:
+            model = self._values.changed(amounts)
+            old = timed_steps(plan.instances, plan.schedule)
+            timed = rescheduled(Simulation(self._values.changed(self.amounts), old), model)
+            return checked_net(model, timed, plan.engine) if timed else None
         run = Interpreter(self._values.changed(amounts))
         if any(run.attempt(step) is None for step in plan.instances) or not run.at_goal():
             return None
@@ -246,13 +286,14 @@ class _Revaluing(Bisection[Move]):
         changes = tuple(
             ValueChange(
                 model.show(move.term),
-                model.functions.get(move.term),
+                values.old(move),
                 values.value(move, amount),
                 values.unit,
+                None if move.literal is None else model.timed_literals[move.literal].time,
             )
             for move, amount in self.amounts.items()
         )
-        if plan is not values.known(self.amounts).plan:
+        if not model.temporal and plan is not values.known(self.amounts).plan:
             plan = self._checked(plan, self.amounts)
         return Fix("set", tuple(change.term for change in changes), plan, False, values=changes)
 

@@ -30,7 +30,9 @@ def known_signs(model: Model, but: Signature | None = None) -> Signs:
 class Monotonicity:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._updates = [update for action in model.actions for update in action.updates]
+        self._updates = [update for action in model.actions for update in action.all_updates]
+        durative = (model.actions[index] for index in model.duratives)
+        self._bounds = [bound for action in durative for bound in action.duration_bounds]
         self._read = [
             (model.comparisons[atom.name], positive)
             for atom, positive, _ in conditions(model)
@@ -38,9 +40,11 @@ class Monotonicity:
         ]
 
     def is_read(self, function: Signature) -> bool:
-        """Whether its values bear on any comparison."""
+        """Whether its values bear on any comparison, or on the duration of a durative action."""
         moved = self._moved(function, UP, lambda _: {UP})
-        return any(moved[term.signature] for each, _ in self._read for term in each.terms)
+        terms = [term for each, _ in self._read for term in each.terms]
+        terms += [term for bound in self._bounds for term in function_terms(bound)]
+        return any(moved[term.signature] for term in terms)
 
     def is_harmless(self, function: Signature, direction: int) -> bool:
         """Whether every plan is sure to hold after any one value of it has moved this way."""
@@ -54,15 +58,16 @@ class Monotonicity:
         )
 
     def _delicate(self) -> Iterator[Expression]:
-        """Divisors, which may come to be 0, and assigned values that must agree with others."""
+        """Durations; divisors, which may come to be 0; and assigned values that must agree."""
+        yield from self._bounds
         if (written := self._model.priced_from) and written.metric is not None:
             yield from divisors(written.metric)
         for comparison, _ in self._read:
             yield from divisors(excess(comparison))
         for action in self._model.actions:
             yield from (d for case in action.cost for term in case.terms for d in divisors(term))
-            targets = [update.term.signature for update in action.updates]
-            for term, value, additive, parameters, _ in action.updates:
+            targets = [update.term.signature for update in action.all_updates]
+            for term, value, additive, parameters, _ in action.all_updates:
                 yield from divisors(value)
                 if not additive and (parameters or targets.count(term.signature) > 1):
                     yield value

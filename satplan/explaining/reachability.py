@@ -176,8 +176,11 @@ def conditions(model: Model) -> Iterator[Occurrence]:
     It may do either by stopping an effect, or by falsifying a derived fact. A durative action
     counts as its start, its invariant and its end.
     """
-    for action in SnapActions(model).model.actions if model.temporal else model.actions:
-        yield from occurrences(action.precondition, action.parameters)
+    events = SnapActions(model).model if model.temporal else model
+    of_durations = events.comparisons.keys() - model.comparisons.keys()
+    for action in events.actions:
+        needs = occurrences(action.precondition, action.parameters)
+        yield from (need for need in needs if need.atom.name not in of_durations)
         for effect in action.effects:
             yield from _two_edged(effect.condition, action.parameters + effect.parameters)
         for update in action.updates:

@@ -106,7 +106,9 @@ class RootCauses:
 
     def _is_numeric(self, condition: Formula) -> bool:
         is_value = isinstance(condition, Atom) and valued_term(condition)
-        return self.reach.compares(condition) or bool(is_value and not self.model.temporal)
+        return self.reach.compares(condition) or bool(
+            is_value and (self.model.updated or not self.model.temporal)
+        )
 
     def _to_fact(self, target: Formula, towards: Atom | None) -> list[_Link]:
         facts = (1 << len(self._causes)) - 1

@@ -3,14 +3,18 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from math import ceil
 from typing import NamedTuple, get_args
 
 from satplan.explaining.bisection import MAX_FIXES, Bisection
 from satplan.explaining.explanation import Direction, Fix, Retiming
+from satplan.explaining.monotonicity import Monotonicity
 from satplan.explaining.oracle import QUICK_SHARE, Oracle
+from satplan.model.directions import sign
 from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Case, Model
+from satplan.model.numeric import Comparison, show_comparison
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.retiming import rescheduled
 from satplan.plans.simulation import Simulation, timed_steps
@@ -60,13 +64,18 @@ def _of_literals(model: Model) -> Iterator[RelaxableBound]:
     changes: dict[Atom, list[Fraction]] = {}
     for time, atom, *_ in model.timed_literals:
         changes.setdefault(atom, []).append(time)
-    for place, (time, atom, adds, _) in enumerate(model.timed_literals):
-        later = adds == (atom.signature in only_false)
+    values, is_harmless = dict(model.functions), cache(Monotonicity(model).is_harmless)
+    for place, (time, atom, adds, value) in enumerate(model.timed_literals):
+        later, subject = adds == (atom.signature in only_false), model.show(atom, adds)
+        if value is not None:
+            # A first value helps. Any other that may not is taken to hinder.
+            old, values[atom] = values.get(atom), value
+            later = old is not None and not is_harmless(atom.signature, sign(value - old))
+            subject = show_comparison(Comparison("=", atom, value), model.syntax, model.show)
         distances = (other - time if later else time - other for other in changes[atom])
         most = AMPLE if later else time // UNIT
         if ahead := [distance for distance in distances if distance > 0]:
             most = ceil(min(ahead) / UNIT / 2) - 1
-        subject = model.show(atom, adds)
         yield RelaxableBound("later" if later else "earlier", place, most, subject, time)
 
 
@@ -111,7 +120,7 @@ class _Retiming(Bisection[RelaxableBound]):
     def adapted(self, plan: Plan, amounts: Amounts) -> Plan | None:
         """The plan at other times. It keeps its place among like timed literals."""
         old, new = retimed(self._model, self.amounts), retimed(self._model, amounts)
-        before, after = ([at.effects for at in SnapActions(each).moments] for each in (old, new))
+        before, after = ([at[1:] for at in SnapActions(each).moments] for each in (old, new))
         run = Simulation(
             old if before == after else new, timed_steps(plan.instances, plan.schedule)
         )

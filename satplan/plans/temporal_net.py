@@ -54,7 +54,7 @@ class EventNetwork:
         self._touches = instants.touches(self._events)
         self._lapses: dict[int, InvalidPlan] = {}
         """For each event after which an invariant is false, what that lacks."""
-        self._lengths = {start: self._touches[start].lengths for start in self._ends}
+        self.lengths = {start: self._touches[start].lengths for start in self._ends}
         """For the start of each action, its least and its most ticks."""
         self._inexact = False
         """Whether rounding has changed a duration that effects use."""
@@ -108,9 +108,9 @@ class EventNetwork:
         bounds = self._instants.bounds(step, run.state.numbers)
         modes = self._touches[start].modes, self._touches[end].modes
         if step.action not in self._instants.duration_dependent:
-            self._lengths[start] = lengths(bounds, *modes)
+            self.lengths[start] = lengths(bounds, *modes)
             return
-        self._lengths[start] = allowed = lengths(bounds, *modes, rounded)
+        self.lengths[start] = allowed = lengths(bounds, *modes, rounded)
         chosen = 0
         if allowed and isinstance(bounds, DurationBounds):
             exact = bounds.nearest(None if wanted is None else Fraction(wanted, TICKS)) * TICKS
@@ -120,7 +120,7 @@ class EventNetwork:
                 exact = exact if rounded is round else max(bounds.least, Fraction(0)) * TICKS
             self._inexact |= exact.denominator > 1
             chosen = rounded(exact) or (min(GAP, allowed[1]) if contested(*modes) else 0)
-            self._lengths[start] = chosen, chosen
+            self.lengths[start] = chosen, chosen
         run.durations[start] = run.durations[end] = Fraction(chosen, TICKS)
 
     def _replayed(self, rounded: Callable[[Fraction], int]) -> Trace:
@@ -197,7 +197,7 @@ class EventNetwork:
         arcs: list[Arc[int]] = [(source, target, lag) for (source, target), lag in lags.items()]
         for start, end in self._ends.items():
             # An action that cannot run gets bounds that contradict each other.
-            least, most = self._lengths[start] or (1, 0)
+            least, most = self.lengths[start] or (1, 0)
             if least < gap and contested(self._touches[start].modes, self._touches[end].modes):
                 least = max(least, min(gap, most))
             arcs += [(start, end, least), (end, start, -most)]

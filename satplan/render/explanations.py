@@ -137,7 +137,8 @@ def _fix_line(fix: Fix) -> str:
     elif fix.kind == "retime":
         change = f"Let {', and '.join(map(_retiming_words, fix.retimings))}"
     elif fix.kind == "set":
-        change = f"Set {', and '.join(map(_value_words, fix.values))} in the initial state"
+        where = " in the initial state" * all(each.time is None for each in fix.values)
+        change = f"Set {', and '.join(map(_value_words, fix.values))}{where}"
     doubt = "" if fix.smallest or len(fix.items) == 1 else " A smaller change was not ruled out."
     if fix.values and fix.smallest:
         unit = fix.values[0].unit
@@ -150,7 +151,8 @@ def _fix_line(fix: Fix) -> str:
 
 def _value_words(change: ValueChange) -> str:
     old = "" if change.old is None else f" instead of {show_number(change.old)}"
-    return f"{change.term} to {show_number(change.new)}{old}"
+    when = "" if change.time is None else f" at time {show_number(change.time)}"
+    return f"{change.term}{when} to {show_number(change.new)}{old}"
 
 
 def _retiming_words(retiming: Retiming) -> str:

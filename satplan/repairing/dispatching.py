@@ -18,10 +18,10 @@ from satplan.plans.replay import InvalidPlan, Replay, Trace
 from satplan.plans.simulation import Instant
 from satplan.plans.validation import WrittenPlan
 from satplan.repairing.names import Names
-from satplan.repairing.outcome import Breach, News, NumericBreach, Remainder, Timeline
+from satplan.repairing.outcome import Breach, News, Remainder, Timeline, breach_of
 from satplan.semantics.actions import Changes
 from satplan.semantics.expressions import durations_of, states_durations
-from satplan.semantics.snap import Event
+from satplan.semantics.snap import DurationBounds, Event
 
 Obstacle: TypeAlias = Callable[[Instant], str | None]
 _ZERO = Fraction(0)
@@ -99,6 +99,13 @@ class Dispatcher(ABC):
     def event(self, instant: Instant) -> Event:
         _, kind, owner = instant
         return Event(kind, Step(owner, ()) if kind == "literals" else self.steps[owner])
+
+    def duration(self, instant: Instant) -> Fraction | None:
+        """What `?duration` stands for in the event."""
+        return None
+
+    def bound(self, position: int, bounds: DurationBounds) -> None:  # noqa: B027
+        """Takes note of the bounds that the state puts on an action as it starts."""
 
     def refusal(self, instant: Instant) -> str:
         return f"{self.shown([instant.owner])[0]} cannot run"
@@ -240,13 +247,9 @@ def _breach(task: Model, steps: Sequence[Step], suppliers: Mapping[str, str]) ->
             run.perform(index)
         run.finish()
     except InvalidPlan as invalid:
-        if invalid.numbers:
-            breach = NumericBreach(invalid.action, invalid.fact)
-            breach.values = tuple((term, value) for term, value, _ in invalid.numbers.values)
-            breach.position = None if invalid.index is None else invalid.index + 1
-            return breach
         supplier = None if invalid.cause else suppliers.get(invalid.fact)
-        return Breach(invalid.action, invalid.fact, supplier)
+        position = None if invalid.index is None else invalid.index + 1
+        return breach_of(invalid, invalid.action, supplier, position)
     return None
 
 

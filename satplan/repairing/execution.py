@@ -25,7 +25,7 @@ from satplan.repairing.names import Names
 from satplan.repairing.outcome import Breach, News, Remainder
 from satplan.repairing.timetable import Timetable
 from satplan.semantics.actions import Changes, Interpreter, Revaluation
-from satplan.semantics.snap import Event, SnapActions
+from satplan.semantics.snap import DurationBounds, Event, SnapActions
 from satplan.transforms.restrictions import is_forbidden
 
 Time: TypeAlias = float | Fraction
@@ -50,7 +50,7 @@ class Execution:
         for move in self._dispatcher.past(news):
             self._happen(move)
         for action in news.abandoned:
-            self._run.undo(self._dispatcher.abandon(action))
+            self._take_back(self._dispatcher.abandon(action))
         self._observe(news.observed)
         self._change_goals(news.goals, news.dropped_goals)
         self._forbidden = dict.fromkeys(map(self._names.call_or_name, news.forbidden))
@@ -109,7 +109,7 @@ class Execution:
 
     def abandon(self, action: str) -> Breach | None:
         """Takes back `start`. Observe whatever the action changed before it stopped."""
-        self._run.undo(self._dispatcher.abandon(action))
+        self._take_back(self._dispatcher.abandon(action))
         return self._review().breach
 
     def finish(self, action: str, at: Time | None = None) -> None:
@@ -174,20 +174,27 @@ class Execution:
         )
         news = dict(changes)
         revalued = any(isinstance(value, Revaluation) for value in news.values())
-        if revalued and model.temporal and self._task.metric is not None:
-            self._run.undo(changes)
-            message = "with these values, the metric is no sum of costs of zero or more"
-            raise InputError.saying(message, "a temporal task takes no other; check the signs")
         for fact in filter(news.get, news):
             self._model = self._names.admitting(self._model, fact)
         # Static facts and types decide what each action touches, and so the net.
         rebased = model.types != self._model.types or any(map(model.is_static, news))
         if rebased or revalued:
             self._model = self._task
-            self._run = Interpreter(SnapActions(self._model).model)
+            self._snap = SnapActions(self._model)
+            self._run = Interpreter(self._snap.model)
         if rebased:
             self._dispatcher.rebase(self._model)
         return bool(news)
+
+    def _take_back(self, changes: Changes) -> None:
+        """Undoes a start. What others have added to a number since then stays."""
+        self._run.undo(tuple((atom, self._since(atom, change)) for atom, change in changes))
+
+    def _since(self, atom: Atom, change: bool | Revaluation) -> bool | Revaluation:
+        if isinstance(change, bool) or change.old is None:
+            return change
+        now = self._run.state.numbers[atom]
+        return Revaluation(now - change.new + change.old, now)
 
     def _change_goals(self, add: Sequence[str], drop: Sequence[str]) -> None:
         goals, comparisons = conjuncts(self._model.goal), dict(self._model.comparisons)
@@ -224,8 +231,12 @@ class Execution:
         """What each event changes. All happen, or none."""
         dispatcher, made = self._dispatcher, list[Changes]()
         for index, instant in enumerate(move.instants):
+            if self._opens(instant):
+                bounds = self._snap.bounds(dispatcher.steps[instant.owner], self._run.state.numbers)
+                if isinstance(bounds, DurationBounds):
+                    dispatcher.bound(instant.owner, bounds)
             if not (why := self._obstacle(instant)):
-                made.append(self._apply(dispatcher.event(instant)))
+                made.append(self._apply(instant))
             if not why and self._opens(instant) and self._lapse(instant.owner, []):
                 # An invariant is due only after all the starts of its happening.
                 starts = (instant._replace(owner=at) for at in dispatcher.companions(instant.owner))
@@ -246,6 +257,7 @@ class Execution:
         """Why the event cannot happen now. An action is pinned only if it could start."""
         kind, step, _ = self._dispatcher.event(instant)
         begins = kind in ("start", "during") and instant.owner not in self._dispatcher.started
+        self._run.duration = self._dispatcher.duration(instant)
         why = self._need(Event("start" if kind == "during" else kind, step))
         banned = begins and is_forbidden(self._forbidden, self._model, step)
         return why or ("it is forbidden" if banned else None)
@@ -253,7 +265,7 @@ class Execution:
     def _lapse(self, position: int, others: Sequence[int]) -> str | None:
         """What the invariant of an action would lack once these others have started."""
         steps = self._dispatcher.steps
-        made = [self._apply(Event("start", steps[other])) for other in others]
+        made = [self._apply(Instant(self.now, "start", other)) for other in others]
         why = self._need(Event("during", steps[position]))
         self._run.undo(tuple(chain(*made)))
         return why
@@ -262,8 +274,9 @@ class Execution:
         unmet = self._run.unmet(self._snap.instance(event))
         return f"it needs {unmet.need}" if unmet else None
 
-    def _apply(self, event: Event) -> Changes:
-        return self._run.attempt(self._snap.instance(event)) or ()
+    def _apply(self, instant: Instant) -> Changes:
+        self._run.duration = self._dispatcher.duration(instant)
+        return self._run.attempt(self._snap.instance(self._dispatcher.event(instant))) or ()
 
 
 def exact_time(time: Time) -> Fraction:

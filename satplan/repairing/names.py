@@ -168,7 +168,7 @@ class Names:
 
 def _mentions(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]]:
     """Every atom of the task, with the variables in force."""
-    model = SnapActions(model).model if model.temporal else model
+    own, model = model.comparisons, SnapActions(model).model if model.temporal else model
     formulas = [(model.goal, tuple[Parameter, ...]())]
     for action in model.actions:
         formulas.append((action.precondition, action.parameters))
@@ -179,7 +179,9 @@ def _mentions(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]]:
     for head, parameters, body, _ in model.axioms:
         formulas += [(head, parameters), (body, parameters)]
     for formula, outer in formulas:
-        yield from ((atom, scope) for atom, _, scope in occurrences(formula, outer))
+        for atom, _, scope in occurrences(formula, outer):
+            if atom.name in own or atom.name not in model.comparisons:
+                yield atom, scope
     yield from ((fact, ()) for fact in model.init)
 
 
@@ -196,3 +198,4 @@ def _function_terms(model: Model) -> Iterator[tuple[Atom, tuple[Parameter, ...]]
             scope = action.parameters + update.parameters
             yield from ((term, scope) for term in (update.term, *function_terms(update.value)))
     yield from ((term, ()) for term in model.functions)
+    yield from ((at.atom, ()) for at in model.timed_literals if at.value is not None)

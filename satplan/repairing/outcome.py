@@ -11,6 +11,7 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
+from satplan.plans.replay import InvalidPlan
 from satplan.plans.simulation import TimedStep
 from satplan.semantics.snap import Event, EventKind
 
@@ -64,15 +65,27 @@ class NumericBreach(Breach):
 
     values: tuple[tuple[str, Fraction | None], ...] = ()
     position: int | None = None
-    """Of the action among those left, from 1, as a plan may repeat it."""
+    """Of the action among those left, from 1, as a plan may repeat it. None in a timed plan."""
 
     def __str__(self) -> str:
-        who = f"action {self.position} of the rest, {self.action}," if self.action else "the goal"
+        who = self.action or "the goal"
+        who = f"action {self.position} of the rest, {who}," if self.position else who
         found = [
             f"{term} would {'have no value' if value is None else f'be {show_number(value)}'}"
             for term, value in self.values
         ]
         return f"{who} needs {self.fact}{', but ' * bool(found)}{' and '.join(found)}"
+
+
+def breach_of(
+    invalid: InvalidPlan, action: str | None, supplier: str | None, position: int | None = None
+) -> Breach:
+    if not invalid.numbers:
+        return Breach(action, invalid.fact, supplier)
+    breach = NumericBreach(action, invalid.fact)
+    breach.values = tuple((term, value) for term, value, _ in invalid.numbers.values)
+    breach.position = position
+    return breach
 
 
 class Timeline(NamedTuple):

@@ -13,9 +13,9 @@ from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import Schedule
 from satplan.plans.simulation import TimedStep
 from satplan.plans.temporal_net import EventNetwork, renumbered
-from satplan.repairing.outcome import Breach, Lateness, Remainder
+from satplan.repairing.outcome import Breach, Lateness, Remainder, breach_of
 from satplan.semantics.interference import contested
-from satplan.semantics.snap import GAP, GAP_TIME, TICKS, Event, SnapActions, merged
+from satplan.semantics.snap import GAP, GAP_TIME, TICKS, Event, SnapActions, in_ticks, merged
 from satplan.transforms.obligations import LEAD, resumed
 from satplan.transforms.restrictions import forbidding
 
@@ -43,7 +43,8 @@ class Rescheduler:
         self.events += [Event("literals", Step(moment, ())) for moment in range(added)]
         for kind, at in order:
             step = Step(at + shift, ()) if kind == "literals" else self.steps[at]
-            self.events.append(Event(kind, step))
+            fixed = kind == "literals" or at < pinned
+            self.events.append(Event(kind, step, None if fixed else in_ticks(steps[at].duration)))
 
     def unchanged(self) -> Plan | None:
         """The old plan, at its old times where it can. An action is delayed, or else hastened."""
@@ -57,14 +58,15 @@ class Rescheduler:
             if isinstance(bounds := self.snap.bounds(step), str):
                 return Breach(model.show_step(step), bounds)
         try:
-            if (timed := EventNetwork(model, self.events).net()) is None:
-                return self._lateness()
+            network = EventNetwork(model, self.events)
+            if (timed := network.net()) is None:
+                return self._lateness(network)
             checked_net(model, timed, "given")
         except InvalidPlan as invalid:
             at, action = invalid.index, invalid.action
             if timed and at is not None:
                 action = model.show_step(timed.instances[at])
-            return Breach(action, invalid.fact, suppliers.get(invalid.fact))
+            return breach_of(invalid, action, suppliers.get(invalid.fact))
         return Breach(None, None)
 
     def net(self, events: Sequence[Event]) -> Schedule | None:
@@ -113,7 +115,13 @@ class Rescheduler:
                 deadline = None if action.deadline is None else action.deadline + origin
                 actions.append(action._replace(release=action.release + origin, deadline=deadline))
         steps = tuple(self._resumed.steps(net.instances))
-        return replace(net, actions=tuple(actions), instances=steps)
+        levels = tuple(
+            level._replace(
+                events=tuple(e if isinstance(e, str) else e + origin for e in level.events)
+            )
+            for level in net.levels
+        )
+        return replace(net, actions=tuple(actions), instances=steps, levels=levels)
 
     def _floors(self, timed: Schedule) -> list[Fraction]:
         """The soonest start of each action, by the job's clock."""
@@ -143,17 +151,25 @@ class Rescheduler:
         edges.sort(key=lambda edge: (edge.target, edge.source))
         actions, links = tuple(net.actions[place] for place in order), renumbered(net.links, moved)
         steps = tuple(net.instances[place] for place in order)
-        return replace(net, actions=actions, edges=tuple(edges), links=links, instances=steps)
+        levels = tuple(
+            level._replace(
+                changes=tuple((at if at is None else moved[at], to) for at, to in level.changes)
+            )
+            for level in net.levels
+        )
+        return replace(
+            net, actions=actions, edges=tuple(edges), links=links, instances=steps, levels=levels
+        )
 
-    def _lateness(self) -> Breach:
+    def _lateness(self, network: EventNetwork) -> Breach:
         """The first event that cannot come before a timed literal, or before a running end."""
         model, events, touches = self.model, self.events, self.snap.touches(self.events)
         modes = [merged(touch.modes, touch.guarded) for touch in touches]
         times: list[int] = []
-        starts: dict[Step, int] = {}
+        ends: dict[Step, int] = {}
         for place, sources in enumerate(conflict_order(modes).direct_predecessors()):
             kind, step, _ = events[place]
-            time = starts[step] + (touches[place].lengths or [0])[0] if kind == "end" else 0
+            time = ends[step] if kind == "end" else 0
             if kind == "literals":
                 time = self.snap.moments[step.action].time
             elif not self._under_way(step):
@@ -166,5 +182,5 @@ class Rescheduler:
                     return late
             times.append(time)
             if kind == "start":
-                starts[step] = time
+                ends[step] = time + (network.lengths[place] or [0])[0]
         return Breach(None, None)

@@ -17,7 +17,7 @@ from satplan.repairing.outcome import News, Remainder, Timeline
 from satplan.repairing.rescheduling import Rescheduler
 from satplan.semantics.actions import Changes
 from satplan.semantics.interference import Modes, contested
-from satplan.semantics.snap import GAP_TIME, TICKS, Event, in_ticks, merged
+from satplan.semantics.snap import GAP_TIME, TICKS, DurationBounds, Event, in_ticks, merged
 from satplan.transforms.obligations import from_time
 
 
@@ -100,6 +100,18 @@ class Timetable(Dispatcher):
     def under_way(self) -> list[int]:
         """In the order of their ends."""
         return [owner for _, kind, owner in self._order if kind == "end" and owner in self.started]
+
+    def duration(self, instant: Instant) -> Fraction | None:
+        """At the end of an action under way, the time that it really took."""
+        time, kind, owner = instant
+        if kind == "literals":
+            return None
+        _, start, planned = self._timed[owner]
+        return time - start if kind == "end" and owner in self.started else planned
+
+    def bound(self, position: int, bounds: DurationBounds) -> None:
+        timed = self._timed[position]
+        self._timed[position] = timed._replace(duration=_on_grid(bounds.nearest(timed.duration)))
 
     def refusal(self, instant: Instant) -> str:
         time, kind, owner = instant

@@ -11,6 +11,7 @@ from functools import partial, reduce
 
 from satplan.model.formulas import TRUE, And, Atom, Not, Or
 from satplan.model.lifted import Action, Case, Effect, Model, Step, TimedLiteral
+from satplan.model.numeric import DURATION, TOTAL_TIME, Arithmetic, Expression, mapped
 from satplan.plans.deordering import conflict_order
 from satplan.plans.simulation import TimedStep
 from satplan.semantics.snap import GAP_TIME, Event, SnapActions, in_ticks, merged
@@ -70,6 +71,7 @@ def resumed(
     Those at the `provisional` places get their invariants from actions that have yet to start now.
     """
     later = from_time(task, now, LEAD * bool(running))
+    later = later.then(_charged(later.model, now - LEAD * bool(running)))
     if not running:
         return later
     literals = [TimedLiteral(GAP_TIME, _RESUMED, True)]
@@ -78,15 +80,31 @@ def resumed(
     timed_literals = (*literals, *later.model.timed_literals)
     waiting = _equivalent(later.model, actions=actions, timed_literals=timed_literals)
     rests = [
-        (step, _rest_of(task.actions[step.action], start + duration - now, place in provisional))
+        (step, _rest_of(task.actions[step.action], now - start, duration, place in provisional))
         for place, (step, start, duration) in enumerate(running)
     ]
     return later.then(waiting).then(obliged(waiting.model, rests))
 
 
-def _rest_of(action: Action, left: Fraction, provisional: bool) -> Action:
+def _charged(task: Model, elapsed: Fraction) -> Transformation:
+    """The task whose `total-time` counts from so long before its clock starts."""
+    whole = Arithmetic("+", (TOTAL_TIME, elapsed))
+    metric = None if task.metric is None else _with(task.metric, TOTAL_TIME, whole)
+    return _equivalent(task, metric=metric, base_cost=task.base_cost + task.time_cost * elapsed)
+
+
+def _with(expression: Expression, term: Atom, value: Expression) -> Expression:
+    return mapped(expression, lambda each: value if each == term else each)
+
+
+def _rest_of(action: Action, elapsed: Fraction, duration: Fraction, provisional: bool) -> Action:
     """What is left of a running action. One that is overdue ends at once."""
     assert action.durative
+    left, whole = duration - elapsed, max(duration, elapsed)
+    updates = tuple(
+        each._replace(value=_with(each.value, DURATION, whole))
+        for each in action.durative.end_updates
+    )
     invariant = action.durative.invariant if left > 0 else TRUE
     length = LEAD + max(left, Fraction(0))
     if provisional:
@@ -96,5 +114,5 @@ def _rest_of(action: Action, left: Fraction, provisional: bool) -> Action:
         effects=(),
         updates=(),
         duration=(Case((length,)),),
-        durative=action.durative._replace(invariant=invariant, longest=length),
+        durative=action.durative._replace(invariant=invariant, longest=length, end_updates=updates),
     )

@@ -44,14 +44,15 @@ def never_decreasing(model: Model, function: Signature) -> Transformation:
                 return update.additive
         return update.additive and isinstance(update.value, Fraction) and update.value < 0
 
-    actions = tuple(
-        action._replace(
-            updates=tuple(
-                u for u in action.updates if u.term.signature != function or not decreases(u)
-            )
-        )
-        for action in model.actions
-    )
+    def kept(updates: tuple[Update, ...]) -> tuple[Update, ...]:
+        return tuple(u for u in updates if u.term.signature != function or not decreases(u))
+
+    def sparing(action: Action) -> Action:
+        rest = action.durative
+        rest = rest and rest._replace(end_updates=kept(rest.end_updates))
+        return action._replace(updates=kept(action.updates), durative=rest)
+
+    actions = tuple(map(sparing, model.actions))
     return transformed(model, sound=False, complete=False, actions=actions)
 
 

@@ -162,8 +162,7 @@ def test_a_value_changes_the_durations_to_come():
     )
     monitor = satplan.Monitor(task, ["0: (work) [3]"])
     assert monitor.observe("(= (length) 11)").deadline == 10
-    with pytest.raises(satplan.InputError, match="no sum of costs"):
-        monitor.observe("(= (fee) -1)")
+    assert monitor.observe("(= (fee) -1)").deadline == 10
     assert monitor.observe("(= (length) 8)") is None
     monitor.finish("(work)")
     assert monitor.now == 8
