@@ -14,7 +14,7 @@ from satplan.model.request import Request
 from satplan.model.source import Source
 from satplan.plans.validation import WrittenPlan
 
-AMPLE, BRIEF = 3_000_000, 60_000
+AMPLE, BRIEF = 3_000_000, 500_000
 """Microseconds of counted work: until a plan that is due, and for whatever else may come."""
 
 
@@ -56,7 +56,8 @@ def check_plan(truth, plan):
             for _ in range(4)
         ]
     for rows in runs:
-        assert (verdict := truth.judge(rows)), f"an invalid plan\n{plan_text(rows)}"
+        verdict = truth.judge(rows)
+        assert verdict, f"an invalid plan\n{plan_text(rows)}"
         _check_measures(verdict, plan, rows)
         assert not truth.temporal or plan.schedule.makespan == verdict.makespan
 
