@@ -6,7 +6,7 @@ from random import Random
 
 import satplan
 from oracle.schedule_generator import random_plans
-from oracle.schedules import in_turn, plan_text
+from oracle.schedules import ScheduleTask, in_turn, plan_text
 from satplan.engines.context import Context
 from satplan.engines.interleaving import limited
 from satplan.engines.portfolio import run
@@ -63,11 +63,15 @@ def check_plan(truth, plan):
 
 
 def check_validation(truth, count=10):
-    model = satplan.parse(*truth.texts)
+    """As with VAL, a duration may pass a bound by a hundredth."""
+    model, (domain, problem) = satplan.parse(*truth.texts), truth.texts
+    for bound, sign in ("<=", "-"), (">=", "+"):
+        domain = domain.replace(f"({bound} ?duration", f"({bound} ({sign} ?duration 0.01)")
+    lenient = ScheduleTask(domain, problem)
     for rows in random_plans(truth, Random(0), count):
         text = plan_text(rows) if truth.temporal else "\n".join(name for name, _, _ in rows)
         findings = WrittenPlan(model, Source("plan", text), linked=False).findings
-        verdict = truth.judge(rows)
+        verdict = lenient.judge(rows)
         assert findings.valid == bool(verdict), f"valid is {findings.valid}\n{text}"
         if verdict:
             _check_measures(verdict, findings, rows)

@@ -388,7 +388,7 @@ def random_plans(task, rng, count):
         if rows and rng.random() < 0.6:
             name, start, length = row = rows.pop(rng.randrange(len(rows)))
             moved = name, max(0, start + rng.choice([-2, -1, 1, 2, 3]) * TICK), length
-            stretched = name, start, length and length + 2 * TICK
+            stretched = name, start, length and length + TICK
             rows += rng.choice([[moved], [moved], [moved], [stretched], [], [row, moved]])
         rows.sort(key=lambda row: row[1])
         yield rows if task.temporal else in_turn(name for name, _, _ in rows)
