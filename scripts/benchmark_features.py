@@ -20,6 +20,7 @@ from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import satplan
 from benchmark_service import ask, seconds, started
@@ -88,12 +89,15 @@ class Feature(NamedTuple):
     task: Callable[[int], Texts]
     options: dict[str, Any]
     label: str = ""
+    file: str = ""
+    """The suffix of the file that the net is written to, with real dates."""
 
 
 TIMED = partial(workshop, action=DURATIVE)
 COUNTED = partial(workshop, action=NUMERIC)
 SLIP = {"done": 1, "observe": ["(not (cut p0))", "(raw p0)"]}
 TIMED_SLIP = {"at": 2.5, "observe": SLIP["observe"]}
+DATES: dict[str, Any] = {"start": "2027-03-01 06:00 Europe/Berlin", "unit": "hours"}
 FEATURES = [
     Feature("solve", workshop, {}),
     Feature("solve", workshop, {"optimize": "steps"}, ", fewest steps"),
@@ -111,6 +115,8 @@ FEATURES = [
     Feature("net", workshop, {}),
     Feature("net", TIMED, {}, ", timed"),
     Feature("net", COUNTED, {}, ", numbers"),
+    Feature("net", TIMED, {}, ", CSV", "csv"),
+    Feature("net", TIMED, {}, ", iCalendar", "ics"),
     Feature("explain", partial(workshop, unpowered=1), {}),
     Feature("explain", partial(TIMED, unpowered=1), {}, ", timed"),
     Feature("explain", partial(COUNTED, unpowered=1), {}, ", numbers"),
@@ -124,7 +130,8 @@ TAKE_A_PLAN, WITHOUT_ENDPOINT = ("validate", "net", "repair"), ("table", "encode
 
 class Trial:
     def __init__(self, feature: Feature, size: int, folder: Path) -> None:
-        self._feature, self._output, texts = feature, folder / "formula.cnf", feature.task(size)
+        self._feature, texts = feature, feature.task(size)
+        self._output = folder / f"output.{feature.file or 'cnf'}"
         self._texts = {
             k: t for k, t in texts.items() if k != "plan" or feature.command in TAKE_A_PLAN
         }
@@ -134,24 +141,36 @@ class Trial:
             path.write_text(texts[key])
 
     def command(self) -> None:
-        name, _, options, _ = self._feature
+        name, _, options, _, file = self._feature
         words = [sys.executable, "-m", "satplan", name, *map(str, self._paths.values()), "--json"]
-        for option, given in options.items():
+        for option, given in (options | (DATES if file else {})).items():
             words += [f"--{option}={v}" for v in (given if isinstance(given, list) else [given])]
-        words += ["-o", str(self._output)] if name == "encode" else []
+        words += ["-o", str(self._output)] if name == "encode" or file else []
         json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=True).stdout)
 
     def library(self) -> None:
-        name, _, options, _ = self._feature
+        name, _, options, _, file = self._feature
         task = satplan.files(*(path for key, path in self._paths.items() if key != "plan"))
         further = [self._output] if name == "encode" else []
         further += [self._paths["plan"]] if name in TAKE_A_PLAN else []
         function = getattr(satplan, "compile_rules" if name == "rules" else name)
-        require_answer(name, getattr(function(task, *further, **options), "status", None))
+        answer = function(task, *further, **options)
+        require_answer(name, getattr(answer, "status", None))
+        if file:
+            answer.save(self._output, **DATES)
 
     def service(self, address: str) -> None:
-        name, _, options, _ = self._feature
+        name, _, options, _, file = self._feature
         with closing(HTTPConnection(address)) as connection:
+            if file:
+                job = ask(connection, f"/api/jobs/{name}", self._texts | options)["id"]
+                # The stream of events ends with the job.
+                for path in "events", f"net.{file}?{urlencode(DATES)}":
+                    connection.request("GET", f"/api/jobs/{job}/{path}")
+                    with connection.getresponse() as response:
+                        response.read()
+                        require_answer(name, "ok" if response.status == 200 else "error")
+                return
             answer = ask(connection, f"/api/{name}", self._texts | options)
         require_answer(name, answer.get("status", "error"))
 

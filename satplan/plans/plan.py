@@ -14,6 +14,7 @@ from satplan.model.request import Request
 from satplan.plans.replay import InvalidPlan, Trace, replay
 from satplan.plans.schedule import CausalLink, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
+from satplan.plans.staggering import staggered
 from satplan.plans.temporal_net import EventNetwork
 from satplan.readers import collector_paused
 from satplan.semantics.snap import GAP, Event
@@ -48,6 +49,8 @@ class Plan:
     """Whether the task's metric, which `cost` is the value of, wants it great."""
     violations: Mapping[str, int] | None = field(default=None, hash=False)
     """How many instances of each violated preference it violates. None if the task has none."""
+    written_starts: tuple[Fraction, ...] = field(default=(), repr=False)
+    """Those of its plan file, if VAL may need them later than the schedule's."""
 
     @property
     def violated(self) -> tuple[str, ...]:
@@ -75,13 +78,30 @@ def checked_plan(
     chunks: tuple[Chunk, ...] = (),
     request: Request | None = None,
 ) -> Plan:
-    """The plan of steps that replay. Without `chunks`, the causal links give them."""
-    trace = replay(model, steps)
+    """The plan of steps that replay. Without `chunks`, the causal links give them.
+
+    With a `request` and no `chunks`, the steps may change places for an earlier end.
+    """
+    trace, movable = replay(model, steps), request is not None and not chunks
     request = request or Request()
     most_steps = 0 if request.optimize == "steps" else request.horizon
     # Chains of repeats would add to the steps that were asked to be few.
     net = best_net(model, trace, None, most_steps, None if most_steps is None else False)
+    if movable and most_steps is None and net.timed and max([1, *net.capacities.values()]) > 1:
+        # Units go out in the order of the plan. Its file has another, which must not give a
+        # shorter net than this.
+        while (order := _written_order(model, net)) != sorted(order):
+            moved = replay(model, [net.instances[at] for at in order])
+            if (sooner := best_net(model, moved)).makespan >= net.makespan:
+                break
+            net, trace = sooner, moved
     return _plan(model, net, trace, engine, chunks)
+
+
+def _written_order(model: Model, net: Schedule) -> list[int]:
+    """That in which a plan file runs: by start, and first what takes no time."""
+    starts = staggered(model, net) or [times.earliest for times in net.times]
+    return sorted(net.by_start, key=lambda at: (starts[at], net.actions[at].duration > 0))
 
 
 def checked_net(model: Model, net: Schedule, engine: str) -> Plan:
@@ -107,7 +127,15 @@ def _plan(
     names, chunks = tuple(action.name for action in net.actions), chunks or causal_chunks(net)
     violations = trace.violations if model.preferences else None
     return Plan(
-        names, trace.cost, model.general_cost, engine, net, chunks, model.maximizes, violations
+        names,
+        trace.cost,
+        model.general_cost,
+        engine,
+        net,
+        chunks,
+        model.maximizes,
+        violations,
+        staggered(model, net),
     )
 
 

@@ -84,7 +84,7 @@ class Findings:
     """Whether the list was cut at `MAX_CONFLICTS`."""
     wrong_durations: tuple[WrongDuration, ...]
     makespan: Fraction | None = None
-    """Given for a temporal task."""
+    """Given for a timed plan."""
     lines_used: tuple[int, int] | None = None
     """The plan's first and last line, if it was taken from a log or from Markdown."""
     narrow_gap: Fraction | None = None
@@ -192,7 +192,7 @@ class WrittenPlan:
             tuple(conflicts[:MAX_CONFLICTS]),
             len(conflicts) > MAX_CONFLICTS,
             tuple(self._wrong_durations()),
-            run.makespan if temporal else None,
+            run.makespan if temporal else self._end(),
             self._used,
             gap if gap and gap < GAP_TIME else None,
             temporal,
@@ -280,6 +280,13 @@ class WrittenPlan:
         return with_durations(
             self.model, rows, lambda bounds, given: bounds.nearest(None) if given is None else given
         )
+
+    def _end(self) -> Fraction | None:
+        """The makespan as written, of a timed plan without durative actions."""
+        if self.form != "timed" or self.durations is None:
+            return None
+        rows = zip(self.lines, self.durations, strict=True)
+        return max((line.start or _ZERO) + duration for line, duration in rows)
 
     def _line(self, position: int) -> Location:
         line = self.lines[position]

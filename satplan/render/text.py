@@ -24,9 +24,15 @@ def _decimals(value: Fraction) -> str:
     return f"{whole}.{part:0<3}"
 
 
-def timed_lines(schedule: Schedule, written: Callable[[Fraction], str] = _decimals) -> list[str]:
+def timed_lines(
+    schedule: Schedule,
+    written: Callable[[Fraction], str] = _decimals,
+    starts: Sequence[Fraction] = (),
+) -> list[str]:
     shown = cache(written)
-    rows = [(schedule.times[at].earliest, schedule.actions[at]) for at in schedule.by_start]
+    order = sorted(schedule.by_start, key=starts.__getitem__) if starts else schedule.by_start
+    starts = starts or [times.earliest for times in schedule.times]
+    rows = [(starts[at], schedule.actions[at]) for at in order]
     return [f"{shown(start)}: {each.name} [{shown(each.duration)}]" for start, each in rows]
 
 
@@ -36,9 +42,12 @@ def written_actions(plan: Plan) -> Sequence[str]:
 
 def plan_file(plan: Plan) -> str:
     kind = "general" if plan.general_cost else "unit"
-    end = [f"; makespan = {show_number(plan.schedule.makespan)}"] if plan.schedule.temporal else []
+    lines, net = plan.actions, plan.schedule
+    if net.timed:
+        end = f"; makespan = {show_number(net.makespan)}"
+        lines = (*timed_lines(net, starts=plan.written_starts), end)
     cost = f"; cost = {show_number(plan.cost)} ({kind} cost)\n"
-    return "\n".join([*written_actions(plan), *end, cost])
+    return "\n".join([*lines, cost])
 
 
 def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
