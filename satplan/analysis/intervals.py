@@ -68,7 +68,7 @@ def reachable_bounds(task: Task) -> list[Interval]:
     numbers = task.numbers
     assert numbers
     changes = dict.fromkeys(zip(needed_comparisons(task), numbers.updates, strict=True))
-    bounds = _with_products(numbers, [Interval(value, value).tamed() for value in numbers.init])
+    bounds = with_products(numbers, [Interval(value, value).tamed() for value in numbers.init])
     widenings, settled = Counter[int](), False
     while not settled:
         before = bounds.copy()
@@ -87,7 +87,7 @@ def reachable_bounds(task: Task) -> list[Interval]:
                 bounds[variable] = Interval(
                     -inf if low < old.low else low, inf if high > old.high else high
                 )
-        bounds, settled = _with_products(numbers, bounds), not moved
+        bounds, settled = with_products(numbers, bounds), not moved
     return bounds
 
 
@@ -101,7 +101,7 @@ def needed_comparisons(task: Task) -> list[tuple[Inequality, ...]]:
     ]
 
 
-def _with_products(numbers: Numbers, bounds: list[Interval]) -> list[Interval]:
+def with_products(numbers: Numbers, bounds: list[Interval]) -> list[Interval]:
     bounds = bounds[: len(numbers.init)]
     for left, right, divides in numbers.products:
         factor = interval_of(right, bounds)

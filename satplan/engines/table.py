@@ -16,7 +16,7 @@ Stage: TypeAlias = Literal["plan", "horizon", "steps", "cost", "metric", "makesp
 `metric` is a cost that is no sum of the actions' costs."""
 
 CLASSICAL: frozenset[Feature] = frozenset({"conditional effects", "axioms", "durations"})
-TEMPORAL: frozenset[Feature] = frozenset({*CLASSICAL, "temporal"})
+TEMPORAL: frozenset[Feature] = frozenset({*CLASSICAL, "temporal", "numbers"})
 NUMERIC: frozenset[Feature] = frozenset({*CLASSICAL, "numbers"})
 
 TECHNIQUES: dict[str, frozenset[Feature]] = {
@@ -218,6 +218,8 @@ ENGINES = (
     _temporal("temporal_search.exhaust", SEARCHES, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
     _temporal("temporal_search.probe", SEARCHES, {"plan": Slot(_if_time_is_tight)}, "unsolvable"),
     _temporal("temporal.schedule", SOLVERS, {"makespan": Slot(0.5)}),
-    _temporal("temporal_search.soonest", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
+    _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
+    _temporal("temporal_optima.best", ALL, {"cost": Slot(), "metric": Slot()}, "cost", "actions"),
+    _temporal("temporal_optima.relax", ALL, {"cost": Slot(0.3, 1)}, "cost", "makespan"),
 )
 """Of engines that have done equal work for their shares, the earlier goes next."""

@@ -9,7 +9,7 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
-from satplan.engines.temporal_search import TEMPORAL_START_PRICE, Compilations
+from satplan.engines.temporal_search import Compilations, starting
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.lifted import Step
 from satplan.model.request import Request, lane_count
@@ -54,7 +54,8 @@ def schedule(context: Context) -> Engine:
 
 def refute(context: Context) -> Engine:
     """What is unsolvable when times are left aside is unsolvable."""
-    yield TEMPORAL_START_PRICE
+    if not (yield from starting(context)):
+        return
     inner = Context(snap_relaxation(context.once(Compilations).widened).model, Request())
     yield from run(inner)
     if inner.ledger.verdict:

@@ -1,31 +1,35 @@
-"""The searches over events in time, as engines."""
+"""The searches over events for any plan, or for the proof that there is none, as engines."""
 
 from collections.abc import Generator
-from fractions import Fraction
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited
-from satplan.engines.ledger import Verdict
 from satplan.engines.search import MAX_STATE_BYTES
 from satplan.plans.plan import checked_events
-from satplan.search.methods import Search
 from satplan.semantics.concurrency import Lapses, envelopes, lapses
-from satplan.semantics.snap import GAP, TICKS, SnapActions, in_ticks
-from satplan.statespace.progression import in_slices
-from satplan.temporal.astar import MakespanAStar
+from satplan.semantics.snap import GAP, SnapActions
 from satplan.temporal.gbfs import temporal_gbfs
 from satplan.temporal.snap_task import SnapTask
 from satplan.temporal.state_space import Node, SnapStateSpace
-from satplan.transforms.relaxations import with_instant_runs
+from satplan.transforms.durations import is_fixed
+from satplan.transforms.relaxations import forgetting_durations, with_instant_runs
 from satplan.transforms.snap_actions import lpgp_compilation
 
 BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 TEMPORAL_START_PRICE = 10_000
 """Microseconds charged before a slower way starts, since each grounds the task again."""
+MICROSECONDS_PER_MOMENT, MOST_MOMENTS = 1_000, 1_000
+"""Each moment of timed literals is an action to ground, and then an event of every plan. A node
+has a time for each, so past this many there is no room for one path to the goal."""
+MICROSECONDS_PER_TIMED_EVENT = 300
 BRIEF_PROOF = 30_000
 """Microseconds that settle a small task whose times cannot be met."""
+RUN_LIMITS = 2, 3, 4, 6, 8, 12, 16, 32
+"""The runs of one action that a proof follows at once. It tries each limit in turn."""
+GREEDY_PATIENCE, PROOF_PATIENCE = 500_000, 3_000_000
+"""Microseconds for actions that overlap themselves. There may be no end to them."""
 
 
 class Compilations:
@@ -38,10 +42,28 @@ class Compilations:
         """The snap actions, with the runs that take no time."""
         self.lpgp, self.task = cache(partial(lpgp_compilation, self.snaps)), cache(SnapTask)
 
-    def complete_task(self) -> SnapTask:
-        """It has the events of every valid plan, in some order."""
-        model = self.widened.temporal
-        return self.task(self.widened, frozenset(model.duratives), lapses(model))
+    @cached_property
+    def relaxed(self) -> SnapActions:
+        """`widened`, without what rests on a choice of `?duration`: a search tries only two."""
+        runs = self.instant_runs
+        origins = (runs.source.actions[origin.action] for origin in runs.origins)
+        free = [index for index, action in enumerate(origins) if not is_fixed(action)]
+        model = forgetting_durations(runs.model, free).model
+        return self.widened if model is runs.model else SnapActions(model)
+
+    def all_split(self, snaps: SnapActions, with_metric: bool = False) -> SnapTask:
+        """Of `relaxed`, it has the events of every valid plan, in some order."""
+        model = snaps.temporal
+        return self.task(snaps, frozenset(model.duratives), lapses(model), with_metric)
+
+
+def starting(context: Context) -> Generator[float, None, bool]:
+    """Charges for grounding the events. Ends with whether it is worth doing."""
+    moments = len({literal.time for literal in context.model.timed_literals})
+    if moments > MOST_MOMENTS:
+        return False
+    yield TEMPORAL_START_PRICE + MICROSECONDS_PER_MOMENT * moments
+    return True
 
 
 def greedy(context: Context) -> Engine:
@@ -55,93 +77,75 @@ def greedy_all_split(context: Context) -> Engine:
 
 def greedy_with_coincidences(context: Context) -> Engine:
     """For plans whose events must coincide. Its relaxed plans know less of the invariants."""
-    yield TEMPORAL_START_PRICE
-    forms = context.once(Compilations)
-    if any(lapses(forms.widened.temporal)) or forms.widened is not forms.snaps:
-        yield from _explore(context, SnapStateSpace(forms.complete_task(), GAP, hurried=False))
+    if (yield from starting(context)):
+        forms = context.once(Compilations)
+        if any(lapses(forms.widened.temporal)) or forms.widened is not forms.snaps:
+            yield from _explore(context, forms.all_split(forms.widened))
 
 
 def exhaust(context: Context) -> Engine:
-    """Asks for no gaps, so that it misses no valid plan, unless an action overlaps itself."""
-    yield TEMPORAL_START_PRICE
-    yield from context.once(_exhaustion)
+    """Asks for no gaps, so that it misses no valid plan."""
+    if (yield from starting(context)):
+        yield from context.once(_exhaustion)
 
 
 def probe(context: Context) -> Engine:
     """The start of `exhaust`, with a share of its own."""
-    yield TEMPORAL_START_PRICE
-    yield from limited(context.once(_exhaustion), BRIEF_PROOF)
+    if (yield from starting(context)):
+        yield from limited(context.once(_exhaustion), BRIEF_PROOF)
 
 
-def soonest(context: Context) -> Engine:
-    """A* for the least makespan, and the only source of bounds on it."""
-    ledger, task = context.ledger, context.once(Compilations).complete_task()
-    # The start and the end of a very brief action may interfere all the same.
-    longests = (touch.lengths[1] for touch in task.touches.values() if touch.lengths)
-    space = SnapStateSpace(task, min([GAP, *filter(None, longests)]), hurried=True)
+def offer(context: Context, space: SnapStateSpace, goal: Node) -> None:
+    """Reports the events that led to the goal, if they can be timed."""
+    events = context.once(Compilations).instant_runs.source_events(space.events(goal))
+    space.progression.work += MICROSECONDS_PER_TIMED_EVENT * len(events)
+    if plan := checked_events(context.model, events, "search"):
+        context.report(plan)
 
-    def best() -> int:
-        assert ledger.best
-        return in_ticks(ledger.best.makespan)
 
-    def prove(ticks: int) -> None:
-        context.bound("makespan", Fraction(min(ticks, best(), sooner.sure_until), TICKS))
-
-    sooner = MakespanAStar(space, best)
-    slices = in_slices(Search(sooner.problem, "uniform-cost"), lambda: space.progression.work)
-    while not _is_full(space):
-        try:
-            least, _, work = next(slices)
-        except StopIteration as end:
-            least, node = end.value[-1] if end.value else (best(), None)
-            timed = node is not None and _offer(context, space, node)
-            prove(least)
-            if not ledger.answered and (timed or least == best()):
-                overlap = "no plan ends sooner, unless some action overlaps itself"
-                gaps = "the bound leaves out gaps that the plan needs, such as those for VAL"
-                context.conclude(Verdict("gave_up", overlap if least == best() else gaps))
-            return
-        prove(least)
-        yield work
+def is_full(space: SnapStateSpace) -> bool:
+    task = space.task.scope.task
+    size = BYTES_PER_NODE + BYTES_PER_FACT * (task.state_size + len(space.task.variables))
+    return space.stored * size > MAX_STATE_BYTES
 
 
 def _greedy(context: Context, split: frozenset[int]) -> Engine:
-    yield TEMPORAL_START_PRICE
-    forms = context.once(Compilations)
-    task = forms.task(forms.snaps, split, Lapses())
-    yield from _explore(context, SnapStateSpace(task, GAP, hurried=False))
+    if (yield from starting(context)):
+        forms = context.once(Compilations)
+        yield from _explore(context, forms.task(forms.snaps, split, Lapses(), False))
+
+
+def _explore(context: Context, task: SnapTask) -> Engine:
+    context.announce("searching events in time")
+    space = SnapStateSpace(task, GAP, hurried=False, most_runs=RUN_LIMITS[-1])
+    for node in temporal_gbfs(space, GREEDY_PATIENCE):
+        if node and not node.doubt:
+            offer(context, space, node)
+        if is_full(space):
+            return
+        yield space.uncounted_work()
 
 
 def _exhaustion(context: Context) -> Engine:
-    space = SnapStateSpace(context.once(Compilations).complete_task(), 0, hurried=False)
-    hope = yield from _explore(context, space)
-    if not (hope or space.missed_overlap):
-        raise Unsolvable("no order of events fits the times")
-
-
-def _explore(context: Context, space: SnapStateSpace) -> Generator[float, None, bool]:
-    """Ends with whether there is, or may be, a plan in the space."""
+    """Follows more runs of an action whenever it meets a goal or a limit that leaves a doubt."""
     context.announce("searching events in time")
-    hope, counted = False, 0.0
-    for node in temporal_gbfs(space):
-        if node:
-            hope = True
-            _offer(context, space, node)
-        if _is_full(space):
-            return True
-        yield space.progression.work - counted
-        counted = space.progression.work
-    return hope
-
-
-def _offer(context: Context, space: SnapStateSpace, node: Node) -> bool:
-    """Whether the events could be timed."""
-    events = context.once(Compilations).instant_runs.source_events(space.events(node))
-    if plan := checked_events(context.model, events, "search"):
-        context.report(plan)
-    return plan is not None
-
-
-def _is_full(space: SnapStateSpace) -> bool:
-    size = BYTES_PER_NODE + BYTES_PER_FACT * space.task.scope.task.state_size
-    return space.stored * size > MAX_STATE_BYTES
+    forms = context.once(Compilations)
+    task = forms.all_split(forms.relaxed)
+    for most_runs in RUN_LIMITS:
+        space = SnapStateSpace(task, 0, hurried=False, most_runs=most_runs, crowds=True)
+        search, hope = temporal_gbfs(space, PROOF_PATIENCE), False
+        while not is_full(space):
+            try:
+                node = next(search)
+            except StopIteration as end:
+                if end.value and not hope:
+                    raise Unsolvable("no order of events fits the times") from None
+                return
+            if node and not node.doubt:
+                hope = True
+                offer(context, space, node)
+            yield space.uncounted_work()
+            if node and node.doubt and not hope:
+                break
+        else:
+            return

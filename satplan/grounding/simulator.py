@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.grounding.numbers import Number, Numbers, Rounded
+from satplan.grounding.numbers import Assignment, Form, Number, Numbers, Rounded
 from satplan.grounding.rows import Bools, Ints, distinct
 from satplan.grounding.task import Task
 from satplan.grounding.valuations import Valuations
@@ -158,12 +158,18 @@ class Simulator:
                 adds |= result.true
                 deletes |= result.false
         after = state & ~deletes | adds
-        numbers = self.task.numbers
-        return self.state(self._revalued(numbers, state, action, after) if numbers else after)
+        if (numbers := self.task.numbers) and (updates := numbers.updates[action]):
+            after = self._revalued(numbers, state, updates, after)
+        return self.state(after)
 
-    def _revalued(self, numbers: Numbers, state: int, action: int, after: int) -> int:
-        if not (updates := numbers.updates[action]):
-            return after
+    def assigned(self, state: int, variable: int, value: Number) -> int:
+        assert self.task.numbers
+        update = Assignment(variable, Form(value), additive=False)
+        return self.state(self._revalued(self.task.numbers, state, [update], state))
+
+    def _revalued(
+        self, numbers: Numbers, state: int, updates: Iterable[Assignment], after: int
+    ) -> int:
         values = self._valuations.load(state >> self.task.fact_count)
         known, changes = numbers.with_products(values), dict[int, Number]()
         for variable, value, additive, condition in updates:

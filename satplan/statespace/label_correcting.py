@@ -39,7 +39,7 @@ def label_correcting(scope: Scope) -> Iterator[Labelling]:
     assert task.numbers and task.numbers.metric is not None
     ordered = never_falls(task.numbers.metric, task, scope.bounds)
     floor = interval_of(task.numbers.metric, scope.bounds).low
-    kept, facts = _state_variables(task.numbers), (1 << task.state_size) - 1
+    kept, facts = state_variables(task.numbers), (1 << task.state_size) - 1
     forward, ticks = Progression(simulator, task.costs), count()
     labels: dict[Key, End] = {}
     waiting: dict[Key, tuple[int, Path]] = {}
@@ -76,7 +76,7 @@ def label_correcting(scope: Scope) -> Iterator[Labelling]:
             return
 
 
-def _state_variables(numbers: Numbers) -> list[int]:
+def state_variables(numbers: Numbers) -> list[int]:
     """Those whose values bear on what can follow, or on how the metric will change."""
     forms = [form for form, _ in numbers.comparisons]
     forms += [side for product in numbers.products for side in product[:2]]

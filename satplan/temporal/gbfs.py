@@ -4,26 +4,30 @@ It is guided by h^FF, with deferred evaluation and a boosted queue of preferred 
 and Helmert, 2009). It drops only inconsistent and dominated nodes, so it is complete.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from heapq import heappop, heappush
 from itertools import count
 
-from satplan.temporal.state_space import Node, SnapStateSpace
+from satplan.temporal.state_space import Doubt, Move, Node, SnapStateSpace
 from satplan.temporal.stn import LAST, ZERO
 
 BOOST = 100
 """Turns that the preferred actions gain with each new best estimate."""
 
-_Entry = tuple[int, bool, int, int, Node, int, int]
+_Entry = tuple[int, bool, int, int, Node, Move]
 
 
-def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
-    """Yields goal nodes, pauses with None after each state, and ends once it has seen them all."""
+def temporal_gbfs(space: SnapStateSpace, patience: float) -> Generator[Node | None, None, bool]:
+    """Yields the goals and the cut nodes, and pauses with None after each state.
+
+    Ends with whether it saw them all. It gives up after `patience` microseconds in which every new
+    state had an action overlap itself, and none seemed nearer the goal.
+    """
     progression, relaxation = space.progression, space.task.scope.relaxation
     events, estimates = space.task.events, progression.estimates
     queues: tuple[list[_Entry], list[_Entry]] = [], []
     """All actions, and the preferred ones."""
-    turns, ties, best = [0, 0], count(), None
+    turns, ties, best, headway = [0, 0], count(), None, 0.0
     node: Node | None = space.root
     visits = 1
     while True:
@@ -31,24 +35,29 @@ def temporal_gbfs(space: SnapStateSpace) -> Iterator[Node | None]:
             yield node
         elif node and (plan := estimates.relaxed_plan(relaxation, node.state)) is not None:
             # A state met before, with other times, waits behind the fresh ones.
-            estimate, preferred = len(plan) + visits - 1, set(plan.tolist())
+            estimate, preferred = len(plan) + visits - 1 + node.overlaps, set(plan.tolist())
             if best is None or estimate < best:
-                best, turns[1] = estimate, turns[1] - BOOST
+                best, turns[1], headway = estimate, turns[1] - BOOST, progression.work
+            if node.doubt == Doubt.CUT:
+                yield node
+            if not node.overlaps:
+                headway = progression.work
             hurried = node.moments < len(space.task.instants.moments)
-            for action, state in progression.successors(node.state):
+            for move in () if node.doubt == Doubt.CUT else space.moves(node):
                 # Once the goal holds, what is under way is wound up.
+                action = move.action
                 wanted = action in preferred if preferred else events[action][0].kind != "start"
                 time = 0
                 if wanted and hurried:
-                    child = space.child(node, action, state)
+                    child = space.child(node, move)
                     wanted, time = bool(child), child.frontier[ZERO][LAST] if child else 0
                 # The fewer actions are under way, the less each step costs and can go wrong.
-                entry = estimate, space.opens(action), time, next(ties), node, action, state
+                entry = estimate, space.opens(action), time, next(ties), node, move
                 for queue in queues[: 1 + wanted]:
                     heappush(queue, entry)
         yield None
-        if not queues[0]:
-            return
+        if not queues[0] or progression.work - headway > patience:
+            return not queues[0]
         side = int(bool(queues[1]) and turns[1] <= turns[0])
         turns[side] += 1
         node = space.child(*heappop(queues[side])[4:])

@@ -8,7 +8,7 @@ longer than another's can do whatever the other can.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from satplan.model.formulas import Atom
 from satplan.semantics.interference import ADDS, DELETES, READS, Modes, conflict
@@ -22,6 +22,7 @@ FIRST_START = -5
 NEVER = -(1 << 200)
 _GUARDS, _BY_CLOCK, _POINTS_PER_FACT = 3, 8, 16
 
+Value = TypeVar("Value")
 Frontier: TypeAlias = dict[int, dict[int, int]]
 """From `ZERO` and from each open start, the longest path to each point. Never changed."""
 AT_ZERO: Frontier = {ZERO: {ZERO: 0, LAST: 0}}
@@ -101,6 +102,15 @@ def closed(
             if start != ZERO:
                 paths.pop(start, None)
     return after
+
+
+def renumbered(frontier: Frontier, starts: dict[int, int | None]) -> Frontier:
+    """With other numbers for some open starts. One that gets None no longer ties anything."""
+
+    def moved(old: dict[int, Value]) -> dict[int, Value]:
+        return {new: each for at, each in old.items() if (new := starts.get(at, at)) is not None}
+
+    return {source: moved(paths) for source, paths in moved(frontier).items()}
 
 
 def happening_begun(frontier: Frontier) -> Frontier:

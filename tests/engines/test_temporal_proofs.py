@@ -3,6 +3,7 @@
 from collections import Counter, deque
 from dataclasses import replace
 from fractions import Fraction
+from itertools import islice
 from random import Random
 
 import pytest
@@ -17,10 +18,10 @@ from satplan.model.lifted import Step
 from satplan.model.request import Request
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.simulation import Simulation, TimedStep
-from satplan.search import search
 from satplan.semantics.concurrency import lapses
-from satplan.semantics.snap import GAP, SnapActions, in_ticks
-from satplan.temporal.astar import MakespanAStar
+from satplan.semantics.snap import GAP, GAP_TIME, SnapActions
+from satplan.temporal.astar import TemporalAStar
+from satplan.temporal.estimates import MakespanEstimate
 from satplan.temporal.snap_task import SnapTask
 from satplan.temporal.state_space import SnapStateSpace
 
@@ -187,12 +188,11 @@ def test_the_search_for_the_soonest_plan_misses_none_of_a_lifted_task():
     seen = Counter()
     for seed in SEEDS:
         model, plan = witnessed(seed, spaced=True)
-        end = in_ticks(max((start + length for _, start, length in plan), default=0))
+        end = max((start + length for _, start, length in plan), default=0)
         space = SnapStateSpace(
-            SnapTask(SnapActions(model), frozenset(range(3)), lapses(model)), GAP, hurried=True
+            SnapTask(SnapActions(model), frozenset(range(3)), lapses(model)), GAP, True, 2, True
         )
-        sooner = MakespanAStar(space, lambda end=end: end + 1)
-        status = search(sooner.problem, "uniform-cost", max_expansions=200).status
-        assert status != "unsolvable" or sooner.sure_until <= end, seed
-        seen[status] += len(plan) > 1
+        sooner = TemporalAStar(space, MakespanEstimate(space), lambda end=end: end + GAP_TIME)
+        seen["solved"] += any(islice(sooner, 200)) and len(plan) > 1
+        assert sooner.bound <= end, seed
     assert seen["solved"] >= 5, seen

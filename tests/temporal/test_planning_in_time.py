@@ -128,7 +128,7 @@ def test_a_plan_that_needs_self_overlap_is_never_called_unsolvable():
 
 @pytest.mark.parametrize(
     "options",
-    [{"horizon": 3}, {"optimize": "cost"}, {"engine": "means-ends"}, {"solutions": 2}],
+    [{"horizon": 3}, {"optimize": "steps"}, {"engine": "means-ends"}, {"solutions": 2}],
     ids=str,
 )
 def test_options_without_a_meaning_in_time_are_refused(options):
