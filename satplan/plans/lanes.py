@@ -1,5 +1,6 @@
 """The resources that a temporal net's actions hold, and the times at which each is closed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -17,8 +18,11 @@ from satplan.semantics.resources import calendars, holdings
 from satplan.semantics.support import Literal
 
 
-def with_resources(model: Model, net: Schedule) -> Schedule:
-    """A fact has one unit, and a number as many as the most actions that hold it at once."""
+def with_resources(model: Model, net: Schedule, now: Fraction = Fraction(0)) -> Schedule:
+    """A fact has one unit, and a number as many as the most actions that hold it at once.
+
+    The model's initial state is that of the time `now`.
+    """
     held = [
         [each for each in own if each.resource.name not in model.auxiliary]
         for own in holdings(model)
@@ -40,12 +44,13 @@ def with_resources(model: Model, net: Schedule) -> Schedule:
         action._replace(uses=tuple(own.values()))
         for action, own in zip(net.actions, uses, strict=True)
     )
-    units = dict.fromkeys(map(show, sorted({resource for own in uses for resource in own})), 1)
+    names = {name for own in uses for name in own.values()}
+    units = dict.fromkeys(sorted(names, key=_natural), 1)
     net = replace(net, actions=actions, capacities=units)
     if numbers:
         units = units | {name: len(net.lanes[name]) for name in numbers}
     edges = tuple(_with_handovers(model, net, uses))
-    return replace(net, edges=edges, capacities=units, closed=_closed(model, net))
+    return replace(net, edges=edges, capacities=units, closed=_closed(model, net, now))
 
 
 def _with_handovers(model: Model, net: Schedule, uses: list[dict[Atom, str]]) -> Iterator[Edge]:
@@ -80,7 +85,7 @@ def _with_handovers(model: Model, net: Schedule, uses: list[dict[Atom, str]]) ->
                 yield edge._replace(reason="resource", fact=names[edge.fact])
 
 
-def _closed(model: Model, net: Schedule) -> dict[str, tuple[Closure, ...]]:
+def _closed(model: Model, net: Schedule, now: Fraction) -> dict[str, tuple[Closure, ...]]:
     """For each resource, when some calendar that all of its users need is against them."""
     if not model.timed_literals or not (timed := calendars(model)):
         return {}
@@ -100,9 +105,9 @@ def _closed(model: Model, net: Schedule) -> dict[str, tuple[Closure, ...]]:
     @cache
     def closures(wanted: frozenset[Literal]) -> tuple[Closure, ...]:
         values = {atom: atom in init for atom, _ in wanted}
-        timeline = [TimedLiteral(Fraction(0), atom, value) for atom, value in values.items()]
+        timeline = [TimedLiteral(now, atom, value) for atom, value in values.items()]
         # At one time, an add wins over a delete.
-        later = (literal for atom in values for literal in changes[atom])
+        later = (literal for atom in values for literal in changes[atom] if literal.time >= now)
         timeline += sorted(later, key=attrgetter("time", "adds"))
         spans: list[Closure] = []
         for time, literals in groupby(timeline, attrgetter("time")):
@@ -116,6 +121,11 @@ def _closed(model: Model, net: Schedule) -> dict[str, tuple[Closure, ...]]:
         return tuple(spans)
 
     return {name: spans for name in net.capacities if (spans := closures(needed[name]))}
+
+
+def _natural(name: str) -> tuple[str, str]:
+    """A key by which `m2` comes before `m10`."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name), name
 
 
 def _literals(conditions: Iterable[Formula], binding: dict[str, str]) -> list[Literal]:

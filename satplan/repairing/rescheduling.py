@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from satplan.model.lifted import Step
 from satplan.plans.deordering import conflict_order
+from satplan.plans.lanes import with_resources
 from satplan.plans.plan import Plan, checked_net
 from satplan.plans.replay import InvalidPlan
 from satplan.plans.schedule import Schedule
@@ -121,7 +122,8 @@ class Rescheduler:
             )
             for level in net.levels
         )
-        return replace(net, actions=tuple(actions), instances=steps, levels=levels)
+        net = replace(net, actions=tuple(actions), instances=steps, levels=levels)
+        return with_resources(self._whole.temporal, net, self._now)
 
     def _floors(self, timed: Schedule) -> list[Fraction]:
         """The soonest start of each action, by the job's clock."""

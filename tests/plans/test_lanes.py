@@ -80,3 +80,9 @@ def test_a_number_has_a_row_for_each_action_that_holds_some_of_it_at_once():
     assert net.lanes == {"(power)": [[0, 2], [1]]} and net.capacities == {"(power)": 2}
     handed = [edge[:4] for edge in net.edges if edge.joint == "end-start"]
     assert handed == [(0, 2, "resource", "(power)"), (1, 2, "resource", "(power)")]
+
+
+def test_a_repair_keeps_the_lanes_of_actions_under_way_and_the_old_clock():
+    rest = satplan.repair(satplan.parse(DOMAIN, PROBLEM), PLAN, at=1.5).plan.schedule
+    assert rest.lanes == {"(busy ann)": [[1, 2, 3]], "(busy bob)": [[0]]}
+    assert rest.closed == {"(busy ann)": ((20, 24),), "(busy bob)": ((5, None),)}
