@@ -119,6 +119,7 @@ def with_write_locks(model: Model) -> Transformation:
         literal._replace(atom=atom, adds=adds)
         for literal in model.timed_literals
         for atom, adds in [(literal.atom, literal.adds), *lock(literal.atom)]
+        if literal.value is None or atom == literal.atom
     )
     return _restricted(model, actions=with_effects(model, locking), timed_literals=literals)
 

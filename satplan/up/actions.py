@@ -60,15 +60,7 @@ class Schemas:
         call = Atom(self._symbols.actions[action.name], tuple(p.name for p in parameters))
         bare = self._priced(Action(call, parameters, TRUE, ()), action, scope)
         if type(action) is InstantaneousAction and action.simulated_effect is None:
-            needs, effects = self._event(action.preconditions, action.effects, scope)
-            numeric = [effect for effect in action.effects if is_numeric(effect.fluent)]
-            return bare._replace(
-                precondition=all_of(
-                    [needs, bare.precondition, *self.updates.needs(numeric, scope)]
-                ),
-                effects=effects,
-                updates=(*(self.updates.update(each, scope) for each in numeric), *bare.updates),
-            )
+            return self._starting(bare, action.preconditions, action.effects, scope)
         if type(action) is DurativeAction and not (
             action.simulated_effects or action.continuous_effects
         ):
@@ -89,16 +81,20 @@ class Schemas:
                 tests[part] += conditions
         for timing, assignments in action.effects.items():
             changes[_part(timing)] += assignments
-            if numeric := [each for each in assignments if is_numeric(each.fluent)]:
-                raise unsupported(f"numeric effects of durative actions: `{numeric[0]}`")
-        invariant, _ = self._event(tests[_DURING], (), scope)
-        needs, effects = self._event(tests[_START], changes[_START], scope)
-        end_needs, end_effects = self._event(tests[_END], changes[_END], scope, invariant)
+        invariant, _, _ = self._event(tests[_DURING], (), scope)
+        needs, effects, updates = self._event(tests[_END], changes[_END], scope, invariant)
+        return self._starting(bare, tests[_START], changes[_START], scope)._replace(
+            duration=FREE, durative=Durative(invariant, needs, effects, None, updates)
+        )
+
+    def _starting(
+        self, bare: Action, tests: Sequence[FNode], assignments: Sequence[Assignment], scope: Scope
+    ) -> Action:
+        needs, effects, updates = self._event(tests, assignments, scope)
         return bare._replace(
-            precondition=needs,
+            precondition=all_of([needs, bare.precondition]),
             effects=effects,
-            duration=FREE,
-            durative=Durative(invariant, end_needs, end_effects, None),
+            updates=(*updates, *bare.updates),
         )
 
     def _event(
@@ -107,12 +103,15 @@ class Schemas:
         assignments: Sequence[Assignment],
         scope: Scope,
         known: Formula = TRUE,
-    ) -> tuple[Formula, tuple[Effect, ...]]:
+    ) -> tuple[Formula, tuple[Effect, ...], tuple[Update, ...]]:
         needs = all_of(self._conditions.test(test, scope) for test in tests)
         symbolic = [each for each in assignments if not is_numeric(each.fluent)]
         changes = self._effects(symbolic, scope, all_of([needs, known]))
         defined = [self._defined(assignment, scope) for assignment in assignments]
-        return all_of([needs, self._agreement(symbolic, scope), *defined]), changes
+        numeric = [each for each in assignments if is_numeric(each.fluent)]
+        kept = self.updates.needs(numeric, scope)
+        needs = all_of([needs, self._agreement(symbolic, scope), *defined, *kept])
+        return needs, changes, tuple(self.updates.update(each, scope) for each in numeric)
 
     def _defined(self, assignment: Assignment, outer: Scope) -> Formula:
         """Its condition has a value, and if it fires, so has what it assigns."""
@@ -184,10 +183,10 @@ class Schemas:
         return Effect(atom, False, (*new.parameters, any_value), new.condition)
 
     def _duration(self, node: FNode, scope: Scope) -> Expression:
-        if self._values.varies(node):
-            raise unsupported(f"durations that depend on a changing fluent: `{node}`")
         lookups: Lookups = {}
         value = self._conditions.expression(node, scope, lookups)
+        if lookups and self._values.varies(node):
+            raise unsupported(f"a changing duration with a fluent as an argument: `{node}`")
         return self._values.tabulated(node, scope, value, lookups) if lookups else value
 
     def _priced(

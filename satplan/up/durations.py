@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from unified_planning.model import Problem
 
-from satplan.model.lifted import Case, Model, Step
+from satplan.model.formulas import Atom
+from satplan.model.lifted import Model, Step
 from satplan.model.numeric import Arithmetic, Expression
 from satplan.plans.schedule import Schedule
-from satplan.semantics.expressions import Evaluator
-from satplan.semantics.queries import Queries, World
-from satplan.semantics.snap import GAP_TIME
+from satplan.plans.simulation import Simulation, timed_steps
+from satplan.semantics.arithmetic import Undefined, value_of
+from satplan.semantics.snap import GAP_TIME, DurationBounds
 from satplan.transforms.restrictions import with_durations, without_self_overlap
 
 
@@ -46,7 +47,7 @@ class Durations:
         self._gap = max(problem.epsilon or GAP_TIME, GAP_TIME)
         """The time between dependent events, to which the planner's own gap is scaled."""
         self.scale = GAP_TIME / self._gap
-        self._model, self._bounds, self._queries = model, bounds, Queries(model)
+        self._model, self._bounds = model, bounds
 
     def bounded(self) -> Model:
         """The task for the planner."""
@@ -58,11 +59,25 @@ class Durations:
         model = with_durations(model, bounds).model
         return model if self._self_overlapping else without_self_overlap(model).model
 
-    def allows(self, step: Step, duration: Fraction | None) -> bool:
+    def may_allow(self, step: Step, duration: Fraction | None) -> bool:
+        """Whether it does, as far as that can be told without the state."""
+        bounds = self._bounds.get(step.action)
+        if bounds and any(map(self._model.varies, (bounds.lower, bounds.upper))):
+            return duration is not None and duration >= 0
+        return self.allows(step, duration, self._model.functions)
+
+    def allows(
+        self, step: Step, duration: Fraction | None, numbers: Mapping[Atom, Fraction]
+    ) -> bool:
+        """`numbers` are those just before the start."""
         if (bounds := self._bounds.get(step.action)) is None:
             return not duration
-        lower, upper = self._value(bounds.lower, step), self._value(bounds.upper, step)
-        if duration is None or lower is None or upper is None:
+        binding = self._model.binding(step)
+        try:
+            lower, upper = (value_of(end, numbers, binding) for end in (bounds.lower, bounds.upper))
+        except Undefined:
+            return False
+        if duration is None:
             return False
         above = duration > lower if bounds.left_open else duration >= lower
         below = duration < upper if bounds.right_open else duration <= upper
@@ -70,9 +85,12 @@ class Durations:
 
     def exact(self, schedule: Schedule) -> tuple[list[Fraction], list[Fraction | None]]:
         """Starts and durations with the rounding undone. Raises `ValueError` if none fit."""
+        run = Simulation(self.bounded(), timed_steps(schedule.instances, schedule))
         lengths = [
-            self._nearest(step, action.duration / self.scale)
-            for step, action in zip(schedule.instances, schedule.actions, strict=True)
+            min(max(action.duration, bounds.least), bounds.longest or Fraction(0)) / self.scale
+            if isinstance(bounds, DurationBounds)
+            else None
+            for bounds, action in zip(run.bounds, schedule.actions, strict=True)
         ]
         actions = [
             action._replace(duration=(length or 0) * self.scale)
@@ -81,20 +99,8 @@ class Durations:
         times = replace(schedule, actions=tuple(actions)).times
         return [at.earliest / self.scale for at in times], lengths
 
-    def _nearest(self, step: Step, duration: Fraction) -> Fraction | None:
-        if (bounds := self._bounds.get(step.action)) is None:
-            return None
-        lower, upper = (self._value(end, step) for end in bounds.closed(self._gap))
-        assert lower is not None and upper is not None
-        return min(max(duration, lower), upper)
-
     def _scaled(self, interval: DurationInterval) -> tuple[Expression, Expression]:
         lower, upper = interval.closed(self._gap)
         if self.scale == 1:
             return lower, upper
         return Arithmetic("*", (lower, self.scale)), Arithmetic("*", (upper, self.scale))
-
-    def _value(self, expression: Expression, step: Step) -> Fraction | None:
-        meter = Evaluator(self._model, self._queries, (Case((expression,)),))
-        value = meter.read(World(()), self._model.binding(step))
-        return value if isinstance(value, Fraction) else None

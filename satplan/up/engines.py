@@ -56,11 +56,8 @@ _SHARED = {
     "STATIC_FLUENTS_IN_ACTIONS_COST",
     "INT_NUMBERS_IN_ACTIONS_COST",
     "REAL_NUMBERS_IN_ACTIONS_COST",
-    # Without `_NUMBERS`, these two concern only costs and durations.
     "BOUNDED_TYPES",
     "UNDEFINED_INITIAL_NUMERIC",
-}
-_NUMBERS = {
     "SIMPLE_NUMERIC_PLANNING",
     "GENERAL_NUMERIC_PLANNING",
     "INT_FLUENTS",
@@ -78,12 +75,13 @@ _TIME = {
     "DURATION_INEQUALITIES",
     "SELF_OVERLAPPING",
     "STATIC_FLUENTS_IN_DURATIONS",
+    "FLUENTS_IN_DURATIONS",
     "INT_TYPE_DURATIONS",
     "REAL_TYPE_DURATIONS",
     "MAKESPAN",
 }
 
-UNTIMED = ProblemKind(_SHARED | _NUMBERS | {"STATE_INVARIANTS", "TRAJECTORY_CONSTRAINTS"}, _VERSION)
+UNTIMED = ProblemKind(_SHARED | {"STATE_INVARIANTS", "TRAJECTORY_CONSTRAINTS"}, _VERSION)
 TEMPORAL = ProblemKind(_SHARED | _TIME, _VERSION)
 
 
@@ -93,7 +91,7 @@ _ORDERED = (PlanKind.SEQUENTIAL_PLAN, PlanKind.PARTIAL_ORDER_PLAN)
 
 class _Planner(Engine, OneshotPlannerMixin):  # type: ignore[misc]
     _KINDS: tuple[ProblemKind, ...]
-    """A problem must be wholly of one: numbers, invariants and constraints do not go with time."""
+    """A problem must be wholly of one: invariants and constraints do not go with time."""
 
     def __init__(
         self,

@@ -1,6 +1,6 @@
 """A unified-planning problem as satplan's model, with no PDDL in between."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -9,7 +9,7 @@ from unified_planning.model.htn import HierarchicalProblem
 from unified_planning.plans import ActionInstance
 
 from satplan.model.formulas import Atom, all_of
-from satplan.model.lifted import Step, TimedLiteral
+from satplan.model.lifted import Action, Step, TimedLiteral
 from satplan.model.numeric import Expression, bound
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
@@ -19,7 +19,7 @@ from satplan.up.actions import COST, Schemas
 from satplan.up.conditions import Conditions
 from satplan.up.durations import Durations
 from satplan.up.symbols import SymbolTable, unsupported
-from satplan.up.values import Lookups, Values, is_numeric, subexpressions
+from satplan.up.values import Lookups, Values, is_numeric, subexpressions, within
 
 _OTHER_CLASSES = (ContingentProblem, HierarchicalProblem)
 
@@ -73,14 +73,16 @@ class Translation:
         schemas = Schemas(conditions, costs)
         constraints += schemas.updates.invariants.values()
         goal = all_of([conditions.test(goal, {}) for goal in problem.goals])
-        literals = tuple(sorted(self._timed_literals(), key=lambda literal: literal.time))
+        literals = tuple(self._timed_literals(values, schemas.actions))
         value = None if metric is None else COST if costs else _final_value(metric, conditions)
         values.functions[COST] = Fraction(0)
         model = replace(values.model(schemas.actions, goal), timed_literals=literals)
         maximizes = bool(metric and metric.is_maximize_expression_on_final_state())
         model = with_metric(model, value, maximizes)
-        if model.temporal and (model.updated or model.metric is not None):
-            raise unsupported("temporal problems with numbers that change, or negative costs")
+        for fluent in schemas.updates.invariants if model.temporal else ():
+            raise unsupported(
+                f"in a temporal problem, so many increases of the bounded `{fluent.name}`"
+            )
         if model.temporal and (problem.trajectory_constraints or problem.discrete_time):
             raise unsupported("temporal problems with invariants, constraints or discrete time")
         self.model = with_constraints(model, constraints).model
@@ -89,6 +91,7 @@ class Translation:
         self.always = state_invariant(constraints)
         self.durations = Durations(self.model, schemas.bounds, problem)
         self._indices = {action.name: index for index, action in enumerate(problem.actions)}
+        self._by_name = {self._symbols.fluents[each.name]: each for each in problem.fluents}
         self._members = {name: frozenset(words) for name, words in self.model.types.items()}
 
     def step(self, instance: ActionInstance) -> Step | None:
@@ -107,16 +110,39 @@ class Translation:
         arguments = [self._symbols.constants[word] for word in step.objects]
         return ActionInstance(self.problem.actions[step.action], arguments)
 
-    def _timed_literals(self) -> Iterator[TimedLiteral]:
+    def is_within_type(self, term: Atom, value: Fraction) -> bool:
+        fluent = self._by_name.get(term.name)
+        return fluent is None or within(fluent, value)
+
+    def _timed_literals(self, values: Values, actions: Sequence[Action]) -> Iterator[TimedLiteral]:
         word = self._symbols.word
-        for timing, effects in self.problem.timed_effects.items():
+        updated = {update.term.name for action in actions for update in action.all_updates}
+        latest: dict[Atom, Fraction] = {}
+        for timing, effects in sorted(
+            self.problem.timed_effects.items(), key=lambda at: at[0].delay
+        ):
             time = Fraction(timing.delay)
             for effect in (each for e in effects for each in e.expand_effect(self.problem)):
                 term, value = effect.fluent, effect.value
-                if effect.is_conditional() or is_numeric(term) or not value.is_constant():
+                if effect.is_conditional() or not value.is_constant():
                     raise unsupported(f"timed effects that are no plain literal: `{effect}`")
                 name, args = self._symbols.fluents[term.fluent().name], map(word, term.args)
                 fact = Atom(name, tuple(args))
+                if is_numeric(term):
+                    values.function(term.fluent())
+                    number = Fraction(value.constant_value())
+                    if not effect.is_assignment():
+                        old = latest.get(fact, values.functions.get(fact))
+                        if old is None or name in updated:
+                            raise unsupported(
+                                f"a timed increase of a value not known beforehand: `{effect}`"
+                            )
+                        number = old + number if effect.is_increase() else old - number
+                    if not within(term.fluent(), number):
+                        raise unsupported(f"a timed effect that leaves `{term.type}`: `{effect}`")
+                    latest[fact] = number
+                    yield TimedLiteral(time, fact, True, number)
+                    continue
                 if value.is_bool_constant():
                     yield TimedLiteral(time, fact, value.is_true())
                     continue

@@ -21,6 +21,7 @@ from satplan.api.validating import validate
 from satplan.model.formulas import TRUE, Atom
 from satplan.model.lifted import Step, TimedLiteral
 from satplan.plans.simulation import Instant, Simulation, TimedStep
+from satplan.semantics.interference import ADDS, DELETES
 from satplan.transforms.restrictions import locked_fact, with_write_locks
 from satplan.up.translation import Translation
 
@@ -94,12 +95,12 @@ class _Validator:
     def timed(self, actions: Sequence[Timed]) -> Validity:
         """The validity of a time-triggered plan.
 
-        Once the durations are right, only the order of the times matters. Their ranks stand in for
-        them, so that no rounding or tolerance applies.
+        But for the bounds on durations, only the order of the times matters. Their ranks stand in
+        for them, so that no rounding or tolerance applies.
         """
         if fault := self._mistimed(actions):
             return fault
-        if self._model.updated:
+        if self._model.updated and not self._model.temporal:
             if len({start for start, _, _ in actions}) < len(actions):
                 return Validity(Status.UNKNOWN, "simultaneous actions in a problem with numbers")
             return self.ordered([action for _, action, _ in sorted(actions, key=lambda at: at[0])])
@@ -119,8 +120,11 @@ class _Validator:
         def action_at(at: Instant | None) -> ActionInstance | None:
             return actions[at.owner][1] if at and at.kind != "literals" else None
 
-        for first, second, atom, _ in run.interferences():
-            if fact := locked_fact(locks, atom):
+        for first, second, atom, kind in run.interferences():
+            both = run.modes[first][atom] & run.modes[second][atom] & ADDS
+            assigned = (run.modes[first][atom] | run.modes[second][atom]) & DELETES
+            is_number = kind in ("change-read", "assign-change")
+            if fact := (atom if is_number and both and assigned else locked_fact(locks, atom)):
                 one, other = (
                     action_at(run.instants[p]) or "a timed effect" for p in (first, second)
                 )
@@ -129,6 +133,18 @@ class _Validator:
         if run.flaw:
             return _lacking(action_at(run.flaw.at), run.flaw.fact)
         assert run.trace
+        numbers = dict(self._model.functions)
+        for happening, changes in zip(run.happenings, run.trace.changes, strict=True):
+            instants = [run.instants[place] for place in happening]
+            for _, action, duration in (actions[at.owner] for at in instants if at.kind == "start"):
+                if not self._task.durations.allows(self._steps[action], duration, numbers):
+                    return _inapplicable(action, f"cannot have the duration {duration}")
+            for term, change in changes:
+                if not isinstance(change, bool):
+                    numbers[term] = change.new
+                    if not self._task.is_within_type(term, change.new):
+                        message = f"events at one time take {self._model.show(term)} out of bounds"
+                        return Validity(Status.INVALID, message, Reason.MUTEX_CONFLICT)
         return Validity(Status.VALID, cost=run.trace.cost)
 
     def _mistimed(self, actions: Sequence[Timed]) -> Validity | None:
@@ -137,7 +153,7 @@ class _Validator:
             step = self._steps[action]
             if start < 0:
                 return _inapplicable(action, "starts before time 0")
-            if not self._task.durations.allows(step, duration):
+            if not self._task.durations.may_allow(step, duration):
                 return _inapplicable(action, f"cannot have the duration {duration}")
             if start < ends.get(step, 0) and not self._task.problem.self_overlapping:
                 return _inapplicable(action, "overlaps itself, which the problem does not allow")

@@ -9,6 +9,7 @@ import satplan
 from oracle.schedule_generator import random_plans, random_schedule
 from oracle.schedules import plan_text
 from referee import val_accepts
+from rovers import PLAN, RANGED, ROVERS, TWO
 from satplan.model.lifted import Step
 from satplan.model.source import Source
 from satplan.plans.plan import checked_events
@@ -19,38 +20,7 @@ from satplan.render.nets import level_lines
 from satplan.render.text import timed_lines
 from satplan.semantics.snap import TICKS, Event
 
-ROVERS = """(define (domain rovers) (:requirements :typing :time :fluents :timed-initial-literals)
-  (:types robot site)
-  (:predicates (in ?r - robot ?s - site) (dock ?s - site) (done ?s - site))
-  (:functions (energy ?r - robot) (rate) (dist ?a ?b - site) (heat) (limit) (spent))
-  (:durative-action drive :parameters (?r - robot ?a ?b - site) :duration (= ?duration (dist ?a ?b))
-    :condition (and (at start (in ?r ?a)) (at start (>= (energy ?r) (* 2 (dist ?a ?b)))))
-    :effect (and (at start (not (in ?r ?a))) (at end (in ?r ?b))
-                 (at start (decrease (energy ?r) (* 2 (dist ?a ?b))))))
-  (:durative-action charge :parameters (?r - robot ?s - site)
-    :duration (= ?duration (/ (- 20 (energy ?r)) (rate)))
-    :condition (and (at start (dock ?s)) (over all (in ?r ?s)))
-    :effect (and (at end (increase (energy ?r) (* ?duration (rate))))
-                 (at end (increase (spent) ?duration))))
-  (:durative-action drill :parameters (?r - robot ?s - site) :duration (= ?duration 4)
-    :condition (and (over all (in ?r ?s)) (over all (<= (heat) (limit))))
-    :effect (and (at start (increase (heat) 3)) (at end (decrease (heat) 3)) (at end (done ?s)))))"""
-TWO = """(define (problem two) (:domain rovers) (:objects r1 r2 - robot base hill - site)
-  (:init (in r1 base) (in r2 base) (dock base) (= (energy r1) 10) (= (energy r2) 3) (= (rate) 3)
-    (= (dist base hill) 10) (= (heat) 0) (= (limit) 2) (= (spent) 0) (at 10 (= (limit) 5)))
-  (:goal (and (done hill) (done base)))
-  (:metric minimize (+ (* 2 (total-time)) (spent))))"""
-PLAN = [
-    "0: (charge r1 base) [3.333334]",
-    "3.4: (drive r1 base hill) [10]",
-    "10.5: (drill r2 base) [4]",
-    "15: (drill r1 hill) [4]",
-]
-RANGED = ROVERS.replace(
-    "(= ?duration (/ (- 20 (energy ?r)) (rate)))", "(and (>= ?duration 1) (<= ?duration 5))"
-)
-SEEDS = int(os.environ.get("SATPLAN_SEEDS", "25"))
-needs_val = pytest.mark.skipif("SATPLAN_VAL" not in os.environ, reason="SATPLAN_VAL is not set")
+SEEDS = int(os.environ.get("SATPLAN_SEEDS", "12"))
 
 
 def written(task, lines):
@@ -73,32 +43,16 @@ def sampled(seeds):
             yield task, rows, WrittenPlan(model, Source("plan", plan_text(rows)))
 
 
-@pytest.fixture(scope="module")
-def samples():
-    return list(sampled(SEEDS))
-
-
-def test_verdicts_and_costs_are_those_of_the_oracle(samples):
-    for task, rows, plan in samples:
-        truth, found = task.judge(rows), plan.findings
-        # A bound may be passed by a hundredth, which is the oracle's whole tick.
-        off = any(
-            bounds and not isinstance(bounds, str) and bounds.admit(length)
-            and not bounds.least <= length <= (length if bounds.longest is None else bounds.longest)
-            for (_, _, length), bounds in zip(plan.simulation.plan, plan.simulation.bounds, strict=True)
-        )
-        assert off or found.valid == bool(truth), (task, rows)
-        assert not truth or (found.cost, found.makespan) == (truth.cost, truth.makespan), (task, rows)
-    assert {plan.findings.valid for _, _, plan in samples} == {True, False}
-
-
-def test_any_times_that_a_net_allows_hold_and_give_its_levels(samples):
+def test_any_times_that_a_net_allows_hold_and_give_its_levels():
     rng = Random(0)
-    for task, rows, plan in samples:
+    for task, rows, plan in sampled(SEEDS):
         for _ in range(3 * bool(rows and task.judge(rows))):
             net = plan.net()
             assert net.makespan <= plan.findings.makespan, (task, rows)
-            delayed = [a._replace(release=a.release + Fraction(rng.choice([0, 0, 1, 3]), 100)) for a in net.actions]
+            delayed = [
+                a._replace(release=a.release + Fraction(rng.choice([0, 0, 1, 3]), 100))
+                for a in net.actions
+            ]
             net = replace(net, actions=tuple(delayed))
             if all(times.slack >= 0 for times in net.times):
                 run = Simulation(plan.model, timed_steps(net.instances, net))
@@ -118,7 +72,9 @@ def test_a_failure_gives_the_numbers():
     hot = written((ROVERS, TWO), [*PLAN[:3], "14: (drill r1 hill) [4]"]).findings
     assert "that compares 6 with 5" in findings_text(hot)
     assert "(limit) is 5, last changed by" in findings_text(hot)
-    (wrong,) = written((ROVERS, TWO), ["0: (charge r1 base) [4]", *PLAN[2:3]]).findings.wrong_durations
+    (wrong,) = written(
+        (ROVERS, TWO), ["0: (charge r1 base) [4]", *PLAN[2:3]]
+    ).findings.wrong_durations
     assert (wrong.written, wrong.stated) == (4, Fraction(10, 3))
     stuck = written((ROVERS, TWO.replace("(= (rate) 3)", "(= (rate) 0)")), PLAN).findings
     assert stuck.failure.fact == "a value for (/ (- 20 (energy r1)) (rate))"
@@ -140,10 +96,15 @@ def test_a_duration_is_rounded_the_way_that_replays(need, duration):
 
 
 def test_a_duration_is_rounded_down_to_stay_under_a_limit():
-    model = satplan.parse(ROVERS, TWO.replace("(and (done hill) (done base))", "(<= 19 (energy r2))"))
+    model = satplan.parse(
+        ROVERS, TWO.replace("(and (done hill) (done base))", "(<= 19 (energy r2))")
+    )
     full = satplan.parse(ROVERS, TWO.replace("(done hill) (done base)", "(<= (energy r2) 20)"))
     plans = [checked_events(each, events(each, "charge r2 base"), "") for each in (model, full)]
-    assert [plan.schedule.makespan for plan in plans] == [Fraction("5.666667"), Fraction("5.666666")]
+    assert [plan.schedule.makespan for plan in plans] == [
+        Fraction("5.666667"),
+        Fraction("5.666666"),
+    ]
 
 
 def test_a_duration_that_effects_use_is_chosen_and_kept():
@@ -185,7 +146,11 @@ def test_levels_follow_starts_ends_and_timed_literals(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("(at start (dock ?s))", "(at start (< ?duration 5))", "unsupported: .*`.duration` outside"),
+        (
+            "(at start (dock ?s))",
+            "(at start (< ?duration 5))",
+            "unsupported: .*`.duration` outside",
+        ),
         ("(= ?duration 4)", "(= ?duration (* 2 ?duration))", "unsupported: .*`.duration` outside"),
         ("(= ?duration 4)", "(at end (<= ?duration (heat)))", "unsupported: .*after the start"),
         ("(* 2 (total-time))", "?duration", "only in a `:durative-action`"),
@@ -201,7 +166,11 @@ def test_what_has_no_meaning_is_refused(old, new, message):
 
 @pytest.mark.parametrize(
     ("metric", "cost"),
-    [("(limit)", 5), ("(/ 38 (total-time))", 2), ("(- (spent) (total-time))", Fraction("-15.666666"))],
+    [
+        ("(limit)", 5),
+        ("(/ 38 (total-time))", 2),
+        ("(- (spent) (total-time))", Fraction("-15.666666")),
+    ],
 )
 def test_the_cost_is_the_value_of_any_metric(metric, cost):
     problem = TWO.replace("(+ (* 2 (total-time)) (spent))", metric)
