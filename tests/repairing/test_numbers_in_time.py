@@ -11,12 +11,14 @@ def monitor(domain=ROVERS, plan=PLAN):
 
 
 def value(job, term):
-    (found,) = [v for t, v in job.remainder.task.functions.items() if job._model.show(t) == term]
+    (found,) = [
+        v for t, v in job.remainder.task.functions.items() if job.remainder.task.show(t) == term
+    ]
     return found
 
 
 def test_an_observed_value_changes_a_duration_and_the_cost():
-    result = satplan.repair(satplan.parse(ROVERS, TWO), PLAN, observed=["(= (energy r1) 2)"])
+    result = satplan.repair(satplan.parse(ROVERS, TWO), PLAN, observe=["(= (energy r1) 2)"])
     net = result.plan.schedule
     assert result.still_works
     assert net.actions[0][:2] == (CHARGE, 6)
@@ -53,10 +55,11 @@ def test_a_chosen_duration_is_kept():
 
 
 def test_a_timed_value_comes_with_the_clock_and_an_abandoned_start_gives_back_its_own():
-    job = monitor(plan=[*PLAN[:2], "15: (drill r1 hill) [4]", "20: (drill r2 base) [4]"])
+    job = monitor(plan=[*PLAN[:2], "14: (drill r1 hill) [4]", "20: (drill r2 base) [4]"])
     for action in CHARGE, DRIVE:
         job.finish(action)
     job.start("(drill r1 hill)")
+    job.advance(15)
     assert (value(job, "(limit)"), value(job, "(heat)")) == (5, 3)
     job.observe("(= (heat) 4)")
     assert job.abandon("(drill r1 hill)") is None

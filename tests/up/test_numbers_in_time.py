@@ -52,13 +52,16 @@ def test_the_validator_agrees_with_the_librarys():
         plan = TimeTriggeredPlan(rows)
         ours, theirs = SatplanEngine().validate(problem, plan), referee(problem, plan)
         assert ours.status == theirs.status, rows
-        assert not ours or ours.metric_evaluations == theirs.metric_evaluations, rows
+        if ours:
+            water = theirs.trace[max(theirs.trace)].get_value(problem.fluent("water")())
+            assert list(ours.metric_evaluations.values()) == [water.constant_value()], rows
         seen.add(ours.status)
     assert len(seen) == 2
 
 
 def test_increases_at_one_time_must_keep_the_bounds_together():
-    problem = bath(most=4)
+    problem = bath(most=10)
+    problem.set_initial_value(problem.fluent("water"), 9)
     pours = [(Fraction(0), problem.action("pour")(), Fraction(1)) for _ in range(2)]
     assert SatplanEngine().validate(problem, TimeTriggeredPlan(pours[:1]))
     assert not SatplanEngine().validate(problem, TimeTriggeredPlan(pours))
