@@ -16,7 +16,8 @@ ROVERS = """(define (domain rovers) (:requirements :typing :time :fluents :timed
                  (at end (increase (spent) ?duration))))
   (:durative-action drill :parameters (?r - robot ?s - site) :duration (= ?duration 4)
     :condition (and (over all (in ?r ?s)) (over all (<= (heat) (limit))))
-    :effect (and (at start (increase (heat) 3)) (at end (decrease (heat) 3)) (at end (done ?s)))))"""
+    :effect (and (at start (increase (heat) 3)) (at end (decrease (heat) 3))
+                 (at end (done ?s)))))"""
 TWO = """(define (problem two) (:domain rovers) (:objects r1 r2 - robot base hill - site)
   (:init (in r1 base) (in r2 base) (dock base) (= (energy r1) 10) (= (energy r2) 3) (= (rate) 3)
     (= (dist base hill) 10) (= (heat) 0) (= (limit) 2) (= (spent) 0) (at 10 (= (limit) 5)))
