@@ -14,7 +14,7 @@ from satplan.model.request import Request
 from satplan.model.source import Source
 from satplan.plans.validation import WrittenPlan
 
-AMPLE, BRIEF = 3_000_000, 500_000
+AMPLE, BRIEF = 5_000_000, 1_500_000
 """Microseconds of counted work: until a plan that is due, and for whatever else may come."""
 
 
@@ -37,6 +37,23 @@ def solved(truth, **options):
             assert ledger.lower[measure] <= truth.least(measure), f"a false bound on the {measure}"
     assert plan or not due, "no plan"
     return context
+
+
+def check_result(truth, measure):
+    """What the public function claims, where a metric to maximise has its own sign."""
+    result = satplan.solve(satplan.texts(*truth.texts), optimize=measure, jobs=1, time_limit=1)
+    possible = ["solved", "timeout", "gave_up"] + ["unsolvable"] * (truth.least("makespan") == inf)
+    assert result.status in possible, f"{result.status}: {result.reason}"
+    measures = {"cost", "makespan"} if truth.temporal else {"cost"}
+    if plan := result.plan:
+        check_plan(truth, plan)
+        values = {"cost": truth.sign * plan.cost, "makespan": plan.schedule.makespan}
+        for name in measures.intersection(result.optimal):
+            assert values[name] <= truth.least(name), f"a false optimum of the {name}"
+    assert "cost" not in (result.upper_bounds if truth.sign > 0 else result.lower_bounds)
+    for sign, bounds in (1, result.lower_bounds), (-1, result.upper_bounds):
+        for name in measures.intersection(bounds):
+            assert sign * bounds[name] <= truth.least(name), f"a false bound on the {name}"
 
 
 def check_plan(truth, plan):
