@@ -168,10 +168,13 @@ class ValueSearch:
         moves = [move for move in moves if self._most(move) and not self._is_futile(move)]
         # A load or a count that starts at 0 is seldom meant to start below it.
         moves.sort(key=lambda move: move.direction < 0 and not self.old(move))
+        if self.model.temporal:
+            # A wrong guess at a timed task is seldom refuted, and so takes all of its time.
+            moves.sort(key=lambda move: not self._only_helps(move))
         fixed: set[Move] = set()
         undecided = 0.0
         for trial, (move, amount) in enumerate(self._guesses(moves[:MAX_SINGLES], fixed), 1):
-            share = QUICK_SHARE if fixed or undecided else 1
+            share = QUICK_SHARE if fixed or undecided or self.model.temporal else 1
             if (search := _Revaluing(self)).solves({move: amount}, share):
                 fixed.add(move._replace(direction=0))
                 yield search

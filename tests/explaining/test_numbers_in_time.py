@@ -1,30 +1,49 @@
+import pytest
+
 import satplan
-from rovers import ROVERS, TWO
+from rovers import PLAN, ROVERS, TWO
+from satplan.explaining.explainer import explanations
+from satplan.explaining.explanation import Question
 from satplan.render.explanations import explanation_text
 
 HOT = TWO.replace("(done hill) ", "")
+FLAT = ROVERS.replace("(* ?duration (rate))", "0").replace("(spent) ?duration", "(spent) 1")
+ONE_SHOT = """(define (domain d) (:predicates (a) (b)) (:functions (fuel))
+  (:durative-action do-a :parameters () :duration (= ?duration 2)
+    :condition (at start (>= (fuel) 3)) :effect (and (at start (decrease (fuel) 3)) (at end (a))))
+  (:durative-action do-b :parameters () :duration (= ?duration 2)
+    :condition (at end (>= (fuel) 3)) :effect (and (at end (decrease (fuel) 3)) (at end (b)))))"""
 
 
-def explained(domain, problem):
-    return satplan.explain(satplan.parse(domain, problem), time_limit=20)
+@pytest.mark.parametrize(
+    ("domain", "problem", "words"),
+    [
+        (
+            ROVERS,
+            HOT.replace("(limit) 5", "(limit) 1").replace("(limit) 2", "(limit) 0"),
+            "Set (limit) at time 10 to 3 instead of 1: 1 action.",
+        ),
+        (
+            ROVERS,
+            HOT.replace("(limit) 2", "(limit) 4").replace("10 (= (limit) 5", "3 (= (limit) 0"),
+            "Let (= (limit) 0) come at 4 instead of 3",
+        ),
+        (FLAT, TWO, "Set (energy r1) to 20 instead of 10 in the initial state"),
+        (FLAT, TWO, "at most 10 of (energy r1) can be had"),
+        (
+            ONE_SHOT,
+            "(define (problem p) (:domain d) (:init (= (fuel) 4)) (:goal (and (a) (b))))",
+            "if `fuel` were never used up",
+        ),
+    ],
+    ids=["timed value", "its time", "initial value", "range", "shortage"],
+)
+def test_numbers_are_named_as_causes_and_as_fixes(domain, problem, words):
+    found = explanations(Question(0.3), satplan.parse(domain, problem))
+    assert any(words in explanation_text(each) for each in found)
 
 
-def test_a_timed_value_may_be_at_fault():
-    found = explained(
-        ROVERS, HOT.replace("(limit) 5", "(limit) 1").replace("(limit) 2", "(limit) 0")
-    )
-    assert "Set (limit) at time 10 to 3 instead of 1" in explanation_text(found)
-
-
-def test_a_timed_value_may_come_too_soon():
-    problem = HOT.replace("(limit) 2", "(limit) 4").replace("10 (= (limit) 5", "3 (= (limit) 0")
-    assert "Let (= (limit) 0) come at 4 instead of 3" in explanation_text(
-        explained(ROVERS, problem)
-    )
-
-
-def test_an_initial_value_may_be_too_low():
-    problem = TWO.replace("(dock base)", "").replace("(done base)", "")
-    found = explained(ROVERS, problem)
-    assert found.status == "unsolvable"
-    assert "Set (energy r1) to 20 instead of 10 in the initial state" in explanation_text(found)
+def test_an_action_is_there_for_the_number_that_it_gives():
+    found = satplan.explain(satplan.parse(ROVERS, TWO), plan=PLAN, why="(charge r1 base)")
+    (purpose,) = found.purposes
+    assert purpose.services[0].facts == ("(>= (energy r1) (* 2 (dist base hill)))",)
