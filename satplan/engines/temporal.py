@@ -42,6 +42,8 @@ def split(context: Context) -> Engine:
 
 def schedule(context: Context) -> Engine:
     """CP-SAT chooses actions and times, but lets no dependent actions overlap."""
+    if "numbers" in context.features:
+        return
     yield CPSAT_PRICE
     restated = context.once(Compilations).lpgp(frozenset())
 

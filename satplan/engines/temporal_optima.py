@@ -47,7 +47,7 @@ def best(context: Context) -> Engine:
         reasons.append((yield from _rounds(view, measure, snaps, gap)))
 
     # Where time costs nothing, the proof need not rest on the gaps that satplan's plans keep.
-    gap, relaxed = GAP if _counts_time(context, measure) else 1, forms.relaxed
+    gap, relaxed = GAP if _counts_time(context, measure) else 0, forms.relaxed
     unproven = context.claiming(frozenset())
     if relaxed is forms.widened:
         yield from search(context, relaxed, gap)

@@ -84,7 +84,7 @@ def greedy_with_coincidences(context: Context) -> Engine:
 
 
 def exhaust(context: Context) -> Engine:
-    """Asks for no gaps, so that it misses no valid plan."""
+    """Takes any gap between events that interfere, so that it misses no valid plan."""
     if (yield from starting(context)):
         yield from context.once(_exhaustion)
 

@@ -138,7 +138,10 @@ class MetricEstimate:
         """For each variable that it reads: whether that never falls, and whether it never rises."""
 
     def through(self, node: Node) -> End:
-        scope, time = self._space.task.scope, self._makespan.through(node)
+        scope, time = (
+            self._space.task.scope,
+            0 if self._time is None else self._makespan.through(node),
+        )
         values, bounds = scope.simulator.values(node.state), scope.bounds.copy()
         for at, (rising, falling) in self._trends.items():
             low, high = bounds[at]

@@ -4,6 +4,7 @@ It is guided by h^FF, with deferred evaluation and a boosted queue of preferred 
 and Helmert, 2009). It drops only inconsistent and dominated nodes, so it is complete.
 """
 
+from collections import deque
 from collections.abc import Generator
 from heapq import heappop, heappush
 from itertools import count
@@ -13,6 +14,8 @@ from satplan.temporal.stn import LAST, ZERO
 
 BOOST = 100
 """Turns that the preferred actions gain with each new best estimate."""
+BREADTH_TURN = 4
+"""Numbers can make a plateau endless, so with them one turn in so many goes to the oldest move."""
 
 _Entry = tuple[int, bool, int, int, Node, Move]
 
@@ -27,10 +30,11 @@ def temporal_gbfs(space: SnapStateSpace, patience: float) -> Generator[Node | No
     events, estimates = space.task.events, progression.estimates
     queues: tuple[list[_Entry], list[_Entry]] = [], []
     """All actions, and the preferred ones."""
+    oldest, has_numbers = deque[_Entry](), relaxation.task.numbers is not None
     turns, ties, best, headway = [0, 0], count(), None, 0.0
     node: Node | None = space.root
     visits = 1
-    while True:
+    for turn in count(1):
         if node and space.is_goal(node):
             yield node
         elif node and (plan := estimates.relaxed_plan(relaxation, node.state)) is not None:
@@ -55,11 +59,18 @@ def temporal_gbfs(space: SnapStateSpace, patience: float) -> Generator[Node | No
                 entry = estimate, space.opens(action), time, next(ties), node, move
                 for queue in queues[: 1 + wanted]:
                     heappush(queue, entry)
+                if has_numbers:
+                    oldest.append(entry)
         yield None
         if not queues[0] or progression.work - headway > patience:
-            return not queues[0]
-        side = int(bool(queues[1]) and turns[1] <= turns[0])
-        turns[side] += 1
-        node = space.child(*heappop(queues[side])[4:])
+            break
+        if oldest and turn % BREADTH_TURN == 0:
+            entry = oldest.popleft()
+        else:
+            side = int(bool(queues[1]) and turns[1] <= turns[0])
+            turns[side] += 1
+            entry = heappop(queues[side])
+        node = space.child(*entry[4:])
         if node and not (visits := space.visits(node)):
             node = None
+    return not queues[0]

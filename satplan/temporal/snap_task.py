@@ -141,13 +141,6 @@ class SnapTask:
             or task.achievers.lengths[literals[~own] ^ 1].any()
         )
 
-    def runs_alike(self, split: Split) -> bool:
-        """Whether all its runs have one timing, and repeated ends lead to no ever new numbers."""
-        instants, numbers = self.instants, self.scope.task.numbers
-        updates = numbers.updates[split.end] if numbers else ()
-        is_measured = split.event.step.action in instants.state_dependent
-        return not is_measured and not any(each.additive or each.value.terms for each in updates)
-
     def _value(self, term: Atom, state: int) -> Fraction:
         """A start's conditions see to it that no term without a value counts."""
         numbers = self.scope.task.numbers

@@ -28,6 +28,10 @@ from satplan.temporal.snap_task import SnapTask, Split, Timing
 from satplan.temporal.stn import AT_ZERO, FIRST_START, ZERO, Frontier, StnEdges, TimePoints
 
 MICROSECONDS_PER_PATH, MICROSECONDS_PER_EVENT = 0.05, 15
+FINE = 1 << 40
+"""No search gets to a sequence of so many events, so their gaps never add up to a tick."""
+MOST_DRIFT = 10
+"""A crowd could change a number for ever, so after this many changes the node is cut."""
 
 
 class Doubt(IntEnum):
@@ -75,6 +79,8 @@ class Node:
     spent: Number = 0
     """The weights of the actions so far; or if the task has its metric, that at time zero."""
     doubt: Doubt = Doubt.NONE
+    drift: int = 0
+    """How often a crowd has changed numbers."""
 
     @property
     def overlaps(self) -> int:
@@ -96,9 +102,11 @@ class SnapStateSpace:
     ) -> None:
         """With `hurried`, a state that is reached sooner is new even if no deadline is left.
 
-        With `weights`, one for each action, so is a state that is reached for less.
+        With `weights`, one for each action, so is a state that is reached for less. A `gap` of 0
+        stands for any gap at all: paths are then in `FINE` parts of a tick, and the gap is one.
         """
-        self.task, self.gap, self.points, self._hurried = task, gap, TimePoints(gap), hurried
+        self.task, self.gap, self.points, self._hurried = task, gap, TimePoints(gap or 1), hurried
+        self._tick = 1 if gap else FINE
         self._most_runs, self._crowds, self._weights = most_runs, crowds and most_runs > 1, weights
         self._simulator = simulator = task.scope.simulator
         self.progression = Progression(simulator, task.scope.task.costs)
@@ -146,15 +154,14 @@ class SnapStateSpace:
                 continue
             own = [run for run in node.runs if run.step == step]
             for run in {run.timing: run for run in reversed(own)}.values():
-                others = [other for other in own if other is not run]
-                if run.crowded:
-                    yield Move(action, state | 1 << task.fact_under_way(step), run, of_crowd=True)
-                before = task.remembering(node.state, step, run.timing.duration) if others else 0
-                if not others:
-                    yield Move(action, state, run)
-                elif (after := self._simulator.apply(before, action)) is not None:
-                    after = task.remembering(after, step, others[-1].timing.duration)
-                    yield Move(action, after | 1 << task.fact_under_way(step), run)
+                before = (
+                    task.remembering(node.state, step, run.timing.duration) if own[1:] else None
+                )
+                after = state if before is None else self._simulator.apply(before, action)
+                if after is not None:
+                    yield Move(action, self._going_on(after, [o for o in own if o != run]), run)
+                    if run.crowded:
+                        yield Move(action, self._going_on(after, own), run, of_crowd=True)
 
     def child(self, node: Node, move: Move) -> Node | None:
         """The node after the move; None if that breaks an invariant or cannot be in time."""
@@ -202,13 +209,17 @@ class SnapStateSpace:
         moments = node.moments + (first.kind == "literals")
         if frontier is None or self._is_late(frontier, runs, moments):
             return None
+        further, drift = Doubt.NONE, node.drift
         if run and task.splits[run.step] in others:
-            frontier, runs, further = self._followed(frontier, runs, run.step)
-            doubt = max(doubt, further)
+            frontier, runs, further = self._followed(frontier, runs, run)
+        drift += bool((further or of_crowd) and (state ^ node.state) >> task.scope.task.fact_count)
+        doubt = Doubt.CUT if drift > MOST_DRIFT else max(doubt, further)
         spent = node.spent + self._weights[action] if self._weights else 0
         spent = spent if self._kept is None else self._simulator.metric(state)
         timing = run and run.timing
-        return Node(state, frontier, runs, moments, action, timing, node, lapsed, spent, doubt)
+        return Node(
+            state, frontier, runs, moments, action, timing, node, lapsed, spent, doubt, drift
+        )
 
     def visits(self, node: Node) -> int:
         """0 if a known node can do all that this one can; else how many now share its state."""
@@ -232,7 +243,7 @@ class SnapStateSpace:
 
     def earliest_end(self, frontier: Frontier, run: Run, source: int) -> int:
         waits = self._edges(self.task.splits[run.step].event, (), False).waits
-        return stn.wait(frontier[source], [*waits, (run.point, run.timing.least)])
+        return stn.wait(frontier[source], [*waits, (run.point, run.timing.least * self._tick)])
 
     def _key(self, node: Node) -> Hashable:
         state: Hashable = node.state
@@ -245,6 +256,14 @@ class SnapStateSpace:
         """That of the start of a run, which has so many earlier ones of its action beside it."""
         return FIRST_START - self.task.splits[step].end - earlier * len(self.task.events)
 
+    def _going_on(self, state: int, runs: list[Run]) -> int:
+        """The state after an end, with these runs of its action still under way."""
+        if not runs:
+            return state
+        _, step, timing, _ = runs[-1]
+        state = self.task.remembering(state, step, timing.duration)
+        return state | 1 << self.task.fact_under_way(step)
+
     def _started(self, node: Node, start: int) -> Run | None:
         step = self.task.events[start][0].step
         if (split := self.task.splits.get(step)) is None:
@@ -256,16 +275,19 @@ class SnapStateSpace:
         return timing and Run(self._point(step, earlier), step, timing)
 
     def _followed(
-        self, frontier: Frontier, runs: tuple[Run, ...], step: Step
+        self, frontier: Frontier, runs: tuple[Run, ...], changed: Run
     ) -> tuple[Frontier, tuple[Run, ...], Doubt]:
-        """With no more runs of the action than are followed, numbered from the oldest."""
-        own, doubt = [run for run in runs if run.step == step], Doubt.NONE
+        """With no more runs of that one's action than are followed, numbered from the oldest."""
+        step, most, doubt = changed.step, self._most_runs, Doubt.NONE
+        own = [run for run in runs if run.step == step]
+        alike = [run for run in own if run.timing == changed.timing]
         starts: dict[int, int | None] = {}
-        if len(own) > self._most_runs:
-            if not (self._crowds and self.task.runs_alike(self.task.splits[step])):
-                return frontier, runs, Doubt.CUT
-            starts[own.pop(-2).point], doubt = None, Doubt.CROWDED
+        if self._crowds and len(alike) > most:
+            own.remove(alike[-2])
+            starts[alike[-2].point], doubt = None, Doubt.CROWDED
             own[-1] = own[-1]._replace(crowded=True)
+        if len(own) > most * (1 + self._crowds):
+            return frontier, runs, Doubt.CUT
         placed = [run._replace(point=self._point(step, at)) for at, run in enumerate(own)]
         starts |= {old.point: new.point for old, new in zip(own, placed, strict=True) if old != new}
         runs = (*(run for run in runs if run.step != step), *placed)
@@ -282,13 +304,14 @@ class SnapStateSpace:
         paths = len(frontier[ZERO]) * MICROSECONDS_PER_PATH
         self.progression.work += (MICROSECONDS_PER_EVENT + paths) * len(frontier)
         if event.kind == "literals":
-            time = instants.moments[event.step.action].time
+            time = instants.moments[event.step.action].time * self._tick
             return stn.closed(frontier, edges, ZERO, time, time)
         if run is None or not instants.is_durative(event):
             return stn.opened(frontier, edges, None)
         if event.kind == "start":
             return stn.opened(frontier, edges, run.point)
-        return stn.closed(frontier, edges, run.point, run.timing.least, run.timing.most)
+        least, most, _ = run.timing
+        return stn.closed(frontier, edges, run.point, least * self._tick, most * self._tick)
 
     def _is_late(self, frontier: Frontier, runs: tuple[Run, ...], moments: int) -> bool:
         """Ends and timed literals must come, and what they wait for only gets later."""
@@ -304,7 +327,7 @@ class SnapStateSpace:
             true, false = splits[run.step].sets
             inner = (other for other, kept in guards if true & kept.false or false & kept.true)
             end = max(self.earliest_end(frontier, other, run.point) for other in (run, *inner))
-            if end > run.timing.most:
+            if end > run.timing.most * self._tick:
                 return True
         return False
 
@@ -314,7 +337,7 @@ class SnapStateSpace:
         deadlines = defaultdict(list)
         for index, moment in enumerate(self.task.instants.moments):
             for point, lag in self._edges(Event("literals", Step(index, ())), (), False).waits:
-                deadlines[point].append((index, moment.time - lag))
+                deadlines[point].append((index, moment.time * self._tick - lag))
         return deadlines
 
     def _linked(self, event: Event, watched: tuple[Event, ...], coincides: bool) -> StnEdges:

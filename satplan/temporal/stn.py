@@ -19,7 +19,7 @@ HAPPENING, COINCIDENT = -3, -4
 """Events that must coincide lie inside an action of no length. These are its start, and them."""
 FIRST_START = -5
 """The points of starts go down from here."""
-NEVER = -(1 << 200)
+NEVER = -(1 << 300)
 _GUARDS, _BY_CLOCK, _POINTS_PER_FACT = 3, 8, 16
 
 Value = TypeVar("Value")
