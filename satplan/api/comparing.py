@@ -64,6 +64,7 @@ def compare(
 
 def _load(request: Request, model: Model) -> Iterator[None]:
     model.refuse("temporal", "`compare`")
+    model.refuse_constraints("`compare`")
     if module := "satplan.engines.toolkit" if request.search else _MODULES.get(request.engine):
         import_module(module)
     yield None

@@ -14,6 +14,7 @@ def table(task: TaskLike) -> DifferenceTable:
     """The rows that the recursive solver follows: those written, or else the derived ones."""
     model = model_of(task)
     model.refuse("temporal", "`table`")
+    model.refuse_constraints("`table`")
     return written_table(model, rows_of(Moves(model)))
 
 
@@ -34,6 +35,7 @@ def encode(
     Request(engine=engine, encoding=encoding)
     model = model_of(task)
     model.refuse("temporal", "`encode`")
+    model.refuse_constraints("`encode`")
     if engine == "cpsat":
         with replacing(path) as draft:
             return write_cpsat(model, horizon, draft)

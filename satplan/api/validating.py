@@ -1,6 +1,7 @@
 """Validating any planner's plan, and fixing its conflicts."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
@@ -12,8 +13,9 @@ from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
-from satplan.plans.replay import replay
+from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.retiming import retimings
+from satplan.plans.sequencing import Reading
 from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.findings import findings_data, findings_text
@@ -69,6 +71,10 @@ def fixes(plan: Source, model: Model) -> Iterator[ProceduralNet | Literal["impos
                 yield ProceduralNet.of(best := schedule)
         return
     readings, holds, decided = written.linearisation()
+    if holds and model.constraints and not _holds(model, readings):
+        # The search knows nothing of constraints.
+        readings = list(enumerate(timed.step for timed in written.steps))
+        holds, decided = _holds(model, readings), False
     if holds:
         order = [line for line, _ in readings]
         durations = picked(written.durations, order) if written.form == "timed" else None
@@ -76,6 +82,12 @@ def fixes(plan: Source, model: Model) -> Iterator[ProceduralNet | Literal["impos
         yield from shortened(written, trace, durations, [written.spans[line] for line in order])
     elif decided:
         yield "impossible"
+
+
+def _holds(model: Model, readings: list[Reading]) -> bool:
+    with suppress(InvalidPlan):
+        return bool(replay(model, [step for _, step in readings]))
+    return False
 
 
 def _fixed(

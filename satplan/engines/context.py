@@ -44,6 +44,8 @@ class Context:
         self.stats: dict[str, float] = {}
         self.scope: Scope
         """The ground task, for the engines that declare that they need it."""
+        self.grounded: Scope | None = None
+        """What the analyses start from, if the model has been grounded before."""
         unit_durations = model.features.isdisjoint({"durations", "temporal"})
         counts_steps = request.optimize == "makespan" and unit_durations
         self.measure: Measure | None = "steps" if counts_steps else request.optimize

@@ -82,6 +82,8 @@ class Read(NamedTuple):
     warnings: tuple[Diagnostic, ...]
     truncated: bool
     maximizes: bool = False
+    request: Request | None = None
+    """Given if the task calls for more than was asked."""
 
 
 class Phase(NamedTuple):

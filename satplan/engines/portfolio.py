@@ -14,6 +14,8 @@ from satplan.model.request import Request, lane_count
 
 MUTEX_WORK_FOR_SEARCH = 5e5
 MUTEX_WORK_FOR_A_PLAN = 3e7
+IMPROVEMENT = 3_000_000
+"""Microseconds for the preferences of a task, unless an optimum is asked for."""
 
 
 def run(context: Context) -> Engine:
@@ -24,6 +26,15 @@ def run(context: Context) -> Engine:
 
         engine = several_plans(context, portfolio)
     return until(lambda: context.ledger.answered, engine)
+
+
+def improved(context: Context) -> Engine:
+    """As `run`, but it ends a few seconds after the first plan."""
+    engine = run(context)
+    yield from until(lambda: context.ledger.best, engine)
+    yield from limited(engine, IMPROVEMENT)
+    if context.ledger.best and not context.ledger.answered and next(engine, None) is not None:
+        context.conclude(Verdict("solved", "`--optimize cost` searches for longer"))
 
 
 def portfolio(context: Context) -> Engine:
@@ -127,7 +138,7 @@ def _refutable(context: Context, engine: Engine) -> Engine:
 def _analysis(context: Context) -> Engine:
     """Gives the context its scope, and the first bounds."""
     context.announce("grounding")
-    context.scope = scope = Scope.of(context.model).pruned()
+    context.scope = scope = (context.grounded or Scope.of(context.model)).pruned()
     if scope.task.numbers is None:
         context.features -= {"numbers"}
     if supports("h2", context):

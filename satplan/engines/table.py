@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from math import inf
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from satplan.engines.context import Context
 from satplan.engines.ledger import Claim
@@ -18,6 +18,9 @@ Stage: TypeAlias = Literal["plan", "horizon", "steps", "cost", "metric", "makesp
 CLASSICAL: frozenset[Feature] = frozenset({"conditional effects", "axioms", "durations"})
 TEMPORAL: frozenset[Feature] = frozenset({*CLASSICAL, "temporal", "numbers"})
 NUMERIC: frozenset[Feature] = frozenset({*CLASSICAL, "numbers"})
+
+SOFT: frozenset[Feature] = frozenset({*TEMPORAL, *NUMERIC, "soft goals"})
+CONSTRAINED: frozenset[Feature] = frozenset({*SOFT, "constraints"})
 
 TECHNIQUES: dict[str, frozenset[Feature]] = {
     "h2": CLASSICAL,
@@ -118,6 +121,16 @@ def _rolling(start: str, slots: dict[Stage, Slot]) -> EngineRow:
     return EngineRow(start, CPSAT, slots, (), TECHNIQUES["patterns"], "numbers", recommended=True)
 
 
+def _soft(start: str, slots: dict[Stage, Slot], *proves: Claim) -> EngineRow:
+    return EngineRow(start, ALL, slots, proves, SOFT, "soft goals", grounds=False)
+
+
+def _constrained(start: str, slot: Slot) -> EngineRow:
+    modes: tuple[Mode, ...] = (*ALL, "toolkit", "regression")
+    slots = dict.fromkeys(get_args(Stage), slot)
+    return EngineRow(start, modes, slots, get_args(Claim), CONSTRAINED, "constraints", False)
+
+
 def _at_once(_: Context) -> float:
     return inf
 
@@ -146,6 +159,7 @@ COUNTS: tuple[Claim, ...] = ("steps", "actions", "cost")
 PATHS: tuple[Claim, ...] = ("actions", "cost", "unsolvable")
 _RESTATED: dict[Stage, Slot] = {"plan": Slot(1, None), "makespan": Slot(1, early=True)}
 _BESIDE: dict[Stage, Slot] = {"plan": Slot(0.01), "horizon": Slot(0.01)}
+_BOTH = Slot(1, None, early=True)
 _ALONE: dict[Stage, Slot] = {"plan": Slot(), "cost": Slot(early=True)}
 
 ENGINES = (
@@ -221,5 +235,10 @@ ENGINES = (
     _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
     _temporal("temporal_optima.best", ALL, {"cost": Slot(), "metric": Slot()}, "cost", "actions"),
     _temporal("temporal_optima.relax", ALL, {"cost": Slot(0.3, 1)}, "cost", "makespan"),
+    _soft("soft_goals.ignoring", dict.fromkeys(get_args(Stage), _BOTH), *get_args(Claim)),
+    _soft("soft_goals.harden", dict.fromkeys(("cost", "metric"), Slot(3))),
+    _soft("soft_goals.compiled", dict.fromkeys(("cost", "metric"), Slot(1, None)), "cost"),
+    _constrained("constraints.monitored", _BOTH),
+    _constrained("constraints.relaxed", Slot(0.2, early=True)),
 )
 """Of engines that have done equal work for their shares, the earlier goes next."""

@@ -1,11 +1,10 @@
 """The classical engines at work on a temporal task. Their plans are timed, and passed on."""
 
 from collections import deque
-from collections.abc import Callable
 from dataclasses import replace
 
-from satplan.engines import ledger
 from satplan.engines.context import Context, Engine
+from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
@@ -51,7 +50,9 @@ def schedule(context: Context) -> Engine:
         if timed := checked_events(context.model, restated.events(plan.instances), plan.engine):
             context.report(timed)
 
-    yield from run(_inner(context, restated, replace(context.request, engine="cpsat"), report))
+    yield from run(
+        inner_context(context, restated.model, replace(context.request, engine="cpsat"), report)
+    )
 
 
 def refute(context: Context) -> Engine:
@@ -67,7 +68,7 @@ def refute(context: Context) -> Engine:
 def _plan(context: Context, restated: Transformation) -> Engine:
     """A first plan; and then sooner ones, while they are wanted or a deadline is missed."""
     request = replace(context.request, optimize=None, jobs=lane_count(context.request))
-    yield from run(inner := _inner(context, restated, request, lambda _: None))
+    yield from run(inner := inner_context(context, restated.model, request))
     if (first := inner.plan) is None:
         return
     candidates = deque([list(first.instances)], maxlen=1)
@@ -95,22 +96,6 @@ def _plan(context: Context, restated: Transformation) -> Engine:
         context.draft(plan)
         deque(limited(sooner, min(POLISH_PER_ACTION * size, MOST_POLISH)), maxlen=0)
     context.report(min(plan, newest() or plan, key=lambda each: each.schedule.makespan))
-
-
-def _inner(
-    context: Context, restated: Transformation, request: Request, found: Callable[[Plan], None]
-) -> Context:
-    """A context whose bounds and verdicts stay with it: they are not true of the temporal task."""
-
-    def relay(event: ledger.Notice) -> None:
-        if isinstance(event, ledger.Found):
-            found(event.plan)
-        elif isinstance(event, ledger.Phase | ledger.Recruit):
-            context.send(event)
-
-    inner = Context(restated.model, request, relay, context.lane)
-    inner.stats = context.stats
-    return inner
 
 
 def _lns(

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.model.constraints import Constraint, Preference
+from satplan.model.constraints import Constraint, Preference, violations
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.numeric import (
     DURATION,
@@ -309,6 +309,16 @@ class Model:
     def is_static_literal(self, formula: Formula) -> bool:
         atom = formula.atom if isinstance(formula, Not) else formula
         return isinstance(atom, Atom) and self.is_static(atom)
+
+    @cached_property
+    def counted_preferences(self) -> dict[int, Preference]:
+        """Those that bear on the metric, by their places."""
+        terms = set(function_terms(self.metric))
+        return {
+            place: each
+            for place, each in enumerate(self.preferences)
+            if self.penalty(each.name) or violations(each.name) in terms
+        }
 
     def penalty(self, preference: str) -> Fraction:
         return self.penalties.get(preference, Fraction(0))

@@ -1,6 +1,6 @@
 """What is asked of the planner, and the limits that it works under."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args, get_origin
 
 Measure: TypeAlias = Literal["steps", "actions", "cost", "makespan"]
@@ -172,6 +172,11 @@ class Request(SolveOptions):
             raise UsageError("encodings are for SAT; the search engine uses none")
         if self.optimize not in (None, *search_minimises(self.search)):
             raise UsageError(f"{self.search} search cannot minimise {self.optimize}; astar can")
+
+    def minimising(self) -> "Request | None":
+        """The request for the least cost, if this one leaves room for that."""
+        can = self.engine != "means-ends" and "cost" in search_minimises(self.search)
+        return replace(self, optimize="cost") if can and not self.optimize else None
 
     @property
     def limits(self) -> Limits:

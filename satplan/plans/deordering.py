@@ -10,12 +10,14 @@ from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
+from operator import or_
 from typing import Literal, NamedTuple, TypeAlias
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
 from satplan.plans.reduction import Precedence
 from satplan.plans.replay import Link, Trace
+from satplan.plans.safeguards import KEEPING, constraint_locks
 from satplan.semantics.expressions import ticks
 from satplan.semantics.interference import (
     ADDS,
@@ -61,7 +63,7 @@ def deorder(
     With `durations`, resources are handed out for an early end rather than for few layers.
     `chained` is as for `net_accesses`.
     """
-    accesses = net_accesses(model, trace.steps, chained)
+    accesses = net_accesses(model, trace, chained)
     trace = replace(trace, links=read_links(model, trace.links, accesses))
     precedence = conflict_order(accesses)
     predecessors = precedence.direct_predecessors()
@@ -81,16 +83,18 @@ def deorder(
     return tuple(edges), trace.links
 
 
-def net_accesses(model: Model, steps: Sequence[Step], chained: bool | None) -> list[Modes]:
+def net_accesses(model: Model, trace: Trace, chained: bool | None) -> list[Modes]:
     """What each action touches. If `chained`, it holds itself as a lock, so repeats keep order.
 
     None leaves that to `has_crowds_of_repeats`.
     """
-    accesses = fact_accesses(model, steps)
+    accesses = fact_accesses(model, steps := trace.steps)
     if has_crowds_of_repeats(model, steps, accesses) if chained is None else chained:
         for step, touched in dict(zip(steps, accesses, strict=True)).items():
             touched[Atom(REPEAT, (model.show_step(step),))] = ADDS | DELETES
-    return accesses
+    if "constraints" not in model.features:
+        return accesses
+    return list(map(or_, accesses, constraint_locks(model, steps, trace.kept)))
 
 
 def has_crowds_of_repeats(model: Model, steps: Sequence[Step], accesses: Sequence[Modes]) -> bool:
@@ -184,6 +188,8 @@ class Reasons:
                 return Edge(source, target, "protects", self._show(fact, value))
         fewer, more = sorted((earlier, self._accesses[target]), key=len)
         for fact in contested(fewer, more):
+            if fact.name == KEEPING:
+                return Edge(source, target, "protects", fact.args[0])
             shown = REPEAT + fact.args[0] if fact.name == REPEAT else self._show(fact)
             return Edge(source, target, "interferes", shown)
         return Edge(source, target, "resource", self._show(self._passed[source, target]))

@@ -3,7 +3,7 @@
 It is also a tree: each action stands under the one that it prepares.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -18,6 +18,10 @@ from satplan.plans.staggering import staggered
 from satplan.plans.temporal_net import EventNetwork
 from satplan.readers import collector_paused
 from satplan.semantics.snap import GAP, Event
+from satplan.semantics.trajectory import Wish, violation_counts
+
+MAX_NETS = 8
+"""Early times may meet a preference that the sequence did not, and then the net is made anew."""
 
 
 class Chunk(NamedTuple):
@@ -49,6 +53,8 @@ class Plan:
     """Whether the task's metric, which `cost` is the value of, wants it great."""
     violations: Mapping[str, int] | None = field(default=None, hash=False)
     """How many instances of each violated preference it violates. None if the task has none."""
+    unmet: frozenset[Wish] = field(default=frozenset(), repr=False)
+    """Those instances."""
     written_starts: tuple[Fraction, ...] = field(default=(), repr=False)
     """Those of its plan file, if VAL may need them later than the schedule's."""
 
@@ -112,12 +118,21 @@ def checked_net(model: Model, net: Schedule, engine: str) -> Plan:
 
 @collector_paused()
 def checked_events(
-    model: Model, events: Sequence[Event], engine: str, gap: int = GAP
+    model: Model, events: Sequence[Event], engine: str, gap: int = GAP, joined: Container[int] = ()
 ) -> Plan | None:
-    """The plan of a sequence of events. None if it cannot be timed, or breaks an invariant."""
+    """The plan of a sequence of events. None if it cannot be timed, or breaks an invariant.
+
+    `joined` is as for `EventNetwork`.
+    """
     with suppress(InvalidPlan):
-        if net := EventNetwork(model, events).net(gap):
-            return checked_net(model, net, engine)
+        network = EventNetwork(model, events, joined)
+        for _ in range(MAX_NETS):
+            if (net := network.net(gap)) is None:
+                break
+            trace = Simulation(model, timed_steps(net.instances, net)).checked()
+            if network.keeps(trace):
+                return _plan(model, net, trace, engine)
+            network = network.in_time()
     return None
 
 
@@ -125,7 +140,7 @@ def _plan(
     model: Model, net: Schedule, trace: Trace, engine: str, chunks: tuple[Chunk, ...] = ()
 ) -> Plan:
     names, chunks = tuple(action.name for action in net.actions), chunks or causal_chunks(net)
-    violations = trace.violations if model.preferences else None
+    violations = violation_counts(model, trace.unmet) if model.preferences else None
     return Plan(
         names,
         trace.cost,
@@ -135,6 +150,7 @@ def _plan(
         chunks,
         model.maximizes,
         violations,
+        trace.unmet,
         staggered(model, net),
     )
 

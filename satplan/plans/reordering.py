@@ -19,6 +19,7 @@ from satplan.model.lifted import Action, Model, Step
 from satplan.plans.balances import Balance, balances
 from satplan.plans.deordering import net_accesses
 from satplan.plans.replay import Trace
+from satplan.plans.safeguards import KEEPING
 from satplan.semantics.interference import (
     ADDS,
     DELETES,
@@ -30,8 +31,8 @@ from satplan.semantics.interference import (
 from satplan.semantics.support import conjunct_atoms
 
 Proof: TypeAlias = Literal["shortest", "shortest_with_same_support", "unfinished", "too_large"]
-"""The second is all that can be said of disjunctions, conditional effects, derived facts, and
-numbers that are assigned or computed with."""
+"""The second is all that can be said of disjunctions, conditional effects, derived facts,
+constraints, and numbers that are assigned or computed with."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class OrderingTerms(NamedTuple):
 
 
 def ordering_terms(model: Model, trace: Trace, chained: bool = False) -> OrderingTerms:
-    accesses = net_accesses(model, trace.steps, chained)
+    accesses = net_accesses(model, trace, chained)
     schemas = {index: model.actions[index] for index in dict(trace.steps)}
     conditional = {at for at, action in schemas.items() if _has_conditional_effects(model, action)}
     intricate = {
@@ -86,11 +87,14 @@ def ordering_terms(model: Model, trace: Trace, chained: bool = False) -> Orderin
         for resource in resources:
             users[resource].append(action)
     sums, fixed = balances(model, trace, accesses, conditional)
+    fixed = {*fixed, *(fact for modes in accesses for fact in modes if fact.name == KEEPING)}
     kept = users_by_fact(
         (action, {term: mode for term, mode in modes.items() if term in fixed})
         for action, modes in enumerate(accesses if fixed else ())
     )
     exact = not (conditional or intricate or kept) and _has_one_support(model, model.goal)
+    # Another order might meet a constraint in another way.
+    exact &= not (model.constraints or model.preferences)
     repeats: defaultdict[Step, list[int]] = defaultdict(list)
     for action, step in enumerate(trace.steps if exact and sums else ()):
         repeats[step].append(action)

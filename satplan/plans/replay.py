@@ -3,8 +3,8 @@
 A causal link (Tate; McAllester and Rosenblitt) names the action that supplies a condition.
 """
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
 from math import inf
@@ -26,7 +26,7 @@ from satplan.semantics.actions import Changes, Interpreter, Write
 from satplan.semantics.arithmetic import Undefined
 from satplan.semantics.queries import Binding
 from satplan.semantics.support import Literal, Support
-from satplan.semantics.trajectory import Course, Trajectory, violation_counts
+from satplan.semantics.trajectory import Breach, Course, Trajectory, Wish, violation_counts
 
 
 class Link(NamedTuple):
@@ -51,8 +51,8 @@ class Trace:
     changes: tuple[Changes, ...]
     """For each happening."""
     links: tuple[Link, ...]
-    violations: Mapping[str, int] = field(default_factory=dict)
-    """For each name of preferences that the plan does not meet, how many instances."""
+    unmet: frozenset[Wish] = frozenset()
+    """The instances of preferences that the plan violates."""
     kept: tuple[Course, ...] = ()
     """The instances of the hard constraints, and of those in the preferences that it meets."""
 
@@ -187,26 +187,35 @@ class Replay(Interpreter):
         `times` are those of the initial state and of each happening, if they are not just counted.
         """
         breaches = self._trajectory.breaches(times)
-        for course, turn, why in (each for each in breaches if each.course.wish is None):
-            by = turn.by if turn else None
-            why = f"in the initial state, {why}" if turn and by is None else why
-            action = None if by is None else self.model.show_step(self.steps[by])
-            raise BrokenConstraint(by, action, course.show(self.model), why)
+        if broken := self._first_hard(breaches):
+            raise broken
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
-        lost = {breach.course.wish for breach in breaches}
+        lost = frozenset(breach.course.wish for breach in breaches if breach.course.wish)
         kept = [course for course in self._trajectory.courses if course.wish not in lost]
         for (modality, operands, _, _), binding, _, _ in kept if self._linked else ():
             if modality == "at end":
                 needs += self._proof(operands[0])(self.state, dict(binding), inf) or ()
         self._link(needs, None)
-        violated = violation_counts(self.model, breaches)
+        violated = violation_counts(self.model, lost)
         total_time = len(self._costs) if makespan is None else makespan
         try:
             cost = self.metric(sum(filter(None, self._costs), Fraction(0)), total_time, violated)
         except Undefined:
             raise InvalidPlan(None, None, "a value for the metric") from None
-        return Trace(self.steps, cost, tuple(self._changes), tuple(self._links), violated, (*kept,))
+        return Trace(self.steps, cost, tuple(self._changes), tuple(self._links), lost, (*kept,))
+
+    def broken(self) -> BrokenConstraint | None:
+        """The first hard constraint that the states so far have broken for good."""
+        return self._first_hard(each for each in self._trajectory.breaches() if each.is_for_good)
+
+    def _first_hard(self, breaches: Iterable[Breach]) -> BrokenConstraint | None:
+        for course, turn, why in (each for each in breaches if each.course.wish is None):
+            by = turn.by if turn else None
+            why = f"in the initial state, {why}" if turn and by is None else why
+            action = None if by is None else self.model.show_step(self.steps[by])
+            return BrokenConstraint(by, action, course.show(self.model), why)
+        return None
 
     def _updating(self, step: Step) -> Iterator[tuple[Update, Binding]]:
         """As `firing`, for numeric effects."""

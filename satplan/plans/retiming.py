@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from heapq import heappop, heappush
+from itertools import pairwise
 
 from satplan.model.components import strong_components
 from satplan.model.formulas import Atom
@@ -41,12 +42,20 @@ def rescheduled(
     """The net of the same events at their earliest times, if that is a valid plan.
 
     They keep their order, unless one is given. Another `model` may differ in durations, and in the
-    times of its moments.
+    times of its moments. If neither is given, the net meets the preferences that the plan does.
     """
+    as_planned = planned.trace if model is None and order is None else None
     model, order = model or planned.model, linearised(planned) if order is None else order
-    events = [planned.event(planned.instants[place]) for place in order]
-    plan = checked_events(model, events, "given", gap)
-    return plan.schedule if plan else None
+    instants = [planned.instants[place] for place in order]
+    events = list(map(planned.event, instants))
+    # A constraint may hold only because events coincide.
+    pairs = enumerate(pairwise(instants if "constraints" in model.features else ()))
+    coinciding = {place for place, (one, other) in pairs if one.time == other.time}
+    for joined in [set(), coinciding] if coinciding else [coinciding]:
+        plan = checked_events(model, events, "given", gap, joined)
+        if plan and (not as_planned or plan.unmet <= as_planned.unmet):
+            return plan.schedule
+    return None
 
 
 def _writers_first(planned: Simulation, places: list[int]) -> list[int]:

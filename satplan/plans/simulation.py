@@ -238,11 +238,11 @@ class Simulation:
             times = [Fraction(0), *(self.instants[at[0]].time for at in self.happenings)]
             trace = run.finish(self.makespan, times) if self.model.temporal else run.finish()
             return replace(trace, steps=tuple([timed.step for timed in self.plan]))
-        except BrokenConstraint as broken:
-            culprit = None if broken.index is None else self.instants[broken.index]
-            self.flaw = Flaw(culprit, broken.fact, broken=broken.why)
-            return None
         except InvalidPlan as invalid:
+            if broken := invalid if isinstance(invalid, BrokenConstraint) else run.broken():
+                culprit = None if broken.index is None else self.instants[broken.index]
+                self.flaw = Flaw(culprit, broken.fact, broken=broken.why)
+                return None
             needy, cause = None, invalid.cause
             if invalid.index is not None:
                 # An invariant fails at the time of the happening that breaks it.

@@ -5,11 +5,12 @@ Every solution of that network runs as the sequence did.
 """
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from math import ceil, floor
 from typing import TypeVar, cast
 
@@ -19,6 +20,7 @@ from satplan.plans.deordering import Edge, Joint, Reason, Reasons, conflict_orde
 from satplan.plans.lanes import with_resources
 from satplan.plans.levels import When, levels_of
 from satplan.plans.replay import InvalidPlan, Link, Replay, Trace
+from satplan.plans.safeguards import Safeguard, safeguards
 from satplan.plans.schedule import Activity, CausalLink, Schedule, named_links
 from satplan.plans.simulation import OverAllConditions
 from satplan.plans.stn import Arc, earliest_times
@@ -43,10 +45,12 @@ class EventNetwork:
 
     Timed literals may be missing from the end. Events between which an invariant is false are made
     to coincide. A duration that effects use is held fixed. It is rounded to the nearest tick, or if
-    the events do not replay then, up or else down.
+    the events do not replay then, up or else down. Constraints see no state between an event that
+    is `joined` and the next.
     """
 
-    def __init__(self, model: Model, events: Sequence[Event]) -> None:
+    def __init__(self, model: Model, events: Sequence[Event], joined: Container[int] = ()) -> None:
+        self._joined = joined
         self._instants = instants = SnapActions.shared(model)
         self._events = instants.completed(events)
         self._ends = _ends(self._events)
@@ -59,6 +63,10 @@ class EventNetwork:
         self._inexact = False
         """Whether rounding has changed a duration that effects use."""
         self._trace = self._best_replay()
+        steps = list(map(instants.instance, self._events if self._trace.kept else ()))
+        self._safeguards = list(safeguards(instants.model, steps, self._trace.kept, joined))
+        self._chosen: list[int] = []
+        """The times of the events in the last net."""
 
     def net(self, gap: int = GAP) -> Schedule | None:
         """None if no times fit. Raises `InvalidPlan` if an invariant cannot be kept."""
@@ -72,6 +80,11 @@ class EventNetwork:
             if pair not in lags
         }
         tied = lags | dict.fromkeys(facts, 0)
+        protected = {}
+        for course, orders, _ in self._safeguards:
+            for pair, spaced in orders.items():
+                if tied.get(pair, -1) < gap * spaced:
+                    tied[pair], protected[pair] = gap * spaced, course
         if (times := self._times(tied, gap)) is None:
             if self._lapses and self._times(lags, gap):
                 raise next(iter(self._lapses.values()))
@@ -83,12 +96,33 @@ class EventNetwork:
         reasons = Reasons(self._instants.model, self._trace, guarded)
 
         def edge(source: int, target: int) -> Edge:
+            if course := protected.get((source, target)):
+                return Edge(source, target, "protects", course.show(self._instants.model))
             if (source, target) in lags or reasons.enables(source, target):
                 return reasons.edge(source, target)
             reason: Reason = "interferes" if tied[source, target] else "protects"
             return Edge(source, target, reason, facts[source, target])
 
+        self._chosen = times
         return with_resources(self._instants.temporal, self._by_action(times, tied, edge))
+
+    def keeps(self, timed: Trace) -> bool:
+        """Whether the last net keeps, at all its times, what its earliest times meet."""
+        late = {each.course.wish for each in self._safeguards if not self._is_in_time(each)}
+        met = {None, *(course.wish for course in self._trace.kept)} - late
+        return all(course.wish in met for course in timed.kept)
+
+    def in_time(self) -> "EventNetwork":
+        """That of the same events, in the order that the last net gave them."""
+        times = self._chosen
+        order = sorted(range(len(times)), key=times.__getitem__)
+        pairs = enumerate(pairwise(order))
+        joined = {place for place, (one, other) in pairs if times[one] == times[other]}
+        return EventNetwork(self._instants.temporal, [self._events[at] for at in order], joined)
+
+    def _is_in_time(self, safeguard: Safeguard) -> bool:
+        deadline = safeguard.course.constraint.deadline * TICKS
+        return all(self._chosen[event] <= deadline for event in safeguard.due)
 
     def _best_replay(self) -> Trace:
         for rounded in round, ceil, floor:
@@ -131,6 +165,7 @@ class EventNetwork:
         count = len(events)
         during = [each._replace(kind="during") if each.kind == "start" else each for each in events]
         run = Replay(instants.model, tuple(map(instants.instance, [*events, *during])))
+        run.joined = self._joined
         in_force = OverAllConditions([{}] * count + [touch.guarded for touch in self._touches])
         unmet: dict[int, None] = {}
         unlinked = {count + start for start in start_of.values()}
@@ -156,7 +191,8 @@ class EventNetwork:
                     self._lapses.setdefault(place, lapse)
         if lapse_at_end := self._lapses.get(count - 1):
             raise lapse_at_end
-        trace = run.finish()
+        # Deadlines are judged once there are times.
+        trace = run.finish(times=[0] * (count + 1))
         links = renumbered(trace.links, {at: at % count for at in range(2 * count)})
         reads = [merged(touch.modes, touch.guarded) for touch in self._touches]
         return replace(trace, links=read_links(instants.model, links, reads))
@@ -238,6 +274,11 @@ class EventNetwork:
                 releases[second] = max(releases[second], times[starts[second]] - slack)
             elif first is not None:
                 deadlines[first] = min(deadlines[first], times[starts[first]] + slack)
+        for course, _, due in filter(self._is_in_time, self._safeguards):
+            for event in due:
+                if (owner := action_of.get(event)) is not None:
+                    slack = floor(course.constraint.deadline * TICKS) - times[event]
+                    deadlines[owner] = min(deadlines[owner], times[starts[owner]] + slack)
         steps = tuple(events[start].step for start in starts)
         actions = tuple(
             Activity(

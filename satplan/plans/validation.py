@@ -29,6 +29,7 @@ from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations, ticks
 from satplan.semantics.interference import fact_accesses
 from satplan.semantics.snap import GAP, GAP_TIME, DurationBounds, EventKind, in_ticks
+from satplan.semantics.trajectory import violation_counts
 
 Form: TypeAlias = Literal["ordered", "parallel", "timed"]
 
@@ -197,7 +198,9 @@ class WrittenPlan:
             gap if gap and gap < GAP_TIME else None,
             temporal,
             self.model.maximizes,
-            run.trace.violations if run.trace and self.model.preferences else None,
+            violation_counts(self.model, run.trace.unmet)
+            if run.trace and self.model.preferences
+            else None,
         )
 
     def net(self) -> Schedule:
@@ -206,10 +209,9 @@ class WrittenPlan:
         Events come closer than `GAP` only if they must, and then as planned.
         """
         if self.model.temporal:
-            if timed := rescheduled(run := self.simulation) or rescheduled(
-                run, gap=min(GAP, in_ticks(run.least_gap() or GAP_TIME))
-            ):
-                return timed
+            for gap in self._gaps():
+                if timed := rescheduled(self.simulation, gap=gap):
+                    return timed
             message = "the plan is valid, but no times were found for it with the stated durations"
             hint = "it holds only because its written durations are a little off; correct them"
             raise InputError([Diagnostic("unsupported", message, self._source.name, hint=hint)])
@@ -218,6 +220,13 @@ class WrittenPlan:
         # The net of a parallel plan takes no more steps than the plan.
         most_steps = len(set(self.spans)) if self.form == "parallel" else None
         return best_net(self.model, trace, self.durations, most_steps)
+
+    def _gaps(self) -> Iterator[int]:
+        yield GAP
+        yield min(GAP, in_ticks(self.simulation.least_gap() or GAP_TIME))
+        if "constraints" in self.model.features:
+            # Events that do not interfere may have to keep a narrow gap for one of them.
+            yield 1
 
     def linearisation(self) -> Linearisation:
         """An order of the concurrent actions in which the plan replays."""

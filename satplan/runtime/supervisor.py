@@ -232,6 +232,7 @@ class _Run:
                 self.answer = value
             case events.Read():
                 self._read = event
+                self._request = self.ledger.request = event.request or self._request
             case events.Phase():
                 self._phases[worker] = event
             case events.Recruit():

@@ -16,7 +16,7 @@ from satplan.analysis.scope import Unsolvable
 from satplan.engines import ledger as events
 from satplan.engines.context import Context
 from satplan.engines.ledger import Bound, Contradiction, Notice, Score, Verdict
-from satplan.engines.portfolio import run
+from satplan.engines.portfolio import improved, run
 from satplan.model.source import InputError, TaskText
 from satplan.readers import read_model
 from satplan.runtime.orders import Call, Order
@@ -30,14 +30,17 @@ def carry_out(
     try:
         send(events.Phase("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
-        send(events.Read(model.warnings, model.truncated, model.maximizes))
+        # The first plan for a task with preferences is often the empty one.
+        wider = order.request.minimising() if model.counted_preferences else None
+        wider = None if order.algorithm else wider
+        send(events.Read(model.warnings, model.truncated, model.maximizes, wider))
         if order.algorithm:
             for answer in order.algorithm(model):
                 send(events.Answer(answer))
             send(Verdict("solved"))
             return
-        context = Context(model, order.request, send, order.lane, polishes=True)
-        for _ in run(context):
+        context = Context(model, wider or order.request, send, order.lane, polishes=True)
+        for _ in (improved if wider else run)(context):
             for event in news():
                 context.ledger.record(event)
         context.announce("done")

@@ -94,6 +94,11 @@ class Breach(NamedTuple):
     turn: Turn | None
     why: str
 
+    @property
+    def is_for_good(self) -> bool:
+        """Whether no later state could mend it, whatever the times."""
+        return self.course.constraint.modality in ("always", "at-most-once", "sometime-before")
+
 
 def bindings(model: Model, parameters: Sequence[Parameter]) -> Iterator[Binding]:
     names = [name for name, _ in parameters]
@@ -201,7 +206,6 @@ class Trajectory:
                 watchers.setdefault(key, []).append(at)
 
 
-def violation_counts(model: Model, breaches: Iterable[Breach]) -> dict[str, int]:
+def violation_counts(model: Model, unmet: Iterable[Wish]) -> dict[str, int]:
     """By name, in alphabetical order: how many instances of the preferences are violated."""
-    wishes = {breach.course.wish for breach in breaches}
-    return dict(sorted(Counter(model.preferences[at[0]].name for at in wishes if at).items()))
+    return dict(sorted(Counter(model.preferences[place].name for place, _ in unmet).items()))

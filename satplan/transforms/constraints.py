@@ -1,42 +1,133 @@
-"""The state trajectory constraints of PDDL 3 (Gerevini and Long), compiled away.
+"""The state trajectory constraints of PDDL 3 (Gerevini and Long), compiled to monitors.
 
-Every state of a plan comes just before an action or is the last. So each action tests the state
-that it starts from, and notes in a monitoring fact what later tests need to know. The goal tests
-the last state. Plans keep their length, and nothing has to be grounded.
+What is left is a task with more goals, and with preferences on the last state alone. Only actions
+and events that write to the facts of an instance of a constraint have to do with it:
+
+- One that would undo a literal that must always hold is forbidden to.
+- Every other value of a formula is seen in the state before such a writer, or in the last state.
+  So a writer tests its state and notes what later tests need to know. The goal tests the last.
+- In a temporal task, a plain action of its own observes what must hold at some time. No writer has
+  to wait for another, and a deadline is a timed literal.
 """
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple, TypeAlias
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count, groupby
+from math import floor
+from typing import NamedTuple
 
+from satplan.model.constraints import Constraint, Preference
 from satplan.model.formulas import (
+    EQUALITY,
+    FALSE,
     TRUE,
     And,
     Atom,
+    Exists,
+    Forall,
     Formula,
     Not,
     Or,
     Parameter,
+    Signature,
     all_of,
+    conjuncts,
+    folded,
     for_all,
-    is_variable,
     negation,
     occurrences,
-    rewritten,
+    signed,
+    substituted,
 )
-from satplan.model.lifted import Effect, Model
-from satplan.transforms.transformation import Transformation, transformed
+from satplan.model.lifted import Action, Effect, Model, TimedLiteral
+from satplan.model.numeric import Update
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.footprint import Footprints
+from satplan.semantics.queries import Binding
+from satplan.semantics.snap import FREE, GAP_TIME
+from satplan.semantics.trajectory import bindings, separate, sources
+from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
-Modality: TypeAlias = Literal[
-    "always", "sometime", "at-most-once", "sometime-before", "sometime-after"
-]
+
+def with_monitors(model: Model) -> Transformation:
+    """The task whose plans are those of `model` that meet its hard constraints, at the same cost.
+
+    Writers that test a formula can no longer share a step or a time. Only in a temporal task does
+    that lose a sequence of events, but in any it may add to the steps or the makespan.
+    """
+    if "constraints" not in model.features:
+        return transformed(model, sound=True, complete=True)
+    builder = _Builder(model)
+    goals = [builder.monitored(part, (), hard=True) for part in _parts(model.constraints)]
+    preferences = [
+        Preference(name, (Constraint("at end", (all_of(wanted),)),), parameters)
+        for name, constraints, parameters in model.preferences
+        for wanted in [[builder.monitored(c, parameters, hard=False) for c in _parts(constraints)]]
+    ]
+    return transformed(
+        model,
+        [(MADE_UP, action) for action in builder.observers],
+        sound=True,
+        complete=all(_is_exact(model, part, timing=False) for part in _all_parts(model)),
+        actions=tuple(builder.actions()),
+        init=tuple(dict.fromkeys([*model.init, *builder.facts])),
+        goal=all_of([model.goal, *goals, *builder.goals]),
+        timed_literals=tuple(sorted([*model.timed_literals, *builder.literals], key=_time)),
+        general_cost=model.general_cost or bool(builder.observers),
+        constraints=(),
+        preferences=tuple(preferences),
+    )
 
 
-class Constraint(NamedTuple):
-    """`(forall parameters (modality operands))`. It has no other free variables."""
+def with_exact_constraints(model: Model, timing: bool) -> Model:
+    """A relaxation for which `with_monitors` is complete; with `timing`, in steps and times too.
 
-    modality: Modality
-    operands: tuple[Formula, ...]
-    parameters: tuple[Parameter, ...] = ()
+    Any other constraint gives way to what it implies of the last state.
+    """
+
+    def weakened(constraints: Sequence[Constraint]) -> Iterator[Constraint]:
+        for part in _parts(constraints):
+            if _is_exact(model, part, timing):
+                yield part
+            elif part.modality == "always":
+                yield part._replace(modality="at end")
+
+    if all(_is_exact(model, part, timing) for part in _all_parts(model)):
+        return model
+    soft = (each._replace(constraints=(*weakened(each.constraints),)) for each in model.preferences)
+    return replace(model, constraints=(*weakened(model.constraints),), preferences=tuple(soft))
+
+
+def _parts(constraints: Sequence[Constraint]) -> list[Constraint]:
+    return [part for constraint in constraints for part in separate(constraint)]
+
+
+def _all_parts(model: Model) -> list[Constraint]:
+    return _parts(
+        [*model.constraints, *(c for each in model.preferences for c in each.constraints)]
+    )
+
+
+def _time(literal: TimedLiteral) -> Fraction:
+    return literal.time
+
+
+def _is_exact(model: Model, constraint: Constraint, timing: bool) -> bool:
+    if constraint.modality == "at end" or _kept_literal(model, constraint):
+        return True
+    return not timing and (not model.temporal or constraint.modality in ("sometime", "within"))
+
+
+def _kept_literal(model: Model, constraint: Constraint) -> Atom | Not | None:
+    """The basic literal that it asks always to hold, where static facts do not excuse it."""
+    formula = constraint.operands[0]
+    choices = formula.parts if isinstance(formula, Or) else (formula,)
+    match [part for part in choices if not all(model.is_static(o.atom) for o in occurrences(part))]:
+        case [Atom() | Not() as literal] if constraint.modality == "always":
+            return literal if signed(literal)[0].signature in model.fluent else None
+    return None
 
 
 class _Monitor(NamedTuple):
@@ -47,60 +138,286 @@ class _Monitor(NamedTuple):
     notes: tuple[Effect, ...] = ()
 
 
-def with_constraints(model: Model, constraints: Sequence[Constraint]) -> Transformation:
-    """The task whose plans are those of `model` that meet the constraints."""
-    if not constraints:
-        return transformed(model, sound=True, complete=True)
-    model.refuse("temporal", "trajectory constraints", "leave them out")
-    always, at_end, notes = state_invariant(constraints), [], list[Effect]()
-    for index, constraint in enumerate(constraints):
-        monitor, parameters = _monitor(index, constraint), constraint.parameters
-        if monitor.at_end != TRUE:
-            at_end.append(_renamed(for_all(parameters, monitor.at_end), f"#end{index}"))
-        for atom, adds, _, condition in monitor.notes:
-            tag = f"#note{len(notes)}"
-            own = tuple(Parameter(name + tag, kind) for name, kind in parameters)
-            fact = Atom(atom.name, tuple(name for name, _ in own))
-            notes.append(Effect(fact, adds, own, _renamed(condition, tag)))
-    actions = tuple(action.extended([always], notes) for action in model.actions)
-    goal = all_of([model.goal, always, *at_end])
-    return transformed(model, sound=True, complete=False, actions=actions, goal=goal)
+def _note(fact: Atom, *conditions: Formula, adds: bool = True) -> Effect:
+    return Effect(fact, adds, condition=all_of(conditions))
 
 
-def state_invariant(constraints: Sequence[Constraint]) -> Formula:
-    """What every state of a plan must meet, in the task that `with_constraints` gives."""
-    return all_of(
-        _renamed(for_all(constraint.parameters, always), f"#always{index}")
-        for index, constraint in enumerate(constraints)
-        if (always := _monitor(index, constraint).always) != TRUE
-    )
+class _Snap(NamedTuple):
+    """A plain action, or a start or an end, with what monitors add to it."""
+
+    writes: tuple[Effect | Update, ...]
+    needs: list[Formula]
+    notes: list[Effect]
 
 
-def _monitor(index: int, constraint: Constraint) -> _Monitor:
-    args = tuple(name for name, _ in constraint.parameters)
-    seen, over, owed = (Atom(f"{stem} {index}", args) for stem in ("seen", "over", "owed"))
-    first, second = constraint.operands[0], constraint.operands[-1]
+class _Watch(NamedTuple):
+    """A constraint that is being compiled, with all of its parameters."""
 
-    def note(fact: Atom, *conditions: Formula, adds: bool = True) -> Effect:
-        return Effect(fact, adds, condition=all_of(conditions))
+    number: int
+    constraint: Constraint
+    parameters: tuple[Parameter, ...]
+    hard: bool
 
-    match constraint.modality:
-        case "always":
-            return _Monitor(always=first)
+    def fact(self, stem: str, *more: str) -> Atom:
+        """One about each of its instances."""
+        return Atom(f"{stem} {self.number}", (*(name for name, _ in self.parameters), *more))
+
+
+class _Builder:
+    """What the monitors so far add to the task."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._numbers = model, count()
+        self._start, self._footprints = Interpreter(model), Footprints(model)
+        self._snaps = [
+            _Snap((*effects, *updates), [], [])
+            for action in model.actions
+            for rest in [action.durative]
+            for effects, updates in [
+                (action.effects, action.updates),
+                (rest.end_effects, rest.end_updates) if rest else ((), ()),
+            ]
+        ]
+        self._writers: defaultdict[Signature, list[tuple[_Snap, Effect | Update]]]
+        self._writers = defaultdict(list)
+        for snap in self._snaps:
+            for write in snap.writes:
+                self._writers[write[0].signature].append((snap, write))
+        self._timed: defaultdict[Atom, list[TimedLiteral]] = defaultdict(list)
+        for literal in model.timed_literals:
+            self._timed[literal.atom].append(literal)
+        self._deadlines: set[Fraction] = set()
+        self.observers: list[Action] = []
+        self.facts: list[Atom] = []
+        self.goals: list[Formula] = []
+        self.literals: list[TimedLiteral] = []
+
+    def monitored(self, constraint: Constraint, outer: Sequence[Parameter], hard: bool) -> Formula:
+        """Adds a constraint's monitor, and gives what the last state then has to meet."""
+        number, parameters = next(self._numbers), (*outer, *constraint.parameters)
+        # No variable of the monitor may be one of an action's.
+        own = {name: f"{name}#{number}" for name, _ in parameters}
+        operands = tuple(self._fresh(substituted(each, own)) for each in constraint.operands)
+        constraint = constraint._replace(operands=operands)
+        watch = _Watch(number, constraint, _named(parameters, own), hard)
+        if constraint.modality == "at end":
+            at_end = constraint.operands[0]
+        elif literal := _kept_literal(self._model, constraint):
+            at_end = self._guarded(watch, literal)
+        elif self._model.temporal and constraint.modality in ("sometime", "within"):
+            at_end = self._observed(watch)
+        else:
+            at_end = self._tested(watch)
+        whole = for_all(watch.parameters[len(outer) :], at_end)
+        return self._fresh(substituted(whole, {own[name]: name for name, _ in outer}))
+
+    def actions(self) -> Iterator[Action]:
+        counting = [] if self._model.temporal else list(_counter({*map(floor, self._deadlines)}))
+        snaps = iter(self._snaps)
+        for action, start, end in zip(self._model.actions, snaps, snaps, strict=True):
+            if rest := action.durative:
+                condition = all_of([rest.end_condition, *end.needs])
+                effects = (*rest.end_effects, *end.notes)
+                rest = rest._replace(end_condition=condition, end_effects=effects)
+            yield action.extended(start.needs, [*start.notes, *counting])._replace(durative=rest)
+
+    def _guarded(self, watch: _Watch, literal: Atom | Not) -> Formula:
+        """For a literal that must always hold. No action has to read anything more."""
+        (atom, positive), broken = signed(literal), watch.fact("broken")
+        holds = self._start.queries.test(watch.constraint.operands[0])
+        for binding, facts in self._instances(watch):
+            timed = (each for fact in facts for each in self._timed.get(fact, ()))
+            if not holds(self._start.state, dict(binding)) or any(
+                t.adds != positive for t in timed
+            ):
+                self.facts.append(broken.bind(binding))
+        for snap, write in self._writers[atom.signature]:
+            if isinstance(write, Effect) and write.adds != positive:
+                # An add beats a delete.
+                adds = [e for e in snap.writes if positive and isinstance(e, Effect) and e.adds]
+                restored = [
+                    self._hits(e, write.atom) for e in adds if e.atom.signature == atom.signature
+                ]
+                harms = And((write.condition, *map(negation, restored)))
+                monitor = _Monitor(FALSE) if watch.hard else _Monitor(notes=(_note(broken),))
+                self._attach(
+                    snap, watch, monitor, write.parameters, _watched(watch, write[0]), harms
+                )
+        return Not(broken)
+
+    def _observed(self, watch: _Watch) -> Formula:
+        """For what must hold at some time in a temporal task."""
+        modality, (formula,), _, deadline = watch.constraint
+        seen, in_time = watch.fact("seen"), Atom(f"in time for {deadline}")
+        self._note_start(watch, [_note(seen, formula)])
+        needs = [formula]
+        if modality == "within":
+            needs.append(in_time)
+            if deadline not in self._deadlines:
+                self._deadlines.add(deadline)
+                # An event at the very deadline is observed one gap later.
+                self.literals.append(TimedLiteral(deadline + 2 * GAP_TIME, in_time, False))
+                self.facts.append(in_time)
+        observer = Action(watch.fact("observe"), watch.parameters, all_of(needs), (_note(seen),))
+        self.observers.append(observer._replace(cost=FREE))
+        return seen if modality == "within" else Or((seen, formula))
+
+    def _tested(self, watch: _Watch) -> Formula:
+        """For any constraint: each writer tests the state that it starts from."""
+        always, at_end, notes = _monitor(watch)
+        last = folded(And, [always, at_end])
+        if always != TRUE and not watch.hard:
+            broken = watch.fact("broken")
+            always, notes = TRUE, (*notes, _note(broken, negation(always)))
+            last = And((last, Not(broken)))
+        monitor, model = _Monitor(always, notes=notes), self._model
+        atoms = [each.atom for each in occurrences(And(watch.constraint.operands))]
+        indirect = sources(model, {atom.signature for atom in atoms} & model.derived)
+        instances = list(self._instances(watch))
+        if watch.constraint.modality == "within":
+            self._deadlines.add(watch.constraint.deadline)
+            for snap in self._snaps[::2]:
+                self._attach(snap, watch, monitor)
+            return last
+        monitor = self._sealed(watch, monitor, instances, indirect)
+        direct = {fact.signature for _, facts in instances for fact in facts}
+        for signature in sorted({*direct, *indirect}):
+            for snap, write in self._writers[signature]:
+                guard = TRUE if signature in indirect else _watched(watch, write[0])
+                self._attach(snap, watch, monitor, write.parameters, guard)
+        return last
+
+    def _sealed(
+        self,
+        watch: _Watch,
+        monitor: _Monitor,
+        instances: list[tuple[Binding, list[Atom]]],
+        indirect: list[Signature],
+    ) -> _Monitor:
+        """A timed literal can test nothing. So an action does before it, and writers then wait."""
+        hidden = [at for at in self._model.timed_literals if at.atom.signature in indirect]
+        due = {
+            (literal.time, tuple(binding.items()))
+            for binding, facts in instances
+            for literal in [*hidden, *(at for fact in facts for at in self._timed.get(fact, ()))]
+        }
+        sealed, opens = watch.fact("sealed"), None
+        if due:
+            self._note_start(watch, monitor.notes)
+        for time, pairs in groupby(sorted(at for at in due if at[0]), lambda at: at[0]):
+            window, owed = Atom(f"before {time} {watch.number}"), watch.fact(f"owed by {time}")
+            needs = And((window, owed, monitor.always))
+            effects = (*monitor.notes, _note(sealed), _note(owed, adds=False))
+            self.observers.append(Action(owed, watch.parameters, needs, effects, FREE))
+            self.facts += [window] * (opens is None)
+            self.literals += [] if opens is None else [TimedLiteral(opens, window, True)]
+            self.literals.append(TimedLiteral(opens := time, window, False))
+            for binding in (dict(items) for _, items in pairs):
+                self.facts.append(owed.bind(binding))
+                self.goals.append(Not(owed.bind(binding)))
+                self.literals.append(TimedLiteral(time, sealed.bind(binding), False))
+        return monitor._replace(always=And((monitor.always, Not(sealed)))) if opens else monitor
+
+    def _instances(self, watch: _Watch) -> Iterator[tuple[Binding, list[Atom]]]:
+        """Each with the basic facts and numbers that it reads, which static facts then state."""
+        reads = tuple(_note(watch.fact("reads"), each) for each in watch.constraint.operands)
+        footprint = self._footprints.of(Action(watch.fact("reads"), watch.parameters, TRUE, reads))
+        expand = self._footprints.instances(footprint.reads)
+        for binding in bindings(self._model, watch.parameters):
+            facts = expand(binding)
+            self.facts += [_watched(watch, fact).bind(binding) for fact in facts]
+            yield binding, facts
+
+    def _note_start(self, watch: _Watch, notes: Sequence[Effect]) -> None:
+        """Takes the notes of the initial state, in which no monitor has any yet."""
+        for fact, adds, _, condition in notes:
+            found = self._start.queries.instances(fact, watch.parameters, condition)
+            self.facts += found(self._start.state, {}) if adds else ()
+
+    def _attach(
+        self,
+        snap: _Snap,
+        watch: _Watch,
+        monitor: _Monitor,
+        bound: Sequence[Parameter] = (),
+        *guards: Formula,
+    ) -> None:
+        """Runs the monitor of each instance for which some values of `bound` meet the guards."""
+        parameters = (*watch.parameters, *bound)
+        for fact, adds, _, condition in monitor.notes:
+            own = self._new_names(parameters)
+            fires = self._fresh(substituted(all_of([*guards, condition]), own))
+            snap.notes.append(Effect(fact.bind(own), adds, _named(parameters, own), fires))
+        if monitor.always != TRUE:
+            excused = map(negation, conjuncts(And(guards)))
+            snap.needs.append(
+                self._fresh(for_all(parameters, folded(Or, [*excused, monitor.always])))
+            )
+
+    def _hits(self, effect: Effect, fact: Atom) -> Formula:
+        """That the effect fires on this fact."""
+        own = self._new_names(effect.parameters)
+        same = [
+            Atom(EQUALITY, pair) for pair in zip(effect.atom.bind(own).args, fact.args, strict=True)
+        ]
+        fires = all_of([substituted(effect.condition, own), *same])
+        return Exists(_named(effect.parameters, own), fires) if own else fires
+
+    def _fresh(self, formula: Formula) -> Formula:
+        """With new quantified variables, as no two quantifiers of an action may share one."""
+        match formula:
+            case And(parts) | Or(parts):
+                return type(formula)(tuple(map(self._fresh, parts)))
+            case Exists(parameters, body) | Forall(parameters, body):
+                own = self._new_names(parameters)
+                return type(formula)(_named(parameters, own), substituted(self._fresh(body), own))
+        return formula
+
+    def _new_names(self, parameters: Sequence[Parameter]) -> Binding:
+        return {name: f"{name}#{next(self._numbers)}" for name, _ in parameters}
+
+
+def _named(parameters: Sequence[Parameter], names: Binding) -> tuple[Parameter, ...]:
+    return tuple(Parameter(names[name], kind) for name, kind in parameters)
+
+
+def _watched(watch: _Watch, fact: Atom) -> Atom:
+    """The static fact that an instance reads this one."""
+    return watch.fact(f"{fact.name} is read by", *fact.args)
+
+
+def _monitor(watch: _Watch) -> _Monitor:
+    seen, over, owed = map(watch.fact, ("seen", "over", "owed"))
+    modality, operands, _, deadline = watch.constraint
+    first, second = operands[0], operands[-1]
+    match modality:
         case "sometime":
-            return _Monitor(at_end=Or((seen, first)), notes=(note(seen, first),))
+            return _Monitor(at_end=Or((seen, first)), notes=(_note(seen, first),))
+        case "within":
+            now = And((Not(late := _late(floor(deadline))), first))
+            always = Or((seen, Not(late))) if watch.hard else TRUE
+            return _Monitor(always, Or((seen, now)), (_note(seen, now),))
         case "sometime-before":
-            return _Monitor(always=Or((seen, negation(first))), notes=(note(seen, second),))
+            return _Monitor(always=Or((seen, negation(first))), notes=(_note(seen, second),))
         case "at-most-once":
-            notes = note(seen, first), note(over, seen, negation(first))
+            notes = _note(seen, first), _note(over, seen, negation(first))
             return _Monitor(always=Or((Not(over), negation(first))), notes=notes)
         case "sometime-after":
-            notes = note(owed, first, negation(second)), note(owed, second, adds=False)
+            notes = _note(owed, first, negation(second)), _note(owed, second, adds=False)
             return _Monitor(at_end=Or((second, And((Not(owed), negation(first))))), notes=notes)
+    return _Monitor(always=first)
 
 
-def _renamed(formula: Formula, tag: str) -> Formula:
-    """With the tag on every variable, as no two quantifiers of an action may share one."""
-    terms = (term for atom, _, _ in occurrences(formula) for term in atom.args)
-    names = {name: name + tag for name in filter(is_variable, terms)}
-    return rewritten(formula, lambda at: at.bind(names), lambda p: Parameter(p.name + tag, p.type))
+def _late(limit: int) -> Atom:
+    return Atom(f"over {limit} actions")
+
+
+def _counter(limits: Collection[int]) -> Iterator[Effect]:
+    """The effects by which actions count themselves in binary, until the last limit is passed."""
+    last = max(limits, default=0)
+    bits = [Atom(f"bit {place}") for place in range(last.bit_length())]
+    for place, bit in enumerate(bits):
+        yield _note(bit, Not(_late(last)), *bits[:place], Not(bit))
+        yield _note(bit, Not(_late(last)), *bits[:place], bit, adds=False)
+    for limit in sorted(limits):
+        yield _note(_late(limit), *(bit for place, bit in enumerate(bits) if limit >> place & 1))

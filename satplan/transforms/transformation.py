@@ -18,6 +18,10 @@ class Origin(NamedTuple):
     """A plain action, or a durative one that is kept whole, is known by its start."""
 
 
+MADE_UP = Origin(-1, ())
+"""Of an action that stands for nothing."""
+
+
 @dataclass(frozen=True)
 class Transformation:
     """A task made from `source`, with the way back for its plans."""

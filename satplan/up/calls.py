@@ -24,6 +24,7 @@ from satplan.model.source import InputError
 from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.limits import CancelScope, Progress
 from satplan.runtime.pool import warm_up
+from satplan.transforms.constraints import with_monitors
 from satplan.up.results import generation, lines_of, measures, planless
 from satplan.up.translation import Translation
 
@@ -75,7 +76,9 @@ class EngineCall:
 
     def repaired(self, plan: Plan) -> PlanGenerationResult:
         def run(time_limit: float | None) -> Result:
-            model, lines = self._task.durations.bounded(), lines_of(self._task, plan)
+            # Repair takes no constraints, but their monitors leave the actions as they are.
+            model = with_monitors(self._task.durations.bounded()).model
+            lines = lines_of(self._task, plan)
             memory_limit = self._options.get("memory_limit")
             return repair(model, lines, time_limit=time_limit, memory_limit=memory_limit).result
 

@@ -14,7 +14,6 @@ from satplan.model.numeric import Expression, bound
 from satplan.model.request import Measure
 from satplan.readers import collector_paused
 from satplan.readers.pddl.metrics import with_metric
-from satplan.transforms.constraints import state_invariant, with_constraints
 from satplan.up.actions import COST, Schemas
 from satplan.up.conditions import Conditions
 from satplan.up.durations import Durations
@@ -85,10 +84,9 @@ class Translation:
             )
         if model.temporal and (problem.trajectory_constraints or problem.discrete_time):
             raise unsupported("temporal problems with invariants, constraints or discrete time")
-        self.model = with_constraints(model, constraints).model
-        """The task with its constraints compiled in. `durations` has the bounds that it lacks."""
+        self.model = replace(model, constraints=tuple(constraints))
+        """`durations` has the bounds that it lacks."""
         self.valueless = values.valueless
-        self.always = state_invariant(constraints)
         self.durations = Durations(self.model, schemas.bounds, problem)
         self._indices = {action.name: index for index, action in enumerate(problem.actions)}
         self._by_name = {self._symbols.fluents[each.name]: each for each in problem.fluents}

@@ -11,6 +11,7 @@ from itertools import combinations, product
 from unified_planning.model import Effect as Assignment
 from unified_planning.model import Fluent
 
+from satplan.model.constraints import Constraint
 from satplan.model.formulas import (
     EQUALITY,
     And,
@@ -32,7 +33,6 @@ from satplan.model.numeric import (
     mapped,
     negated,
 )
-from satplan.transforms.constraints import Constraint
 from satplan.up.conditions import Conditions
 from satplan.up.symbols import Scope
 from satplan.up.values import Lookups, within

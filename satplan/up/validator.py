@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import networkx as nx
 from unified_planning.engines import FailedValidationReason as Reason
@@ -18,9 +18,9 @@ from unified_planning.plans import ActionInstance, PartialOrderPlan, Plan, PlanK
 
 from satplan.api.nets import net
 from satplan.api.validating import validate
-from satplan.model.formulas import TRUE, Atom
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Step, TimedLiteral
-from satplan.plans.simulation import Instant, Simulation, TimedStep
+from satplan.plans.simulation import Flaw, Instant, Simulation, TimedStep
 from satplan.semantics.interference import ADDS, DELETES
 from satplan.transforms.restrictions import locked_fact, with_write_locks
 from satplan.up.translation import Translation
@@ -81,15 +81,9 @@ class _Validator:
     def ordered(self, actions: Sequence[ActionInstance]) -> Validity:
         lines = [self._lines[action] for action in actions]
         findings = validate(self._model, lines).findings
-        if (failure := findings.failure) and self._task.always != TRUE:
-            # The model tests a state only at the next action, but the last one is to blame.
-            done = failure.at.position if failure.at else len(lines)
-            upheld = replace(self._model, goal=self._task.always)
-            if done and (broken := validate(upheld, lines[:done]).findings.failure):
-                return _inapplicable(actions[done - 1], f"breaks a constraint: {broken.fact}")
-        if failure:
+        if failure := findings.failure:
             line = failure.at and failure.at.line
-            return _lacking(actions[line - 1] if line else None, failure.fact)
+            return _failing(actions[line - 1] if line else None, failure)
         return Validity(Status.VALID, cost=findings.cost)
 
     def timed(self, actions: Sequence[Timed]) -> Validity:
@@ -131,7 +125,7 @@ class _Validator:
                 message = f"{one} and {other} both set {self._model.show(fact)} at once"
                 return Validity(Status.INVALID, message, Reason.MUTEX_CONFLICT)
         if run.flaw:
-            return _lacking(action_at(run.flaw.at), run.flaw.fact)
+            return _failing(action_at(run.flaw.at), run.flaw)
         assert run.trace
         numbers = dict(self._model.functions)
         for happening, changes in zip(run.happenings, run.trace.changes, strict=True):
@@ -205,7 +199,13 @@ def _reversals(
         yield [order[at] for at in sorted(places, key=lambda at: after[first] >> at & 1)]
 
 
-def _lacking(action: ActionInstance | None, fact: str) -> Validity:
+def _failing(action: ActionInstance | None, flaw: Flaw[Any]) -> Validity:
+    fact = flaw.fact
+    if flaw.broken and action:
+        return _inapplicable(action, f"breaks a constraint: {fact}")
+    if flaw.broken:
+        message = f"the constraint {fact} is broken: {flaw.broken}"
+        return Validity(Status.INVALID, message, Reason.UNSATISFIED_GOALS)
     if action is None:
         return Validity(Status.INVALID, f"the goal needs {fact}", Reason.UNSATISFIED_GOALS)
     return _inapplicable(action, f"needs {fact}")

@@ -20,3 +20,9 @@ def seeds(count):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_validate_agrees_on_verdicts_costs_and_violations(family, seed):
     checks.check_validation(truth_of(family, seed, CONSTRAINTS[seed % 4]))
+
+
+@seeds(3)
+@pytest.mark.parametrize("family", FAMILIES)
+def test_plans_and_proofs_hold_under_constraints(family, seed):
+    checks.solved(truth_of(family, seed, CONSTRAINTS[1 + seed % 3]), optimize="cost")

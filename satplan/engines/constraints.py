@@ -1,0 +1,87 @@
+"""The engines for a task with trajectory constraints: the portfolio on one with monitors."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import get_args
+
+from satplan.analysis.scope import Unsolvable
+from satplan.engines.context import Context, Engine
+from satplan.engines.inner import Proof, informed, inner_context, led_back
+from satplan.model.lifted import Model
+from satplan.model.numeric import TOTAL_TIME, function_terms
+from satplan.model.request import Request, lane_count
+from satplan.plans.plan import Plan
+from satplan.plans.replay import InvalidPlan
+from satplan.semantics.actions import Interpreter
+from satplan.semantics.trajectory import Trajectory
+from satplan.transforms.constraints import with_exact_constraints, with_monitors
+from satplan.transforms.soft_goals import without_preferences
+
+NO_PLAN = "no plan reaches the goal and keeps the constraints"
+RELAXATION_DELAY = 2_000
+"""Microseconds in which the task itself may be settled."""
+
+
+def monitored(context: Context) -> Engine:
+    """Plans, and whatever proofs the monitors keep true."""
+    model = context.model
+    _check_start(model)
+    request = replace(context.request, jobs=lane_count(context.request))
+    yield from _solve(context, _in_question(context), request, is_relaxed=False)
+
+
+def relaxed(context: Context) -> Engine:
+    """The proofs that monitors would spoil, from a task without those constraints."""
+    model = _in_question(context)
+    if (weaker := with_exact_constraints(model, _time_counts(context))) is not model:
+        yield RELAXATION_DELAY
+        yield from _solve(context, weaker, replace(context.request, jobs=1), is_relaxed=True)
+
+
+def _in_question(context: Context) -> Model:
+    """Preferences bear only on the cost."""
+    model = context.model
+    return (
+        model if context.measure == "cost" or not model.preferences else without_preferences(model)
+    )
+
+
+def _time_counts(context: Context) -> bool:
+    """Whether the answer depends on the steps or the times of a plan."""
+    model = context.model
+    timed_metric = model.time_cost or TOTAL_TIME in function_terms(model.metric)
+    in_cost = bool(context.measure == "cost" and model.temporal and timed_metric)
+    return context.bounds_steps or context.measure == "makespan" or in_cost
+
+
+def _solve(context: Context, model: Model, request: Request, is_relaxed: bool) -> Engine:
+    restated, written = with_monitors(model), context.model
+    proves: set[Proof] = {"unsolvable"} if restated.complete else set()
+    if with_exact_constraints(model, timing=True) is model:
+        proves = set(get_args(Proof))
+    elif restated.complete and not written.temporal:
+        proves |= {"actions", "cost"}
+    elif restated.complete and not _time_counts(context):
+        proves |= {"cost"}
+    if written.metric is not None and written.preferences and model is not written:
+        # Such a metric may gain by a violation.
+        proves.discard("cost")
+
+    def report(plan: Plan) -> None:
+        with suppress(*[InvalidPlan] * is_relaxed):
+            if own := led_back(context, restated, plan):
+                context.report(own)
+
+    reason = NO_PLAN if written.constraints else None
+    inner = inner_context(context, restated.model, request, report, proves, reason)
+    inner.polishes = context.polishes and not is_relaxed
+    inner.lane = 0 if is_relaxed else context.lane
+    yield from informed(inner, context)
+
+
+def _check_start(model: Model) -> None:
+    """Raises `Unsolvable` if the initial state breaks a hard constraint for good."""
+    start = Interpreter(hard := replace(model, preferences=()))
+    for breach in Trajectory(hard, start.queries, start.state).breaches():
+        if breach.is_for_good:
+            raise Unsolvable(f"the initial state breaks the constraint {breach.course.show(model)}")
