@@ -10,8 +10,6 @@ Modality: TypeAlias = Literal[
 ]
 
 IS_VIOLATED = "is-violated"
-_VIOLATIONS = f"{IS_VIOLATED} "
-"""The space sets it apart from any function that a task declares."""
 UNNAMED = "(unnamed)"
 """The name that preferences without one share. Each that is violated adds 1 to a metric's cost."""
 
@@ -41,8 +39,10 @@ class Preference(NamedTuple):
 
 def violations(name: str) -> Atom:
     """In a metric: the number of violated instances of the preferences with this name."""
-    return Atom(_VIOLATIONS, (name,))
+    return Atom(f"{IS_VIOLATED} {name}")
 
 
-def counts_violations(term: Atom) -> bool:
-    return term.name == _VIOLATIONS
+def violated_name(term: Atom) -> str | None:
+    """The name of the preferences whose violations a term counts, if it does."""
+    keyword, _, name = term.name.partition(" ")
+    return name if keyword == IS_VIOLATED and name else None

@@ -35,7 +35,7 @@ class Execution:
     """A plan, which need not be valid, as it stands after the news."""
 
     def __init__(self, model: Model, plan: Source, news: News) -> None:
-        model.refuse_constraints("`repair` and the monitor")
+        model.refuse_constraints("`repair` or the monitor")
         self._model, self._names, self._snap = model, Names(model), SnapActions(model)
         self._run = Interpreter(self._snap.model)
         self._suppliers: dict[str, str] = {}

@@ -4,7 +4,7 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
 
-from satplan.model.constraints import Preference, counts_violations, violations
+from satplan.model.constraints import Preference, violated_name, violations
 from satplan.model.formulas import (
     TRUE,
     And,
@@ -31,7 +31,7 @@ _ACTIONS = Atom("real actions")
 def without_preferences(model: Model) -> Model:
     """The same plans. Where the metric is a sum, none costs more; any other metric is dropped."""
     plain = replace(model, preferences=(), penalties={}, priced_from=None)
-    if any(map(counts_violations, function_terms(model.metric))):
+    if any(map(violated_name, function_terms(model.metric))):
         return replace(plain, metric=None, maximizes=False, general_cost=False)
     return plain
 

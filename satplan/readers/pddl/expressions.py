@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from satplan.model.constraints import IS_VIOLATED, UNNAMED, counts_violations, violations
+from satplan.model.constraints import IS_VIOLATED, UNNAMED, violated_name, violations
 from satplan.model.formulas import Atom
 from satplan.model.numeric import (
     DURATION,
@@ -119,7 +119,7 @@ class ExpressionReader:
         operands = [self.expression(inner, depth + 1) for inner in places]
         if operator == "/" and operands[1] == 0:
             place.item(2).error("this divides by zero", "check the order of the two values")
-        if operator == "/" and any(map(counts_violations, function_terms(operands[1]))):
+        if operator == "/" and any(map(violated_name, function_terms(operands[1]))):
             hint = "multiply by a weight instead"
             place.item(2).unsupported(f"divisions by `{IS_VIOLATED}`", hint)
         return Arithmetic(operator, tuple(operands))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import prod
 
-from satplan.model.constraints import counts_violations
+from satplan.model.constraints import violated_name
 from satplan.model.directions import sign, signs_of
 from satplan.model.formulas import TRUE, And, Atom, Signature
 from satplan.model.lifted import Action, Case, Model
@@ -71,7 +71,7 @@ def _kept(model: Model, metric: Expression) -> Model:
         metric = mapped(metric, lambda term: _ACTIONS if term == TOTAL_TIME else term)
     comparisons, goal = dict(model.comparisons), model.goal
     terms = [term for term in function_terms(metric) if term != TOTAL_TIME]
-    terms = [term for term in terms if not counts_violations(term)]
+    terms = [term for term in terms if not violated_name(term)]
     needed: list[Expression] = [term for term in terms if term not in model.functions]
     needed += [
         Arithmetic("/", (_ONE, divisor)) for divisor in divisors(metric) if divisor not in by_time
@@ -86,7 +86,7 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
         return None
     base, each_action = weights.pop(_CONSTANT, _ZERO), weights.pop(TOTAL_TIME, _ZERO)
     reset = (at.atom in weights for at in model.timed_literals if at.value is not None)
-    penalties = {term.args[0]: weights.pop(term) for term in [*weights] if counts_violations(term)}
+    penalties = {name: weights.pop(term) for term in [*weights] if (name := violated_name(term))}
     if (
         min([each_action, *penalties.values()]) < 0
         or weights.keys() - model.functions
@@ -182,7 +182,7 @@ def _linear(model: Model, expression: Expression) -> _Weights | None:
     if isinstance(expression, Fraction):
         return {_CONSTANT: expression}
     if isinstance(expression, Atom):
-        if expression == TOTAL_TIME or counts_violations(expression) or model.varies(expression):
+        if expression == TOTAL_TIME or violated_name(expression) or model.varies(expression):
             return {expression: _ONE}
         return {_CONSTANT: model.functions[expression]} if expression in model.functions else None
     operator, operands = expression

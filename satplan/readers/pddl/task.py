@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from satplan.model.constraints import UNNAMED, counts_violations
+from satplan.model.constraints import UNNAMED, violated_name
 from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Model
 from satplan.model.numeric import Expression, function_terms
@@ -86,7 +86,7 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
 
 def _check_weights(vocabulary: Declarations, metric: Expression | None) -> None:
     """A metric may leave out some preferences on purpose, but hardly all."""
-    if vocabulary.preferences and not any(map(counts_violations, function_terms(metric))):
+    if vocabulary.preferences and not any(map(violated_name, function_terms(metric))):
         name, place = next(iter(vocabulary.preferences.items()))
         hint = f"count them in the metric, as in `(:metric minimize (is-violated {name}))`"
         hint = "add a `:metric`, in which each then counts 1" if name == UNNAMED else hint
