@@ -92,7 +92,7 @@ class EngineCall:
     def _measure(self) -> Measure | None:
         """The problem's metric, if satplan can work on that; by default, the plan's length."""
         asked = list(self._task.metrics)
-        if self._task.model.temporal:
+        if self._task.model.temporal and asked != ["cost"]:
             return "makespan" if asked in ([], ["makespan"]) else None
         return "cost" if "cost" in asked else "actions"
 

@@ -70,6 +70,8 @@ def generation(
         answer.log_messages.append(LogMessage(LogLevel.INFO, f"there is no plan {_IN_TIME}"))
     elif "makespan" in result.optimal:
         answer.log_messages.append(LogMessage(LogLevel.INFO, f"no plan ends sooner {_IN_TIME}"))
+    elif "cost" in result.optimal:
+        answer.log_messages.append(LogMessage(LogLevel.INFO, f"no plan is better {_IN_TIME}"))
     return answer
 
 

@@ -84,3 +84,18 @@ def test_a_timed_increase_of_what_actions_change_is_refused():
     problem = bath()
     problem.add_increase_effect(up.GlobalStartTiming(3), problem.fluent("water"), 1)
     assert SatplanEngine().solve(problem).status == Status.UNSUPPORTED_PROBLEM
+
+
+def test_the_anytime_planner_improves_a_final_value():
+    problem = up.Problem("fares")
+    there = problem.add_fluent("there", default_initial_value=False)
+    paid = problem.add_fluent("paid", up.IntType(), default_initial_value=0)
+    for name, hours, fare in ("fly", 1, 9), ("ride", 5, 2):
+        problem.add_action(go := up.DurativeAction(name))
+        go.set_fixed_duration(hours)
+        go.add_effect(END, there, True)
+        go.add_increase_effect(START, paid, fare)
+    problem.add_goal(there)
+    problem.add_quality_metric(up.MinimizeExpressionOnFinalState(paid))
+    *_, last = SatplanEngine().get_solutions(problem, timeout=20)
+    assert [str(action) for _, action, _ in last.plan.timed_actions] == ["ride"]
