@@ -12,6 +12,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from satplan.model.formulas import Atom
 from satplan.semantics.interference import ADDS, DELETES, READS, Modes, conflict
+from satplan.semantics.snap import ENDLESS
 
 ZERO, LAST = -1, -2
 """The points of time zero, and of the latest event of any action."""
@@ -96,7 +97,7 @@ def closed(
         if source != start or start == ZERO:
             time = wait(paths, waits)
             after[source] = paths = dict(_marked(paths, edges.marks, time))
-            if time - most > paths.get(start, NEVER):
+            if most < ENDLESS and time - most > paths.get(start, NEVER):
                 for point, length in own.items():
                     paths[point] = max(paths.get(point, NEVER), time - most + length)
             if start != ZERO:
