@@ -8,7 +8,7 @@ from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
-from satplan.engines.temporal_search import Compilations, starting
+from satplan.engines.temporal_search import Compilations, untimed
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.lifted import Step
 from satplan.model.request import Request, lane_count
@@ -16,7 +16,6 @@ from satplan.plans.plan import Plan, checked_events
 from satplan.semantics.concurrency import envelopes
 from satplan.semantics.expressions import durations_of
 from satplan.semantics.snap import GAP, TICKS, SnapActions
-from satplan.transforms.snap_actions import snap_relaxation
 from satplan.transforms.transformation import Transformation
 
 POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
@@ -57,9 +56,9 @@ def schedule(context: Context) -> Engine:
 
 def refute(context: Context) -> Engine:
     """What is unsolvable when times are left aside is unsolvable."""
-    if not (yield from starting(context)):
+    if (relaxation := (yield from untimed(context))) is None:
         return
-    inner = Context(snap_relaxation(context.once(Compilations).widened).model, Request())
+    inner = Context(relaxation, Request())
     yield from run(inner)
     if inner.ledger.verdict:
         context.conclude(inner.ledger.verdict)

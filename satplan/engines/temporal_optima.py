@@ -19,6 +19,7 @@ from satplan.engines.temporal_search import (
     is_full,
     offer,
     starting,
+    untimed,
 )
 from satplan.model.numeric import TOTAL_TIME, function_terms
 from satplan.model.request import Measure, Request
@@ -27,7 +28,6 @@ from satplan.temporal.astar import TemporalAStar
 from satplan.temporal.estimates import CostEstimate, Estimate, MakespanEstimate, MetricEstimate
 from satplan.temporal.snap_task import SnapTask
 from satplan.temporal.state_space import SnapStateSpace
-from satplan.transforms.snap_actions import snap_relaxation
 
 _OVERLAP = "no plan {}, unless some action overlaps itself"
 _GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
@@ -66,7 +66,9 @@ def best(context: Context) -> Engine:
 def relax(context: Context) -> Engine:
     """The least cost with times left aside, plus that of the least makespan, bounds the cost."""
     model = context.model
-    if context.measure != "cost" or model.metric is not None or not (yield from starting(context)):
+    if context.measure != "cost" or model.metric is not None:
+        return
+    if (relaxation := (yield from untimed(context))) is None:
         return
     forms, spent = context.once(Compilations), [model.base_cost]
 
@@ -74,9 +76,9 @@ def relax(context: Context) -> Engine:
         if isinstance(event, ledger.Bound) and event.measure == "cost" and not event.within_horizon:
             spent.append(event.value)
 
-    inner = Context(snap_relaxation(forms.widened).model, Request(optimize="cost"), note)
+    inner = Context(relaxation, Request(optimize="cost"), note)
     engines = [run(inner)]
-    if model.time_cost:
+    if model.time_cost and (yield from starting(context)):
         engines.append(_rounds(context, "makespan", forms.relaxed, GAP))
     for work in interleaved(*((_to_its_end(engine), 1) for engine in engines)):
         time = context.ledger.lower.get("makespan", 0)

@@ -7,6 +7,7 @@ from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited
 from satplan.engines.search import MAX_STATE_BYTES
+from satplan.model.lifted import Model
 from satplan.plans.plan import checked_events
 from satplan.semantics.concurrency import Lapses, envelopes, lapses
 from satplan.semantics.snap import GAP, SnapActions
@@ -14,8 +15,12 @@ from satplan.temporal.gbfs import temporal_gbfs
 from satplan.temporal.snap_task import SnapTask
 from satplan.temporal.state_space import Node, SnapStateSpace
 from satplan.transforms.durations import is_fixed
-from satplan.transforms.relaxations import forgetting_durations, with_instant_runs
-from satplan.transforms.snap_actions import lpgp_compilation
+from satplan.transforms.relaxations import (
+    forgetting_durations,
+    with_instant_runs,
+    with_untimed_literals,
+)
+from satplan.transforms.snap_actions import lpgp_compilation, snap_relaxation
 
 BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 TEMPORAL_START_PRICE = 10_000
@@ -23,6 +28,8 @@ TEMPORAL_START_PRICE = 10_000
 MICROSECONDS_PER_MOMENT, MOST_MOMENTS = 1_000, 1_000
 """Each moment of timed literals is an action to ground, and then an event of every plan. A node
 has a time for each, so past this many there is no room for one path to the goal."""
+MOST_ORDERED_MOMENTS = 50
+"""In the classical relaxation. A chain of more makes SAT unroll as many steps, in vain."""
 MICROSECONDS_PER_TIMED_EVENT = 300
 BRIEF_PROOF = 30_000
 """Microseconds that settle a small task whose times cannot be met."""
@@ -51,6 +58,15 @@ class Compilations:
         model = forgetting_durations(runs.model, free).model
         return self.widened if model is runs.model else SnapActions(model)
 
+    @cached_property
+    def untimed(self) -> Model | None:
+        """A classical task that admits every plan. None if it would take too long to ground."""
+        snaps = self.widened
+        if len(snaps.moments) > MOST_ORDERED_MOMENTS:
+            snaps = SnapActions(with_untimed_literals(snaps.temporal).model)
+        added = len(snaps.temporal.actions) - len(self.widened.temporal.actions)
+        return snap_relaxation(snaps).model if added <= MOST_MOMENTS else None
+
     def all_split(self, snaps: SnapActions, with_metric: bool = False) -> SnapTask:
         """Of `relaxed`, it has the events of every valid plan, in some order."""
         model = snaps.temporal
@@ -64,6 +80,12 @@ def starting(context: Context) -> Generator[float, None, bool]:
         return False
     yield TEMPORAL_START_PRICE + MICROSECONDS_PER_MOMENT * moments
     return True
+
+
+def untimed(context: Context) -> Generator[float, None, Model | None]:
+    """Charges for grounding the classical relaxation, and ends with that."""
+    yield TEMPORAL_START_PRICE + MICROSECONDS_PER_TIMED_EVENT * len(context.model.timed_literals)
+    return context.once(Compilations).untimed
 
 
 def greedy(context: Context) -> Engine:

@@ -4,6 +4,7 @@ They rest on h^max, in time (Haslum and Geffner, 2001) or in cost: the critical 
 nothing is ever undone. A metric that is no sum of costs is bounded by interval arithmetic.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
 from math import inf
@@ -17,7 +18,8 @@ from satplan.grounding.rows import Ints, integer_type, marked
 from satplan.grounding.simulator import to_facts
 from satplan.grounding.task import true_literals
 from satplan.model.numeric import TOTAL_TIME
-from satplan.semantics.snap import TICKS
+from satplan.semantics.interference import contested
+from satplan.semantics.snap import TICKS, Event
 from satplan.temporal.state_space import Node, SnapStateSpace
 from satplan.temporal.stn import LAST, ZERO
 
@@ -86,7 +88,13 @@ class MakespanEstimate:
             times[self._opened[step]] = end
         times = _critical(space, node, times, _FAR, self._lags, self._floors)
         goal = int((times[self._goal] - self._goal_lags).max(initial=0))
-        return Fraction(max(paths[LAST], goal, *(end for end, _ in ends)), TICKS)
+        last = max(paths[LAST], goal, *(end for end, _ in ends))
+        for step, count in Counter(run.step for run in node.runs).items() if node.overlaps else ():
+            # Ends that interfere with each other come one by one.
+            if contested(*[space.task.touches[Event("end", step)].modes] * 2):
+                first = min(end for end, run in ends if run.step == step)
+                last = max(last, first + (count - 1) * space.gap)
+        return Fraction(last, TICKS)
 
     def ending_at(self, node: Node) -> End:
         return Fraction(node.frontier[ZERO][LAST], TICKS)

@@ -10,6 +10,7 @@ from satplan.model.formulas import (
     Formula,
     Not,
     Or,
+    Parameter,
     Signature,
     conjuncts,
     rewritten,
@@ -106,6 +107,28 @@ def with_instant_runs(model: Model) -> Transformation:
                 copies.append((Origin(index), copy))
     changes = {"init": (*model.init, *zeros)} if copies else {}
     return transformed(model, copies, sound=True, complete=True, **changes)
+
+
+def with_untimed_literals(model: Model) -> Transformation:
+    """The task in which plain actions make the changes of the timed literals, at will and free.
+
+    One schema stands for all that change a predicate alike, so it grounds in bulk. They have no
+    events, so only its proofs are of use.
+    """
+    actions, allowed = dict[str, Action](), dict[Atom, None]()
+    for _, atom, adds, value in model.timed_literals:
+        name = f"timed {atom.name} {len(atom.args)} {adds} {value}"
+        allowed[Atom(name, atom.args)] = None
+        if name not in actions:
+            parameters = tuple(Parameter(f"?{place}") for place in range(len(atom.args)))
+            call = Atom(name, tuple(each.name for each in parameters))
+            changed = call._replace(name=atom.name)
+            effects = (Effect(changed, adds),) if value is None else ()
+            updates = () if value is None else (Update(changed, value, False),)
+            actions[name] = Action(call, parameters, call, effects, FREE, updates=updates)
+    further = [(Origin(0, ()), action) for action in actions.values()]
+    init = (*model.init, *allowed)
+    return transformed(model, further, sound=False, complete=True, init=init, timed_literals=())
 
 
 def forgetting_durations(model: Model, unknown: Iterable[int]) -> Transformation:
