@@ -12,6 +12,7 @@ STAGES = [
     "analysis",
     "encodings",
     "solvers",
+    "scheduling",
     "meansends",
     "search",
     "compiled",

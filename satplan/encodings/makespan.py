@@ -88,7 +88,7 @@ class TimedSteps(MakespanModel):
             {action: self._occurrence(action, chosen) for action, chosen in step.items()}
             for step in steps.actions[:horizon]
         ]
-        for one, other in timed.locks:
+        for one, other in timed.exclusions:
             self._follow(one, other)
             if one != other:
                 self._follow(other, one)

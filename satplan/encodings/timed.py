@@ -1,27 +1,15 @@
-"""A ground task with what decides its times: whole durations, locks and resources."""
+"""A ground task whose plain actions take time, with the sets of them that exclude each other."""
 
-from fractions import Fraction
 from functools import cached_property
-from math import gcd
 
 import numpy as np
 
-from satplan.analysis.scope import Scope
+from satplan.analysis.timing import Timing
 from satplan.encodings.forall import exclusions, shared_resources
 from satplan.grounding.rows import Ints, integer_type
-from satplan.semantics.expressions import durations_of, ticks
 
 
-class TimedTask:
-    """Times count ticks: the longest span that divides every duration, and so every makespan."""
-
-    def __init__(self, scope: Scope) -> None:
-        self.scope = scope
-        lengths, scale = ticks(durations_of(scope.grounding.model, scope.steps))
-        common = gcd(*lengths) or 1
-        self.lengths = [length // common for length in lengths]
-        self.tick = Fraction(common, scale)
-
+class TimedTask(Timing):
     @cached_property
     def earliest(self) -> Ints:
         """For each literal, a tick before which it cannot hold: its critical path, if relaxed."""
@@ -33,12 +21,12 @@ class TimedTask:
         return relaxation.critical_times(times, lengths[relaxation.gives.owners])
 
     @cached_property
-    def locks(self) -> list[tuple[list[int], list[int]]]:
+    def exclusions(self) -> list[tuple[list[int], list[int]]]:
         """Two sides for each lock. No action overlaps one of the opposite side.
 
         Nor does any overlap itself: two such runs conflict, or else the second changes nothing.
         """
-        rows = zip(*(side.lists() for side in exclusions(self.scope.locks)), strict=True)
+        rows = zip(*(side.lists() for side in exclusions(self.locks)), strict=True)
         locks = [(left + alone, right + alone) for left, alone, right in rows]
         covered = {action for one, other in locks for action in {*one} & {*other}}
         return locks + [([a], [a]) for a in range(len(self.lengths)) if a not in covered]
@@ -46,6 +34,6 @@ class TimedTask:
     @cached_property
     def pools(self) -> list[tuple[list[int], int]]:
         """Actions, and how many of them can run at once."""
-        sole = {tuple(sorted({*one} & {*other})) for one, other in self.locks}
+        sole = {tuple(sorted({*one} & {*other})) for one, other in self.exclusions}
         shared = [(users.tolist(), units) for users, units in shared_resources(self.scope.locks)]
         return [(list(holders), 1) for holders in sorted(sole) if len(holders) > 1] + shared

@@ -88,6 +88,11 @@ class Context:
         return self.scope is self._whole.scope
 
     @property
+    def pruned(self) -> Scope:
+        """The ground task before any mutexes. Raises `Unsolvable`."""
+        return self.once(_pruned_scope)
+
+    @property
     def recommender(self) -> Recommender:
         return self.once(_recommender)
 
@@ -176,6 +181,11 @@ class Context:
 
 def _recommender(context: Context) -> Recommender:
     return Recommender(context.scope)
+
+
+def _pruned_scope(context: Context) -> Scope:
+    context.announce("grounding")
+    return (context.grounded or Scope.of(context.model)).pruned()
 
 
 def _metric_scope(context: Context) -> Scope:

@@ -47,13 +47,11 @@ def lns(context: Context, lengths: list[int] | None = None) -> Engine:
     yield IMPROVEMENT_DELAY * serial
     if context.plan is None:
         return
+    from satplan.analysis.timing import Weighted
     from satplan.meansends.lns import NeighbourhoodSearch
 
-    lengths = lengths or context.weights.tolist()
-    longest = max(lengths, default=0) or 1
-    search = NeighbourhoodSearch(
-        context.recommender, [each / longest for each in lengths], {}, serial
-    )
+    timing = Weighted(context.scope, lengths or context.weights.tolist(), serial)
+    search = NeighbourhoodSearch(context.recommender, timing, serial)
     plan = [context.scope.numbers[step] for step in context.plan.instances]
     yield from search.improve(plan, partial(context.offer, engine="sat"))
 

@@ -135,19 +135,24 @@ def _refutable(context: Context, engine: Engine) -> Engine:
     yield 0
 
 
-def _analysis(context: Context) -> Engine:
-    """Gives the context its scope, and the first bounds."""
-    context.announce("grounding")
-    context.scope = scope = (context.grounded or Scope.of(context.model)).pruned()
+def analysed(context: Context) -> Scope:
+    """The ground task, with the mutexes that the request is worth. Raises `Unsolvable`."""
+    scope = context.pruned
     if scope.task.numbers is None:
         context.features -= {"numbers"}
-    if supports("h2", context):
-        context.announce("finding mutexes")
-        mode = _mode(context.request)
-        searches = mode == "search" or (context.request.engine == "auto" and context.lane == 1)
-        modest = MUTEX_WORK_FOR_SEARCH if searches else MUTEX_WORK_FOR_A_PLAN
-        proving = context.bounds_steps or context.measure in ("actions", "cost")
-        context.scope = scope = scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else modest)
+    if not supports("h2", context):
+        return scope
+    context.announce("finding mutexes")
+    mode = _mode(context.request)
+    searches = mode == "search" or (context.request.engine == "auto" and context.lane == 1)
+    modest = MUTEX_WORK_FOR_SEARCH if searches else MUTEX_WORK_FOR_A_PLAN
+    proving = context.bounds_steps or context.measure in ("actions", "cost")
+    return scope.with_mutexes(MUTEX_WORK_FOR_A_PROOF if proving else modest)
+
+
+def _analysis(context: Context) -> Engine:
+    """Gives the context its scope, and the first bounds."""
+    context.scope = scope = context.once(analysed)
     context.stats |= {
         "ground_actions": scope.task.action_count,
         "ground_facts": scope.task.fact_count,

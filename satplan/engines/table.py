@@ -111,6 +111,22 @@ def _temporal(
     return EngineRow(start, modes, slots, proves, TEMPORAL, "temporal", grounds=False)
 
 
+def _project(
+    start: str, modes: tuple[Mode, ...], slots: dict[Stage, Slot], *proves: Claim
+) -> EngineRow:
+    return _temporal(start, modes, slots, *proves)._replace(supports=SOFT)
+
+
+def _for_a_project(context: Context) -> float:
+    from satplan.engines.projects import share
+
+    return share(context)
+
+
+def _by_stage(slot: Slot) -> dict[Stage, Slot]:
+    return {"plan": slot, "makespan": slot, "cost": slot}
+
+
 def _numeric(
     start: str, modes: tuple[Mode, ...], slots: dict[Stage, Slot], *proves: Claim
 ) -> EngineRow:
@@ -223,6 +239,16 @@ ENGINES = (
     _scheduling("makespan.deepen", SOLVERS, Slot(), "makespan"),
     _scheduling("makespan.exhaust", SOLVERS, Slot(_if_small(0.2)), "makespan", "unsolvable"),
     _scheduling("makespan.lns", ("auto",), Slot(0.5)),
+    _project("projects.greedy", ("auto",), {})._replace(head_start=_at_once),
+    _project(
+        "projects.optimise",
+        CPSAT,
+        _by_stage(Slot(_for_a_project)),
+        "makespan",
+        "cost",
+        "unsolvable",
+    ),
+    _temporal("projects.reorder", CPSAT, {"makespan": Slot(0.5), "cost": Slot(0.3)}),
     _temporal("temporal.compressed", ALL, _RESTATED),
     _temporal("temporal.split", ALL, _RESTATED),
     _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
@@ -231,7 +257,8 @@ ENGINES = (
     _temporal("temporal_search.greedy_with_coincidences", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
     _temporal("temporal_search.exhaust", SEARCHES, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
     _temporal("temporal_search.probe", SEARCHES, {"plan": Slot(_if_time_is_tight)}, "unsolvable"),
-    _temporal("temporal.schedule", SOLVERS, {"makespan": Slot(0.5)}),
+    _temporal("temporal.optimise", SOLVERS, {"makespan": Slot(0.5)}),
+    _temporal("temporal.optimise", ALL, {"cost": Slot(1, 1), "metric": Slot(1, 1)}),
     _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
     _temporal("temporal_optima.best", ALL, {"cost": Slot(), "metric": Slot()}, "cost", "actions"),
     _temporal("temporal_optima.relax", ALL, {"cost": Slot(0.3, 1)}, "cost", "makespan"),

@@ -1,7 +1,7 @@
 """The searches over events for any plan, or for the proof that there is none, as engines."""
 
 from collections.abc import Generator
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context, Engine
@@ -20,7 +20,7 @@ from satplan.transforms.relaxations import (
     with_instant_runs,
     with_untimed_literals,
 )
-from satplan.transforms.snap_actions import lpgp_compilation, snap_relaxation
+from satplan.transforms.snap_actions import snap_relaxation
 
 BYTES_PER_NODE, BYTES_PER_FACT = 1_000, 100
 TEMPORAL_START_PRICE = 10_000
@@ -47,7 +47,7 @@ class Compilations:
         wider = self.instant_runs.model
         self.widened = self.snaps if wider is context.model else SnapActions(wider)
         """The snap actions, with the runs that take no time."""
-        self.lpgp, self.task = cache(partial(lpgp_compilation, self.snaps)), cache(SnapTask)
+        self.task = cache(SnapTask)
 
     @cached_property
     def relaxed(self) -> SnapActions:

@@ -52,14 +52,14 @@ class Grounding:
         keys = self.database.changing.keys
         return self.database.vocabulary.atom(int(keys[origin])) if origin < len(keys) else None
 
-    def schemas(self, task: Task) -> Iterator[tuple[Action, Ints, Bindings]]:
+    def schemas(self, task: Task) -> Iterator[tuple[int, Ints, Bindings]]:
         """The actions of a part of the task, schema by schema: their numbers and bindings."""
         order = task.action_origins.argsort(kind="stable")
         cuts = task.action_origins[order].searchsorted(self.first_actions)
         for schema in np.diff(cuts).nonzero()[0].tolist():
             actions = order[cuts[schema] : cuts[schema + 1]]
             rows = task.action_origins[actions] - self.first_actions[schema]
-            yield self.model.actions[schema], actions, self.instances[schema].take(rows)
+            yield schema, actions, self.instances[schema].take(rows)
 
 
 def ground(model: Model, with_metric: bool = False) -> Grounding:

@@ -15,6 +15,7 @@ from satplan.grounding.grounder import Grounding
 from satplan.grounding.rows import Ints, Rows, distinct, joined, locate
 from satplan.grounding.task import Task
 from satplan.model.formulas import TRUE, And, Formula, free_variables
+from satplan.model.lifted import Model
 from satplan.semantics.footprint import Access, Expansion, Footprints
 from satplan.semantics.support import conjunct_atoms
 
@@ -27,19 +28,24 @@ class Locks(NamedTuple):
     deletes: Rows
     uses: Rows
     capacities: Ints
+    keys: Ints
+    """For each lock, the key of its fact or number in the grounding's vocabulary."""
 
 
-def find_locks(grounding: Grounding, task: Task) -> Locks:
-    model, database = grounding.model, grounding.database
+def find_locks(grounding: Grounding, task: Task, parts: Model | None = None) -> Locks:
+    """`parts` may have several actions in the place of each. Every one of them then has a row."""
+    model, database = parts or grounding.model, grounding.database
+    count = len(model.actions) // max(len(grounding.model.actions), 1)
     footprints = Footprints(model)
     schemas = [
-        (footprints.of(action), action.uses, _Instances(footprints, actions, bindings))
-        for action, actions, bindings in grounding.schemas(task)
+        (footprints.of(each), each.uses, _Instances(footprints, count * actions + part, bindings))
+        for schema, actions, bindings in grounding.schemas(task)
+        for part, each in enumerate(model.actions[count * schema : count * (schema + 1)])
     ]
 
     def numbered(pairs: list[_Pairs], keys: Ints) -> Rows:
         actions, places = joined([p.actions for p in pairs]), locate(keys, _keys(pairs))
-        return Rows.grouped(actions[places >= 0], places[places >= 0], task.action_count)
+        return Rows.grouped(actions[places >= 0], places[places >= 0], count * task.action_count)
 
     adds = [pairs for f, _, each in schemas for pairs in each.expanded(database, f.adds)]
     deletes = [pairs for f, _, each in schemas for pairs in each.expanded(database, f.deletes)]
@@ -61,6 +67,7 @@ def find_locks(grounding: Grounding, task: Task) -> Locks:
         numbered(deletes, written.keys),
         numbered(uses, resources),
         np.array(capacities, np.int64),
+        written.keys,
     )
 
 

@@ -5,16 +5,15 @@ whatever is idle, so the plan ends sooner. Times here are a quick estimate, in w
 actions never overlap. Whoever takes a plan from here times it properly.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.relaxation import UNREACHED, Distances
-from satplan.grounding.locks import Locks
-from satplan.grounding.rows import NONE, Ints, Rows, distinct, joined
+from satplan.analysis.timing import Timing
+from satplan.grounding.rows import NONE, Ints, distinct, joined
 from satplan.grounding.simulator import Masks, Simulator, masks, to_facts
 from satplan.meansends.nodes import NodeEvaluator
 from satplan.meansends.passes import PassFormula
@@ -104,8 +103,8 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
     return plan
 
 
-class Timing(NamedTuple):
-    """The objective, to be minimised. The sum of squares rewards gains off the critical path."""
+class Objective(NamedTuple):
+    """To be minimised. The sum of squares rewards gains off the critical path."""
 
     lateness: float
     makespan: float
@@ -113,26 +112,13 @@ class Timing(NamedTuple):
 
 
 class NeighbourhoodSearch:
-    def __init__(
-        self,
-        recommender: Recommender,
-        lengths: Sequence[float],
-        fixed: Mapping[int, float],
-        serial: bool = False,
-    ) -> None:
-        """`fixed` has the actions that must happen at given times.
-
-        With `serial` no actions overlap, so the makespan is the sum of the lengths: a cost.
-        """
-        self._scope, self._lengths = recommender.scope, lengths
-        self._simulator, self._fixed = self._scope.simulator, fixed
+    def __init__(self, recommender: Recommender, timing: Timing, serial: bool = False) -> None:
+        """With `serial` no actions overlap, so the makespan is the sum of the lengths: a cost."""
+        self._scope, self._timing, self._simulator = timing.scope, timing, timing.scope.simulator
         self._evaluator = NodeEvaluator(recommender, exhaustive=True)
         self._random, self._noise = self._evaluator.random, np.random.default_rng(0)
-        one_port = Rows(np.ones(len(lengths), np.int64), np.zeros(len(lengths), np.int64))
-        self._waits, self._marks = (one_port, one_port) if serial else _ports(self._scope.locks)
+        self._lengths = np.array(timing.lengths, float) + timing.gap
         self._late_bias = 0 if serial else LATE_BIAS
-        self._port_count = 1 + int(joined([self._waits.values, self._marks.values]).max(initial=0))
-        self._wiring = cache(lambda at: (self._waits[at].tolist(), self._marks[at].tolist()))
 
     def improve(self, plan: list[int], found: Callable[[list[int]], object]) -> Iterator[float]:
         """Passes on each plan that seems sooner than all before it."""
@@ -142,7 +128,7 @@ class NeighbourhoodSearch:
             stalled, fruitless = stalled + 1, fruitless + 1
             if (other := self._varied(plan)) is not None:
                 other, new = self._in_time_order(other)
-                bearable = Timing(best.lateness * SETBACK, best.makespan * SETBACK, 0)
+                bearable = Objective(best.lateness * SETBACK, best.makespan * SETBACK, 0)
                 if new < timing or (stalled > PATIENCE and new < bearable):
                     plan, timing, stalled = other, new, 0
                 if new[:2] < best[:2]:
@@ -174,7 +160,7 @@ class NeighbourhoodSearch:
         return min(rest, other or rest, key=lambda each: self._in_time_order(each)[1])
 
     def _late_goals(self, plan: list[int], count: int) -> Ints:
-        task, ends = self._scope.task, self._ends(plan)[0]
+        task, ends = self._scope.task, self._timing.placed(plan).ends
         given = task.effects.take(np.array(plan, np.int64))
         times = np.zeros(2 * task.fact_count)
         np.maximum.at(times, given.values, np.array(ends)[given.owners])
@@ -200,12 +186,11 @@ class NeighbourhoodSearch:
     def _in_time(self, state: int, head: list[int], rest: list[int]) -> Distances:
         """An operator costs the time at which the plan would end with it between head and rest."""
         relaxation, distances = self._scope.relaxation, self._evaluator.distances(state)
-        lengths = np.array(self._lengths) * self._noise.uniform(1, 1 + NOISE, len(self._lengths))
-        through = lengths.copy()
+        lengths = self._lengths * self._noise.uniform(1, 1 + NOISE, len(self._lengths))
+        through, waits = lengths.copy(), self._timing.accesses.waits
         for part in head, rest[::-1]:
-            wait = np.zeros(len(lengths))
-            ports = np.array(self._ends(part)[1])
-            np.maximum.at(wait, self._waits.owners, ports[self._waits.values])
+            wait, stamps = np.zeros(len(lengths)), np.array(self._timing.placed(part).stamps)
+            np.maximum.at(wait, waits.owners, stamps[waits.values >> 2])
             through += wait
         unit = RESOLUTION / (through.max(initial=0) or 1)
         lags, floors = np.zeros((2, len(relaxation.needs)), np.int64)
@@ -219,34 +204,8 @@ class NeighbourhoodSearch:
         self._evaluator.work += MICROSECONDS_PER_LITERAL * self._scope.task.size
         return distances._replace(operator_costs=np.maximum(starts + lags, floors))
 
-    def _ends(self, plan: list[int]) -> tuple[list[float], list[float]]:
-        """Of each action, and of the last one at each port."""
-        ends, ports = [], [0.0] * self._port_count
-        for action in plan:
-            waits, marks = self._wiring(action)
-            start = max([ports[port] for port in waits], default=0.0)
-            ends.append(end := max(start + self._lengths[action], self._fixed.get(action, 0)))
-            for port in marks:
-                ports[port] = max(ports[port], end)
-        return ends, ports
-
-    def _in_time_order(self, plan: list[int]) -> tuple[list[int], Timing]:
-        rows = list(zip(self._ends(plan)[0], plan, strict=True))
-        lateness = sum(end - self._fixed[action] for end, action in rows if action in self._fixed)
-        ends = [end for end, action in rows if action not in self._fixed]
-        timing = Timing(lateness, max(ends, default=0), sum(end * end for end in ends))
-        return [action for _, action in sorted(rows, key=lambda row: row[0])], timing
-
-
-def _ports(locks: Locks) -> tuple[Rows, Rows]:
-    """For each action, the ways of using a lock that it waits for, and its own."""
-    reads, adds, deletes, uses, capacities = locks
-    sole = uses.where(capacities[uses.values] == 1)
-
-    def ports(*parts: tuple[Rows, int]) -> Rows:
-        owners = joined([rows.owners for rows, _ in parts])
-        return Rows.grouped(owners, joined([4 * r.values + way for r, way in parts]), len(reads))
-
-    own = [(reads, 0), (adds, 1), (deletes, 2)]
-    others = [(rows, way) for rows, mine in own for way in range(3) if way != mine]
-    return ports(*others, (sole, 3)), ports(*own, (sole, 3))
+    def _in_time_order(self, plan: list[int]) -> tuple[list[int], Objective]:
+        placement = self._timing.placed(plan)
+        ends = self._timing.counted_ends(plan, placement)
+        objective = Objective(placement.lateness, max(ends, default=0), sum(e * e for e in ends))
+        return self._timing.in_order(plan, placement.ends), objective

@@ -152,8 +152,9 @@ def _ground_rows(grounding: Grounding, task: Task) -> _GroundRows:
     """Which row of a written table recommends which action for which literal."""
     database = grounding.database
     schemas: dict[tuple[str, int], list[tuple[Atom, Ints, Bindings]]] = {}
-    for action, actions, bindings in grounding.schemas(task):
-        schemas.setdefault(action.call.signature, []).append((action.call, actions, bindings))
+    for schema, actions, bindings in grounding.schemas(task):
+        call = grounding.model.actions[schema].call
+        schemas.setdefault(call.signature, []).append((call, actions, bindings))
     number = np.full(grounding.task.fact_count + 1, -1)
     number[task.fact_origins] = np.arange(task.fact_count)
     origins = task.numbers.origins if task.numbers else ()

@@ -14,6 +14,8 @@ from satplan.model.lifted import Model, TimedLiteral
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Closure, Schedule
 from satplan.semantics.arithmetic import value_of
+from satplan.semantics.interference import static_world
+from satplan.semantics.queries import Queries
 from satplan.semantics.resources import calendars, holdings
 from satplan.semantics.support import Literal
 
@@ -29,16 +31,19 @@ def with_resources(model: Model, net: Schedule, now: Fraction = Fraction(0)) -> 
     ]
     if not any(held[step.action] for step in net.instances):
         return net
-    show, numbers = cache(model.show), set()
+    show, numbers, queries, world = cache(model.show), set(), Queries(model), static_world(model)
+    instances = cache(lambda holding: queries.search(holding.parameters, holding.condition))
     uses: list[dict[Atom, str]] = []
     for step in net.instances:
         binding, own = model.binding(step), {}
-        for pattern, amount in held[step.action]:
-            if amount is None or value_of(amount, model.functions, binding):
-                resource = pattern.bind(binding)
-                own[resource] = show(resource)
-                if amount is not None:
-                    numbers.add(own[resource])
+        for holding in held[step.action]:
+            pattern, amount = holding[:2]
+            for _ in instances(holding)(world, binding):
+                if amount is None or value_of(amount, model.functions, binding):
+                    resource = pattern.bind(binding)
+                    own[resource] = show(resource)
+                    if amount is not None:
+                        numbers.add(own[resource])
         uses.append(own)
     actions = tuple(
         action._replace(uses=tuple(own.values()))

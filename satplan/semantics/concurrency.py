@@ -62,7 +62,10 @@ def lapses(model: Model) -> Lapses:
     """With its ends first and each giver before its taker, a happening has no others."""
     guards = {at: rest.invariant for at, rest in model.duratives.items()}
     guarded = frozenset(at for at, invariant in guards.items() if _changes(model, invariant))
-    if any(_has_alternatives(model, guards[at]) for at in guarded):
+    compared = (each.atom.name for at in guarded for each in occurrences(guards[at]))
+    if model.varying.intersection(compared) or any(
+        has_alternatives(model, guards[at]) for at in guarded
+    ):
         return Lapses(guarded, guarded)
     return cyclic_lapses(model)
 
@@ -76,19 +79,19 @@ def cyclic_lapses(model: Model) -> Lapses:
     return Lapses(_on_cycles(guards, starts), _on_cycles(guards, ends))
 
 
-def _has_alternatives(model: Model, condition: Formula) -> bool:
-    """Whether one change may break the condition, and a change of another fact restore it."""
+def has_alternatives(model: Model, condition: Formula) -> bool:
+    """Whether a change of one fact may break the condition, and one of another restore it."""
     match condition:
         case (Atom() as atom) | Not(atom):
-            return atom.signature in model.derived or atom.name in model.varying
+            return atom.signature in model.derived
         case Forall(_, body):
-            return _has_alternatives(model, body)
+            return has_alternatives(model, body)
         case Exists():
             return _changes(model, condition)
         case Or(parts) if sum(_changes(model, part) for part in parts) > 1:
             return True
         case And(parts) | Or(parts):
-            return any(_has_alternatives(model, part) for part in parts)
+            return any(has_alternatives(model, part) for part in parts)
 
 
 def _changes(model: Model, condition: Formula) -> bool:

@@ -29,7 +29,11 @@ def decision_epochs(timed: TimedTask) -> tuple[Problem[TimedState], Callable[[],
     lengths, simulator = timed.lengths, timed.scope.simulator
     forward = Progression(simulator, np.ones(len(lengths), np.int64))
     pools = [({*users}, units) for users, units in timed.pools if units > 1]
-    holds = Rows.of([side for sides in timed.locks for side in sides]).inverse(len(lengths)).lists()
+    holds = (
+        Rows.of([side for sides in timed.exclusions for side in sides])
+        .inverse(len(lengths))
+        .lists()
+    )
 
     def successors(now: TimedState) -> Iterator[tuple[int, TimedState]]:
         facts, running = now

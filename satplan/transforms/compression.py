@@ -6,7 +6,6 @@ is not tested here: plans that need the action to overlap others are left to a t
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from fractions import Fraction
 
 from satplan.model.formulas import (
     EQUALITY,
@@ -22,10 +21,12 @@ from satplan.model.formulas import (
     rewritten,
     signed,
 )
-from satplan.model.lifted import Action, Durative, Effect, Model
+from satplan.model.lifted import Action, Case, Durative, Effect, Model
 from satplan.model.numeric import DURATION, Arithmetic, Comparison, Expression, Update, mapped
+from satplan.semantics.resources import undoes
 from satplan.semantics.support import is_conjunctive
-from satplan.transforms.transformation import predicates
+from satplan.transforms import durations
+from satplan.transforms.transformation import Origin, Transformation, predicates, transformed
 
 
 def compressed(model: Model, action: Action, comparisons: dict[str, Comparison]) -> Action | None:
@@ -59,17 +60,33 @@ def compressed(model: Model, action: Action, comparisons: dict[str, Comparison])
     lasting = []
     for effect in starting:
         undoing = [e for e in _on_predicate(ending, effect.atom) if effect.adds and not e.adds]
+        if any(undoes(model, each, effect) for each in undoing):
+            continue
         if undoing and not all(each.is_plain for each in [effect, *undoing]):
             return None
-        if effect._replace(adds=False) not in undoing:
-            lasting.append(effect)
-            precondition += _apart(effect.atom, [each.atom for each in undoing])
+        lasting.append(effect)
+        precondition += _apart(effect.atom, [each.atom for each in undoing])
     return action._replace(
         precondition=And(tuple(precondition)),
         effects=(*lasting, *ending),
         updates=action.all_updates,
         durative=None,
     )
+
+
+def with_longest_runs(model: Model) -> Transformation:
+    """The task with a copy, at its longest, of each action whose effects use a chosen duration."""
+    copies, comparisons = [], dict(model.comparisons)
+    for index, durative in model.duratives.items():
+        action = model.actions[index]
+        if action.uses_duration and not durations.is_fixed(action):
+            for bound in durations.upper_bounds(action):
+                needs = [each.atom(comparisons) for each in durations.admitting(action, bound)]
+                rest = durative._replace(longest=bound)
+                copy = action.extended(needs)._replace(duration=(Case((bound,)),), durative=rest)
+                copies.append((Origin(index), copy))
+    changes = {"comparisons": comparisons} if copies else {}
+    return transformed(model, copies, sound=True, complete=True, **changes)
 
 
 class _Regression:
@@ -103,11 +120,6 @@ class _Regression:
                         update.term, Arithmetic("+", (own[0].value, update.value)), False
                     )
             ending.append(update)
-        if any(map(self._model.varies, action.duration_bounds)):
-            # These also keep the numbers of the duration in the ground task.
-            for longer, shorter in (self._least, Fraction(0)), (rest.longest, self._least):
-                if longer is not None and (longer,) != action.duration[0].terms:
-                    self._needs[Comparison(">=", longer, shorter).atom(self._comparisons)] = None
         effects = (e._replace(condition=self._formula(e.condition)) for e in rest.end_effects)
         invariant, end_condition = map(self._formula, rest[:2])
         rest = Durative(invariant, end_condition, tuple(effects), rest.longest, tuple(ending))

@@ -1,5 +1,6 @@
 from oracle import random_task
 from satplan.analysis.scope import Unsolvable
+from satplan.analysis.timing import Weighted
 from satplan.engines.interleaving import limited
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.meansends.recommender import Recommender
@@ -15,7 +16,7 @@ FORMS = """(define (problem p) (:domain d) (:objects ann bob - clerk w x y z - f
 
 def improved(scope, plan, lengths, serial, allowance=500_000):
     found = []
-    lns = NeighbourhoodSearch(Recommender(scope), lengths, {}, serial)
+    lns = NeighbourhoodSearch(Recommender(scope), Weighted(scope, lengths, serial), serial)
     for _ in limited(lns.improve(plan, found.append), allowance):
         pass
     return found
@@ -34,7 +35,7 @@ def test_work_is_shared_so_that_all_end_together():
 
 
 def test_the_cheapest_does_everything_if_only_the_sum_counts():
-    assert clerks_after({"ann": 1.1, "bob": 1}, serial=True) == ["bob"] * 4
+    assert clerks_after({"ann": 11, "bob": 10}, serial=True) == ["bob"] * 4
 
 
 def test_every_plan_passed_on_holds():

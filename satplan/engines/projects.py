@@ -1,0 +1,233 @@
+"""The engines that schedule a temporal task as a project: greedily, and then by CP-SAT."""
+
+from collections.abc import Callable, Generator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from functools import cached_property
+from itertools import count, islice
+from math import gcd, inf, log10
+
+import numpy as np
+
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Scope, Unsolvable
+from satplan.engines.compressed import (
+    Compressed,
+    actions_of,
+    checked,
+    time_cost,
+)
+from satplan.engines.context import Context, Engine
+from satplan.engines.ledger import Verdict
+from satplan.grounding.rows import Ints
+from satplan.model.formulas import Atom, Not, conjuncts, signed
+from satplan.scheduling.compressed import EventTiming
+from satplan.scheduling.landmarks import Landmarks, NoProject, SoftGoals
+from satplan.scheduling.lifting import PlanProjects
+from satplan.scheduling.project import Project, Solution
+from satplan.scheduling.sgs import passes
+from satplan.semantics.snap import GAP, TICKS
+from satplan.semantics.soft_goals import soft_goals
+
+FIRST_PASSES, PASS_ALLOWANCE = 60, 60_000
+"""The most passes of the greedy scheduler for a first plan, and the most microseconds."""
+FIRST_BUDGET, BUDGET_GROWTH = 1.0, 4
+"""In CP-SAT's deterministic seconds. It cannot resume, so each round is longer than the last."""
+REORDER_BUDGET = 0.1
+CPSAT_PRICE = 200_000
+MICROSECONDS_PER_CHECKED_ACTION = 300
+GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
+
+
+class WholeProject:
+    """The task as one project. If it is none, `project` is None."""
+
+    def __init__(self, context: Context) -> None:
+        self.project: Project | None = None
+        self.best: Solution | None = None
+        self.forgone = context.model.base_cost
+        """What every plan costs, for soft goals that are out of reach."""
+        with suppress(NoProject, Unsolvable):
+            shared = context.once(Compressed)
+            if context.model.metric is not None and time_cost(context) is not None:
+                raise NoProject
+            scope, goal, soft = self._goals(context, shared)
+            self.timing = EventTiming(scope, shared.compression)
+            self.landmarks = Landmarks(self.timing, goal, soft)
+            self.project = self.landmarks.project(GAP)
+
+    @cached_property
+    def relaxation(self) -> Project | None:
+        """One with gaps so small that it has the plans that keep any, however small."""
+        assert self.project
+        edges = (time for own in self.timing.calendars.windows for pair in own for time in pair)
+        lengths = (mode.length for modes in self.project.jobs for mode in modes)
+        unit = gcd(*lengths, *(int(time) for time in edges if abs(time) < inf)) or TICKS
+        # No chain of gaps then adds up to the least difference that other times can make.
+        if (room := unit // (2 * len(self.project.jobs) + 2)) < 1 or not self.project.is_relaxation:
+            return None
+        return self.project if room >= GAP else self.landmarks.project(10 ** int(log10(room)))
+
+    def _goals(self, context: Context, shared: Compressed) -> tuple[Scope, Ints, SoftGoals]:
+        """The task with the soft goals among its goals; its hard ones; and those."""
+        if not context.model.preferences or context.measure != "cost":
+            return shared.inner.pruned, shared.inner.pruned.task.goal, ()
+        model, soft = shared.compression.model, soft_goals(context.model) or []
+        parts = [conjuncts(each.formula) for each in soft]
+        literals = [[signed(p) for p in own if isinstance(p, Atom | Not)] for own in parts]
+        named = [atom for own in literals for atom, _ in own]
+        if len(named) < sum(map(len, parts)) or any(
+            model.is_static(atom) or atom.name in model.comparisons for atom in named
+        ):
+            raise NoProject
+        whole = Scope.of(model)
+        facts, layers = (
+            {atom: at for at, atom in enumerate(whole.atoms)},
+            whole.distances.literal_layers,
+        )
+        reachable = []
+        for own, each in zip(literals, soft, strict=True):
+            known = [2 * facts[atom] + (not positive) for atom, positive in own if atom in facts]
+            if (layers[known] < UNREACHED).all() and all(a in facts for a, sign in own if sign):
+                reachable.append((known, each.weight))
+            else:
+                self.forgone += each.weight
+        goal = np.unique([*whole.task.goal, *(n for own, _ in reachable for n in own)]).astype(
+            np.int64
+        )
+        scope = Scope(whole.grounding, replace(whole.task, goal=goal)).pruned()
+        kept = {origin: at for at, origin in enumerate(scope.task.fact_origins.tolist())}
+
+        def renumbered(own: list[int]) -> list[int]:
+            origins = ((int(whole.task.fact_origins[n >> 1]), n & 1) for n in own)
+            return [2 * kept[origin] + sign for origin, sign in origins if origin in kept]
+
+        hard = np.array(renumbered(whole.task.goal.tolist()), np.int64)
+        return scope, hard, [(renumbered(own), weight) for own, weight in reachable]
+
+
+def share(context: Context) -> float:
+    """Of `optimise`. Where the project has every plan, no other engine has anything to add."""
+    project = context.once(WholeProject).project
+    return 1000 if project and project.is_relaxation else 4
+
+
+def greedy(context: Context) -> Engine:
+    """A first plan of a task that is a project."""
+    whole = context.once(WholeProject)
+    if whole.project:
+        context.announce("scheduling")
+        whole.best = yield from first_solution(whole.project, time_cost(context))
+        if whole.best is not None and (plan := checked(whole.timing, whole.best, "schedule")):
+            context.report(plan)
+            yield MICROSECONDS_PER_CHECKED_ACTION * len(whole.best)
+
+
+def first_solution(
+    project: Project, rate: Fraction | None
+) -> Generator[float, None, Solution | None]:
+    best, spent = None, 0.0
+    for solution, work in islice(passes(project, cheaply=rate == 0), FIRST_PASSES):
+        known = [each for each in (best, solution) if each is not None]
+        best = min(known, key=lambda each: project.score(each, rate), default=None)
+        yield work
+        if (spent := spent + work) > PASS_ALLOWANCE or not project.has_choices:
+            break
+    return best
+
+
+def optimise(context: Context) -> Engine:
+    """CP-SAT on the whole project: a plan if there is none, better ones, and the proofs."""
+    whole, rate = context.once(WholeProject), time_cost(context)
+    if (project := whole.project) is None:
+        return
+    timed_only = rate is None or rate > 0
+    failed = False
+
+    def found(solution: Solution) -> None:
+        nonlocal failed
+        failed = (plan := checked(whole.timing, solution, "cpsat")) is None
+        if plan:
+            context.report(plan)
+
+    def bound(lower: Fraction) -> None:
+        if context.measure in ("makespan", "cost"):
+            context.bound(context.measure, lower if rate is None else lower + whole.forgone)
+
+    def nothing(_: object) -> None:
+        pass
+
+    # Where time costs nothing, a bound need not rest on the gaps that satplan's plans keep.
+    proves = project.is_relaxation and (timed_only or whole.relaxation is project)
+    has_plan = yield from _rounds(context, project, whole.best, found, bound if proves else nothing)
+    if has_plan is None or failed or context.ledger.answered or not project.is_relaxation:
+        return
+    if not (has_plan and proves) and (relaxation := whole.relaxation):
+        if relaxation is not project:
+            has_plan = yield from _rounds(context, relaxation, None, nothing, bound)
+        if has_plan is False:
+            raise Unsolvable("the jobs do not fit their resources and calendars")
+    if context.plan and not context.ledger.answered:
+        context.conclude(Verdict("gave_up", GAPS))
+
+
+def _rounds(
+    context: Context,
+    project: Project,
+    best: Solution | None,
+    found: Callable[[Solution], None],
+    bound: Callable[[Fraction], None],
+) -> Generator[float, None, bool | None]:
+    """Ends with whether it has a solution, which is then the best; None if CP-SAT cannot tell."""
+    from satplan.scheduling.cpsat import OutOfRange, ProjectModel
+
+    rate = time_cost(context)
+    for turn in count():
+        context.announce("scheduling by CP-SAT")
+        deadline = project.makespan(best) if best is not None and rate is None else inf
+        try:
+            model = ProjectModel(project, rate, deadline)
+        except OutOfRange:
+            return None
+        budget = FIRST_BUDGET * BUDGET_GROWTH**turn
+        done = model.minimise(best, budget, context.request.jobs, found, first=not context.measure)
+        best = best if done.best is None else done.best
+        if done.lower is not None:
+            bound(done.lower)
+        yield done.work
+        if done.finished:
+            break
+    return done.lower is not None
+
+
+def reorder(context: Context) -> Engine:
+    """CP-SAT on the project of the best plan, whenever there is a new one."""
+    shared, rate = context.once(Compressed), time_cost(context)
+    yield CPSAT_PRICE
+    from satplan.scheduling.cpsat import OutOfRange, ProjectModel
+
+    projects, tried, budget, finished = None, None, REORDER_BUDGET, False
+    while shared.compression.is_whole and (plan := shared.best) is not None:
+        if plan is tried and finished:
+            yield CPSAT_PRICE
+            if plan is shared.best:
+                return
+            continue
+        projects = projects or PlanProjects(shared.timing)
+        project = projects.project(plan)
+        budget, tried = budget * BUDGET_GROWTH if plan is tried else REORDER_BUDGET, plan
+        first = yield from first_solution(project, rate)
+
+        def found(solution: Solution) -> None:
+            shared.report(checked(shared.timing, solution, "cpsat"), actions_of(solution))
+
+        try:
+            model = ProjectModel(
+                project, rate, inf if first is None or rate is not None else project.makespan(first)
+            )
+        except OutOfRange:
+            return
+        done = model.minimise(first, budget, context.request.jobs, found)
+        finished = done.finished
+        yield done.work

@@ -1,0 +1,1 @@
+"""Scheduling: a temporal task as a project of jobs, resources and calendars."""

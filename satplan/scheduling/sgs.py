@@ -1,0 +1,174 @@
+"""The serial schedule generation scheme (SGS; Kolisch): jobs are placed one by one, by priority.
+
+Each goes in the first window and gap that fit, in the mode that ends soonest. The first priority
+is the latest start time. Later passes blur it, and move up the jobs that found no place.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from heapq import heapify, heappop, heappush
+from itertools import count
+from math import inf
+from random import Random
+
+from satplan.analysis.timestamps import first_fit
+from satplan.scheduling.project import MILESTONE, Mode, Project, Run, Solution
+
+MICROSECONDS_PER_JOB, MICROSECONDS_PER_TRY = 12, 2.5
+NOISE = 0.3
+
+
+class Profile:
+    """What is left of a resource: `levels[i]` from `times[i]` on."""
+
+    def __init__(self, capacity: int) -> None:
+        self.times: list[float] = [-inf, inf]
+        self.levels = [capacity]
+
+    def first_room(self, amount: int, begin: float, length: float) -> float:
+        """The first time from `begin` on at which so much is left for so long."""
+        times, levels = self.times, self.levels
+        at = bisect_right(times, begin) - 1
+        while at < len(levels) and times[at] < begin + length:
+            at += 1
+            if levels[at - 1] < amount:
+                begin = times[at]
+        return begin
+
+    def take(self, amount: int, begin: float, end: float) -> None:
+        first, last = self._split(begin), self._split(end)
+        self.levels[first:last] = [level - amount for level in self.levels[first:last]]
+        for at in last, first:
+            if 0 < at < len(self.levels) and self.levels[at - 1] == self.levels[at]:
+                del self.times[at], self.levels[at]
+
+    def _split(self, time: float) -> int:
+        at = bisect_right(self.times, time) - 1
+        if self.times[at] != time:
+            at += 1
+            self.times.insert(at, time)
+            self.levels.insert(at, self.levels[at - 1])
+        return at
+
+
+def passes(project: Project, cheaply: bool) -> Iterator[tuple[Solution | None, float]]:
+    """Pass after pass: its solution if it found one, and its microseconds.
+
+    With `cheaply`, a mode's cost counts before its end.
+    """
+    random, size = Random(0), len(project.jobs)
+    lengths = [min(mode.length for mode in modes) for modes in project.jobs]
+    deadlines = [
+        max(inf if m.action == MILESTONE else project.timing.last_start(*m[:2]) for m in modes)
+        for modes in project.jobs
+    ]
+    unit, end = sum(lengths) / max(size, 1) + 1, 0.0
+    for turn in count():
+        blur = NOISE * (turn > 2)
+        blurred = [length * random.uniform(1 - blur, 1 + blur) for length in lengths]
+        latest = [min(due, end - length) for due, length in zip(deadlines, blurred, strict=True)]
+        for source, target, *_ in reversed(project.precedences):
+            latest[source] = min(latest[source], latest[target] - blurred[source])
+        haste = (0, 2, 0)[turn] if turn < 3 else random.choice((0, 0.5, 1, 2, 4))
+        scheme = _Pass(project, cheaply)
+        order = list(map(float, range(size))) if turn == 2 else latest
+        placed = scheme.run(_ranks(project, lengths, random, blur), order, haste)
+        late = [job for job in scheme.unplaced if job in project.required]
+        for job in late:
+            deadlines[job] = min(deadlines[job], latest[job] + end) - unit * random.random()
+        end = max([end if late else 0, *(run.end for run in placed.values())])
+        work = MICROSECONDS_PER_JOB * size + MICROSECONDS_PER_TRY * scheme.tries
+        yield None if late else project.needed(placed), work
+
+
+def _ranks(project: Project, lengths: list[int], random: Random, blur: float) -> list[float]:
+    """Required jobs go first, and then those of the soft goals that pay best for their time."""
+    work, ranks = [float(length + 1) for length in lengths], [0.0] * len(lengths)
+    for source, target, *_ in project.precedences if project.rewards else ():
+        work[target] = max(work[target], work[source] + lengths[target])
+    for jobs, weight in project.rewards:
+        gain = (
+            float(weight) * random.uniform(1 - blur, 1 + blur) / (sum(work[j] for j in jobs) or 1)
+        )
+        for job in jobs:
+            ranks[job] = min(ranks[job], -gain)
+    for source, target, *_ in reversed(project.precedences) if project.rewards else ():
+        ranks[source] = min(ranks[source], ranks[target])
+    return [-inf if job in project.required else rank for job, rank in enumerate(ranks)]
+
+
+class _Pass:
+    def __init__(self, project: Project, cheaply: bool) -> None:
+        self._project, self._cheaply, self._table = project, cheaply, project.timing.table
+        self._profiles = [Profile(capacity) for capacity in project.capacities]
+        self._placed: Solution = {}
+        self._full: dict[object, tuple[float, float]] = {}
+        """For modes that are alike, a span in which none could start. It spares a second scan."""
+        self.unplaced: list[int] = []
+        self.tries = 0
+
+    def run(self, ranks: list[float], priorities: list[float], haste: float) -> Solution:
+        """With `haste`, the time at which a job is ready counts so many times its priority."""
+        project, placed = self._project, self._placed
+        waiting = [len(own) for own in project.incoming]
+        following: list[list[int]] = [[] for _ in waiting]
+        for source, target, *_ in project.precedences:
+            following[source].append(target)
+        queue = [(ranks[job], priorities[job], job) for job, n in enumerate(waiting) if not n]
+        heapify(queue)
+        while queue:
+            job = heappop(queue)[2]
+            if (run := self._best_run(job)) is None:
+                self.unplaced.append(job)
+                continue
+            placed[job], freed = run, list[int]()
+            for resource, amount, begin, end in run.mode.uses:
+                until = inf if end is None else run.start + end
+                self._profiles[resource].take(amount, run.start + begin, until)
+                if amount < 0:
+                    freed, self.unplaced, self._full = [*freed, *self.unplaced], [], {}
+            for other in following[job]:
+                waiting[other] -= 1
+                freed += [] if waiting[other] else [other]
+            for other in freed:
+                heappush(queue, (ranks[other], priorities[other] + haste * run.end, other))
+        return placed
+
+    def _best_run(self, job: int) -> Run | None:
+        ready = [0, 0]
+        for source, _, lag, from_end, to_end in self._project.incoming[job]:
+            run = self._placed[source]
+            ready[to_end] = max(ready[to_end], (run.end if from_end else run.start) + lag)
+        runs = [
+            Run(mode, int(start))
+            for mode in self._project.jobs[job]
+            if (start := self._first_start(mode, max(ready[0], ready[1] - mode.length))) < inf
+        ]
+        if self._cheaply:
+            return min(
+                runs, key=lambda r: (self._project.costs[r.mode.action], r.end), default=None
+            )
+        return min(runs, key=lambda run: (run.end, run.mode.length), default=None)
+
+    def _first_start(self, mode: Mode, ready: float) -> float:
+        action, length, uses = mode
+        if action == MILESTONE:
+            return ready
+        table = self._table
+        kind = (
+            length,
+            uses,
+            table.needs[table.needs_at[action] : table.needs_at[action + 1]].tobytes(),
+        )
+        since, until = self._full.get(kind, (ready, ready))
+        since, start = (since, until) if since <= ready <= until else (ready, ready)
+        tried = -inf
+        while tried < start < inf:
+            self.tries += 1 + len(uses)
+            start = tried = first_fit(table, action, start, length)
+            for resource, amount, begin, end in uses:
+                if amount > 0 and start < inf:
+                    span = inf if end is None else end - begin
+                    start = self._profiles[resource].first_room(amount, start + begin, span) - begin
+        self._full[kind] = since, start
+        return start
