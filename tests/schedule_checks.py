@@ -14,7 +14,7 @@ from satplan.model.request import Request
 from satplan.model.source import Source
 from satplan.plans.validation import WrittenPlan
 
-AMPLE, BRIEF = 5_000_000, 1_500_000
+AMPLE, BRIEF = 5_000_000, 800_000
 """Microseconds of counted work: until a plan that is due, and for whatever else may come."""
 
 
