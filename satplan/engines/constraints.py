@@ -42,7 +42,9 @@ def _in_question(context: Context) -> Model:
     """Preferences bear only on the cost."""
     model = context.model
     return (
-        model if context.measure == "cost" or not model.preferences else without_preferences(model)
+        model
+        if context.measure == "cost" or not model.preferences
+        else without_preferences(model).model
     )
 
 

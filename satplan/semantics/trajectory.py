@@ -25,6 +25,7 @@ from satplan.model.formulas import (
 from satplan.model.lifted import Model
 from satplan.model.numeric import show_number
 from satplan.semantics.queries import Binding, Objects, Positions, Queries, Test, World
+from satplan.semantics.statics import Statics
 from satplan.semantics.support import show_formula
 
 Wish: TypeAlias = tuple[int, Objects]
@@ -106,6 +107,23 @@ def bindings(model: Model, parameters: Sequence[Parameter]) -> Iterator[Binding]
         yield dict(zip(names, objects, strict=True))
 
 
+class Instances:
+    """Lists the instances of constraints, less those that static facts alone make true."""
+
+    def __init__(self, model: Model, queries: Queries) -> None:
+        self._statics, self._queries = Statics(model), queries
+
+    def of(self, constraint: Constraint, outer: Sequence[Parameter] = ()) -> list[Binding]:
+        """Each binds the `outer` parameters, and then the constraint's own."""
+        statics, first = self._statics, constraint.operands[0]
+        waits = constraint.modality in ("at-most-once", "sometime-before", "sometime-after")
+        is_open = statics.possible(first) if waits else statics.uncertain(first)
+        parameters = (*outer, *constraint.parameters)
+        names = tuple(name for name, _ in parameters)
+        found = self._queries.instances(Atom("", names), parameters, is_open)(statics.world, {})
+        return [dict(zip(names, objects, strict=True)) for _, objects in dict.fromkeys(found)]
+
+
 def separate(constraint: Constraint) -> Iterator[Constraint]:
     """What must always hold, as parts that each must. They bear on fewer actions each."""
     modality, (formula, *_), parameters, _ = constraint
@@ -141,6 +159,9 @@ class Trajectory:
         """The courses that mention a fact, by those of its arguments that no quantifier binds."""
         self._due: dict[int, int] = {}
         self._at_end: list[int] = []
+        if not (model.constraints or model.preferences):
+            return
+        self._instances = Instances(model, queries)
         for place, preference in [
             (None, Preference("", model.constraints)),
             *enumerate(model.preferences),
@@ -183,7 +204,7 @@ class Trajectory:
     ) -> None:
         model, first = self._model, len(self.courses)
         tests = [queries.test(operand) for operand in constraint.operands]
-        for binding in bindings(model, [*outer, *constraint.parameters]):
+        for binding in self._instances.of(constraint, outer):
             wish = None if place is None else (place, tuple(binding[name] for name, _ in outer))
             self.courses.append(Course(constraint, binding, wish, []))
             self._tests.append(tests)

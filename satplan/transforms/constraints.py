@@ -47,7 +47,7 @@ from satplan.semantics.actions import Interpreter
 from satplan.semantics.footprint import Footprints
 from satplan.semantics.queries import Binding
 from satplan.semantics.snap import FREE, GAP_TIME
-from satplan.semantics.trajectory import bindings, separate, sources
+from satplan.semantics.trajectory import Instances, separate, sources
 from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
 
@@ -157,6 +157,7 @@ class _Watch(NamedTuple):
     constraint: Constraint
     parameters: tuple[Parameter, ...]
     hard: bool
+    instances: list[Binding]
 
     def fact(self, stem: str, *more: str) -> Atom:
         """One about each of its instances."""
@@ -169,6 +170,7 @@ class _Builder:
     def __init__(self, model: Model) -> None:
         self._model, self._numbers = model, count()
         self._start, self._footprints = Interpreter(model), Footprints(model)
+        self._open = Instances(model, self._start.queries)
         self._snaps = [
             _Snap((*effects, *updates), [], [])
             for action in model.actions
@@ -199,7 +201,11 @@ class _Builder:
         own = {name: f"{name}#{number}" for name, _ in parameters}
         operands = tuple(self._fresh(substituted(each, own)) for each in constraint.operands)
         constraint = constraint._replace(operands=operands)
-        watch = _Watch(number, constraint, _named(parameters, own), hard)
+        parameters = _named(parameters, own)
+        instances = self._open.of(constraint._replace(parameters=parameters))
+        watch = _Watch(number, constraint, parameters, hard, instances)
+        if not instances:
+            return TRUE
         if constraint.modality == "at end":
             at_end = constraint.operands[0]
         elif literal := _kept_literal(self._model, constraint):
@@ -208,6 +214,9 @@ class _Builder:
             at_end = self._observed(watch)
         else:
             at_end = self._tested(watch)
+        if parameters:
+            self.facts += map(watch.fact("open").bind, instances)
+            at_end = Or((Not(watch.fact("open")), at_end))
         whole = for_all(watch.parameters[len(outer) :], at_end)
         return self._fresh(substituted(whole, {own[name]: name for name, _ in outer}))
 
@@ -250,7 +259,7 @@ class _Builder:
         modality, (formula,), _, deadline = watch.constraint
         seen, in_time = watch.fact("seen"), Atom(f"in time for {deadline}")
         self._note_start(watch, [_note(seen, formula)])
-        needs = [formula]
+        needs = [formula, *[watch.fact("open")] * bool(watch.parameters)]
         if modality == "within":
             needs.append(in_time)
             if deadline not in self._deadlines:
@@ -323,7 +332,7 @@ class _Builder:
         reads = tuple(_note(watch.fact("reads"), each) for each in watch.constraint.operands)
         footprint = self._footprints.of(Action(watch.fact("reads"), watch.parameters, TRUE, reads))
         expand = self._footprints.instances(footprint.reads)
-        for binding in bindings(self._model, watch.parameters):
+        for binding in watch.instances:
             facts = expand(binding)
             self.facts += [_watched(watch, fact).bind(binding) for fact in facts]
             yield binding, facts

@@ -1,12 +1,12 @@
 """Soft goals compiled away (Keyder and Geffner, 2009): an action forgoes each, at its price."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import groupby, pairwise
+from typing import Any
 
-from satplan.model.constraints import Preference, violated_name, violations
+from satplan.model.constraints import Constraint, Preference, violated_name, violations
 from satplan.model.formulas import (
-    TRUE,
     And,
     Atom,
     Formula,
@@ -19,60 +19,72 @@ from satplan.model.formulas import (
 )
 from satplan.model.lifted import Action, Case, Effect, Model
 from satplan.model.numeric import TOTAL_TIME, Update, function_terms, mapped
+from satplan.semantics.queries import Queries
 from satplan.semantics.snap import FREE
 from satplan.semantics.soft_goals import wanted
-from satplan.semantics.trajectory import bindings
+from satplan.semantics.trajectory import Instances, Wish, violation_counts
 from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
 _ACTING = Atom("still acting")
 _ACTIONS = Atom("real actions")
 
 
-def without_preferences(model: Model) -> Model:
+def without_preferences(model: Model) -> Transformation:
     """The same plans. Where the metric is a sum, none costs more; any other metric is dropped."""
-    plain = replace(model, preferences=(), penalties={}, priced_from=None)
+    changes: dict[str, Any] = {"preferences": (), "penalties": {}, "priced_from": None}
     if any(map(violated_name, function_terms(model.metric))):
-        return replace(plain, metric=None, maximizes=False, general_cost=False)
-    return plain
+        changes |= {"metric": None, "maximizes": False, "general_cost": False}
+    return transformed(model, sound=True, complete=True, **changes)
 
 
-def probed(model: Model) -> Transformation:
-    """With an action that needs each soft goal, so that grounding gives its literals."""
-    probes = [
-        Action(met, each.parameters, wanted(each), (Effect(met, True),), FREE)
+def counted_wishes(model: Model) -> list[Wish]:
+    """The instances of the preferences that bear on the metric, unless static facts meet them."""
+    instances = Instances(model, Queries(model))
+    return [
+        (place, tuple(binding.values()))
         for place, each in model.counted_preferences.items()
-        for met in [_about("met", place, each.parameters)]
+        for binding in instances.of(Constraint("at end", (wanted(each),)), each.parameters)
     ]
-    return _finished(model, model.actions, probes, [])
 
 
-def settled_at_the_end(model: Model) -> Transformation:
+def probed(model: Model, wishes: Sequence[Wish]) -> Transformation:
+    """With an action that needs each soft goal, so that grounding gives its literals."""
+    probes = []
+    for place, each in model.counted_preferences.items():
+        listed, met = (_about(stem, place, each.parameters) for stem in ("listed", "met"))
+        probes.append(
+            Action(met, each.parameters, And((listed, wanted(each))), (Effect(met, True),))
+        )
+    return _finished(model, model.actions, probes, [], *_listed(wishes))
+
+
+def settled_at_the_end(
+    model: Model, wishes: Sequence[Wish], lost: Sequence[Wish]
+) -> Transformation:
     """After the last real action, the soft goals are collected or forgone in a fixed order.
 
     So each plan has one ending, and a search has no more states than that. It is for plain tasks.
+    No plan may meet one that is `lost`, and every plan must meet any that is in neither list.
     """
-    further, facts, goals = list[Action](), [_ACTING], list[Formula]()
-    last: Formula = TRUE
-    for number, preference in model.counted_preferences.items():
-        own = preference.parameters
+    further, facts, goals = list[Action](), [_ACTING, *_listed(wishes)], list[Formula]()
+    for place, group in groupby(sorted(wishes), lambda wish: wish[0]):
+        own = (preference := model.preferences[place]).parameters
         earlier = tuple(Parameter(f"{name} earlier", kind) for name, kind in own)
-        settled, settled_earlier = (_about("settled", number, each) for each in (own, earlier))
-        follows = _about("follows", number, own + earlier)
-        instances = [settled.bind(binding) for binding in bindings(model, own)]
-        facts += [Atom(follows.name, b.args + a.args) for a, b in pairwise(instances)]
-        in_turn = [
-            last,
-            Not(settled),
-            *[for_all(earlier, Or((Not(follows), settled_earlier)))] * bool(own),
-        ]
+        settled, follows = _about("settled", place, own), _about("follows", place, own + earlier)
+        in_turn: list[Formula] = [*goals[-1:], _about("listed", place, own), Not(settled)]
+        if own:
+            in_turn.append(for_all(earlier, Or((Not(follows), _about("settled", place, earlier)))))
+        instances = [objects for _, objects in group]
+        facts += [Atom(follows.name, later + sooner) for sooner, later in pairwise(instances)]
+        goals += [Atom(settled.name, objects) for objects in instances]
         effects = Effect(settled, True), Effect(_ACTING, False)
-        step = Action(settled, own, And(tuple(in_turn)), effects, FREE)
-        further += [step.extended([wanted(preference)])]
-        further += [_priced(model, preference, step.extended([negation(wanted(preference))]))]
-        goals += instances
-        last = instances[-1] if instances else last
+        step, formula = Action(settled, own, And(tuple(in_turn)), effects, FREE), wanted(preference)
+        further += (
+            step.extended([formula]),
+            _priced(model, preference, step.extended([negation(formula)])),
+        )
     actions = tuple(action.extended([_ACTING]) for action in model.actions)
-    return _finished(model, actions, further, goals, *facts)
+    return _finished(model, actions, further, goals, *facts, lost=lost)
 
 
 def waived_at_any_time(model: Model) -> Transformation:
@@ -93,6 +105,10 @@ def waived_at_any_time(model: Model) -> Transformation:
     return _finished(model, model.actions, further, goals)
 
 
+def _listed(wishes: Sequence[Wish]) -> list[Atom]:
+    return [Atom(f"listed {place}", objects) for place, objects in wishes]
+
+
 def _about(stem: str, number: int, parameters: tuple[Parameter, ...]) -> Atom:
     return Atom(f"{stem} {number}", tuple(name for name, _ in parameters))
 
@@ -109,10 +125,14 @@ def _finished(
     further: list[Action],
     goals: list[Formula],
     *facts: Atom,
+    lost: Sequence[Wish] = (),
 ) -> Transformation:
     functions, metric = dict(model.functions), model.metric
+    counts = violation_counts(model, lost)
     if metric is not None:
-        functions |= {violations(each.name): Fraction(0) for each in model.preferences}
+        functions |= {
+            violations(name): Fraction(counts.get(name, 0)) for name, *_ in model.preferences
+        }
         if not model.temporal and TOTAL_TIME in function_terms(metric):
             functions[_ACTIONS], tick = Fraction(0), Update(_ACTIONS, Fraction(1), True)
             actions = tuple(each._replace(updates=(*each.updates, tick)) for each in actions)
@@ -127,6 +147,7 @@ def _finished(
         goal=all_of([model.goal, *goals]),
         functions=functions,
         metric=metric,
+        base_cost=model.base_cost + sum(model.penalty(name) * n for name, n in counts.items()),
         preferences=(),
         penalties={},
         priced_from=None,

@@ -1,0 +1,219 @@
+"""Good plans for soft goals: they are made hard, the weightiest first, for as long as they fit.
+
+A heuristic sees a hard goal far better than the price of giving one up.
+"""
+
+from collections.abc import Generator
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
+from itertools import count
+from random import Random
+
+from satplan.analysis.dead_ends import with_dead_ends_barred
+from satplan.analysis.pruning import restricted
+from satplan.analysis.relaxation import UNREACHED
+from satplan.analysis.scope import Scope, Unsolvable
+from satplan.engines.context import Context, Engine
+from satplan.engines.inline import LEAST_TIMED_ALLOWANCE
+from satplan.engines.inner import inner_context, led_back
+from satplan.engines.interleaving import interleaved, limited, until
+from satplan.engines.ledger import Score, Verdict
+from satplan.engines.portfolio import run
+from satplan.engines.search import SEARCH_DELAY, watched
+from satplan.grounding.numbers import Rounded
+from satplan.grounding.rows import Ints, distinct, joined
+from satplan.model.formulas import all_of, substituted
+from satplan.model.lifted import Model
+from satplan.model.request import Measure
+from satplan.plans.plan import Plan
+from satplan.semantics.snap import FREE
+from satplan.semantics.soft_goals import wanted
+from satplan.semantics.trajectory import Wish
+from satplan.transforms.soft_goals import counted_wishes, probed, without_preferences
+
+TRY_PRICE, PRICE_PER_LITERAL, PRICE_PER_ACTION = 3_000, 0.3, 800
+"""Microseconds of a try that no engine counts: its analyses, and the replays of its plan."""
+FIRST_ALLOWANCE, ALLOWANCE_PER_LITERAL, GROWTH = 20_000, 2, 1.3
+"""Microseconds for one set of goals, which grow with each round."""
+LOADING_SHARE = 10
+"""The search makes far better tries than SAT, which has only the time that a small task takes."""
+MAX_IDLE_ROUNDS = 12
+"""Rounds in a row that ask nothing new, after which no other order of the goals is tried."""
+
+
+class GroundWishes:
+    """A task without times, grounded once for any set of its soft goals."""
+
+    def __init__(self, context: Context) -> None:
+        model = context.model
+        lost = dict.fromkeys(counted_wishes(model))
+        self.scope = scope = Scope.of(probed(model, list(lost)).model)
+        task, places, first = scope.task, list(model.counted_preferences), len(model.actions)
+        is_real = task.action_origins < scope.grounding.first_actions[first]
+        self._actions, layers = is_real.nonzero()[0], scope.distances.literal_layers
+        self.literals: dict[Wish, Ints] = {}
+        """Of those that a plan may meet or violate."""
+        for action in (~is_real).nonzero()[0].tolist():
+            probe, objects = scope.grounding.step(int(task.action_origins[action]))
+            wish, literals = (places[probe - first], objects), task.preconditions[action]
+            if (layers[literals] < UNREACHED).all():
+                del lost[wish]
+                if (layers[literals ^ 1] < UNREACHED).any():
+                    self.literals[wish] = literals
+        self.lost = list(lost)
+        """Those that no plan meets."""
+
+    def with_goals(self, wishes: frozenset[Wish]) -> Scope:
+        task = self.scope.task
+        goal = distinct(joined([task.goal, *map(self.literals.__getitem__, wishes)]))
+        part = restricted(task, self._actions, goal, task.init)
+        return Scope(self.scope.grounding, with_dead_ends_barred(part))
+
+
+def harden(context: Context) -> Engine:
+    """Rounds that keep what the best plan meets take turns with those that start afresh."""
+    if context.measure == "cost" and context.plan:
+        tries = _Tries(context)
+        yield from interleaved((_rounds(context, tries), 1), (tries.load_search(), LOADING_SHARE))
+
+
+def _rounds(context: Context, tries: "_Tries") -> Engine:
+    """After the first two, the order of the goals strays from that of their weights."""
+    random, idle, first = Random(0), 0, context.plan
+    for number in count():
+        assert context.plan and first
+        ranks = {wish: w * random.random() ** (number > 1) for wish, w in tries.weights.items()}
+        order, asked = sorted(ranks, key=ranks.__getitem__, reverse=True), tries.count
+        if number % 2 == 0:
+            order.sort(key=context.plan.unmet.__contains__)
+            if number and (lost := [wish for wish in order if wish in context.plan.unmet]):
+                # One that is violated gets its way, and the others fit in where they can.
+                order.insert(0, order.pop(order.index(lost[0])))
+        yield from _greedily(tries, order, first if number % 2 else context.plan)
+        idle = 0 if tries.count > asked else idle + 1
+        if idle == MAX_IDLE_ROUNDS:
+            return
+        tries.next_round()
+
+
+def _greedily(tries: "_Tries", order: list[Wish], plan: Plan) -> Engine:
+    """Asks for more goals at once after each success, and for fewer after each failure."""
+    chosen, size, at = set[Wish](), 1, 0
+    while at < len(order):
+        if order[at] not in plan.unmet:
+            chosen.add(order[at])
+            at += 1
+            continue
+        places = [place for place in range(at, len(order)) if order[place] in plan.unmet][:size]
+        more = order[at : places[-1] + 1]
+        better = yield from tries.plan_for(frozenset(chosen.union(more)))
+        if better and tries.pays(plan, better, more):
+            plan, size = better, 2 * size
+        elif len(places) > 1:
+            size = len(places) // 2
+        else:
+            at += 1
+
+
+class _Tries:
+    """Plans for sets of soft goals, each sought for a limited time."""
+
+    def __init__(self, context: Context) -> None:
+        self._context, self._model = context, (model := context.model)
+        self._plain = without_preferences(model)
+        self._ground = ground = None if model.temporal else context.once(GroundWishes)
+        self._known: dict[frozenset[Wish], Plan] = {}
+        self._refuted: list[frozenset[Wish]] = []
+        self._undecided: set[frozenset[Wish]] = set()
+        self._searches = False
+        self._allowance = LEAST_TIMED_ALLOWANCE
+        if ground:
+            self._allowance = FIRST_ALLOWANCE + ALLOWANCE_PER_LITERAL * ground.scope.task.size
+        self.count = 0
+        self.weights = {
+            wish: model.penalty(model.preferences[wish[0]].name) or Fraction(1)
+            for wish in (ground.literals if ground else counted_wishes(model))
+        }
+        """Where the metric is no sum, they count alike."""
+
+    def load_search(self) -> Engine:
+        """From then on the compiled search makes the tries, with none of a portfolio's delays."""
+        request = self._context.request
+        if self._ground and request.engine in ("auto", "search") and not request.encoding:
+            yield SEARCH_DELAY
+            from satplan.engines.compilation import compiling
+
+            yield from compiling(optimal=False, numeric=bool(self._ground.scope.task.numbers))
+            self._searches = request.horizon is None
+            self._undecided.clear()
+
+    def next_round(self) -> None:
+        if self._undecided:
+            self._allowance *= GROWTH
+            self._undecided.clear()
+
+    def pays(self, old: Plan, new: Plan, gained: list[Wish]) -> bool:
+        """Whether it gains those goals, and they are worth what its actions cost more."""
+
+        def effort(plan: Plan) -> Fraction:
+            return Score.of(plan).cost - sum(self.weights.get(wish, 0) for wish in plan.unmet)
+
+        worth = sum(self.weights[wish] for wish in gained if wish in old.unmet)
+        is_worth = self._model.metric is not None or effort(new) - effort(old) <= worth
+        return is_worth and new.unmet.isdisjoint(gained)
+
+    def plan_for(self, wishes: frozenset[Wish]) -> Generator[float, None, Plan | None]:
+        """The best that is found within the allowance. It is reported too."""
+        failed = (*self._refuted, *self._undecided)
+        if wishes in self._known or any(map(wishes.issuperset, failed)):
+            return self._known.get(wishes)
+        self.count += 1
+        context = self._context
+        request = replace(context.request, optimize=self._measure, jobs=1)
+        inner = inner_context(context, self._task(wishes), request)
+        inner.lane, inner.grounded = 0, self._ground.with_goals(wishes) if self._ground else None
+        yield TRY_PRICE + PRICE_PER_LITERAL * (inner.grounded.task.size if inner.grounded else 0)
+        engines = run(inner)
+        finding = _search(inner) if self._searches else engines
+        yield from until(lambda: inner.plan, limited(finding, self._allowance))
+        if inner.plan and self._measure:
+            yield from limited(engines, 2 * self._allowance)
+        if inner.plan and (plan := led_back(context, self._plain, inner.plan)):
+            context.report(self._known.setdefault(wishes, plan))
+            yield PRICE_PER_ACTION * len(plan.actions)
+        elif inner.ledger.refuted:
+            self._refuted.append(wishes)
+        else:
+            self._undecided.add(wishes)
+        return self._known.get(wishes)
+
+    @property
+    def _measure(self) -> Measure | None:
+        """What is worth a moment's work once a set has a plan."""
+        plain = self._plain.model
+        is_priced = plain.general_cost and any(action.cost != FREE for action in plain.actions)
+        return "cost" if is_priced and not plain.temporal else None
+
+    def _task(self, wishes: frozenset[Wish]) -> Model:
+        """With them as goals, unless the ground task has those."""
+        model, goals = self._plain.model, []
+        for place, objects in () if self._ground else sorted(wishes):
+            preference = self._model.preferences[place]
+            names = (name for name, _ in preference.parameters)
+            goals.append(substituted(wanted(preference), dict(zip(names, objects, strict=True))))
+        return replace(model, goal=all_of([model.goal, *goals])) if goals else model
+
+
+def _search(context: Context) -> Engine:
+    from satplan.statespace.gbfs import gbfs
+
+    assert context.grounded
+    try:
+        context.scope = context.grounded.pruned()
+    except Unsolvable as proof:
+        context.conclude(Verdict("unsolvable", str(proof)))
+        return
+    with suppress(Rounded):
+        if (plan := (yield from watched(context, gbfs(context.scope), "actions", 1))) is not None:
+            context.offer(plan, "search")
