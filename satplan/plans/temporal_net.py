@@ -311,6 +311,9 @@ def _ends(events: Sequence[Event]) -> dict[int, int]:
     running: defaultdict[Step, deque[int]] = defaultdict(deque)
     for place, (kind, step, duration) in enumerate(events):
         if kind == "end":
+            if not running[step]:
+                # A relaxation's plan may end an action more often than it starts it.
+                raise InvalidPlan(None, None, "a start for each end")
             alike = (start for start in running[step] if duration in (None, events[start].duration))
             running[step].remove(start := next(alike, running[step][0]))
             ends[start] = place

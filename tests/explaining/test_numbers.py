@@ -88,7 +88,7 @@ def check_fixes(truth, found, horizon=None):
         if fix.kind == "set":
             mended = changed(truth, values={each.term: each.new for each in fix.values})
             assert mended.cost(fix.plan.actions) == fix.plan.cost
-            term, old, new, unit = fix.values[0]
+            term, old, new, unit, _ = fix.values[0]
             amounts = range(int(abs(new - old) / unit)) if fix.smallest else ()
             for amount, way in product([*amounts[:6], *amounts[6:][-3:]], (1, -1)):
                 assert not has_plan(

@@ -208,3 +208,9 @@ def val_takes(folder, texts, lines):
     for file, text in zip(files, texts, strict=True):
         file.write_text(text)
     return val_accepts(os.environ["SATPLAN_VAL"], files, lines)
+
+
+def test_an_end_without_a_start_is_no_plan():
+    model = satplan.parse(ROVERS, TWO)
+    order = events(model, "drill r2 base")
+    assert checked_events(model, [*order, order[-1]], "given") is None

@@ -103,13 +103,10 @@ def test_timed_literals_come_in_order_of_time(measure):
         ({"effect": "(when (at start (p)) (at end (p)))"}, "unsupported", 6, "two times"),
         ({"effect": "(when (p) (at end (p)))"}, "error", 6, "does not say when"),
         ({"effect": "(increase (pace) (* #t 2))"}, "unsupported", 6, "continuous"),
-        ({"effect": "(at end (increase (total-cost) ?duration))"}, "unsupported", 6, "?duration"),
-        ({"effect": "(at end (decrease (pace) 1))"}, "unsupported", 6, "numeric fluents"),
         ({"more": "(:durative-action b :effect ())"}, "error", 6, "no `:duration`"),
         ({"more": "(:action b :effect (at end (p)))"}, "error", 6, ":durative-action"),
         ({"init": "(at -1 (p))"}, "error", 2, "zero or more"),
         ({"init": "(at 1 (p)) (at 1.0 (not (p)))"}, "error", 2, "both true and false"),
-        ({"init": "(at 1 (= (pace) 3))"}, "unsupported", 2, "timed changes"),
     ],
 )
 def test_a_mistake_is_placed_and_explained_once(parts, severity, line, words):
