@@ -10,7 +10,7 @@ from satplan.api.procedural_net import ProceduralNet
 from satplan.api.solving import solve
 from satplan.engines.ledger import Contradiction
 from satplan.engines.result import Result
-from satplan.model.lifted import Model, Step
+from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
 from satplan.plans.conflicts import Span
@@ -18,6 +18,7 @@ from satplan.plans.deordering import has_crowds_of_repeats
 from satplan.plans.reordering import Optimality, Proof, ordering_terms
 from satplan.plans.replay import Trace, replay
 from satplan.plans.schedule import Schedule, best_net
+from satplan.plans.simulation import Simulation, timed_steps
 from satplan.plans.validation import Findings, WrittenPlan
 from satplan.readers import collector_paused
 from satplan.render.findings import findings_data, findings_text
@@ -27,6 +28,7 @@ from satplan.runtime.supervisor import confined, run_anytime
 from satplan.semantics.expressions import ticks
 from satplan.semantics.interference import fact_accesses
 from satplan.transforms.restrictions import with_just
+from satplan.transforms.soft_goals import without_preferences
 
 TIME_LIMIT = 10.0
 """Seconds. Re-ordering is NP-hard, so it always has a limit."""
@@ -92,15 +94,20 @@ def _replanned(task: Model | TaskText, given: Schedule, time_limit: float) -> Pr
         return after(run, ProceduralNet.of(best, effort))
 
     try:
-        own = confined(partial(_own_task, task, given.instances))
+        own = confined(partial(_own_task, task, given))
         run = solve(own, optimize="makespan", time_limit=time_limit)
     except Interrupted as stop:
         raise Interrupted(stop.result, net_after(stop.result)) from None
     return net_after(run)
 
 
-def _own_task(task: Model | TaskText, steps: tuple[Step, ...]) -> Model:
-    return with_just(model_of(task), steps).model
+def _own_task(task: Model | TaskText, given: Schedule) -> Model:
+    """The preferences that the plan meets become hard."""
+    if (model := model_of(task)).preferences:
+        trace = Simulation(model, timed_steps(given.instances, given)).checked()
+        met = (course.ground for course in trace.kept if course.wish)
+        model = replace(without_preferences(model).model, constraints=(*model.constraints, *met))
+    return with_just(model, given.instances).model
 
 
 def after(run: Result, net: ProceduralNet) -> ProceduralNet:

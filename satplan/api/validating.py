@@ -71,9 +71,10 @@ def fixes(plan: Source, model: Model) -> Iterator[ProceduralNet | Literal["impos
                 yield ProceduralNet.of(best := schedule)
         return
     readings, holds, decided = written.linearisation()
-    if holds and model.constraints and not _holds(model, readings):
-        # The search knows nothing of constraints.
-        readings = list(enumerate(timed.step for timed in written.steps))
+    if holds and "constraints" in model.features:
+        # The search knows nothing of them, so the written order comes first.
+        if _holds(model, as_written := list(enumerate(timed.step for timed in written.steps))):
+            readings = as_written
         holds, decided = _holds(model, readings), False
     if holds:
         order = [line for line, _ in readings]

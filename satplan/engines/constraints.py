@@ -12,8 +12,7 @@ from satplan.model.numeric import TOTAL_TIME, function_terms
 from satplan.model.request import Request, lane_count
 from satplan.plans.plan import Plan
 from satplan.plans.replay import InvalidPlan
-from satplan.semantics.actions import Interpreter
-from satplan.semantics.trajectory import Trajectory
+from satplan.semantics.trajectory import at_the_start
 from satplan.transforms.constraints import with_exact_constraints, with_monitors
 from satplan.transforms.soft_goals import without_preferences
 
@@ -83,7 +82,6 @@ def _solve(context: Context, model: Model, request: Request, is_relaxed: bool) -
 
 def _check_start(model: Model) -> None:
     """Raises `Unsolvable` if the initial state breaks a hard constraint for good."""
-    start = Interpreter(hard := replace(model, preferences=()))
-    for breach in Trajectory(hard, start.queries, start.state).breaches():
+    for breach in at_the_start(model).breaches():
         if breach.is_for_good:
             raise Unsolvable(f"the initial state breaks the constraint {breach.course.show(model)}")

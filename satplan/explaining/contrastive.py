@@ -44,6 +44,7 @@ def given_plan(model: Model, source: Source) -> Plan:
     if findings.failure:
         at, fact = findings.failure[:2]
         fault = f"{at.action if at else 'the goal'} needs {fact}"
+        fault = f"it breaks the constraint {fact}" if findings.failure.broken else fault
     message, hint = f"the plan does not hold: {fault}", "`satplan validate` says more"
     raise InputError.saying(message, hint, source.name, at.line if at else None)
 
@@ -58,6 +59,7 @@ def purposes(model: Model, plan: Plan, call: Atom) -> Iterator[Purpose]:
         if flaw := run.flaw:
             who = model.show_step(others[flaw.at.owner].step) if flaw.at else "the goal"
             failure = f"{who} lacks {flaw.fact}"
+            failure = f"the constraint {flaw.fact} is broken" if flaw.broken else failure
         elif run.trace and (run.trace.cost - plan.cost) * (-1 if plan.maximizes else 1) > 0:
             values = show_number(run.trace.cost), show_number(plan.cost)
             failure = "the metric is {} instead of {}".format(*values)

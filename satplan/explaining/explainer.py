@@ -14,12 +14,12 @@ from satplan.explaining.contrastive import alternatives, given_plan, purposes, r
 from satplan.explaining.excuses import ExcuseSearch
 from satplan.explaining.explanation import Explanation, Fix, LeastHorizon, Question
 from satplan.explaining.initial_values import ValueSearch
-from satplan.explaining.oracle import Oracle, is_refuted
+from satplan.explaining.oracle import ConstraintOracle, Oracle, is_refuted
 from satplan.explaining.root_causes import RootCauses
 from satplan.explaining.temporal_relaxation import timing_fixes
 from satplan.model.formulas import Formula
 from satplan.model.lifted import Model
-from satplan.model.request import Request
+from satplan.model.request import Measure, Request
 from satplan.plans.plan import Plan
 
 MAIN_SHARE = 0.4
@@ -56,7 +56,10 @@ def explanations(question: Question, model: Model) -> Iterator[Explanation]:
         yield from answers(given_plan(model, question.plan))
         return
     try:
-        outcome = solve_inline(model, Request(horizon=question.horizon), allowance)
+        measure: Measure | None = "cost" if model.counted_preferences else None
+        outcome = solve_inline(
+            model, Request(horizon=question.horizon, optimize=measure), allowance
+        )
     except Contradiction as fault:
         yield Explanation("internal_error", plan=fault.plan)
         raise
@@ -88,7 +91,8 @@ def _verdict(horizon: int | None, model: Model, outcome: InlineResult) -> Explan
         return verdict(outcome.status, f"every plan has more parallel steps than {horizon}")
     if outcome.status == "unsolvable":
         # The proof may name the facts of a compilation.
-        return verdict(outcome.status, NO_STATE if model.temporal else outcome.reason)
+        is_raw = model.temporal and not model.constraints
+        return verdict(outcome.status, NO_STATE if is_raw else outcome.reason)
     if model.truncated:
         return verdict("gave_up", "no plan was found whose terms are within the nesting limit")
     if outcome.reason:
@@ -108,6 +112,14 @@ class _Diagnosis:
         self._oracle = self._bounded = Oracle(model, question.horizon, allowance)
         if found.status == "unsolvable" and question.horizon is not None:
             self._oracle = Oracle(model, None, allowance)
+        self._goals, self._finding, self._dropping = self._causes.goals, self._oracle, self._bounded
+        """What may conflict, and the oracles for sets of that."""
+        if model.constraints:
+            self._finding = self._dropping = constrained = ConstraintOracle(self._oracle)
+            if self._bounded is not self._oracle:
+                self._dropping = ConstraintOracle(self._bounded)
+            self._goals = [*self._goals, *constrained.constraints]
+            self._found = replace(found, constraints=self._shown(list(constrained.constraints)))
         self._conflicts = [[goal] for goal in self._causes.unreachable]
         self._fixes: dict[str, tuple[Fix, ...]] = dict.fromkeys(FIX_KINDS, ())
 
@@ -122,7 +134,7 @@ class _Diagnosis:
         yield from islice(early, 1 if self._proven or temporal else None)
         if self._proven and not goals:
             yield from self._conflict()
-        self._fixes["drop"] = fewest_to_drop(self._bounded, causes.goals, self._conflicts)
+        self._fixes["drop"] = fewest_to_drop(self._dropping, self._goals, self._conflicts)
         yield self._update()
         yield from early
         # Where only the horizon may be at fault, nothing says that a fact is missing.
@@ -149,16 +161,23 @@ class _Diagnosis:
     def _conflict(self) -> Iterator[Explanation]:
         mutexes = GoalMutexes(self._model, self._causes.reach.scope)
         clashes = mutexes.clashes(self._causes.goals)
-        goals, minimal = minimal_unsolvable(self._oracle, next(iter(clashes), self._causes.goals))
+        goals, minimal = minimal_unsolvable(self._finding, next(iter(clashes), self._goals))
         self._conflicts += [goals, *clashes]
         yield self._update(conflicting_goals=self._shown(goals), conflict_minimal=minimal)
-        if self._found.status == "unsolvable" and not self._found.timing_only:
+        are_goals = {*goals} <= {*self._causes.goals}
+        if self._found.status == "unsolvable" and are_goals and not self._found.timing_only:
             group = mutexes.group(goals)
             yield self._update(invariant=self._shown(group), reason=NO_STATE)
-            yield self._update(shortage=shortage(self._oracle, goals, renewable_too=not group))
+            yield self._update(shortage=shortage(self._finding, goals, renewable_too=not group))
 
     def _update(self, **findings: Any) -> Explanation:
-        self._found = replace(self._found, fixes=sum(self._fixes.values(), ()), **findings)
+        fixes = sum(self._fixes.values(), ())
+        if self._model.constraints:
+            # The other searches take more of a fact or a number to do no harm.
+            fixes = tuple(
+                fix._replace(smallest=fix.smallest and fix.kind == "drop") for fix in fixes
+            )
+        self._found = replace(self._found, fixes=fixes, **findings)
         return self._found
 
     def _shown(self, goals: list[Formula]) -> tuple[str, ...]:

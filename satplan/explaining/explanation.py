@@ -136,6 +136,8 @@ class Explanation:
     chain: Chain | None = None
     conflicting_goals: tuple[str, ...] = ()
     """Proven never to hold together, or not within the horizon if that is the status."""
+    constraints: tuple[str, ...] = ()
+    """The instances of the task's hard constraints. They conflict and are dropped as goals are."""
     conflict_minimal: bool = False
     """Whether any fewer of them were shown to have a plan."""
     invariant: tuple[str, ...] = ()

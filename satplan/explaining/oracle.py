@@ -5,9 +5,11 @@ from dataclasses import replace
 
 from satplan.analysis.wording import metric_need
 from satplan.engines.inline import InlineResult, solve_inline
+from satplan.model.constraints import Constraint
 from satplan.model.formulas import And, Atom, Formula, conjuncts
 from satplan.model.lifted import Model
 from satplan.model.request import Request
+from satplan.semantics.trajectory import at_the_start
 
 QUICK_SHARE = 0.25
 """A guess's share of the allowance, so that a hard wrong one leaves time for the right one."""
@@ -38,6 +40,22 @@ class Oracle:
         if self._for_metric.issubset(listed):
             return model
         return replace(model, metric=None, maximizes=False, general_cost=False)
+
+
+class ConstraintOracle(Oracle):
+    """One for which the instances of the hard constraints are goals too, and may be left out."""
+
+    def __init__(self, other: Oracle) -> None:
+        super().__init__(model := other.model, other.horizon, other.allowance)
+        self.constraints: dict[Formula, Constraint] = {
+            course.stand_in(model): course.ground for course in at_the_start(model).courses
+        }
+
+    def task_for(self, goals: Iterable[Formula]) -> Model:
+        listed = list(goals)
+        kept = tuple(self.constraints[each] for each in listed if each in self.constraints)
+        model = super().task_for(each for each in listed if each not in self.constraints)
+        return model if len(kept) == len(self.constraints) else replace(model, constraints=kept)
 
 
 def extended(model: Model, facts: Iterable[Atom]) -> Model:

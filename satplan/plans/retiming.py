@@ -42,9 +42,9 @@ def rescheduled(
     """The net of the same events at their earliest times, if that is a valid plan.
 
     They keep their order, unless one is given. Another `model` may differ in durations, and in the
-    times of its moments. If neither is given, the net meets the preferences that the plan does.
+    times of its moments. Otherwise the net meets the preferences that the plan does.
     """
-    as_planned = planned.trace if model is None and order is None else None
+    as_planned = planned.trace if model is None else None
     model, order = model or planned.model, linearised(planned) if order is None else order
     instants = [planned.instants[place] for place in order]
     events = list(map(planned.event, instants))

@@ -184,6 +184,12 @@ class WrittenPlan:
             one, other, fact = run.instants[first], run.instants[second], self.model.show(atom)
             time = max(one.time, other.time)
             conflicts.append(Conflict(time, located(one), located(other), fact, kind))
+        if (
+            self.model.constraints
+            and self.form != "ordered"
+            and not (failure or conflicts or temporal)
+        ):
+            failure = self._in_reverse()
         gap = run.least_gap() if temporal else None
         return Findings(
             self.form,
@@ -220,6 +226,18 @@ class WrittenPlan:
         # The net of a parallel plan takes no more steps than the plan.
         most_steps = len(set(self.spans)) if self.form == "parallel" else None
         return best_net(self.model, trace, self.durations, most_steps)
+
+    def _in_reverse(self) -> Flaw[Location] | None:
+        """The constraint that breaks if actions that start together run the other way round."""
+        order = sorted(
+            self._known,
+            key=lambda at: (self.spans[at].begin, self.spans[at].end > self.spans[at].begin, -at),
+        )
+        flaw = Simulation(self.model, self._timed({at: self._known[at] for at in order})).flaw
+        if flaw is None or flaw.broken is None:
+            return None
+        why = f"{flaw.broken}, if the actions that start together run in reverse order"
+        return Flaw(self._line(order[flaw.at.owner]) if flaw.at else None, flaw.fact, broken=why)
 
     def _gaps(self) -> Iterator[int]:
         yield GAP

@@ -26,7 +26,7 @@ from satplan.render.reports import (
     plan_data,
     timed_plan_data,
 )
-from satplan.render.text import listed_actions, numbered, plan_size
+from satplan.render.text import listed_actions, numbered, plan_size, violation_lines
 
 MAX_LISTED = 8
 
@@ -41,6 +41,7 @@ def explanation_text(found: Explanation) -> str:
         _alternative_lines(found, found.alternative) if found.alternative else [],
     ]
     if found.plan and not (found.purposes or found.alternative):
+        parts[0] += violation_lines(found.plan.violations)
         parts.append(listed_actions(found.plan))
         parts.append(["Ask about it with --why ACTION or --why-not ACTION."])
     if limit := found.stopped:
@@ -91,6 +92,8 @@ def _obstacle_lines(found: Explanation) -> list[str]:
     if not (goals := found.conflicting_goals):
         return []
     subject = "This goal cannot be reached" if len(goals) == 1 else "These cannot hold together"
+    if len(goals) == 1 and goals[0] in found.constraints:
+        subject = "This constraint cannot be kept"
     if found.status == "no_plan_within_horizon":
         subject += f" within {counted(found.horizon or 0, 'step')}"
     elif found.timing_only:
@@ -122,7 +125,12 @@ def _horizon_lines(found: Explanation) -> list[str]:
 def _fix_parts(found: Explanation) -> list[list[str]]:
     if not found.fixes:
         return [["No fix was found."]] if found.conflicting_goals else []
-    parts = [["Fixes, each checked by solving:", *numbered(list(map(_fix_line, found.fixes)))]]
+    parts = [
+        [
+            "Fixes, each checked by solving:",
+            *numbered([_fix_line(f, found.constraints) for f in found.fixes]),
+        ]
+    ]
     kinds = [fix.kind for fix in found.fixes]
     for at, fix in enumerate(found.fixes):
         if at == kinds.index(fix.kind) and fix.plan.actions:
@@ -130,10 +138,16 @@ def _fix_parts(found: Explanation) -> list[list[str]]:
     return parts
 
 
-def _fix_line(fix: Fix) -> str:
+def _fix_line(fix: Fix, constraints: Sequence[str]) -> str:
     change = f"Add {', '.join(fix.items)} to the initial state"
     if fix.kind == "drop":
-        change = f"Drop the goal{'s' * (len(fix.items) > 1)} {_listed(fix.items)}"
+        kinds: dict[str, list[str]] = {}
+        for item in fix.items:
+            kinds.setdefault("constraint" if item in constraints else "goal", []).append(item)
+        dropped = (
+            f"the {kind}{'s' * (len(items) > 1)} {_listed(items)}" for kind, items in kinds.items()
+        )
+        change = f"Drop {', and '.join(dropped)}"
     elif fix.kind == "retime":
         change = f"Let {', and '.join(map(_retiming_words, fix.retimings))}"
     elif fix.kind == "set":
@@ -240,6 +254,7 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
         **(plan_data(found.plan) if found.plan else {}),
         "unreachable_goals": list(found.unreachable_goals),
         "conflicting_goals": list(found.conflicting_goals),
+        **_constraints_data(found),
         "conflict_minimal": found.conflict_minimal,
         **({"least_horizon": len(least.plan.steps)} if least and least.proven else {}),
         **({"sufficient_horizon": len(least.plan.steps)} if least else {}),
@@ -251,6 +266,12 @@ def explanation_data(found: Explanation) -> dict[str, Any]:
 
 def _chain_data(chain: Chain) -> dict[str, Any]:
     return {name: value for name, value in plain(chain).items() if value or name != "ranges"}
+
+
+def _constraints_data(found: Explanation) -> dict[str, Any]:
+    """Which of the conflicting goals are constraints."""
+    among = [goal for goal in found.conflicting_goals if goal in found.constraints]
+    return {"conflicting_constraints": among} if found.constraints else {}
 
 
 def _fix_data(fix: Fix) -> dict[str, Any]:

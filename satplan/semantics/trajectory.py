@@ -6,6 +6,7 @@ so an instance of a constraint is tested again only when a fact that it mentions
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from itertools import product
 from math import inf
@@ -21,10 +22,12 @@ from satplan.model.formulas import (
     Signature,
     is_variable,
     occurrences,
+    substituted,
 )
 from satplan.model.lifted import Model
 from satplan.model.numeric import show_number
 from satplan.semantics.queries import Binding, Objects, Positions, Queries, Test, World
+from satplan.semantics.state import State
 from satplan.semantics.statics import Statics
 from satplan.semantics.support import show_formula
 
@@ -55,11 +58,21 @@ class Course(NamedTuple):
         """Where its first operand first holds."""
         return next((turn for turn in self.turns if turn.values[0]), None)
 
+    @property
+    def ground(self) -> Constraint:
+        """The instance as a constraint of its own."""
+        operands = tuple(substituted(each, self.binding) for each in self.constraint.operands)
+        return self.constraint._replace(operands=operands, parameters=())
+
     def show(self, model: Model) -> str:
+        return model.show(self.stand_in(model))
+
+    def stand_in(self, model: Model) -> Atom:
+        """An atom that is shown as the instance is written."""
         modality, operands, _, deadline = self.constraint
         words = [show_formula(model, operand, self.binding) for operand in operands]
         time = [show_number(deadline)] * (modality == "within")
-        return model.show(Atom(modality, (*time, *words)))
+        return Atom(modality, (*time, *words))
 
     def breach(self, times: Sequence[Fraction | int]) -> "Breach | None":
         """Given the time of each state."""
@@ -225,6 +238,12 @@ class Trajectory:
             for at in added:
                 key = tuple(map(self.courses[at].binding.get, known.values(), known.values()))
                 watchers.setdefault(key, []).append(at)
+
+
+def at_the_start(model: Model) -> Trajectory:
+    """That of the hard constraints, before any action."""
+    queries = Queries(model)
+    return Trajectory(replace(model, preferences=()), queries, State(model, queries))
 
 
 def violation_counts(model: Model, unmet: Iterable[Wish]) -> dict[str, int]:

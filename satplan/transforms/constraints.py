@@ -15,7 +15,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count, groupby
-from math import floor
+from math import floor, prod
 from typing import NamedTuple
 
 from satplan.model.constraints import Constraint, Preference
@@ -214,7 +214,7 @@ class _Builder:
             at_end = self._observed(watch)
         else:
             at_end = self._tested(watch)
-        if parameters:
+        if self._is_partial(watch):
             self.facts += map(watch.fact("open").bind, instances)
             at_end = Or((Not(watch.fact("open")), at_end))
         whole = for_all(watch.parameters[len(outer) :], at_end)
@@ -229,6 +229,12 @@ class _Builder:
                 effects = (*rest.end_effects, *end.notes)
                 rest = rest._replace(end_condition=condition, end_effects=effects)
             yield action.extended(start.needs, [*start.notes, *counting])._replace(durative=rest)
+
+    def _is_partial(self, watch: _Watch) -> bool:
+        """Whether static facts settle some of its instances, so that others have to be marked."""
+        return len(watch.instances) < prod(
+            len(self._model.types[at.type]) for at in watch.parameters
+        )
 
     def _guarded(self, watch: _Watch, literal: Atom | Not) -> Formula:
         """For a literal that must always hold. No action has to read anything more."""
@@ -259,7 +265,7 @@ class _Builder:
         modality, (formula,), _, deadline = watch.constraint
         seen, in_time = watch.fact("seen"), Atom(f"in time for {deadline}")
         self._note_start(watch, [_note(seen, formula)])
-        needs = [formula, *[watch.fact("open")] * bool(watch.parameters)]
+        needs = [formula, *[watch.fact("open")] * self._is_partial(watch)]
         if modality == "within":
             needs.append(in_time)
             if deadline not in self._deadlines:
@@ -269,7 +275,7 @@ class _Builder:
                 self.facts.append(in_time)
         observer = Action(watch.fact("observe"), watch.parameters, all_of(needs), (_note(seen),))
         self.observers.append(observer._replace(cost=FREE))
-        return seen if modality == "within" else Or((seen, formula))
+        return seen
 
     def _tested(self, watch: _Watch) -> Formula:
         """For any constraint: each writer tests the state that it starts from."""
