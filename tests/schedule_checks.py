@@ -1,6 +1,9 @@
 """Holds what satplan says of a task with time or constraints against what the oracle finds."""
 
 from collections import Counter, deque
+from contextlib import suppress
+from dataclasses import replace
+from fractions import Fraction
 from math import inf
 from random import Random
 
@@ -12,6 +15,7 @@ from satplan.engines.interleaving import limited
 from satplan.engines.portfolio import run
 from satplan.model.request import Request
 from satplan.model.source import Source
+from satplan.plans.plan import checked_net
 from satplan.plans.validation import WrittenPlan
 
 AMPLE, BRIEF = 5_000_000, 800_000
@@ -77,6 +81,40 @@ def check_plan(truth, plan):
         assert verdict, f"an invalid plan\n{plan_text(rows)}"
         _check_measures(verdict, plan, rows)
         assert not truth.temporal or plan.schedule.makespan == verdict.makespan
+
+
+def check_net(truth, plan, tries=6):
+    """At random times or in random orders that its net allows, a plan keeps what it meets."""
+    rng, net = Random(0), plan.schedule
+    for _ in range(tries):
+        later = [
+            one._replace(release=one.release + Fraction(rng.choice([0, 0, 1, 99, 100, 350]), 100))
+            for one in net.actions
+        ]
+        starts = [times.earliest for times in replace(net, actions=tuple(later)).times]
+        timed = sorted(zip(starts, range(len(starts)), later, strict=True))
+        if any(one.deadline is not None and start > one.deadline for start, _, one in timed):
+            continue
+        rows = in_turn(one.name for _, _, one in timed)
+        if truth.temporal:
+            rows = [
+                (one.name, start, one.duration if truth.is_durative(one.name) else None)
+                for start, _, one in timed
+            ]
+        verdict = truth.judge(rows)
+        assert verdict, f"the net allows an invalid plan\n{plan_text(rows)}"
+        assert Counter(verdict.violated) <= Counter(plan.violations), plan_text(rows)
+
+
+def check_nets_of_written_plans(truth, count=10):
+    model = satplan.parse(*truth.texts)
+    for rows in random_plans(truth, Random(1), count):
+        if verdict := truth.judge(rows):
+            text = plan_text(rows) if truth.temporal else "\n".join(name for name, _, _ in rows)
+            with suppress(satplan.InputError):
+                plan = checked_net(model, WrittenPlan(model, Source("plan", text)).net(), "given")
+                assert Counter(plan.violations) <= Counter(verdict.violated), text
+                check_net(truth, plan)
 
 
 def check_validation(truth, count=10):

@@ -24,6 +24,8 @@ RELAXATION_DELAY = 2_000
 def monitored(context: Context) -> Engine:
     """Plans, and whatever proofs the monitors keep true."""
     model = context.model
+    if context.request.search and model.preferences:
+        raise model.refusal("soft goals", f"--search {context.request.search}", "leave it out")
     _check_start(model)
     request = replace(context.request, jobs=lane_count(context.request))
     yield from _solve(context, _in_question(context), request, is_relaxed=False)

@@ -22,10 +22,13 @@ def test_validate_agrees_on_verdicts_costs_and_violations(family, seed):
     checks.check_validation(truth_of(family, seed, CONSTRAINTS[(1 + seed) % 4]))
 
 
-@seeds(3)
+@seeds(2)
 @pytest.mark.parametrize("family", FAMILIES)
 def test_plans_and_proofs_hold_under_constraints(family, seed):
-    checks.solved(truth_of(family, seed, CONSTRAINTS[1 + seed % 3]), optimize="cost")
+    truth = truth_of(family, seed, CONSTRAINTS[1 + seed % 3])
+    if plan := checks.solved(truth, optimize="cost").plan:
+        checks.check_net(truth, plan)
+    checks.check_nets_of_written_plans(truth)
 
 
 @seeds(3)
