@@ -46,7 +46,7 @@ class Compression:
 
     def __init__(self, source: Model, split: frozenset[int] = frozenset()) -> None:
         self.source = source
-        self._runs = runs = with_longest_runs(without_preferences(source))
+        self._runs = runs = with_longest_runs(without_preferences(source).model)
         self.written = runs.model
         """The source, with a copy of each action that may choose to take its longest."""
         split = frozenset(at for at, (own, _) in enumerate(runs.origins) if own in split)
