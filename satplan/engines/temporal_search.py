@@ -3,7 +3,7 @@
 from collections.abc import Generator
 from functools import cache, cached_property
 
-from satplan.analysis.scope import Unsolvable
+from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import limited
 from satplan.engines.search import MAX_STATE_BYTES
@@ -30,7 +30,7 @@ MICROSECONDS_PER_MOMENT, MOST_MOMENTS = 1_000, 1_000
 has a time for each, so past this many there is no room for one path to the goal."""
 MOST_ORDERED_MOMENTS = 50
 """In the classical relaxation. A chain of more makes SAT unroll as many steps, in vain."""
-MICROSECONDS_PER_TIMED_EVENT = 300
+MICROSECONDS_PER_LITERAL, MICROSECONDS_PER_TIMED_EVENT = 10, 300
 BRIEF_PROOF = 30_000
 """Microseconds that settle a small task whose times cannot be met."""
 RUN_LIMITS = 2, 3, 4, 6, 8, 12, 16, 32
@@ -83,9 +83,13 @@ def starting(context: Context) -> Generator[float, None, bool]:
 
 
 def untimed(context: Context) -> Generator[float, None, Model | None]:
-    """Charges for grounding the classical relaxation, and ends with that."""
-    yield TEMPORAL_START_PRICE + MICROSECONDS_PER_TIMED_EVENT * len(context.model.timed_literals)
-    return context.once(Compilations).untimed
+    """Ends with the classical relaxation, if it is worth solving. Raises `Unsolvable`."""
+    yield TEMPORAL_START_PRICE + MICROSECONDS_PER_LITERAL * len(context.model.timed_literals)
+    forms = context.once(Compilations)
+    if forms.untimed and len(forms.snaps.moments) > MOST_MOMENTS:
+        Scope.of(forms.untimed).pruned()
+        return None
+    return forms.untimed
 
 
 def greedy(context: Context) -> Engine:
