@@ -35,7 +35,7 @@ BRIEF_PROOF = 30_000
 """Microseconds that settle a small task whose times cannot be met."""
 RUN_LIMITS = 2, 3, 4, 6, 8, 12, 16, 32
 """The runs of one action that a proof follows at once. It tries each limit in turn."""
-GREEDY_PATIENCE, PROOF_PATIENCE = 500_000, 3_000_000
+GREEDY_PATIENCE, PROOF_PATIENCE = 300_000, 4_000_000
 """Microseconds for actions that overlap themselves. There may be no end to them."""
 
 
@@ -156,10 +156,10 @@ def _exhaustion(context: Context) -> Engine:
     """Follows more runs of an action whenever it meets a goal or a limit that leaves a doubt."""
     context.announce("searching events in time")
     forms = context.once(Compilations)
-    task = forms.all_split(forms.relaxed)
+    task, patience = forms.all_split(forms.relaxed), float(PROOF_PATIENCE)
     for most_runs in RUN_LIMITS:
         space = SnapStateSpace(task, 0, hurried=False, most_runs=most_runs, crowds=True)
-        search, hope = temporal_gbfs(space, PROOF_PATIENCE), False
+        search, hope = temporal_gbfs(space, patience), False
         while not is_full(space):
             try:
                 node = next(search)
@@ -175,3 +175,4 @@ def _exhaustion(context: Context) -> Engine:
                 break
         else:
             return
+        patience -= space.progression.work

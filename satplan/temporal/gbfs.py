@@ -23,8 +23,8 @@ _Entry = tuple[int, bool, int, int, Node, Move]
 def temporal_gbfs(space: SnapStateSpace, patience: float) -> Generator[Node | None, None, bool]:
     """Yields the goals and the cut nodes, and pauses with None after each state.
 
-    Ends with whether it saw them all. It gives up after `patience` microseconds in which every new
-    state had an action overlap itself, and none seemed nearer the goal.
+    Ends with whether it saw them all. It gives up after `patience` microseconds in which an action
+    overlapped itself on the way to every new state, and none seemed nearer the goal.
     """
     progression, relaxation = space.progression, space.task.scope.relaxation
     events, estimates = space.task.events, progression.estimates
@@ -44,7 +44,7 @@ def temporal_gbfs(space: SnapStateSpace, patience: float) -> Generator[Node | No
                 best, turns[1], headway = estimate, turns[1] - BOOST, progression.work
             if node.doubt == Doubt.CUT:
                 yield node
-            if not node.overlaps:
+            if not node.has_overlapped:
                 headway = progression.work
             hurried = node.moments < len(space.task.instants.moments)
             for move in () if node.doubt == Doubt.CUT else space.moves(node):

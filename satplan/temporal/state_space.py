@@ -81,6 +81,8 @@ class Node:
     doubt: Doubt = Doubt.NONE
     drift: int = 0
     """How often a crowd has changed numbers."""
+    has_overlapped: bool = False
+    """Whether an action overlapped itself on the way here."""
 
     @property
     def overlaps(self) -> int:
@@ -209,8 +211,9 @@ class SnapStateSpace:
         moments = node.moments + (first.kind == "literals")
         if frontier is None or self._is_late(frontier, runs, moments):
             return None
-        further, drift = Doubt.NONE, node.drift
+        further, drift, overlapped = Doubt.NONE, node.drift, node.has_overlapped
         if run and task.splits[run.step] in others:
+            overlapped = True
             frontier, runs, further = self._followed(frontier, runs, run)
         drift += bool((further or of_crowd) and (state ^ node.state) >> task.scope.task.fact_count)
         doubt = Doubt.CUT if drift > MOST_DRIFT else max(doubt, further)
@@ -218,7 +221,18 @@ class SnapStateSpace:
         spent = spent if self._kept is None else self._simulator.metric(state)
         timing = run and run.timing
         return Node(
-            state, frontier, runs, moments, action, timing, node, lapsed, spent, doubt, drift
+            state,
+            frontier,
+            runs,
+            moments,
+            action,
+            timing,
+            node,
+            lapsed,
+            spent,
+            doubt,
+            drift,
+            overlapped,
         )
 
     def visits(self, node: Node) -> int:
