@@ -79,7 +79,9 @@ def check_plan(truth, plan):
     for rows in runs:
         verdict = truth.judge(rows)
         assert verdict, f"an invalid plan\n{plan_text(rows)}"
-        _check_measures(verdict, plan, rows)
+        # Another order may meet a preference that the plan's own does not.
+        if rows is runs[0] or not Counter(verdict.violated) < Counter(plan.violations or {}):
+            _check_measures(verdict, plan, rows)
         assert not truth.temporal or plan.schedule.makespan == verdict.makespan
 
 
