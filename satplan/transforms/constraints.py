@@ -3,8 +3,9 @@
 What is left is a task with more goals, and with preferences on the last state alone. Only actions
 and events that write to the facts of an instance of a constraint have to do with it:
 
-- One that would undo a literal that must always hold is forbidden to.
-- Every other value of a formula is seen in the state before such a writer, or in the last state.
+- For `always` and `sometime-before`, one that may undo the formula needs its regression.
+  That takes basic facts which no timed literal changes.
+- Otherwise, every value of a formula is seen in the state before a writer, or in the last state.
   So a writer tests its state and notes what later tests need to know. The goal tests the last.
 - In a temporal task, a plain action of its own observes what must hold at some time. No writer has
   to wait for another, and a deadline is a timed literal.
@@ -14,11 +15,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import count, groupby
 from math import floor, prod
 from typing import NamedTuple
 
-from satplan.model.constraints import Constraint, Preference
+from satplan.model.constraints import Constraint, Modality, Preference
 from satplan.model.formulas import (
     EQUALITY,
     FALSE,
@@ -38,6 +40,7 @@ from satplan.model.formulas import (
     for_all,
     negation,
     occurrences,
+    rewritten,
     signed,
     substituted,
 )
@@ -115,18 +118,33 @@ def _time(literal: TimedLiteral) -> Fraction:
 
 
 def _is_exact(model: Model, constraint: Constraint, timing: bool) -> bool:
-    if constraint.modality == "at end" or _kept_literal(model, constraint):
+    modality, kept = constraint.modality, _kept(model, constraint)
+    is_literal = kept is not None and _sole_literal(model, kept) is not None
+    if modality == "at end" or (modality == "always" and is_literal):
         return True
-    return not timing and (not model.temporal or constraint.modality in ("sometime", "within"))
+    return not timing and (not model.temporal or is_literal or modality in ("sometime", "within"))
 
 
-def _kept_literal(model: Model, constraint: Constraint) -> Atom | Not | None:
-    """The basic literal that it asks always to hold, where static facts do not excuse it."""
-    formula = constraint.operands[0]
+def _kept(model: Model, constraint: Constraint) -> Formula | None:
+    """What it lets no action make false, or not yet, if that can be regressed through them."""
+    modality, (first, *_), _, _ = constraint
+    if modality not in ("always", "sometime-before"):
+        return None
+    changing = {at.atom.signature for at in occurrences(first) if not model.is_static(at.atom)}
+    timed = {literal.atom.signature for literal in model.timed_literals}
+    if modality == "always" and _sole_literal(model, first):
+        timed = set()
+    if not changing <= model.fluent - timed:
+        return None
+    return first if modality == "always" else negation(first)
+
+
+def _sole_literal(model: Model, formula: Formula) -> Atom | Not | None:
+    """The literal that it comes to, where static facts do not make it true."""
     choices = formula.parts if isinstance(formula, Or) else (formula,)
     match [part for part in choices if not all(model.is_static(o.atom) for o in occurrences(part))]:
-        case [Atom() | Not() as literal] if constraint.modality == "always":
-            return literal if signed(literal)[0].signature in model.fluent else None
+        case [Atom() | Not() as literal]:
+            return literal
     return None
 
 
@@ -155,9 +173,18 @@ class _Watch(NamedTuple):
 
     number: int
     constraint: Constraint
-    parameters: tuple[Parameter, ...]
     hard: bool
     instances: list[Binding]
+    """Those that static facts leave open."""
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return self.constraint.parameters
+
+    def on(self, number: int, modality: Modality, operand: Formula) -> "_Watch":
+        """One with the same instances, for a part of the work."""
+        part = Constraint(modality, (operand,), self.parameters)
+        return self._replace(number=number, constraint=part)
 
     def fact(self, stem: str, *more: str) -> Atom:
         """One about each of its instances."""
@@ -196,27 +223,15 @@ class _Builder:
 
     def monitored(self, constraint: Constraint, outer: Sequence[Parameter], hard: bool) -> Formula:
         """Adds a constraint's monitor, and gives what the last state then has to meet."""
-        number, parameters = next(self._numbers), (*outer, *constraint.parameters)
+        parameters = (*outer, *constraint.parameters)
         # No variable of the monitor may be one of an action's.
-        own = {name: f"{name}#{number}" for name, _ in parameters}
+        own = self._new_names(parameters)
         operands = tuple(self._fresh(substituted(each, own)) for each in constraint.operands)
-        constraint = constraint._replace(operands=operands)
-        parameters = _named(parameters, own)
-        instances = self._open.of(constraint._replace(parameters=parameters))
-        watch = _Watch(number, constraint, parameters, hard, instances)
-        if not instances:
+        constraint = constraint._replace(operands=operands, parameters=_named(parameters, own))
+        watch = _Watch(next(self._numbers), constraint, hard, self._open.of(constraint))
+        if not watch.instances:
             return TRUE
-        if constraint.modality == "at end":
-            at_end = constraint.operands[0]
-        elif literal := _kept_literal(self._model, constraint):
-            at_end = self._guarded(watch, literal)
-        elif self._model.temporal and constraint.modality in ("sometime", "within"):
-            at_end = self._observed(watch)
-        else:
-            at_end = self._tested(watch)
-        if self._is_partial(watch):
-            self.facts += map(watch.fact("open").bind, instances)
-            at_end = Or((Not(watch.fact("open")), at_end))
+        at_end = folded(Or, [negation(self._opened(watch)), self._at_end(watch)])
         whole = for_all(watch.parameters[len(outer) :], at_end)
         return self._fresh(substituted(whole, {own[name]: name for name, _ in outer}))
 
@@ -230,42 +245,65 @@ class _Builder:
                 rest = rest._replace(end_condition=condition, end_effects=effects)
             yield action.extended(start.needs, [*start.notes, *counting])._replace(durative=rest)
 
-    def _is_partial(self, watch: _Watch) -> bool:
-        """Whether static facts settle some of its instances, so that others have to be marked."""
-        return len(watch.instances) < prod(
-            len(self._model.types[at.type]) for at in watch.parameters
-        )
+    def _opened(self, watch: _Watch) -> Formula:
+        """What sets its instances apart from those that static facts settle."""
+        if len(watch.instances) == prod(len(self._model.types[at.type]) for at in watch.parameters):
+            return TRUE
+        self.facts += map(watch.fact("open").bind, watch.instances)
+        return watch.fact("open")
 
-    def _guarded(self, watch: _Watch, literal: Atom | Not) -> Formula:
-        """For a literal that must always hold. No action has to read anything more."""
-        (atom, positive), broken = signed(literal), watch.fact("broken")
-        holds = self._start.queries.test(watch.constraint.operands[0])
+    def _at_end(self, watch: _Watch) -> Formula:
+        modality, operands, _, _ = watch.constraint
+        if modality == "at end":
+            return operands[0]
+        if (kept := _kept(self._model, watch.constraint)) is not None:
+            excuse: Formula = FALSE
+            if modality == "sometime-before":
+                excuse = self._at_end(watch.on(next(self._numbers), "sometime", operands[1]))
+            return self._guarded(watch.on(watch.number, "always", kept), excuse)
+        if self._model.temporal and modality in ("sometime", "within"):
+            return self._observed(watch)
+        return self._tested(watch)
+
+    def _guarded(self, watch: _Watch, excuse: Formula) -> Formula:
+        """For a formula that must hold at first, and that no action may undo without the excuse."""
+        (kept,), broken = watch.constraint.operands, watch.fact("broken")
+        holds = self._start.queries.test(kept)
+        harmful = dict.fromkeys((atom.signature, not sign) for atom, sign, _ in occurrences(kept))
         for binding, facts in self._instances(watch):
             timed = (each for fact in facts for each in self._timed.get(fact, ()))
-            if not holds(self._start.state, dict(binding)) or any(
-                t.adds != positive for t in timed
-            ):
+            undone = any((each.atom.signature, each.adds) in harmful for each in timed)
+            if undone or not holds(self._start.state, dict(binding)):
                 self.facts.append(broken.bind(binding))
-        for snap, write in self._writers[atom.signature]:
-            if isinstance(write, Effect) and write.adds != positive:
-                # An add beats a delete.
-                adds = [e for e in snap.writes if positive and isinstance(e, Effect) and e.adds]
-                restored = [
-                    self._hits(e, write.atom) for e in adds if e.atom.signature == atom.signature
-                ]
-                harms = And((write.condition, *map(negation, restored)))
-                monitor = _Monitor(FALSE) if watch.hard else _Monitor(notes=(_note(broken),))
-                self._attach(
-                    snap, watch, monitor, write.parameters, _watched(watch, write[0]), harms
-                )
+        for signature, adds in harmful:
+            for snap, write in self._writers[signature]:
+                if not isinstance(write, Effect) or write.adds != adds:
+                    continue
+                if _sole_literal(self._model, kept):
+                    # It need read nothing more: only an add could outdo its delete.
+                    after = FALSE if adds else self._hits(snap, write.atom, True)
+                else:
+                    after = rewritten(kept, partial(self._regressed, snap))
+                safe = folded(Or, [after, excuse])
+                failing = _Monitor(notes=(_note(broken, negation(safe)),))
+                guards = _watched(watch, write.atom), write.condition
+                monitor = _Monitor(safe) if watch.hard else failing
+                self._attach(snap, watch, monitor, write.parameters, *guards)
         return Not(broken)
+
+    def _regressed(self, snap: _Snap, literal: Atom | Not) -> Formula:
+        """What must hold before the action, for the literal to hold after it."""
+        atom, positive = signed(literal)
+        stays = folded(And, [atom, negation(self._hits(snap, atom, False))])
+        after = folded(Or, [self._hits(snap, atom, True), stays])
+        return after if positive else negation(after)
 
     def _observed(self, watch: _Watch) -> Formula:
         """For what must hold at some time in a temporal task."""
         modality, (formula,), _, deadline = watch.constraint
         seen, in_time = watch.fact("seen"), Atom(f"in time for {deadline}")
         self._note_start(watch, [_note(seen, formula)])
-        needs = [formula, *[watch.fact("open")] * self._is_partial(watch)]
+        needs = [formula, self._opened(watch)]
         if modality == "within":
             needs.append(in_time)
             if deadline not in self._deadlines:
@@ -369,14 +407,21 @@ class _Builder:
                 self._fresh(for_all(parameters, folded(Or, [*excused, monitor.always])))
             )
 
-    def _hits(self, effect: Effect, fact: Atom) -> Formula:
-        """That the effect fires on this fact."""
-        own = self._new_names(effect.parameters)
-        same = [
-            Atom(EQUALITY, pair) for pair in zip(effect.atom.bind(own).args, fact.args, strict=True)
-        ]
-        fires = all_of([substituted(effect.condition, own), *same])
-        return Exists(_named(effect.parameters, own), fires) if own else fires
+    def _hits(self, snap: _Snap, fact: Atom, adds: bool) -> Formula:
+        """That the action adds the fact, or that it deletes it."""
+        ways: list[Formula] = []
+        for each in snap.writes:
+            if isinstance(each, Effect) and (each.atom.signature, each.adds) == (
+                fact.signature,
+                adds,
+            ):
+                own = self._new_names(each.parameters)
+                pairs = zip(each.atom.bind(own).args, fact.args, strict=True)
+                fires = all_of(
+                    [substituted(each.condition, own), *(Atom(EQUALITY, p) for p in pairs)]
+                )
+                ways.append(Exists(_named(each.parameters, own), fires) if own else fires)
+        return folded(Or, ways)
 
     def _fresh(self, formula: Formula) -> Formula:
         """With new quantified variables, as no two quantifiers of an action may share one."""
