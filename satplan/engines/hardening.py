@@ -3,13 +3,14 @@
 A heuristic sees a hard goal far better than the price of giving one up.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import count
 from random import Random
 
+from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.dead_ends import with_dead_ends_barred
 from satplan.analysis.pruning import restricted
 from satplan.analysis.relaxation import UNREACHED
@@ -23,10 +24,11 @@ from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY, watched
 from satplan.grounding.numbers import Rounded
 from satplan.grounding.rows import Ints, distinct, joined
+from satplan.grounding.simulator import to_facts
 from satplan.model.formulas import all_of, substituted
-from satplan.model.lifted import Model
+from satplan.model.lifted import Model, Step
 from satplan.model.request import Measure
-from satplan.plans.plan import Plan
+from satplan.plans.plan import Plan, checked_plan
 from satplan.semantics.snap import FREE
 from satplan.semantics.soft_goals import wanted
 from satplan.semantics.trajectory import Wish
@@ -38,6 +40,8 @@ FIRST_ALLOWANCE, ALLOWANCE_PER_LITERAL, GROWTH = 20_000, 2, 1.3
 """Microseconds for one set of goals, which grow with each round."""
 LOADING_SHARE = 10
 """The search makes far better tries than SAT, which has only the time that a small task takes."""
+MAX_IN_VAIN = 3
+"""Tries in a row that find nothing, after which the goals chosen so far get the blame."""
 MAX_IDLE_ROUNDS = 12
 """Rounds in a row that ask nothing new, after which no other order of the goals is tried."""
 
@@ -64,10 +68,19 @@ class GroundWishes:
         self.lost = list(lost)
         """Those that no plan meets."""
 
-    def with_goals(self, wishes: frozenset[Wish]) -> Scope:
+    def with_goals(self, wishes: frozenset[Wish], done: Sequence[Step] = ()) -> Scope:
+        """From the state after those steps. There may be some only if it has no numbers."""
         task = self.scope.task
-        goal = distinct(joined([task.goal, *map(self.literals.__getitem__, wishes)]))
-        part = restricted(task, self._actions, goal, task.init)
+        goal, init = (
+            distinct(joined([task.goal, *map(self.literals.__getitem__, wishes)])),
+            task.init,
+        )
+        if done:
+            state = self.scope.simulator.init
+            for step in done:
+                state = self.scope.simulator.apply(state, self.scope.numbers[step]) or 0
+            init = to_facts(state, task.state_size)
+        part = restricted(task, self._actions, goal, init)
         return Scope(self.scope.grounding, with_dead_ends_barred(part))
 
 
@@ -99,17 +112,17 @@ def _rounds(context: Context, tries: "_Tries") -> Engine:
 
 def _greedily(tries: "_Tries", order: list[Wish], plan: Plan) -> Engine:
     """Asks for more goals at once after each success, and for fewer after each failure."""
-    chosen, size, at = set[Wish](), 1, 0
-    while at < len(order):
+    chosen, size, at, vain = set[Wish](), 1, 0, tries.in_vain
+    while at < len(order) and tries.in_vain < vain + MAX_IN_VAIN:
         if order[at] not in plan.unmet:
             chosen.add(order[at])
             at += 1
             continue
         places = [place for place in range(at, len(order)) if order[place] in plan.unmet][:size]
         more = order[at : places[-1] + 1]
-        better = yield from tries.plan_for(frozenset(chosen.union(more)))
+        better = yield from tries.plan_for(frozenset(chosen.union(more)), plan)
         if better and tries.pays(plan, better, more):
-            plan, size = better, 2 * size
+            plan, size, vain = better, 2 * size, tries.in_vain
         elif len(places) > 1:
             size = len(places) // 2
         else:
@@ -148,6 +161,11 @@ class _Tries:
             self._searches = request.horizon is None
             self._undecided.clear()
 
+    @property
+    def in_vain(self) -> int:
+        """The tries of this round that used up their allowance."""
+        return len(self._undecided)
+
     def next_round(self) -> None:
         if self._undecided:
             self._allowance *= GROWTH
@@ -163,30 +181,49 @@ class _Tries:
         is_worth = self._model.metric is not None or effort(new) - effort(old) <= worth
         return is_worth and new.unmet.isdisjoint(gained)
 
-    def plan_for(self, wishes: frozenset[Wish]) -> Generator[float, None, Plan | None]:
-        """The best that is found within the allowance. It is reported too."""
+    def plan_for(self, wishes: frozenset[Wish], near: Plan) -> Generator[float, None, Plan | None]:
+        """The best that is found in the time allowed: one that goes on from `near`, or any."""
         failed = (*self._refuted, *self._undecided)
         if wishes in self._known or any(map(wishes.issuperset, failed)):
             return self._known.get(wishes)
         self.count += 1
-        context = self._context
-        request = replace(context.request, optimize=self._measure, jobs=1)
-        inner = inner_context(context, self._task(wishes), request)
-        inner.lane, inner.grounded = 0, self._ground.with_goals(wishes) if self._ground else None
-        yield TRY_PRICE + PRICE_PER_LITERAL * (inner.grounded.task.size if inner.grounded else 0)
-        engines = run(inner)
-        finding = _search(inner) if self._searches else engines
-        yield from until(lambda: inner.plan, limited(finding, self._allowance))
-        if inner.plan and self._measure:
-            yield from limited(engines, 2 * self._allowance)
-        if inner.plan and (plan := led_back(context, self._plain, inner.plan)):
-            context.report(self._known.setdefault(wishes, plan))
+        plan = None
+        if self._searches and near.actions and not (self._measure or self._model.updated):
+            plan, _ = yield from self._attempt(wishes, near.instances)
+        if plan is None:
+            plan, is_refuted = yield from self._attempt(wishes, ())
+        if plan:
+            self._context.report(self._known.setdefault(wishes, plan))
             yield PRICE_PER_ACTION * len(plan.actions)
-        elif inner.ledger.refuted:
+        elif is_refuted:
             self._refuted.append(wishes)
         else:
             self._undecided.add(wishes)
-        return self._known.get(wishes)
+        return plan
+
+    def _attempt(
+        self, wishes: frozenset[Wish], done: Sequence[Step]
+    ) -> Generator[float, None, tuple[Plan | None, bool]]:
+        """A plan that starts with those steps; or whether there is none."""
+        context = self._context
+        request = replace(context.request, optimize=self._measure, jobs=1)
+        inner = inner_context(context, self._task(wishes), request)
+        inner.lane = 0
+        inner.grounded = self._ground.with_goals(wishes, done) if self._ground else None
+        yield TRY_PRICE + PRICE_PER_LITERAL * (inner.grounded.task.size if inner.grounded else 0)
+        engines = run(inner)
+        if self._searches:
+            found: list[list[Step]] = []
+            yield from limited(_search(inner, found), self._allowance / (2 if done else 1))
+            for steps in found:
+                if not self._measure:
+                    return checked_plan(self._model, [*done, *steps], "search"), False
+                inner.report(checked_plan(inner.model, steps, "search"))
+        else:
+            yield from until(lambda: inner.plan, limited(engines, self._allowance))
+        if inner.plan and self._measure:
+            yield from limited(engines, 2 * self._allowance)
+        return inner.plan and led_back(context, self._plain, inner.plan), inner.ledger.refuted
 
     @property
     def _measure(self) -> Measure | None:
@@ -205,15 +242,19 @@ class _Tries:
         return replace(model, goal=all_of([model.goal, *goals])) if goals else model
 
 
-def _search(context: Context) -> Engine:
+def _search(context: Context, found: list[list[Step]]) -> Engine:
+    """Greedy search, which adds its plan to `found`."""
     from satplan.statespace.gbfs import gbfs
 
-    assert context.grounded
     try:
-        context.scope = context.grounded.pruned()
+        scope = context.pruned
     except Unsolvable as proof:
         context.conclude(Verdict("unsolvable", str(proof)))
         return
     with suppress(Rounded):
-        if (plan := (yield from watched(context, gbfs(context.scope), "actions", 1))) is not None:
-            context.offer(plan, "search")
+        if (plan := (yield from watched(context, gbfs(scope), "actions", 1))) is not None:
+            simulator = scope.simulator
+            origins = scope.task.action_origins[
+                trimmed(simulator, simulator.init, plan, simulator.goal)
+            ]
+            found.append(list(map(scope.grounding.step, origins.tolist())))
