@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from functools import cached_property
-from itertools import compress
 from math import gcd, inf
 from operator import add
 from typing import NamedTuple
@@ -25,7 +24,7 @@ from satplan.grounding.bindings import UNIT
 from satplan.grounding.comparisons import FormGrounder
 from satplan.grounding.locks import Locks
 from satplan.grounding.numbers import Form
-from satplan.grounding.rows import Bools, Ints, Rows
+from satplan.grounding.rows import Bools, Ints, Rows, integer_type, locate
 from satplan.grounding.simulator import Masks
 from satplan.model.formulas import free_variables
 from satplan.model.numeric import Arithmetic, function_terms
@@ -96,6 +95,16 @@ class Timing:
         return forms
 
     @cached_property
+    def earliest(self) -> Ints:
+        """For each literal, a tick before which it cannot hold: its critical path, if relaxed."""
+        relaxation = self.scope.relaxation
+        never = sum(self.lengths) * self.scope.task.fact_count + 1
+        lengths = np.zeros(len(relaxation.needs), integer_type(2 * never))
+        lengths[: relaxation.first_rule] = np.array(self.lengths, lengths.dtype)[relaxation.actions]
+        times = (self.scope.distances.literal_layers > 0).astype(lengths.dtype) * never
+        return relaxation.critical_times(times, lengths[relaxation.gives.owners])
+
+    @cached_property
     def by_clock(self) -> Bools:
         """The actions that stand for timed literals, and so count for no makespan."""
         return np.zeros(self.scope.task.action_count, bool)
@@ -103,6 +112,12 @@ class Timing:
     @cached_property
     def locks(self) -> Locks:
         return self.scope.locks
+
+    @cached_property
+    def fact_locks(self) -> Ints:
+        """The lock of each fact of the state, or -1."""
+        task, facts = self.scope.task, self.scope.grounding.database.changing.keys
+        return locate(self.locks.keys, facts[task.fact_origins[: task.state_size]])
 
     @cached_property
     def accesses(self) -> Accesses:
@@ -142,16 +157,12 @@ class Timing:
             starts.append(start)
         return Placement(starts, lengths, stamps, lateness)
 
-    def counted_ends(self, plan: Sequence[int], placement: Placement) -> list[float]:
-        """Those that make the makespan."""
-        return list(compress(placement.ends, ~self.by_clock[plan]))
-
-    def in_order(self, plan: Sequence[int], times: Sequence[float]) -> list[int]:
-        """Sorted by these times, unless it would then not run: dependent actions may overlap."""
-        ordered = [plan[at] for at in sorted(range(len(plan)), key=times.__getitem__)]
-        simulator = self.scope.simulator
-        runs = not self.gap or simulator.reaches_goal(simulator.init, ordered, Masks(0, 0))
-        return ordered if runs else list(plan)
+    def running_order(self, plan: Sequence[int], times: Sequence[float]) -> list[int]:
+        """Its places by these times; or as they are, if dependent actions overlap too far."""
+        order, simulator = sorted(range(len(plan)), key=times.__getitem__), self.scope.simulator
+        actions = (plan[at] for at in order)
+        runs = not self.gap or simulator.reaches_goal(simulator.init, actions, Masks(0, 0))
+        return order if runs else sorted(order)
 
     def last_start(self, action: int, length: float) -> float:
         """No later one fits its calendars."""

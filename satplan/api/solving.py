@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import Parameter, signature
 from math import ceil
-from typing import TYPE_CHECKING, Any, ParamSpec, Protocol
+from typing import TYPE_CHECKING, Any, ParamSpec, Protocol, get_args
 
 from satplan.api.loading import TaskLike, task_of
 from satplan.engines.result import Result
@@ -70,9 +70,9 @@ def warm() -> bool:
 
     False if there is no writable folder for that cache, so that each process compiles anew.
     """
-    from satplan.engines.compilation import compile_search, has_cache
+    from satplan.engines.compilation import SearchKind, compile_search, has_cache
 
     for numeric in False, True:
-        compile_search(optimal=False, numeric=numeric)
-        compile_search(optimal=True, numeric=numeric)
+        for kind in get_args(SearchKind):
+            compile_search(kind, numeric)
     return has_cache()

@@ -23,8 +23,8 @@ index = cast(Callable[[Any], int], np.int64)
 """Widens a narrow integer, so that Numba compiles each kernel for one signature only."""
 _SOURCES = (
     path.read_bytes()
-    for package in ("compiled", "heuristics", "statespace")
-    for path in sorted((Path(__file__).parents[1] / package).glob("*.py"))
+    for pattern in ("analysis/timestamps.py", "compiled/*.py", "heuristics/*.py", "statespace/*.py")
+    for path in sorted(Path(__file__).parents[1].glob(pattern))
 )
 _CACHE_VERSION = f"{numba.__version__}-{crc32(b''.join(_SOURCES))}"
 """Numba checks only a kernel's own file, though it caches with it the kernels that it calls."""

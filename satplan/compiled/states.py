@@ -29,15 +29,15 @@ class StateRegistry(NamedTuple):
     """A hash table of state numbers plus one."""
 
     @classmethod
-    def starting(cls, task: Task, words: int) -> "StateRegistry":
+    def starting(cls, task: Task, words: int, rows: int = FIRST_CAPACITY) -> "StateRegistry":
         """With the initial state built, but not yet entered."""
-        packed = np.zeros((FIRST_CAPACITY, words), np.int64)
+        packed = np.zeros((rows, words), np.int64)
         bits = np.packbits(task.given, bitorder="little")
         packed.view(np.uint8)[0, : len(bits)] = bits
         values = doubles(list(task.numbers.init if task.numbers else ()))
         packed.view(np.float64)[0, task.given_size // 64 + 1 :][: len(values)] = values
-        parents, actions = np.zeros((2, FIRST_CAPACITY), np.int32)
-        slots = np.zeros(2 * FIRST_CAPACITY, np.int32)
+        parents, actions = np.zeros((2, rows), np.int32)
+        slots = np.zeros(2 << (rows - 1).bit_length(), np.int32)
         return cls(np.zeros(1, np.int64), packed, parents, actions, slots)
 
     def doubled(self, words: int) -> "StateRegistry":
@@ -48,12 +48,17 @@ class StateRegistry(NamedTuple):
         reenter(larger, words, self.size[0])
         return larger
 
-    def path(self, state: int) -> list[int]:
-        plan = []
+    def ancestry(self, state: int) -> list[int]:
+        """The states on the way to it, after the first."""
+        states = []
         while state:
-            plan.append(int(self.actions[state]))
-            state = self.parents[state]
-        return plan[::-1]
+            states.append(state)
+            state = int(self.parents[state])
+        return states[::-1]
+
+    def path(self, state: int) -> list[int]:
+        plan: list[int] = self.actions[self.ancestry(state)].tolist()
+        return plan
 
 
 @kernel

@@ -2,24 +2,11 @@
 
 from functools import cached_property
 
-import numpy as np
-
 from satplan.analysis.timing import Timing
 from satplan.encodings.forall import exclusions, shared_resources
-from satplan.grounding.rows import Ints, integer_type
 
 
 class TimedTask(Timing):
-    @cached_property
-    def earliest(self) -> Ints:
-        """For each literal, a tick before which it cannot hold: its critical path, if relaxed."""
-        relaxation = self.scope.relaxation
-        never = sum(self.lengths) * self.scope.task.fact_count + 1
-        lengths = np.zeros(len(relaxation.needs), integer_type(2 * never))
-        lengths[: relaxation.first_rule] = np.array(self.lengths, lengths.dtype)[relaxation.actions]
-        times = (self.scope.distances.literal_layers > 0).astype(lengths.dtype) * never
-        return relaxation.critical_times(times, lengths[relaxation.gives.owners])
-
     @cached_property
     def exclusions(self) -> list[tuple[list[int], list[int]]]:
         """Two sides for each lock. No action overlaps one of the opposite side.

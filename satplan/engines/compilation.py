@@ -3,11 +3,14 @@
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import chain
+from typing import Literal, TypeAlias
 
 from satplan.analysis.scope import Scope
 from satplan.engines.context import Engine
 from satplan.model.source import Source
 from satplan.readers import read_model
+
+SearchKind: TypeAlias = Literal["greedy", "optimal", "timed"]
 
 MICROSECONDS_TO_LOAD = 400_000
 WAIT_SECONDS = 0.02
@@ -16,18 +19,24 @@ _SAMPLE = """(define (domain d) (:predicates (p) (q)) (:functions (n))
 (define (problem p) (:domain d) (:init (= (n) 0)) (:goal (and (q) {})))"""
 
 
-def compile_search(optimal: bool, numeric: bool) -> None:
+def compile_search(kind: SearchKind, numeric: bool) -> None:
     """Solves a tiny task, so that Numba loads each kernel, or compiles and caches it."""
-    from satplan.statespace.astar import astar
-    from satplan.statespace.bfws import bfws
-    from satplan.statespace.gbfs import gbfs
-
     sample = _SAMPLE.format("(> (n) 1)" if numeric else "")
     scope = Scope.of(read_model([Source("sample.pddl", sample)]))
-    if optimal:
+    if kind == "optimal":
+        from satplan.statespace.astar import astar
+
         deque(astar(scope, scope.task.costs), maxlen=0)
-    else:
+    elif kind == "greedy":
+        from satplan.statespace.bfws import bfws
+        from satplan.statespace.gbfs import gbfs
+
         deque(chain(gbfs(scope), bfws(scope)), maxlen=0)
+    else:
+        from satplan.analysis.timing import Timing
+        from satplan.temporal.lns import TimedLns
+
+        deque(TimedLns(Timing(scope)).first(), maxlen=0)
 
 
 def has_cache() -> bool:
@@ -37,12 +46,12 @@ def has_cache() -> bool:
     return all(kernel.stats.cache_path for kernel in KERNELS)
 
 
-def compiling(optimal: bool, numeric: bool) -> Engine:
+def compiling(kind: SearchKind, numeric: bool) -> Engine:
     """Ends when the search is ready. With a warm cache it pauses once, so that runs repeat."""
     from satplan.compiled.kernels import KERNELS
 
     pool = ThreadPoolExecutor(1)
-    ready = pool.submit(compile_search, optimal, numeric)
+    ready = pool.submit(compile_search, kind, numeric)
     pool.shutdown(wait=False)
     while wait([ready], WAIT_SECONDS).not_done:
         if any(kernel.stats.cache_misses for kernel in KERNELS):

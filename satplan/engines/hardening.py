@@ -157,7 +157,7 @@ class _Tries:
             yield SEARCH_DELAY
             from satplan.engines.compilation import compiling
 
-            yield from compiling(optimal=False, numeric=bool(self._ground.scope.task.numbers))
+            yield from compiling("greedy", numeric=bool(self._ground.scope.task.numbers))
             self._searches = request.horizon is None
             self._undecided.clear()
 

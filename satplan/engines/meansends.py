@@ -51,7 +51,7 @@ def lns(context: Context, lengths: list[int] | None = None) -> Engine:
     from satplan.meansends.lns import NeighbourhoodSearch
 
     timing = Weighted(context.scope, lengths or context.weights.tolist(), serial)
-    search = NeighbourhoodSearch(context.recommender, timing, serial)
+    search = NeighbourhoodSearch(context.recommender, timing)
     plan = [context.scope.numbers[step] for step in context.plan.instances]
     yield from search.improve(plan, partial(context.offer, engine="sat"))
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import count, islice
+from itertools import count
 from math import gcd, inf, log10
 
 import numpy as np
@@ -14,9 +14,8 @@ from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.compressed import (
     Compressed,
-    actions_of,
     checked,
-    time_cost,
+    greedily,
 )
 from satplan.engines.context import Context, Engine
 from satplan.engines.ledger import Verdict
@@ -24,19 +23,15 @@ from satplan.grounding.rows import Ints
 from satplan.model.formulas import Atom, Not, conjuncts, signed
 from satplan.scheduling.compressed import EventTiming
 from satplan.scheduling.landmarks import Landmarks, NoProject, SoftGoals
-from satplan.scheduling.lifting import PlanProjects
 from satplan.scheduling.project import Project, Solution
-from satplan.scheduling.sgs import passes
 from satplan.semantics.snap import GAP, TICKS
 from satplan.semantics.soft_goals import soft_goals
 
-FIRST_PASSES, PASS_ALLOWANCE = 60, 60_000
-"""The most passes of the greedy scheduler for a first plan, and the most microseconds."""
+GREEDY_ALLOWANCE = 60_000
 FIRST_BUDGET, BUDGET_GROWTH = 1.0, 4
 """In CP-SAT's deterministic seconds. It cannot resume, so each round is longer than the last."""
 REORDER_BUDGET = 0.1
 CPSAT_PRICE = 200_000
-MICROSECONDS_PER_CHECKED_ACTION = 300
 GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
 
 
@@ -48,9 +43,10 @@ class WholeProject:
         self.best: Solution | None = None
         self.forgone = context.model.base_cost
         """What every plan costs, for soft goals that are out of reach."""
+        shared = context.once(Compressed)
+        self.time_cost = shared.time_cost
         with suppress(NoProject, Unsolvable):
-            shared = context.once(Compressed)
-            if context.model.metric is not None and time_cost(context) is not None:
+            if context.model.metric is not None and context.measure == "cost":
                 raise NoProject
             scope, goal, soft = self._goals(context, shared)
             self.timing = EventTiming(scope, shared.compression)
@@ -118,28 +114,16 @@ def greedy(context: Context) -> Engine:
     whole = context.once(WholeProject)
     if whole.project:
         context.announce("scheduling")
-        whole.best = yield from first_solution(whole.project, time_cost(context))
+        whole.best = greedily(whole.project, whole.time_cost, GREEDY_ALLOWANCE)
         if whole.best is not None and (plan := checked(whole.timing, whole.best, "schedule")):
             context.report(plan)
-            yield MICROSECONDS_PER_CHECKED_ACTION * len(whole.best)
-
-
-def first_solution(
-    project: Project, rate: Fraction | None
-) -> Generator[float, None, Solution | None]:
-    best, spent = None, 0.0
-    for solution, work in islice(passes(project, cheaply=rate == 0), FIRST_PASSES):
-        known = [each for each in (best, solution) if each is not None]
-        best = min(known, key=lambda each: project.score(each, rate), default=None)
-        yield work
-        if (spent := spent + work) > PASS_ALLOWANCE or not project.has_choices:
-            break
-    return best
+        yield GREEDY_ALLOWANCE
 
 
 def optimise(context: Context) -> Engine:
     """CP-SAT on the whole project: a plan if there is none, better ones, and the proofs."""
-    whole, rate = context.once(WholeProject), time_cost(context)
+    whole = context.once(WholeProject)
+    rate = whole.time_cost
     if (project := whole.project) is None:
         return
     timed_only = rate is None or rate > 0
@@ -182,7 +166,7 @@ def _rounds(
     """Ends with whether it has a solution, which is then the best; None if CP-SAT cannot tell."""
     from satplan.scheduling.cpsat import OutOfRange, ProjectModel
 
-    rate = time_cost(context)
+    rate = context.once(Compressed).time_cost
     for turn in count():
         context.announce("scheduling by CP-SAT")
         deadline = project.makespan(best) if best is not None and rate is None else inf
@@ -203,24 +187,24 @@ def _rounds(
 
 def reorder(context: Context) -> Engine:
     """CP-SAT on the project of the best plan, whenever there is a new one."""
-    shared, rate = context.once(Compressed), time_cost(context)
+    shared = context.once(Compressed)
+    rate = shared.time_cost
     yield CPSAT_PRICE
     from satplan.scheduling.cpsat import OutOfRange, ProjectModel
 
-    projects, tried, budget, finished = None, None, REORDER_BUDGET, False
+    tried, budget, finished = None, REORDER_BUDGET, False
     while shared.compression.is_whole and (plan := shared.best) is not None:
         if plan is tried and finished:
             yield CPSAT_PRICE
             if plan is shared.best:
                 return
             continue
-        projects = projects or PlanProjects(shared.timing)
-        project = projects.project(plan)
+        project = shared.projects.project(plan)
         budget, tried = budget * BUDGET_GROWTH if plan is tried else REORDER_BUDGET, plan
-        first = yield from first_solution(project, rate)
+        first = greedily(project, rate, GREEDY_ALLOWANCE)
 
         def found(solution: Solution) -> None:
-            shared.report(checked(shared.timing, solution, "cpsat"), actions_of(solution))
+            shared.report(checked(shared.timing, solution, "cpsat"), shared.ordered(solution))
 
         try:
             model = ProjectModel(

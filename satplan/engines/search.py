@@ -49,7 +49,7 @@ def greedy(context: Context) -> Engine:
             if (plan := (yield from search)) is not None:
                 offer_first(context, plan, "search")
 
-    yield from compiling(optimal=False, numeric=bool(context.scope.task.numbers))
+    yield from compiling("greedy", numeric=bool(context.scope.task.numbers))
     context.announce("greedy search")
     # Numbers may give it states without end, which must not crowd out the other engines.
     room = COMPILED_ROOM * state_room(context.scope.task) if context.scope.task.numbers else inf
@@ -103,7 +103,7 @@ def _cheapest_plan(context: Context) -> Search:
     from satplan.engines.compilation import compiling
     from satplan.statespace.astar import astar
 
-    for work in compiling(optimal=True, numeric=bool(scope.task.numbers)):
+    for work in compiling("optimal", numeric=bool(scope.task.numbers)):
         yield frontier._replace(work=work)
     context.announce("A* search")
     with suppress(Rounded):

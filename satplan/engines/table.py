@@ -89,6 +89,10 @@ def _if_time_is_tight(context: Context) -> float:
     return 1 if context.model.timed_literals or envelopes(context.model) else SMALL_SHARE
 
 
+def _for_the_timed_search(context: Context) -> float:
+    return 3 if context.model.timed_literals else 1
+
+
 def _for_a_table(context: Context) -> float:
     allowance = LEAST_HEAD_START + HEAD_START_PER_LITERAL * context.scope.task.size
     return min(allowance, MOST_HEAD_START) if context.model.rows else 0
@@ -249,6 +253,8 @@ ENGINES = (
         "unsolvable",
     ),
     _temporal("projects.reorder", CPSAT, {"makespan": Slot(0.5), "cost": Slot(0.3)}),
+    _temporal("temporal.search", SEARCHES, {"plan": Slot(_for_the_timed_search, 1)}),
+    _temporal("temporal.improve", SEARCHES, {"makespan": Slot(3), "cost": Slot(2)}),
     _temporal("temporal.compressed", ALL, _RESTATED),
     _temporal("temporal.split", ALL, _RESTATED),
     _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),

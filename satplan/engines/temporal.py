@@ -1,28 +1,35 @@
-"""The classical engines at work on a temporal task. Their plans are timed, and passed on."""
+"""The engines that plan a temporal task as a sequence of actions, which is then timed."""
 
 from collections import deque
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
-from satplan.engines import projects
-from satplan.engines.compressed import Compressed, actions_of, checked, time_cost
+from satplan.analysis.scope import Unsolvable
+from satplan.engines.compressed import MICROSECONDS_PER_CHECKED_ACTION, Compressed
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
+from satplan.engines.search import SEARCH_DELAY
 from satplan.engines.table import supports
 from satplan.engines.temporal_search import starting, untimed
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.request import Request
 from satplan.plans.plan import Plan
-from satplan.scheduling.lifting import PlanProjects
+from satplan.scheduling.lns import Lns
 from satplan.semantics.concurrency import envelopes
 
-POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
-"""Microseconds spent on a first plan, which make it end some 20% sooner."""
+POLISH_PER_ACTION, MOST_POLISH, MOST_SEARCH_POLISH = 12_000, 300_000, 100_000
+"""Microseconds spent on a first plan: by SAT, and by the timed search."""
+STRUNG_OUT = 4
+"""A plan that takes so many times its critical path is worth loading the timed search for."""
 MENDING_SHARE = 0.25
 """For a plan that misses a deadline, on the core that the search over events needs too."""
 CPSAT_PRICE = 500_000
+MOST_UNTIMED_PLANS = 5
+"""From the timed search. Its times are estimates where durations are not linear."""
 
 
 def compressed(context: Context) -> Engine:
@@ -36,13 +43,41 @@ def split(context: Context) -> Engine:
         yield from _plan(context, Compressed(context, lending))
 
 
+def search(context: Context) -> Engine:
+    """The timed search, for a first plan. On the second core it goes before any other."""
+    is_alone = context.lane == 1
+    yield 0 if is_alone else SEARCH_DELAY
+    shared = context.once(Compressed)
+    with suppress(Unsolvable):
+        for work in shared.loading() if shared.compression.is_whole else ():
+            yield work / 100 if is_alone else work
+        for _ in range(MOST_UNTIMED_PLANS):
+            if not shared.search or (actions := (yield from shared.search.first())) is None:
+                return
+            if found := shared.scheduled(actions, "search"):
+                yield from _finish(context, shared, *found)
+                return
+
+
+def improve(context: Context) -> Engine:
+    """LNS by the timed search."""
+    yield SEARCH_DELAY
+    shared = context.once(Compressed)
+    with suppress(Unsolvable):
+        if shared.compression.is_whole:
+            lns = yield from shared.loading()
+            if (actions := shared.best or (yield from lns.first())) is not None:
+                shared.report(shared.timing.checked(actions, "search"), actions)
+                yield from _improving(shared, lns, actions, "search")
+
+
 def optimise(context: Context) -> Engine:
     """The classical engines minimise the measure, where no dependent actions overlap."""
     yield CPSAT_PRICE * (context.measure == "makespan")
     shared, request = context.once(Compressed), replace(context.request, jobs=1)
 
     def report(plan: Plan) -> None:
-        actions = _actions(shared, plan)
+        actions = shared.actions(plan)
         shared.report(shared.timing.checked(actions, plan.engine), actions)
 
     if context.measure == "makespan":
@@ -63,51 +98,66 @@ def refute(context: Context) -> Engine:
         context.conclude(inner.ledger.verdict)
 
 
-def _actions(shared: Compressed, plan: Plan) -> list[int]:
-    return [shared.timing.scope.numbers[step] for step in plan.instances]
-
-
 def _plan(context: Context, shared: Compressed) -> Engine:
     """A first plan; and then sooner ones, while they are wanted or a deadline is missed."""
     yield from run(inner := shared.inner)
     if (first := inner.plan) is None:
         return
-    timing, actions = shared.timing, _actions(shared, first)
-    candidates = deque([actions], maxlen=1)
     inner.announce("scheduling")
-    plan = None
-    if (
-        shared.compression.is_whole
-        and (project := PlanProjects(timing).project(actions)).has_choices
-    ):
-        solution = yield from projects.first_solution(project, time_cost(context))
-        if solution is not None and (plan := checked(timing, solution, first.engine)):
-            candidates.clear()
-            actions = (
-                ordered
-                if timing.scope.simulator.is_plan(ordered := actions_of(solution))
-                else actions
-            )
-    sooner: Engine = iter(())
-    if supports("shortcuts", inner):
-        sooner = NeighbourhoodSearch(inner.recommender, timing).improve(actions, candidates.append)
+    found = shared.scheduled(actions := shared.actions(first), first.engine)
+    if not found and context.model.timed_literals and (lns := _sat_lns(shared)):
+        candidates = deque[list[int]](maxlen=1)
+        for work in lns.improve(actions, candidates.append):
+            yield work / (MENDING_SHARE if context.lane == 0 else 1)
+            if candidates and (
+                plan := shared.timing.checked(actions := candidates.pop(), first.engine)
+            ):
+                found = plan, actions
+                break
+    if found:
+        yield from _finish(context, shared, *found)
+        if context.measure == "makespan" and (lns := _sat_lns(shared)):
+            yield from _improving(shared, lns, found[1], first.engine)
 
-    def newest() -> Plan | None:
-        """Timing a plan costs as much as several tries, so only the last candidate is kept."""
-        nonlocal actions
-        return timing.checked(actions := candidates.pop(), first.engine) if candidates else None
 
-    while (plan := plan or newest()) is None:
-        if not context.model.timed_literals or (work := next(sooner, None)) is None:
-            return
-        yield work / (MENDING_SHARE if context.lane == 0 else 1)
-    if context.measure:
-        shared.report(plan, actions)
-        for work in sooner:
-            shared.report(newest(), actions)
-            yield work
-        return
-    if context.polishes and (size := len(plan.actions)) > SHORT_PLAN:
+def _sat_lns(shared: Compressed) -> Lns | None:
+    inner = shared.inner
+    is_ready = hasattr(inner, "scope") and supports("shortcuts", inner)
+    return NeighbourhoodSearch(inner.recommender, shared.timing) if is_ready else None
+
+
+def _improving(shared: Compressed, lns: Lns, actions: list[int], engine: str) -> Engine:
+    """Timing a plan costs as much as several tries, so it is charged."""
+    candidates = deque[list[int]](maxlen=1)
+    for work in lns.improve(actions, candidates.append, lambda: shared.best):
+        if candidates:
+            shared.report(shared.timing.checked(actions := candidates.pop(), engine), actions)
+            work += MICROSECONDS_PER_CHECKED_ACTION * len(actions)
+        yield work
+
+
+def _finish(context: Context, shared: Compressed, plan: Plan, actions: list[int]) -> Engine:
+    """Reports a first plan. Unless more is to come, LNS first shortens it for a moment."""
+    if context.polishes and not context.measure and len(actions) > SHORT_PLAN:
         context.draft(plan)
-        deque(limited(sooner, min(POLISH_PER_ACTION * size, MOST_POLISH)), maxlen=0)
-    context.report(min(plan, newest() or plan, key=lambda each: each.schedule.makespan))
+        candidates, allowance = [actions], POLISH_PER_ACTION * len(actions)
+        if not shared.search and (lns := _sat_lns(shared)):
+            deque(limited(lns.improve(actions, candidates.append), min(allowance, MOST_POLISH)), 0)
+        if not shared.search and _is_strung_out(context, shared, plan, candidates[-1]):
+            # With a cold cache it pauses more than once, and is not waited for.
+            deque(islice(shared.loading(), 2), 0)
+        if shared.search:
+            steps = shared.search.improve(candidates[-1], candidates.append)
+            deque(limited(steps, min(allowance, MOST_SEARCH_POLISH)), 0)
+        if candidates[1:] and (other := shared.timing.checked(candidates[-1], plan.engine)):
+            plan = min(plan, other, key=lambda each: each.schedule.makespan)
+    shared.report(plan, actions)
+    yield 0
+
+
+def _is_strung_out(context: Context, shared: Compressed, plan: Plan, actions: list[int]) -> bool:
+    timing = shared.timing
+    if context.request.engine not in ("auto", "search") or not shared.compression.is_whole:
+        return False
+    end = min(plan.schedule.makespan / timing.tick, max(timing.placed(actions).ends))
+    return bool(end > STRUNG_OUT * timing.earliest[timing.scope.task.goal].max(initial=0))

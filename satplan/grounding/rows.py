@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Ints: TypeAlias = NDArray[np.int64]
 Bools: TypeAlias = NDArray[np.bool_]
+Doubles: TypeAlias = NDArray[np.float64]
 
 NONE: Ints = np.zeros(0, np.int64)
 MANY_VALUES = 2_000

@@ -1,12 +1,10 @@
-"""LNS, large neighbourhood search (Shaw): SAT plans a window anew, to give what the rest needs.
+"""LNS by SAT, which plans a window anew, to give what the rest needs.
 
 Shortcuts are windows with fewer actions. For makespan, late goals are also taken out and go to
-whatever is idle, so the plan ends sooner. Times here are a quick estimate, in which conflicting
-actions never overlap. Whoever takes a plan from here times it properly.
+whatever is idle, so the plan ends sooner. Whoever takes a plan from here times it properly.
 """
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from collections.abc import Generator
 
 import numpy as np
 
@@ -18,6 +16,7 @@ from satplan.grounding.simulator import Masks, Simulator, masks, to_facts
 from satplan.meansends.nodes import NodeEvaluator
 from satplan.meansends.passes import PassFormula
 from satplan.meansends.recommender import Recommender
+from satplan.scheduling.lns import Candidate, Lns
 
 PASSES = 3
 CONFLICTS = 100
@@ -27,13 +26,8 @@ SHORTCUT_WIDTH = 2
 GOALS_TAKEN_OUT = (0, 1, 2, 3, 5)
 WINDOWS = (0, 0, 4, 8, 16)
 WIDTHS = (1, 1, 2)
-LATE_BIAS = 4
 NOISE = 0.3
 """Durations are blurred by this share, so that repeated tries recommend other operators."""
-PATIENCE, SETBACK = 40, 1.15
-"""After so many tries without gain, the search goes on from a plan up to this much later."""
-TRIES_PER_ACTION = 50
-"""Without a new best plan, before it gives up."""
 RESOLUTION = 10**6
 MICROSECONDS_PER_ACTION, MICROSECONDS_PER_LITERAL = 50, 0.15
 
@@ -103,50 +97,31 @@ def with_shortcuts(recommender: Recommender, plan: list[int], allowance: float) 
     return plan
 
 
-class Objective(NamedTuple):
-    """To be minimised. The sum of squares rewards gains off the critical path."""
-
-    lateness: float
-    makespan: float
-    squares: float
-
-
-class NeighbourhoodSearch:
-    def __init__(self, recommender: Recommender, timing: Timing, serial: bool = False) -> None:
-        """With `serial` no actions overlap, so the makespan is the sum of the lengths: a cost."""
-        self._scope, self._timing, self._simulator = timing.scope, timing, timing.scope.simulator
+class NeighbourhoodSearch(Lns):
+    def __init__(self, recommender: Recommender, timing: Timing) -> None:
         self._evaluator = NodeEvaluator(recommender, exhaustive=True)
-        self._random, self._noise = self._evaluator.random, np.random.default_rng(0)
+        super().__init__(timing, self._evaluator.random)
+        self._scope, self._simulator = timing.scope, timing.scope.simulator
+        self._noise = np.random.default_rng(0)
         self._lengths = np.array(timing.lengths, float) + timing.gap
-        self._late_bias = 0 if serial else LATE_BIAS
 
-    def improve(self, plan: list[int], found: Callable[[list[int]], object]) -> Iterator[float]:
-        """Passes on each plan that seems sooner than all before it."""
-        plan, timing = self._in_time_order(plan)
-        best, stalled, fruitless = timing, 0, 0
-        while fruitless < TRIES_PER_ACTION * len(plan):
-            stalled, fruitless = stalled + 1, fruitless + 1
-            if (other := self._varied(plan)) is not None:
-                other, new = self._in_time_order(other)
-                bearable = Objective(best.lateness * SETBACK, best.makespan * SETBACK, 0)
-                if new < timing or (stalled > PATIENCE and new < bearable):
-                    plan, timing, stalled = other, new, 0
-                if new[:2] < best[:2]:
-                    best, fruitless = new, 0
-                    found(other)
-            work, self._evaluator.work = self._evaluator.work, 0
-            yield work + MICROSECONDS_PER_ACTION * len(plan)
+    def varied(self, plan: Candidate, bound: float) -> Generator[float, None, Candidate | None]:
+        other = self._varied(
+            plan.actions, self.late_goals(plan, self.random.choice(GOALS_TAKEN_OUT))
+        )
+        work, self._evaluator.work = self._evaluator.work, 0
+        yield work + MICROSECONDS_PER_ACTION * len(plan.actions)
+        return None if other is None else self.rated(other)
 
-    def _varied(self, plan: list[int]) -> list[int] | None:
-        simulator, goal, random = self._simulator, self._scope.task.goal, self._random
-        out = self._late_goals(plan, random.choice(GOALS_TAKEN_OUT))
+    def _varied(self, plan: list[int], out: Ints) -> list[int] | None:
+        simulator, goal, random = self._simulator, self._scope.task.goal, self.random
         kept = masks(goal[~np.isin(goal, out)])
         if not len(out):
             return self._replanned(plan, random.randrange(len(plan)), max(WINDOWS), kept, out)
         rest = trimmed(simulator, simulator.init, plan, kept)
         if len(rest) < len(plan) and random.random() < 0.5:
             rest = self._mended(plan, rest, kept)
-        rest = self._in_time_order(rest)[0]
+        rest = self.rated(rest).actions
         length = random.choice(WINDOWS)
         start = max(len(rest) - length, 0)
         start = start if random.random() < 0.5 else random.randint(0, start)
@@ -155,17 +130,9 @@ class NeighbourhoodSearch:
     def _mended(self, plan: list[int], rest: list[int], kept: Masks) -> list[int]:
         """Where actions were taken out, a detour that served them may be left."""
         gap = next((at for at, action in enumerate(rest) if action != plan[at]), len(rest))
-        start = max(gap - self._random.randrange(max(WINDOWS) // 2), 0)
+        start = max(gap - self.random.randrange(max(WINDOWS) // 2), 0)
         other = self._replanned(rest, start, max(WINDOWS), kept, NONE)
-        return min(rest, other or rest, key=lambda each: self._in_time_order(each)[1])
-
-    def _late_goals(self, plan: list[int], count: int) -> Ints:
-        task, ends = self._scope.task, self._timing.placed(plan).ends
-        given = task.effects.take(np.array(plan, np.int64))
-        times = np.zeros(2 * task.fact_count)
-        np.maximum.at(times, given.values, np.array(ends)[given.owners])
-        weights = (times[task.goal] / (max(ends) or 1)) ** self._late_bias + 1e-9
-        return np.array(self._random.choices(task.goal, weights.tolist(), k=count), np.int64)
+        return min(rest, other or rest, key=lambda each: self.rated(each).objective)
 
     def _replanned(
         self, plan: list[int], start: int, length: int, kept: Masks, added: Ints
@@ -176,7 +143,7 @@ class NeighbourhoodSearch:
         state = simulator.run(simulator.init, head)
         true, false = needed_by(simulator, simulator.run(state, window), rest, kept)
         needed = Masks(true & ~more.false | more.true, false & ~more.true | more.false)
-        distances, width = self._in_time(state, head, rest), self._random.choice(WIDTHS)
+        distances, width = self._in_time(state, head, rest), self.random.choice(WIDTHS)
         other = replanned(self._evaluator, distances, state, window, needed, width)
         goal = Masks(kept.true | more.true, kept.false | more.false)
         if other is None or not simulator.reaches_goal(state, other + rest, goal):
@@ -187,9 +154,9 @@ class NeighbourhoodSearch:
         """An operator costs the time at which the plan would end with it between head and rest."""
         relaxation, distances = self._scope.relaxation, self._evaluator.distances(state)
         lengths = self._lengths * self._noise.uniform(1, 1 + NOISE, len(self._lengths))
-        through, waits = lengths.copy(), self._timing.accesses.waits
+        through, waits = lengths.copy(), self.timing.accesses.waits
         for part in head, rest[::-1]:
-            wait, stamps = np.zeros(len(lengths)), np.array(self._timing.placed(part).stamps)
+            wait, stamps = np.zeros(len(lengths)), np.array(self.timing.placed(part).stamps)
             np.maximum.at(wait, waits.owners, stamps[waits.values >> 2])
             through += wait
         unit = RESOLUTION / (through.max(initial=0) or 1)
@@ -203,9 +170,3 @@ class NeighbourhoodSearch:
         np.maximum.at(starts, needs.owners, times[needs.values])
         self._evaluator.work += MICROSECONDS_PER_LITERAL * self._scope.task.size
         return distances._replace(operator_costs=np.maximum(starts + lags, floors))
-
-    def _in_time_order(self, plan: list[int]) -> tuple[list[int], Objective]:
-        placement = self._timing.placed(plan)
-        ends = self._timing.counted_ends(plan, placement)
-        objective = Objective(placement.lateness, max(ends, default=0), sum(e * e for e in ends))
-        return self._timing.in_order(plan, placement.ends), objective

@@ -12,7 +12,7 @@ from fractions import Fraction
 import numpy as np
 
 from satplan.analysis.timestamps import DURING, END, PARTS, START
-from satplan.grounding.rows import Ints, locate, marked
+from satplan.grounding.rows import Ints, marked
 from satplan.grounding.task import true_literals
 from satplan.model.components import reachable, strong_components
 from satplan.scheduling.compressed import EventTiming
@@ -63,9 +63,7 @@ class Landmarks:
         timing, number = self._timing, {ways: job for job, ways in enumerate(self._jobs)}
         modes = [[Mode(action, timing.lengths[action]) for action in ways] for ways in self._jobs]
         jobs, capacities, necessary = with_uses(self._pools, modes, gap)
-        grounding, facts = timing.scope.grounding, timing.scope.task.fact_origins
-        keys = grounding.database.changing.keys[facts[: timing.scope.task.state_size]]
-        locks = locate(timing.locks.keys, keys).tolist()
+        locks = timing.fact_locks.tolist()
         reads, *writes = (rows.lists() for rows in timing.locks[:3])
         precedences = []
         for target, ways in enumerate(self._jobs):

@@ -16,7 +16,7 @@ FORMS = """(define (problem p) (:domain d) (:objects ann bob - clerk w x y z - f
 
 def improved(scope, plan, lengths, serial, allowance=500_000):
     found = []
-    lns = NeighbourhoodSearch(Recommender(scope), Weighted(scope, lengths, serial), serial)
+    lns = NeighbourhoodSearch(Recommender(scope), Weighted(scope, lengths, serial))
     for _ in limited(lns.improve(plan, found.append), allowance):
         pass
     return found
