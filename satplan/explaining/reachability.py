@@ -156,6 +156,7 @@ def _needing_values(action: Action) -> Action:
 def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
     """The snap actions. An end needs all that its start does, but nothing that its start gives."""
     made_up = relaxed.model.fluent - model.fluent
+    unwritten = relaxed.model.comparisons.keys() - model.comparisons.keys()
     starts: dict[int, Action] = {}
     for action, (index, kinds) in zip(relaxed.model.actions, relaxed.origins, strict=True):
         needs = conjuncts(action.precondition)
@@ -166,6 +167,7 @@ def _in_own_words(model: Model, relaxed: Transformation) -> Iterator[Action]:
             given = {effect.literal for effect in start.effects if effect.is_plain}
             needs = conjuncts(start.precondition) + [need for need in needs if need not in given]
         needs = [n for n in needs if made_up.isdisjoint(o.atom.signature for o in occurrences(n))]
+        needs = [n for n in needs if unwritten.isdisjoint(o.atom.name for o in occurrences(n))]
         effects = tuple(e for e in action.effects if e.atom.signature not in made_up)
         yield action._replace(precondition=And(tuple(dict.fromkeys(needs))), effects=effects)
 

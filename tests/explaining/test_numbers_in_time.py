@@ -39,7 +39,7 @@ ONE_SHOT = """(define (domain d) (:predicates (a) (b)) (:functions (fuel))
     ids=["timed value", "its time", "initial value", "range", "shortage"],
 )
 def test_numbers_are_named_as_causes_and_as_fixes(domain, problem, words):
-    found = explanations(Question(0.3), satplan.parse(domain, problem))
+    found = explanations(Question(0.15), satplan.parse(domain, problem))
     assert any(words in explanation_text(each) for each in found)
 
 
@@ -47,3 +47,11 @@ def test_an_action_is_there_for_the_number_that_it_gives():
     found = satplan.explain(satplan.parse(ROVERS, TWO), plan=PLAN, why="(charge r1 base)")
     (purpose,) = found.purposes
     assert purpose.services[0].facts == ("(>= (energy r1) (* 2 (dist base hill)))",)
+
+
+def test_a_duration_that_would_be_negative_is_no_missing_fact():
+    domain = ONE_SHOT.replace("(= ?duration 2)", "(= ?duration (- (fuel) 5))", 1)
+    problem = "(define (problem p) (:domain d) (:init (= (fuel) 4)) (:goal (a)))"
+    *_, found = explanations(Question(0.15), satplan.parse(domain, problem))
+    assert found.status == "unsolvable"
+    assert [fix.items for fix in found.fixes if fix.kind == "set"] == [("(fuel)",)]
