@@ -4,7 +4,6 @@ VAL reads every branch of a condition, also one that static facts decide.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from satplan.plans.conflicts import Span, clusters, interferences
@@ -16,6 +15,8 @@ from satplan.semantics.snap import TICKS, Event, SnapActions
 VAL_HAPPENING = TICKS // 1000
 """At its default tolerance, VAL takes events this close together as one happening."""
 NARROW_GAP = 2 * VAL_HAPPENING
+CROWDS_AT_ONCE = 32
+"""Each look loads the static facts, and a `forall` reads what all the events in it write."""
 
 Lags: TypeAlias = dict[tuple[int, int], int]
 """The least ticks from one event to another."""
@@ -53,7 +54,7 @@ class ValConflicts:
             if (read := theirs.of(model.actions[action])).derived
             or read != ours.of(model.actions[action])
         }
-        self._interferences = cache(self._find_interferences)
+        self._interferences: dict[tuple[int, ...], list[tuple[int, int, str]]] = {}
 
     def separated(self, times: list[int], lags: Lags, gap: int) -> Separation:
         """As many pairs apart as fit. Full gaps for some may leave no room for the others."""
@@ -91,10 +92,14 @@ class ValConflicts:
         self, times: list[int], lags: Lags, stuck: set[tuple[int, int]]
     ) -> dict[tuple[int, int], str]:
         """The pairs too close for VAL, each with its fact. The one with more slack is second."""
+        crowds = list(self._crowds(times))
+        unseen = [crowd for crowd in crowds if crowd not in self._interferences]
+        for first in range(0, len(unseen), CROWDS_AT_ONCE):
+            self._look_at(unseen[first : first + CROWDS_AT_ONCE])
         pairs = [
             (one, other, fact)
-            for crowd in self._crowds(times)
-            for one, other, fact in self._interferences(crowd)
+            for crowd in crowds
+            for one, other, fact in self._interferences[crowd]
             if not (lags.get((one, other)) or lags.get((other, one)) or (one, other) in stuck)
         ]
         if not pairs:
@@ -113,8 +118,12 @@ class ValConflicts:
             if len(crowd) > 1 and any(self._steps[at].action in self._doubtful for at in crowd):
                 yield crowd
 
-    def _find_interferences(self, crowd: tuple[int, ...]) -> list[tuple[int, int, str]]:
-        steps = [self._steps[at] for at in crowd]
+    def _look_at(self, crowds: list[tuple[int, ...]]) -> None:
+        members = [(turn, at) for turn, crowd in enumerate(crowds) for at in crowd]
+        steps = [self._steps[at] for _, at in members]
+        spans = [Span(turn, turn + 1) for turn, _ in members]
         modes = fact_accesses(self._model, steps, simplified=False)
-        found = interferences(self._model, steps, accesses=modes)
-        return [(crowd[one], crowd[other], self._model.show(fact)) for one, other, fact, _ in found]
+        self._interferences |= {crowd: [] for crowd in crowds}
+        for one, other, fact, _ in interferences(self._model, steps, spans, modes):
+            (turn, first), (_, second) = members[one], members[other]
+            self._interferences[crowds[turn]].append((first, second, self._model.show(fact)))

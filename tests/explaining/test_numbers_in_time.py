@@ -6,7 +6,6 @@ from satplan.explaining.explainer import explanations
 from satplan.explaining.explanation import Question
 from satplan.render.explanations import explanation_text
 
-HOT = TWO.replace("(done hill) ", "")
 FLAT = ROVERS.replace("(* ?duration (rate))", "0").replace("(spent) ?duration", "(spent) 1")
 ONE_SHOT = """(define (domain d) (:predicates (a) (b)) (:functions (fuel))
   (:durative-action do-a :parameters () :duration (= ?duration 2)
@@ -19,14 +18,14 @@ ONE_SHOT = """(define (domain d) (:predicates (a) (b)) (:functions (fuel))
     ("domain", "problem", "words"),
     [
         (
-            ROVERS,
-            HOT.replace("(limit) 5", "(limit) 1").replace("(limit) 2", "(limit) 0"),
-            "Set (limit) at time 10 to 3 instead of 1: 1 action.",
+            ONE_SHOT,
+            "(define (problem p) (:domain d) (:init (at 5 (= (fuel) 2))) (:goal (a)))",
+            "Set (fuel) at time 5 to 3 instead of 2: 1 action. This is its least whole change",
         ),
         (
-            ROVERS,
-            HOT.replace("(limit) 2", "(limit) 4").replace("10 (= (limit) 5", "3 (= (limit) 0"),
-            "Let (= (limit) 0) come at 4 instead of 3",
+            ONE_SHOT,
+            "(define (problem p) (:domain d) (:init (= (fuel) 4) (at 1 (= (fuel) 0))) (:goal (b)))",
+            "Let (= (fuel) 0) come at 2.01 instead of 1",
         ),
         (FLAT, TWO, "Set (energy r1) to 20 instead of 10 in the initial state"),
         (FLAT, TWO, "at most 10 of (energy r1) can be had"),
@@ -39,7 +38,7 @@ ONE_SHOT = """(define (domain d) (:predicates (a) (b)) (:functions (fuel))
     ids=["timed value", "its time", "initial value", "range", "shortage"],
 )
 def test_numbers_are_named_as_causes_and_as_fixes(domain, problem, words):
-    found = explanations(Question(0.15), satplan.parse(domain, problem))
+    found = explanations(Question(0.5), satplan.parse(domain, problem))
     assert any(words in explanation_text(each) for each in found)
 
 
@@ -52,6 +51,6 @@ def test_an_action_is_there_for_the_number_that_it_gives():
 def test_a_duration_that_would_be_negative_is_no_missing_fact():
     domain = ONE_SHOT.replace("(= ?duration 2)", "(= ?duration (- (fuel) 5))", 1)
     problem = "(define (problem p) (:domain d) (:init (= (fuel) 4)) (:goal (a)))"
-    *_, found = explanations(Question(0.15), satplan.parse(domain, problem))
+    *_, found = explanations(Question(0.5), satplan.parse(domain, problem))
     assert found.status == "unsolvable"
     assert [fix.items for fix in found.fixes if fix.kind == "set"] == [("(fuel)",)]

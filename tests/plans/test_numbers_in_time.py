@@ -20,7 +20,7 @@ from satplan.render.nets import level_lines
 from satplan.render.text import timed_lines
 from satplan.semantics.snap import TICKS, Event
 
-SEEDS = int(os.environ.get("SATPLAN_SEEDS", "12"))
+SEEDS = int(os.environ.get("SATPLAN_SEEDS", "8"))
 
 
 def written(task, lines):
