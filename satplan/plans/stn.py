@@ -3,7 +3,7 @@
 The earliest times are the longest paths, and exist unless some cycle has a positive length.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from heapq import heappop, heappush
 from typing import TypeAlias, TypeVar
 
@@ -42,3 +42,31 @@ def latest_times(ceilings: Sequence[Time], arcs: Iterable[Arc[Time]]) -> list[Ti
     back = [(last - target, last - source, least) for source, target, least in arcs]
     mirrored = earliest_times([-ceiling for ceiling in reversed(ceilings)], back)
     return [-time for time in reversed(mirrored)]
+
+
+class GrowingNetwork:
+    """Earliest times, kept as arcs join. An arc costs only as much as the points that it delays."""
+
+    def __init__(self, times: Sequence[int], arcs: Iterable[Arc[int]], pinned: Container[int]):
+        """`times` meet the arcs. The `pinned` points may not move."""
+        self.times, self._pinned = list(times), pinned
+        self._leaving: list[list[tuple[int, int]]] = [[] for _ in times]
+        for source, target, least in arcs:
+            self._leaving[source].append((target, least))
+
+    def admits(self, source: int, target: int, least: int) -> bool:
+        """Adds the arc if some times fit it. The longest delays are passed on first."""
+        times, delays = self.times, dict[int, int]()
+        due = [(times[target] - times[source] - least, target)]
+        while due and due[0][0] < 0:
+            lead, point = heappop(due)
+            if point == source or point in self._pinned:
+                return False
+            if point not in delays:
+                delays[point] = -lead
+                for later, lag in self._leaving[point]:
+                    heappush(due, (lead + times[later] - times[point] - lag, later))
+        for point, delay in delays.items():
+            times[point] += delay
+        self._leaving[source].append((target, least))
+        return True

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple, TypeAlias
 
 from satplan.plans.conflicts import Span, clusters, interferences
-from satplan.plans.stn import Arc, latest_times
+from satplan.plans.stn import Arc, GrowingNetwork, latest_times
 from satplan.semantics.footprint import Footprints
 from satplan.semantics.interference import fact_accesses
 from satplan.semantics.snap import TICKS, Event, SnapActions
@@ -44,6 +44,7 @@ class ValConflicts:
         timed: Callable[[Lags], list[int] | None],
     ) -> None:
         self._arcs, self._timed = arcs, timed
+        self._pinned = {place for place, event in enumerate(events) if event.kind == "literals"}
         self._model = model = instants.model
         self._steps = [instants.instance(event) for event in events]
         ours, theirs = Footprints(model), Footprints(model, simplified=False)
@@ -65,27 +66,21 @@ class ValConflicts:
         return found
 
     def _separated(self, times: list[int], lags: Lags, gaps: list[int]) -> Separation:
-        """Pairs are moved apart all at once, or else half by half. A lone one may go either way."""
+        """Pairs are moved apart all at once, or else one by one and either way round."""
         facts: dict[tuple[int, int], str] = {}
         stuck: set[tuple[int, int]] = set()
         while close := self._among(times, lags, stuck):
-            batches = [list(close)]
-            while batches:
-                batch = batches.pop()
-                trials = [dict.fromkeys(batch, gaps[0])]
-                (one, other), *rest = batch
-                if not rest:
-                    trials = [{pair: gap} for gap in gaps for pair in ((one, other), (other, one))]
-                for more in trials:
-                    if (later := self._timed(lags | more)) is not None:
-                        times, lags = later, lags | more
-                        facts |= {pair: close.get(pair) or close[one, other] for pair in more}
-                        break
+            if later := self._timed(wider := lags | dict.fromkeys(close, gaps[0])):
+                times, lags, facts = later, wider, facts | close
+                continue
+            network, lags = GrowingNetwork(times, self._arcs(lags), self._pinned), dict(lags)
+            for (one, other), fact in close.items():
+                ways = ((*pair, gap) for gap in gaps for pair in ((one, other), (other, one)))
+                if arc := next((way for way in ways if network.admits(*way)), None):
+                    lags[arc[0], arc[1]], facts[arc[0], arc[1]] = arc[2], fact
                 else:
-                    if rest:
-                        batches += batch[len(batch) // 2 :], batch[: len(batch) // 2]
-                    else:
-                        stuck |= {(one, other), (other, one)}
+                    stuck |= {(one, other), (other, one)}
+            times = network.times
         return Separation(times, lags, facts, stuck)
 
     def _among(

@@ -2,7 +2,7 @@ from random import Random
 
 import pytest
 
-from satplan.plans.stn import earliest_times
+from satplan.plans.stn import GrowingNetwork, earliest_times
 
 
 def relaxed_to_a_fixpoint(floors, arcs):
@@ -30,3 +30,19 @@ def test_times_are_those_of_bellman_and_ford():
             assert earliest_times(floors, arcs) == expected, seed
         outcomes.add(expected is None)
     assert outcomes == {True, False}
+
+
+def test_a_growing_network_keeps_the_earliest_times():
+    rng = Random(0)
+    for _ in range(100):
+        floors, arcs = [rng.randint(0, 9) for _ in range(6)], []
+        network = GrowingNetwork(floors, [], {0})
+        for _ in range(10):
+            arc = (*rng.sample(range(6), 2), rng.randint(-4, 4))
+            try:
+                fits = earliest_times(floors, [*arcs, arc])[0] == floors[0]
+            except ValueError:
+                fits = False
+            assert network.admits(*arc) == fits
+            arcs += [arc] * fits
+            assert network.times == earliest_times(floors, arcs)
