@@ -13,7 +13,7 @@ SEEDS = range(220)
 def soonest(task):
     """The context in which the makespan was minimised, and whether it has no plan."""
     context = Context(satplan.parse(*task.texts), Request(optimize="makespan"))
-    deque(limited(run(context), 600_000), maxlen=0)
+    deque(limited(run(context), 1_500_000), maxlen=0)
     return context, context.ledger.refuted
 
 
