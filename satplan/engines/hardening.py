@@ -42,6 +42,8 @@ LOADING_SHARE = 10
 """The search makes far better tries than SAT, which has only the time that a small task takes."""
 MAX_IN_VAIN = 3
 """Tries in a row that find nothing, after which the goals chosen so far get the blame."""
+FRESH_ROUNDS = 6
+"""Rounds without a better plan, for which it keeps its whole share."""
 MAX_IDLE_ROUNDS = 12
 """Rounds in a row that ask nothing new, after which no other order of the goals is tried."""
 
@@ -93,7 +95,7 @@ def harden(context: Context) -> Engine:
 
 def _rounds(context: Context, tries: "_Tries") -> Engine:
     """After the first two, the order of the goals strays from that of their weights."""
-    random, idle, first = Random(0), 0, context.plan
+    random, idle, stale, first = Random(context.lane), 0, 0, context.plan
     for number in count():
         assert context.plan and first
         ranks = {wish: w * random.random() ** (number > 1) for wish, w in tries.weights.items()}
@@ -103,7 +105,11 @@ def _rounds(context: Context, tries: "_Tries") -> Engine:
             if number and (lost := [wish for wish in order if wish in context.plan.unmet]):
                 # One that is violated gets its way, and the others fit in where they can.
                 order.insert(0, order.pop(order.index(lost[0])))
-        yield from _greedily(tries, order, first if number % 2 else context.plan)
+        best = context.ledger.best
+        for work in _greedily(tries, order, first if number % 2 else context.plan):
+            # Once it finds nothing better, the core goes more and more to the proof.
+            yield work * max(stale / FRESH_ROUNDS, 1)
+        stale = stale + 1 if context.ledger.best == best else 0
         idle = 0 if tries.count > asked else idle + 1
         if idle == MAX_IDLE_ROUNDS:
             return

@@ -16,6 +16,8 @@ MUTEX_WORK_FOR_SEARCH = 5e5
 MUTEX_WORK_FOR_A_PLAN = 3e7
 IMPROVEMENT = 3_000_000
 """Microseconds for the preferences of a task, unless an optimum is asked for."""
+PATIENCE = 2
+"""So many times that again, while no better plan has been found."""
 
 
 def run(context: Context) -> Engine:
@@ -32,8 +34,12 @@ def improved(context: Context) -> Engine:
     """As `run`, but it ends a few seconds after the first plan."""
     engine = run(context)
     yield from until(lambda: context.ledger.best, engine)
+    first, is_leader = context.ledger.best, context.plan is not None
     yield from limited(engine, IMPROVEMENT)
-    if context.ledger.best and not context.ledger.answered and next(engine, None) is not None:
+    # The worker with the first plan improves it, and says when to stop. A large task takes longer.
+    longer = limited(engine, PATIENCE * IMPROVEMENT)
+    yield from until(lambda: is_leader and context.ledger.best != first, longer)
+    if is_leader and not context.ledger.answered and next(engine, None) is not None:
         context.conclude(Verdict("solved", "`--optimize cost` searches for longer"))
 
 

@@ -269,7 +269,7 @@ ENGINES = (
     _temporal("temporal_optima.best", ALL, {"cost": Slot(), "metric": Slot()}, "cost", "actions"),
     _temporal("temporal_optima.relax", ALL, {"cost": Slot(0.3, 1)}, "cost", "makespan"),
     _soft("soft_goals.ignoring", dict.fromkeys(get_args(Stage), _BOTH), *get_args(Claim)),
-    _soft("hardening.harden", dict.fromkeys(("cost", "metric"), Slot(3))),
+    _soft("hardening.harden", dict.fromkeys(("cost", "metric"), Slot(3, None))),
     _soft("soft_goals.compiled", dict.fromkeys(("cost", "metric"), Slot(1, None)), "cost"),
     _constrained("constraints.monitored", _BOTH),
     _constrained("constraints.relaxed", Slot(0.2, early=True)),
