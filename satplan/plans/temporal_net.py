@@ -89,8 +89,7 @@ class EventNetwork:
             if self._lapses and self._times(lags, gap):
                 raise next(iter(self._lapses.values()))
             return None
-        arcs, timed = partial(self._arcs, gap=gap), partial(self._times, gap=gap)
-        referee = ValConflicts(self._instants, self._events, arcs, timed)
+        referee = ValConflicts(self._instants, self._events, partial(self._arcs, gap=gap))
         times, tied, apart, _ = referee.separated(times, tied, gap)
         facts = apart | facts
         reasons = Reasons(self._instants.model, self._trace, guarded)

@@ -34,16 +34,15 @@ class Separation(NamedTuple):
 
 
 class ValConflicts:
-    """`arcs` gives the whole network for some lags, and `timed` its earliest times, if any fit."""
+    """`arcs` gives the whole network for some lags."""
 
     def __init__(
         self,
         instants: SnapActions,
         events: Sequence[Event],
         arcs: Callable[[Lags], list[Arc[int]]],
-        timed: Callable[[Lags], list[int] | None],
     ) -> None:
-        self._arcs, self._timed = arcs, timed
+        self._arcs = arcs
         self._pinned = {place for place, event in enumerate(events) if event.kind == "literals"}
         self._model = model = instants.model
         self._steps = [instants.instance(event) for event in events]
@@ -66,14 +65,12 @@ class ValConflicts:
         return found
 
     def _separated(self, times: list[int], lags: Lags, gaps: list[int]) -> Separation:
-        """Pairs are moved apart all at once, or else one by one and either way round."""
+        """Each pair gets the first gap that fits, either way round."""
         facts: dict[tuple[int, int], str] = {}
         stuck: set[tuple[int, int]] = set()
+        network, lags = None, dict(lags)
         while close := self._among(times, lags, stuck):
-            if later := self._timed(wider := lags | dict.fromkeys(close, gaps[0])):
-                times, lags, facts = later, wider, facts | close
-                continue
-            network, lags = GrowingNetwork(times, self._arcs(lags), self._pinned), dict(lags)
+            network = network or GrowingNetwork(times, self._arcs(lags), self._pinned)
             for (one, other), fact in close.items():
                 ways = ((*pair, gap) for gap in gaps for pair in ((one, other), (other, one)))
                 if arc := next((way for way in ways if network.admits(*way)), None):
