@@ -18,6 +18,7 @@ from typing import NamedTuple
 
 from satplan.grounding.numbers import Number
 from satplan.grounding.simulator import satisfies
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Step
 from satplan.semantics.interference import READS
 from satplan.semantics.snap import ENDLESS, TICKS, Event, watched_by
@@ -110,6 +111,7 @@ class SnapStateSpace:
         self.task, self.gap, self.points, self._hurried = task, gap, TimePoints(gap or 1), hurried
         self._tick = 1 if gap else FINE
         self._most_runs, self._crowds, self._weights = most_runs, crowds and most_runs > 1, weights
+        self._in_turn = crowds and hurried
         self._simulator = simulator = task.scope.simulator
         self.progression = Progression(simulator, task.scope.task.costs)
         numbers = task.scope.task.numbers
@@ -357,4 +359,14 @@ class SnapStateSpace:
     def _linked(self, event: Event, watched: tuple[Event, ...], coincides: bool) -> StnEdges:
         touches = self.task.touches
         guarded = watched_by(touches[event], [touches[other].guarded for other in watched])
-        return self.points.edges(touches[event].modes, guarded, event.kind == "literals", coincides)
+        edges = self.points.edges(
+            touches[event].modes, guarded, event.kind == "literals", coincides
+        )
+        split = self.task.splits.get(event.step) if event.kind != "literals" else None
+        if self._in_turn and split and self.task.scope.task.numbers:
+            # Otherwise runs that follow each other could overlap in time, and add up without end.
+            ended = self.points.writes(Atom(f"end {split.end}"), True)[0]
+            if event.kind == "start":
+                return edges._replace(waits=[*edges.waits, (ended, 0)])
+            return edges._replace(marks=[*edges.marks, ended])
+        return edges

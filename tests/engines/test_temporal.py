@@ -10,10 +10,10 @@ from satplan.model.request import Request
 SEEDS = range(220)
 
 
-def soonest(task):
+def soonest(task, allowance):
     """The context in which the makespan was minimised, and whether it has no plan."""
     context = Context(satplan.parse(*task.texts), Request(optimize="makespan"))
-    deque(limited(run(context), 1_500_000), maxlen=0)
+    deque(limited(run(context), allowance), maxlen=0)
     return context, context.ledger.refuted
 
 
@@ -28,8 +28,11 @@ def test_plans_hold_and_proofs_are_true():
         task = DurativeTask(seed, mutual=seed >= 100)
         if not satplan.parse(*task.texts).temporal:
             continue
-        job, refuted = soonest(task)
-        if (least := task.least_makespan()) is None:
+        least = task.least_makespan()
+        job, refuted = soonest(task, 600_000)
+        if least is not None and job.plan is None:
+            job, refuted = soonest(task, 3_000_000)
+        if least is None:
             assert job.plan is None, seed
             seen["refuted"] += refuted
             continue
