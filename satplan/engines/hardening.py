@@ -36,6 +36,8 @@ from satplan.transforms.soft_goals import counted_wishes, probed, without_prefer
 
 TRY_PRICE, PRICE_PER_LITERAL, PRICE_PER_ACTION = 3_000, 0.3, 800
 """Microseconds of a try that no engine counts: its analyses, and the replays of its plan."""
+MUTEX_PRICE_PER_LITERAL = 15
+"""The same, for the mutexes that a search for a cheaper plan works out."""
 FIRST_ALLOWANCE, ALLOWANCE_PER_LITERAL, GROWTH = 20_000, 2, 1.3
 """Microseconds for one set of goals, which grow with each round."""
 LOADING_SHARE = 10
@@ -194,7 +196,12 @@ class _Tries:
             return self._known.get(wishes)
         self.count += 1
         plan = None
-        if self._searches and near.actions and not (self._measure or self._model.updated):
+        if (
+            self._searches
+            and near.actions
+            and not self._measure
+            and "numbers" not in self._model.features
+        ):
             plan, _ = yield from self._attempt(wishes, near.instances)
         if plan is None:
             plan, is_refuted = yield from self._attempt(wishes, ())
@@ -229,6 +236,7 @@ class _Tries:
             yield from until(lambda: inner.plan, limited(engines, self._allowance))
         if inner.plan and self._measure:
             yield from limited(engines, 2 * self._allowance)
+            yield MUTEX_PRICE_PER_LITERAL * inner.pruned.task.size
         return inner.plan and led_back(context, self._plain, inner.plan), inner.ledger.refuted
 
     @property

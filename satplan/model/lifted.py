@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
-from satplan.model.constraints import Constraint, Preference, violations
+from satplan.model.constraints import Constraint, Preference, violated_name, violations
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.numeric import (
     DURATION,
@@ -309,6 +309,11 @@ class Model:
     def is_static_literal(self, formula: Formula) -> bool:
         atom = formula.atom if isinstance(formula, Not) else formula
         return isinstance(atom, Atom) and self.is_static(atom)
+
+    @cached_property
+    def tallied(self) -> list[str]:
+        """The preferences in preconditions. An action that violates one increases its count."""
+        return sorted(filter(None, (violated_name(Atom(name)) for name, _ in self.updated)))
 
     @cached_property
     def counted_preferences(self) -> dict[int, Preference]:

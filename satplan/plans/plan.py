@@ -18,7 +18,7 @@ from satplan.plans.staggering import staggered
 from satplan.plans.temporal_net import EventNetwork
 from satplan.readers import collector_paused
 from satplan.semantics.snap import GAP, Event
-from satplan.semantics.trajectory import Wish, violation_counts
+from satplan.semantics.trajectory import Wish
 
 MAX_NETS = 8
 """Early times may meet a preference that the sequence did not, and then the net is made anew."""
@@ -140,7 +140,6 @@ def _plan(
     model: Model, net: Schedule, trace: Trace, engine: str, chunks: tuple[Chunk, ...] = ()
 ) -> Plan:
     names, chunks = tuple(action.name for action in net.actions), chunks or causal_chunks(net)
-    violations = violation_counts(model, trace.unmet) if model.preferences else None
     return Plan(
         names,
         trace.cost,
@@ -149,7 +148,7 @@ def _plan(
         net,
         chunks,
         model.maximizes,
-        violations,
+        trace.violations,
         trace.unmet,
         staggered(model, net),
     )

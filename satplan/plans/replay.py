@@ -3,7 +3,8 @@
 A causal link (Tate; McAllester and Rosenblitt) names the action that supplies a condition.
 """
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
@@ -11,6 +12,7 @@ from math import inf
 from operator import itemgetter
 from typing import NamedTuple, TypeAlias
 
+from satplan.model.constraints import violations
 from satplan.model.formulas import TRUE, Atom, negation
 from satplan.model.lifted import Model, Step
 from satplan.model.numeric import (
@@ -53,6 +55,8 @@ class Trace:
     links: tuple[Link, ...]
     unmet: frozenset[Wish] = frozenset()
     """The instances of preferences that the plan violates."""
+    violations: Mapping[str, int] | None = None
+    """By name, how many it violates, with those in preconditions. None if the task has none."""
     kept: tuple[Course, ...] = ()
     """The instances of the hard constraints, and of those in the preferences that it meets."""
 
@@ -203,7 +207,20 @@ class Replay(Interpreter):
             cost = self.metric(sum(filter(None, self._costs), Fraction(0)), total_time, violated)
         except Undefined:
             raise InvalidPlan(None, None, "a value for the metric") from None
-        return Trace(self.steps, cost, tuple(self._changes), tuple(self._links), lost, (*kept,))
+        return Trace(
+            self.steps,
+            cost,
+            tuple(self._changes),
+            tuple(self._links),
+            lost,
+            self._violations(violated),
+            (*kept,),
+        )
+
+    def _violations(self, violated: Mapping[str, int]) -> dict[str, int] | None:
+        tallies = {name: int(self.state.numbers[violations(name)]) for name in self.model.tallied}
+        counts = Counter(violated) + Counter(tallies)
+        return dict(sorted(counts.items())) if tallies or self.model.preferences else None
 
     def broken(self) -> BrokenConstraint | None:
         """The first hard constraint that the states so far have broken for good."""

@@ -29,7 +29,6 @@ from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations, ticks
 from satplan.semantics.interference import fact_accesses
 from satplan.semantics.snap import GAP, GAP_TIME, DurationBounds, EventKind, in_ticks
-from satplan.semantics.trajectory import violation_counts
 
 Form: TypeAlias = Literal["ordered", "parallel", "timed"]
 
@@ -204,9 +203,7 @@ class WrittenPlan:
             gap if gap and gap < GAP_TIME else None,
             temporal,
             self.model.maximizes,
-            violation_counts(self.model, run.trace.unmet)
-            if run.trace and self.model.preferences
-            else None,
+            run.trace.violations if run.trace else None,
         )
 
     def net(self) -> Schedule:

@@ -31,7 +31,8 @@ def carry_out(
         send(events.Phase("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
         # The first plan for a task with preferences is often the empty one.
-        wider = order.request.minimising() if model.counted_preferences else None
+        is_soft = model.counted_preferences or (model.tallied and model.general_cost)
+        wider = order.request.minimising() if is_soft else None
         wider = None if order.algorithm else wider
         send(events.Read(model.warnings, model.truncated, model.maximizes, wider))
         if order.algorithm:

@@ -184,7 +184,9 @@ class Interpreter:
             total += sum(model.penalty(name) * count for name, count in violated.items())
             return -total if model.maximizes else total
         totals = {
-            violations(name): Fraction(violated.get(name, 0)) for name, *_ in model.preferences
+            term: self.state.numbers.get(term, Fraction(0)) + violated.get(name, 0)
+            for name, *_ in model.preferences
+            for term in [violations(name)]
         }
         totals[TOTAL_TIME] = Fraction(total_time)
         return value_of(model.metric, {**self.state.numbers, **totals}, {})

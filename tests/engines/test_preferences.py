@@ -53,7 +53,11 @@ def best(model, **options):
             "`dim`",
         ),
         ({"goal": "(> (is-violated p) 0)"}, "error", "metric"),
-        ({"in_domain": "(:action a :precondition (preference p (dark)))"}, "unsupported", ":goal"),
+        (
+            {"in_domain": "(:action a :precondition (or (preference p (dark))))"},
+            "unsupported",
+            ":goal",
+        ),
     ],
 )
 def test_what_cannot_be_read_gets_a_line_and_a_hint(parts, severity, words):
@@ -78,6 +82,20 @@ def test_instances_are_counted_by_name_and_unnamed_ones_weigh_one():
     assert [each.weight for each in soft_goals(model)] == [10, 10, 10, 1]
     assert (plan := best(model).plan).cost == 49
     assert plan.violated == ("(unnamed)",)
+
+
+@pytest.mark.parametrize(
+    ("metric", "cost"),
+    [("(* 3 (is-violated p))", 12), ("(* (is-violated p) 3 (is-violated p))", 30)],
+)
+def test_a_preference_in_a_precondition_counts_each_time(metric, cost):
+    flash = """(:action flash :parameters (?l - lamp) :precondition (preference p (dark))
+      :effect (increase (total-cost) 1))"""
+    goal = "(and (lit a) (>= (total-cost) 2) (preference p (lit b)))"
+    model = task(goal, metric=f"minimize (+ (total-cost) {metric})", in_domain=flash)
+    found = findings(model, "(flash a)", "(on a)", "(flash a)", "(flash a)")
+    assert (found.violations, found.cost) == ({"p": 3}, cost)
+    assert (best(model).plan.cost, best(model).plan.violated) == (2, ())
 
 
 @pytest.mark.parametrize("domain", [LAMPS, OVENS])

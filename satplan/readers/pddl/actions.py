@@ -1,12 +1,15 @@
 """The `:action` and `:durative-action` sections of a domain."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.formulas import TRUE, Atom
+from satplan.model.constraints import violations
+from satplan.model.formulas import Atom, negation
 from satplan.model.lifted import Action, Case, Durative
 from satplan.model.numeric import Update
 from satplan.readers.pddl.conditions import ConditionReader
+from satplan.readers.pddl.constraints import ConstraintReader
 from satplan.readers.pddl.durations import DurationReader
 from satplan.readers.pddl.effects import EffectReader, EffectScope
 from satplan.readers.pddl.expressions import ExpressionReader
@@ -38,7 +41,7 @@ def read_actions(sections: list[Place], vocabulary: Declarations) -> list[Writte
                     section.item(1).add("warning", f"a second action is named `{name}`", hint)
                 names.add(name)
                 vocabulary.in_durative = head(section.group) == ":durative-action"
-                actions.append(_action(name, section, vocabulary))
+                actions += _actions(name, section, vocabulary)
                 vocabulary.in_durative = False
             case _:
                 hint = f"write `({head(section.group)} NAME ...)`"
@@ -46,13 +49,14 @@ def read_actions(sections: list[Place], vocabulary: Declarations) -> list[Writte
     return actions
 
 
-def _action(name: str, section: Place, vocabulary: Declarations) -> WrittenAction:
+def _actions(name: str, section: Place, vocabulary: Declarations) -> list[WrittenAction]:
+    """One for each choice of the preferences in its precondition that it violates."""
     fields = read_fields(section, 2)
     conditions = ConditionReader(vocabulary, section.document)
     scope = declared_variables(section, fields.get(":parameters"), conditions)
     call = Atom(name, tuple(parameter.name for parameter in scope.values()))
     if vocabulary.in_durative:
-        return _durative(call, section, fields, conditions, scope)
+        return [_durative(call, section, fields, conditions, scope)]
     # Plans do not show these. The action runs with any values that meet its precondition.
     local = declared_variables(section, fields.get(":vars"), conditions)
     for repeated in [name for name in local if name in scope]:
@@ -60,15 +64,21 @@ def _action(name: str, section: Place, vocabulary: Declarations) -> WrittenActio
         section.item(fields[":vars"]).error(message, "keep it in `:parameters` or in `:vars`")
     scope |= local
     effects = EffectReader(conditions)
-    precondition = (
-        conditions.condition(section.group, fields[":precondition"], scope)
-        if ":precondition" in fields
-        else TRUE
-    )
+    wanted = ConstraintReader(conditions)
+    if ":precondition" in fields:
+        wanted.read_precondition(section.item(fields[":precondition"]), scope)
     if ":effect" in fields:
         effects.read(section.group, fields[":effect"], EffectScope(scope))
-    action = Action(call, tuple(scope.values()), precondition, tuple(effects.effects))
-    return WrittenAction(action._replace(updates=tuple(effects.updates)), effects.update_places)
+    action = Action(call, tuple(scope.values()), wanted.goal, tuple(effects.effects))
+    variants = [action._replace(updates=tuple(effects.updates))]
+    for preference, [(_, [formula], _, _)], _ in wanted.preferences:
+        count = Update(violations(preference), Fraction(1), additive=True)
+        violating = (each._replace(updates=(*each.updates, count)) for each in variants)
+        variants = [
+            *(each.extended([formula]) for each in variants),
+            *(each.extended([negation(formula)]) for each in violating),
+        ]
+    return [WrittenAction(each, effects.update_places) for each in variants]
 
 
 def _durative(

@@ -82,6 +82,12 @@ class ConditionReader:
             return self._comparison(Place(self.document, node), scope, positive, depth)
         return TRUE if self._is_refused(node) else self._literal(node, scope, positive)
 
+    def refuse_preference(self, place: Place) -> None:
+        hint = "state it in `:goal`, `:constraints` or a `:precondition`, under `and` alone"
+        place.unsupported("preferences inside conditions or durative actions", hint)
+        # A metric that counts it is no further mistake.
+        self.vocabulary.preferences.setdefault(head(place.node[1:]), place)
+
     def too_deep(self, group: Group, depth: int) -> bool:
         return too_deep(Place(self.document, group), depth)
 
@@ -137,8 +143,7 @@ class ConditionReader:
     def _is_refused(self, group: Group) -> bool:
         keyword, place = head(group), Place(self.document, group)
         if keyword == "preference":
-            hint = "state it in `:goal` or `:constraints`, inside nothing but `and` and `forall`"
-            place.unsupported("preferences inside conditions", hint)
+            self.refuse_preference(place)
         elif keyword in _MODAL and isinstance(group[-1], list):
             hint = "state it in `:constraints`, inside nothing but `and`, `forall` and `preference`"
             place.unsupported("modal operators inside conditions", hint)

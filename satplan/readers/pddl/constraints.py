@@ -1,12 +1,12 @@
-"""The goal with its preferences, and the `:constraints` of the domain and the problem."""
+"""Goals and preconditions with their preferences, and the `:constraints` sections."""
 
 from satplan.model.constraints import UNNAMED, Constraint, Modality, Preference, violations
 from satplan.model.formulas import Formula, Parameter, all_of, for_all
 from satplan.model.numeric import Arithmetic, Expression
 from satplan.readers.numbers import number
 from satplan.readers.pddl.conditions import ConditionReader
-from satplan.readers.pddl.syntax import Document, Place, head, mentions
-from satplan.readers.pddl.vocabulary import Declarations, Variables
+from satplan.readers.pddl.syntax import Place, head, mentions
+from satplan.readers.pddl.vocabulary import Variables
 
 _OPERANDS: dict[Modality, str] = {
     "always": "CONDITION",
@@ -21,21 +21,31 @@ _OTHERS = {
     "hold-during": "mark the period by timed literals, and write `(always (imply (period) ...))`",
     "hold-after": "mark the time by a timed literal, and write `(sometime (and (late) ...))`",
 }
+MOST_IN_AN_ACTION = 4
+"""Each preference in a precondition doubles its action."""
 _Bound = tuple[Parameter, ...]
 
 
 class ConstraintReader:
     """Gathers what a plan must meet, and what it had better meet."""
 
-    def __init__(self, vocabulary: Declarations, document: Document) -> None:
+    def __init__(self, conditions: ConditionReader) -> None:
         self._goals: list[Formula] = []
         self.hard: list[Constraint] = []
         self.preferences: list[Preference] = []
-        self._vocabulary, self._conditions = vocabulary, ConditionReader(vocabulary, document)
+        self._vocabulary, self._conditions = conditions.vocabulary, conditions
 
     def read_goal(self, place: Place) -> None:
         self._conditions.document = place.document
         self._goal(place, {}, (), 0)
+
+    def read_precondition(self, place: Place, scope: Variables) -> None:
+        """Of a plain action. It is read as a goal is."""
+        self._goal(place, scope, (), 0)
+        if len(self.preferences) > MOST_IN_AN_ACTION or any(p.parameters for p in self.preferences):
+            feature = f"in one action, preferences under `forall` or more than {MOST_IN_AN_ACTION}"
+            place.unsupported(feature, "join them in one preference, with any `forall` inside it")
+            self.preferences.clear()
 
     def read_constraints(self, section: Place) -> None:
         self._conditions.document = section.document

@@ -8,7 +8,7 @@ from dataclasses import replace
 from fractions import Fraction
 from math import prod
 
-from satplan.model.constraints import violated_name
+from satplan.model.constraints import violated_name, violations
 from satplan.model.directions import sign, signs_of
 from satplan.model.formulas import TRUE, And, Atom, Signature
 from satplan.model.lifted import Action, Case, Model
@@ -86,7 +86,9 @@ def _as_costs(model: Model, minimised: Expression) -> Model | None:
         return None
     base, each_action = weights.pop(_CONSTANT, _ZERO), weights.pop(TOTAL_TIME, _ZERO)
     reset = (at.atom in weights for at in model.timed_literals if at.value is not None)
-    penalties = {name: weights.pop(term) for term in [*weights] if (name := violated_name(term))}
+    penalties = {name: weight for term, weight in weights.items() if (name := violated_name(term))}
+    for name in penalties.keys() - model.tallied:
+        del weights[violations(name)]
     if (
         min([each_action, *penalties.values()]) < 0
         or weights.keys() - model.functions

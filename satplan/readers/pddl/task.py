@@ -1,9 +1,11 @@
 """Joins a domain and a problem into one model."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from fractions import Fraction
 from typing import NamedTuple
 
-from satplan.model.constraints import UNNAMED, violated_name
+from satplan.model.constraints import UNNAMED, violated_name, violations
 from satplan.model.formulas import Atom, occurrences
 from satplan.model.lifted import Model
 from satplan.model.numeric import Expression, function_terms
@@ -11,6 +13,7 @@ from satplan.model.source import Source
 from satplan.readers.markdown import unfenced
 from satplan.readers.pddl.actions import WrittenAction, read_actions
 from satplan.readers.pddl.axioms import read_axioms
+from satplan.readers.pddl.conditions import ConditionReader
 from satplan.readers.pddl.constraints import ConstraintReader
 from satplan.readers.pddl.definitions import (
     DEFINITION,
@@ -50,7 +53,7 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
     vocabulary = Declarations(domain, posed)
     written = read_actions(domain.all(":action", ":durative-action"), vocabulary)
     axioms = read_axioms(domain.all(":derived", ":axiom"), vocabulary)
-    wanted = ConstraintReader(vocabulary, domain.place.document)
+    wanted = ConstraintReader(ConditionReader(vocabulary, domain.place.document))
     for section in domain.all(":constraints"):
         wanted.read_constraints(section)
     problem = read_problem(posed, domain.name, vocabulary, wanted) if posed else _NO_PROBLEM
@@ -69,6 +72,8 @@ def read_pddl(sources: Sequence[Source], report: Reporter, needs_problem: bool) 
         comparisons=vocabulary.comparisons,
         timed_literals=problem.timed_literals,
     )
+    if counts := dict.fromkeys(map(violations, model.tallied), Fraction(0)):
+        model = replace(model, functions={**model.functions, **counts})
     durations = [term for each in written for term in each.duration_terms]
     if posed:
         _check_values([*vocabulary.numbers_read, *durations], model)

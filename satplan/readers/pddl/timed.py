@@ -91,8 +91,7 @@ class TimedReader:
                     formula = self._quantified(place.at(node, 2), scope, foralls, depth)
                     yield TimedCondition(time, formula, place)
                 case ["preference", *_] if _has_times(node):
-                    hint = "state it in `:goal` or `:constraints`"
-                    place.unsupported("preferences inside conditions", hint)
+                    self._conditions.refuse_preference(place)
                 case _ if _has_times(node) and head(node) in _CONNECTIVES:
                     feature = f"timed conditions inside `{head(node)}`"
                     place.unsupported(feature, "put `at start`, `over all` or `at end` outside it")
