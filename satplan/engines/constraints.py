@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from typing import get_args
 
 from satplan.analysis.scope import Unsolvable
@@ -12,11 +13,14 @@ from satplan.model.numeric import TOTAL_TIME, function_terms
 from satplan.model.request import Request, lane_count
 from satplan.plans.plan import Plan
 from satplan.plans.replay import InvalidPlan
+from satplan.semantics.snap import GAP_TIME
 from satplan.semantics.trajectory import at_the_start
 from satplan.transforms.constraints import with_exact_constraints, with_monitors
 from satplan.transforms.soft_goals import without_preferences
 
 NO_PLAN = "no plan reaches the goal and keeps the constraints"
+PROOF_GAP = GAP_TIME / 100
+"""A proof allows for any gap, so the usual room after a deadline would let late plans through."""
 RELAXATION_DELAY = 2_000
 """Microseconds in which the task itself may be settled."""
 
@@ -34,7 +38,9 @@ def monitored(context: Context) -> Engine:
 def relaxed(context: Context) -> Engine:
     """The proofs that monitors would spoil, from a task without those constraints."""
     model = _in_question(context)
-    if (weaker := with_exact_constraints(model, _time_counts(context))) is not model:
+    weaker = with_exact_constraints(model, _time_counts(context))
+    parts = chain(model.constraints, *(each.constraints for each in model.preferences))
+    if weaker is not model or (model.temporal and any(c.modality == "within" for c in parts)):
         yield RELAXATION_DELAY
         yield from _solve(context, weaker, replace(context.request, jobs=1), is_relaxed=True)
 
@@ -58,7 +64,7 @@ def _time_counts(context: Context) -> bool:
 
 
 def _solve(context: Context, model: Model, request: Request, is_relaxed: bool) -> Engine:
-    restated, written = with_monitors(model), context.model
+    restated, written = with_monitors(model, PROOF_GAP if is_relaxed else GAP_TIME), context.model
     proves: set[Proof] = {"unsolvable"} if restated.complete else set()
     if with_exact_constraints(model, timing=True) is model:
         proves = set(get_args(Proof))

@@ -54,15 +54,16 @@ from satplan.semantics.trajectory import Instances, separate, sources
 from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
 
-def with_monitors(model: Model) -> Transformation:
+def with_monitors(model: Model, gap: Fraction = GAP_TIME) -> Transformation:
     """The task whose plans are those of `model` that meet its hard constraints, at the same cost.
 
     Writers that test a formula can no longer share a step or a time. Only in a temporal task does
-    that lose a sequence of events, but in any it may add to the steps or the makespan.
+    that lose a sequence of events, but in any it may add to the steps or the makespan. What
+    happens at a deadline can be observed one `gap` later.
     """
     if "constraints" not in model.features:
         return transformed(model, sound=True, complete=True)
-    builder = _Builder(model)
+    builder = _Builder(model, gap)
     goals = [builder.monitored(part, (), hard=True) for part in _parts(model.constraints)]
     preferences = [
         Preference(name, (Constraint("at end", (all_of(wanted),)),), parameters)
@@ -194,8 +195,8 @@ class _Watch(NamedTuple):
 class _Builder:
     """What the monitors so far add to the task."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._numbers = model, count()
+    def __init__(self, model: Model, gap: Fraction) -> None:
+        self._model, self._gap, self._numbers = model, gap, count()
         self._start, self._footprints = Interpreter(model), Footprints(model)
         self._open = Instances(model, self._start.queries)
         self._snaps = [
@@ -308,8 +309,7 @@ class _Builder:
             needs.append(in_time)
             if deadline not in self._deadlines:
                 self._deadlines.add(deadline)
-                # An event at the very deadline is observed one gap later.
-                self.literals.append(TimedLiteral(deadline + 2 * GAP_TIME, in_time, False))
+                self.literals.append(TimedLiteral(deadline + 2 * self._gap, in_time, False))
                 self.facts.append(in_time)
         observer = Action(watch.fact("observe"), watch.parameters, all_of(needs), (_note(seen),))
         self.observers.append(observer._replace(cost=FREE))

@@ -152,7 +152,7 @@ def test_deadlines_string_nothing_out_and_reach_the_net():
     net = best(model, optimize=None).plan.schedule
     assert (net.makespan, net.edges) == (2, ())
     assert [action.deadline for action in net.actions] == [1, 1, 1]
-    assert best(task("()", "(within 1.99 (done a))", domain=OVENS)).plan is None
+    assert best(task("()", "(within 1.99 (done a))", domain=OVENS)).status == "unsolvable"
 
 
 def test_a_constraint_sees_the_state_before_a_timed_literal():
