@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import chain
 from typing import get_args
 
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import Proof, informed, inner_context, led_back
+from satplan.model.constraints import Modality
 from satplan.model.lifted import Model
 from satplan.model.numeric import TOTAL_TIME, function_terms
 from satplan.model.request import Request, lane_count
@@ -32,17 +34,29 @@ def monitored(context: Context) -> Engine:
         raise model.refusal("soft goals", f"--search {context.request.search}", "leave it out")
     _check_start(model)
     request = replace(context.request, jobs=lane_count(context.request))
-    yield from _solve(context, _in_question(context), request, is_relaxed=False)
+    yield from _solve(context, _in_question(context), request, GAP_TIME)
 
 
 def relaxed(context: Context) -> Engine:
     """The proofs that monitors would spoil, from a task without those constraints."""
     model = _in_question(context)
     weaker = with_exact_constraints(model, _time_counts(context))
-    parts = chain(model.constraints, *(each.constraints for each in model.preferences))
-    if weaker is not model or (model.temporal and any(c.modality == "within" for c in parts)):
+    if weaker is not model or (model.temporal and _has(model, "within")):
         yield RELAXATION_DELAY
-        yield from _solve(context, weaker, replace(context.request, jobs=1), is_relaxed=True)
+        yield from _solve(context, weaker, replace(context.request, jobs=1), PROOF_GAP)
+
+
+def unobserved(context: Context) -> Engine:
+    """Plans in which a condition holds too briefly for an action to observe it."""
+    model = _in_question(context)
+    if model.temporal and _has(model, "sometime", "sometime-before"):
+        yield RELAXATION_DELAY
+        yield from _solve(context, model, replace(context.request, jobs=1), None)
+
+
+def _has(model: Model, *modalities: Modality) -> bool:
+    parts = chain(model.constraints, *(each.constraints for each in model.preferences))
+    return any(part.modality in modalities for part in parts)
 
 
 def _in_question(context: Context) -> Model:
@@ -63,8 +77,8 @@ def _time_counts(context: Context) -> bool:
     return context.bounds_steps or context.measure == "makespan" or in_cost
 
 
-def _solve(context: Context, model: Model, request: Request, is_relaxed: bool) -> Engine:
-    restated, written = with_monitors(model, PROOF_GAP if is_relaxed else GAP_TIME), context.model
+def _solve(context: Context, model: Model, request: Request, gap: Fraction | None) -> Engine:
+    restated, written, is_main = with_monitors(model, gap), context.model, gap == GAP_TIME
     proves: set[Proof] = {"unsolvable"} if restated.complete else set()
     if with_exact_constraints(model, timing=True) is model:
         proves = set(get_args(Proof))
@@ -77,14 +91,15 @@ def _solve(context: Context, model: Model, request: Request, is_relaxed: bool) -
         proves.discard("cost")
 
     def report(plan: Plan) -> None:
-        with suppress(*[InvalidPlan] * is_relaxed):
+        # Only a relaxation's plan may fail.
+        with suppress(*[InvalidPlan] * (gap == PROOF_GAP)):
             if own := led_back(context, restated, plan):
                 context.report(own)
 
     reason = NO_PLAN if written.constraints else None
     inner = inner_context(context, restated.model, request, report, proves, reason)
-    inner.polishes = context.polishes and not is_relaxed
-    inner.lane = 0 if is_relaxed else context.lane
+    inner.polishes = context.polishes and is_main
+    inner.lane = context.lane if is_main else 0
     yield from informed(inner, context)
 
 

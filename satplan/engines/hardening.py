@@ -236,7 +236,7 @@ class _Tries:
             yield from until(lambda: inner.plan, limited(engines, self._allowance))
         if inner.plan and self._measure:
             yield from limited(engines, 2 * self._allowance)
-            yield MUTEX_PRICE_PER_LITERAL * inner.pruned.task.size
+            yield MUTEX_PRICE_PER_LITERAL * (inner.pruned.task.size if self._ground else 0)
         return inner.plan and led_back(context, self._plain, inner.plan), inner.ledger.refuted
 
     @property
@@ -244,7 +244,7 @@ class _Tries:
         """What is worth a moment's work once a set has a plan."""
         plain = self._plain.model
         is_priced = plain.general_cost and any(action.cost != FREE for action in plain.actions)
-        return "cost" if is_priced and not plain.temporal else None
+        return "cost" if is_priced or plain.time_cost else None
 
     def _task(self, wishes: frozenset[Wish]) -> Model:
         """With them as goals, unless the ground task has those."""

@@ -273,5 +273,6 @@ ENGINES = (
     _soft("soft_goals.compiled", dict.fromkeys(("cost", "metric"), Slot(1, None)), "cost"),
     _constrained("constraints.monitored", _BOTH),
     _constrained("constraints.relaxed", Slot(0.2, early=True)),
+    _constrained("constraints.unobserved", Slot(0.1, early=True)),
 )
 """Of engines that have done equal work for their shares, the earlier goes next."""

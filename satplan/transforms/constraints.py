@@ -54,12 +54,13 @@ from satplan.semantics.trajectory import Instances, separate, sources
 from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
 
-def with_monitors(model: Model, gap: Fraction = GAP_TIME) -> Transformation:
+def with_monitors(model: Model, gap: Fraction | None = GAP_TIME) -> Transformation:
     """The task whose plans are those of `model` that meet its hard constraints, at the same cost.
 
     Writers that test a formula can no longer share a step or a time. Only in a temporal task does
     that lose a sequence of events, but in any it may add to the steps or the makespan. What
-    happens at a deadline can be observed one `gap` later.
+    happens at a deadline can be observed one `gap` later. With None, nothing observes `sometime`:
+    its writers test it, which needs no room between them.
     """
     if "constraints" not in model.features:
         return transformed(model, sound=True, complete=True)
@@ -74,7 +75,7 @@ def with_monitors(model: Model, gap: Fraction = GAP_TIME) -> Transformation:
         model,
         [(MADE_UP, action) for action in builder.observers],
         sound=True,
-        complete=all(_is_exact(model, part, timing=False) for part in _all_parts(model)),
+        complete=bool(gap) and all(_is_exact(model, each, False) for each in _all_parts(model)),
         actions=tuple(builder.actions()),
         init=tuple(dict.fromkeys([*model.init, *builder.facts])),
         goal=all_of([model.goal, *goals, *builder.goals]),
@@ -195,7 +196,7 @@ class _Watch(NamedTuple):
 class _Builder:
     """What the monitors so far add to the task."""
 
-    def __init__(self, model: Model, gap: Fraction) -> None:
+    def __init__(self, model: Model, gap: Fraction | None) -> None:
         self._model, self._gap, self._numbers = model, gap, count()
         self._start, self._footprints = Interpreter(model), Footprints(model)
         self._open = Instances(model, self._start.queries)
@@ -262,7 +263,9 @@ class _Builder:
             if modality == "sometime-before":
                 excuse = self._at_end(watch.on(next(self._numbers), "sometime", operands[1]))
             return self._guarded(watch.on(watch.number, "always", kept), excuse)
-        if self._model.temporal and modality in ("sometime", "within"):
+        if self._model.temporal and (
+            modality == "within" or (modality == "sometime" and self._gap)
+        ):
             return self._observed(watch)
         return self._tested(watch)
 
@@ -309,7 +312,9 @@ class _Builder:
             needs.append(in_time)
             if deadline not in self._deadlines:
                 self._deadlines.add(deadline)
-                self.literals.append(TimedLiteral(deadline + 2 * self._gap, in_time, False))
+                self.literals.append(
+                    TimedLiteral(deadline + 2 * (self._gap or GAP_TIME), in_time, False)
+                )
                 self.facts.append(in_time)
         observer = Action(watch.fact("observe"), watch.parameters, all_of(needs), (_note(seen),))
         self.observers.append(observer._replace(cost=FREE))
