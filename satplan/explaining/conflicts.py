@@ -6,6 +6,8 @@ method. Behind a set there may be a mutex group, or a fact or a number that is u
 """
 
 from collections.abc import Callable
+from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
 from typing import TypeVar
 
@@ -15,16 +17,20 @@ from pysat.examples.hitman import Hitman
 from satplan.analysis import h2
 from satplan.analysis.scope import MUTEX_WORK_FOR_A_PROOF, Scope
 from satplan.analysis.wording import shown
+from satplan.engines.inline import solve_inline
 from satplan.explaining.explanation import Fix, Shortage
 from satplan.explaining.monotonicity import known_signs
 from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
 from satplan.grounding.rows import Bools
+from satplan.model.constraints import Constraint, Preference
 from satplan.model.directions import UP, signs_of
-from satplan.model.formulas import Atom, Formula, Not, Signature, signed
+from satplan.model.formulas import TRUE, Atom, Formula, Not, Signature, signed
 from satplan.model.lifted import Model
-from satplan.plans.plan import Plan
+from satplan.model.request import Request
+from satplan.plans.plan import Plan, checked_net
 from satplan.plans.simulation import Simulation, timed_steps
 from satplan.semantics.actions import Changes, Interpreter, Revaluation
+from satplan.semantics.snap import FREE
 from satplan.transforms.relaxations import never_decreasing, never_deleting
 
 Item = TypeVar("Item")
@@ -72,6 +78,35 @@ def fewest_to_drop(
     kept = set(rest)
     names = tuple(shown(oracle.model, goal) for goal in goals if goal not in kept)
     return (Fix("drop", names, outcome.plan, smallest),)
+
+
+def fewest_to_forgo(oracle: Oracle, goals: list[Formula]) -> tuple[Fix, ...]:
+    """The goals to drop, from one solve in which each is soft.
+
+    Where time runs short, very many sets of goals conflict, and a hitting set needs them all.
+    """
+    free = tuple(action._replace(cost=FREE) for action in oracle.model.actions)
+    wishes = tuple(Preference("goal", (Constraint("at end", (goal,)),)) for goal in goals)
+    soft = replace(
+        oracle.model,
+        actions=free,
+        goal=TRUE,
+        preferences=wishes,
+        penalties={"goal": Fraction(1)},
+        metric=None,
+        general_cost=True,
+        maximizes=False,
+        base_cost=Fraction(0),
+        time_cost=Fraction(0),
+        priced_from=None,
+    )
+    outcome = solve_inline(soft, Request(optimize="cost"), oracle.allowance)
+    if not (outcome.plan and (dropped := {goals[place] for place, _ in outcome.plan.unmet})):
+        return ()
+    rest = oracle.task_for(goal for goal in goals if goal not in dropped)
+    plan = checked_net(rest, outcome.plan.schedule, outcome.plan.engine)
+    names = tuple(shown(oracle.model, goal) for goal in goals if goal in dropped)
+    return (Fix("drop", names, plan, outcome.optimal),)
 
 
 def _without_hitting_set(goals: list[Formula], conflicts: list[list[Formula]]) -> list[Formula]:

@@ -9,7 +9,13 @@ from typing import Any
 from satplan.analysis.wording import shown
 from satplan.engines.inline import InlineResult, solve_inline
 from satplan.engines.ledger import Contradiction
-from satplan.explaining.conflicts import GoalMutexes, fewest_to_drop, minimal_unsolvable, shortage
+from satplan.explaining.conflicts import (
+    GoalMutexes,
+    fewest_to_drop,
+    fewest_to_forgo,
+    minimal_unsolvable,
+    shortage,
+)
 from satplan.explaining.contrastive import alternatives, given_plan, purposes, read_call
 from satplan.explaining.excuses import ExcuseSearch
 from satplan.explaining.explanation import Explanation, Fix, LeastHorizon, Question
@@ -26,6 +32,8 @@ MAIN_SHARE = 0.4
 """The share of the time limit for the task as it stands."""
 TRIAL_SHARE = 0.2
 """The share of the time limit for one changed copy."""
+FEW_GOALS = 3
+"""Up to so many have few sets that can conflict."""
 OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
 NO_STATE = "no reachable state meets the goal"
 FIX_KINDS = "retime", "set", "add", "drop"
@@ -129,13 +137,25 @@ class _Diagnosis:
         if goals := self._shown(causes.unreachable):
             self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
             yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)
+        if (
+            self._model.timed_literals
+            and not self._model.constraints
+            and len(self._goals) > FEW_GOALS
+        ):
+            self._fixes["drop"] = fewest_to_forgo(self._bounded, self._goals)
+            yield self._update()
         early = iter(()) if causes.blames_a_fact() else amounts
         # Without a proof, each set of goals may take all its time, and leave none for the values.
         yield from islice(early, 1 if self._proven or temporal else None)
         if self._proven and not goals:
             yield from self._conflict()
-        self._fixes["drop"] = fewest_to_drop(self._dropping, self._goals, self._conflicts)
-        yield self._update()
+        if not any(fix.smallest for fix in self._fixes["drop"]):
+            found = (
+                *fewest_to_drop(self._dropping, self._goals, self._conflicts),
+                *self._fixes["drop"],
+            )
+            self._fixes["drop"] = tuple(sorted(found, key=lambda fix: len(fix.items))[:1])
+            yield self._update()
         yield from early
         # Where only the horizon may be at fault, nothing says that a fact is missing.
         if self._found.status != "no_plan_within_horizon":
