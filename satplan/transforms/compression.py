@@ -15,16 +15,15 @@ from satplan.model.formulas import (
     Formula,
     Not,
     Or,
+    all_of,
     conjuncts,
     is_variable,
-    occurrences,
     rewritten,
     signed,
 )
 from satplan.model.lifted import Action, Case, Durative, Effect, Model
 from satplan.model.numeric import DURATION, Arithmetic, Comparison, Expression, Update, mapped
 from satplan.semantics.resources import undoes
-from satplan.semantics.support import is_conjunctive
 from satplan.transforms import durations
 from satplan.transforms.transformation import Origin, Transformation, predicates, transformed
 
@@ -40,23 +39,26 @@ def compressed(model: Model, action: Action, comparisons: dict[str, Comparison])
     if not regression.possible or (durative := action.durative) is None:
         return None
     starting, ending = action.effects, durative.end_effects
-    needs = conjuncts(And((durative.invariant, durative.end_condition)))
-    intricate = [need for need in needs if not is_conjunctive(model, need)]
-    triggers = [each.condition for part in (ending, durative.end_updates) for each in part]
-    read = predicates(*intricate, *triggers)
+    needs = And((durative.invariant, durative.end_condition))
+    triggers = predicates(*(e.condition for part in (ending, durative.end_updates) for e in part))
     written = {effect.atom.signature for effect in starting}
-    if read & written or ((written or regression.changes) and read & model.derived):
+    intricate = {effect.atom.signature for effect in starting if not effect.is_plain}
+    is_derived = (predicates(needs) | triggers) & model.derived
+    if (
+        triggers & written
+        or predicates(needs) & intricate
+        or (is_derived and (written or regression.changes))
+    ):
         return None
-    precondition = [action.precondition, *intricate]
-    basic = And(tuple(need for need in needs if need not in intricate))
-    for atom, positive, _ in occurrences(basic):
+
+    def before_start(literal: Atom | Not) -> Formula:
+        atom, positive = signed(literal)
         related = _on_predicate(starting, atom)
-        if not all(each.is_plain for each in related):
-            return None
-        given = (giver := Effect(atom, positive)) in related
-        precondition += [] if given else [giver.literal]
-        if not (given and positive):
-            precondition += _apart(atom, [e.atom for e in related if e.adds != positive])
+        given = Effect(atom, positive) in related
+        against = [e.atom for e in related if e.adds != positive and not (given and positive)]
+        return all_of([*[literal] * (not given), *_apart(atom, against)])
+
+    precondition = [action.precondition, *conjuncts(rewritten(needs, before_start))]
     lasting = []
     for effect in starting:
         undoing = [e for e in _on_predicate(ending, effect.atom) if effect.adds and not e.adds]
