@@ -104,10 +104,9 @@ class Compressed:
 def greedily(project: Project, time_cost: Fraction | None, allowance: float) -> Solution | None:
     """The best of as many passes of the greedy scheduler as fit so many microseconds."""
     best = None
-    for solution, work in islice(passes(project, cheaply=time_cost == 0), MOST_PASSES):
-        known = [each for each in (best, solution) if each is not None]
-        best = min(known, key=lambda each: project.score(each, time_cost), default=None)
-        if (allowance := allowance - work) <= 0 or not project.has_choices:
+    for found, work in islice(passes(project, time_cost), MOST_PASSES):
+        best, allowance = found, allowance - work
+        if allowance <= 0 or not project.has_choices:
             break
     return best
 

@@ -180,7 +180,7 @@ def _rounds(
         if done.lower is not None:
             bound(done.lower)
         yield done.work
-        if done.finished:
+        if done.finished or (done.best is not None and not context.measure):
             break
     return done.lower is not None
 

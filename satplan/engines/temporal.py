@@ -149,8 +149,8 @@ def _finish(context: Context, shared: Compressed, plan: Plan, actions: list[int]
         if shared.search:
             steps = shared.search.improve(candidates[-1], candidates.append)
             deque(limited(steps, min(allowance, MOST_SEARCH_POLISH)), 0)
-        if candidates[1:] and (other := shared.timing.checked(candidates[-1], plan.engine)):
-            plan = min(plan, other, key=lambda each: each.schedule.makespan)
+        if candidates[1:] and (other := shared.scheduled(candidates[-1], plan.engine)):
+            plan = min(plan, other[0], key=lambda each: each.schedule.makespan)
     shared.report(plan, actions)
     yield 0
 

@@ -88,7 +88,7 @@ class ProjectModel:
         settings.stop_after_first_solution = first
         # Its neighbourhood searches need the presolve, and crews are often interchangeable.
         settings.cp_model_presolve, settings.cp_model_probing_level = True, 1
-        settings.symmetry_level, settings.linearization_level = 2, 1
+        settings.symmetry_level, settings.linearization_level = 2, 0
         news, read = SimpleQueue[Solution | None](), self._solution
 
         class Listener(cp_model.CpSolverSolutionCallback):

@@ -6,6 +6,7 @@ is the latest start time. Later passes blur it, and move up the jobs that found 
 
 from bisect import bisect_right
 from collections.abc import Iterator
+from fractions import Fraction
 from heapq import heapify, heappop, heappush
 from itertools import count
 from math import inf
@@ -14,8 +15,8 @@ from random import Random
 from satplan.analysis.timestamps import first_fit
 from satplan.scheduling.project import MILESTONE, Mode, Project, Run, Solution
 
-MICROSECONDS_PER_JOB, MICROSECONDS_PER_TRY = 12, 2.5
-NOISE = 0.3
+MICROSECONDS_PER_JOB, MICROSECONDS_PER_TRY = 7, 1.2
+NOISE, HASTES = 0.5, (0, 0.5, 1, 2, 4, 16)
 
 
 class Profile:
@@ -51,11 +52,8 @@ class Profile:
         return at
 
 
-def passes(project: Project, cheaply: bool) -> Iterator[tuple[Solution | None, float]]:
-    """Pass after pass: its solution if it found one, and its microseconds.
-
-    With `cheaply`, a mode's cost counts before its end.
-    """
+def passes(project: Project, time_cost: Fraction | None) -> Iterator[tuple[Solution | None, float]]:
+    """After each pass, the best solution so far by `Project.score`; and its microseconds."""
     random, size = Random(0), len(project.jobs)
     lengths = [min(mode.length for mode in modes) for modes in project.jobs]
     deadlines = [
@@ -63,22 +61,27 @@ def passes(project: Project, cheaply: bool) -> Iterator[tuple[Solution | None, f
         for modes in project.jobs
     ]
     unit, end = sum(lengths) / max(size, 1) + 1, 0.0
+    best: Solution | None = None
     for turn in count():
         blur = NOISE * (turn > 2)
         blurred = [length * random.uniform(1 - blur, 1 + blur) for length in lengths]
         latest = [min(due, end - length) for due, length in zip(deadlines, blurred, strict=True)]
         for source, target, *_ in reversed(project.precedences):
             latest[source] = min(latest[source], latest[target] - blurred[source])
-        haste = (0, 2, 0)[turn] if turn < 3 else random.choice((0, 0.5, 1, 2, 4))
-        scheme = _Pass(project, cheaply)
+        haste = (0, 2, 0)[turn] if turn < 3 else random.choice(HASTES)
+        # In a plan's own order, no reservoir runs dry.
         order = list(map(float, range(size))) if turn == 2 else latest
+        scheme = _Pass(project, cheaply=time_cost == 0)
         placed = scheme.run(_ranks(project, lengths, random, blur), order, haste)
         late = [job for job in scheme.unplaced if job in project.required]
         for job in late:
             deadlines[job] = min(deadlines[job], latest[job] + end) - unit * random.random()
         end = max([end if late else 0, *(run.end for run in placed.values())])
-        work = MICROSECONDS_PER_JOB * size + MICROSECONDS_PER_TRY * scheme.tries
-        yield None if late else project.needed(placed), work
+        known = [
+            each for each in (None if late else project.needed(placed), best) if each is not None
+        ]
+        best = min(known, key=lambda each: project.score(each, time_cost), default=None)
+        yield best, MICROSECONDS_PER_JOB * size + MICROSECONDS_PER_TRY * scheme.tries
 
 
 def _ranks(project: Project, lengths: list[int], random: Random, blur: float) -> list[float]:

@@ -305,7 +305,7 @@ def look_ahead(
             count += 1
     deadline = (style.bound - tree.nodes[state, COST]) / style.rate if style.rate else inf
     while registry.size[0] + 4 < len(tree.nodes):
-        best, chosen, served = inf, -1, -1
+        best, chosen, served = inf, index(-1), index(-1)
         for action in tree.pending[:count]:
             # What serves a rule or a number cannot be told from what has served.
             is_useful = len(task.actions) > task.action_count
@@ -371,7 +371,9 @@ def advance(
                 return state
             goes_on = outcome == QUEUED and style.looks_ahead
             state = (
-                look_ahead(task, buffers, registry, times, tree, style, state) if goes_on else -1
+                look_ahead(task, buffers, registry, times, tree, style, state)
+                if goes_on
+                else index(-1)
             )
             continue
         queue = style.rota[turn & 3] if heaps[style.rota[turn & 3], 0, 0] else ANY
