@@ -95,7 +95,8 @@ def test_a_preference_in_a_precondition_counts_each_time(metric, cost):
     model = task(goal, metric=f"minimize (+ (total-cost) {metric})", in_domain=flash)
     found = findings(model, "(flash a)", "(on a)", "(flash a)", "(flash a)")
     assert (found.violations, found.cost) == ({"p": 3}, cost)
-    assert (best(model).plan.cost, best(model).plan.violated) == (2, ())
+    plan = solve_inline(model, Request(optimize="cost"), 3e5).plan
+    assert (plan.cost, plan.violated) == (2, ())
 
 
 @pytest.mark.parametrize("domain", [LAMPS, OVENS])
