@@ -27,6 +27,7 @@ from satplan.grounding.numbers import Form
 from satplan.grounding.rows import Bools, Ints, Rows, integer_type, locate
 from satplan.grounding.simulator import Masks
 from satplan.model.formulas import free_variables
+from satplan.model.lifted import Step
 from satplan.model.numeric import Arithmetic, function_terms
 from satplan.semantics.expressions import Evaluator, ticks
 from satplan.semantics.interference import static_world
@@ -130,6 +131,9 @@ class Timing:
     @cached_property
     def table(self) -> Timetable:
         return Timetable.of(self.gap, self.accesses, self.calendars)
+
+    def steps(self, plan: Sequence[int]) -> list[Step]:
+        return list(map(self.scope.grounding.step, self.scope.task.action_origins[plan].tolist()))
 
     def lengths_along(self, plan: Sequence[int]) -> list[float]:
         """Those that the actions have where they stand in the plan."""

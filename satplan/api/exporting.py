@@ -36,6 +36,7 @@ def encode(
     model = model_of(task)
     model.refuse("temporal", "`encode`")
     model.refuse_constraints("`encode`")
+    model.refuse("calendars", "`encode`")
     if engine == "cpsat":
         with replacing(path) as draft:
             return write_cpsat(model, horizon, draft)

@@ -1,20 +1,24 @@
 """The net of a written plan: its de-ordering, or its shortest re-ordering."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
+from typing import TYPE_CHECKING
 
 from satplan.api.loading import PlanLike, TaskLike, model_of, plan_source, task_of
 from satplan.api.procedural_net import ProceduralNet
 from satplan.api.solving import solve
 from satplan.engines.ledger import Contradiction
 from satplan.engines.result import Result
+from satplan.model.calendars import Calendar, common_windows
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
 from satplan.plans.conflicts import Span
 from satplan.plans.deordering import has_crowds_of_repeats
+from satplan.plans.fitting import Fitter, Misfit
 from satplan.plans.reordering import Optimality, Proof, ordering_terms
 from satplan.plans.replay import Trace, replay
 from satplan.plans.schedule import Schedule, best_net
@@ -26,9 +30,12 @@ from satplan.render.reports import Report
 from satplan.runtime.interrupts import Interrupted
 from satplan.runtime.supervisor import confined, run_anytime
 from satplan.semantics.expressions import ticks
-from satplan.semantics.interference import fact_accesses
+from satplan.semantics.interference import fact_accesses, held_resources
 from satplan.transforms.restrictions import with_just
 from satplan.transforms.soft_goals import without_preferences
+
+if TYPE_CHECKING:
+    from satplan.solvers.reordering import Openings
 
 TIME_LIMIT = 10.0
 """Seconds. Re-ordering is NP-hard, so it always has a limit."""
@@ -129,6 +136,33 @@ def picked(durations: Sequence[Fraction] | None, order: list[int]) -> list[Fract
     return None if durations is None else [durations[action] for action in order]
 
 
+def _openings(model: Model, net: Schedule, scale: int) -> "Openings | None":
+    """In ticks, up to the net's end. None if there are too many."""
+    from satplan.solvers.reordering import MAX_PAIRS, MAX_TICKS, Openings
+
+    durations, end = [action.duration for action in net.actions], net.makespan
+    fitter = Fitter(model, held_resources(model, net.instances), durations)
+    turns = sum(end / own.period for own in fitter.calendars.values() if own.period)
+    if turns > MAX_PAIRS or end * scale * len(durations) > MAX_TICKS:
+        return None
+
+    @cache
+    def allowed(length: Fraction, *calendars: Calendar) -> list[tuple[int, int]]:
+        return [
+            (
+                int(opens * scale),
+                int((min(end, end if closes is None else closes) - length) * scale),
+            )
+            for opens, closes in common_windows(calendars, length, end - length)
+        ]
+
+    return Openings(
+        [allowed(length, *fitter.needed(at)) for at, length in enumerate(durations)],
+        [int(times.earliest * scale) for times in net.times],
+        [(edge.source, edge.target) for edge in net.edges],
+    )
+
+
 def shortened(
     written: WrittenPlan,
     trace: Trace,
@@ -161,14 +195,22 @@ def shortened(
 
     terms = ordering_terms(model, trace, chained)
     lengths, scale = ticks(durations) if durations else ([1] * len(trace.steps), 1)
-    if not is_within_reach(terms, lengths):
+    openings = None
+    if model.calendars:
+        times = [time for _, calendar in model.calendars for time in calendar.times]
+        counted, scale = ticks([*(durations or ()), *times])
+        lengths = counted[: len(lengths)]
+        given = best_net(model, trace, durations, None, chained)
+        openings = _openings(model, given, scale)
+    if not is_within_reach(terms, lengths) or (model.calendars and not openings):
         yield ProceduralNet.of(best, Optimality("too_large", first))
         return
     exact = terms.exact and written.is_unambiguous and not chained
-    for order, lower in reorderings(terms, lengths, spans):
+    for order, lower in reorderings(terms, lengths, spans, openings):
         replayed = replay(model, [trace.steps[action] for action in order])
-        found = net_of(replayed, picked(durations, order))
-        best, bound = min(best, found, key=length), Fraction(lower, scale)
+        with suppress(Misfit):
+            best = min(best, net_of(replayed, picked(durations, order)), key=length)
+        bound = Fraction(lower, scale)
         # Otherwise the bound is only of some orders, and a net may free its actions further.
         if exact and spans is None and length(best) < bound:
             yield ProceduralNet.of(best, unfinished)

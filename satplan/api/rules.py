@@ -54,6 +54,7 @@ def load_rules(path: PathLike) -> RuleSet:
 def _in_worker(model: Model, cover: Coverage, max_rules: int) -> Iterator[RulesResult]:
     model.refuse("temporal", "`rules`")
     model.refuse_constraints("`rules`")
+    model.refuse("calendars", "`rules`")
     # Imported here, so that loading rules needs neither NumPy nor a solver.
     from satplan.rules import compiler
 

@@ -13,6 +13,7 @@ from satplan.engines.result import Result
 from satplan.model.lifted import Model
 from satplan.model.request import Limits
 from satplan.model.source import Source, TaskText
+from satplan.plans.fitting import Misfit
 from satplan.plans.replay import InvalidPlan, replay
 from satplan.plans.retiming import retimings
 from satplan.plans.sequencing import Reading
@@ -78,9 +79,11 @@ def fixes(plan: Source, model: Model) -> Iterator[ProceduralNet | Literal["impos
         holds, decided = _holds(model, readings), False
     if holds:
         order = [line for line, _ in readings]
-        durations = picked(written.durations, order) if written.form == "timed" else None
+        is_timed = written.form == "timed" or model.calendars
+        durations = picked(written.durations, order) if is_timed else None
         trace = replay(model, [step for _, step in readings])
-        yield from shortened(written, trace, durations, [written.spans[line] for line in order])
+        with suppress(Misfit):
+            yield from shortened(written, trace, durations, [written.spans[line] for line in order])
     elif decided:
         yield "impossible"
 
@@ -101,6 +104,8 @@ def _fixed(
         return Validation("valid" if findings.valid else "fixed", findings, fixed, fixable=True)
     if best:
         reason = "no order of the concurrent actions makes the plan hold"
+    elif findings.off_calendar and not run.reason:
+        reason = "in this order the actions do not fit the calendars; `solve` looks for another"
     elif findings.temporal:
         reason = run.reason or "no times were found at which these actions hold"
     else:
@@ -112,7 +117,8 @@ def _fixed(
 
 def validation_report(result: Validation, fix: bool) -> Report:
     """The report of `satplan validate`. With `fix`, it says what came of that."""
-    findings, fixed, timed = result.findings, result.fixed, result.findings.form == "timed"
+    findings, fixed = result.findings, result.fixed
+    timed = findings.form == "timed" or bool(fixed and fixed.has_windows)
 
     def fix_data() -> dict[str, Any]:
         data = {"fixable": result.fixable, "reason": result.reason}

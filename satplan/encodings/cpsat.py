@@ -44,7 +44,7 @@ def _self_compatible(scope: Scope) -> dict[int, set[int]]:
     """The actions with increases that may share a step with themselves, and what each bears on."""
     if (numbers := scope.task.numbers) is None:
         return {}
-    reads, adds, deletes, uses, capacities, _ = scope.locks
+    reads, adds, deletes, uses, capacities, *_ = scope.locks
     writes = adds.union(deletes)
     clashes = reads.count(writes.contains(reads.owners, reads.values))
     clashes += adds.count(deletes.contains(adds.owners, adds.values))

@@ -11,10 +11,12 @@ class TimedTask(Timing):
     def exclusions(self) -> list[tuple[list[int], list[int]]]:
         """Two sides for each lock. No action overlaps one of the opposite side.
 
-        Nor does any overlap itself: two such runs conflict, or else the second changes nothing.
+        Without numbers none overlaps itself: two such runs conflict, or the second changes nothing.
         """
         rows = zip(*(side.lists() for side in exclusions(self.locks)), strict=True)
         locks = [(left + alone, right + alone) for left, alone, right in rows]
+        if self.scope.task.numbers:
+            return locks
         covered = {action for one, other in locks for action in {*one} & {*other}}
         return locks + [([a], [a]) for a in range(len(self.lengths)) if a not in covered]
 

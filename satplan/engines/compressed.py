@@ -1,5 +1,6 @@
-"""What the engines share that work on a temporal task with its actions compressed."""
+"""What the engines share that time sequences of actions: compressed ones, or a table's."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Generator
 from dataclasses import replace
 from fractions import Fraction
@@ -9,16 +10,20 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from satplan.analysis.scope import Scope
 from satplan.engines.context import Context
 from satplan.engines.inner import inner_context
 from satplan.engines.portfolio import analysed
 from satplan.grounding.rows import Doubles
+from satplan.model.lifted import Model
 from satplan.model.request import lane_count
 from satplan.plans.plan import Plan
 from satplan.scheduling.compressed import Compression, EventTiming
 from satplan.scheduling.lifting import PlanProjects
-from satplan.scheduling.project import MILESTONE, Project, Solution
+from satplan.scheduling.project import MILESTONE, PlanTiming, Project, Solution
 from satplan.scheduling.sgs import passes
+from satplan.scheduling.tabled import TableTiming
+from satplan.transforms.soft_goals import without_preferences
 
 if TYPE_CHECKING:
     from satplan.temporal.lns import TimedLns
@@ -28,23 +33,43 @@ MOST_PASSES, PLAN_PASSES = 60, 15_000
 MICROSECONDS_PER_CHECKED_ACTION = 300
 
 
-class Compressed:
-    def __init__(self, context: Context, split: frozenset[int] = frozenset()) -> None:
-        self._context, self.compression = context, Compression(context.model, split)
-        request = replace(context.request, optimize=None, jobs=lane_count(context.request))
-        self.inner = inner_context(context, self.compression.model, request)
-        """That in which a first plan is sought, with times left aside."""
+class Sequences(ABC):
+    """Plans as sequences of ground actions, and the ways to time and to improve them."""
+
+    model: Model
+    """The classical task of which they are plans."""
+    is_whole: bool
+    """Whether each action is one step that the schedulers can take."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self.time_cost = context.model.time_cost if context.measure == "cost" else None
         """What a unit of time costs, or None if the makespan is what counts."""
-        self.best: list[int] | None = None
-        """The actions of the best plan that came this way, in an order that runs."""
+        self._best: list[int] | None = None
         self.search: TimedLns | None = None
         """The timed search, once its kernels are loaded."""
 
+    @property
+    def best(self) -> list[int] | None:
+        """The actions of the best plan that came this way, in an order that runs."""
+        return self._best
+
+    @property
+    @abstractmethod
+    def pruned(self) -> Scope:
+        """That of `model`. Raises `Unsolvable`."""
+
+    @abstractmethod
+    def timed(self, scope: Scope) -> PlanTiming:
+        """The timing of some scope of `model`."""
+
+    @abstractmethod
+    def _analysed(self) -> Scope: ...
+
     @cached_property
-    def timing(self) -> EventTiming:
-        """Raises `Unsolvable`, which proves nothing."""
-        return EventTiming(self.inner.once(analysed), self.compression)
+    def timing(self) -> PlanTiming:
+        """Raises `Unsolvable`, which proves nothing of a temporal task."""
+        return self.timed(self._analysed())
 
     @cached_property
     def projects(self) -> PlanProjects:
@@ -81,7 +106,7 @@ class Compressed:
     def scheduled(self, actions: list[int], engine: str) -> tuple[Plan, list[int]] | None:
         """Their timed plan and its actions: in this order, or as the greedy scheduler has them."""
         timing, plan = self.timing, None
-        if self.compression.is_whole and (project := self.projects.project(actions)).has_choices:
+        if self.is_whole and (project := self.projects.project(actions)).has_choices:
             placement = timing.placed(actions)
             given = max(np.array(placement.ends)[~timing.by_clock[actions]], default=0)
             solution = greedily(project, self.time_cost, PLAN_PASSES)
@@ -98,7 +123,76 @@ class Compressed:
 
     def report(self, plan: Plan | None, actions: list[int] | None) -> None:
         if plan and self._context.report(plan) == self._context.ledger.best:
-            self.best = actions or self.best
+            self._best = actions or self._best
+
+
+class Compressed(Sequences):
+    """Those of a temporal task."""
+
+    def __init__(self, context: Context, split: frozenset[int] = frozenset()) -> None:
+        super().__init__(context)
+        self.compression = Compression(context.model, split)
+        self.model, self.is_whole = self.compression.model, self.compression.is_whole
+        request = replace(context.request, optimize=None, jobs=lane_count(context.request))
+        self.inner = inner_context(context, self.model, request)
+        """That in which a first plan is sought, with times left aside."""
+
+    @property
+    def pruned(self) -> Scope:
+        return self.inner.pruned
+
+    def timed(self, scope: Scope) -> EventTiming:
+        return EventTiming(scope, self.compression)
+
+    def _analysed(self) -> Scope:
+        return self.inner.once(analysed)
+
+
+class Tabled(Sequences):
+    """Those of a task that a table times."""
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.model = context.model
+        self._seen: Plan | None = None
+        if context.model.preferences:
+            self.model = without_preferences(context.model).model
+
+    @cached_property
+    def is_whole(self) -> bool:  # type: ignore[override]
+        return self.timing.is_whole
+
+    @property
+    def best(self) -> list[int] | None:
+        """Those of any engine's plan; before there is one, those that wait for times."""
+        if (plan := self._context.plan) and plan is not self._seen:
+            self._seen, self._best = plan, self.known(plan) or self._best
+        return self._best
+
+    def propose(self, actions: list[int]) -> None:
+        self._best = self._best or actions
+
+    def known(self, plan: Plan) -> list[int] | None:
+        """Its actions by start, unless the scope has lost one of them."""
+        numbers = self.timing.scope.numbers
+        steps = [plan.instances[at] for at in plan.schedule.by_start]
+        return [numbers[step] for step in steps] if all(s in numbers for s in steps) else None
+
+    @cached_property
+    def pruned(self) -> Scope:
+        if self.model is self._context.model:
+            return self._context.once(analysed)
+        return Scope.of(self.model).pruned()
+
+    def timed(self, scope: Scope) -> TableTiming:
+        return TableTiming(scope, self._context.model, self._context.request)
+
+    def _analysed(self) -> Scope:
+        return self.pruned
+
+
+def sequences(context: Context) -> Sequences:
+    return context.once(Compressed) if context.model.temporal else context.once(Tabled)
 
 
 def greedily(project: Project, time_cost: Fraction | None, allowance: float) -> Solution | None:
@@ -111,7 +205,7 @@ def greedily(project: Project, time_cost: Fraction | None, allowance: float) -> 
     return best
 
 
-def checked(timing: EventTiming, solution: Solution, engine: str) -> Plan | None:
+def checked(timing: PlanTiming, solution: Solution, engine: str) -> Plan | None:
     runs = [run for _, run in sorted(solution.items()) if run.mode.action != MILESTONE]
-    steps = timing.steps([run.mode.action for run in runs])
-    return timing.compression.checked(steps, engine, [(run.start, run.end) for run in runs])
+    spans = [(run.start, run.end) for run in runs]
+    return timing.checked_at([run.mode.action for run in runs], spans, engine)

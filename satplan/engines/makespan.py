@@ -1,17 +1,23 @@
 """The engines that shorten the makespan, or bound it, where a table states the durations."""
 
+from contextlib import suppress
+from fractions import Fraction
 from functools import partial
 from itertools import count
 
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
-from satplan.encodings.timed import TimedTask
 from satplan.engines import meansends
+from satplan.engines.compressed import Tabled
 from satplan.engines.context import Context, Engine
 from satplan.engines.search import BYTES_PER_STATE, MAX_STATE_BYTES, watched
+from satplan.grounding.rows import Ints
+from satplan.model.request import Measure
+from satplan.plans.fitting import Misfit
 from satplan.plans.plan import Plan
 from satplan.plans.reordering import ordering_terms
 from satplan.plans.replay import replay
+from satplan.scheduling.tabled import TableTiming
 from satplan.search.methods import Search
 from satplan.solvers import reordering
 from satplan.solvers.makespans import Round, minimise
@@ -27,8 +33,10 @@ RELAXED_HEAD_START = 400_000
 BYTES_PER_TIMETABLE = 500
 
 
-def _timed(context: Context) -> TimedTask:
-    return TimedTask(context.scope)
+def _timed(context: Context) -> TableTiming:
+    timing = context.once(Tabled).timing
+    assert isinstance(timing, TableTiming)
+    return timing
 
 
 def relax(context: Context) -> Engine:
@@ -107,14 +115,24 @@ def exhaust(context: Context) -> Engine:
     timed, task = context.once(_timed), context.scope.task
     room = MAX_STATE_BYTES // (BYTES_PER_STATE + BYTES_PER_TIMETABLE + task.fact_count // 7)
     yield task.size
-    problem, work = decision_epochs(timed)
+    measure, scale, prices = _what_counts(context)
+    problem, work = decision_epochs(timed, prices)
     slices = in_slices(Search(problem, "uniform-cost"), work)
-    moves = yield from watched(context, slices, "makespan", 1 / timed.tick, room)
+    moves = yield from watched(context, slices, measure, scale, room)
     if moves is None:
         return
-    _bound(context, -sum(move for move in moves if move < 0))
-    if context.request.engine == "auto":
-        _offer(context, [move for move in moves if move >= 0], "search")
+    actions = [move for move in moves if move >= 0]
+    total = sum(actions) - sum(moves) if prices is None else sum(prices[actions].tolist())
+    context.bound_sum(measure, Fraction(total, scale))
+    if context.request.engine in ("auto", "search"):
+        _offer(context, actions, "search")
+
+
+def _what_counts(context: Context) -> tuple[Measure, int | Fraction, Ints | None]:
+    """The measure of the search, how many units make 1 of it, and the prices if it is a sum."""
+    if context.measure in ("actions", "cost") and context.model.metric is None:
+        return context.measure, context.scale, context.weights
+    return "makespan", 1 / context.once(_timed).tick, None
 
 
 def _best(context: Context) -> Plan:
@@ -139,10 +157,11 @@ def _round(context: Context, problem: MakespanModel, budget: float, linear: bool
 
 
 def _offer(context: Context, actions: list[int], engine: str) -> None:
-    """Passes over actions that are no plan."""
+    """Passes over actions that are no plan, or do not fit the calendars."""
     simulator = context.scope.simulator
     if simulator.reaches_goal(simulator.init, actions):
-        context.offer(actions, engine)
+        with suppress(Misfit):
+            context.offer(actions, engine)
 
 
 def _bound(context: Context, ticks: int, within_horizon: bool = False) -> None:

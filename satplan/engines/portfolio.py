@@ -114,6 +114,7 @@ def _selected(context: Context) -> tuple[list[EngineRow], dict[int, Slot], dict[
         context.model.refuse("temporal", option, hint)
         context.model.refuse("numbers", option, "leave it out")
         context.model.refuse_constraints(option, "leave it out")
+        context.model.refuse("calendars", option, "leave it out")
     return rows, first, second
 
 

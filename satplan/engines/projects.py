@@ -1,4 +1,4 @@
-"""The engines that schedule a temporal task as a project: greedily, and then by CP-SAT."""
+"""The engines that schedule a timed task as a project: greedily, and then by CP-SAT."""
 
 from collections.abc import Callable, Generator
 from contextlib import suppress
@@ -13,15 +13,15 @@ import numpy as np
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.compressed import (
-    Compressed,
+    Sequences,
     checked,
     greedily,
+    sequences,
 )
 from satplan.engines.context import Context, Engine
 from satplan.engines.ledger import Verdict
 from satplan.grounding.rows import Ints
 from satplan.model.formulas import Atom, Not, conjuncts, signed
-from satplan.scheduling.compressed import EventTiming
 from satplan.scheduling.landmarks import Landmarks, NoProject, SoftGoals
 from satplan.scheduling.project import Project, Solution
 from satplan.semantics.snap import GAP, TICKS
@@ -43,20 +43,22 @@ class WholeProject:
         self.best: Solution | None = None
         self.forgone = context.model.base_cost
         """What every plan costs, for soft goals that are out of reach."""
-        shared = context.once(Compressed)
+        shared = sequences(context)
         self.time_cost = shared.time_cost
         with suppress(NoProject, Unsolvable):
             if context.model.metric is not None and context.measure == "cost":
                 raise NoProject
             scope, goal, soft = self._goals(context, shared)
-            self.timing = EventTiming(scope, shared.compression)
+            self.timing = shared.timed(scope)
             self.landmarks = Landmarks(self.timing, goal, soft)
-            self.project = self.landmarks.project(GAP)
+            self.project = self.landmarks.project(self.timing.gap)
 
     @cached_property
     def relaxation(self) -> Project | None:
         """One with gaps so small that it has the plans that keep any, however small."""
         assert self.project
+        if not self.timing.gap:
+            return self.project if self.project.is_relaxation else None
         edges = (time for own in self.timing.calendars.windows for pair in own for time in pair)
         lengths = (mode.length for modes in self.project.jobs for mode in modes)
         unit = gcd(*lengths, *(int(time) for time in edges if abs(time) < inf)) or TICKS
@@ -65,11 +67,11 @@ class WholeProject:
             return None
         return self.project if room >= GAP else self.landmarks.project(10 ** int(log10(room)))
 
-    def _goals(self, context: Context, shared: Compressed) -> tuple[Scope, Ints, SoftGoals]:
+    def _goals(self, context: Context, shared: Sequences) -> tuple[Scope, Ints, SoftGoals]:
         """The task with the soft goals among its goals; its hard ones; and those."""
         if not context.model.preferences or context.measure != "cost":
-            return shared.inner.pruned, shared.inner.pruned.task.goal, ()
-        model, soft = shared.compression.model, soft_goals(context.model) or []
+            return shared.pruned, shared.pruned.task.goal, ()
+        model, soft = shared.model, soft_goals(context.model) or []
         parts = [conjuncts(each.formula) for each in soft]
         literals = [[signed(p) for p in own if isinstance(p, Atom | Not)] for own in parts]
         named = [atom for own in literals for atom, _ in own]
@@ -106,7 +108,8 @@ class WholeProject:
 def share(context: Context) -> float:
     """Of `optimise`. Where the project has every plan, no other engine has anything to add."""
     project = context.once(WholeProject).project
-    return 1000 if project and project.is_relaxation else 4
+    is_asked = not context.bounds_steps and context.measure != "actions"
+    return 1000 if project and project.is_relaxation and is_asked else 4
 
 
 def greedy(context: Context) -> Engine:
@@ -152,7 +155,7 @@ def optimise(context: Context) -> Engine:
             has_plan = yield from _rounds(context, relaxation, None, nothing, bound)
         if has_plan is False:
             raise Unsolvable("the jobs do not fit their resources and calendars")
-    if context.plan and not context.ledger.answered:
+    if context.plan and project.gap and not context.ledger.answered:
         context.conclude(Verdict("gave_up", GAPS))
 
 
@@ -166,7 +169,7 @@ def _rounds(
     """Ends with whether it has a solution, which is then the best; None if CP-SAT cannot tell."""
     from satplan.scheduling.cpsat import OutOfRange, ProjectModel
 
-    rate = context.once(Compressed).time_cost
+    rate = sequences(context).time_cost
     for turn in count():
         context.announce("scheduling by CP-SAT")
         deadline = project.makespan(best) if best is not None and rate is None else inf
@@ -187,13 +190,13 @@ def _rounds(
 
 def reorder(context: Context) -> Engine:
     """CP-SAT on the project of the best plan, whenever there is a new one."""
-    shared = context.once(Compressed)
+    shared = sequences(context)
     rate = shared.time_cost
     yield CPSAT_PRICE
     from satplan.scheduling.cpsat import OutOfRange, ProjectModel
 
     tried, budget, finished = None, REORDER_BUDGET, False
-    while shared.compression.is_whole and (plan := shared.best) is not None:
+    while shared.is_whole and (plan := shared.best) is not None:
         if plan is tried and finished:
             yield CPSAT_PRICE
             if plan is shared.best:

@@ -1,8 +1,11 @@
 """Runs the recursive means-ends solver. Its plans are replayed, and shown as it found them."""
 
+from contextlib import suppress
+
 from satplan.engines.context import Context, Engine
 from satplan.engines.ledger import Further, Reasoning, Verdict
 from satplan.meansends.recursive import RecursiveSolver
+from satplan.plans.fitting import Misfit
 from satplan.plans.plan import checked_plan
 
 PHASE = "reducing differences"
@@ -11,7 +14,8 @@ PHASE = "reducing differences"
 def recurse(context: Context) -> Engine:
     request, model = context.request, context.model
     context.announce(PHASE)
-    solver = RecursiveSolver(model, request.breadth_first, request.solutions > 1, request.trace)
+    goes_on = request.solutions > 1 or bool(model.calendars)
+    solver = RecursiveSolver(model, request.breadth_first, goes_on, request.trace)
 
     def account() -> None:
         context.stats |= {"choices": solver.choices, "dead_ends": solver.tracer.dead_ends}
@@ -21,7 +25,9 @@ def recurse(context: Context) -> Engine:
     listed: set[tuple[str, ...]] = set()
     for solution in solver.solutions():
         account()
-        plan = solution and checked_plan(model, solution.steps, request.engine, solution.chunks)
+        plan = None
+        with suppress(Misfit):
+            plan = solution and checked_plan(model, solution.steps, request.engine, solution.chunks)
         if plan and (actions := tuple(sorted(plan.actions))) not in listed:
             if listed:
                 context.send(Further(plan))

@@ -21,6 +21,7 @@ NUMERIC: frozenset[Feature] = frozenset({*CLASSICAL, "numbers"})
 
 SOFT: frozenset[Feature] = frozenset({*TEMPORAL, *NUMERIC, "soft goals"})
 CONSTRAINED: frozenset[Feature] = frozenset({*SOFT, "constraints"})
+TABLED: frozenset[Feature] = frozenset({*NUMERIC, "calendars"})
 
 TECHNIQUES: dict[str, frozenset[Feature]] = {
     "h2": CLASSICAL,
@@ -29,7 +30,7 @@ TECHNIQUES: dict[str, frozenset[Feature]] = {
     "shortcuts": CLASSICAL,
     # A pattern works out a derived fact where it is read, which recursion would not let end.
     "patterns": NUMERIC - {"axioms"},
-    "top-k": NUMERIC,
+    "top-k": TABLED,
     # It follows a derived fact into branches that static facts decide, which a step does not.
     "exists-step bounds": CLASSICAL - {"axioms"},
 }
@@ -165,8 +166,35 @@ def _for_a_small_task(context: Context) -> float:
     return 0 if context.bounds_steps or context.model.rows else SMALL_SEARCH // 4
 
 
-def _scheduling(start: str, modes: tuple[Mode, ...], slot: Slot, *proves: Claim) -> EngineRow:
-    return EngineRow(start, modes, {"makespan": slot}, proves, needs="durations")
+def _scheduling(
+    start: str,
+    modes: tuple[Mode, ...],
+    slot: Slot,
+    *proves: Claim,
+    supports: frozenset[Feature] = CLASSICAL,
+) -> EngineRow:
+    return EngineRow(start, modes, {"makespan": slot}, proves, supports, "durations")
+
+
+def _calendared(
+    start: str,
+    modes: tuple[Mode, ...],
+    slots: dict[Stage, Slot],
+    *proves: Claim,
+    also: frozenset[Feature] = frozenset(),
+) -> EngineRow:
+    """With further features, it does not need the context's scope."""
+    return EngineRow(start, modes, slots, proves, TABLED | also, "calendars", grounds=not also)
+
+
+def _for_a_tabled_project(context: Context) -> float:
+    """Written rows decide between plans, unless times matter more."""
+    by_rows = context.model.rows and context.request.seed and "calendars" not in context.features
+    return (
+        inf
+        if context.measure == "makespan" or not (by_rows or context.bounds_steps or context.measure)
+        else 0
+    )
 
 
 SAT: tuple[Mode, ...] = ("auto", "sat")
@@ -180,6 +208,7 @@ PATHS: tuple[Claim, ...] = ("actions", "cost", "unsolvable")
 _RESTATED: dict[Stage, Slot] = {"plan": Slot(1, None), "makespan": Slot(1, early=True)}
 _BESIDE: dict[Stage, Slot] = {"plan": Slot(0.01), "horizon": Slot(0.01)}
 _BOTH = Slot(1, None, early=True)
+_WISHES: frozenset[Feature] = frozenset({"soft goals", "constraints"})
 _ALONE: dict[Stage, Slot] = {"plan": Slot(), "cost": Slot(early=True)}
 
 ENGINES = (
@@ -217,7 +246,7 @@ ENGINES = (
     EngineRow("horizons.cheapen", SOLVERS, {"cost": Slot()}, COUNTS),
     EngineRow("toolkit.search", ("toolkit",), _ALONE, PATHS, NUMERIC),
     EngineRow("toolkit.search", ("regression",), _ALONE, PATHS),
-    EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), NUMERIC, grounds=False),
+    EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), TABLED, grounds=False),
     EngineRow("numeric.refute", WITH_NUMBERS, {}, PATHS, NUMERIC, "numbers", head_start=_at_once),
     _numeric(
         "search.exhaust",
@@ -238,11 +267,48 @@ ENGINES = (
     _numeric("horizons.cheapen", CPSAT, {"cost": Slot()}, *COUNTS),
     EngineRow("numeric.cheapen", CPSAT, {"metric": Slot()}, COUNTS, NUMERIC),
     EngineRow("numeric.best_metric", WITH_NUMBERS, {"metric": Slot(1, 1, True)}, PATHS, NUMERIC),
-    _scheduling("makespan.relax", SOLVERS, Slot(), "makespan"),
+    _scheduling("makespan.relax", SOLVERS, Slot(), "makespan", supports=CLASSICAL | {"calendars"}),
     _scheduling("makespan.reorder", SOLVERS, Slot(0.3)),
     _scheduling("makespan.deepen", SOLVERS, Slot(), "makespan"),
-    _scheduling("makespan.exhaust", SOLVERS, Slot(_if_small(0.2)), "makespan", "unsolvable"),
+    _scheduling(
+        "makespan.exhaust",
+        SOLVERS,
+        Slot(_if_small(0.2)),
+        "makespan",
+        "unsolvable",
+        supports=NUMERIC,
+    ),
     _scheduling("makespan.lns", ("auto",), Slot(0.5)),
+    EngineRow(
+        "projects.greedy", ("auto",), {}, (), TABLED, "durations", head_start=_for_a_tabled_project
+    ),
+    _scheduling("projects.optimise", CPSAT, Slot(_for_a_project), "makespan", supports=NUMERIC),
+    _scheduling("projects.reorder", CPSAT, Slot(0.5), supports=TABLED),
+    _scheduling("temporal.improve", ("auto",), Slot(), supports=TABLED),
+    _calendared(
+        "calendars.relaxed",
+        (*ALL, "toolkit", "regression"),
+        dict.fromkeys(get_args(Stage), _BOTH),
+        *get_args(Claim),
+        also=_WISHES,
+    ),
+    _calendared(
+        "projects.optimise",
+        CPSAT,
+        _by_stage(Slot(_for_a_project)),
+        "makespan",
+        "cost",
+        "unsolvable",
+        also=_WISHES - {"constraints"},
+    ),
+    _calendared("calendars.search", SEARCHES, {"plan": Slot(1, 1)}),
+    _calendared(
+        "makespan.exhaust",
+        ALL,
+        {**_by_stage(Slot(_if_small(0.2))), "horizon": Slot(0.02)},
+        "makespan",
+        *PATHS,
+    ),
     _project("projects.greedy", ("auto",), {})._replace(head_start=_at_once),
     _project(
         "projects.optimise",
@@ -268,7 +334,9 @@ ENGINES = (
     _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
     _temporal("temporal_optima.best", ALL, {"cost": Slot(), "metric": Slot()}, "cost", "actions"),
     _temporal("temporal_optima.relax", ALL, {"cost": Slot(0.3, 1)}, "cost", "makespan"),
-    _soft("soft_goals.ignoring", dict.fromkeys(get_args(Stage), _BOTH), *get_args(Claim)),
+    _soft("soft_goals.ignoring", dict.fromkeys(get_args(Stage), _BOTH), *get_args(Claim))._replace(
+        supports=SOFT | {"calendars"}
+    ),
     _soft("hardening.harden", dict.fromkeys(("cost", "metric"), Slot(3, None))),
     _soft("soft_goals.compiled", dict.fromkeys(("cost", "metric"), Slot(1, None)), "cost"),
     _constrained("constraints.monitored", _BOTH),

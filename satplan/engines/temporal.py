@@ -6,7 +6,12 @@ from dataclasses import replace
 from itertools import islice
 
 from satplan.analysis.scope import Unsolvable
-from satplan.engines.compressed import MICROSECONDS_PER_CHECKED_ACTION, Compressed
+from satplan.engines.compressed import (
+    MICROSECONDS_PER_CHECKED_ACTION,
+    Compressed,
+    Sequences,
+    sequences,
+)
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import limited
@@ -62,9 +67,9 @@ def search(context: Context) -> Engine:
 def improve(context: Context) -> Engine:
     """LNS by the timed search."""
     yield SEARCH_DELAY
-    shared = context.once(Compressed)
+    shared = sequences(context)
     with suppress(Unsolvable):
-        if shared.compression.is_whole:
+        if shared.is_whole:
             lns = yield from shared.loading()
             if (actions := shared.best or (yield from lns.first())) is not None:
                 shared.report(shared.timing.checked(actions, "search"), actions)
@@ -126,7 +131,7 @@ def _sat_lns(shared: Compressed) -> Lns | None:
     return NeighbourhoodSearch(inner.recommender, shared.timing) if is_ready else None
 
 
-def _improving(shared: Compressed, lns: Lns, actions: list[int], engine: str) -> Engine:
+def _improving(shared: Sequences, lns: Lns, actions: list[int], engine: str) -> Engine:
     """Timing a plan costs as much as several tries, so it is charged."""
     candidates = deque[list[int]](maxlen=1)
     for work in lns.improve(actions, candidates.append, lambda: shared.best):

@@ -90,6 +90,9 @@ def alternatives(
 
 def _unforced(forced: Transformation, plan: Plan) -> Plan:
     model, steps = forced.source, forced.steps(plan.instances)
+    if model.calendars:
+        # In the order of the starts, no net is later than the one that was found.
+        steps = forced.steps([plan.instances[at] for at in plan.schedule.by_start])
     if not model.temporal:
         return checked_plan(model, steps, plan.engine)
     timed = rescheduled(Simulation(model, timed_steps(steps, plan.schedule)))

@@ -30,6 +30,8 @@ class Locks(NamedTuple):
     capacities: Ints
     keys: Ints
     """For each lock, the key of its fact or number in the grounding's vocabulary."""
+    resources: Ints
+    """Likewise, of each resource."""
 
 
 def find_locks(grounding: Grounding, task: Task, parts: Model | None = None) -> Locks:
@@ -68,6 +70,7 @@ def find_locks(grounding: Grounding, task: Task, parts: Model | None = None) -> 
         numbered(uses, resources),
         np.array(capacities, np.int64),
         written.keys,
+        resources,
     )
 
 

@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
+from satplan.model.calendars import Calendar
 from satplan.model.constraints import Constraint, Preference, violated_name, violations
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.numeric import (
@@ -27,14 +28,15 @@ _REFUSED = {
     "numbers": ("numbers that change", _ABLE),
     "soft goals": ("preferences", _ABLE_WITH_CONSTRAINTS),
     "constraints": ("trajectory constraints", _ABLE_WITH_CONSTRAINTS),
+    "calendars": ("the calendars of a table", _ABLE_WITH_CONSTRAINTS),
 }
 
 
-Extension: TypeAlias = Literal["temporal", "numbers", "soft goals", "constraints"]
+Extension: TypeAlias = Literal["temporal", "numbers", "soft goals", "constraints", "calendars"]
 """`numbers` change and are read. `soft goals` are preferences on the last state alone, and
-`constraints` are any other trajectory constraints, hard or soft."""
+`constraints` are any other trajectory constraints, hard or soft. `calendars` are a table's."""
 Feature: TypeAlias = Literal["conditional effects", "axioms", "durations", Extension]
-"""`durations` are those that a table states for plain actions."""
+"""`durations` are those that a table states for plain actions. Calendars make it 1 by default."""
 
 
 class Effect(NamedTuple):
@@ -185,6 +187,8 @@ class Model:
     """Whether the task states costs. If not, every action costs `ONE`."""
     capacities: tuple[tuple[Atom, int], ...] = ()
     """The first pattern that matches a resource gives its capacity; the default is 1."""
+    calendars: tuple[tuple[Atom, Calendar], ...] = ()
+    """Likewise. A resource without one is always open."""
     rows: tuple[Row, ...] = ()
     """The written difference table, if there is one."""
     truncated: bool = False
@@ -230,7 +234,9 @@ class Model:
         found: dict[Feature, object] = {
             "conditional effects": any(effect.condition != TRUE for effect in effects),
             "axioms": self.axioms,
-            "durations": any(a.duration != ONE and not a.durative for a in self.actions),
+            "durations": self.calendars
+            or any(a.duration != ONE and not a.durative for a in self.actions),
+            "calendars": self.calendars,
             "temporal": self.temporal,
             "numbers": self.metric is not None or self.varying or any(map(self.varies, values)),
             "soft goals": any(each.is_soft_goal for each in self.preferences),
@@ -333,6 +339,10 @@ class Model:
             if pattern.match(resource) is not None:
                 return capacity
         return 1
+
+    def calendar(self, resource: Atom) -> Calendar | None:
+        matching = (own for pattern, own in self.calendars if pattern.match(resource) is not None)
+        return next(matching, None)
 
     def binding(self, step: Step) -> dict[str, str]:
         names = [parameter.name for parameter in self.actions[step.action].parameters]

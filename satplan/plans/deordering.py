@@ -5,16 +5,17 @@ every linearisation of the net does what the plan did, and unordered actions for
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise
 from operator import or_
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model, Step
+from satplan.plans.fitting import Fitter
 from satplan.plans.reduction import Precedence
 from satplan.plans.replay import Link, Trace
 from satplan.plans.safeguards import KEEPING, constraint_locks
@@ -35,6 +36,7 @@ MAX_REPEAT_PAIRS = 20_000
 REPEAT = "repeat of "
 """With an action after it, the `fact` of an edge in such a chain."""
 
+Time = TypeVar("Time", int, Fraction)
 Reason: TypeAlias = Literal["enables", "protects", "interferes", "resource"]
 Joint: TypeAlias = Literal["end-start", "start-start", "end-end", "start-end"]
 
@@ -69,8 +71,14 @@ def deorder(
     predecessors = precedence.direct_predecessors()
     passed: dict[tuple[int, int], Atom] = {}
     if any(action.uses for action in model.actions):
-        lengths = ticks(durations)[0] if durations else [1] * len(accesses)
-        passed = handovers(model, held_resources(model, trace.steps), predecessors, lengths)
+        held = held_resources(model, trace.steps)
+        if durations and model.calendars:
+            passed = handovers(
+                model, held, predecessors, Fitter(model, held, durations).end, Fraction(0)
+            )
+        else:
+            lengths = ticks(durations)[0] if durations else [1] * len(accesses)
+            passed = handovers(model, held, predecessors, lambda at, ready: ready + lengths[at], 0)
         for giver, taker in passed:
             precedence.require([giver], [taker])
         predecessors = precedence.direct_predecessors()
@@ -199,7 +207,8 @@ def handovers(
     model: Model,
     held: Sequence[Sequence[Atom]],
     predecessors: Sequence[Sequence[int]],
-    lengths: Sequence[int],
+    end: Callable[[int, Time], Time],
+    origin: Time,
 ) -> dict[tuple[int, int], Atom]:
     """The pairs of actions between which a unit of a resource passes, each with that resource.
 
@@ -207,10 +216,12 @@ def handovers(
     unordered. No step is lost: of the units' last holders, fewer than all belong to the step of the
     next user, so the one that is free first belongs to an earlier step. The same holds of times, if
     the actions are given in the order of their starts.
+
+    `end` says when an action ends, given when it is ready.
     """
     passed: dict[tuple[int, int], Atom] = {}
     holders: dict[Atom, set[int]] = {}
-    ends: list[int] = []
+    ends: list[Time] = []
     for action, resources in enumerate(held):
         before = list(predecessors[action])
         for resource in resources:
@@ -221,11 +232,11 @@ def handovers(
                 before.append(giver)
                 passed.setdefault((giver, action), resource)
             last.add(action)
-        ends.append(max([ends[other] for other in before], default=0) + lengths[action])
+        ends.append(end(action, max([ends[other] for other in before], default=origin)))
     return passed
 
 
-def _giver(holders: set[int], capacity: int, before: list[int], ends: list[int]) -> int | None:
+def _giver(holders: set[int], capacity: int, before: list[int], ends: list[Time]) -> int | None:
     """The action whose unit to take: a predecessor, else none, else the one that is free first."""
     for action in before:
         if action in holders:

@@ -86,7 +86,8 @@ def checked_plan(
 ) -> Plan:
     """The plan of steps that replay. Without `chunks`, the causal links give them.
 
-    With a `request` and no `chunks`, the steps may change places for an earlier end.
+    With a `request` and no `chunks`, the steps may change places for an earlier end. Raises
+    `Misfit` if they do not fit the calendars.
     """
     trace, movable = replay(model, steps), request is not None and not chunks
     request = request or Request()

@@ -10,12 +10,13 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache, cached_property
 from heapq import heappop, heappush
-from itertools import accumulate, groupby, islice, repeat
+from itertools import accumulate, groupby, islice, repeat, starmap
 from operator import add
 from typing import TYPE_CHECKING, NamedTuple
 
 from satplan.model.lifted import Model, Step
 from satplan.plans.deordering import Edge, deorder
+from satplan.plans.fitting import Fitter, Misfit, closures
 from satplan.plans.levels import Level, levels_of
 from satplan.plans.replay import Link, Trace
 from satplan.plans.stn import earliest_times, latest_times
@@ -34,7 +35,7 @@ class Activity(NamedTuple):
     uses: tuple[str, ...] = ()
     release: Fraction = Fraction(0)
     deadline: Fraction | None = None
-    """With `release`: the bounds that timed literals put on its start."""
+    """With `release`: the bounds that timed literals or calendars put on its start."""
 
 
 class CausalLink(NamedTuple):
@@ -119,6 +120,11 @@ class Schedule:
         ]
         exact = {tick: Fraction(tick, scale) for tick in {tick for row in rows for tick in row}}
         return tuple([Times(*[exact[tick] for tick in row]) for row in rows])
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether it keeps an action's `release` and `deadline` when it is saved."""
+        return self.temporal or any(a.release or a.deadline is not None for a in self.actions)
 
     @cached_property
     def makespan(self) -> Fraction:
@@ -206,7 +212,8 @@ def best_net(
     """The one net of a plan, by default with the task's durations.
 
     Where a resource has several units, they go out for an early end if that takes no more than
-    `most_steps`, and otherwise for few steps. `chained` is as for `net_accesses`.
+    `most_steps`, and otherwise for few steps. `chained` is as for `net_accesses`. Raises
+    `Misfit` if the calendars leave no times for it.
     """
     steps, timed = trace.steps, durations is not None or states_durations(model)
     durations, held = durations or durations_of(model, steps), held_resources(model, steps)
@@ -221,11 +228,46 @@ def best_net(
     net = Schedule(
         model.name, actions, edges, named, capacities, timed, instances=steps, levels=levels
     )
+    nets = [net]
     if timed and any(units > 1 for _, units in model.capacities):
-        early = replace(net, edges=deorder(model, trace, durations, chained)[0])
-        if most_steps is None or len(early.layers) <= max(most_steps, len(net.layers)):
-            return min(net, early, key=lambda each: each.makespan)
-    return net
+        nets.append(replace(net, edges=deorder(model, trace, durations, chained)[0]))
+    if model.calendars:
+        nets = _fitted(model, nets, Fitter(model, held, durations))
+    if nets[1:] and (
+        most_steps is None or len(nets[1].layers) <= max(most_steps, len(nets[0].layers))
+    ):
+        return min(nets, key=lambda each: each.makespan)
+    return nets[0]
+
+
+def _fitted(model: Model, nets: list[Schedule], fitter: Fitter) -> list[Schedule]:
+    """Those that fit, with each action bound to its window. Raises `Misfit` if none does."""
+    found: list[Schedule] = []
+    for net in nets:
+        predecessors: list[list[int]] = [[] for _ in net.actions]
+        for edge in net.edges:
+            predecessors[edge.target].append(edge.source)
+        try:
+            windows = fitter.windows(predecessors)
+        except Misfit:
+            if net is nets[-1] and not found:
+                raise
+            continue
+        actions = tuple(
+            each._replace(
+                release=opens, deadline=None if closes is None else closes - each.duration
+            )
+            for each, (opens, closes) in zip(net.actions, windows, strict=True)
+        )
+        end = replace(net, actions=actions).makespan
+        spans = {
+            calendar: tuple(starmap(Closure, closures(calendar, end)))
+            for calendar in set(fitter.calendars.values())
+        }
+        closed = {model.show(name): spans[own] for name, own in fitter.calendars.items()}
+        closed = {name: closed[name] for name in net.capacities if closed.get(name)}
+        found.append(replace(net, actions=actions, closed=closed))
+    return found
 
 
 def named_links(model: Model, links: Sequence[Link]) -> tuple[CausalLink, ...]:

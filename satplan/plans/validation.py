@@ -11,9 +11,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple, TypeAlias
 
+from satplan.model.calendars import Window
 from satplan.model.lifted import Model, Step
 from satplan.model.source import Diagnostic, InputError, Source
 from satplan.plans.conflicts import ConflictKind, Span, clusters
+from satplan.plans.fitting import Fitter, Misfit
 from satplan.plans.readings import Readings
 from satplan.plans.retiming import rescheduled, with_durations
 from satplan.plans.schedule import Schedule, best_net
@@ -27,7 +29,7 @@ from satplan.plans.simulation import Flaw, Instant, Simulation, TimedStep
 from satplan.readers.plan import PlanLine, read_plan_file
 from satplan.semantics.actions import Interpreter
 from satplan.semantics.expressions import durations_of, states_durations, ticks
-from satplan.semantics.interference import fact_accesses
+from satplan.semantics.interference import fact_accesses, held_resources
 from satplan.semantics.snap import GAP, GAP_TIME, DurationBounds, EventKind, in_ticks
 
 Form: TypeAlias = Literal["ordered", "parallel", "timed"]
@@ -70,6 +72,18 @@ class WrongDuration(NamedTuple):
     """The task allows any duration from `stated` to this. None is no bound."""
 
 
+class OffCalendar(NamedTuple):
+    """An action that lies in no window of some resources."""
+
+    at: Location
+    start: Fraction
+    """As written; or, in a plan without times, when the actions before it let it start."""
+    duration: Fraction
+    resources: tuple[str, ...]
+    next_window: Window | None = None
+    """The first from then on that would hold it."""
+
+
 @dataclass(frozen=True)
 class Findings:
     """All that is wrong with a plan, and its size."""
@@ -95,6 +109,7 @@ class Findings:
     """Whether the metric wants `cost` great."""
     violations: Mapping[str, int] | None = None
     """As in `Plan`. None if the task has no preferences, or the plan does not replay."""
+    off_calendar: tuple[OffCalendar, ...] = ()
 
     @property
     def violated(self) -> tuple[str, ...]:
@@ -103,7 +118,7 @@ class Findings:
 
     @property
     def valid(self) -> bool:
-        return not (self.failure or self.conflicts or self.wrong_durations)
+        return not (self.failure or self.conflicts or self.wrong_durations or self.off_calendar)
 
 
 PRINTING_ERROR = Fraction(1, 1000)
@@ -118,7 +133,7 @@ class WrittenPlan:
     """
 
     def __init__(self, model: Model, source: Source, linked: bool = True) -> None:
-        self.model, self._source, self._linked = model, source, linked
+        self.model, self._source, self._linked = model, source, linked or bool(model.calendars)
         self._readings = Readings(model)
         lines, self._used = read_plan_file(source, model)
         only = [self._readings.only(line.call) for line in lines]
@@ -204,6 +219,7 @@ class WrittenPlan:
             temporal,
             self.model.maximizes,
             run.trace.violations if run.trace else None,
+            tuple(self._off_calendar()) if self.model.calendars else (),
         )
 
     def net(self) -> Schedule:
@@ -218,11 +234,37 @@ class WrittenPlan:
             message = "the plan is valid, but no times were found for it with the stated durations"
             hint = "it holds only because its written durations are a little off; correct them"
             raise InputError([Diagnostic("unsupported", message, self._source.name, hint=hint)])
+        try:
+            return self._deordered
+        except Misfit:
+            message = "the plan is valid, but its net orders more actions, and fits no calendar"
+            raise InputError([Diagnostic("unsupported", message, self._source.name)]) from None
+
+    @cached_property
+    def _deordered(self) -> Schedule:
         trace = self.simulation.trace
         assert trace and self._linked
         # The net of a parallel plan takes no more steps than the plan.
         most_steps = len(set(self.spans)) if self.form == "parallel" else None
         return best_net(self.model, trace, self.durations, most_steps)
+
+    def _off_calendar(self) -> Iterator[OffCalendar]:
+        """Written times are judged as they are. A plan without any must have a net that fits."""
+        show, durations = self.model.show, self.durations or []
+        if self.form == "timed":
+            held = held_resources(self.model, [each.step for each in self.steps])
+            fitter = Fitter(self.model, held, durations)
+            for at, line in enumerate(self.lines):
+                for resource, window in fitter.closed_at(at, start := line.start or _ZERO):
+                    yield OffCalendar(
+                        self._line(at), start, durations[at], (show(resource),), window
+                    )
+        elif self.simulation.trace:
+            try:
+                _ = self._deordered
+            except Misfit as misfit:
+                at, names = misfit.action, tuple(map(show, misfit.resources))
+                yield OffCalendar(self._line(at), misfit.ready, durations[at], names)
 
     def _in_reverse(self) -> Flaw[Location] | None:
         """The constraint that breaks if actions that start together run the other way round."""

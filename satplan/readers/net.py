@@ -13,6 +13,8 @@ from satplan.readers.report import Page, Reporter
 FORMAT, VERSION = "satplan-net", 1
 TEMPORAL_VERSION = 2
 """Edges join starts and ends. Other nets are written as before, so older releases read them."""
+CALENDAR_VERSION = 3
+"""As the first, but a calendar binds the starts of actions."""
 EVENTS = ("start", "end", "literals")
 JOINTS = ("end-start", "start-start", "end-end", "start-end")
 REASONS = ("enables", "protects", "interferes", "resource")
@@ -45,10 +47,10 @@ def read_net(source: Source) -> dict[str, Any]:
     if data.get("format") != FORMAT:
         hint = "give a task and then its plan, or one file from `satplan net -o FILE.json`"
         raise InputError.saying("this is not a saved net", hint, source.name)
-    if data.get("version") not in (VERSION, TEMPORAL_VERSION):
+    if data.get("version") not in (VERSION, TEMPORAL_VERSION, CALENDAR_VERSION):
         hint = "upgrade satplan, or write the net again"
         message = f"the net has format version {data.get('version')!r}, "
-        message += f"and satplan reads {VERSION} and {TEMPORAL_VERSION}"
+        message += f"and satplan reads {VERSION} to {CALENDAR_VERSION}"
         raise InputError.saying(message, hint, source.name)
     whole = {"title": str, "timed": bool, "capacities": dict}
     whole |= {"actions": list, "edges": list, "links": list, "levels": list, "closed": list}
@@ -71,14 +73,14 @@ def read_net(source: Source) -> dict[str, Any]:
     for place, (earlier, later, *_) in enumerate(data["edges"]):
         if earlier == later:
             raise damaged(source, f"`edges[{place}]` joins an action to itself")
-        if earlier > later and data["version"] == VERSION:
+        if earlier > later and data["version"] != TEMPORAL_VERSION:
             raise damaged(source, f"`edges[{place}]` does not lead to a later action")
     return data
 
 
 def _follows_plan(changes: list[list[Any]], version: int) -> bool:
     """A change in a temporal net has an action or else a time, and they come in any order."""
-    if version == VERSION:
+    if version != TEMPORAL_VERSION:
         return all(one[0] < later[0] for one, later in pairwise(changes))
     return all(
         (event == "literals") == (action is None) == (time is not None)
@@ -137,8 +139,9 @@ def _entry_checks(data: dict[str, Any]) -> dict[str, dict[str, _Check]]:
         "changes": {"action": action, "value": amount},
         "closed": {"resource": resource, "start": duration, "end": optional(duration)},
     }
-    if data["version"] == TEMPORAL_VERSION:
+    if data["version"] != VERSION:
         checks["actions"] |= {"release": duration, "deadline": optional(duration)}
+    if data["version"] == TEMPORAL_VERSION:
         checks["edges"] |= {"joins": JOINTS.__contains__, "lag": duration}
         checks["changes"] |= {"action": optional(action), "event": EVENTS.__contains__}
         checks["changes"] |= {"time": optional(duration)}

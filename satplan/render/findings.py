@@ -5,7 +5,7 @@ from typing import Any
 from satplan.model.numeric import show_number
 from satplan.plans.shortfalls import Shortfall, TermValue
 from satplan.plans.simulation import Flaw
-from satplan.plans.validation import Findings, Location, WrongDuration
+from satplan.plans.validation import Findings, Location, OffCalendar, WrongDuration
 from satplan.readers.plan import read_from
 from satplan.readers.report import counted
 from satplan.render.reports import plain, violations_data
@@ -55,7 +55,20 @@ def findings_data(findings: Findings) -> dict[str, Any]:
         "more_conflicts": findings.more_conflicts,
         **({} if findings.lines_used is None else {"lines_used": list(findings.lines_used)}),
         "wrong_durations": list(map(_duration_data, findings.wrong_durations)),
+        **(
+            {"off_calendar": list(map(_calendar_data, off))}
+            if (off := findings.off_calendar)
+            else {}
+        ),
     }
+
+
+def _calendar_data(off: OffCalendar) -> dict[str, Any]:
+    times = {"start": plain(off.start), "duration": plain(off.duration)}
+    window = off.next_window and list(map(plain, off.next_window))
+    return (
+        _location_data(off.at) | times | {"resources": list(off.resources), "next_window": window}
+    )
 
 
 def _duration_data(wrong: WrongDuration) -> dict[str, Any]:
@@ -119,6 +132,10 @@ def _verdict(findings: Findings) -> str:
             lines.append(f"  {moment} {show_number(step)}: {clash} [{kind}]")
     if findings.wrong_durations:
         lines += ["", "Wrong durations:", *map(_wrong_duration, findings.wrong_durations)]
+    if findings.off_calendar and findings.form == "timed":
+        lines += ["", "Outside the calendars:", *map(_off_calendar, findings.off_calendar)]
+    elif findings.off_calendar:
+        lines += ["", "It does not fit the calendars:", *map(_misfit, findings.off_calendar)]
     if findings.failure:
         singly = conflicts and not findings.temporal
         lead = "Run one at a time as written, it fails:" if singly else "It fails:"
@@ -136,6 +153,20 @@ def _when(location: Location | None) -> str:
         if location is None or location.time is None
         else f" at time {show_number(location.time)}"
     )
+
+
+def _off_calendar(off: OffCalendar) -> str:
+    span = f"from {show_number(off.start)} to {show_number(off.start + off.duration)}"
+    advice = "no later one is long enough"
+    if off.next_window:
+        advice = f"the next that is long enough opens at {show_number(off.next_window.opens)}"
+    return f"  {_cited(off.at)} runs {span}, within no window of {off.resources[0]}; {advice}"
+
+
+def _misfit(off: OffCalendar) -> str:
+    needs = f"takes {show_number(off.duration)} and cannot start before {show_number(off.start)}"
+    lack = "have no such window in common" if off.resources[1:] else "has no such window"
+    return f"  {_cited(off.at)} {needs}; from then on {' and '.join(off.resources)} {lack}"
 
 
 def _wrong_duration(wrong: WrongDuration) -> str:

@@ -11,7 +11,7 @@ from satplan.plans.deordering import REPEAT, Edge
 from satplan.plans.levels import MAX_LEVEL, Level
 from satplan.plans.reordering import Optimality
 from satplan.plans.schedule import Activity, Schedule, Times
-from satplan.readers.net import FORMAT, TEMPORAL_VERSION, VERSION
+from satplan.readers.net import CALENDAR_VERSION, FORMAT, TEMPORAL_VERSION, VERSION
 from satplan.render.reports import edges_data, plain, timed_plan_data
 from satplan.render.text import summary, timed_lines
 
@@ -24,14 +24,15 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 
 def net_data(schedule: Schedule) -> dict[str, Any]:
     """The stored format. `from`, `to` and `critical_path` index `plan` and `actions`."""
-    names = [action.name for action in schedule.actions]
+    names, has_windows = [action.name for action in schedule.actions], schedule.has_windows
+    version = CALENDAR_VERSION if has_windows else VERSION
     actions = [
         {
             "name": action.name,
             "duration": plain(action.duration),
             "uses": list(action.uses),
-            **({"release": plain(action.release)} if schedule.temporal else {}),
-            **({"deadline": plain(action.deadline)} if schedule.temporal else {}),
+            **({"release": plain(action.release)} if has_windows else {}),
+            **({"deadline": plain(action.deadline)} if has_windows else {}),
             "earliest_start": plain(times.earliest),
             "latest_start": plain(times.latest),
             "slack": plain(times.slack),
@@ -40,7 +41,7 @@ def net_data(schedule: Schedule) -> dict[str, Any]:
     ]
     return {
         "format": FORMAT,
-        "version": TEMPORAL_VERSION if schedule.temporal else VERSION,
+        "version": TEMPORAL_VERSION if schedule.temporal else version,
         "title": schedule.title,
         "timed": schedule.timed,
         "makespan": plain(schedule.makespan),
@@ -122,7 +123,7 @@ def joint(edge: Edge) -> str:
 
 
 def window(action: Activity) -> str:
-    """When timed literals let the action start; empty if they do not bind it."""
+    """When timed literals or calendars let the action start; empty if they do not bind it."""
     bounds = [f"no sooner than {show_number(action.release)}"] if action.release else []
     bounds += [] if action.deadline is None else [f"no later than {show_number(action.deadline)}"]
     return f"starts {' and '.join(bounds)}" if bounds else ""

@@ -36,6 +36,7 @@ class Execution:
 
     def __init__(self, model: Model, plan: Source, news: News) -> None:
         model.refuse_constraints("`repair` or the monitor")
+        model.refuse("calendars", "`repair` or the monitor")
         self._model, self._names, self._snap = model, Names(model), SnapActions(model)
         self._run = Interpreter(self._snap.model)
         self._suppliers: dict[str, str] = {}

@@ -139,8 +139,18 @@ class EventTiming(Timing):
         spans = [(start, start + length) for start, length in zip(starts, lengths, strict=True)]
         return None if lateness else compression.checked(self.steps(plan), engine, spans)
 
-    def steps(self, plan: Sequence[int]) -> list[Step]:
-        return list(map(self.scope.grounding.step, self.scope.task.action_origins[plan].tolist()))
+    def checked_at(
+        self, plan: Sequence[int], spans: Sequence[tuple[float, float]], engine: str
+    ) -> Plan | None:
+        return self.compression.checked(self.steps(plan), engine, spans)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.compression.is_whole
+
+    @property
+    def loses_no_action(self) -> bool:
+        return self.compression.loses_no_action
 
     @cached_property
     def by_clock(self) -> Bools:

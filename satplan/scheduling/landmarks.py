@@ -16,8 +16,8 @@ from satplan.grounding.rows import Ints, marked
 from satplan.grounding.task import true_literals
 from satplan.model.components import reachable, strong_components
 from satplan.scheduling.compressed import EventTiming
-from satplan.scheduling.pools import Pools
-from satplan.scheduling.project import Mode, Precedence, Project, Reward, with_uses
+from satplan.scheduling.pools import pools_of
+from satplan.scheduling.project import Mode, PlanTiming, Precedence, Project, Reward, with_uses
 
 SoftGoals = Sequence[tuple[Sequence[int], Fraction]]
 """The literals of each, and its weight."""
@@ -35,9 +35,9 @@ class Landmarks:
     Those literals of the task's goal that are not in `goal` belong to the soft goals.
     """
 
-    def __init__(self, timing: EventTiming, goal: Ints, soft_goals: SoftGoals) -> None:
+    def __init__(self, timing: PlanTiming, goal: Ints, soft_goals: SoftGoals) -> None:
         self._timing, self._soft_goals, task = timing, soft_goals, timing.scope.task
-        if len(task.rule_heads) or task.conditional.any() or not timing.compression.is_whole:
+        if len(task.rule_heads) or task.conditional.any() or not timing.is_whole:
             raise NoProject
         self._holds = marked(true_literals(task.given), 2 * task.fact_count).tolist()
         self._suppliers: dict[int, _Ways] = {}
@@ -50,7 +50,7 @@ class Landmarks:
             raise NoProject
         self._jobs = [ways for (ways,) in groups if ways]
         self._check_threats()
-        self._pools = Pools(timing)
+        self._pools = pools_of(timing)
         numbers = task.numbers
         for form, _ in numbers.comparisons if numbers else ():
             if (
@@ -69,7 +69,7 @@ class Landmarks:
         for target, ways in enumerate(self._jobs):
             for need in self._needs[ways]:
                 givers, lock = self._suppliers[need], locks[need >> 1]
-                if all(timing.by_clock[action] for action in ways):
+                if not isinstance(timing, EventTiming) or all(timing.by_clock[a] for a in ways):
                     precedences.append(Precedence(number[givers], target, 0))
                     continue
                 early = any(lock in writes[need & 1][PARTS * giver + START] for giver in givers)
@@ -87,7 +87,7 @@ class Landmarks:
             )
             for literals, weight in self._soft_goals
         ]
-        necessary &= timing.compression.loses_no_action
+        necessary &= timing.loses_no_action
         required = {number[ways] for ways in wanted}
         return Project(timing, gap, jobs, precedences, capacities, required, rewards, necessary)
 

@@ -8,14 +8,13 @@ from collections.abc import Hashable, Sequence
 from functools import cache
 
 from satplan.analysis.timestamps import AT_END, GAPLESS
-from satplan.scheduling.compressed import EventTiming
-from satplan.scheduling.pools import Pools
-from satplan.scheduling.project import MILESTONE, Mode, Precedence, Project, with_uses
+from satplan.scheduling.pools import pools_of
+from satplan.scheduling.project import MILESTONE, Mode, PlanTiming, Precedence, Project, with_uses
 
 
 class PlanProjects:
-    def __init__(self, timing: EventTiming) -> None:
-        self._timing, self._task, self._pools = timing, timing.scope.task, Pools(timing)
+    def __init__(self, timing: PlanTiming) -> None:
+        self._timing, self._task, self._pools = timing, timing.scope.task, pools_of(timing)
         self._alike = cache(self._grouped)
         numbers, first = self._task.numbers, self._task.state_size
         self._pooled_facts: set[int] = set()
@@ -33,7 +32,7 @@ class PlanProjects:
     def project(self, plan: Sequence[int]) -> Project:
         timing, jobs, precedences = self._timing, list[list[Mode]](), list[Precedence]()
         waits, sets, _ = timing.accesses
-        is_pooled, gap = self._pools.is_pooled, timing.gap
+        is_pooled, gap = cache(self._pools.stands_for), timing.gap
         setters: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         """For each stamp, the jobs that have set it, each with its access."""
 
@@ -44,7 +43,7 @@ class PlanProjects:
                 precedences.append(Precedence(source, target, lag, *ends))
 
         for action, length in zip(plan, timing.lengths_along(plan), strict=True):
-            awaited = [wait for wait in waits[action].tolist() if not is_pooled[wait >> 4]]
+            awaited = [wait for wait in waits[action].tolist() if not is_pooled(wait >> 2)]
             for stamp in (wait >> 2 for wait in awaited if setters[wait >> 2][1:]):
                 follow(stamp, len(jobs), 0)
                 setters[stamp] = [(len(jobs), GAPLESS)]

@@ -5,8 +5,9 @@ moves by fixed amounts, and is only held against fixed bounds, is one resource f
 bound: cumulative where it is given back, and a reservoir where it is used up and refilled.
 """
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Sequence, Set
 from fractions import Fraction
 from itertools import accumulate, pairwise
 from math import lcm
@@ -14,15 +15,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from satplan.analysis.timestamps import END, PARTS, START
+from satplan.analysis.timestamps import END, HOLD, PARTS, START
+from satplan.analysis.timing import Timing
 from satplan.grounding.bindings import UNIT
 from satplan.grounding.numbers import Number
-from satplan.grounding.rows import joined, locate
+from satplan.grounding.rows import Bools, joined, locate, marked
 from satplan.model.formulas import Signature, occurrences
 from satplan.model.lifted import Model, Step
 from satplan.model.numeric import function_terms
 from satplan.scheduling.compressed import EventTiming
+from satplan.scheduling.tabled import TableTiming
 from satplan.semantics.actions import Interpreter, Unmet
+from satplan.semantics.interference import ADDS, DELETES, READS, conflict
 from satplan.semantics.resources import holdings
 
 
@@ -55,16 +59,18 @@ class _Touch(NamedTuple):
 
 _Takes = list[tuple[int, Number]]
 """Ticks after a start, and what is taken then."""
+_Resource = tuple[Number, dict[int, _Takes]]
+"""Its capacity, and what each run takes."""
 
 
-class Pools:
-    def __init__(self, timing: EventTiming) -> None:
+class Pools(ABC):
+    """`model` has the actions as written, and `is_pooled` marks the facts that are resources."""
+
+    def __init__(self, timing: Timing, model: Model, is_pooled: Bools) -> None:
         self._timing, self._whole = timing, timing.scope.grounding.task
         grounding, keys = timing.scope.grounding, timing.locks.keys
-        model, vocabulary = timing.compression.snaps.temporal, grounding.database.vocabulary
-        unary = {h.resource.signature for own in holdings(model) for h in own if h.amount is None}
-        kinds = [np.full(size, signature in unary) for signature, _, size in vocabulary.split(keys)]
-        self.is_pooled = np.concatenate([np.zeros(0, bool), *kinds])
+        vocabulary = grounding.database.vocabulary
+        self.is_pooled = is_pooled
         """For each lock, whether the uses stand for it."""
         self._variables: dict[int, int] = {}
         """For the lock of each pooled number, its variable before the task was pruned."""
@@ -77,30 +83,15 @@ class Pools:
             self.origins.add(numbers.origins[variable])
             if (lock := int(locate(keys, vocabulary.keys([term], UNIT)[0])[0])) >= 0:
                 self.is_pooled[lock], self._variables[lock] = True, variable
-        self._run = Interpreter(timing.parts) if self._variables else None
+
+    def stands_for(self, stamp: int) -> bool:
+        """Whether the uses take the place of the order that this timestamp gives."""
+        return bool(self.is_pooled[stamp >> 2])
 
     def demands(self, runs: Sequence[tuple[int, int]], gap: int) -> Demands:
         """Those of these actions, each with its length."""
-        touches: defaultdict[int, dict[int, _Touch]] = defaultdict(dict)
-        rows = (
-            PARTS * np.array([a for a, _ in runs], np.int64)[:, None] + np.arange(PARTS)
-        ).ravel()
-        for way, locks in enumerate(self._timing.locks[:3]):
-            own = locks.take(rows)
-            own = own.where(self.is_pooled[own.values])
-            for row, lock in zip(own.owners.tolist(), own.values.tolist(), strict=True):
-                touch = touches[lock].setdefault(row // PARTS, _Touch([False] * 3, [False] * 3))
-                touch[way > 0][row % PARTS] = True
         self._necessary, self._runs, self._gap = True, runs, gap
-        self._starts: dict[int, dict[Hashable, Fraction]] = {}
-        resources: list[tuple[Number, dict[int, _Takes]]] = []
-        for lock, users in touches.items():
-            if lock not in self._variables:
-                resources.append((1, {run: self._unary(run, each) for run, each in users.items()}))
-                continue
-            resources += filter(None, (self._level(lock, way, users) for way in (1, -1)))
-            if self._timing.calendars.windows:
-                resources.append((len(users), self._instants(users)))
+        resources = self._resources()
         uses, capacities = [list[Use]() for _ in runs], list[int]()
         for capacity, takes in resources:
             amounts = (amount for own in takes.values() for _, amount in own)
@@ -110,29 +101,20 @@ class Pools:
             capacities.append(int(capacity * scale))
         return Demands(list(map(tuple, uses)), capacities, self._necessary)
 
-    def _unary(self, run: int, touch: _Touch) -> _Takes:
-        """An action that only tests it holds it for that time, so two such do not overlap."""
-        reads, writes = touch
-        self._necessary &= reads[START] and writes[START]
-        length, lasts = self._runs[run][1], any(writes) or any(reads[START + 1 :])
-        first = 0 if any(writes) or any(reads[:END]) else length
-        return [(first, 1), (length * lasts + self._gap, -1)]
+    @abstractmethod
+    def _resources(self) -> list[_Resource]:
+        """Those of the runs."""
 
-    def _instants(self, users: dict[int, _Touch]) -> dict[int, _Takes]:
-        """A start that tests and changes a number keeps a gap to every other change.
+    @abstractmethod
+    def _changes(self, run: int, variable: int, way: int) -> tuple[Number, Number]:
+        """What an action adds to `way` times the variable at its start, and at its end."""
 
-        Where no window could be missed for it, that is left to the STN.
-        """
-        found: dict[int, _Takes] = {}
-        for run, (reads, writes) in users.items():
-            length, gap, alone = self._runs[run][1], self._gap, reads[START] and writes[START]
-            found[run] = [(0, len(users)), (gap, -len(users))] * alone
-            found[run] += [(length, 1), (length + gap, -1)] * (writes[END] and length >= gap)
-        return found
+    def _total(self, run: int, variable: int) -> Number:
+        assert self._whole.numbers
+        updates = self._whole.numbers.updates[self._origin(run)]
+        return sum(each.value.constant for each in updates if each.variable == variable)
 
-    def _level(
-        self, lock: int, way: int, users: dict[int, _Touch]
-    ) -> tuple[Number, dict[int, _Takes]] | None:
+    def _level(self, lock: int, way: int, users: dict[int, _Touch]) -> _Resource | None:
         """The room between `way` times the number and the lowest that any user leaves it."""
         numbers, variable = self._whole.numbers, self._variables[lock]
         assert numbers
@@ -140,7 +122,7 @@ class Pools:
         bounds = {run: bound for run, bound in least.items() if bound is not None}
         if not bounds:
             return None
-        changes = {run: [way * each for each in self._changes(run, variable)] for run in users}
+        changes = {run: self._changes(run, variable, way) for run in users}
         taken = {run: -sum(min(each, 0) for each in changes[run]) for run in users}
         initial = way * numbers.init[variable]
         floor = min(initial, *(bound - taken[run] for run, bound in bounds.items()))
@@ -172,24 +154,6 @@ class Pools:
             (-(constant // factor) for factor, constant in factors if factor > 0), default=None
         )
 
-    def _changes(self, run: int, variable: int) -> tuple[Number, Number]:
-        """What an action adds to the variable at its start, and at its end."""
-        grounding, numbers, origin = (
-            self._timing.scope.grounding,
-            self._whole.numbers,
-            self._origin(run),
-        )
-        assert numbers and self._run
-        if origin not in self._starts:
-            schema, objects = grounding.step(origin)
-            found = self._run.revaluations(Step(PARTS * schema + START, objects))
-            pairs = () if isinstance(found, Unmet) else found.items()
-            self._starts[origin] = {term: new - (old or 0) for term, (old, new) in pairs}
-        term = grounding.terms[numbers.origins[variable]]
-        early = self._starts[origin].get(term, 0) * numbers.scales[variable]
-        total = sum(u.value.constant for u in numbers.updates[origin] if u.variable == variable)
-        return early, total - early
-
     def _origin(self, run: int) -> int:
         return int(self._timing.scope.task.action_origins[self._runs[run][0]])
 
@@ -217,6 +181,134 @@ class Pools:
             for variable, origin in enumerate(numbers.origins)
             if terms[origin].signature in counters and variable not in spoilt
         ]
+
+
+class EventPools(Pools):
+    def __init__(self, timing: EventTiming) -> None:
+        model = timing.compression.snaps.temporal
+        unary = {h.resource.signature for own in holdings(model) for h in own if h.amount is None}
+        super().__init__(timing, model, _locks_of(timing, unary))
+        self._run = Interpreter(timing.parts) if self._variables else None
+        self._starts: dict[int, dict[Hashable, Fraction]] = {}
+
+    def _resources(self) -> list[_Resource]:
+        runs = self._runs
+        touches: defaultdict[int, dict[int, _Touch]] = defaultdict(dict)
+        rows = (
+            PARTS * np.array([a for a, _ in runs], np.int64)[:, None] + np.arange(PARTS)
+        ).ravel()
+        for way, locks in enumerate(self._timing.locks[:3]):
+            own = locks.take(rows)
+            own = own.where(self.is_pooled[own.values])
+            for row, lock in zip(own.owners.tolist(), own.values.tolist(), strict=True):
+                touch = touches[lock].setdefault(row // PARTS, _Touch([False] * 3, [False] * 3))
+                touch[way > 0][row % PARTS] = True
+        resources: list[_Resource] = []
+        for lock, users in touches.items():
+            if lock not in self._variables:
+                resources.append((1, {run: self._unary(run, each) for run, each in users.items()}))
+                continue
+            resources += filter(None, (self._level(lock, way, users) for way in (1, -1)))
+            if self._timing.calendars.windows:
+                resources.append((len(users), self._instants(users)))
+        return resources
+
+    def _unary(self, run: int, touch: _Touch) -> _Takes:
+        """An action that only tests it holds it for that time, so two such do not overlap."""
+        reads, writes = touch
+        self._necessary &= reads[START] and writes[START]
+        length, lasts = self._runs[run][1], any(writes) or any(reads[START + 1 :])
+        first = 0 if any(writes) or any(reads[:END]) else length
+        return [(first, 1), (length * lasts + self._gap, -1)]
+
+    def _instants(self, users: dict[int, _Touch]) -> dict[int, _Takes]:
+        """A start that tests and changes a number keeps a gap to every other change.
+
+        Where no window could be missed for it, that is left to the STN.
+        """
+        found: dict[int, _Takes] = {}
+        for run, (reads, writes) in users.items():
+            length, gap, alone = self._runs[run][1], self._gap, reads[START] and writes[START]
+            found[run] = [(0, len(users)), (gap, -len(users))] * alone
+            found[run] += [(length, 1), (length + gap, -1)] * (writes[END] and length >= gap)
+        return found
+
+    def _changes(self, run: int, variable: int, way: int) -> tuple[Number, Number]:
+        grounding, numbers, origin = (
+            self._timing.scope.grounding,
+            self._whole.numbers,
+            self._origin(run),
+        )
+        assert numbers and self._run
+        if origin not in self._starts:
+            schema, objects = grounding.step(origin)
+            found = self._run.revaluations(Step(PARTS * schema + START, objects))
+            pairs = () if isinstance(found, Unmet) else found.items()
+            self._starts[origin] = {term: new - (old or 0) for term, (old, new) in pairs}
+        term = grounding.terms[numbers.origins[variable]]
+        early = self._starts[origin].get(term, 0) * numbers.scales[variable]
+        return way * early, way * (self._total(run, variable) - early)
+
+
+class TablePools(Pools):
+    """What a table says that actions use; and facts that they need and give back, and numbers."""
+
+    def __init__(self, timing: TableTiming) -> None:
+        locks, grounding = timing.locks, timing.scope.grounding
+        count = len(locks.keys)
+        read, added = (rows.owners * count + rows.values for rows in locks[:2])
+        given_back = np.intersect1d(read, added)
+        is_pooled = marked(given_back % max(count, 1), count)
+        is_pooled[timing.fact_locks[timing.fact_locks >= 0]] = False
+        is_pooled &= ~_locks_of(timing, grounding.model.updated)
+        super().__init__(timing, grounding.model, is_pooled)
+
+    def stands_for(self, stamp: int) -> bool:
+        return stamp & 3 == HOLD or super().stands_for(stamp)
+
+    def _resources(self) -> list[_Resource]:
+        locks, actions = self._timing.locks, np.array([a for a, _ in self._runs], np.int64)
+        holders: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        uses = locks.uses.take(actions)
+        for run, resource in zip(uses.owners.tolist(), uses.values.tolist(), strict=True):
+            holders[resource][run] = 1
+        found = [self._held(int(locks.capacities[at]), own) for at, own in holders.items()]
+        modes: defaultdict[int, dict[int, int]] = defaultdict(dict)
+        for mode, rows in zip((READS, ADDS, DELETES), locks[:3], strict=True):
+            own = rows.take(actions)
+            own = own.where(self.is_pooled[own.values])
+            for run, lock in zip(own.owners.tolist(), own.values.tolist(), strict=True):
+                modes[lock][run] = modes[lock].get(run, 0) | mode
+        for lock, users in modes.items():
+            # An action that touches it in two ways overlaps no other that touches it.
+            if alone := {run for run, mode in users.items() if conflict(mode, mode)}:
+                room = max(len(users) - len(alone), 1)
+                found.append(self._held(room, {r: room if r in alone else 1 for r in users}))
+            if lock in self._variables:
+                touches = {
+                    run: _Touch([bool(mode & READS)] * PARTS, [mode != READS] * PARTS)
+                    for run, mode in users.items()
+                }
+                found += filter(None, (self._level(lock, way, touches) for way in (1, -1)))
+        return found
+
+    def _held(self, capacity: int, amounts: dict[int, int]) -> _Resource:
+        return capacity, {r: [(0, n), (self._runs[r][1], -n)] for r, n in amounts.items()}
+
+    def _changes(self, run: int, variable: int, way: int) -> tuple[Number, Number]:
+        """No action that reads it runs meanwhile, so a loss may come first and a gain last."""
+        total = way * self._total(run, variable)
+        return min(total, 0), max(total, 0)
+
+
+def pools_of(timing: EventTiming | TableTiming) -> Pools:
+    return EventPools(timing) if isinstance(timing, EventTiming) else TablePools(timing)
+
+
+def _locks_of(timing: Timing, signatures: Set[Signature]) -> Bools:
+    parts = timing.scope.grounding.database.vocabulary.split(timing.locks.keys)
+    kinds = [np.full(size, signature in signatures) for signature, _, size in parts]
+    return np.concatenate([np.zeros(0, bool), *kinds])
 
 
 def _counters(model: Model) -> set[Signature]:

@@ -8,7 +8,12 @@ from typing import NamedTuple, TypeAlias
 
 from satplan.analysis.timing import Timing
 from satplan.model.components import reachable
+from satplan.scheduling.compressed import EventTiming
 from satplan.scheduling.pools import Pools, Use
+from satplan.scheduling.tabled import TableTiming
+
+PlanTiming: TypeAlias = EventTiming | TableTiming
+"""One that can make a checked plan of its actions."""
 
 MILESTONE = -1
 """In the place of an action: a job that only joins precedences."""

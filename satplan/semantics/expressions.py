@@ -46,7 +46,7 @@ def duration_meters(model: Model) -> dict[int, list[Evaluator]]:
 
 
 def states_durations(model: Model) -> bool:
-    return any(action.duration != ONE for action in model.actions)
+    return bool(model.calendars) or any(action.duration != ONE for action in model.actions)
 
 
 def durations_of(model: Model, steps: Sequence[Step]) -> list[Fraction]:

@@ -9,6 +9,7 @@ actions that touch one fact.
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, combinations, pairwise
 from math import ceil
+from typing import NamedTuple
 
 from ortools.sat.python import cp_model
 
@@ -28,13 +29,25 @@ FIRST_BUDGET, BUDGET_GROWTH = 0.25, 3
 Pair = tuple[int, int]
 
 
+class Openings(NamedTuple):
+    """What calendars allow, and a net that keeps to them."""
+
+    allowed: list[list[Pair]]
+    """For each action, the first and the last start in each of its windows."""
+    starts: list[int]
+    edges: list[Pair]
+
+
 def is_within_reach(terms: OrderingTerms, lengths: Sequence[int]) -> bool:
     pairs = sum(len(modes) * (len(modes) - 1) // 2 for modes in terms.contests)
     return pairs <= MAX_PAIRS and sum(lengths) * (len(lengths) + 1) <= MAX_TICKS
 
 
 def reorderings(
-    terms: OrderingTerms, lengths: Sequence[int], spans: Sequence[Span] | None = None
+    terms: OrderingTerms,
+    lengths: Sequence[int],
+    spans: Sequence[Span] | None = None,
+    openings: Openings | None = None,
 ) -> Iterator[tuple[list[int], int]]:
     """Ever better orders up to the best, each with a time before which no order can end.
 
@@ -42,7 +55,13 @@ def reorderings(
     """
     # What takes no time still needs a place in the order: it gets a sliver, too thin to add up.
     stretch = lengths.count(0) + 1
-    problem = _ReorderingModel(terms, [length * stretch or 1 for length in lengths], spans)
+    stretched, first = [length * stretch or 1 for length in lengths], None
+    if openings:
+        arcs = [(source, target, stretched[source]) for source, target in openings.edges]
+        first = earliest_times([start * stretch for start in openings.starts], arcs)
+    problem = _ReorderingModel(terms, stretched, spans, first)
+    for action, allowed in enumerate(openings.allowed if openings else ()):
+        problem.confine(action, [[a * stretch, (b + 1) * stretch - 1] for a, b in allowed])
     starts, budget, lower = problem.first_starts, FIRST_BUDGET, 0
     while True:
         solver = cpsat_solver(budget)
@@ -71,12 +90,16 @@ def _first_starts(terms: OrderingTerms, lengths: list[int], rivals: list[Pair]) 
 
 class _ReorderingModel:
     def __init__(
-        self, terms: OrderingTerms, lengths: list[int], spans: Sequence[Span] | None
+        self,
+        terms: OrderingTerms,
+        lengths: list[int],
+        spans: Sequence[Span] | None,
+        first_starts: list[int] | None,
     ) -> None:
         self._model = model = cp_model.CpModel()
         self._lengths, self._spans = lengths, spans
         rivals = _rivals(terms.contests)
-        self.first_starts = _first_starts(terms, lengths, rivals)
+        self.first_starts = first_starts or _first_starts(terms, lengths, rivals)
         self._horizon = max(map(sum, zip(self.first_starts, lengths, strict=True)), default=0)
         self._end = model.new_int_var(0, self._horizon, "")
         # With everything busy from the end onwards, a crowded fact or resource bounds the end.
@@ -114,6 +137,10 @@ class _ReorderingModel:
         for start, length in zip(self.starts, lengths, strict=True):
             model.add(start + length <= self._end)
         model.minimize(self._end)
+
+    def confine(self, action: int, starts: list[list[int]]) -> None:
+        domain = cp_model.Domain.from_intervals(starts)
+        self._model.add_linear_expression_in_domain(self.starts[action], domain)
 
     def starting_from(self, starts: list[int]) -> cp_model.CpModel:
         model = self._model

@@ -62,7 +62,7 @@ def test_a_reordered_net_is_saved_and_loads_again(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"version": 3}, "format version 3"),
+        ({"version": 4}, "format version 4"),
         ({"format": None}, "not a saved net"),
         ({"edges": []}, "exceed the capacity"),
         ({"edges": [{"from": 1, "to": 99}]}, r"edges\[0\].to"),

@@ -10,7 +10,15 @@ from satplan.model.formulas import TRUE, And, Occurrence, Signature, occurrences
 from satplan.model.lifted import Action, Model
 from satplan.model.table import PLAIN
 from satplan.readers.report import counted
-from satplan.readers.tables.entries import ADDS, DELETES, FORMS, PRECONDITION, Entry, Table
+from satplan.readers.tables.entries import (
+    ADDS,
+    CALENDAR,
+    DELETES,
+    FORMS,
+    PRECONDITION,
+    Entry,
+    Table,
+)
 from satplan.readers.tables.numeric import EFFECTS, bare_variables
 from satplan.readers.tables.operators import Operator
 from satplan.readers.tables.terms import (
@@ -71,13 +79,17 @@ def check_plain_facts(table: Table, borrowed: Collection[Signature] = ()) -> Non
                 hint = entry.script.hint(name, names, otherwise)
                 entry.script.error(goal, f"no plain fact `{name}` with {arguments} is stated", hint)
     for (name, arity), entry in unused.items():
-        if name in FORMS:
+        if name in FORMS and name != CALENDAR:
             message = f"`{name}` does not take {counted(arity, 'argument')}"
             entry.script.error(entry.term, message, f"write `{FORMS[name]}.`")
         else:
             message = f"`{name}` is no entry of a table, and no body uses it"
             otherwise = "facts of the starting state belong in `initial([...])`"
-            entry.script.warn(entry.term, message, entry.script.hint(name, FORMS, otherwise))
+            hint = entry.script.hint(name, FORMS, otherwise)
+            if name == CALENDAR:
+                message = f"`{entry.term}` names no resource and no window, and no body uses it"
+                hint = f"write `{FORMS[name]}.`"
+            entry.script.warn(entry.term, message, hint)
 
 
 def check_needs(table: Table, operators: list[Operator]) -> None:

@@ -11,6 +11,7 @@ from satplan.model.source import Source
 from satplan.model.table import PLAIN
 from satplan.readers.markdown import unfenced
 from satplan.readers.report import Page, Reporter
+from satplan.readers.tables.calendars import is_window
 from satplan.readers.tables.syntax import Parser, Script, has_fences
 from satplan.readers.tables.terms import (
     BRACKETS,
@@ -28,6 +29,7 @@ from satplan.readers.tables.terms import (
 )
 
 PRECONDITION, DELETES, ADDS = "precondition", "deletepostcondition", "addpostcondition"
+CALENDAR = "calendar"
 FORMS = {
     "recommended": "recommended([Fact, ...], Operator)",
     PRECONDITION: "precondition(Operator, [Fact, ...])",
@@ -37,6 +39,7 @@ FORMS = {
     "duration": "duration(Operator, Number)",
     "uses": "uses(Operator, [Resource, ...])",
     "capacity": "capacity(Resource, Number)",
+    CALENDAR: "calendar(Resource, [From-To, ...])",
     "initial": "initial([Fact, ...])",
     "goal": "goal([Fact, ...])",
 }
@@ -74,6 +77,8 @@ class Entry(NamedTuple):
     """Plain facts and negated equalities."""
     updates: tuple[Term, ...] = ()
     """The numeric effects of an add list."""
+    times: tuple[Term, ...] = ()
+    """The windows of a calendar, and its period if it has one."""
 
     @property
     def facts(self) -> list[Literal]:
@@ -112,13 +117,45 @@ class Table:
 
 def read_entries(sources: Sequence[Source], report: Reporter, for_pddl: bool) -> Table:
     table = Table({kind: [] for kind in (*FORMS, PLAIN)})
+    undecided: list[tuple[Script, Term, list[Term]]] = []
     for order, source in enumerate(sources):
         code = unfenced(source, _CLAUSE, "prolog") if has_fences(source.text) else source
         script = Script(Page(code, report), order)
         for head, goals in Parser(script, for_pddl).clauses():
-            _read_clause(script, table, head, goals)
+            if head and head.name == CALENDAR:
+                undecided.append((script, head, goals))
+            else:
+                _read_clause(script, table, head, goals)
         table.is_whole &= not script.has_errors
+    _read_calendars(table, undecided)
     return table
+
+
+def _read_calendars(table: Table, clauses: list[tuple[Script, Term, list[Term]]]) -> None:
+    """`calendar` is a good name for a plain fact too. It is one if a body asks for it, or if it
+    has neither a resource nor a window."""
+    asked = {fact.signature for entry in table.of() for fact, _ in entry.body}
+    resources = {fact.name for fact, _ in table.listed("uses")}
+    for script, head, goals in clauses:
+        listed = (each for arg in head.args[1:2] for each in arg.args if arg.is_list)
+        is_meant = any(arg.name in resources for arg in head.args[:1]) or any(
+            map(is_window, listed)
+        )
+        if head.ground and not goals and (plain(head).signature in asked or not is_meant):
+            table.entries[PLAIN].append(Entry(script, head, (plain(head),)))
+        elif len(head.args) in (2, 3):
+            _add_entry(script, table, head, goals)
+        else:
+            hint = f"write `{FORMS[CALENDAR]}.`, with a period after the list if it repeats"
+            script.error(head, f"`{CALENDAR}` takes 2 or 3 arguments, not {len(head.args)}", hint)
+
+
+def _add_entry(script: Script, table: Table, head: Term, goals: list[Term]) -> None:
+    try:
+        if entry := _entry(script, head, goals):
+            table.entries[head.name].append(entry)
+    except TermTooLarge as error:
+        script.error(head, *error.args)
 
 
 def bound(literals: Sequence[Literal], binding: Binding) -> tuple[Literal, ...]:
@@ -143,11 +180,7 @@ def _read_clause(script: Script, table: Table, head: Term | None, goals: list[Te
     elif head.name in _PROBLEM_KINDS and len(head.args) == 1 and not goals:
         _read_problem(script, table, head.name, head.args[0])
     elif head.name in FORMS and head.name not in _PROBLEM_KINDS and len(head.args) == 2:
-        try:
-            if entry := _entry(script, head, goals):
-                table.entries[head.name].append(entry)
-        except TermTooLarge as error:
-            script.error(head, *error.args)
+        _add_entry(script, table, head, goals)
     elif goals:
         otherwise = "list its facts instead; satplan needs no Prolog program"
         hint = script.hint(head.name, FORMS, otherwise)
@@ -175,7 +208,7 @@ def _entry(script: Script, head: Term, goals: list[Term]) -> Entry | None:
             script.warn(goal, f"`{left} = {right}` never holds", "the entry is ignored")
             return None
         binding = extended
-    first, second = (substitute(arg, binding) for arg in head.args)
+    first, second, *rest = (substitute(arg, binding) for arg in head.args)
     body = tuple(_body(script, [substitute(g, binding) for g in goals if g.name != EQUALITY]))
     if head.name == "recommended":
         operators = second.args if second.is_list and second.args else (second,)
@@ -183,6 +216,8 @@ def _entry(script: Script, head: Term, goals: list[Term]) -> Entry | None:
         return Entry(script, head, subjects, _literals(script, first), None, body)
     if not first.is_variable and not _is_named(script, first, "an operator or resource"):
         return None
+    if head.name == CALENDAR:
+        return Entry(script, head, (first,), body=body, times=(second, *rest))
     if head.name in ("cost", "duration", "capacity"):
         return Entry(script, head, (first,), (), second, body)
     return Entry(script, head, (first,), _literals(script, second), None, body)

@@ -1,4 +1,4 @@
-"""Costs, durations, resources and capacities. The first entry that matches an action wins."""
+"""Costs, durations, resources, capacities and calendars. The first entry that matches wins."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
@@ -6,14 +6,26 @@ from fractions import Fraction
 from itertools import count, groupby, islice
 from typing import NamedTuple
 
-from satplan.model.formulas import EQUALITY, And, Atom, Formula, Parameter, is_variable, negation
+from satplan.model.calendars import Calendar
+from satplan.model.formulas import (
+    EQUALITY,
+    And,
+    Atom,
+    Formula,
+    Parameter,
+    Signature,
+    is_variable,
+    negation,
+)
 from satplan.model.lifted import Action, Case, Model, Quantity, Use
 from satplan.readers.numbers import number
-from satplan.readers.tables.entries import Entry, Table, bound
+from satplan.readers.tables.calendars import BadCalendar, calendar_of
+from satplan.readers.tables.doubts import Known
+from satplan.readers.tables.entries import CALENDAR, Entry, Table, bound
 from satplan.readers.tables.terms import Term, TermIndex, atom_of, substitute, term_of, variables
 
 MAX_INSTANCES = 200_000
-_MEASURES = ("cost", "duration", "uses", "capacity")
+_MEASURES = ("cost", "duration", "uses", "capacity", CALENDAR)
 
 
 def _instances(entry: Entry, known: TermIndex[None], objects: Collection[str]) -> Iterator[Entry]:
@@ -30,6 +42,7 @@ def _instances(entry: Entry, known: TermIndex[None], objects: Collection[str]) -
             subjects=(substitute(entry.subjects[0], binding),),
             literals=bound(entry.literals, binding),
             amount=entry.amount and substitute(entry.amount, binding),
+            times=tuple(substitute(term, binding) for term in entry.times),
             body=bound([goal for goal in entry.body if not goal.positive], binding),
         )
         for arg in (arg for term in instance.terms() for arg in term.args):
@@ -49,8 +62,8 @@ def _fault(entry: Entry) -> tuple[str, str] | None:
         return f"the {kind} `{written}` is not a number from 0 up", "write it like `3` or `2.5`"
     if kind == "capacity" and (amount < 1 or amount.denominator != 1):
         return f"the capacity `{written}` is not a whole number from 1 up", "count the units"
-    if kind == "capacity" and entry.body:
-        return "a capacity cannot depend on `\\=`", "state the exception first: the first one wins"
+    if kind in ("capacity", CALENDAR) and entry.body:
+        return f"a {kind} cannot depend on `\\=`", "state the exception first: the first one wins"
     given = variables(entry.subjects[0].args)
     for arg in (arg for fact, _ in entry.literals + entry.body for arg in fact.args):
         if not arg.ground and arg.name not in given:
@@ -103,6 +116,7 @@ def with_measures(
         functions={**model.functions, **compiler.functions},
         general_cost=model.general_cost or bool(table.entries["cost"]),
         capacities=tuple(_capacities(instances["capacity"], actions)),
+        calendars=tuple(_calendars(instances[CALENDAR], instances["uses"], actions)),
     )
 
 
@@ -111,19 +125,57 @@ def _amount(entry: Entry) -> Fraction:
 
 
 def _capacities(entries: list[Entry], actions: tuple[Action, ...]) -> Iterator[tuple[Atom, int]]:
-    used = dict.fromkeys(use.resource.signature for action in actions for use in action.uses)
+    used = _used(actions)
     for entry in entries:
         resource = entry.subjects[0]
-        if resource.is_variable:
-            for name, arity in used:
-                yield Atom(name, tuple(f"?{index}" for index in range(arity))), int(_amount(entry))
-            continue
-        if resource.signature not in used:
+        if not resource.is_variable and resource.signature not in used:
             names = [name for name, _ in used]
             hint = entry.script.hint(resource.name, names, "name it in a `uses` entry")
             entry.script.warn(entry.term, f"no operator uses `{resource}`", hint)
-        names_by_place = {name: f"?{index}" for index, name in enumerate(variables([resource]))}
-        yield atom_of(resource).bind(names_by_place), int(_amount(entry))
+        yield from ((pattern, int(_amount(entry))) for pattern in _patterns(resource, used))
+
+
+def _calendars(
+    entries: list[Entry], uses: list[Entry], actions: tuple[Action, ...]
+) -> Iterator[tuple[Atom, Calendar]]:
+    used, stated = _used(actions), list[Atom]()
+    held = Known(resource for entry in uses for resource, _ in entry.literals)
+    for entry in entries:
+        try:
+            calendar = calendar_of(*entry.times)
+        except BadCalendar as fault:
+            entry.script.error(entry.term, *fault.args)
+            continue
+        patterns = _patterns(resource := entry.subjects[0], used)
+        if not patterns or not (resource.is_variable or resource in held):
+            hint = held.slip(resource, entry) or "name it in a `uses` entry"
+            message = f"no operator uses `{resource}`, so its calendar has no effect"
+            entry.script.warn(entry.term, message, hint)
+        elif all(any(_covers(first, own) for first in stated) for own in patterns):
+            hint = "the first match wins: put exceptions first, and all windows in one list"
+            entry.script.warn(entry.term, f"`{resource}` has a calendar already", hint)
+        else:
+            stated += patterns
+            yield from ((pattern, calendar) for pattern in patterns)
+
+
+def _covers(pattern: Atom, other: Atom) -> bool:
+    return (
+        pattern.match(other.bind({arg: f" {arg}" for arg in other.args if is_variable(arg)}))
+        is not None
+    )
+
+
+def _used(actions: tuple[Action, ...]) -> Collection[Signature]:
+    return dict.fromkeys(use.resource.signature for action in actions for use in action.uses)
+
+
+def _patterns(resource: Term, used: Collection[Signature]) -> list[Atom]:
+    """A variable stands for every kind of resource."""
+    if resource.is_variable:
+        return [Atom(name, tuple(f"?{index}" for index in range(arity))) for name, arity in used]
+    names_by_place = {name: f"?{index}" for index, name in enumerate(variables([resource]))}
+    return [atom_of(resource).bind(names_by_place)]
 
 
 class _Compiler:

@@ -22,6 +22,7 @@ _STATED_BY_DURATIVE_ACTIONS = {
     "duration": "state it in the action's `:duration`",
     "uses": _HOLD_A_FACT,
     "capacity": _HOLD_A_FACT,
+    "calendar": "let timed literals give and take a fact that the action needs `over all`",
 }
 
 
@@ -36,7 +37,7 @@ def with_table(task: PddlTask, source: Source, report: Reporter) -> Model:
         doubts.check_plain_facts(table, static)
     for kind in (PRECONDITION, DELETES, ADDS, "initial", "goal"):
         for entry in table.entries[kind]:
-            hint = "keep only rows, costs, durations, resources and capacities"
+            hint = "keep only rows, costs, durations, resources, capacities and calendars"
             entry.script.error(entry.term, f"the PDDL files state `{kind}` already", hint)
     asked, in_rows = table.asked(), table.asked("recommended")
     _check_names(task, table, in_rows)
