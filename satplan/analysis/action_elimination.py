@@ -11,7 +11,9 @@ MAX_TRIALS = 600_000
 TRIALS_PER_NUMERIC_ACTION = 40
 
 
-def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> list[int]:
+def trimmed(
+    simulator: Simulator, start: int, plan: list[int], goal: Masks, most_trials: int = MAX_TRIALS
+) -> list[int]:
     """Drops each action, with those that then cannot run, if the goal is still reached.
 
     The order stays, so parallel steps stay legal and no measure of the plan gets worse.
@@ -20,7 +22,7 @@ def trimmed(simulator: Simulator, start: int, plan: list[int], goal: Masks) -> l
     while before != trajectory.kept:
         before = trajectory.kept
         for place in range(len(plan)):
-            if trajectory.kept >> place & 1 and trajectory.trials < MAX_TRIALS:
+            if trajectory.kept >> place & 1 and trajectory.trials < most_trials:
                 trajectory.try_without(place)
     return [action for place, action in enumerate(plan) if trajectory.kept >> place & 1]
 

@@ -39,7 +39,8 @@ def kernel(function: Function, inline: bool = False) -> Function:
         compiled._cache._cache_file._version = _CACHE_VERSION
     # It has no setting by which a full disk, or a file that it cannot read, costs only the cache.
     cache = compiled._cache
-    cache.load_overload = _or_none(cache.load_overload)
+    # `load_overload` would first import the whole compiler, which takes longer than all the rest.
+    cache.load_overload = _or_none(getattr(cache, "_load_overload", cache.load_overload))
     cache.save_overload = _or_none(cache.save_overload)
     KERNELS.append(compiled)
     return cast(Function, compiled)

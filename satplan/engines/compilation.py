@@ -12,7 +12,7 @@ from satplan.readers import read_model
 
 SearchKind: TypeAlias = Literal["greedy", "optimal", "timed"]
 
-MICROSECONDS_TO_LOAD = 400_000
+MICROSECONDS_TO_LOAD = 250_000
 WAIT_SECONDS = 0.02
 _SAMPLE = """(define (domain d) (:predicates (p) (q)) (:functions (n))
   (:action a :effect (and (p) (increase (n) 1))) (:action b :precondition (p) :effect (q)))

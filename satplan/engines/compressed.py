@@ -96,7 +96,7 @@ class Sequences(ABC):
             yield from compiling("timed", numeric=bool(self.timing.scope.task.numbers))
             from satplan.temporal.lns import TimedLns
 
-            self.search = self.search or TimedLns(self.timing, *self.objective)
+            self.search = self.search or TimedLns(self.timing, *self.objective, self._context.lane)
         return self.search
 
     def actions(self, plan: Plan) -> list[int]:

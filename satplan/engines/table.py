@@ -72,6 +72,8 @@ SMALL_SHARE = 0.03
 SMALL_SEARCH = 100_000
 """Microseconds of plain search, which settle a small task before Numba would have loaded."""
 SAT_WORK_PER_LITERAL = 20
+SAT_IN_TIME = 40_000
+"""Microseconds for a first plan of a compressed task, before the timed search is loaded."""
 LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
 """Microseconds in which a written table's choices run alone, so that its order decides."""
 
@@ -92,6 +94,12 @@ def _if_time_is_tight(context: Context) -> float:
 
 def _for_the_timed_search(context: Context) -> float:
     return 3 if context.model.timed_literals else 1
+
+
+def _before_the_slow(context: Context) -> float:
+    from satplan.engines.temporal import search_head_start
+
+    return search_head_start(context)
 
 
 def _for_a_table(context: Context) -> float:
@@ -320,8 +328,11 @@ ENGINES = (
     ),
     _temporal("projects.reorder", CPSAT, {"makespan": Slot(0.5), "cost": Slot(0.3)}),
     _temporal("temporal.search", SEARCHES, {"plan": Slot(_for_the_timed_search, 1)}),
+    _temporal("temporal.compressed", ALL, _RESTATED)._replace(head_start=lambda _: SAT_IN_TIME),
+    _temporal("temporal.search", SEARCHES, {"plan": Slot(0.3)})._replace(
+        head_start=_before_the_slow
+    ),
     _temporal("temporal.improve", SEARCHES, {"makespan": Slot(3), "cost": Slot(2)}),
-    _temporal("temporal.compressed", ALL, _RESTATED),
     _temporal("temporal.split", ALL, _RESTATED),
     _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
     _temporal("temporal_search.greedy", SEARCHES, {"plan": Slot(_if_time_is_tight)}),

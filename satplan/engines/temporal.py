@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from satplan.analysis.scope import Unsolvable
+from satplan.engines.compilation import MICROSECONDS_TO_LOAD
 from satplan.engines.compressed import (
     MICROSECONDS_PER_CHECKED_ACTION,
     Compressed,
@@ -18,7 +19,7 @@ from satplan.engines.interleaving import limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY
-from satplan.engines.table import supports
+from satplan.engines.table import SEARCHES, supports
 from satplan.engines.temporal_search import starting, untimed
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.request import Request
@@ -26,10 +27,16 @@ from satplan.plans.plan import Plan
 from satplan.scheduling.lns import Lns
 from satplan.semantics.concurrency import envelopes
 
-POLISH_PER_ACTION, MOST_POLISH, MOST_SEARCH_POLISH = 12_000, 300_000, 100_000
+POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
+SEARCH_POLISH_PER_ACTION, MOST_SEARCH_POLISH = 3_000, 100_000
 """Microseconds spent on a first plan: by SAT, and by the timed search."""
-STRUNG_OUT = 4
-"""A plan that takes so many times its critical path is worth loading the timed search for."""
+LONG_PLAN = 20
+"""Past so many actions, SAT would polish for as long as the timed search takes to load."""
+NEAR_ENOUGH = 1.03
+"""A plan that takes at most so many times its critical path is not polished."""
+SMALL_TASK = 1_000
+"""Literals. The engines in Python may settle such a task before Numba would have loaded."""
+SEARCH_HEAD_START = MICROSECONDS_TO_LOAD + 300_000
 MENDING_SHARE = 0.25
 """For a plan that misses a deadline, on the core that the search over events needs too."""
 CPSAT_PRICE = 500_000
@@ -48,19 +55,36 @@ def split(context: Context) -> Engine:
         yield from _plan(context, Compressed(context, lending))
 
 
-def search(context: Context) -> Engine:
-    """The timed search, for a first plan. On the second core it goes before any other."""
-    is_alone = context.lane == 1
-    yield 0 if is_alone else SEARCH_DELAY
+def search_head_start(context: Context) -> float:
     shared = context.once(Compressed)
     with suppress(Unsolvable):
-        for work in shared.loading() if shared.compression.is_whole else ():
-            yield work / 100 if is_alone else work
+        return SEARCH_HEAD_START * (shared.inner.pruned.task.size > SMALL_TASK)
+    return 0
+
+
+def search(context: Context) -> Engine:
+    """The timed search, for a first plan."""
+    if context.lane == 1:
+        # The other engines would each ground the task again before it had its first result.
+        deque(limited(steps := _search(context), SEARCH_HEAD_START), maxlen=0)
+    else:
+        yield 0 if search_head_start(context) else SEARCH_DELAY
+        steps = _search(context)
+    yield from steps
+
+
+def _search(context: Context) -> Engine:
+    shared = context.once(Compressed)
+    with suppress(Unsolvable):
+        lns = (yield from shared.loading()) if shared.compression.is_whole else None
         for _ in range(MOST_UNTIMED_PLANS):
-            if not shared.search or (actions := (yield from shared.search.first())) is None:
+            if not lns or (actions := (yield from lns.first())) is None:
                 return
-            if found := shared.scheduled(actions, "search"):
-                yield from _finish(context, shared, *found)
+            better = _polished(lns, actions) if _is_polished(context, shared, actions) else actions
+            found = shared.scheduled(better, "search")
+            if found := found or shared.scheduled(actions, "search"):
+                shared.report(*found)
+                yield SEARCH_HEAD_START
                 return
 
 
@@ -143,26 +167,35 @@ def _improving(shared: Sequences, lns: Lns, actions: list[int], engine: str) -> 
 
 def _finish(context: Context, shared: Compressed, plan: Plan, actions: list[int]) -> Engine:
     """Reports a first plan. Unless more is to come, LNS first shortens it for a moment."""
-    if context.polishes and not context.measure and len(actions) > SHORT_PLAN:
+    if _is_polished(context, shared, actions):
         context.draft(plan)
-        candidates, allowance = [actions], POLISH_PER_ACTION * len(actions)
-        if not shared.search and (lns := _sat_lns(shared)):
-            deque(limited(lns.improve(actions, candidates.append), min(allowance, MOST_POLISH)), 0)
-        if not shared.search and _is_strung_out(context, shared, plan, candidates[-1]):
+        lns = _sat_lns(shared)
+        may_search = context.request.engine in SEARCHES and shared.compression.is_whole
+        if may_search and (len(actions) > LONG_PLAN or not lns):
             # With a cold cache it pauses more than once, and is not waited for.
-            deque(islice(shared.loading(), 2), 0)
-        if shared.search:
-            steps = shared.search.improve(candidates[-1], candidates.append)
-            deque(limited(steps, min(allowance, MOST_SEARCH_POLISH)), 0)
-        if candidates[1:] and (other := shared.scheduled(candidates[-1], plan.engine)):
-            plan = min(plan, other[0], key=lambda each: each.schedule.makespan)
+            deque(islice(shared.loading(), 2), maxlen=0)
+        if lns := shared.search or lns:
+            better = _polished(lns, actions, by_sat=not shared.search)
+            if better is not actions and (other := shared.scheduled(better, plan.engine)):
+                plan = min(plan, other[0], key=lambda each: each.schedule.makespan)
     shared.report(plan, actions)
     yield 0
 
 
-def _is_strung_out(context: Context, shared: Compressed, plan: Plan, actions: list[int]) -> bool:
-    timing = shared.timing
-    if context.request.engine not in ("auto", "search") or not shared.compression.is_whole:
+def _is_polished(context: Context, shared: Compressed, actions: list[int]) -> bool:
+    if not context.polishes or context.measure or len(actions) <= SHORT_PLAN:
         return False
-    end = min(plan.schedule.makespan / timing.tick, max(timing.placed(actions).ends))
-    return bool(end > STRUNG_OUT * timing.earliest[timing.scope.task.goal].max(initial=0))
+    timing = shared.timing
+    least = timing.earliest[timing.scope.task.goal].max(initial=0)
+    return bool(max(timing.placed(actions).ends) > NEAR_ENOUGH * least)
+
+
+def _polished(lns: Lns, actions: list[int], by_sat: bool = False) -> list[int]:
+    rate, most = (
+        (POLISH_PER_ACTION, MOST_POLISH)
+        if by_sat
+        else (SEARCH_POLISH_PER_ACTION, MOST_SEARCH_POLISH)
+    )
+    plans = [actions]
+    deque(limited(lns.improve(actions, plans.append), min(rate * len(actions), most)), maxlen=0)
+    return plans[-1]

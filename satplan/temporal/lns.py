@@ -25,14 +25,18 @@ FIRST_ALLOWANCE = 20_000
 """Microseconds. Runs for a first plan get 1, 2, 1, 4, 1, 2, 1, 8, ... times this."""
 STATES_PER_ACTION, LEAST_STATES, MOST_GROWTH = 3, 30, 8
 """A step of LNS has room for so many states, for each action that it takes out."""
+TRIALS = 40_000
+"""Of action elimination, which with numbers would take longer than many runs."""
 MOVES = {"restart": 2, "cut": 6, "drop": 6, "goals": 1}
 MICROSECONDS_PER_RUN, MICROSECONDS_PER_ACTION, MICROSECONDS_TO_TRIM = 200, 0.03, 60
 
 
 class TimedLns(Lns):
-    def __init__(self, timing: Timing, prices: Doubles | None = None, rate: float = 1) -> None:
-        super().__init__(timing, Random(0), prices, rate)
-        self._search, self._noise = TimedSearch(timing, self.prices), np.random.default_rng(0)
+    def __init__(
+        self, timing: Timing, prices: Doubles | None = None, rate: float = 1, seed: int = 0
+    ) -> None:
+        super().__init__(timing, Random(seed), prices, rate)
+        self._search, self._noise = TimedSearch(timing, self.prices), np.random.default_rng(seed)
         self._typical = (
             float(np.mean([*(self.prices + rate * np.array(timing.lengths, float))] or 0)) or 1
         )
@@ -68,7 +72,7 @@ class TimedLns(Lns):
             simulator, goal = self.timing.scope.simulator, self.timing.scope.task.goal
             out = self.late_goals(plan, random.choice((1, 2, 3, 5)))
             return trimmed(
-                simulator, simulator.init, plan.actions, masks(goal[~np.isin(goal, out)])
+                simulator, simulator.init, plan.actions, masks(goal[~np.isin(goal, out)]), TRIALS
             )
         kept = (
             ends
@@ -112,7 +116,7 @@ class TimedLns(Lns):
         if (is_best or self._search.has_rounded) and not simulator.is_plan(candidate.actions):
             return None
         if is_best:
-            actions = trimmed(simulator, simulator.init, candidate.actions, simulator.goal)
+            actions = trimmed(simulator, simulator.init, candidate.actions, simulator.goal, TRIALS)
             candidate = self.rated(actions) if len(actions) < len(candidate.actions) else candidate
             self._best = candidate.objective.value
             yield MICROSECONDS_TO_TRIM * len(actions)
