@@ -38,9 +38,12 @@ def given_plan(model: Model, source: Source) -> Plan:
     """The plan in a file. Raises `InputError` unless it holds, in sequence if it is classical."""
     written = WrittenPlan(model, source)
     findings = written.findings
-    if findings.valid or not (model.temporal or findings.failure):
+    if findings.valid or not (model.temporal or findings.failure or findings.off_calendar):
         return checked_net(model, written.net(), "given")
     at, fault = None, "it has conflicting events, or a wrong duration"
+    if findings.off_calendar:
+        at = findings.off_calendar[0].at
+        fault = f"{at.action} does not fit the calendars"
     if findings.failure:
         at, fact = findings.failure[:2]
         fault = f"{at.action if at else 'the goal'} needs {fact}"

@@ -38,6 +38,7 @@ OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
 NO_STATE = "no reachable state meets the goal"
 FIX_KINDS = "retime", "set", "add", "drop"
 TIMING = "only the timing rules out a plan"
+CALENDARS = "only the calendars rule out a plan"
 
 
 def explanations(question: Question, model: Model) -> Iterator[Explanation]:
@@ -134,11 +135,13 @@ class _Diagnosis:
     def stages(self) -> Iterator[Explanation]:
         causes, temporal = self._causes, self._model.temporal
         amounts = chain(self._timing(), self._values()) if temporal else self._values()
+        if self._model.calendars and self._found.status == "unsolvable":
+            yield from self._calendars()
         if goals := self._shown(causes.unreachable):
             self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
             yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)
         if (
-            self._model.timed_literals
+            (self._model.timed_literals or self._model.calendars)
             and not self._model.constraints
             and len(self._goals) > FEW_GOALS
         ):
@@ -171,6 +174,10 @@ class _Diagnosis:
                 self._fixes["retime"] = fixes
                 reason = TIMING if self._proven else self._found.reason
                 yield self._update(reason=reason, timing_only=self._proven)
+
+    def _calendars(self) -> Iterator[Explanation]:
+        if self._oracle.solve(replace(self._model, calendars=())).plan:
+            yield self._update(reason=CALENDARS, timing_only=True)
 
     def _values(self) -> Iterator[Explanation]:
         if self._model.comparisons or self._model.updated:
