@@ -5,14 +5,15 @@ from fractions import Fraction
 from functools import cache
 from typing import get_args
 
-from satplan.analysis.scope import Scope
 from satplan.engines import projects
 from satplan.engines.compressed import Tabled
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import Proof, informed, inner_context
+from satplan.engines.ledger import Score
 from satplan.engines.search import SEARCH_DELAY
 from satplan.model.calendars import first_window
 from satplan.model.formulas import Atom
+from satplan.model.lifted import Model
 from satplan.model.request import lane_count
 from satplan.plans.plan import Plan
 from satplan.scheduling.tabled import TableTiming, fitted
@@ -29,17 +30,21 @@ def relaxed(context: Context) -> Engine:
     if is_plain and context.measure == "makespan":
         request = replace(request, optimize=None)
 
+    def rank(plan: Plan) -> tuple[bool, Fraction, Fraction]:
+        score, horizon = Score.of(plan), request.horizon
+        too_long = horizon is not None and score.steps > horizon
+        return too_long, getattr(score, context.measure or "makespan"), score.makespan
+
     def report(plan: Plan) -> None:
+        """As it is, or as the greedy scheduler has it."""
         plans = [fitted(model, plan.instances, plan.engine, context.request)]
-        # The scheduler chooses among resources by time alone, so it may cost steps or money.
-        by_time = not context.bounds_steps and context.measure in (None, "makespan")
-        if is_plain and (by_time or not plans[0]) and (actions := shared.known(plan)):
+        if actions := shared.known(plan):
             shared.propose(actions)
             plans += (shared.scheduled(actions, plan.engine) or ())[:1]
-        for own in sorted(filter(None, plans), key=lambda each: each.schedule.makespan):
-            context.report(own)
+        if best := min(filter(None, plans), key=rank, default=None):
+            context.report(best)
 
-    unfit, reason = _unfit(context, context.pruned if is_plain else Scope.of(model)), None
+    unfit, reason = _unfit(model, shared.timing), None
     if unfit:
         more = len(unfit) - MOST_NAMED
         names = ", ".join(map(model.show, unfit[:MOST_NAMED])) + f" and {more:,} more" * (more > 0)
@@ -62,9 +67,8 @@ def search(context: Context) -> Engine:
             shared.report(*found)
 
 
-def _unfit(context: Context, scope: Scope) -> list[Atom]:
+def _unfit(model: Model, timing: TableTiming) -> list[Atom]:
     """The calls that are longer than any window that their resources have in common."""
-    timing = TableTiming(scope, context.model, context.request)
     calendars, needs = timing.stated
 
     @cache
@@ -73,4 +77,4 @@ def _unfit(context: Context, scope: Scope) -> list[Atom]:
 
     rows = enumerate(zip(timing.lengths, needs.lists(), strict=True))
     unfit = [action for action, (length, own) in rows if not fits(length, *own)]
-    return list(dict.fromkeys(map(context.model.call, timing.steps(unfit))))
+    return list(dict.fromkeys(map(model.call, timing.steps(unfit))))

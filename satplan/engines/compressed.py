@@ -38,8 +38,6 @@ class Sequences(ABC):
 
     model: Model
     """The classical task of which they are plans."""
-    is_whole: bool
-    """Whether each action is one step that the schedulers can take."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -55,6 +53,11 @@ class Sequences(ABC):
         return self._best
 
     @property
+    def is_whole(self) -> bool:
+        """Whether each action is one step that the schedulers can take."""
+        return self.timing.is_whole
+
+    @property
     @abstractmethod
     def pruned(self) -> Scope:
         """That of `model`. Raises `Unsolvable`."""
@@ -63,13 +66,10 @@ class Sequences(ABC):
     def timed(self, scope: Scope) -> PlanTiming:
         """The timing of some scope of `model`."""
 
+    @property
     @abstractmethod
-    def _analysed(self) -> Scope: ...
-
-    @cached_property
     def timing(self) -> PlanTiming:
-        """Raises `Unsolvable`, which proves nothing of a temporal task."""
-        return self.timed(self._analysed())
+        """That to which the numbers of actions refer. Raises `Unsolvable`."""
 
     @cached_property
     def projects(self) -> PlanProjects:
@@ -132,10 +132,14 @@ class Compressed(Sequences):
     def __init__(self, context: Context, split: frozenset[int] = frozenset()) -> None:
         super().__init__(context)
         self.compression = Compression(context.model, split)
-        self.model, self.is_whole = self.compression.model, self.compression.is_whole
+        self.model = self.compression.model
         request = replace(context.request, optimize=None, jobs=lane_count(context.request))
         self.inner = inner_context(context, self.model, request)
         """That in which a first plan is sought, with times left aside."""
+
+    @property
+    def is_whole(self) -> bool:
+        return self.compression.is_whole
 
     @property
     def pruned(self) -> Scope:
@@ -144,8 +148,10 @@ class Compressed(Sequences):
     def timed(self, scope: Scope) -> EventTiming:
         return EventTiming(scope, self.compression)
 
-    def _analysed(self) -> Scope:
-        return self.inner.once(analysed)
+    @cached_property
+    def timing(self) -> EventTiming:
+        """`Unsolvable` proves nothing here."""
+        return self.timed(self.inner.once(analysed))
 
 
 class Tabled(Sequences):
@@ -158,16 +164,17 @@ class Tabled(Sequences):
         if context.model.preferences:
             self.model = without_preferences(context.model).model
 
-    @cached_property
-    def is_whole(self) -> bool:  # type: ignore[override]
-        return self.timing.is_whole
-
     @property
     def best(self) -> list[int] | None:
         """Those of any engine's plan; before there is one, those that wait for times."""
         if (plan := self._context.plan) and plan is not self._seen:
             self._seen, self._best = plan, self.known(plan) or self._best
         return self._best
+
+    def report(self, plan: Plan | None, actions: list[int] | None) -> None:
+        """`best` follows the context, so that a plan that is only as good is no news."""
+        if plan:
+            self._context.report(plan)
 
     def propose(self, actions: list[int]) -> None:
         self._best = self._best or actions
@@ -187,8 +194,13 @@ class Tabled(Sequences):
     def timed(self, scope: Scope) -> TableTiming:
         return TableTiming(scope, self._context.model, self._context.request)
 
-    def _analysed(self) -> Scope:
-        return self.pruned
+    @cached_property
+    def timing(self) -> TableTiming:
+        """An action that serves no goal may serve a preference or a constraint."""
+        model = self._context.model
+        return self.timed(
+            Scope.of(self.model) if model.preferences or model.constraints else self.pruned
+        )
 
 
 def sequences(context: Context) -> Sequences:

@@ -65,6 +65,10 @@ def led_back(context: Context, restated: Transformation, plan: Plan) -> Plan | N
     None if it has no net there. Raises `InvalidPlan` if a plan without times fails there.
     """
     model = context.model
+    if model.calendars:
+        # In the order of the starts, no net is later than the one that was found.
+        steps = restated.steps([plan.instances[at] for at in plan.schedule.by_start])
+        return checked_plan(model, steps, plan.engine, (), context.request)
     if not model.temporal:
         steps = restated.steps(plan.instances)
         return checked_plan(model, steps, plan.engine, (), context.request)

@@ -34,9 +34,7 @@ BYTES_PER_TIMETABLE = 500
 
 
 def _timed(context: Context) -> TableTiming:
-    timing = context.once(Tabled).timing
-    assert isinstance(timing, TableTiming)
-    return timing
+    return context.once(Tabled).timing
 
 
 def relax(context: Context) -> Engine:

@@ -151,7 +151,7 @@ def _rolling(start: str, slots: dict[Stage, Slot]) -> EngineRow:
 
 
 def _soft(start: str, slots: dict[Stage, Slot], *proves: Claim) -> EngineRow:
-    return EngineRow(start, ALL, slots, proves, SOFT, "soft goals", grounds=False)
+    return EngineRow(start, ALL, slots, proves, SOFT | {"calendars"}, "soft goals", grounds=False)
 
 
 def _constrained(start: str, slot: Slot) -> EngineRow:
@@ -345,10 +345,10 @@ ENGINES = (
     _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),
     _temporal("temporal_optima.best", ALL, {"cost": Slot(), "metric": Slot()}, "cost", "actions"),
     _temporal("temporal_optima.relax", ALL, {"cost": Slot(0.3, 1)}, "cost", "makespan"),
-    _soft("soft_goals.ignoring", dict.fromkeys(get_args(Stage), _BOTH), *get_args(Claim))._replace(
-        supports=SOFT | {"calendars"}
+    _soft("soft_goals.ignoring", dict.fromkeys(get_args(Stage), _BOTH), *get_args(Claim)),
+    _soft("hardening.harden", dict.fromkeys(("cost", "metric"), Slot(3, None)))._replace(
+        supports=SOFT
     ),
-    _soft("hardening.harden", dict.fromkeys(("cost", "metric"), Slot(3, None))),
     _soft("soft_goals.compiled", dict.fromkeys(("cost", "metric"), Slot(1, None)), "cost"),
     _constrained("constraints.monitored", _BOTH),
     _constrained("constraints.relaxed", Slot(0.2, early=True)),

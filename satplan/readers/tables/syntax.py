@@ -50,6 +50,7 @@ _STRAY_HINTS = {
     **dict.fromkeys(COMPARISONS, "write one comparison at a time, in a list"),
     "==": "write `=:=`, or for objects `=`",
     "=": "a number gets its first value in `initial([...])`",
+    ":": f"write a time as a number, such as `6.5` for 6:30; {PLAIN_TERMS}",
     "!": "a table needs no cuts",
     **dict.fromkeys(("#", "//"), "comments start with `%`"),
     **dict.fromkeys(("'", '"'), "close the quote on the same line"),
