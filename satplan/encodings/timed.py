@@ -24,5 +24,6 @@ class TimedTask(Timing):
     def pools(self) -> list[tuple[list[int], int]]:
         """Actions, and how many of them can run at once."""
         sole = {tuple(sorted({*one} & {*other})) for one, other in self.exclusions}
-        shared = [(users.tolist(), units) for users, units in shared_resources(self.scope.locks)]
+        scarce = shared_resources(self.scope.locks, repeats=bool(self.scope.task.numbers))
+        shared = [(users.tolist(), units) for users, units in scarce]
         return [(list(holders), 1) for holders in sorted(sole) if len(holders) > 1] + shared

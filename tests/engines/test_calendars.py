@@ -138,6 +138,16 @@ def test_a_long_plan_outlasts_the_cycles_that_are_written_out():
     assert starts(table) == list(range(1, 240, 3))
 
 
+@pytest.mark.parametrize(("calendar", "least"), [("", 6), ("calendar(tap, [1-6], 10).", 13)])
+def test_an_action_that_adds_to_a_number_overlaps_itself_as_far_as_there_are_units(calendar, least):
+    table = f"""
+        precondition(pour, []). deletepostcondition(pour, []). duration(pour, 2).
+        addpostcondition(pour, [increase(level, 1)]). uses(pour, [tap]). capacity(tap, 2).
+        initial([level = 0]). goal([level >= 5]). {calendar}"""
+    result = solve_inline(satplan.parse(table), Request(optimize="makespan"), 5e6)
+    assert (result.plan.schedule.makespan, result.optimal) == (least, True)
+
+
 def test_an_action_that_fits_no_window_is_named():
     result = satplan.solve(
         satplan.parse(pumps(1, "duration(_, 9). calendar(_, [6-14], 24).")), engine="sat"
