@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
-from itertools import count
 from math import gcd, inf, log10
 
 import numpy as np
@@ -19,6 +18,7 @@ from satplan.engines.compressed import (
     sequences,
 )
 from satplan.engines.context import Context, Engine
+from satplan.engines.interleaving import until
 from satplan.engines.ledger import Verdict
 from satplan.grounding.rows import Ints
 from satplan.model.formulas import Atom, Not, conjuncts, signed
@@ -28,9 +28,6 @@ from satplan.semantics.snap import GAP, TICKS
 from satplan.semantics.soft_goals import soft_goals
 
 GREEDY_ALLOWANCE = 60_000
-FIRST_BUDGET, BUDGET_GROWTH = 1.0, 4
-"""In CP-SAT's deterministic seconds. It cannot resume, so each round is longer than the last."""
-REORDER_BUDGET = 0.1
 CPSAT_PRICE = 200_000
 GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
 
@@ -155,7 +152,8 @@ def optimise(context: Context) -> Engine:
             has_plan = yield from _rounds(context, relaxation, None, nothing, bound)
         if has_plan is False:
             raise Unsolvable("the jobs do not fit their resources and calendars")
-    if context.plan and project.gap and not context.ledger.answered:
+    is_asked = context.measure in ("makespan", "cost")
+    if context.plan and is_asked and project.gap and not context.ledger.answered:
         context.conclude(Verdict("gave_up", GAPS))
 
 
@@ -167,54 +165,38 @@ def _rounds(
     bound: Callable[[Fraction], None],
 ) -> Generator[float, None, bool | None]:
     """Ends with whether it has a solution, which is then the best; None if CP-SAT cannot tell."""
-    from satplan.scheduling.cpsat import OutOfRange, ProjectModel
+    from satplan.scheduling.cpsat import OutOfRange
+    from satplan.scheduling.rounds import rounds
 
-    rate = sequences(context).time_cost
-    for turn in count():
-        context.announce("scheduling by CP-SAT")
-        deadline = project.makespan(best) if best is not None and rate is None else inf
-        try:
-            model = ProjectModel(project, rate, deadline)
-        except OutOfRange:
-            return None
-        budget = FIRST_BUDGET * BUDGET_GROWTH**turn
-        done = model.minimise(best, budget, context.request.jobs, found, first=not context.measure)
-        best = best if done.best is None else done.best
-        if done.lower is not None:
-            bound(done.lower)
-        yield done.work
-        if done.finished or (done.best is not None and not context.measure):
-            break
+    context.announce("scheduling by CP-SAT")
+    rate, threads = sequences(context).time_cost, context.request.jobs
+    is_brief = context.measure not in ("makespan", "cost")
+    try:
+        for done in rounds(project, rate, best, threads, found, first=is_brief):
+            if done.lower:
+                bound(done.lower)
+            yield done.work
+    except OutOfRange:
+        return None
     return done.lower is not None
 
 
 def reorder(context: Context) -> Engine:
-    """CP-SAT on the project of the best plan, whenever there is a new one."""
+    """The same rounds on the project of the best plan, whenever another engine has a new one."""
     shared = sequences(context)
-    rate = shared.time_cost
     yield CPSAT_PRICE
-    from satplan.scheduling.cpsat import OutOfRange, ProjectModel
+    latest = None
 
-    tried, budget, finished = None, REORDER_BUDGET, False
-    while shared.is_whole and (plan := shared.best) is not None:
-        if plan is tried and finished:
-            yield CPSAT_PRICE
-            if plan is shared.best:
-                return
-            continue
-        project = shared.projects.project(plan)
-        budget, tried = budget * BUDGET_GROWTH if plan is tried else REORDER_BUDGET, plan
-        first = greedily(project, rate, GREEDY_ALLOWANCE)
+    def found(solution: Solution) -> None:
+        nonlocal latest
+        is_own = shared.best is latest
+        shared.report(checked(shared.timing, solution, "cpsat"), shared.ordered(solution))
+        latest = shared.best if is_own else latest
 
-        def found(solution: Solution) -> None:
-            shared.report(checked(shared.timing, solution, "cpsat"), shared.ordered(solution))
-
-        try:
-            model = ProjectModel(
-                project, rate, inf if first is None or rate is not None else project.makespan(first)
-            )
-        except OutOfRange:
-            return
-        done = model.minimise(first, budget, context.request.jobs, found)
-        finished = done.finished
-        yield done.work
+    while shared.is_whole and shared.best is not latest and (latest := shared.best) is not None:
+        project = shared.projects.project(latest)
+        if project.has_choices:
+            first = greedily(project, shared.time_cost, GREEDY_ALLOWANCE)
+            steps = _rounds(context, project, first, found, lambda _: None)
+            yield from until(lambda: shared.best is not latest, steps)
+        yield CPSAT_PRICE

@@ -18,9 +18,8 @@ from satplan.solvers.cpsat import cpsat_solver
 
 MAX_OBJECTIVE = 2**52
 """CP-SAT gives its bound as a double."""
-WORKERS_PER_THREAD = 2
-"""Its neighbourhood searches run only beside several other workers."""
-MICROSECONDS_PER_SECOND, MICROSECONDS_PER_CONSTRAINT = 2e6, 30
+FEW_THREADS = 3
+MICROSECONDS_PER_SECOND, MICROSECONDS_PER_CONSTRAINT = 3e6, 60
 
 Flag: TypeAlias = cp_model.IntVar | bool
 
@@ -45,8 +44,10 @@ class ProjectModel:
         modes = [mode for own in project.jobs for mode in own]
         edges = [t for own in project.timing.calendars.windows for pair in own for t in pair]
         times = [int(time) for time in edges if abs(time) < inf]
+        times += [time for mode in modes for time in (mode.earliest, mode.tail) if time]
         self._unit = gcd(project.gap, *times, *(mode.length for mode in modes)) or 1
         serial = sum(max(mode.length for mode in own) + 2 * project.gap for own in project.jobs)
+        serial += max((mode.tail for mode in modes), default=0)
         self._horizon = (max(times, default=0) + serial + project.gap) // self._unit
         self._deadline = int(min(deadline / self._unit, self._horizon))
         if self._horizon * len(modes) > MAX_OBJECTIVE:
@@ -83,12 +84,16 @@ class ProjectModel:
     ) -> Outcome:
         """One round. `found` gets the newest solution whenever it is done with the one before."""
         self._hint(hint or {})
-        solver = cpsat_solver(budget, threads * WORKERS_PER_THREAD if threads > 1 else 1)
+        solver = cpsat_solver(budget, threads)
         settings = solver.parameters
+        if 1 < threads <= FEW_THREADS:
+            # One searches the whole model, and the others its neighbourhoods.
+            settings.subsolvers.append("no_lp")
+            settings.num_full_subsolvers = 1
         settings.stop_after_first_solution = first
         # Its neighbourhood searches need the presolve, and crews are often interchangeable.
         settings.cp_model_presolve, settings.cp_model_probing_level = True, 1
-        settings.symmetry_level, settings.linearization_level = 2, 0
+        settings.symmetry_level = 2
         news, read = SimpleQueue[Solution | None](), self._solution
 
         class Listener(cp_model.CpSolverSolutionCallback):
@@ -121,7 +126,12 @@ class ProjectModel:
         model, unit = self._model, self._unit
         present: Flag = True if required else model.new_bool_var("")
         chosen: list[Flag] = [model.new_bool_var("") for _ in modes] if modes[1:] else [present]
-        allowed = [self._allowed(self._needs(m), m.length, self._project.counts(m)) for m in modes]
+        allowed = [
+            self._allowed(self._needs(m), m.length, self._project.counts(m)).intersection_with(
+                cp_model.Domain(m.earliest // unit, int(min(m.latest / unit, self._horizon)))
+            )
+            for m in modes
+        ]
         anywhere = cp_model.Domain.from_values([])
         for domain in allowed:
             anywhere = anywhere.union_with(domain)
@@ -145,8 +155,12 @@ class ProjectModel:
         for use, literals in takers.items():
             for literal in [present] if len(literals) == len(modes) else literals:
                 self._use(use, start, literal)
-        if self._project.counts(modes[0]):
-            model.add(end <= self._makespan).only_enforce_if(present)
+        tails = [mode.tail // unit for mode in modes]
+        if self._project.counts(modes[0]) or any(tails):
+            model.add(end + min(tails) <= self._makespan).only_enforce_if(present)
+        for tail, literal in zip(tails, chosen, strict=True):
+            if tail > min(tails):
+                model.add(end + tail <= self._makespan).only_enforce_if(literal)
         self._present.append(present)
         self._chosen.append(chosen)
         self._starts.append(start)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from math import inf
 from typing import NamedTuple, TypeAlias
 
 from satplan.analysis.timing import Timing
@@ -18,6 +19,8 @@ PlanTiming: TypeAlias = EventTiming | TableTiming
 MILESTONE = -1
 """In the place of an action: a job that only joins precedences."""
 
+NEAR = 30
+
 
 class Mode(NamedTuple):
     """One way to do a job."""
@@ -25,6 +28,10 @@ class Mode(NamedTuple):
     action: int
     length: int
     uses: tuple[Use, ...] = ()
+    earliest: int = 0
+    latest: float = inf
+    tail: int = 0
+    """These three are for a part of a project: bounds on its start, and what must follow its end."""
 
 
 class Precedence(NamedTuple):
@@ -99,6 +106,10 @@ class Project:
 
     def makespan(self, solution: Solution) -> int:
         return max((run.end for run in solution.values() if self.counts(run.mode)), default=0)
+
+    def is_near(self, solution: Solution, best: Solution) -> bool:
+        """Whether it ends as soon but for some gaps. Gaps alone must not keep a search in place."""
+        return self.makespan(solution) <= self.makespan(best) + NEAR * self.gap
 
     def score(self, solution: Solution, time_cost: Fraction | None) -> tuple[Fraction, int]:
         """Its cost, unless `time_cost` is None, and its makespan."""

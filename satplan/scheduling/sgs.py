@@ -1,21 +1,27 @@
 """The serial schedule generation scheme (SGS; Kolisch): jobs are placed one by one, by priority.
 
 Each goes in the first window and gap that fit, in the mode that ends soonest. The first priority
-is the latest start time. Later passes blur it, and move up the jobs that found no place.
+is the latest start time. Later passes blur it, and move up the jobs that found no place. Most then
+go to forward-backward improvement (FBI; Li and Willis): the best solution is packed towards its
+end, and the starts that this gives are the next priorities.
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
+from functools import cache, partial
 from heapq import heapify, heappop, heappush
 from itertools import count
 from math import inf
 from random import Random
 
-from satplan.analysis.timestamps import first_fit
-from satplan.scheduling.project import MILESTONE, Mode, Project, Run, Solution
+from satplan.analysis.timestamps import END, PARTS, Calendars, Timetable, first_fit
+from satplan.scheduling.project import MILESTONE, Mode, Precedence, Project, Run, Solution
 
 MICROSECONDS_PER_JOB, MICROSECONDS_PER_TRY = 7, 1.2
+SAMPLING_PERIOD, SHAKE = 4, 3
+"""One pass in so many starts afresh. FBI blurs the ends by up to so many typical lengths."""
 NOISE, HASTES = 0.5, (0, 0.5, 1, 2, 4, 16)
 
 
@@ -52,36 +58,82 @@ class Profile:
         return at
 
 
-def passes(project: Project, time_cost: Fraction | None) -> Iterator[tuple[Solution | None, float]]:
+def passes(
+    project: Project, time_cost: Fraction | None, best: Solution | None = None, seed: int = 0
+) -> Iterator[tuple[Solution | None, float]]:
     """After each pass, the best solution so far by `Project.score`; and its microseconds."""
-    random, size = Random(0), len(project.jobs)
+    random, size = Random(seed), len(project.jobs)
     lengths = [min(mode.length for mode in modes) for modes in project.jobs]
     deadlines = [
         max(inf if m.action == MILESTONE else project.timing.last_start(*m[:2]) for m in modes)
         for modes in project.jobs
     ]
-    unit, end = sum(lengths) / max(size, 1) + 1, 0.0
-    best: Solution | None = None
-    for turn in count():
-        blur = NOISE * (turn > 2)
-        blurred = [length * random.uniform(1 - blur, 1 + blur) for length in lengths]
-        latest = [min(due, end - length) for due, length in zip(deadlines, blurred, strict=True)]
-        for source, target, *_ in reversed(project.precedences):
-            latest[source] = min(latest[source], latest[target] - blurred[source])
-        haste = (0, 2, 0)[turn] if turn < 3 else random.choice(HASTES)
+    unit, end, mirror = sum(lengths) / max(size, 1) + 1, 0.0, cache(partial(_mirrored, project))
+    current = best
+    for turn in count(3 * bool(best)):
+        blur, work = NOISE * (turn > 2), 0.0
+        if current and len(current) == size and turn > 2 and turn % SAMPLING_PERIOD:
+            shake = unit * SHAKE * random.random()
+            backward = _Pass(*mirror(), origin=-project.makespan(current))
+            packed = backward.run(
+                [shake * random.random() - current[job].end for job in range(size)]
+            )
+            order = [
+                -packed[job].end if job in packed else current[job].start for job in range(size)
+            ]
+            haste, work = 0.0, backward.work
+        else:
+            blurred = [length * random.uniform(1 - blur, 1 + blur) for length in lengths]
+            order = [min(due, end - length) for due, length in zip(deadlines, blurred, strict=True)]
+            for source, target, *_ in reversed(project.precedences):
+                order[source] = min(order[source], order[target] - blurred[source])
+            haste = (0, 2, 0)[turn] if turn < 3 else random.choice(HASTES)
+        forward = _Pass(project, project.timing.table, cheaply=time_cost == 0)
         # In a plan's own order, no reservoir runs dry.
-        order = list(map(float, range(size))) if turn == 2 else latest
-        scheme = _Pass(project, cheaply=time_cost == 0)
-        placed = scheme.run(_ranks(project, lengths, random, blur), order, haste)
-        late = [job for job in scheme.unplaced if job in project.required]
+        ranks = range(size) if turn == 2 else _ranks(project, lengths, random, blur)
+        placed = forward.run(order, ranks, haste)
+        late = [job for job in forward.unplaced if job in project.required]
         for job in late:
-            deadlines[job] = min(deadlines[job], latest[job] + end) - unit * random.random()
+            deadlines[job] = min(deadlines[job], order[job] + end) - unit * random.random()
         end = max([end if late else 0, *(run.end for run in placed.values())])
-        known = [
-            each for each in (None if late else project.needed(placed), best) if each is not None
-        ]
-        best = min(known, key=lambda each: project.score(each, time_cost), default=None)
-        yield best, MICROSECONDS_PER_JOB * size + MICROSECONDS_PER_TRY * scheme.tries
+        if not late:
+            solution = project.needed(placed)
+            known = [solution] if best is None else [solution, best]
+            best = min(known, key=lambda each: project.score(each, time_cost))
+            current = solution if project.is_near(solution, best) else current
+        yield best, work + forward.work
+
+
+def _mirrored(project: Project) -> tuple[Project, Timetable]:
+    """With time running backwards from 0, and without what is taken or given for good."""
+
+    def mirrored(mode: Mode) -> Mode:
+        spans = ((u, mode.length - u.end) for u in mode.uses if u.end is not None and u.amount > 0)
+        uses = tuple(use._replace(begin=begin, end=mode.length - use.begin) for use, begin in spans)
+        return mode._replace(uses=uses)
+
+    timing, (needs, windows) = project.timing, project.timing.calendars
+    turned = Calendars(
+        needs.holding(needs.values + END - 2 * (needs.values % PARTS)),
+        [[(-closes, -opens) for opens, closes in reversed(own)] for own in windows],
+    )
+    precedences = [
+        Precedence(b, a, lag, not to_end, not from_end)
+        for a, b, lag, from_end, to_end in project.precedences
+    ]
+    jobs = [list(map(mirrored, modes)) for modes in project.jobs]
+    return replace(project, jobs=jobs, precedences=precedences), Timetable.of(
+        timing.gap, timing.accesses, turned
+    )
+
+
+def in_order(
+    project: Project, modes: Sequence[Mode], times: Sequence[float]
+) -> tuple[Solution | None, float]:
+    """One pass over all jobs, in these modes and the order of these times; and its microseconds."""
+    scheme = _Pass(replace(project, jobs=[[mode] for mode in modes]), project.timing.table)
+    placed = scheme.run(times)
+    return None if scheme.unplaced else placed, scheme.work
 
 
 def _ranks(project: Project, lengths: list[int], random: Random, blur: float) -> list[float]:
@@ -101,18 +153,23 @@ def _ranks(project: Project, lengths: list[int], random: Random, blur: float) ->
 
 
 class _Pass:
-    def __init__(self, project: Project, cheaply: bool) -> None:
-        self._project, self._cheaply, self._table = project, cheaply, project.timing.table
+    def __init__(
+        self, project: Project, table: Timetable, origin: int = 0, cheaply: bool = False
+    ) -> None:
+        """With `cheaply`, a mode's cost counts before its end."""
+        self._project, self._table, self._origin, self._cheaply = project, table, origin, cheaply
         self._profiles = [Profile(capacity) for capacity in project.capacities]
         self._placed: Solution = {}
         self._full: dict[object, tuple[float, float]] = {}
         """For modes that are alike, a span in which none could start. It spares a second scan."""
         self.unplaced: list[int] = []
-        self.tries = 0
+        self.work = float(MICROSECONDS_PER_JOB * len(project.jobs))
 
-    def run(self, ranks: list[float], priorities: list[float], haste: float) -> Solution:
-        """With `haste`, the time at which a job is ready counts so many times its priority."""
-        project, placed = self._project, self._placed
+    def run(
+        self, priorities: Sequence[float], ranks: Sequence[float] = (), haste: float = 0
+    ) -> Solution:
+        """Ranks count first. `haste` times the time at which a job is ready adds to its priority."""
+        project, placed, ranks = self._project, self._placed, ranks or [0] * len(priorities)
         waiting = [len(own) for own in project.incoming]
         following: list[list[int]] = [[] for _ in waiting]
         for source, target, *_ in project.precedences:
@@ -138,7 +195,7 @@ class _Pass:
         return placed
 
     def _best_run(self, job: int) -> Run | None:
-        ready = [0, 0]
+        ready = [self._origin] * 2
         for source, _, lag, from_end, to_end in self._project.incoming[job]:
             run = self._placed[source]
             ready[to_end] = max(ready[to_end], (run.end if from_end else run.start) + lag)
@@ -154,7 +211,7 @@ class _Pass:
         return min(runs, key=lambda run: (run.end, run.mode.length), default=None)
 
     def _first_start(self, mode: Mode, ready: float) -> float:
-        action, length, uses = mode
+        action, length, uses = mode[:3]
         if action == MILESTONE:
             return ready
         table = self._table
@@ -167,7 +224,7 @@ class _Pass:
         since, start = (since, until) if since <= ready <= until else (ready, ready)
         tried = -inf
         while tried < start < inf:
-            self.tries += 1 + len(uses)
+            self.work += MICROSECONDS_PER_TRY * (1 + len(uses))
             start = tried = first_fit(table, action, start, length)
             for resource, amount, begin, end in uses:
                 if amount > 0 and start < inf:
