@@ -28,7 +28,7 @@ from satplan.semantics.snap import GAP, TICKS
 from satplan.semantics.soft_goals import soft_goals
 
 GREEDY_ALLOWANCE = 60_000
-CPSAT_PRICE = 200_000
+CPSAT_PRICE, IDLE_TURNS = 200_000, 50
 GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
 
 
@@ -193,10 +193,15 @@ def reorder(context: Context) -> Engine:
         shared.report(checked(shared.timing, solution, "cpsat"), shared.ordered(solution))
         latest = shared.best if is_own else latest
 
-    while shared.is_whole and shared.best is not latest and (latest := shared.best) is not None:
-        project = shared.projects.project(latest)
-        if project.has_choices:
+    def is_outdated() -> bool:
+        return shared.best is not latest
+
+    idle = 0
+    while shared.is_whole and idle < IDLE_TURNS:
+        idle += 1
+        if shared.best is not latest and (latest := shared.best) is not None:
+            idle, project = 0, shared.projects.project(latest)
             first = greedily(project, shared.time_cost, GREEDY_ALLOWANCE)
             steps = _rounds(context, project, first, found, lambda _: None)
-            yield from until(lambda: shared.best is not latest, steps)
+            yield from until(is_outdated, steps) if project.has_choices else ()
         yield CPSAT_PRICE

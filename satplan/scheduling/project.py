@@ -31,7 +31,7 @@ class Mode(NamedTuple):
     earliest: int = 0
     latest: float = inf
     tail: int = 0
-    """These three are for a part of a project: bounds on its start, and what must follow its end."""
+    """These three are for a part of a project: bounds on its start, and what must follow it."""
 
 
 class Precedence(NamedTuple):
@@ -102,7 +102,11 @@ class Project:
 
     def counts(self, mode: Mode) -> bool:
         """Whether the makespan includes it."""
-        return mode.action != MILESTONE and not self.timing.by_clock[mode.action]
+        return mode.action not in self._uncounted
+
+    @cached_property
+    def _uncounted(self) -> set[int]:
+        return {MILESTONE, *self.timing.by_clock.nonzero()[0].tolist()}
 
     def makespan(self, solution: Solution) -> int:
         return max((run.end for run in solution.values() if self.counts(run.mode)), default=0)

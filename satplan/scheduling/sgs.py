@@ -20,8 +20,9 @@ from satplan.analysis.timestamps import END, PARTS, Calendars, Timetable, first_
 from satplan.scheduling.project import MILESTONE, Mode, Precedence, Project, Run, Solution
 
 MICROSECONDS_PER_JOB, MICROSECONDS_PER_TRY = 7, 1.2
-SAMPLING_PERIOD, SHAKE = 4, 3
-"""One pass in so many starts afresh. FBI blurs the ends by up to so many typical lengths."""
+FIRST_SAMPLES, PATIENCE, SHAKE = 6, 30, 3
+"""So many passes start afresh at first, and one after so many steps of FBI without gain.
+FBI blurs the ends by up to so many typical lengths."""
 NOISE, HASTES = 0.5, (0, 0.5, 1, 2, 4, 16)
 
 
@@ -62,46 +63,75 @@ def passes(
     project: Project, time_cost: Fraction | None, best: Solution | None = None, seed: int = 0
 ) -> Iterator[tuple[Solution | None, float]]:
     """After each pass, the best solution so far by `Project.score`; and its microseconds."""
-    random, size = Random(seed), len(project.jobs)
-    lengths = [min(mode.length for mode in modes) for modes in project.jobs]
+
+    def better(other: Solution | None) -> Solution | None:
+        known = [each for each in (best, other) if each is not None]
+        return min(known, key=lambda each: project.score(each, time_cost), default=None)
+
+    random, mirror = Random(seed), cache(partial(_mirrored, project))
+    samples = _samples(project, time_cost, random)
+    for _ in range(0 if best else FIRST_SAMPLES):
+        current, work = next(samples)
+        yield (best := better(current)), work
+    current = best
+    while True:
+        anchor, stalled = current, 0
+        while current and anchor and len(current) == len(project.jobs) and stalled < PATIENCE:
+            other, work = _justified(project, mirror(), current, random, time_cost == 0)
+            stalled += 1
+            if other and project.is_near(other, anchor):
+                current = other
+                if project.makespan(other) < project.makespan(anchor):
+                    anchor, stalled = other, 0
+            yield (best := better(other)), work
+        current, work = next(samples)
+        yield (best := better(current)), work
+
+
+def _samples(
+    project: Project, time_cost: Fraction | None, random: Random
+) -> Iterator[tuple[Solution | None, float]]:
+    """Passes by latest start times, each with its microseconds."""
+    size, lengths = len(project.jobs), [min(m.length for m in modes) for modes in project.jobs]
     deadlines = [
         max(inf if m.action == MILESTONE else project.timing.last_start(*m[:2]) for m in modes)
         for modes in project.jobs
     ]
-    unit, end, mirror = sum(lengths) / max(size, 1) + 1, 0.0, cache(partial(_mirrored, project))
-    current = best
-    for turn in count(3 * bool(best)):
-        blur, work = NOISE * (turn > 2), 0.0
-        if current and len(current) == size and turn > 2 and turn % SAMPLING_PERIOD:
-            shake = unit * SHAKE * random.random()
-            backward = _Pass(*mirror(), origin=-project.makespan(current))
-            packed = backward.run(
-                [shake * random.random() - current[job].end for job in range(size)]
-            )
-            order = [
-                -packed[job].end if job in packed else current[job].start for job in range(size)
-            ]
-            haste, work = 0.0, backward.work
-        else:
-            blurred = [length * random.uniform(1 - blur, 1 + blur) for length in lengths]
-            order = [min(due, end - length) for due, length in zip(deadlines, blurred, strict=True)]
-            for source, target, *_ in reversed(project.precedences):
-                order[source] = min(order[source], order[target] - blurred[source])
-            haste = (0, 2, 0)[turn] if turn < 3 else random.choice(HASTES)
-        forward = _Pass(project, project.timing.table, cheaply=time_cost == 0)
+    unit, end = sum(lengths) / max(size, 1) + 1, 0.0
+    for turn in count():
+        blur = NOISE * (turn > 2)
+        blurred = [length * random.uniform(1 - blur, 1 + blur) for length in lengths]
+        latest = [min(due, end - length) for due, length in zip(deadlines, blurred, strict=True)]
+        for source, target, *_ in reversed(project.precedences):
+            latest[source] = min(latest[source], latest[target] - blurred[source])
         # In a plan's own order, no reservoir runs dry.
         ranks = range(size) if turn == 2 else _ranks(project, lengths, random, blur)
-        placed = forward.run(order, ranks, haste)
-        late = [job for job in forward.unplaced if job in project.required]
+        scheme = _Pass(project, project.timing.table, cheaply=time_cost == 0)
+        placed = scheme.run(latest, ranks, 2 * turn if turn < 2 else random.choice(HASTES))
+        late = [job for job in scheme.unplaced if job in project.required]
         for job in late:
-            deadlines[job] = min(deadlines[job], order[job] + end) - unit * random.random()
+            deadlines[job] = min(deadlines[job], latest[job] + end) - unit * random.random()
         end = max([end if late else 0, *(run.end for run in placed.values())])
-        if not late:
-            solution = project.needed(placed)
-            known = [solution] if best is None else [solution, best]
-            best = min(known, key=lambda each: project.score(each, time_cost))
-            current = solution if project.is_near(solution, best) else current
-        yield best, work + forward.work
+        yield None if late else project.needed(placed), scheme.work
+
+
+def _justified(
+    project: Project,
+    mirror: tuple[Project, Timetable],
+    given: Solution,
+    random: Random,
+    cheaply: bool,
+) -> tuple[Solution | None, float]:
+    """One step of FBI, and its microseconds."""
+    runs = [given[job] for job in range(len(given))]
+    shake = SHAKE * random.random() * sum(run.mode.length for run in runs) / len(runs)
+    backward = _Pass(*mirror, origin=-project.makespan(given))
+    packed = backward.run([shake * random.random() - run.end for run in runs])
+    forward = _Pass(project, project.timing.table, cheaply=cheaply)
+    placed = forward.run(
+        [-packed[at].end if at in packed else run.start for at, run in enumerate(runs)]
+    )
+    return None if forward.unplaced else placed, backward.work + forward.work
 
 
 def _mirrored(project: Project) -> tuple[Project, Timetable]:
@@ -168,7 +198,7 @@ class _Pass:
     def run(
         self, priorities: Sequence[float], ranks: Sequence[float] = (), haste: float = 0
     ) -> Solution:
-        """Ranks count first. `haste` times the time at which a job is ready adds to its priority."""
+        """Ranks count first. When a job is ready, times `haste`, adds to its priority."""
         project, placed, ranks = self._project, self._placed, ranks or [0] * len(priorities)
         waiting = [len(own) for own in project.incoming]
         following: list[list[int]] = [[] for _ in waiting]

@@ -51,7 +51,7 @@ def sweeps(project: Project, best: Solution, seed: int = 0) -> Iterator[tuple[So
 def _part(
     project: Project, best: Solution, earlier: list[int], free: list[int], later: list[int]
 ) -> tuple[Project, list[int]]:
-    """The project of the free jobs and the earlier ones that bear on them; and all their numbers."""
+    """The project of the free jobs and the earlier ones that bear on them; and their numbers."""
     opens, capacities = min(best[job].start for job in free), list(project.capacities)
     kept: dict[int, list[Mode]] = {}
     for job in earlier:
@@ -93,7 +93,7 @@ def _part(
 def _tails(
     project: Project, best: Solution, later: list[int]
 ) -> tuple[dict[int, list[int]], dict[int, int]]:
-    """The longest chains of these jobs: after the start and the end of each other, and by resource."""
+    """The longest chains of these jobs: after the start and the end of any, and by resource."""
     chains, queues = defaultdict[int, list[int]](lambda: [0, 0]), defaultdict[int, int](int)
     for job in reversed(later):
         mode = best[job].mode
