@@ -80,7 +80,6 @@ class ProjectModel:
         budget: float,
         threads: int,
         found: Callable[[Solution], object],
-        first: bool = False,
     ) -> Outcome:
         """One round. `found` gets the newest solution whenever it is done with the one before."""
         self._hint(hint or {})
@@ -90,7 +89,6 @@ class ProjectModel:
             # One searches the whole model, and the others its neighbourhoods.
             settings.subsolvers.append("no_lp")
             settings.num_full_subsolvers = 1
-        settings.stop_after_first_solution = first
         # Its neighbourhood searches need the presolve, and crews are often interchangeable.
         settings.cp_model_presolve, settings.cp_model_probing_level = True, 1
         settings.symmetry_level = 2

@@ -35,7 +35,10 @@ def rounds(
     found: Callable[[Solution], object],
     first: bool = False,
 ) -> Iterator[Outcome]:
-    """It ends with a proof, or if `first`, with a solution. Raises `OutOfRange`."""
+    """It ends with a proof. Raises `OutOfRange`.
+
+    With `first` it ends with a solution too, and passes on only the last of that round.
+    """
 
     def value(solution: Solution | None) -> float:
         if solution is None:
@@ -45,7 +48,11 @@ def rounds(
 
     def whole(start: Solution | None, allowance: float) -> Outcome:
         model = ProjectModel(project, time_cost, value(start) if time_cost is None else inf)
-        return model.minimise(start, allowance / MICROSECONDS_PER_SECOND, threads, found, first)
+        budget = allowance / MICROSECONDS_PER_SECOND
+        done = model.minimise(start, budget, threads, (lambda _: None) if first else found)
+        if first and done.best is not None:
+            found(done.best)
+        return done
 
     def stepping(
         steps: Iterator[tuple[Solution | None, float]], start: Solution | None, allowance: float
@@ -58,7 +65,7 @@ def rounds(
             found(solution)
         return Outcome(solution, Fraction(0), False, spent)
 
-    ways, seeds = [_Way(whole)], count()
+    ways, seeds = [_Way(whole, FIRST_ALLOWANCE / 10 if first else FIRST_ALLOWANCE)], count()
     if best is not None and time_cost is None and len(project.jobs) > LARGE:
         greedy = _Way(
             lambda start, most: stepping(passes(project, None, start, next(seeds)), start, most)
