@@ -50,6 +50,10 @@ class Stops:
         self._deaf_until = float("inf")
         for number in self._heeded:
             signal.signal(number, signal.SIG_DFL)
+        if self._received:
+            from satplan.render.files import remove_drafts
+
+            remove_drafts()
         if self._received == signal.SIGINT:
             sys.exit(128 + signal.SIGINT)
         if self._received:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from satplan.analysis.scope import Scope
+from satplan.analysis.scope import Scope, Unsolvable
 from satplan.engines.context import Context
 from satplan.engines.inner import inner_context
 from satplan.engines.portfolio import analysed
@@ -31,6 +32,8 @@ if TYPE_CHECKING:
 MOST_PASSES, PLAN_PASSES = 60, 15_000
 """Of the greedy scheduler; and its microseconds for a plan whose order may be good already."""
 MICROSECONDS_PER_CHECKED_ACTION = 300
+SMALL_TASK = 1_000
+"""Literals."""
 
 
 class Sequences(ABC):
@@ -70,6 +73,13 @@ class Sequences(ABC):
     @abstractmethod
     def timing(self) -> PlanTiming:
         """That to which the numbers of actions refer. Raises `Unsolvable`."""
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the engines in Python may settle it before Numba would have loaded."""
+        with suppress(Unsolvable):
+            return self.pruned.task.size <= SMALL_TASK
+        return True
 
     @cached_property
     def projects(self) -> PlanProjects:
@@ -122,8 +132,9 @@ class Sequences(ABC):
         return actions if self.timing.scope.simulator.is_plan(actions) else None
 
     def report(self, plan: Plan | None, actions: list[int] | None) -> None:
-        if plan and self._context.report(plan) == self._context.ledger.best:
-            self._best = actions or self._best
+        if plan:
+            self._context.report(plan)
+            self._best = actions if actions and self._context.plan is plan else self._best
 
 
 class Compressed(Sequences):
@@ -170,11 +181,6 @@ class Tabled(Sequences):
         if (plan := self._context.plan) and plan is not self._seen:
             self._seen, self._best = plan, self.known(plan) or self._best
         return self._best
-
-    def report(self, plan: Plan | None, actions: list[int] | None) -> None:
-        """`best` follows the context, so that a plan that is only as good is no news."""
-        if plan:
-            self._context.report(plan)
 
     def propose(self, actions: list[int]) -> None:
         self._best = self._best or actions

@@ -8,6 +8,10 @@ START_PRICE = 1_000
 """Microseconds that an engine takes to start on any task. A tiny one is solved by then."""
 
 
+class Delay(float):
+    """Microseconds for which an engine lets the others go first. No allowance pays for them."""
+
+
 def interleaved(*shares: tuple[Engine, float]) -> Engine:
     """Always resumes the engine that has done the least work for its share."""
     active = {engine: 0.0 for engine, _ in shares}
@@ -19,7 +23,7 @@ def interleaved(*shares: tuple[Engine, float]) -> Engine:
             del active[engine]
         else:
             active[engine] += (work + 1) / share_of[engine]
-            yield work
+            yield 0 if isinstance(work, Delay) else work
 
 
 def limited(engine: Engine, allowance: float) -> Engine:

@@ -18,7 +18,7 @@ from satplan.engines.compressed import (
     sequences,
 )
 from satplan.engines.context import Context, Engine
-from satplan.engines.interleaving import until
+from satplan.engines.interleaving import Delay, until
 from satplan.engines.ledger import Verdict
 from satplan.grounding.rows import Ints
 from satplan.model.formulas import Atom, Not, conjuncts, signed
@@ -184,7 +184,7 @@ def _rounds(
 def reorder(context: Context) -> Engine:
     """The same rounds on the project of the best plan, whenever another engine has a new one."""
     shared = sequences(context)
-    yield CPSAT_PRICE
+    yield Delay(CPSAT_PRICE)
     latest = None
 
     def found(solution: Solution) -> None:
@@ -204,4 +204,4 @@ def reorder(context: Context) -> Engine:
             first = greedily(project, shared.time_cost, GREEDY_ALLOWANCE)
             steps = _rounds(context, project, first, found, lambda _: None)
             yield from until(is_outdated, steps) if project.has_choices else ()
-        yield CPSAT_PRICE
+        yield Delay(CPSAT_PRICE)

@@ -72,8 +72,9 @@ SMALL_SHARE = 0.03
 SMALL_SEARCH = 100_000
 """Microseconds of plain search, which settle a small task before Numba would have loaded."""
 SAT_WORK_PER_LITERAL = 20
-SAT_IN_TIME = 40_000
-"""Microseconds for a first plan of a compressed task, before the timed search is loaded."""
+SAT_IN_TIME, SEARCH_HEAD_START = 40_000, 550_000
+"""Microseconds for a first plan of a compressed task: by SAT, and then by the timed search. The
+engines after those would each ground the task again."""
 LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
 """Microseconds in which a written table's choices run alone, so that its order decides."""
 
@@ -97,9 +98,9 @@ def _for_the_timed_search(context: Context) -> float:
 
 
 def _before_the_slow(context: Context) -> float:
-    from satplan.engines.temporal import search_head_start
+    from satplan.engines.compressed import Compressed
 
-    return search_head_start(context)
+    return 0 if context.once(Compressed).is_small else SEARCH_HEAD_START
 
 
 def _for_a_table(context: Context) -> float:

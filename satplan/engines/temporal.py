@@ -6,7 +6,6 @@ from dataclasses import replace
 from itertools import islice
 
 from satplan.analysis.scope import Unsolvable
-from satplan.engines.compilation import MICROSECONDS_TO_LOAD
 from satplan.engines.compressed import (
     MICROSECONDS_PER_CHECKED_ACTION,
     Compressed,
@@ -15,11 +14,11 @@ from satplan.engines.compressed import (
 )
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import inner_context
-from satplan.engines.interleaving import limited
+from satplan.engines.interleaving import Delay, limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY
-from satplan.engines.table import SEARCHES, supports
+from satplan.engines.table import SEARCH_HEAD_START, SEARCHES, supports
 from satplan.engines.temporal_search import starting, untimed
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.request import Request
@@ -34,9 +33,6 @@ LONG_PLAN = 20
 """Past so many actions, SAT would polish for as long as the timed search takes to load."""
 NEAR_ENOUGH = 1.03
 """A plan that takes at most so many times its critical path is not polished."""
-SMALL_TASK = 1_000
-"""Literals. The engines in Python may settle such a task before Numba would have loaded."""
-SEARCH_HEAD_START = MICROSECONDS_TO_LOAD + 300_000
 MENDING_SHARE = 0.25
 """For a plan that misses a deadline, on the core that the search over events needs too."""
 CPSAT_PRICE = 500_000
@@ -55,20 +51,12 @@ def split(context: Context) -> Engine:
         yield from _plan(context, Compressed(context, lending))
 
 
-def search_head_start(context: Context) -> float:
-    shared = context.once(Compressed)
-    with suppress(Unsolvable):
-        return SEARCH_HEAD_START * (shared.inner.pruned.task.size > SMALL_TASK)
-    return 0
-
-
 def search(context: Context) -> Engine:
     """The timed search, for a first plan."""
     if context.lane == 1:
-        # The other engines would each ground the task again before it had its first result.
         deque(limited(steps := _search(context), SEARCH_HEAD_START), maxlen=0)
     else:
-        yield 0 if search_head_start(context) else SEARCH_DELAY
+        yield Delay(SEARCH_DELAY * context.once(Compressed).is_small)
         steps = _search(context)
     yield from steps
 
@@ -90,7 +78,7 @@ def _search(context: Context) -> Engine:
 
 def improve(context: Context) -> Engine:
     """LNS by the timed search."""
-    yield SEARCH_DELAY
+    yield Delay(SEARCH_DELAY)
     shared = sequences(context)
     with suppress(Unsolvable):
         if shared.is_whole:
@@ -102,7 +90,7 @@ def improve(context: Context) -> Engine:
 
 def optimise(context: Context) -> Engine:
     """The classical engines minimise the measure, where no dependent actions overlap."""
-    yield CPSAT_PRICE * (context.measure == "makespan")
+    yield Delay(CPSAT_PRICE * (context.measure == "makespan"))
     shared, request = context.once(Compressed), replace(context.request, jobs=1)
 
     def report(plan: Plan) -> None:

@@ -18,6 +18,8 @@ STANDARD_OUTPUT = Path("/dev/stdout")
 _STANDARD = {STANDARD_OUTPUT: 1, Path("/dev/stderr"): 2}
 _DESCRIPTOR = r"(?:/dev|/proc/(\d+)(?:/task/\d+)?)/fd/(\d{1,9})"
 
+_DRAFTS: set[Path] = set()
+
 
 def descriptor_of(path: str | os.PathLike[str]) -> int | None:
     """The descriptor of this process that the path names, or whose file it is."""
@@ -71,7 +73,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
                 copyfileobj(written, stream.buffer)
         return
     target = Path(os.path.realpath(path))
-    draft = target.with_name(name)
+    _DRAFTS.add(draft := target.with_name(name))
     with _naming(path):
         try:
             yield draft
@@ -83,6 +85,14 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
             sync_folder(target.parent)
         finally:
             draft.unlink(missing_ok=True)
+            _DRAFTS.remove(draft)
+
+
+def remove_drafts() -> None:
+    """For a process about to die: a signal may come just before the `with` that would clean up."""
+    for draft in _DRAFTS:
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager

@@ -1,12 +1,14 @@
+from dataclasses import replace
 from itertools import groupby, product
 
 import pytest
 
 import satplan
-from satplan.model.formulas import Atom, Not, Parameter
+from satplan.model.constraints import Constraint
+from satplan.model.formulas import And, Atom, Not, Parameter
 from satplan.model.lifted import Step
 from satplan.semantics.actions import Interpreter
-from satplan.transforms.constraints import Constraint, with_constraints
+from satplan.transforms.constraints import with_monitors
 
 DOMAIN = """(define (domain lamps) (:predicates (on ?x) (red ?x))
   (:action flip :parameters (?x)
@@ -40,7 +42,7 @@ def at_most_once(values):
     ],
 )
 def test_the_compiled_task_has_just_the_plans_that_meet_the_constraint(constraint, holds):
-    compiled = with_constraints(satplan.parse(DOMAIN, PROBLEM), [constraint])
+    compiled = with_monitors(replace(satplan.parse(DOMAIN, PROBLEM), constraints=(constraint,)))
     for flips in (each for length in range(5) for each in product("ab", repeat=length)):
         a = [flips[:at].count("a") % 2 == 0 for at in range(len(flips) + 1)]
         b = [flips[:at].count("b") % 2 == 1 for at in range(len(flips) + 1)]
@@ -50,6 +52,6 @@ def test_the_compiled_task_has_just_the_plans_that_meet_the_constraint(constrain
 
 
 def test_only_the_monitoring_facts_count_as_made_up():
-    before = Constraint("sometime-before", (Atom("red", ("b",)), Atom("=", ("a", "b"))))
-    compiled = with_constraints(satplan.parse(DOMAIN, PROBLEM), [before])
+    before = Constraint("sometime-after", (Atom("red", ("b",)), And((ON_A, Atom("=", ("a", "b"))))))
+    compiled = with_monitors(replace(satplan.parse(DOMAIN, PROBLEM), constraints=(before,)))
     assert compiled.added == {name for name, _ in compiled.model.fluent} - {"on"} != set()
