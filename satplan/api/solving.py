@@ -66,7 +66,7 @@ def available_cores() -> int:
 
 
 def warm() -> bool:
-    """Compiles the search engine into Numba's cache, which takes some ten seconds once.
+    """Compiles the search engine into Numba's cache, which takes under a minute, once.
 
     False if there is no writable folder for that cache, so that each process compiles anew.
     """

@@ -29,6 +29,7 @@ from satplan.semantics.soft_goals import soft_goals
 
 GREEDY_ALLOWANCE = 60_000
 CPSAT_PRICE, IDLE_TURNS = 200_000, 50
+OVERLOADED = "the jobs do not fit their resources and calendars"
 GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
 
 
@@ -151,7 +152,7 @@ def optimise(context: Context) -> Engine:
         if relaxation is not project:
             has_plan = yield from _rounds(context, relaxation, None, nothing, bound)
         if has_plan is False:
-            raise Unsolvable("the jobs do not fit their resources and calendars")
+            raise Unsolvable(OVERLOADED)
     is_asked = context.measure in ("makespan", "cost")
     if context.plan and is_asked and project.gap and not context.ledger.answered:
         context.conclude(Verdict("gave_up", GAPS))

@@ -4,8 +4,10 @@ from collections.abc import Callable, Mapping
 from math import inf
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
+from satplan.engines import shares
 from satplan.engines.context import Context
 from satplan.engines.ledger import Claim
+from satplan.engines.shares import SAT_IN_TIME, SMALL_SEARCH, SMALL_SHARE
 from satplan.model.lifted import Feature
 
 Mode: TypeAlias = Literal["auto", "sat", "cpsat", "search", "toolkit", "regression", "means-ends"]
@@ -66,53 +68,10 @@ class EngineRow(NamedTuple):
     """The microseconds for which it runs alone at first."""
 
 
-SMALL_STATE = 128
-"""With up to this many facts, exhaustion has a real chance."""
-SMALL_SHARE = 0.03
-SMALL_SEARCH = 100_000
-"""Microseconds of plain search, which settle a small task before Numba would have loaded."""
-SAT_WORK_PER_LITERAL = 20
-SAT_IN_TIME, SEARCH_HEAD_START = 40_000, 550_000
-"""Microseconds for a first plan of a compressed task: by SAT, and then by the timed search. The
-engines after those would each ground the task again."""
-LEAST_HEAD_START, MOST_HEAD_START, HEAD_START_PER_LITERAL = 150_000, 2_000_000, 500
-"""Microseconds in which a written table's choices run alone, so that its order decides."""
 
 
 def supports(technique: str, context: Context) -> bool:
     return context.features <= TECHNIQUES[technique]
-
-
-def _if_small(share: float) -> Callable[[Context], float]:
-    return lambda context: share if context.scope.task.state_size <= SMALL_STATE else share / 10
-
-
-def _if_time_is_tight(context: Context) -> float:
-    from satplan.semantics.concurrency import envelopes
-
-    return 1 if context.model.timed_literals or envelopes(context.model) else SMALL_SHARE
-
-
-def _for_the_timed_search(context: Context) -> float:
-    return 3 if context.model.timed_literals else 1
-
-
-def _before_the_slow(context: Context) -> float:
-    from satplan.engines.compressed import Compressed
-
-    return 0 if context.once(Compressed).is_small else SEARCH_HEAD_START
-
-
-def _for_a_table(context: Context) -> float:
-    allowance = LEAST_HEAD_START + HEAD_START_PER_LITERAL * context.scope.task.size
-    return min(allowance, MOST_HEAD_START) if context.model.rows else 0
-
-
-def _for_seeds(context: Context) -> float:
-    """Means-ends SAT has its own recommendations, unless a table gives them."""
-    request = context.request
-    alone = context.model.rows or request.encoding or request.engine == "cpsat"
-    return inf if request.seed and alone else 0
 
 
 def _within_steps(share: float, lane: int) -> dict[Stage, Slot]:
@@ -129,12 +88,6 @@ def _project(
     start: str, modes: tuple[Mode, ...], slots: dict[Stage, Slot], *proves: Claim
 ) -> EngineRow:
     return _temporal(start, modes, slots, *proves)._replace(supports=SOFT)
-
-
-def _for_a_project(context: Context) -> float:
-    from satplan.engines.projects import share
-
-    return share(context)
 
 
 def _by_stage(slot: Slot) -> dict[Stage, Slot]:
@@ -161,20 +114,6 @@ def _constrained(start: str, slot: Slot) -> EngineRow:
     return EngineRow(start, modes, slots, get_args(Claim), CONSTRAINED, "constraints", False)
 
 
-def _at_once(_: Context) -> float:
-    return inf
-
-
-def _for_ample_numbers(context: Context) -> float:
-    """SAT takes time in proportion to the task, and ends at its first plan, valid or not."""
-    small = _for_a_small_task(context)
-    return small and 2 * small + SAT_WORK_PER_LITERAL * context.scope.task.size
-
-
-def _for_a_small_task(context: Context) -> float:
-    return 0 if context.bounds_steps or context.model.rows else SMALL_SEARCH // 4
-
-
 def _scheduling(
     start: str,
     modes: tuple[Mode, ...],
@@ -194,16 +133,6 @@ def _calendared(
 ) -> EngineRow:
     """With further features, it does not need the context's scope."""
     return EngineRow(start, modes, slots, proves, TABLED | also, "calendars", grounds=not also)
-
-
-def _for_a_tabled_project(context: Context) -> float:
-    """Written rows decide between plans, unless times matter more."""
-    by_rows = context.model.rows and context.request.seed and "calendars" not in context.features
-    return (
-        inf
-        if context.measure == "makespan" or not (by_rows or context.bounds_steps or context.measure)
-        else 0
-    )
 
 
 SAT: tuple[Mode, ...] = ("auto", "sat")
@@ -229,16 +158,16 @@ ENGINES = (
         SAT,
         {"plan": Slot(), "horizon": Slot(0.05, 1)},
         recommended=True,
-        head_start=_for_a_table,
+        head_start=shares.for_a_table,
     ),
-    EngineRow("meansends.seeded", SOLVERS, {}, head_start=_for_seeds),
+    EngineRow("meansends.seeded", SOLVERS, {}, head_start=shares.for_seeds),
     EngineRow("horizons.descend", SAT, _within_steps(0.1, 1), COUNTS),
     EngineRow("horizons.race", ("auto",), {"plan": Slot(0.4)}),
     EngineRow("horizons.race", ("sat",), {"plan": Slot(0.5, 1)}),
     EngineRow(
         "search.exhaust",
         SOLVERS,
-        {"plan": Slot(_if_small(0.1)), "horizon": Slot(_if_small(0.1)), "cost": Slot(2, 1, True)},
+        {"plan": Slot(shares.if_small(0.1)), "horizon": Slot(shares.if_small(0.1)), "cost": Slot(2, 1, True)},
         PATHS,
     ),
     EngineRow(
@@ -256,18 +185,18 @@ ENGINES = (
     EngineRow("toolkit.search", ("toolkit",), _ALONE, PATHS, NUMERIC),
     EngineRow("toolkit.search", ("regression",), _ALONE, PATHS),
     EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), TABLED, grounds=False),
-    EngineRow("numeric.refute", WITH_NUMBERS, {}, PATHS, NUMERIC, "numbers", head_start=_at_once),
+    EngineRow("numeric.refute", WITH_NUMBERS, {}, PATHS, NUMERIC, "numbers", head_start=shares.at_once),
     _numeric(
         "search.exhaust",
         CPSAT,
         {"plan": Slot(0.03), "horizon": Slot(0.1, 1), "cost": Slot(0.5, 1, early=True)},
         *PATHS,
-    )._replace(head_start=_for_a_small_task),
+    )._replace(head_start=shares.for_a_small_task),
     _numeric("numeric.refute_facts", WITH_NUMBERS, _BESIDE, "unsolvable"),
     _numeric("search.exhaust", ("search",), {"plan": Slot(0.03)}, *PATHS),
-    _rolling("numeric.seeded", {})._replace(head_start=_for_a_table),
+    _rolling("numeric.seeded", {})._replace(head_start=shares.for_a_table),
     _numeric("numeric.ignore_numbers", ("auto",), {"plan": Slot(0.1)}, "unsolvable")._replace(
-        recommended=True, head_start=_for_ample_numbers
+        recommended=True, head_start=shares.for_ample_numbers
     ),
     _rolling("numeric.whole_goal", {"plan": Slot(0.6), "horizon": Slot(0.1, 1)}),
     _rolling("numeric.segments", {"plan": Slot(), "horizon": Slot(0.2, 1)}),
@@ -282,16 +211,16 @@ ENGINES = (
     _scheduling(
         "makespan.exhaust",
         SOLVERS,
-        Slot(_if_small(0.2)),
+        Slot(shares.if_small(0.2)),
         "makespan",
         "unsolvable",
         supports=NUMERIC,
     ),
     _scheduling("makespan.lns", ("auto",), Slot(0.5)),
     EngineRow(
-        "projects.greedy", ("auto",), {}, (), TABLED, "durations", head_start=_for_a_tabled_project
+        "projects.greedy", ("auto",), {}, (), TABLED, "durations", head_start=shares.for_a_tabled_project
     ),
-    _scheduling("projects.optimise", CPSAT, Slot(_for_a_project), "makespan", supports=NUMERIC),
+    _scheduling("projects.optimise", CPSAT, Slot(shares.for_a_project), "makespan", supports=NUMERIC),
     _scheduling("projects.reorder", CPSAT, Slot(0.5), supports=TABLED),
     _scheduling("temporal.improve", ("auto",), Slot(), supports=TABLED),
     _calendared(
@@ -304,7 +233,7 @@ ENGINES = (
     _calendared(
         "projects.optimise",
         CPSAT,
-        _by_stage(Slot(_for_a_project)),
+        _by_stage(Slot(shares.for_a_project)),
         "makespan",
         "cost",
         "unsolvable",
@@ -314,33 +243,33 @@ ENGINES = (
     _calendared(
         "makespan.exhaust",
         ALL,
-        {**_by_stage(Slot(_if_small(0.2))), "horizon": Slot(0.02)},
+        {**_by_stage(Slot(shares.if_small(0.2))), "horizon": Slot(0.02)},
         "makespan",
         *PATHS,
     ),
-    _project("projects.greedy", ("auto",), {})._replace(head_start=_at_once),
+    _project("projects.greedy", ("auto",), {})._replace(head_start=shares.at_once),
     _project(
         "projects.optimise",
         CPSAT,
-        _by_stage(Slot(_for_a_project)),
+        _by_stage(Slot(shares.for_a_project)),
         "makespan",
         "cost",
         "unsolvable",
     ),
     _temporal("projects.reorder", CPSAT, {"makespan": Slot(0.5), "cost": Slot(0.3)}),
-    _temporal("temporal.search", SEARCHES, {"plan": Slot(_for_the_timed_search, 1)}),
+    _temporal("temporal.search", SEARCHES, {"plan": Slot(shares.for_the_timed_search, 1)}),
     _temporal("temporal.compressed", ALL, _RESTATED)._replace(head_start=lambda _: SAT_IN_TIME),
     _temporal("temporal.search", SEARCHES, {"plan": Slot(0.3)})._replace(
-        head_start=_before_the_slow
+        head_start=shares.before_the_slow
     ),
     _temporal("temporal.improve", SEARCHES, {"makespan": Slot(3), "cost": Slot(2)}),
     _temporal("temporal.split", ALL, _RESTATED),
     _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
-    _temporal("temporal_search.greedy", SEARCHES, {"plan": Slot(_if_time_is_tight)}),
+    _temporal("temporal_search.greedy", SEARCHES, {"plan": Slot(shares.if_time_is_tight)}),
     _temporal("temporal_search.greedy_all_split", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
     _temporal("temporal_search.greedy_with_coincidences", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
     _temporal("temporal_search.exhaust", SEARCHES, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
-    _temporal("temporal_search.probe", SEARCHES, {"plan": Slot(_if_time_is_tight)}, "unsolvable"),
+    _temporal("temporal_search.probe", SEARCHES, {"plan": Slot(shares.if_time_is_tight)}, "unsolvable"),
     _temporal("temporal.optimise", SOLVERS, {"makespan": Slot(0.5)}),
     _temporal("temporal.optimise", ALL, {"cost": Slot(1, 1), "metric": Slot(1, 1)}),
     _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),

@@ -18,7 +18,8 @@ from satplan.engines.interleaving import Delay, limited
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY
-from satplan.engines.table import SEARCH_HEAD_START, SEARCHES, supports
+from satplan.engines.shares import SEARCH_HEAD_START
+from satplan.engines.table import SEARCHES, supports
 from satplan.engines.temporal_search import starting, untimed
 from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.request import Request

@@ -9,6 +9,7 @@ from typing import Any
 from satplan.analysis.wording import shown
 from satplan.engines.inline import InlineResult, solve_inline
 from satplan.engines.ledger import Contradiction
+from satplan.engines.projects import OVERLOADED
 from satplan.explaining.conflicts import (
     GoalMutexes,
     fewest_to_drop,
@@ -100,7 +101,7 @@ def _verdict(horizon: int | None, model: Model, outcome: InlineResult) -> Explan
         return verdict(outcome.status, f"every plan has more parallel steps than {horizon}")
     if outcome.status == "unsolvable":
         # The proof may name the facts of a compilation.
-        is_raw = model.temporal and not model.constraints
+        is_raw = model.temporal and not model.constraints and outcome.reason != OVERLOADED
         return verdict(outcome.status, NO_STATE if is_raw else outcome.reason)
     if model.truncated:
         return verdict("gave_up", "no plan was found whose terms are within the nesting limit")

@@ -52,6 +52,7 @@ def test_the_compiled_task_has_just_the_plans_that_meet_the_constraint(constrain
 
 
 def test_only_the_monitoring_facts_count_as_made_up():
-    before = Constraint("sometime-after", (Atom("red", ("b",)), And((ON_A, Atom("=", ("a", "b"))))))
-    compiled = with_monitors(replace(satplan.parse(DOMAIN, PROBLEM), constraints=(before,)))
+    later = And((ON_B, Atom("red", ("a",)), Not(Atom("=", ("a", "b")))))
+    after = Constraint("sometime-after", (ON_A, later))
+    compiled = with_monitors(replace(satplan.parse(DOMAIN, PROBLEM), constraints=(after,)))
     assert compiled.added == {name for name, _ in compiled.model.fluent} - {"on"} != set()
