@@ -12,7 +12,7 @@ BEYOND_GROUNDING = 1 << 40
 
 
 def with_dead_ends_barred(task: Task) -> Task:
-    """The same plans. An action now needs that no add fires which the goal could never undo."""
+    """The task in which an action needs that no add fires which would spoil the goal for good."""
     wanted = marked(task.goal, 2 * task.fact_count)
     fatal = np.zeros(2 * task.fact_count, bool)
     facts = np.arange(task.state_size)

@@ -51,9 +51,13 @@ class Placement(NamedTuple):
     def ends(self) -> list[float]:
         return list(map(add, self.starts, self.lengths))
 
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        return list(zip(self.starts, self.ends, strict=True))
+
 
 class Timing:
-    """That of plain actions, which hold their locks throughout and need no gaps.
+    """The timing of plain actions, which hold their locks throughout and need no gaps.
 
     A tick is the longest span that divides every duration, and so every makespan.
     """
@@ -70,7 +74,7 @@ class Timing:
 
     @cached_property
     def lengths(self) -> list[int]:
-        """Of each action. Those in `forms` have theirs in the initial state."""
+        """The ticks that each action takes; for those in `forms`, in the initial state."""
         values, cases = self._durations
         lengths = [max(round(value / self.tick), 0) for value in values]
         return [lengths[case] for case in cases.tolist()]
@@ -136,7 +140,7 @@ class Timing:
         return list(map(self.scope.grounding.step, self.scope.task.action_origins[plan].tolist()))
 
     def lengths_along(self, plan: Sequence[int]) -> list[float]:
-        """Those that the actions have where they stand in the plan."""
+        """The lengths that the actions have where they stand in the plan."""
         lengths: list[float] = [self.lengths[action] for action in plan]
         simulator = self.scope.simulator if self.forms else None
         state = simulator.init if simulator else 0

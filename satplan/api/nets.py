@@ -112,7 +112,7 @@ def _own_task(task: Model | TaskText, given: Schedule) -> Model:
     """The preferences that the plan meets become hard."""
     if (model := model_of(task)).preferences:
         trace = Simulation(model, timed_steps(given.instances, given)).checked()
-        met = (course.ground for course in trace.kept if course.wish)
+        met = (course.ground for course in trace.kept if course.preference)
         model = replace(without_preferences(model).model, constraints=(*model.constraints, *met))
     return with_just(model, given.instances).model
 
@@ -137,7 +137,7 @@ def picked(durations: Sequence[Fraction] | None, order: list[int]) -> list[Fract
 
 
 def _openings(model: Model, net: Schedule, scale: int) -> "Openings | None":
-    """In ticks, up to the net's end. None if there are too many."""
+    """The calendars' windows in ticks, up to the net's end. None if there are too many."""
     from satplan.solvers.reordering import MAX_PAIRS, MAX_TICKS, Openings
 
     durations, end = [action.duration for action in net.actions], net.makespan

@@ -36,7 +36,7 @@ def relaxed(context: Context) -> Engine:
         return too_long, getattr(score, context.measure or "makespan"), score.makespan
 
     def report(plan: Plan) -> None:
-        """As it is, or as the greedy scheduler has it."""
+        """Reports the plan as it is, or as the greedy scheduler has it."""
         plans = [fitted(model, plan.instances, plan.engine, context.request)]
         if actions := shared.known(plan):
             shared.propose(actions)

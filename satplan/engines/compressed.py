@@ -20,7 +20,7 @@ from satplan.model.lifted import Model
 from satplan.model.request import lane_count
 from satplan.plans.plan import Plan
 from satplan.scheduling.compressed import Compression, EventTiming
-from satplan.scheduling.lifting import PlanProjects
+from satplan.scheduling.plan_projects import PlanProjects
 from satplan.scheduling.project import MILESTONE, PlanTiming, Project, Solution
 from satplan.scheduling.sgs import passes
 from satplan.scheduling.tabled import TableTiming
@@ -63,7 +63,7 @@ class Sequences(ABC):
     @property
     @abstractmethod
     def pruned(self) -> Scope:
-        """That of `model`. Raises `Unsolvable`."""
+        """The pruned scope of `model`. Raises `Unsolvable`."""
 
     @abstractmethod
     def timed(self, scope: Scope) -> PlanTiming:
@@ -72,7 +72,7 @@ class Sequences(ABC):
     @property
     @abstractmethod
     def timing(self) -> PlanTiming:
-        """That to which the numbers of actions refer. Raises `Unsolvable`."""
+        """The timing to which the numbers of actions refer. Raises `Unsolvable`."""
 
     @property
     def is_small(self) -> bool:
@@ -110,7 +110,7 @@ class Sequences(ABC):
         return self.search
 
     def actions(self, plan: Plan) -> list[int]:
-        """Those of a plan of the compressed task."""
+        """The ground actions of a plan of the compressed task."""
         return list(map(self.timing.scope.numbers.__getitem__, plan.instances))
 
     def scheduled(self, actions: list[int], engine: str) -> tuple[Plan, list[int]] | None:
@@ -126,7 +126,7 @@ class Sequences(ABC):
         return (plan, actions) if (plan := plan or timing.checked(actions, engine)) else None
 
     def ordered(self, solution: Solution) -> list[int] | None:
-        """Its actions in the order of their starts, if that runs."""
+        """A solution's actions in the order of their starts, if that runs."""
         runs = sorted(solution.items(), key=lambda pair: (pair[1].start, pair[0]))
         actions = [run.mode.action for _, run in runs if run.mode.action != MILESTONE]
         return actions if self.timing.scope.simulator.is_plan(actions) else None
@@ -138,7 +138,7 @@ class Sequences(ABC):
 
 
 class Compressed(Sequences):
-    """Those of a temporal task."""
+    """The sequences of a temporal task's compressed actions."""
 
     def __init__(self, context: Context, split: frozenset[int] = frozenset()) -> None:
         super().__init__(context)
@@ -146,7 +146,7 @@ class Compressed(Sequences):
         self.model = self.compression.model
         request = replace(context.request, optimize=None, jobs=lane_count(context.request))
         self.inner = inner_context(context, self.model, request)
-        """That in which a first plan is sought, with times left aside."""
+        """The context in which a first plan is sought, with times left aside."""
 
     @property
     def is_whole(self) -> bool:
@@ -161,12 +161,12 @@ class Compressed(Sequences):
 
     @cached_property
     def timing(self) -> EventTiming:
-        """`Unsolvable` proves nothing here."""
+        """The timing of the analysed task. Its `Unsolvable` proves nothing of the source."""
         return self.timed(self.inner.once(analysed))
 
 
 class Tabled(Sequences):
-    """Those of a task that a table times."""
+    """The sequences of a task that a table times."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -177,7 +177,7 @@ class Tabled(Sequences):
 
     @property
     def best(self) -> list[int] | None:
-        """Those of any engine's plan; before there is one, those that wait for times."""
+        """The actions of any engine's plan; before there is one, those that wait for times."""
         if (plan := self._context.plan) and plan is not self._seen:
             self._seen, self._best = plan, self.known(plan) or self._best
         return self._best
@@ -186,7 +186,7 @@ class Tabled(Sequences):
         self._best = self._best or actions
 
     def known(self, plan: Plan) -> list[int] | None:
-        """Its actions by start, unless the scope has lost one of them."""
+        """A plan's actions by start, unless the scope has lost one of them."""
         numbers = self.timing.scope.numbers
         steps = [plan.instances[at] for at in plan.schedule.by_start]
         return [numbers[step] for step in steps] if all(s in numbers for s in steps) else None
@@ -202,7 +202,7 @@ class Tabled(Sequences):
 
     @cached_property
     def timing(self) -> TableTiming:
-        """An action that serves no goal may serve a preference or a constraint."""
+        """The timing, with the actions that may serve only a preference or a constraint."""
         model = self._context.model
         return self.timed(
             Scope.of(self.model) if model.preferences or model.constraints else self.pruned

@@ -3,7 +3,6 @@
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain
 from typing import get_args
 
 from satplan.analysis.scope import Unsolvable
@@ -11,13 +10,13 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.inner import Proof, informed, inner_context, led_back
 from satplan.model.constraints import Modality
 from satplan.model.lifted import Model
-from satplan.model.numeric import TOTAL_TIME, function_terms
 from satplan.model.request import Request, lane_count
 from satplan.plans.plan import Plan
 from satplan.plans.replay import InvalidPlan
 from satplan.semantics.snap import GAP_TIME
 from satplan.semantics.trajectory import at_the_start
-from satplan.transforms.constraints import with_exact_constraints, with_monitors
+from satplan.transforms.constraints import with_monitors
+from satplan.transforms.exact_constraints import all_exact, with_exact_constraints
 from satplan.transforms.soft_goals import without_preferences
 
 NO_PLAN = "no plan reaches the goal and keeps the constraints"
@@ -55,8 +54,7 @@ def unobserved(context: Context) -> Engine:
 
 
 def _has(model: Model, *modalities: Modality) -> bool:
-    parts = chain(model.constraints, *(each.constraints for each in model.preferences))
-    return any(part.modality in modalities for part in parts)
+    return any(part.modality in modalities for part in model.all_constraints)
 
 
 def _in_question(context: Context) -> Model:
@@ -71,16 +69,14 @@ def _in_question(context: Context) -> Model:
 
 def _time_counts(context: Context) -> bool:
     """Whether the answer depends on the steps or the times of a plan."""
-    model = context.model
-    timed_metric = model.time_cost or TOTAL_TIME in function_terms(model.metric)
-    in_cost = bool(context.measure == "cost" and model.temporal and timed_metric)
+    in_cost = context.measure == "cost" and context.model.cost_counts_time
     return context.bounds_steps or context.measure == "makespan" or in_cost
 
 
 def _solve(context: Context, model: Model, request: Request, gap: Fraction | None) -> Engine:
     restated, written, is_main = with_monitors(model, gap), context.model, gap == GAP_TIME
     proves: set[Proof] = {"unsolvable"} if restated.complete else set()
-    if with_exact_constraints(model, timing=True) is model:
+    if all_exact(model, timing=True):
         proves = set(get_args(Proof))
     elif restated.complete and not written.temporal:
         proves |= {"actions", "cost"}

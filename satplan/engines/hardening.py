@@ -31,8 +31,8 @@ from satplan.model.request import Measure
 from satplan.plans.plan import Plan, checked_plan
 from satplan.semantics.snap import FREE
 from satplan.semantics.soft_goals import wanted
-from satplan.semantics.trajectory import Wish
-from satplan.transforms.soft_goals import counted_wishes, probed, without_preferences
+from satplan.semantics.trajectory import PreferenceInstance
+from satplan.transforms.soft_goals import counted_instances, probed, without_preferences
 
 TRY_PRICE, PRICE_PER_LITERAL, PRICE_PER_ACTION = 3_000, 0.3, 800
 """Microseconds of a try that no engine counts: its analyses, and the replays of its plan."""
@@ -50,33 +50,33 @@ MAX_IDLE_ROUNDS = 12
 """Rounds in a row that ask nothing new, after which no other order of the goals is tried."""
 
 
-class GroundWishes:
+class GroundSoftGoals:
     """A task without times, grounded once for any set of its soft goals."""
 
     def __init__(self, context: Context) -> None:
         model = context.model
-        lost = dict.fromkeys(counted_wishes(model))
+        lost = dict.fromkeys(counted_instances(model))
         self.scope = scope = Scope.of(probed(model, list(lost)).model)
         task, places, first = scope.task, list(model.counted_preferences), len(model.actions)
         is_real = task.action_origins < scope.grounding.first_actions[first]
         self._actions, layers = is_real.nonzero()[0], scope.distances.literal_layers
-        self.literals: dict[Wish, Ints] = {}
+        self.literals: dict[PreferenceInstance, Ints] = {}
         """Of those that a plan may meet or violate."""
         for action in (~is_real).nonzero()[0].tolist():
             probe, objects = scope.grounding.step(int(task.action_origins[action]))
-            wish, literals = (places[probe - first], objects), task.preconditions[action]
+            soft, literals = (places[probe - first], objects), task.preconditions[action]
             if (layers[literals] < UNREACHED).all():
-                del lost[wish]
+                del lost[soft]
                 if (layers[literals ^ 1] < UNREACHED).any():
-                    self.literals[wish] = literals
+                    self.literals[soft] = literals
         self.lost = list(lost)
         """Those that no plan meets."""
 
-    def with_goals(self, wishes: frozenset[Wish], done: Sequence[Step] = ()) -> Scope:
-        """From the state after those steps. There may be some only if it has no numbers."""
+    def with_goals(self, soft_goals: frozenset[PreferenceInstance], done: Sequence[Step] = ()) -> Scope:
+        """The task with those goals hard, from the state after `done`. With numbers, give none."""
         task = self.scope.task
         goal, init = (
-            distinct(joined([task.goal, *map(self.literals.__getitem__, wishes)])),
+            distinct(joined([task.goal, *map(self.literals.__getitem__, soft_goals)])),
             task.init,
         )
         if done:
@@ -96,15 +96,15 @@ def harden(context: Context) -> Engine:
 
 
 def _rounds(context: Context, tries: "_Tries") -> Engine:
-    """After the first two, the order of the goals strays from that of their weights."""
+    """Greedy rounds. After the first two, the goals stray from the order of their weights."""
     random, idle, stale, first = Random(context.lane), 0, 0, context.plan
     for number in count():
         assert context.plan and first
-        ranks = {wish: w * random.random() ** (number > 1) for wish, w in tries.weights.items()}
+        ranks = {soft: w * random.random() ** (number > 1) for soft, w in tries.weights.items()}
         order, asked = sorted(ranks, key=ranks.__getitem__, reverse=True), tries.count
         if number % 2 == 0:
             order.sort(key=context.plan.unmet.__contains__)
-            if number and (lost := [wish for wish in order if wish in context.plan.unmet]):
+            if number and (lost := [soft for soft in order if soft in context.plan.unmet]):
                 # One that is violated gets its way, and the others fit in where they can.
                 order.insert(0, order.pop(order.index(lost[0])))
         best = context.ledger.best
@@ -118,9 +118,9 @@ def _rounds(context: Context, tries: "_Tries") -> Engine:
         tries.next_round()
 
 
-def _greedily(tries: "_Tries", order: list[Wish], plan: Plan) -> Engine:
+def _greedily(tries: "_Tries", order: list[PreferenceInstance], plan: Plan) -> Engine:
     """Asks for more goals at once after each success, and for fewer after each failure."""
-    chosen, size, at, vain = set[Wish](), 1, 0, tries.in_vain
+    chosen, size, at, vain = set[PreferenceInstance](), 1, 0, tries.in_vain
     while at < len(order) and tries.in_vain < vain + MAX_IN_VAIN:
         if order[at] not in plan.unmet:
             chosen.add(order[at])
@@ -143,23 +143,23 @@ class _Tries:
     def __init__(self, context: Context) -> None:
         self._context, self._model = context, (model := context.model)
         self._plain = without_preferences(model)
-        self._ground = ground = None if model.temporal else context.once(GroundWishes)
-        self._known: dict[frozenset[Wish], Plan] = {}
-        self._refuted: list[frozenset[Wish]] = []
-        self._undecided: set[frozenset[Wish]] = set()
+        self._ground = ground = None if model.temporal else context.once(GroundSoftGoals)
+        self._known: dict[frozenset[PreferenceInstance], Plan] = {}
+        self._refuted: list[frozenset[PreferenceInstance]] = []
+        self._undecided: set[frozenset[PreferenceInstance]] = set()
         self._searches = False
         self._allowance = LEAST_TIMED_ALLOWANCE
         if ground:
             self._allowance = FIRST_ALLOWANCE + ALLOWANCE_PER_LITERAL * ground.scope.task.size
         self.count = 0
         self.weights = {
-            wish: model.penalty(model.preferences[wish[0]].name) or Fraction(1)
-            for wish in (ground.literals if ground else counted_wishes(model))
+            soft: model.penalty(model.preferences[soft[0]].name) or Fraction(1)
+            for soft in (ground.literals if ground else counted_instances(model))
         }
         """Where the metric is no sum, they count alike."""
 
     def load_search(self) -> Engine:
-        """From then on the compiled search makes the tries, with none of a portfolio's delays."""
+        """Loads the compiled search, which then makes the tries without a portfolio's delays."""
         request = self._context.request
         if self._ground and request.engine in ("auto", "search") and not request.encoding:
             yield SEARCH_DELAY
@@ -179,21 +179,21 @@ class _Tries:
             self._allowance *= GROWTH
             self._undecided.clear()
 
-    def pays(self, old: Plan, new: Plan, gained: list[Wish]) -> bool:
+    def pays(self, old: Plan, new: Plan, gained: list[PreferenceInstance]) -> bool:
         """Whether it gains those goals, and they are worth what its actions cost more."""
 
         def effort(plan: Plan) -> Fraction:
-            return Score.of(plan).cost - sum(self.weights.get(wish, 0) for wish in plan.unmet)
+            return Score.of(plan).cost - sum(self.weights.get(soft, 0) for soft in plan.unmet)
 
-        worth = sum(self.weights[wish] for wish in gained if wish in old.unmet)
+        worth = sum(self.weights[soft] for soft in gained if soft in old.unmet)
         is_worth = self._model.metric is not None or effort(new) - effort(old) <= worth
         return is_worth and new.unmet.isdisjoint(gained)
 
-    def plan_for(self, wishes: frozenset[Wish], near: Plan) -> Generator[float, None, Plan | None]:
+    def plan_for(self, soft_goals: frozenset[PreferenceInstance], near: Plan) -> Generator[float, None, Plan | None]:
         """The best that is found in the time allowed: one that goes on from `near`, or any."""
         failed = (*self._refuted, *self._undecided)
-        if wishes in self._known or any(map(wishes.issuperset, failed)):
-            return self._known.get(wishes)
+        if soft_goals in self._known or any(map(soft_goals.issuperset, failed)):
+            return self._known.get(soft_goals)
         self.count += 1
         plan = None
         if (
@@ -202,27 +202,27 @@ class _Tries:
             and not self._measure
             and "numbers" not in self._model.features
         ):
-            plan, _ = yield from self._attempt(wishes, near.instances)
+            plan, _ = yield from self._attempt(soft_goals, near.instances)
         if plan is None:
-            plan, is_refuted = yield from self._attempt(wishes, ())
+            plan, is_refuted = yield from self._attempt(soft_goals, ())
         if plan:
-            self._context.report(self._known.setdefault(wishes, plan))
+            self._context.report(self._known.setdefault(soft_goals, plan))
             yield PRICE_PER_ACTION * len(plan.actions)
         elif is_refuted:
-            self._refuted.append(wishes)
+            self._refuted.append(soft_goals)
         else:
-            self._undecided.add(wishes)
+            self._undecided.add(soft_goals)
         return plan
 
     def _attempt(
-        self, wishes: frozenset[Wish], done: Sequence[Step]
+        self, soft_goals: frozenset[PreferenceInstance], done: Sequence[Step]
     ) -> Generator[float, None, tuple[Plan | None, bool]]:
         """A plan that starts with those steps; or whether there is none."""
         context = self._context
         request = replace(context.request, optimize=self._measure, jobs=1)
-        inner = inner_context(context, self._task(wishes), request)
+        inner = inner_context(context, self._task(soft_goals), request)
         inner.lane = 0
-        inner.grounded = self._ground.with_goals(wishes, done) if self._ground else None
+        inner.grounded = self._ground.with_goals(soft_goals, done) if self._ground else None
         yield TRY_PRICE + PRICE_PER_LITERAL * (inner.grounded.task.size if inner.grounded else 0)
         engines = run(inner)
         if self._searches:
@@ -246,10 +246,10 @@ class _Tries:
         is_priced = plain.general_cost and any(action.cost != FREE for action in plain.actions)
         return "cost" if is_priced or plain.time_cost else None
 
-    def _task(self, wishes: frozenset[Wish]) -> Model:
-        """With them as goals, unless the ground task has those."""
+    def _task(self, soft_goals: frozenset[PreferenceInstance]) -> Model:
+        """The model with them as hard goals, unless the ground task has those."""
         model, goals = self._plain.model, []
-        for place, objects in () if self._ground else sorted(wishes):
+        for place, objects in () if self._ground else sorted(soft_goals):
             preference = self._model.preferences[place]
             names = (name for name, _ in preference.parameters)
             goals.append(substituted(wanted(preference), dict(zip(names, objects, strict=True))))

@@ -25,7 +25,7 @@ def inner_context(
     proves: Collection[Proof] = (),
     reason: str | None = None,
 ) -> Context:
-    """One whose bounds and verdicts stay with it, except those that it `proves` of the outer task.
+    """A context that keeps its bounds and verdicts, except those that it `proves` of the outer.
 
     `reason` replaces that of a proof that there is no plan, which may name made-up facts.
     """

@@ -15,6 +15,8 @@ from satplan.plans.plan import Plan
 
 Claim: TypeAlias = Literal[Measure, "unsolvable"]
 """What can be proven: a lower bound on a measure, or that there is no plan."""
+GAPS_LEFT_OUT = "the bound leaves out gaps that the plan needs, such as those for VAL"
+"""Why a proof about a temporal task may stop just short of the best plan."""
 
 
 class Score(NamedTuple):

@@ -19,9 +19,9 @@ from satplan.engines.compressed import (
 )
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import Delay, until
-from satplan.engines.ledger import Verdict
+from satplan.engines.ledger import GAPS_LEFT_OUT, Verdict
 from satplan.grounding.rows import Ints
-from satplan.model.formulas import Atom, Not, conjuncts, signed
+from satplan.model.formulas import conjunct_literals, conjuncts
 from satplan.scheduling.landmarks import Landmarks, NoProject, SoftGoals
 from satplan.scheduling.project import Project, Solution
 from satplan.semantics.snap import GAP, TICKS
@@ -30,7 +30,6 @@ from satplan.semantics.soft_goals import soft_goals
 GREEDY_ALLOWANCE = 60_000
 CPSAT_PRICE, IDLE_TURNS = 200_000, 50
 OVERLOADED = "the jobs do not fit their resources and calendars"
-GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
 
 
 class WholeProject:
@@ -53,7 +52,7 @@ class WholeProject:
 
     @cached_property
     def relaxation(self) -> Project | None:
-        """One with gaps so small that it has the plans that keep any, however small."""
+        """The project with gaps so small that it has the plans that keep any, however small."""
         assert self.project
         if not self.timing.gap:
             return self.project if self.project.is_relaxation else None
@@ -71,7 +70,7 @@ class WholeProject:
             return shared.pruned, shared.pruned.task.goal, ()
         model, soft = shared.model, soft_goals(context.model) or []
         parts = [conjuncts(each.formula) for each in soft]
-        literals = [[signed(p) for p in own if isinstance(p, Atom | Not)] for own in parts]
+        literals = [conjunct_literals(each.formula) for each in soft]
         named = [atom for own in literals for atom, _ in own]
         if len(named) < sum(map(len, parts)) or any(
             model.is_static(atom) or atom.name in model.comparisons for atom in named
@@ -104,7 +103,7 @@ class WholeProject:
 
 
 def share(context: Context) -> float:
-    """Of `optimise`. Where the project has every plan, no other engine has anything to add."""
+    """The share of `optimise`. Where the project has every plan, no other engine adds anything."""
     project = context.once(WholeProject).project
     is_asked = not context.bounds_steps and context.measure != "actions"
     return 1000 if project and project.is_relaxation and is_asked else 4
@@ -155,7 +154,7 @@ def optimise(context: Context) -> Engine:
             raise Unsolvable(OVERLOADED)
     is_asked = context.measure in ("makespan", "cost")
     if context.plan and is_asked and project.gap and not context.ledger.answered:
-        context.conclude(Verdict("gave_up", GAPS))
+        context.conclude(Verdict("gave_up", GAPS_LEFT_OUT))
 
 
 def _rounds(

@@ -6,7 +6,7 @@ from itertools import repeat
 from typing import get_args
 
 from satplan.engines.context import Context, Engine
-from satplan.engines.hardening import GroundWishes
+from satplan.engines.hardening import GroundSoftGoals
 from satplan.engines.inner import Proof, informed, inner_context, led_back
 from satplan.engines.interleaving import START_PRICE, limited
 from satplan.model.request import Request, lane_count
@@ -42,11 +42,11 @@ def compiled(context: Context) -> Engine:
         if model.temporal or request.horizon is not None:
             restated = waived_at_any_time(model)
         else:
-            wishes = context.once(GroundWishes)
+            ground = context.once(GroundSoftGoals)
             # In slices, or a short run would be spent on this price alone.
-            price = PRICE_PER_ENDING * len(wishes.literals) * wishes.scope.task.size**0.5
+            price = PRICE_PER_ENDING * len(ground.literals) * ground.scope.task.size**0.5
             yield from limited(repeat(START_PRICE), price)
-            restated = settled_at_the_end(model, list(wishes.literals), wishes.lost)
+            restated = settled_at_the_end(model, list(ground.literals), ground.lost)
         # The waivers need a step even where the plan has none.
         horizon = None if request.horizon is None else max(request.horizon, 1)
         request = replace(request, horizon=horizon, jobs=lane_count(request))

@@ -21,7 +21,6 @@ from satplan.engines.temporal_search import (
     starting,
     untimed,
 )
-from satplan.model.numeric import TOTAL_TIME, function_terms
 from satplan.model.request import Measure, Request
 from satplan.semantics.snap import GAP, SnapActions
 from satplan.temporal.astar import TemporalAStar
@@ -30,7 +29,6 @@ from satplan.temporal.snap_task import SnapTask
 from satplan.temporal.state_space import SnapStateSpace
 
 _OVERLAP = "no plan {}, unless some action overlaps itself"
-_GAPS = "the bound leaves out gaps that the plan needs, such as those for VAL"
 _CHOICE = "a `?duration` between its least and its longest was not tried"
 _DRAWN_OUT = "the metric may gain from a later end, and only earliest schedules were tried"
 
@@ -51,7 +49,7 @@ def best(context: Context) -> Engine:
     unproven = context.claiming(frozenset())
     if relaxed is forms.widened:
         yield from search(context, relaxed, gap)
-        if reasons == [_GAPS] and gap != GAP:
+        if reasons == [ledger.GAPS_LEFT_OUT] and gap != GAP:
             yield from search(unproven, relaxed, GAP)
     else:
         keeps_metric = measure != "cost" or relaxed.temporal.metric is context.model.metric
@@ -87,7 +85,7 @@ def relax(context: Context) -> Engine:
 
 
 def _to_its_end(engine: Engine) -> Engine:
-    """With a pause after its last report."""
+    """The engine, with a pause after its last report."""
     yield from engine
     yield 0
 
@@ -108,7 +106,7 @@ def _rounds(
     attained: End = inf
 
     def best() -> End:
-        """It never rises, though the best plan may be chosen by another measure."""
+        """The least value so far, though the best plan may be chosen by another measure."""
         nonlocal attained
         attained = min(attained, getattr(context.ledger.best, measure))
         return attained
@@ -130,7 +128,7 @@ def _rounds(
         prove(search.bound)
         yield space.uncounted_work()
         if search.least_doubtful >= min(best(), search.least_goal):
-            return _DRAWN_OUT if search.least_goal == -inf else _GAPS
+            return _DRAWN_OUT if search.least_goal == -inf else ledger.GAPS_LEFT_OUT
         work = space.progression.work
         patience = PROOF_PATIENCE + 4 * work if most_runs == 1 else patience - work
     return overlap
@@ -155,6 +153,4 @@ def _objective(
 
 
 def _counts_time(context: Context, measure: Measure) -> bool:
-    model = context.model
-    is_priced = bool(model.time_cost) or TOTAL_TIME in function_terms(model.metric)
-    return measure == "makespan" or (measure == "cost" and is_priced)
+    return measure == "makespan" or (measure == "cost" and context.model.cost_counts_time)

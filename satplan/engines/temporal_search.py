@@ -68,7 +68,7 @@ class Compilations:
         return snap_relaxation(snaps).model if added <= MOST_MOMENTS else None
 
     def all_split(self, snaps: SnapActions, with_metric: bool = False) -> SnapTask:
-        """Of `relaxed`, it has the events of every valid plan, in some order."""
+        """The task with every action split. That of `relaxed` has the events of every plan."""
         model = snaps.temporal
         return self.task(snaps, frozenset(model.duratives), lapses(model), with_metric)
 

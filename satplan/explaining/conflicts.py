@@ -236,7 +236,7 @@ def _used_up(model: Model, plan: Plan, signature: Signature, renewable: bool) ->
         return None
     need = unmet.condition.bind(unmet.binding or {})
     atom, holds = signed(need)[0], run.queries.test(need)
-    taken = {each for each in model.numbers_read(atom) or [atom] if each.signature == signature}
+    taken = {each for each in model.read_by(atom) if each.signature == signature}
     while done:
         run.undo(changes := done.pop())
         if holds(run.state, {}):

@@ -43,7 +43,7 @@ class Oracle:
 
 
 class ConstraintOracle(Oracle):
-    """One for which the instances of the hard constraints are goals too, and may be left out."""
+    """An oracle to which each instance of a hard constraint is a goal, and may be left out."""
 
     def __init__(self, other: Oracle) -> None:
         super().__init__(model := other.model, other.horizon, other.allowance)

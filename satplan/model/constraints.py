@@ -25,7 +25,7 @@ class Constraint(NamedTuple):
 
 
 class Preference(NamedTuple):
-    """For all `parameters`, one instance, which is violated unless all its constraints hold."""
+    """A soft constraint. Each binding of `parameters` is an instance, which needs all its parts."""
 
     name: str
     constraints: tuple[Constraint, ...]

@@ -122,6 +122,11 @@ def conjuncts(formula: Formula) -> list[Formula]:
     return flat
 
 
+def conjunct_literals(formula: Formula) -> list[tuple[Atom, bool]]:
+    """The conjuncts that are literals, each as its atom and its sign."""
+    return [signed(part) for part in conjuncts(formula) if isinstance(part, Atom | Not)]
+
+
 class Occurrence(NamedTuple):
     """An atom inside a formula, with its sign and the quantified variables around it."""
 

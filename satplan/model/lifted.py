@@ -11,6 +11,7 @@ from satplan.model.constraints import Constraint, Preference, violated_name, vio
 from satplan.model.formulas import TRUE, And, Atom, Formula, Not, Parameter, Signature
 from satplan.model.numeric import (
     DURATION,
+    TOTAL_TIME,
     Comparison,
     Expression,
     Syntax,
@@ -312,6 +313,10 @@ class Model:
         terms = self.comparison(atom).terms
         return [term for term in terms if term.signature in self.updated]
 
+    def read_by(self, atom: Atom) -> list[Atom]:
+        """The changing function terms that an atom compares, or else the atom itself."""
+        return self.numbers_read(atom) or [atom]
+
     def is_static_literal(self, formula: Formula) -> bool:
         atom = formula.atom if isinstance(formula, Not) else formula
         return isinstance(atom, Atom) and self.is_static(atom)
@@ -323,13 +328,23 @@ class Model:
 
     @cached_property
     def counted_preferences(self) -> dict[int, Preference]:
-        """Those that bear on the metric, by their places."""
+        """The preferences that bear on the metric, by their places."""
         terms = set(function_terms(self.metric))
         return {
             place: each
             for place, each in enumerate(self.preferences)
             if self.penalty(each.name) or violations(each.name) in terms
         }
+
+    @property
+    def all_constraints(self) -> list[Constraint]:
+        """The hard constraints, and those of the preferences."""
+        return [*self.constraints, *(c for each in self.preferences for c in each.constraints)]
+
+    @property
+    def cost_counts_time(self) -> bool:
+        """Whether the cost of a temporal plan depends on its makespan."""
+        return self.temporal and (bool(self.time_cost) or TOTAL_TIME in function_terms(self.metric))
 
     def penalty(self, preference: str) -> Fraction:
         return self.penalties.get(preference, Fraction(0))

@@ -28,7 +28,7 @@ class Dates:
     unit: Unit
 
     def at(self, time: Fraction) -> datetime:
-        """Raises `UsageError` beyond the dates that can be written."""
+        """The date of a time. Raises `UsageError` beyond those that can be written."""
         with _within_the_calendar():
             before = self._after(whole := time // 1)
             if time != whole:

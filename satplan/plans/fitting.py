@@ -8,7 +8,7 @@ from satplan.model.formulas import Atom
 from satplan.model.lifted import Model
 
 MAX_CLOSURES = 10_000
-"""That are listed for one resource. A short period may repeat without measure."""
+"""The most that are listed for one resource. A short period may repeat very often."""
 
 
 class Misfit(Exception):
@@ -20,7 +20,7 @@ class Misfit(Exception):
 
 
 class Fitter:
-    """For the actions of one plan, given what each holds and how long it takes."""
+    """The calendars of one plan's actions, given what each holds and how long it takes."""
 
     def __init__(
         self, model: Model, held: Sequence[Sequence[Atom]], durations: Sequence[Fraction]
@@ -37,7 +37,7 @@ class Fitter:
         return [self.calendars[resource] for resource in self._held[action]]
 
     def window(self, action: int, ready: Fraction) -> Window:
-        """Raises `Misfit`."""
+        """The first window that holds the action from `ready` on. Raises `Misfit`."""
         length = self.durations[action]
         if window := first_window(self.needed(action), ready, length):
             return window
@@ -46,12 +46,12 @@ class Fitter:
         raise Misfit(action, ready, alone[:1] or held)
 
     def end(self, action: int, ready: Fraction) -> Fraction:
-        """The earliest. If no window is left, it is as if one were open."""
+        """The action's earliest end. If no window is left, it is as if one were open."""
         window = first_window(self.needed(action), ready, self.durations[action])
         return max(ready, window.opens if window else ready) + self.durations[action]
 
     def windows(self, predecessors: Sequence[Sequence[int]]) -> list[Window]:
-        """Those of the earliest times. Raises `Misfit`."""
+        """The window of each action at its earliest time. Raises `Misfit`."""
         found, ends = list[Window](), list[Fraction]()
         for action, before in enumerate(predecessors):
             ready = max((ends[other] for other in before), default=Fraction(0))

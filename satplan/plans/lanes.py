@@ -9,7 +9,7 @@ from functools import cache
 from itertools import groupby
 from operator import attrgetter
 
-from satplan.model.formulas import Atom, Formula, Not, conjuncts, signed
+from satplan.model.formulas import Atom, Formula, conjunct_literals
 from satplan.model.lifted import Model, TimedLiteral
 from satplan.plans.deordering import Edge
 from satplan.plans.schedule import Closure, Schedule
@@ -21,7 +21,7 @@ from satplan.semantics.support import Literal
 
 
 def with_resources(model: Model, net: Schedule, now: Fraction = Fraction(0)) -> Schedule:
-    """A fact has one unit, and a number as many as the most actions that hold it at once.
+    """The net with its resources. A fact has one unit, and a number its most holders at once.
 
     The model's initial state is that of the time `now`.
     """
@@ -134,5 +134,5 @@ def _natural(name: str) -> tuple[str, str]:
 
 
 def _literals(conditions: Iterable[Formula], binding: dict[str, str]) -> list[Literal]:
-    parts = (part for condition in conditions for part in conjuncts(condition))
-    return [signed(part.bind(binding)) for part in parts if isinstance(part, Atom | Not)]
+    literals = (each for condition in conditions for each in conjunct_literals(condition))
+    return [(atom.bind(binding), sign) for atom, sign in literals]

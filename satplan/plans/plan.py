@@ -18,7 +18,7 @@ from satplan.plans.staggering import staggered
 from satplan.plans.temporal_net import EventNetwork
 from satplan.readers import collector_paused
 from satplan.semantics.snap import GAP, Event
-from satplan.semantics.trajectory import Wish
+from satplan.semantics.trajectory import PreferenceInstance
 
 MAX_NETS = 8
 """Early times may meet a preference that the sequence did not, and then the net is made anew."""
@@ -53,7 +53,7 @@ class Plan:
     """Whether the task's metric, which `cost` is the value of, wants it great."""
     violations: Mapping[str, int] | None = field(default=None, hash=False)
     """How many instances of each violated preference it violates. None if the task has none."""
-    unmet: frozenset[Wish] = field(default=frozenset(), repr=False)
+    unmet: frozenset[PreferenceInstance] = field(default=frozenset(), repr=False)
     """Those instances."""
     written_starts: tuple[Fraction, ...] = field(default=(), repr=False)
     """Those of its plan file, if VAL may need them later than the schedule's."""
@@ -106,7 +106,7 @@ def checked_plan(
 
 
 def _written_order(model: Model, net: Schedule) -> list[int]:
-    """That in which a plan file runs: by start, and first what takes no time."""
+    """The order in which a plan file runs: by start, and first what takes no time."""
     starts = staggered(model, net) or [times.earliest for times in net.times]
     return sorted(net.by_start, key=lambda at: (starts[at], net.actions[at].duration > 0))
 

@@ -28,7 +28,7 @@ from satplan.semantics.actions import Changes, Interpreter, Write
 from satplan.semantics.arithmetic import Undefined
 from satplan.semantics.queries import Binding
 from satplan.semantics.support import Literal, Support
-from satplan.semantics.trajectory import Breach, Course, Trajectory, Wish, violation_counts
+from satplan.semantics.trajectory import Breach, Course, Trajectory, PreferenceInstance, violation_counts
 
 
 class Link(NamedTuple):
@@ -53,7 +53,7 @@ class Trace:
     changes: tuple[Changes, ...]
     """For each happening."""
     links: tuple[Link, ...]
-    unmet: frozenset[Wish] = frozenset()
+    unmet: frozenset[PreferenceInstance] = frozenset()
     """The instances of preferences that the plan violates."""
     violations: Mapping[str, int] | None = None
     """By name, how many it violates, with those in preconditions. None if the task has none."""
@@ -195,8 +195,8 @@ class Replay(Interpreter):
             raise broken
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
-        lost = frozenset(breach.course.wish for breach in breaches if breach.course.wish)
-        kept = [course for course in self._trajectory.courses if course.wish not in lost]
+        lost = frozenset(breach.course.preference for breach in breaches if breach.course.preference)
+        kept = [course for course in self._trajectory.courses if course.preference not in lost]
         for (modality, operands, _, _), binding, _, _ in kept if self._linked else ():
             if modality == "at end":
                 needs += self._proof(operands[0])(self.state, dict(binding), inf) or ()
@@ -227,7 +227,7 @@ class Replay(Interpreter):
         return self._first_hard(each for each in self._trajectory.breaches() if each.is_for_good)
 
     def _first_hard(self, breaches: Iterable[Breach]) -> BrokenConstraint | None:
-        for course, turn, why in (each for each in breaches if each.course.wish is None):
+        for course, turn, why in (each for each in breaches if each.course.preference is None):
             by = turn.by if turn else None
             why = f"in the initial state, {why}" if turn and by is None else why
             action = None if by is None else self.model.show_step(self.steps[by])

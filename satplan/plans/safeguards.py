@@ -50,7 +50,7 @@ def constraint_locks(model: Model, steps: Sequence[Step], kept: Sequence[Course]
 def safeguards(
     model: Model, events: Sequence[Step], kept: Sequence[Course], joined: Container[int]
 ) -> Iterator[Safeguard]:
-    """Those of a sequence of snap actions, in which the `joined` coincide with the next.
+    """The safeguards of a sequence of snap actions, where the `joined` coincide with the next.
 
     Events that come to coincide hide a state. That harms only a constraint that needs to see one.
     """

@@ -241,7 +241,7 @@ def best_net(
 
 
 def _fitted(model: Model, nets: list[Schedule], fitter: Fitter) -> list[Schedule]:
-    """Those that fit, with each action bound to its window. Raises `Misfit` if none does."""
+    """The nets that fit, with each action bound to its window. Raises `Misfit` if none does."""
     found: list[Schedule] = []
     for net in nets:
         predecessors: list[list[int]] = [[] for _ in net.actions]

@@ -57,6 +57,6 @@ def _needless_reads(model: Model, actions: Iterable[int]) -> dict[int, set[Signa
         wide, narrow = theirs.of(model.actions[index]), ours.of(model.actions[index])
         atoms = [read.atom for read in {*wide.reads} - {*narrow.reads}]
         if wide.derived != narrow.derived or (wide.derived and any(map(model.is_static, defining))):
-            atoms += [term for atom in defining for term in model.numbers_read(atom) or [atom]]
+            atoms += [term for atom in defining for term in model.read_by(atom)]
         found[index] = {atom.signature for atom in atoms}
     return found

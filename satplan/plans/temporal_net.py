@@ -107,12 +107,12 @@ class EventNetwork:
 
     def keeps(self, timed: Trace) -> bool:
         """Whether the last net keeps, at all its times, what its earliest times meet."""
-        late = {each.course.wish for each in self._safeguards if not self._is_in_time(each)}
-        met = {None, *(course.wish for course in self._trace.kept)} - late
-        return all(course.wish in met for course in timed.kept)
+        late = {each.course.preference for each in self._safeguards if not self._is_in_time(each)}
+        met = {None, *(course.preference for course in self._trace.kept)} - late
+        return all(course.preference in met for course in timed.kept)
 
     def in_time(self) -> "EventNetwork":
-        """That of the same events, in the order that the last net gave them."""
+        """The network of the same events, in the order that the last net gave them."""
         times = self._chosen
         order = sorted(range(len(times)), key=times.__getitem__)
         pairs = enumerate(pairwise(order))

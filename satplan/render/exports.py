@@ -84,7 +84,7 @@ def ics_text(schedule: Schedule, dates: Dates) -> str:
 
 
 def _name_and_arguments(call: str) -> tuple[str, str]:
-    """Of `(name a b)` or `name(a,b)`. A saved net has only such text."""
+    """The parts of `(name a b)` or `name(a,b)`. A saved net has only such text."""
     found = _CALL.fullmatch(call)
     return (found[1] or found[3], found[2] or found[4] or "") if found else (call, "")
 
@@ -114,5 +114,5 @@ def _offset(dates: Dates, time: Fraction) -> str:
 
 
 def _as_text(cell: str) -> str:
-    """After an apostrophe, a spreadsheet sees no formula."""
+    """The cell, after an apostrophe if a spreadsheet would take it for a formula."""
     return "'" * bool(_FORMULA.match(cell)) + printable(cell)

@@ -89,7 +89,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 
 
 def remove_drafts() -> None:
-    """For a process about to die: a signal may come just before the `with` that would clean up."""
+    """Deletes half-written files, as a signal may come just before the `with` that would."""
     for draft in _DRAFTS:
         with suppress(OSError):
             draft.unlink()

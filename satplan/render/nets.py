@@ -101,7 +101,7 @@ def event_text(schedule: Schedule, action: int, time: Fraction, name: str) -> st
 
 
 def printable(text: str) -> str:
-    """Without the characters that XML, iCalendar or UTF-8 cannot hold."""
+    """The text without the characters that XML, iCalendar or UTF-8 cannot hold."""
     return _UNPRINTABLE.sub("\ufffd", text)
 
 

@@ -20,7 +20,7 @@ from satplan.model.formulas import (
     Atom,
     Not,
     Signature,
-    conjuncts,
+    conjunct_literals,
     occurrences,
     signed,
 )
@@ -121,7 +121,7 @@ def _written(action: Action) -> set[Signature]:
 
 
 class EventTiming(Timing):
-    """That of a compressed task. An action touches a lock at its start, inside or at its end."""
+    """The timing of a compressed task. An action touches a lock at its start, inside or end."""
 
     gap = GAP
     tick = Fraction(1, TICKS)
@@ -135,9 +135,9 @@ class EventTiming(Timing):
         compression = self.compression
         if not (compression.is_whole and compression.source.timed_literals):
             return compression.checked(self.steps(plan), engine)
-        starts, lengths, _, lateness = self.placed(plan)
-        spans = [(start, start + length) for start, length in zip(starts, lengths, strict=True)]
-        return None if lateness else compression.checked(self.steps(plan), engine, spans)
+        if (placement := self.placed(plan)).lateness:
+            return None
+        return self.checked_at(plan, placement.spans, engine)
 
     def checked_at(
         self, plan: Sequence[int], spans: Sequence[tuple[float, float]], engine: str
@@ -185,7 +185,7 @@ class EventTiming(Timing):
 
     @cached_property
     def calendars(self) -> Calendars:
-        """A timed literal that is a step has a calendar too, which is open for an instant."""
+        """The calendars. A timed literal that is a step has one too, open for an instant."""
         compression, grounding, task = self.compression, self.scope.grounding, self.scope.task
         model, windows = compression.written, list[Sequence[tuple[float, float]]]()
         relaxed = calendars(model) if compression.is_whole else frozenset()
@@ -208,7 +208,7 @@ class EventTiming(Timing):
                 continue
             action = model.actions[index]
             for part, condition in enumerate([action.precondition, *(action.durative or ())[:2]]):
-                literals = [signed(p) for p in conjuncts(condition) if isinstance(p, Atom | Not)]
+                literals = conjunct_literals(condition)
                 for atom, positive in (each for each in literals if each[0].signature in relaxed):
                     names = [name for name in bindings.columns if name in atom.args]
                     cases, rows = grounding.database.vocabulary.cases(bindings, names)

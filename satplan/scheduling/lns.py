@@ -18,7 +18,7 @@ TRIES_PER_ACTION = 50
 
 
 class Objective(NamedTuple):
-    """To be minimised. The sum of the squared ends rewards gains off the critical path."""
+    """What is minimised. The sum of the squared ends rewards gains off the critical path."""
 
     lateness: float
     value: float
@@ -32,7 +32,7 @@ class Candidate(NamedTuple):
 
 
 class Lns(ABC):
-    """A plan's value is the sum of its actions' `prices`, and `rate` for each tick."""
+    """The loop of LNS. A plan's value is its actions' `prices`, and `rate` for each tick."""
 
     def __init__(
         self, timing: Timing, random: Random, prices: Doubles | None = None, rate: float = 1
@@ -69,7 +69,7 @@ class Lns(ABC):
                     found(other.actions)
 
     def rated(self, plan: list[int]) -> Candidate:
-        """In the order of the actions' ends, where that runs."""
+        """The plan as a candidate, in the order of the actions' ends where that runs."""
         placement = self.timing.placed(plan)
         order = self.timing.running_order(plan, ends := placement.ends)
         return self.candidate(

@@ -64,7 +64,7 @@ _Resource = tuple[Number, dict[int, _Takes]]
 
 
 class Pools(ABC):
-    """`model` has the actions as written, and `is_pooled` marks the facts that are resources."""
+    """The resource pools of a task. `model` is as written; `is_pooled` marks the unary ones."""
 
     def __init__(self, timing: Timing, model: Model, is_pooled: Bools) -> None:
         self._timing, self._whole = timing, timing.scope.grounding.task
@@ -89,7 +89,7 @@ class Pools(ABC):
         return bool(self.is_pooled[stamp >> 2])
 
     def demands(self, runs: Sequence[tuple[int, int]], gap: int) -> Demands:
-        """Those of these actions, each with its length."""
+        """The demands of these actions, each given with its length."""
         self._necessary, self._runs, self._gap = True, runs, gap
         resources = self._resources()
         uses, capacities = [list[Use]() for _ in runs], list[int]()
@@ -103,7 +103,7 @@ class Pools(ABC):
 
     @abstractmethod
     def _resources(self) -> list[_Resource]:
-        """Those of the runs."""
+        """The resources that the runs use."""
 
     @abstractmethod
     def _changes(self, run: int, variable: int, way: int) -> tuple[Number, Number]:
@@ -158,7 +158,7 @@ class Pools(ABC):
         return int(self._timing.scope.task.action_origins[self._runs[run][0]])
 
     def _pooled_variables(self, counters: set[Signature]) -> list[int]:
-        """Those of these functions that the actions compare only in preconditions, and alone."""
+        """The variables of these functions that are compared only in preconditions, and alone."""
         task, numbers = self._whole, self._whole.numbers
         if numbers is None or not counters or not numbers.exact:
             return []

@@ -14,7 +14,7 @@ from satplan.scheduling.pools import Pools, Use
 from satplan.scheduling.tabled import TableTiming
 
 PlanTiming: TypeAlias = EventTiming | TableTiming
-"""One that can make a checked plan of its actions."""
+"""A timing that can make a checked plan of its actions."""
 
 MILESTONE = -1
 """In the place of an action: a job that only joins precedences."""
@@ -66,7 +66,7 @@ Solution: TypeAlias = dict[int, Run]
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """Times are ticks. Every precedence leads to a later job."""
+    """Jobs, precedences and resources. Times are ticks, and precedences lead to later jobs."""
 
     timing: Timing
     gap: int
@@ -88,7 +88,7 @@ class Project:
 
     @cached_property
     def has_choices(self) -> bool:
-        """If not, the earliest times are the best."""
+        """Whether there is anything to choose. If not, the earliest times are the best."""
         return bool(self.rewards or any(own[1:] or own[0].uses for own in self.jobs))
 
     @cached_property
@@ -125,7 +125,7 @@ class Project:
         return spent + time_cost * self.timing.tick * makespan, makespan
 
     def needed(self, solution: Solution) -> Solution:
-        """Without the jobs that serve only soft goals that are missed."""
+        """The solution without the jobs that serve only soft goals that are missed."""
         met = (jobs for jobs, _ in self.rewards if all(job in solution for job in jobs))
         wanted = with_ancestors(self.incoming, self.required.union(*met))
         return {job: run for job, run in solution.items() if job in wanted}

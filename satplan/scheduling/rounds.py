@@ -35,7 +35,7 @@ def rounds(
     found: Callable[[Solution], object],
     first: bool = False,
 ) -> Iterator[Outcome]:
-    """It ends with a proof. Raises `OutOfRange`.
+    """The outcome of each round, until there is a proof. Raises `OutOfRange`.
 
     With `first` it ends with a solution too, and passes on only the last of that round.
     """

@@ -135,7 +135,7 @@ def _justified(
 
 
 def _mirrored(project: Project) -> tuple[Project, Timetable]:
-    """With time running backwards from 0, and without what is taken or given for good."""
+    """The project with time running backwards, less what is taken or given for good."""
 
     def mirrored(mode: Mode) -> Mode:
         spans = ((u, mode.length - u.end) for u in mode.uses if u.end is not None and u.amount > 0)

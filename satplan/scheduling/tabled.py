@@ -27,7 +27,7 @@ MAX_TICKS = 2**44
 
 
 class TableTiming(TimedTask):
-    """Its plans are those of `model`, which may have preferences that the scope leaves out."""
+    """The timing that a table states. `model` may have preferences that the scope leaves out."""
 
     loses_no_action = True
 
@@ -43,7 +43,7 @@ class TableTiming(TimedTask):
 
     @cached_property
     def tick(self) -> Fraction:
-        """It divides the times of the calendars too."""
+        """The longest span that divides every duration, and every time of a calendar."""
         times = [time for own in self.stated[0] for time in own.times]
         lengths, scale = ticks([*self._durations[0], *times])
         return Fraction(gcd(*lengths) or 1, scale)
@@ -63,7 +63,7 @@ class TableTiming(TimedTask):
 
     @cached_property
     def calendars(self) -> Calendars:
-        """One that repeats is written out for a while, and is then open for good.
+        """The calendars. One that repeats is written out for a while, and then open for good.
 
         So no plan is lost and every bound holds. A plan's net is fitted to the true calendars.
         """
@@ -86,9 +86,7 @@ class TableTiming(TimedTask):
 
     def checked(self, plan: Sequence[int], engine: str) -> Plan | None:
         """The plan of a sequence, if it fits the calendars."""
-        starts, lengths, *_ = self.placed(plan)
-        spans = [(start, start + length) for start, length in zip(starts, lengths, strict=True)]
-        return self.checked_at(plan, spans, engine)
+        return self.checked_at(plan, self.placed(plan).spans, engine)
 
     def checked_at(
         self, plan: Sequence[int], spans: Sequence[tuple[float, float]], engine: str
@@ -100,7 +98,7 @@ class TableTiming(TimedTask):
 
 
 def fitted(model: Model, steps: Sequence[Step], engine: str, request: Request) -> Plan | None:
-    """None if they are no plan, or their net does not fit the calendars."""
+    """The checked plan of the steps. None if they fail, or do not fit the calendars."""
     with suppress(InvalidPlan, Misfit):
         return checked_plan(model, steps, engine, (), request)
     return None

@@ -128,7 +128,7 @@ class Footprints:
         if isinstance(formula, Atom | Not):
             atom, _ = signed(formula)
             if not self._model.is_static(atom) and self._statics.inhabited(scope):
-                for read in self._model.numbers_read(atom) or [atom]:
+                for read in self._model.read_by(atom):
                     yield self._access(read, scope, And(guard))
             return
         junction = And if isinstance(formula, And | Forall) else Or

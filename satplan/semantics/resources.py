@@ -34,7 +34,7 @@ class Holding(NamedTuple):
 
 
 def holdings(model: Model) -> list[list[Holding]]:
-    """Those of each action, on the predicates and functions that change in no other way."""
+    """Each action's holdings, of the predicates and functions that change in no other way."""
     found = [_holdings(model, action) for action in model.actions]
     spoilt = {literal.atom.signature for literal in model.timed_literals}
     free_when: defaultdict[Signature, set[bool]] = defaultdict(set)

@@ -18,7 +18,7 @@ class SoftGoal(NamedTuple):
 
 
 def soft_goals(model: Model) -> list[SoftGoal] | None:
-    """Those of a task, in written order. Preferences on other states are not among them.
+    """A task's soft goals, in written order. Preferences on other states are not among them.
 
     None unless the metric adds weights of zero or more to the actions' costs and `time_cost`.
     """

@@ -31,12 +31,12 @@ from satplan.semantics.state import State
 from satplan.semantics.statics import Statics
 from satplan.semantics.support import show_formula
 
-Wish: TypeAlias = tuple[int, Objects]
+PreferenceInstance: TypeAlias = tuple[int, Objects]
 """An instance of a preference: its place in `Model.preferences`, and its objects."""
 
 
 class Turn(NamedTuple):
-    """From the state with this number on, the operands of a constraint have these values."""
+    """A change of a constraint's operands: from this state on, they have these values."""
 
     state: int
     values: tuple[bool, ...]
@@ -49,7 +49,7 @@ class Course(NamedTuple):
 
     constraint: Constraint
     binding: Binding
-    wish: Wish | None
+    preference: PreferenceInstance | None
     """None if it is hard."""
     turns: list[Turn]
 
@@ -75,7 +75,7 @@ class Course(NamedTuple):
         return Atom(modality, (*time, *words))
 
     def breach(self, times: Sequence[Fraction | int]) -> "Breach | None":
-        """Given the time of each state."""
+        """How it is broken, if it is, given the time of each state."""
         turns, first = self.turns, self.witness
         rises = [turn for turn in turns if turn.values[0]]
         match self.constraint.modality:
@@ -127,7 +127,7 @@ class Instances:
         self._statics, self._queries = Statics(model), queries
 
     def of(self, constraint: Constraint, outer: Sequence[Parameter] = ()) -> list[Binding]:
-        """Each binds the `outer` parameters, and then the constraint's own."""
+        """The instances. Each binds the `outer` parameters, and then the constraint's own."""
         statics, first = self._statics, constraint.operands[0]
         waits = constraint.modality in ("at-most-once", "sometime-before", "sometime-after")
         is_open = statics.possible(first) if waits else statics.uncertain(first)
@@ -137,16 +137,17 @@ class Instances:
         return [dict(zip(names, objects, strict=True)) for _, objects in dict.fromkeys(found)]
 
 
-def separate(constraint: Constraint) -> Iterator[Constraint]:
-    """What must always hold, as parts that each must. They bear on fewer actions each."""
-    modality, (formula, *_), parameters, _ = constraint
-    if modality == "always" and isinstance(formula, And):
-        for part in formula.parts:
-            yield from separate(constraint._replace(operands=(part,)))
-    elif modality == "always" and isinstance(formula, Forall):
-        yield from separate(Constraint(modality, (formula.body,), parameters + formula.parameters))
-    else:
-        yield constraint
+def separate(constraints: Iterable[Constraint]) -> Iterator[Constraint]:
+    """The constraints, with `always` split over conjunctions. Each part has fewer writers."""
+    for constraint in constraints:
+        modality, (formula, *_), parameters, _ = constraint
+        if modality == "always" and isinstance(formula, And):
+            yield from separate(constraint._replace(operands=(part,)) for part in formula.parts)
+        elif modality == "always" and isinstance(formula, Forall):
+            inner = Constraint(modality, (formula.body,), parameters + formula.parameters)
+            yield from separate([inner])
+        else:
+            yield constraint
 
 
 def sources(model: Model, derived: Iterable[Signature]) -> list[Signature]:
@@ -155,13 +156,13 @@ def sources(model: Model, derived: Iterable[Signature]) -> list[Signature]:
     for axiom in model.axioms:
         for atom, _, _ in occurrences(axiom.body):
             read[axiom.head.signature] += [
-                at.signature for at in model.numbers_read(atom) or [atom]
+                at.signature for at in model.read_by(atom)
             ]
     return [each for each in reachable(derived, read.__getitem__) if each not in model.derived]
 
 
 class Trajectory:
-    """It watches a state that changes in place."""
+    """The courses of a task's constraints, taken from a state that changes in place."""
 
     def __init__(self, model: Model, queries: Queries, state: World) -> None:
         self._model, self._state, self._count = model, state, 0
@@ -179,7 +180,7 @@ class Trajectory:
             (None, Preference("", model.constraints)),
             *enumerate(model.preferences),
         ]:
-            for constraint in (part for each in preference.constraints for part in separate(each)):
+            for constraint in separate(preference.constraints):
                 self._watch(constraint, preference.parameters, place, queries)
 
     def note(self, changed: Atom, by: int) -> None:
@@ -195,7 +196,7 @@ class Trajectory:
         self._due.clear()
 
     def breaches(self, times: Sequence[Fraction | int] | None = None) -> list[Breach]:
-        """If the plan ends here, soonest first. By default, a state's time is its number."""
+        """The breaches if the plan ends here, soonest first. `times` default to state numbers."""
         self._test(self._at_end)
         known = times or range(self._count + 1)
         found = (course.breach(known) for course in self.courses)
@@ -218,8 +219,8 @@ class Trajectory:
         model, first = self._model, len(self.courses)
         tests = [queries.test(operand) for operand in constraint.operands]
         for binding in self._instances.of(constraint, outer):
-            wish = None if place is None else (place, tuple(binding[name] for name, _ in outer))
-            self.courses.append(Course(constraint, binding, wish, []))
+            instance = None if place is None else (place, tuple(binding[name] for name, _ in outer))
+            self.courses.append(Course(constraint, binding, instance, []))
             self._tests.append(tests)
         added = range(first, len(self.courses))
         if constraint.modality == "at end":
@@ -231,7 +232,7 @@ class Trajectory:
             for signature in sources(model, derived):
                 self._watchers[signature].setdefault((), {}).setdefault((), []).extend(added)
         given = {name for name, _ in (*outer, *constraint.parameters)}
-        read = (term for atom in atoms for term in model.numbers_read(atom) or [atom])
+        read = (term for atom in atoms for term in model.read_by(atom))
         for atom in dict.fromkeys(term for term in read if not model.is_static(term)):
             known = {at: t for at, t in enumerate(atom.args) if t in given or not is_variable(t)}
             watchers = self._watchers[atom.signature].setdefault(tuple(known), {})
@@ -241,11 +242,11 @@ class Trajectory:
 
 
 def at_the_start(model: Model) -> Trajectory:
-    """That of the hard constraints, before any action."""
+    """The trajectory of the hard constraints, before any action."""
     queries = Queries(model)
     return Trajectory(replace(model, preferences=()), queries, State(model, queries))
 
 
-def violation_counts(model: Model, unmet: Iterable[Wish]) -> dict[str, int]:
+def violation_counts(model: Model, unmet: Iterable[PreferenceInstance]) -> dict[str, int]:
     """By name, in alphabetical order: how many instances of the preferences are violated."""
     return dict(sorted(Counter(model.preferences[place].name for place, _ in unmet).items()))

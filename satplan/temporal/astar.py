@@ -15,7 +15,7 @@ from satplan.temporal.state_space import Doubt, Node, SnapStateSpace
 
 
 class TemporalAStar:
-    """Iterating yields each goal that may beat `best()`, and pauses with None after each state."""
+    """A* over events. It yields each goal that may beat `best()`, and None after each state."""
 
     def __init__(self, space: SnapStateSpace, estimate: Estimate, best: Callable[[], End]) -> None:
         self._space, self._estimate, self._best = space, estimate, best

@@ -101,7 +101,7 @@ class MakespanEstimate:
 
 
 class CostEstimate:
-    """Of `base`, the actions' weights in units of `1 / scale`, and `time_cost` x the makespan."""
+    """A bound on `base` + the actions' weights / `scale` + `time_cost` x the makespan."""
 
     def __init__(
         self,
@@ -132,7 +132,7 @@ class CostEstimate:
 
 
 class MetricEstimate:
-    """Of the task's metric. A plan may be drawn out, so the makespan has no upper end."""
+    """A bound on the task's metric. A plan may be drawn out, so the makespan has no upper end."""
 
     def __init__(self, space: SnapStateSpace) -> None:
         self._space, self._makespan, scope = space, MakespanEstimate(space), space.task.scope

@@ -101,7 +101,7 @@ class SnapTask:
         return self.facts[under_way(model, step.action).bind(model.binding(step))]
 
     def timing(self, start: int, state: int) -> Timing | None:
-        """That of a run that starts in this state. None if there can be none."""
+        """The timing of a run that starts in this state. None if there can be none."""
         instants, event = self.instants, self.events[start][0]
         split, step = self.splits[event.step], event.step
         if step.action not in instants.state_dependent | instants.duration_dependent:

@@ -269,7 +269,7 @@ class SnapStateSpace:
         return (state, frozenset(node.runs)) if node.runs else state
 
     def _point(self, step: Step, earlier: int) -> int:
-        """That of the start of a run, which has so many earlier ones of its action beside it."""
+        """The point of a run's start, with so many earlier runs of its action under way."""
         return FIRST_START - self.task.splits[step].end - earlier * len(self.task.events)
 
     def _going_on(self, state: int, runs: list[Run]) -> int:

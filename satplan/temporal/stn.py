@@ -106,7 +106,7 @@ def closed(
 
 
 def renumbered(frontier: Frontier, starts: dict[int, int | None]) -> Frontier:
-    """With other numbers for some open starts. One that gets None no longer ties anything."""
+    """The frontier with some open starts renumbered. One that gets None ties nothing."""
 
     def moved(old: dict[int, Value]) -> dict[int, Value]:
         return {new: each for at, each in old.items() if (new := starts.get(at, at)) is not None}

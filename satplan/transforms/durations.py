@@ -53,7 +53,7 @@ def admitting(action: Action, duration: Expression | None = None) -> list[Compar
 
 
 def lasting(updates: tuple[Update, ...], duration: Expression) -> tuple[Update, ...]:
-    """With the duration in the place of `?duration`."""
+    """The updates, with the duration in the place of `?duration`."""
     return tuple(
         each._replace(value=mapped(each.value, lambda term: duration if term == DURATION else term))
         for each in updates

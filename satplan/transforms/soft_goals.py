@@ -22,7 +22,7 @@ from satplan.model.numeric import TOTAL_TIME, Update, function_terms, mapped
 from satplan.semantics.queries import Queries
 from satplan.semantics.snap import FREE
 from satplan.semantics.soft_goals import wanted
-from satplan.semantics.trajectory import Instances, Wish, violation_counts
+from satplan.semantics.trajectory import Instances, PreferenceInstance, violation_counts
 from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
 _ACTING = Atom("still acting")
@@ -30,14 +30,14 @@ _ACTIONS = Atom("real actions")
 
 
 def without_preferences(model: Model) -> Transformation:
-    """The same plans. Where the metric is a sum, none costs more; any other metric is dropped."""
+    """The task without preferences. No plan costs more under a sum; another metric is dropped."""
     changes: dict[str, Any] = {"preferences": (), "penalties": {}, "priced_from": None}
     if any(map(violated_name, function_terms(model.metric))):
         changes |= {"metric": None, "maximizes": False, "general_cost": False}
     return transformed(model, sound=True, complete=True, **changes)
 
 
-def counted_wishes(model: Model) -> list[Wish]:
+def counted_instances(model: Model) -> list[PreferenceInstance]:
     """The instances of the preferences that bear on the metric, unless static facts meet them."""
     instances = Instances(model, Queries(model))
     return [
@@ -47,27 +47,27 @@ def counted_wishes(model: Model) -> list[Wish]:
     ]
 
 
-def probed(model: Model, wishes: Sequence[Wish]) -> Transformation:
-    """With an action that needs each soft goal, so that grounding gives its literals."""
+def probed(model: Model, soft_goals: Sequence[PreferenceInstance]) -> Transformation:
+    """The task with an action that needs each soft goal, so that grounding gives its literals."""
     probes = []
     for place, each in model.counted_preferences.items():
         listed, met = (_about(stem, place, each.parameters) for stem in ("listed", "met"))
         probes.append(
             Action(met, each.parameters, And((listed, wanted(each))), (Effect(met, True),))
         )
-    return _finished(model, model.actions, probes, [], *_listed(wishes))
+    return _finished(model, model.actions, probes, [], *_listed(soft_goals))
 
 
 def settled_at_the_end(
-    model: Model, wishes: Sequence[Wish], lost: Sequence[Wish]
+    model: Model, soft_goals: Sequence[PreferenceInstance], lost: Sequence[PreferenceInstance]
 ) -> Transformation:
-    """After the last real action, the soft goals are collected or forgone in a fixed order.
+    """The task in which soft goals are collected or forgone at the end, in a fixed order.
 
     So each plan has one ending, and a search has no more states than that. It is for plain tasks.
     No plan may meet one that is `lost`, and every plan must meet any that is in neither list.
     """
-    further, facts, goals = list[Action](), [_ACTING, *_listed(wishes)], list[Formula]()
-    for place, group in groupby(sorted(wishes), lambda wish: wish[0]):
+    further, facts, goals = list[Action](), [_ACTING, *_listed(soft_goals)], list[Formula]()
+    for place, group in groupby(sorted(soft_goals), lambda soft: soft[0]):
         own = (preference := model.preferences[place]).parameters
         earlier = tuple(Parameter(f"{name} earlier", kind) for name, kind in own)
         settled, follows = _about("settled", place, own), _about("follows", place, own + earlier)
@@ -88,7 +88,7 @@ def settled_at_the_end(
 
 
 def waived_at_any_time(model: Model) -> Transformation:
-    """Each soft goal must hold, or have been waived by an action that needs nothing.
+    """The task in which each soft goal must hold, or be waived by an action that needs nothing.
 
     Those actions touch nothing else, so they add no step to a plan that has one, and no time.
     """
@@ -105,8 +105,8 @@ def waived_at_any_time(model: Model) -> Transformation:
     return _finished(model, model.actions, further, goals)
 
 
-def _listed(wishes: Sequence[Wish]) -> list[Atom]:
-    return [Atom(f"listed {place}", objects) for place, objects in wishes]
+def _listed(soft_goals: Sequence[PreferenceInstance]) -> list[Atom]:
+    return [Atom(f"listed {place}", objects) for place, objects in soft_goals]
 
 
 def _about(stem: str, number: int, parameters: tuple[Parameter, ...]) -> Atom:
@@ -125,7 +125,7 @@ def _finished(
     further: list[Action],
     goals: list[Formula],
     *facts: Atom,
-    lost: Sequence[Wish] = (),
+    lost: Sequence[PreferenceInstance] = (),
 ) -> Transformation:
     functions, metric = dict(model.functions), model.metric
     counts = violation_counts(model, lost)

@@ -114,7 +114,7 @@ def predicates(*formulas: Formula) -> set[Signature]:
 def signatures(model: Model, formula: Formula, *values: Expression | None) -> set[Signature]:
     """The predicates and the functions that a formula and some expressions read."""
     atoms = [atom for atom, *_ in occurrences(formula)]
-    terms = [term for atom in atoms for term in model.numbers_read(atom) or [atom]]
+    terms = [term for atom in atoms for term in model.read_by(atom)]
     terms += [term for value in values for term in function_terms(value)]
     return {term.signature for term in terms}
 

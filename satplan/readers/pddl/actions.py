@@ -50,7 +50,7 @@ def read_actions(sections: list[Place], vocabulary: Declarations) -> list[Writte
 
 
 def _actions(name: str, section: Place, vocabulary: Declarations) -> list[WrittenAction]:
-    """One for each choice of the preferences in its precondition that it violates."""
+    """An action for each choice of the preferences in its precondition that it violates."""
     fields = read_fields(section, 2)
     conditions = ConditionReader(vocabulary, section.document)
     scope = declared_variables(section, fields.get(":parameters"), conditions)

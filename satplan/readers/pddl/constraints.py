@@ -40,7 +40,7 @@ class ConstraintReader:
         self._goal(place, {}, (), 0)
 
     def read_precondition(self, place: Place, scope: Variables) -> None:
-        """Of a plain action. It is read as a goal is."""
+        """Reads the precondition of a plain action, as it does a goal."""
         self._goal(place, scope, (), 0)
         if len(self.preferences) > MOST_IN_AN_ACTION or any(p.parameters for p in self.preferences):
             feature = f"in one action, preferences under `forall` or more than {MOST_IN_AN_ACTION}"

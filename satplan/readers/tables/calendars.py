@@ -12,7 +12,7 @@ _LIKE = f"write it like `6-14` or `6.5-14`, or `6-{FOR_EVER}` if it never closes
 
 
 class BadCalendar(Exception):
-    """Its arguments are a message and a hint."""
+    """A mistake in a `calendar` entry. Its arguments are a message and a hint."""
 
 
 def is_window(term: Term) -> bool:
@@ -21,7 +21,7 @@ def is_window(term: Term) -> bool:
 
 
 def calendar_of(listed: Term, repeat: Term | None = None) -> Calendar:
-    """Raises `BadCalendar`."""
+    """The calendar that an entry states. Raises `BadCalendar`."""
     if not listed.is_list:
         hint = (
             f"write `[{_text(listed)}]`" if is_window(listed) else "write it like `[6-14, 30-38]`"
