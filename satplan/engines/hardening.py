@@ -72,7 +72,9 @@ class GroundSoftGoals:
         self.lost = list(lost)
         """Those that no plan meets."""
 
-    def with_goals(self, soft_goals: frozenset[PreferenceInstance], done: Sequence[Step] = ()) -> Scope:
+    def with_goals(
+        self, soft_goals: frozenset[PreferenceInstance], done: Sequence[Step] = ()
+    ) -> Scope:
         """The task with those goals hard, from the state after `done`. With numbers, give none."""
         task = self.scope.task
         goal, init = (
@@ -189,7 +191,9 @@ class _Tries:
         is_worth = self._model.metric is not None or effort(new) - effort(old) <= worth
         return is_worth and new.unmet.isdisjoint(gained)
 
-    def plan_for(self, soft_goals: frozenset[PreferenceInstance], near: Plan) -> Generator[float, None, Plan | None]:
+    def plan_for(
+        self, soft_goals: frozenset[PreferenceInstance], near: Plan
+    ) -> Generator[float, None, Plan | None]:
         """The best that is found in the time allowed: one that goes on from `near`, or any."""
         failed = (*self._refuted, *self._undecided)
         if soft_goals in self._known or any(map(soft_goals.issuperset, failed)):

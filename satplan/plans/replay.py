@@ -28,7 +28,13 @@ from satplan.semantics.actions import Changes, Interpreter, Write
 from satplan.semantics.arithmetic import Undefined
 from satplan.semantics.queries import Binding
 from satplan.semantics.support import Literal, Support
-from satplan.semantics.trajectory import Breach, Course, Trajectory, PreferenceInstance, violation_counts
+from satplan.semantics.trajectory import (
+    Breach,
+    Course,
+    PreferenceInstance,
+    Trajectory,
+    violation_counts,
+)
 
 
 class Link(NamedTuple):
@@ -195,7 +201,9 @@ class Replay(Interpreter):
             raise broken
         if (needs := self._proof(self.model.goal)(self.state, {}, inf)) is None:
             raise self._failure(None)
-        lost = frozenset(breach.course.preference for breach in breaches if breach.course.preference)
+        lost = frozenset(
+            breach.course.preference for breach in breaches if breach.course.preference
+        )
         kept = [course for course in self._trajectory.courses if course.preference not in lost]
         for (modality, operands, _, _), binding, _, _ in kept if self._linked else ():
             if modality == "at end":

@@ -18,11 +18,9 @@ from satplan.model.formulas import (
     TRUE,
     And,
     Atom,
-    Not,
     Signature,
     conjunct_literals,
     occurrences,
-    signed,
 )
 from satplan.model.lifted import Action, Model, Step
 from satplan.plans.plan import Plan, checked_events

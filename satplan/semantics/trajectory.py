@@ -155,9 +155,7 @@ def sources(model: Model, derived: Iterable[Signature]) -> list[Signature]:
     read: defaultdict[Signature, list[Signature]] = defaultdict(list)
     for axiom in model.axioms:
         for atom, _, _ in occurrences(axiom.body):
-            read[axiom.head.signature] += [
-                at.signature for at in model.read_by(atom)
-            ]
+            read[axiom.head.signature] += [at.signature for at in model.read_by(atom)]
     return [each for each in reachable(derived, read.__getitem__) if each not in model.derived]
 
 

@@ -13,7 +13,6 @@ and events that write to the facts of an instance of a constraint have to do wit
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from itertools import count, groupby
 from math import floor, prod
@@ -48,7 +47,14 @@ from satplan.semantics.snap import FREE, GAP_TIME
 from satplan.semantics.trajectory import Instances, separate, sources
 from satplan.transforms.exact_constraints import all_exact
 from satplan.transforms.monitors import Monitor, Watch, action_counter, monitor_of, note
-from satplan.transforms.regression import Renamer, effect_condition, regressable, regressed, renamed, sole_literal
+from satplan.transforms.regression import (
+    Renamer,
+    effect_condition,
+    regressable,
+    regressed,
+    renamed,
+    sole_literal,
+)
 from satplan.transforms.transformation import MADE_UP, Transformation, transformed
 
 
@@ -67,7 +73,9 @@ def with_monitors(model: Model, gap: Fraction | None = GAP_TIME) -> Transformati
     preferences = [
         Preference(name, (Constraint("at end", (all_of(wanted),)),), parameters)
         for name, constraints, parameters in model.preferences
-        for wanted in [[builder.monitored(c, parameters, hard=False) for c in separate(constraints)]]
+        for wanted in [
+            [builder.monitored(c, parameters, hard=False) for c in separate(constraints)]
+        ]
     ]
     return transformed(
         model,
@@ -77,7 +85,9 @@ def with_monitors(model: Model, gap: Fraction | None = GAP_TIME) -> Transformati
         actions=tuple(builder.actions()),
         init=tuple(dict.fromkeys([*model.init, *builder.facts])),
         goal=all_of([model.goal, *goals, *builder.goals]),
-        timed_literals=tuple(sorted([*model.timed_literals, *builder.literals], key=attrgetter("time"))),
+        timed_literals=tuple(
+            sorted([*model.timed_literals, *builder.literals], key=attrgetter("time"))
+        ),
         general_cost=model.general_cost or bool(builder.observers),
         constraints=(),
         preferences=tuple(preferences),
@@ -139,7 +149,9 @@ class _Builder:
         return self._fresh.apart(substituted(whole, {own[name]: name for name, _ in outer}))
 
     def actions(self) -> Iterator[Action]:
-        counting = [] if self._model.temporal else list(action_counter({*map(floor, self._deadlines)}))
+        counting = (
+            [] if self._model.temporal else list(action_counter({*map(floor, self._deadlines)}))
+        )
         snaps = iter(self._snaps)
         for action, start, end in zip(self._model.actions, snaps, snaps, strict=True):
             if rest := action.durative:
@@ -186,7 +198,11 @@ class _Builder:
                     continue
                 if sole_literal(self._model, kept):
                     # It need read nothing more: only an add could outdo its delete.
-                    after = FALSE if adds else effect_condition(snap.effects, write.atom, True, self._fresh)
+                    after = (
+                        FALSE
+                        if adds
+                        else effect_condition(snap.effects, write.atom, True, self._fresh)
+                    )
                 else:
                     after = regressed(kept, snap.effects, self._fresh)
                 safe = folded(Or, [after, excuse])
