@@ -55,4 +55,4 @@ def test_only_the_monitoring_facts_count_as_made_up():
     later = And((ON_B, Atom("red", ("a",)), Not(Atom("=", ("a", "b")))))
     after = Constraint("sometime-after", (ON_A, later))
     compiled = with_monitors(replace(satplan.parse(DOMAIN, PROBLEM), constraints=(after,)))
-    assert compiled.added == {name for name, _ in compiled.model.fluent} - {"on"} != set()
+    assert compiled.added == {"owed 0", "on is read by 0"}
