@@ -15,6 +15,7 @@ from satplan.analysis.timing import Timing
 from satplan.grounding.locks import Locks, find_locks
 from satplan.grounding.rows import Bools, Ints, Rows, joined
 from satplan.model.formulas import (
+    EQUALITY,
     TRUE,
     And,
     Atom,
@@ -77,6 +78,14 @@ class Compression:
             needs += [action.precondition, *(rest[:2] if rest else ())]
         return not (
             not self.is_whole
+            # Compression may keep parameters apart that a valid plan lets be one.
+            or any(
+                _equalities(step) - _equalities(model.actions[index])
+                for step, (index, kinds) in zip(
+                    self.model.actions, self.restated.origins, strict=True
+                )
+                if kinds != ("literals",)
+            )
             or concurrency.envelopes(model)
             or any(concurrency.lapses(model))
             or with_instant_runs(self.written).model is not self.written
@@ -111,6 +120,11 @@ class Compression:
         if events[0].kind == "literals" or events[0].step.action < len(self.source.actions):
             return events
         return [each._replace(duration=ENDLESS) for each in self._runs.source_events(events)]
+
+
+def _equalities(action: Action) -> set[Atom]:
+    needs = And((action.precondition, *(action.durative or ())[:2]))
+    return {each.atom for each in occurrences(needs) if each.atom.name == EQUALITY}
 
 
 def _written(action: Action) -> set[Signature]:

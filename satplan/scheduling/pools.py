@@ -9,6 +9,7 @@ from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Sequence, Set
 from fractions import Fraction
+from functools import cached_property
 from itertools import accumulate, pairwise
 from math import lcm
 from typing import NamedTuple
@@ -18,8 +19,10 @@ import numpy as np
 from satplan.analysis.timestamps import END, HOLD, PARTS, START
 from satplan.analysis.timing import Timing
 from satplan.grounding.bindings import UNIT
+from satplan.grounding.grounder import Grounding
+from satplan.grounding.locks import find_locks
 from satplan.grounding.numbers import Number
-from satplan.grounding.rows import Bools, joined, locate, marked
+from satplan.grounding.rows import Bools, Ints, joined, locate, marked
 from satplan.model.formulas import Signature, occurrences
 from satplan.model.lifted import Model, Step
 from satplan.model.numeric import function_terms
@@ -187,7 +190,8 @@ class EventPools(Pools):
     def __init__(self, timing: EventTiming) -> None:
         model = timing.compression.snaps.temporal
         unary = {h.resource.signature for own in holdings(model) for h in own if h.amount is None}
-        super().__init__(timing, model, _locks_of(timing, unary))
+        super().__init__(timing, model, _having(timing.scope.grounding, timing.locks.keys, unary))
+        self._parts, self._unaries = timing.parts, unary
         self._run = Interpreter(timing.parts) if self._variables else None
         self._starts: dict[int, dict[Hashable, Fraction]] = {}
 
@@ -216,10 +220,25 @@ class EventPools(Pools):
     def _unary(self, run: int, touch: _Touch) -> _Takes:
         """An action that only tests it holds it for that time, so two such do not overlap."""
         reads, writes = touch
-        self._necessary &= reads[START] and writes[START]
+        self._necessary &= writes[START] and self._are_exclusive
         length, lasts = self._runs[run][1], any(writes) or any(reads[START + 1 :])
         first = 0 if any(writes) or any(reads[:END]) else length
         return [(first, 1), (length * lasts + self._gap, -1)]
+
+    @cached_property
+    def _are_exclusive(self) -> bool:
+        """Whether all that take a unary resource need it. Any other could free it for a second."""
+        grounding, locks = self._timing.scope.grounding, self._timing.locks
+        if self._timing.scope.task.action_count < self._whole.action_count:
+            locks = find_locks(grounding, self._whole, self._parts)
+        is_unary = _having(grounding, locks.keys, self._unaries)
+        read, *written = (
+            (rows.owners * len(is_unary) + rows.values)[
+                (rows.owners % PARTS == START) & is_unary[rows.values]
+            ]
+            for rows in locks[:3]
+        )
+        return bool(np.isin(joined(written), read).all())
 
     def _instants(self, users: dict[int, _Touch]) -> dict[int, _Takes]:
         """A start that tests and changes a number keeps a gap to every other change.
@@ -260,7 +279,7 @@ class TablePools(Pools):
         given_back = np.intersect1d(read, added)
         is_pooled = marked(given_back % max(count, 1), count)
         is_pooled[timing.fact_locks[timing.fact_locks >= 0]] = False
-        is_pooled &= ~_locks_of(timing, grounding.model.updated)
+        is_pooled &= ~_having(grounding, locks.keys, grounding.model.updated)
         super().__init__(timing, grounding.model, is_pooled)
 
     def stands_for(self, stamp: int) -> bool:
@@ -305,8 +324,8 @@ def pools_of(timing: EventTiming | TableTiming) -> Pools:
     return EventPools(timing) if isinstance(timing, EventTiming) else TablePools(timing)
 
 
-def _locks_of(timing: Timing, signatures: Set[Signature]) -> Bools:
-    parts = timing.scope.grounding.database.vocabulary.split(timing.locks.keys)
+def _having(grounding: Grounding, keys: Ints, signatures: Set[Signature]) -> Bools:
+    parts = grounding.database.vocabulary.split(keys)
     kinds = [np.full(size, signature in signatures) for signature, _, size in parts]
     return np.concatenate([np.zeros(0, bool), *kinds])
 

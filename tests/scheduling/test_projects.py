@@ -81,6 +81,30 @@ def test_a_way_that_needs_overlap_is_not_proven_away():
     assert context.plan.schedule.makespan == 4
 
 
+def test_a_resource_that_another_action_frees_early_proves_nothing():
+    reset = """(:durative-action reset :parameters () :duration (= ?duration 0.1)
+      :condition (at start (imply (helps) (free)))
+      :effect (and (at start (not (free))) (at end (free))))"""
+    model = bench(5, reset)
+    plan = ["0: (work j0) [4]", "0.1: (reset) [0.1]", "0.3: (work j1) [4]"]
+    assert satplan.validate(model, plan).status == "valid"
+    assert not solved(model).ledger.refuted
+
+
+@pytest.mark.parametrize(
+    ("start", "end"), [("(lit ?a)", "(not (lit ?b))"), ("(assign (x ?a) 0)", "(increase (x ?b) 1)")]
+)
+def test_a_way_whose_parameters_are_one_is_not_proven_away(start, end):
+    model = satplan.parse(
+        f"""(define (domain d) (:predicates (lit ?a) (done)) (:functions (hours ?a ?b) (x ?a))
+          (:durative-action work :parameters (?a ?b) :duration (= ?duration (hours ?a ?b))
+            :effect (and (at start {start}) (at end {end}) (at end (done)))))""",
+        """(define (problem p) (:domain d) (:objects a b)
+          (:init (= (hours a a) 1) (= (hours a b) 5) (= (x a) 0) (= (x b) 0)) (:goal (done)))""",
+    )
+    assert solved(model, optimize="makespan").ledger.lower["makespan"] == 1
+
+
 def test_a_job_waits_for_a_literal_that_it_uses_up():
     model = satplan.parse(
         """(define (domain d) (:predicates (free) (ready ?j) (done ?j))
