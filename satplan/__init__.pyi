@@ -30,6 +30,7 @@ from satplan.batching.runner import BatchInterrupted as BatchInterrupted
 from satplan.batching.runner import BatchProgress as BatchProgress
 from satplan.comparing.methods import Comparison as Comparison
 from satplan.comparing.methods import ComparisonInterrupted as ComparisonInterrupted
+from satplan.engines.gap import Gap as Gap
 from satplan.engines.result import Result as Result
 from satplan.explaining.explanation import Explanation as Explanation
 from satplan.meansends.written_table import DifferenceTable as DifferenceTable

@@ -14,6 +14,7 @@ from satplan.model.numeric import show_number
 from satplan.model.request import UsageError
 from satplan.model.source import Diagnostic, InputError, describe
 from satplan.render.reports import Report, refusal_report
+from satplan.render.text import gap_words
 from satplan.runtime import cpu_time
 from satplan.runtime.interrupts import Answer, best_so_far
 from satplan.runtime.limits import Progress
@@ -147,4 +148,6 @@ def show_progress(progress: Progress) -> None:
         line += f"  {progress.measure} at {side} {show_number(bound)}"
     if best is not None:
         line += f", best {show_number(best)}"
+    if gap := progress.gap:
+        line += f", {gap_words(gap)}"
     status_line(line)

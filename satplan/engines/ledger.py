@@ -29,9 +29,8 @@ class Score(NamedTuple):
 
     @classmethod
     def of(cls, plan: Plan) -> "Score":
-        steps = len(plan.net.layers)
-        makespan = plan.schedule.makespan if plan.schedule.timed else Fraction(steps)
-        return cls(steps, len(plan.actions), -plan.cost if plan.maximizes else plan.cost, makespan)
+        cost = -plan.cost if plan.maximizes else plan.cost
+        return cls(len(plan.net.layers), len(plan.actions), cost, plan.value("makespan"))
 
 
 class Found(NamedTuple):
@@ -86,6 +85,10 @@ class Read(NamedTuple):
     maximizes: bool = False
     request: Request | None = None
     """Given if the task calls for more than was asked."""
+    measure: Measure | None = None
+    """What the task wants to be best."""
+    can_optimize: bool = False
+    """Whether `--optimize` of that could be added to the request."""
 
 
 class Phase(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
+from satplan.engines.gap import Gap
 from satplan.meansends.reasoning import DeadEnd, TraceLine
 from satplan.model.request import Measure
 from satplan.model.source import Diagnostic
@@ -48,3 +49,18 @@ class Result:
     dead_end: DeadEnd | None = None
     upper_bounds: Mapping[Measure, Fraction] = field(default_factory=dict)
     """Proven of all plans, for a metric to maximise."""
+    measure: Measure | None = None
+    """What was optimised; or else the cost if the task states one, the makespan or the actions."""
+    can_optimize: bool = False
+    """Whether that was not optimised, and could be under the same options."""
+
+    @property
+    def gap(self) -> Gap | None:
+        """The gap in `measure`, if there are a plan and a bound."""
+        return self.gap_in(self.measure) if self.measure else None
+
+    def gap_in(self, measure: Measure) -> Gap | None:
+        bound = {**self.lower_bounds, **self.upper_bounds}.get(measure)
+        if self.plan is None or bound is None:
+            return None
+        return Gap(measure, self.plan.value(measure), bound)

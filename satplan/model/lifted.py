@@ -19,6 +19,7 @@ from satplan.model.numeric import (
     function_terms,
     show_comparison,
 )
+from satplan.model.request import Measure
 from satplan.model.source import Diagnostic, InputError
 from satplan.model.table import NUMBER, Row
 
@@ -244,6 +245,13 @@ class Model:
             "constraints": self.constraints or not all(p.is_soft_goal for p in self.preferences),
         }
         return frozenset(feature for feature, present in found.items() if present)
+
+    @property
+    def measure(self) -> Measure:
+        """What makes one plan better than another, by what the task states."""
+        if self.general_cost:
+            return "cost"
+        return "actions" if self.features.isdisjoint({"durations", "temporal"}) else "makespan"
 
     def refuse(self, feature: Extension, user: str, hint: str = "") -> None:
         """Raises `InputError` if the task has a feature that a command or an option cannot take."""

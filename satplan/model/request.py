@@ -1,5 +1,6 @@
 """What is asked of the planner, and the limits that it works under."""
 
+from contextlib import suppress
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Literal, NamedTuple, TypeAlias, get_args, get_origin
 
@@ -173,10 +174,11 @@ class Request(SolveOptions):
         if self.optimize not in (None, *search_minimises(self.search)):
             raise UsageError(f"{self.search} search cannot minimise {self.optimize}; astar can")
 
-    def minimising(self) -> "Request | None":
-        """The request for the least cost, if this one leaves room for that."""
-        can = self.engine != "means-ends" and "cost" in search_minimises(self.search)
-        return replace(self, optimize="cost") if can and not self.optimize else None
+    def optimizing(self, measure: Measure) -> "Request | None":
+        """The request for the best of a measure, if this one leaves room for that."""
+        with suppress(UsageError):
+            return None if self.optimize else replace(self, optimize=measure)
+        return None
 
     @property
     def limits(self) -> Limits:

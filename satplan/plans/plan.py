@@ -10,7 +10,7 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from satplan.model.lifted import Model, Step
-from satplan.model.request import Request
+from satplan.model.request import Measure, Request
 from satplan.plans.replay import InvalidPlan, Trace, replay
 from satplan.plans.schedule import CausalLink, Schedule, best_net
 from satplan.plans.simulation import Simulation, timed_steps
@@ -62,6 +62,14 @@ class Plan:
     def violated(self) -> tuple[str, ...]:
         """The names of the preferences that it does not meet."""
         return tuple(self.violations or ())
+
+    def value(self, measure: Measure) -> Fraction:
+        """What it has of a measure. Without stated durations, the makespan is its steps."""
+        if measure == "cost":
+            return self.cost
+        if measure == "makespan" and self.schedule.timed:
+            return self.schedule.makespan
+        return Fraction(len(self.actions if measure == "actions" else self.net.layers))
 
     @property
     def net(self) -> Schedule:

@@ -1,21 +1,18 @@
 """A comparison as a table of methods, with their plans side by side."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 from functools import partial
 from itertools import zip_longest
 from typing import Any
 
 from satplan.comparing.methods import Attempt, Comparison
-from satplan.engines.ledger import Score
 from satplan.engines.result import Result
 from satplan.model.numeric import show_number
 from satplan.model.request import Measure
-from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import Report, result_data
 from satplan.render.results import dead_end_lines
-from satplan.render.text import proven
+from satplan.render.text import gap_words, proven
 
 _MEASURES: tuple[Measure, ...] = ("actions", "steps", "cost")
 _HEADINGS = ("method", "outcome", *_MEASURES, "first plan", "time", "effort", "proven")
@@ -60,15 +57,11 @@ def _row(attempt: Attempt, measure: Measure) -> tuple[str, ...]:
     return (
         attempt.method,
         result.status.replace("_", " "),
-        *(show_number(_value(plan, each)) if plan else "-" for each in _MEASURES),
+        *(show_number(plan.value(each)) if plan else "-" for each in _MEASURES),
         *("-" if seconds is None else f"{seconds:.3f} s" for seconds in times),
         ", ".join(efforts) or "-",
         ", ".join(_proofs(result, measure)) or "nothing",
     )
-
-
-def _value(plan: Plan, measure: Measure) -> Fraction:
-    return plan.cost if measure == "cost" else Fraction(getattr(Score.of(plan), measure))
 
 
 def _proofs(result: Result, measure: Measure) -> list[str]:
@@ -81,6 +74,8 @@ def _proofs(result: Result, measure: Measure) -> list[str]:
         proofs.append(f"{measure} at least {show_number(bound)}")
     if measure not in result.optimal and (bound := result.upper_bounds.get(measure)) is not None:
         proofs.append(f"{measure} at most {show_number(bound)}")
+    if (gap := result.gap_in(measure)) and gap.percent:
+        proofs.append(gap_words(gap))
     return proofs
 
 
@@ -97,7 +92,7 @@ def _notes(attempt: Attempt) -> list[str]:
 
 def _gaps(comparison: Comparison) -> list[str]:
     measure, attempts = comparison.measure, comparison.attempts
-    values = {name: _value(r.plan, measure) for name, r, _ in attempts if r.plan}
+    values = {name: r.plan.value(measure) for name, r, _ in attempts if r.plan}
     best = next((values[name] for name, each, _ in attempts if measure in each.optimal), None)
     shape = "cost {}" if measure == "cost" else f"{{}} {measure}"
     return [

@@ -6,6 +6,7 @@ from functools import partial
 from sys import float_info
 from typing import Any, NamedTuple
 
+from satplan.engines.gap import Gap
 from satplan.engines.ledger import Verdict
 from satplan.engines.result import REFUSALS, Result
 from satplan.meansends.reasoning import DeadEnd
@@ -86,6 +87,10 @@ def _dead_end_data(dead_end: DeadEnd) -> dict[str, Any]:
     return dead_end._asdict() | {"needed_by": chain}
 
 
+def gap_data(gap: Gap | None) -> dict[str, Any] | None:
+    return gap and {**plain(gap), "percent": plain(gap.percent)}
+
+
 def result_data(result: Result) -> dict[str, Any]:
     plan, further = result.plan, [plan_data(each) for each in result.further_plans]
     return {
@@ -96,6 +101,7 @@ def result_data(result: Result) -> dict[str, Any]:
         "optimal_within_horizon": list(result.optimal_within_horizon),
         "lower_bounds": plain(dict(result.lower_bounds)),
         "upper_bounds": plain(dict(result.upper_bounds)),
+        "gap": gap_data(result.gap),
         **({"reason": result.reason} if result.reason else {}),
         **(diagnostics_data(result.diagnostics) if result.diagnostics else {}),
         **({"further_plans": further} if result.plans_wanted > 1 else {}),

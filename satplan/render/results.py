@@ -10,7 +10,14 @@ from satplan.model.numeric import show_number
 from satplan.plans.plan import Plan
 from satplan.readers.report import counted
 from satplan.render.reports import HEADLINES, Report, result_data
-from satplan.render.text import listed_actions, parallel_lines, plan_size, proven, violation_lines
+from satplan.render.text import (
+    gap_words,
+    listed_actions,
+    parallel_lines,
+    plan_size,
+    proven,
+    violation_lines,
+)
 
 if TYPE_CHECKING:
     from satplan.explaining.explanation import Chain
@@ -87,11 +94,24 @@ def _proofs(result: Result, plan: Plan) -> list[str]:
     elif result.reason:
         known = result.lower_bounds.items()
         bounds = ", ".join(f"{name} {show_number(value)}" for name, value in known if value)
-        lines.append(f"Stopped before a proof: {result.reason}. Lower bounds: {bounds or 'none'}.")
-        lines += [
-            f"The {name} is at most {show_number(n)}." for name, n in result.upper_bounds.items()
-        ]
-    return lines
+        lines.append(f"Stopped before a proof: {result.reason}.")
+        lines[-1] += f" Lower bounds: {bounds}." if bounds else ""
+    return lines + _room_for_better(result, plan)
+
+
+def _room_for_better(result: Result, plan: Plan) -> list[str]:
+    """How to ask for a better plan; or if that was done, how much better one may be."""
+    measure = result.measure
+    if not measure or measure in result.optimal + result.optimal_within_horizon:
+        return []
+    if result.can_optimize:
+        hint = f"Not proven best: `--optimize {measure}` may improve it."
+        return [hint] if plan.actions or plan.general_cost else []
+    if not (result.reason and (gap := result.gap)):
+        return []
+    best, bound = show_number(gap.best), show_number(gap.bound)
+    side = "most" if gap.bound > gap.best else "least"
+    return [f"Best {measure} {best}, and the optimum is at {side} {bound}: {gap_words(gap)}."]
 
 
 def _chunk_lines(plan: Plan) -> list[str]:

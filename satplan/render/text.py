@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 
+from satplan.engines.gap import Gap
 from satplan.model.numeric import show_number
 from satplan.model.request import Measure
 from satplan.plans.plan import Plan
@@ -54,6 +55,10 @@ def proven(measures: Sequence[Measure], plan: Plan) -> list[str]:
     """Without stated costs, the least cost is only the fewest actions again."""
     words = _LEAST | ({"cost": "greatest value of the metric"} if plan.maximizes else {})
     return [words[measure] for measure in measures if measure != "cost" or plan.general_cost]
+
+
+def gap_words(gap: Gap) -> str:
+    return f"gap {show_number(gap.percent)}%"
 
 
 def violation_lines(counts: Mapping[str, int] | None) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+from satplan.engines.gap import Gap
 from satplan.model.request import Limits, Measure
 from satplan.plans.plan import Plan
 
@@ -24,6 +25,14 @@ class Progress(NamedTuple):
     """The best so far, checked like any other."""
     maximizes: bool = False
     """If so, `lower` is the best plan's value and `upper` is proven, not the reverse."""
+
+    @property
+    def gap(self) -> Gap | None:
+        """The gap in `measure`, once there are a plan and a bound."""
+        if self.lower is None or self.upper is None:
+            return None
+        best, bound = (self.lower, self.upper) if self.maximizes else (self.upper, self.lower)
+        return Gap(self.measure, best, bound)
 
 
 @dataclass

@@ -191,7 +191,11 @@ class _Run:
             upper["cost"] = -lower.pop("cost")
         found = Result(status, self._plan, optimal, (*within,), lower, reason, diagnostics, stats)
         found = replace(found, trace=tuple(self._trace), plans_wanted=self._request.solutions)
-        found = replace(found, upper_bounds=upper)
+        measure, can_optimize = (
+            self._request.optimize or self._read.measure,
+            self._read.can_optimize,
+        )
+        found = replace(found, upper_bounds=upper, measure=measure, can_optimize=can_optimize)
         if self._plan is None:
             return replace(found, dead_end=self._dead_end)
         seconds, further = self._first_plan_seconds, tuple(self._further)
@@ -278,7 +282,7 @@ class _Run:
         measure, best = self._request.optimize or "steps", self.ledger.best
         upper = Fraction(getattr(best, measure)) if best else None
         phase = ", ".join(dict.fromkeys(now.phase for now in self._phases.values())) or "starting"
-        lower = self.ledger.lower.get(measure)
+        lower = None if self._read.truncated else self.ledger.lower.get(measure)
         plan = self._plan if self.answer is None else self._plan_of(self.answer)
         if maximizes := measure == "cost" and self._read.maximizes:
             lower, upper = (None if value is None else -value for value in (upper, lower))

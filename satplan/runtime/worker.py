@@ -17,6 +17,9 @@ from satplan.engines import ledger as events
 from satplan.engines.context import Context
 from satplan.engines.ledger import Bound, Contradiction, Notice, Score, Verdict
 from satplan.engines.portfolio import improved, run
+from satplan.engines.table import CLASSICAL
+from satplan.model.lifted import Model
+from satplan.model.request import Request
 from satplan.model.source import InputError, TaskText
 from satplan.readers import read_model
 from satplan.runtime.orders import Call, Order
@@ -30,16 +33,18 @@ def carry_out(
     try:
         send(events.Phase("reading", {}))
         model = read_model(*order.task) if isinstance(order.task, TaskText) else order.task
-        # The first plan for a task with preferences is often the empty one.
-        is_soft = model.counted_preferences or (model.tallied and model.general_cost)
-        wider = order.request.minimising() if is_soft else None
-        wider = None if order.algorithm else wider
-        send(events.Read(model.warnings, model.truncated, model.maximizes, wider))
+        read = events.Read(model.warnings, model.truncated, model.maximizes)
         if order.algorithm:
+            send(read)
             for answer in order.algorithm(model):
                 send(events.Answer(answer))
             send(Verdict("solved"))
             return
+        # The first plan for a task with preferences is often the empty one.
+        is_soft = model.counted_preferences or (model.tallied and model.general_cost)
+        wider = order.request.optimizing("cost") if is_soft else None
+        can_optimize = not wider and _can_optimize(model, order.request)
+        send(read._replace(request=wider, measure=model.measure, can_optimize=can_optimize))
         context = Context(model, wider or order.request, send, order.lane, polishes=True)
         for _ in (improved if wider else run)(context):
             for event in news():
@@ -57,6 +62,14 @@ def carry_out(
         place = traceback.extract_tb(fault.__traceback__)[-1]
         where = f"{place.name}, line {place.lineno}"
         send(Verdict("internal_error", f"{type(fault).__name__}: {fault} (in {where})"))
+
+
+def _can_optimize(model: Model, request: Request) -> bool:
+    """Whether `--optimize` is sure to be taken. A chosen engine may refuse an extended task."""
+    is_supported = model.features <= CLASSICAL or not (
+        request.search or request.encoding or request.engine == "sat"
+    )
+    return is_supported and request.optimizing(model.measure) is not None
 
 
 def serve(orders: BinaryIO) -> None:

@@ -13,7 +13,7 @@ from satplan.engines.result import Status
 from satplan.model.request import Limits
 from satplan.model.source import describe
 from satplan.render.nets import net_data
-from satplan.render.reports import Report, plain, refusal_report
+from satplan.render.reports import Report, gap_data, plain, refusal_report
 from satplan.render.results import result_report
 from satplan.runtime.interrupts import Stopped
 from satplan.runtime.limits import CancelScope
@@ -55,6 +55,7 @@ def perform(work: Work, cancelled: Cancelled, watcher: Watcher) -> JobOutcome:
     def listen(progress: satplan.Progress) -> None:
         seconds, phase, measure, lower, upper, _, maximizes = progress
         bounds = {"lower": plain(lower), "upper": plain(upper), "maximizes": maximizes}
+        bounds["gap"] = gap_data(progress.gap)
         watcher({"seconds": round(seconds, 2), "phase": phase, "measure": measure} | bounds)
 
     try:

@@ -7,6 +7,15 @@ from pydantic import BaseModel, ConfigDict
 from satplan.service.jobs import State
 
 
+class Gap(BaseModel):
+    """The best plan's value, the proven bound, and their distance in percent."""
+
+    measure: str
+    best: float
+    bound: float
+    percent: float
+
+
 class Result(BaseModel):
     """What the command prints with `--json`."""
 
@@ -16,6 +25,7 @@ class Result(BaseModel):
     """From `solve`: what is proven of all plans, by measure."""
     upper_bounds: dict[str, float] = {}
     """The same from above, for a metric to maximise."""
+    gap: Gap | None = None
 
 
 class Progress(BaseModel):
@@ -30,6 +40,7 @@ class Progress(BaseModel):
     lower: float | None
     upper: float | None
     maximizes: bool
+    gap: Gap | None = None
 
 
 class JobView(BaseModel):

@@ -179,7 +179,7 @@ def test_monitors_prove_nothing_of_steps_that_they_keep_apart():
 def test_a_short_improvement_ends_with_a_plan_and_a_reason(monkeypatch):
     monkeypatch.setattr("satplan.engines.portfolio.IMPROVEMENT", 1)
     model = task("(forall (?l - lamp) (preference p (lit ?l)))", metric="minimize (is-violated p)")
-    deque(improved(context := Context(model, Request().minimising())), maxlen=0)
+    deque(improved(context := Context(model, Request().optimizing("cost"))), maxlen=0)
     assert context.plan
     assert "--optimize cost" in context.ledger.verdict.reason
 

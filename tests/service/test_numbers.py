@@ -71,6 +71,8 @@ def test_the_events_of_a_maximised_metric_have_the_best_plan_below_the_proof(ser
         event = next(each for each in events if None not in (each["lower"], each["upper"]))
     result = server.http.delete(path).json()["result"]
     assert event["maximizes"]
+    assert (event["gap"]["best"], event["gap"]["bound"]) == (event["lower"], event["upper"])
+    assert 0 < result["gap"]["percent"] <= 100
     assert event["lower"] <= result["cost"] < result["upper_bounds"]["cost"] <= event["upper"]
 
 

@@ -142,6 +142,7 @@ def test_a_maximised_metric_is_proven_from_above_and_drawn_below_zero(page):
     run(page, "Solve", "running")
     expect(page.locator("#proven")).to_contain_text("Proven: cost at most")
     expect(page.locator("#best")).to_contain_text("Best plan so far: -")
+    expect(page.locator("#gap")).to_contain_text("%")
     shaded, best = page.evaluate(
         "['refuted', 'best-line'].map((id) => document.getElementById(id).getBBox())"
         ".map(({ y, height }) => [y, y + height])"

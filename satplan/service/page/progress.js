@@ -19,7 +19,7 @@ export function end() {
   byId("progress").hidden = true;
 }
 
-export function show({ seconds, phase, measure, lower, upper, maximizes }) {
+export function show({ seconds, phase, measure, lower, upper, maximizes, gap }) {
   const [proven, best] = maximizes ? [upper, lower] : [lower, upper];
   say(phase);
   byId("seconds").textContent = `${seconds.toFixed(1)} s`;
@@ -30,6 +30,7 @@ export function show({ seconds, phase, measure, lower, upper, maximizes }) {
   byId("bounds").hidden = proven === null && best === null;
   byId("proven").textContent = proven === null ? "" : `Proven: ${measure} at ${maximizes ? "most" : "least"} ${proven}`;
   byId("best").textContent = best === null ? "No plan yet" : `Best plan so far: ${best}`;
+  byId("gap").textContent = gap ? `Gap ${gap.percent}%` : "";
   draw(seconds, maximizes);
 }
 

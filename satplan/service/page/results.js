@@ -54,7 +54,10 @@ export async function show(job, usePlan) {
 // The words are the command line's. Only those that name its options are the page's own.
 function headline({ result }, opening) {
   if (result.results) return `Each method in turn. Those that can, optimise ${result.optimize}.`;
-  return opening.replace(/^Solved: /, "").replace("`satplan explain`", "Explain");
+  return opening
+    .replace(/^Solved: /, "")
+    .replace("`satplan explain`", "Explain")
+    .replace(/`--optimize (\w+)`/, "Optimize: $1");
 }
 
 function viewsOf({ id, command, result }, report, paragraphs) {
