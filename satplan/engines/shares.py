@@ -56,6 +56,12 @@ def for_a_project(context: Context) -> float:
     return share(context)
 
 
+def if_durations_are_stated(context: Context) -> float:
+    from satplan.engines.stated import applies
+
+    return inf if applies(context) else 0
+
+
 def at_once(_: Context) -> float:
     return inf
 

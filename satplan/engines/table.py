@@ -1,7 +1,6 @@
 """What each engine and analysis supports, what it can prove, and when it runs."""
 
 from collections.abc import Callable, Mapping
-from math import inf
 from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from satplan.engines import shares
@@ -66,8 +65,6 @@ class EngineRow(NamedTuple):
     """Whether it rests on recommended operators, which `--no-seed` and `--encoding` turn off."""
     head_start: Callable[[Context], float] = lambda _: 0
     """The microseconds for which it runs alone at first."""
-
-
 
 
 def supports(technique: str, context: Context) -> bool:
@@ -167,7 +164,11 @@ ENGINES = (
     EngineRow(
         "search.exhaust",
         SOLVERS,
-        {"plan": Slot(shares.if_small(0.1)), "horizon": Slot(shares.if_small(0.1)), "cost": Slot(2, 1, True)},
+        {
+            "plan": Slot(shares.if_small(0.1)),
+            "horizon": Slot(shares.if_small(0.1)),
+            "cost": Slot(2, 1, True),
+        },
         PATHS,
     ),
     EngineRow(
@@ -185,7 +186,9 @@ ENGINES = (
     EngineRow("toolkit.search", ("toolkit",), _ALONE, PATHS, NUMERIC),
     EngineRow("toolkit.search", ("regression",), _ALONE, PATHS),
     EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), TABLED, grounds=False),
-    EngineRow("numeric.refute", WITH_NUMBERS, {}, PATHS, NUMERIC, "numbers", head_start=shares.at_once),
+    EngineRow(
+        "numeric.refute", WITH_NUMBERS, {}, PATHS, NUMERIC, "numbers", head_start=shares.at_once
+    ),
     _numeric(
         "search.exhaust",
         CPSAT,
@@ -218,9 +221,17 @@ ENGINES = (
     ),
     _scheduling("makespan.lns", ("auto",), Slot(0.5)),
     EngineRow(
-        "projects.greedy", ("auto",), {}, (), TABLED, "durations", head_start=shares.for_a_tabled_project
+        "projects.greedy",
+        ("auto",),
+        {},
+        (),
+        TABLED,
+        "durations",
+        head_start=shares.for_a_tabled_project,
     ),
-    _scheduling("projects.optimise", CPSAT, Slot(shares.for_a_project), "makespan", supports=NUMERIC),
+    _scheduling(
+        "projects.optimise", CPSAT, Slot(shares.for_a_project), "makespan", supports=NUMERIC
+    ),
     _scheduling("projects.reorder", CPSAT, Slot(0.5), supports=TABLED),
     _scheduling("temporal.improve", ("auto",), Slot(), supports=TABLED),
     _calendared(
@@ -247,6 +258,12 @@ ENGINES = (
         "makespan",
         *PATHS,
     ),
+    _project(
+        "stated.substituted",
+        ALL,
+        dict.fromkeys(("plan", "makespan", "cost", "metric"), Slot(1000, None, early=True)),
+        *get_args(Claim),
+    )._replace(head_start=shares.if_durations_are_stated),
     _project("projects.greedy", ("auto",), {})._replace(head_start=shares.at_once),
     _project(
         "projects.optimise",
@@ -263,13 +280,16 @@ ENGINES = (
         head_start=shares.before_the_slow
     ),
     _temporal("temporal.improve", SEARCHES, {"makespan": Slot(3), "cost": Slot(2)}),
+    _temporal("temporal.rearrange", SEARCHES, {"metric": Slot(2, None)}),
     _temporal("temporal.split", ALL, _RESTATED),
     _temporal("temporal.refute", ALL, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
     _temporal("temporal_search.greedy", SEARCHES, {"plan": Slot(shares.if_time_is_tight)}),
     _temporal("temporal_search.greedy_all_split", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
     _temporal("temporal_search.greedy_with_coincidences", SEARCHES, {"plan": Slot(SMALL_SHARE)}),
     _temporal("temporal_search.exhaust", SEARCHES, {"plan": Slot(SMALL_SHARE)}, "unsolvable"),
-    _temporal("temporal_search.probe", SEARCHES, {"plan": Slot(shares.if_time_is_tight)}, "unsolvable"),
+    _temporal(
+        "temporal_search.probe", SEARCHES, {"plan": Slot(shares.if_time_is_tight)}, "unsolvable"
+    ),
     _temporal("temporal.optimise", SOLVERS, {"makespan": Slot(0.5)}),
     _temporal("temporal.optimise", ALL, {"cost": Slot(1, 1), "metric": Slot(1, 1)}),
     _temporal("temporal_optima.best", SOLVERS, {"makespan": Slot(0.5)}, "makespan"),

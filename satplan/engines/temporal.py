@@ -3,18 +3,24 @@
 from collections import deque
 from contextlib import suppress
 from dataclasses import replace
+from fractions import Fraction
 from itertools import islice
+from math import inf
+from random import Random
 
 from satplan.analysis.scope import Unsolvable
 from satplan.engines.compressed import (
     MICROSECONDS_PER_CHECKED_ACTION,
     Compressed,
     Sequences,
+    checked,
+    greedily,
     sequences,
 )
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import Delay, limited
+from satplan.engines.ledger import Score
 from satplan.engines.meansends import SHORT_PLAN
 from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY
@@ -25,6 +31,7 @@ from satplan.meansends.lns import NeighbourhoodSearch
 from satplan.model.request import Request
 from satplan.plans.plan import Plan
 from satplan.scheduling.lns import Lns
+from satplan.scheduling.rearranging import TRIES, neighbour
 from satplan.semantics.concurrency import envelopes
 
 POLISH_PER_ACTION, MOST_POLISH = 12_000, 300_000
@@ -37,6 +44,7 @@ NEAR_ENOUGH = 1.03
 MENDING_SHARE = 0.25
 """For a plan that misses a deadline, on the core that the search over events needs too."""
 CPSAT_PRICE = 500_000
+IDLE_STEPS = 2_000
 MOST_UNTIMED_PLANS = 5
 """From the timed search. Its times are estimates where durations are not linear."""
 
@@ -89,6 +97,25 @@ def improve(context: Context) -> Engine:
                 yield from _improving(shared, lns, actions, "search")
 
 
+def rearrange(context: Context) -> Engine:
+    """Hill climbing by any metric, such as one with timed prices. Each step is replayed."""
+    yield Delay(SEARCH_DELAY)
+    shared, random = context.once(Compressed), Random(context.lane)
+    cost: Fraction | float = inf
+    with suppress(Unsolvable):
+        if not shared.is_whole:
+            return
+        actions = shared.best or (yield from (yield from shared.loading()).first())
+        idle, other = 0, actions
+        while actions and (idle := idle + 1) < IDLE_STEPS:
+            plan = _timed(shared, other) if other else None
+            if other and plan and (own := Score.of(plan).cost) <= cost:
+                actions, cost, idle = other, own, idle * (own == cost)
+                shared.report(plan, actions)
+            yield (TRIES + MICROSECONDS_PER_CHECKED_ACTION * bool(other)) * len(actions)
+            other = neighbour(shared.timing, actions, random)
+
+
 def optimise(context: Context) -> Engine:
     """The classical engines minimise the measure, where no dependent actions overlap."""
     yield Delay(CPSAT_PRICE * (context.measure == "makespan"))
@@ -136,6 +163,14 @@ def _plan(context: Context, shared: Compressed) -> Engine:
         yield from _finish(context, shared, *found)
         if context.measure == "makespan" and (lns := _sat_lns(shared)):
             yield from _improving(shared, lns, found[1], first.engine)
+
+
+def _timed(shared: Compressed, actions: list[int]) -> Plan | None:
+    """In this order; or if that is late, by one pass of the greedy scheduler."""
+    if plan := shared.timing.checked(actions, "search"):
+        return plan
+    solution = greedily(shared.projects.project(actions), None, 0)
+    return checked(shared.timing, solution, "search") if solution else None
 
 
 def _sat_lns(shared: Compressed) -> Lns | None:

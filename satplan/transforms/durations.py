@@ -3,8 +3,11 @@
 from fractions import Fraction
 from itertools import product
 
+from satplan.model.formulas import Atom
 from satplan.model.lifted import Action, Model
 from satplan.model.numeric import DURATION, Arithmetic, Comparison, Expression, Update, mapped
+from satplan.semantics.snap import TICKS
+from satplan.transforms.transformation import Transformation, transformed
 
 _ZERO = Fraction(0)
 
@@ -58,6 +61,28 @@ def lasting(updates: tuple[Update, ...], duration: Expression) -> tuple[Update, 
         each._replace(value=mapped(each.value, lambda term: duration if term == DURATION else term))
         for each in updates
     )
+
+
+def with_stated_durations(model: Model) -> Transformation:
+    """The task without `?duration`, where that is a constant which a plan writes exactly."""
+
+    def is_exact(bound: Expression) -> bool:
+        if isinstance(bound, Atom):
+            values = (v for term, v in model.functions.items() if term.signature == bound.signature)
+            return all(map(is_exact, values))
+        return isinstance(bound, Fraction) and not bound * TICKS % 1
+
+    def stated(action: Action) -> Action:
+        if not ((rest := action.durative) and action.uses_duration and is_constant(model, action)):
+            return action
+        if not is_exact(length := extremes(action, False)[0]):
+            return action
+        rest = rest._replace(end_updates=lasting(rest.end_updates, length))
+        return action._replace(updates=lasting(action.updates, length), durative=rest)
+
+    if (actions := tuple(map(stated, model.actions))) == model.actions:
+        return transformed(model, sound=True, complete=True)
+    return transformed(model, sound=True, complete=True, actions=actions)
 
 
 def _operands(bound: Expression, extremum: str) -> list[Expression]:

@@ -10,9 +10,10 @@ import satplan
 from oracle.schedule_generator import random_schedule
 from satplan.engines import temporal_optima, temporal_search
 from satplan.engines.context import Context
+from satplan.engines.inline import solve_inline
 from satplan.engines.interleaving import interleaved, limited, until
 from satplan.engines.portfolio import _refutable
-from satplan.engines.temporal import refute
+from satplan.engines.temporal import rearrange, refute
 from satplan.model.request import Request
 
 
@@ -150,3 +151,39 @@ def test_no_claim_denies_a_plan_of_the_oracle():
             assert not ledger.refuted or least == inf, truth
             seen.update(optimal=ledger.optimal, refuted=ledger.refuted)
     assert seen["optimal"] >= 5, seen
+
+
+def test_a_constant_duration_in_effects_is_a_cost_like_any_other():
+    model = satplan.parse(
+        """(define (domain d) (:predicates (free ?w) (done ?j))
+          (:functions (hours ?j) (wage ?w) (total-cost))
+          (:durative-action work :parameters (?w ?j) :duration (= ?duration (hours ?j))
+            :condition (at start (free ?w))
+            :effect (and (at start (not (free ?w))) (at end (free ?w)) (at end (done ?j))
+                         (at end (increase (total-cost) (* ?duration (wage ?w)))))))""",
+        f"""(define (problem p) (:domain d) (:objects u v {" ".join(jobs := "abcdefghijkl")})
+          (:init (free u) (free v) (= (wage u) 30) (= (wage v) 20) (= (total-cost) 0)
+                 {" ".join(f"(= (hours {job}) 1.5)" for job in jobs)})
+          (:goal (and {" ".join(f"(done {job})" for job in jobs)}))
+          (:metric minimize (total-cost)))""",
+    )
+    outcome = solve_inline(model, Request(optimize="cost"), 1e6)
+    assert (outcome.plan.cost, outcome.optimal) == (12 * 1.5 * 20, True)
+
+
+def test_work_is_moved_to_where_a_timed_price_is_low():
+    charge = lasting(
+        "charge",
+        1,
+        "(at start (p))",
+        """(at start (not (p))) (at end (p)) (at end (increase (x) 1))
+           (at start (increase (total-cost) (y)))""",
+    )
+    prices = "(p) (at 0.5 (= (y) 9)) (at 20 (= (y) 2)) (at 23.5 (= (y) 5))"
+    context = Context(
+        task([charge], "(>= (x) 7)", prices, "(:metric minimize (total-cost))"),
+        Request(optimize="cost"),
+    )
+    steps = until(lambda: context.plan and context.plan.cost == 4 * 2 + 2 * 5, rearrange(context))
+    deque(steps, maxlen=0)
+    assert context.plan.cost == 4 * 2 + 2 * 5
