@@ -20,7 +20,7 @@ from satplan.analysis.wording import shown
 from satplan.engines.inline import solve_inline
 from satplan.explaining.explanation import Fix, Shortage
 from satplan.explaining.monotonicity import known_signs
-from satplan.explaining.oracle import QUICK_SHARE, Oracle, is_refuted
+from satplan.explaining.oracle import QUICK_SHARE, ConstraintOracle, Oracle, is_refuted
 from satplan.grounding.rows import Bools
 from satplan.model.constraints import Constraint, Preference
 from satplan.model.directions import UP, signs_of
@@ -86,11 +86,15 @@ def fewest_to_forgo(oracle: Oracle, goals: list[Formula]) -> tuple[Fix, ...]:
     Where time runs short, very many sets of goals conflict, and a hitting set needs them all.
     """
     free = tuple(action._replace(cost=FREE) for action in oracle.model.actions)
-    wishes = tuple(Preference("goal", (Constraint("at end", (goal,)),)) for goal in goals)
+    stated = oracle.constraints if isinstance(oracle, ConstraintOracle) else {}
+    wishes = tuple(
+        Preference("goal", (stated.get(goal, Constraint("at end", (goal,))),)) for goal in goals
+    )
     soft = replace(
         oracle.model,
         actions=free,
         goal=TRUE,
+        constraints=(),
         preferences=wishes,
         penalties={"goal": Fraction(1)},
         metric=None,

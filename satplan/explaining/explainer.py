@@ -141,12 +141,10 @@ class _Diagnosis:
         if goals := self._shown(causes.unreachable):
             self._update(reason=OUT_OF_REACH, unreachable_goals=goals, chain=causes.chain())
             yield self._update(conflicting_goals=goals[:1], conflict_minimal=True)
-        if (
-            (self._model.timed_literals or self._model.calendars)
-            and not self._model.constraints
-            and len(self._goals) > FEW_GOALS
-        ):
-            self._fixes["drop"] = fewest_to_forgo(self._bounded, self._goals)
+        deadlines = temporal and any(each.modality == "within" for each in self._model.constraints)
+        is_timed = self._model.timed_literals or self._model.calendars or deadlines
+        if is_timed and len(self._goals) > FEW_GOALS:
+            self._fixes["drop"] = fewest_to_forgo(self._dropping, self._goals)
             yield self._update()
         early = iter(()) if causes.blames_a_fact() else amounts
         # Without a proof, each set of goals may take all its time, and leave none for the values.
