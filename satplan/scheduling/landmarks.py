@@ -87,7 +87,7 @@ class Landmarks:
             )
             for literals, weight in self._soft_goals
         ]
-        necessary &= timing.loses_no_action
+        necessary = necessary and timing.loses_no_action and self._pools.are_exclusive
         required = {number[ways] for ways in wanted}
         return Project(timing, gap, jobs, precedences, capacities, required, rewards, necessary)
 

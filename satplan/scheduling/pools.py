@@ -87,6 +87,11 @@ class Pools(ABC):
             if (lock := int(locate(keys, vocabulary.keys([term], UNIT)[0])[0])) >= 0:
                 self.is_pooled[lock], self._variables[lock] = True, variable
 
+    @cached_property
+    def are_exclusive(self) -> bool:
+        """Whether all that take a unary resource need it. Any other could free it too soon."""
+        return True
+
     def stands_for(self, stamp: int) -> bool:
         """Whether the uses take the place of the order that this timestamp gives."""
         return bool(self.is_pooled[stamp >> 2])
@@ -220,14 +225,13 @@ class EventPools(Pools):
     def _unary(self, run: int, touch: _Touch) -> _Takes:
         """An action that only tests it holds it for that time, so two such do not overlap."""
         reads, writes = touch
-        self._necessary &= writes[START] and self._are_exclusive
+        self._necessary &= reads[START] and writes[START]
         length, lasts = self._runs[run][1], any(writes) or any(reads[START + 1 :])
         first = 0 if any(writes) or any(reads[:END]) else length
         return [(first, 1), (length * lasts + self._gap, -1)]
 
     @cached_property
-    def _are_exclusive(self) -> bool:
-        """Whether all that take a unary resource need it. Any other could free it for a second."""
+    def are_exclusive(self) -> bool:
         grounding, locks = self._timing.scope.grounding, self._timing.locks
         if self._timing.scope.task.action_count < self._whole.action_count:
             locks = find_locks(grounding, self._whole, self._parts)
