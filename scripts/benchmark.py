@@ -15,6 +15,7 @@ import signal
 import subprocess
 import tempfile
 import time
+from argparse import Namespace
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -24,7 +25,7 @@ from random import Random
 import psutil
 
 from benchmark_report import Run, cactus_plot, report
-from referee import val_accepts
+from referee import val_accepts, val_value
 from suites import Listed, read_suite, suite_parser
 
 MEMORY_SAMPLE_SECONDS = 0.05
@@ -93,7 +94,7 @@ def judged_in_time(run: Run, text: str, accepts: Callable[..., bool]) -> Run:
     )
 
 
-def race(planner: str, template: str, task: Listed, val: str, limit: float) -> Run:
+def race(planner: str, template: str, task: Listed, options: Namespace) -> Run:
     domain, problem = task.paths
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -101,20 +102,24 @@ def race(planner: str, template: str, task: Listed, val: str, limit: float) -> R
         command = [
             word.format(domain=domain, problem=problem, plan=plan) for word in shlex.split(template)
         ]
-        code, seconds, memory = execute(command, folder, limit)
+        code, seconds, memory = execute(command, folder, options.limit)
         run = Run(planner, task.names[1], "timeout", round(seconds, 3), memory)
+        if options.anytime and (plans := [*folder.glob("plan"), *folder.glob("plan.[0-9]*")]):
+            code, plan = 0, max(plans, key=lambda each: (len(each.name), each.name))
         if code is None:
             return run
         if code != 0 or not plan.exists():
             return run._replace(status=f"exit {code}")
         text = re.sub(r";.*", "", plan.read_text())
-        accepts = partial(val_accepts, val, task.paths)
+        accepts = partial(val_accepts, options.val, task.paths)
         if is_temporal(domain, problem):
             return judged_in_time(run, text, accepts)
         actions = ACTION.findall(text)
         output = (folder / "stdout").read_text(errors="replace")
         step_count = int(found[1]) if (found := STEPS_FOUND.search(output)) else None
-        valid = accepts(actions)
+        cost = val_value(options.val, task.paths, actions)
+        valid = cost is not None
+        run = run._replace(cost=cost if options.costs or options.anytime else None)
         if steps := printed_steps(output):
             valid = valid and steps_hold(steps, is_strips(domain), accepts)
             step_count = len(steps)
@@ -141,6 +146,10 @@ def main() -> None:
     parser.add_argument("--planner", action="append", required=True, metavar="NAME=COMMAND")
     parser.add_argument("--val", required=True, help="VAL's Validate program")
     parser.add_argument("--limit", type=float, default=20, help="seconds for each run")
+    parser.add_argument("--costs", action="store_true", help="compare costs, and not lengths")
+    parser.add_argument(
+        "--anytime", action="store_true", help="so too, of the last of {plan}, {plan}.1, ..."
+    )
     parser.add_argument("--plot", type=Path, help="where to draw the cactus plot")
     options = parser.parse_args()
 
@@ -153,7 +162,7 @@ def main() -> None:
         for planner, template in planners.items():
             run = done.get((planner, task.names[1]))
             if run is None:
-                run = race(planner, template, task, options.val, options.limit)
+                run = race(planner, template, task, options)
                 with options.results.open("a") as results:
                     results.write(json.dumps(run._asdict()) + "\n")
             runs.append(run)

@@ -17,6 +17,8 @@ class Run(NamedTuple):
     makespan: float | None = None
     fine_tolerance: bool = False
     """Whether VAL accepts the timed plan only at a tolerance below its default."""
+    cost: float | None = None
+    """By VAL, in a race for costs."""
 
     @property
     def solved(self) -> bool:
@@ -24,8 +26,8 @@ class Run(NamedTuple):
 
     @property
     def length(self) -> float:
-        """The makespan of a timed plan, and the number of actions of any other."""
-        return (self.actions or 0) if self.makespan is None else self.makespan
+        """The first that is known of the cost, the makespan and the number of actions."""
+        return next(n for n in (self.cost, self.makespan, self.actions, 0) if n is not None)
 
     @property
     def domain(self) -> str:
@@ -48,6 +50,16 @@ def length_ratio(runs: Sequence[Run], reference: Sequence[Run]) -> float | None:
     return geometric_mean(ratios) if ratios else None
 
 
+def score_lost(own: Sequence[Run], runs: Sequence[Run]) -> float:
+    """A plan scores the best cost of any planner over its own, and no plan scores 0."""
+    lost = 0.0
+    for run in own:
+        costs = [other.length for other in runs if other.solved and other.problem == run.problem]
+        lost += 1 - min(costs) / run.length if run.solved and run.length else 0
+        lost += bool(costs) and not run.solved
+    return lost
+
+
 def by_planner(runs: Sequence[Run]) -> dict[str, list[Run]]:
     groups: dict[str, list[Run]] = {}
     for run in runs:
@@ -58,6 +70,7 @@ def by_planner(runs: Sequence[Run]) -> dict[str, list[Run]]:
 def report(runs: Sequence[Run], limit: float) -> str:
     """Rows for each domain and for all. Lengths are relative to the last planner's."""
     measure = "makespan" if any(run.makespan is not None for run in runs) else "length"
+    measure = "cost" if any(run.cost is not None for run in runs) else measure
     lines = [
         f"| Domain | Planner | Solved | PAR-2 (s) | Mean {measure} | {measure.title()} ratio "
         "| Peak (MB) |",
@@ -81,6 +94,8 @@ def report(runs: Sequence[Run], limit: float) -> str:
             lines.append(f"| {' | '.join(cells)} |")
     lines += [f"\nVAL rejects {r.planner} on {r.problem}" for r in runs if r.status == "invalid"]
     for planner, own in by_planner(runs).items():
+        if measure == "cost":
+            lines.append(f"\n{planner} loses a score of {score_lost(own, runs):.2f}")
         if count := sum(run.fine_tolerance for run in own):
             lines.append(f"\nVAL needs a finer tolerance for {count} of the plans of {planner}")
     return "\n".join(lines)

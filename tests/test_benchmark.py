@@ -3,7 +3,7 @@ import shlex
 import subprocess
 import sys
 
-from benchmark_report import Run, length_ratio, par2
+from benchmark_report import Run, length_ratio, par2, score_lost
 from tasks import LOGISTICS, ROOT
 
 
@@ -11,6 +11,12 @@ def test_unsolved_tasks_count_twice_the_limit_and_lengths_only_where_both_solve(
     ours = [Run("a", "d/1", "solved", 2, 0, 10), Run("a", "d/2", "invalid", 1, 0, 3)]
     theirs = [Run("b", "d/1", "solved", 4, 0, 20), Run("b", "d/2", "solved", 1, 0, 9)]
     assert (par2(ours, 20), round(length_ratio(ours, theirs), 6)) == (21, 0.5)
+
+
+def test_a_score_is_lost_against_the_cheapest_plan_of_each_task():
+    ours = [Run("a", "d/1", "solved", 1, 0, cost=8), Run("a", "d/2", "timeout", 1, 0)]
+    theirs = [Run("b", "d/1", "solved", 1, 0, cost=6), Run("b", "d/2", "solved", 1, 0, cost=0)]
+    assert [score_lost(own, ours + theirs) for own in (ours, theirs)] == [1.25, 0]
 
 
 def test_a_race_believes_only_the_referee_and_resumes(tmp_path):
