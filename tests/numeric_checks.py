@@ -13,6 +13,7 @@ from ortools.sat.python import cp_model
 import satplan
 from satplan.analysis.intervals import never_falls
 from satplan.analysis.scope import Scope, Unsolvable
+from satplan.anytime.rwastar import rwastar
 from satplan.encodings.rolled import PatternModel, PatternTask
 from satplan.engines.context import Context
 from satplan.engines.interleaving import limited
@@ -25,9 +26,9 @@ from satplan.model.source import Source
 from satplan.plans.validation import WrittenPlan
 from satplan.statespace.astar import astar
 from satplan.statespace.bfws import bfws
-from satplan.statespace.gbfs import gbfs
+from satplan.statespace.gbfs import UNBOUNDED, gbfs
 from satplan.statespace.label_correcting import label_correcting
-from tasks import action_names
+from tasks import action_names, finished
 
 AMPLE, BRIEF = 3_000_000, 30_000
 """Microseconds of counted work: where an answer is due, and where there may be none."""
@@ -199,6 +200,12 @@ def check_compiled_searches(truth):
                 else:
                     assert truth.is_plan([names[action] for action in end.value]), kind
                     assert kind < 2 or len(end.value) <= truth.least("actions"), kind
+        plans = []
+        with suppress(Rounded):
+            if truth.complete and truth.shortest_plan is not None:
+                least, _ = finished(rwastar(scope, costs, lambda: UNBOUNDED, plans.append))
+                assert least == truth.least("actions")
+        assert all(truth.is_plan([names[action] for action in plan]) for plan in plans)
 
 
 def check_label_correcting(truth):

@@ -71,3 +71,12 @@ def table_operator(call, needs="", adds="", deletes=""):
         f"precondition({call}, [{needs}]). deletepostcondition({call}, [{deletes}]).\n"
         f"addpostcondition({call}, [{adds}]).\n"
     )
+
+
+def finished(search):
+    reports = []
+    while True:
+        try:
+            reports.append(next(search))
+        except StopIteration as end:
+            return end.value, reports

@@ -170,19 +170,19 @@ class Mutexes:
     """The facts that never hold together on the way to the goal, in pairs and in groups."""
 
     def __init__(self, together: Words) -> None:
-        self._together = together
+        self.together = together
 
     def conflicts(self, facts: Ints) -> Bools:
         """A row for each of the facts: those that never hold beside it."""
-        return ~unpacked(self._together[facts], len(self._together))
+        return ~unpacked(self.together[facts], len(self.together))
 
     def allow(self, state: Bools) -> bool:
         bits = packed(state[None, :])
-        return bool((self._together[state] & bits == bits).all())
+        return bool((self.together[state] & bits == bits).all())
 
     def among(self, facts: Ints) -> "Mutexes":
         """For a task that keeps only these facts."""
-        if len(facts) == len(self._together):
+        if len(facts) == len(self.together):
             return self
         blocks = np.array_split(facts, 1 + len(facts) // 1024)
         return Mutexes(np.vstack([packed(~self.conflicts(b)[:, facts]) for b in blocks]))
@@ -190,11 +190,11 @@ class Mutexes:
     @cached_property
     def cliques(self) -> Rows:
         """Sets of facts of which at most one holds, chosen greedily to cover the pairs."""
-        count = len(self._together)
+        count = len(self.together)
         everything = (1 << count) - 1
         neighbours = [
             ~int.from_bytes(row.tobytes(), "little") & everything & ~(1 << fact)
-            for fact, row in enumerate(self._together)
+            for fact, row in enumerate(self.together)
         ]
         uncovered = neighbours.copy()
         cliques: list[list[int]] = []

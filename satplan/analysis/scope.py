@@ -1,5 +1,6 @@
 """A task together with what is known of it. Each analysis runs when it is first asked for."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -104,6 +105,11 @@ class Scope:
     @cached_property
     def numbers(self) -> dict[Step, int]:
         return {step: action for action, step in enumerate(self.steps)}
+
+    def known(self, steps: Sequence[Step]) -> list[int] | None:
+        """Their numbers, unless the scope has lost one of them."""
+        numbers = self.numbers
+        return [numbers[step] for step in steps] if all(s in numbers for s in steps) else None
 
     @property
     def action_layers(self) -> Ints:

@@ -11,7 +11,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from satplan.grounding.rows import Ints, Rows
+from satplan.grounding.rows import Rows
 
 Array: TypeAlias = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -80,5 +80,5 @@ def enlarged(array: Array, rows: int) -> Array:
     return larger
 
 
-def indices(values: Ints) -> Array:
+def indices(values: Array) -> Array:
     return values.astype(np.uint32)

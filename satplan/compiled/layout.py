@@ -33,6 +33,8 @@ class FlatTask(NamedTuple):
     achievers: Lists
     actions: Array
     """The action of each operator. Rules have the number after the last action."""
+    prices: Array
+    """What hadd and hff count for each operator: at least 1, but 0 for a rule."""
     unmet: Array
     free: Array
     """The operators that need nothing."""
@@ -90,6 +92,7 @@ def flat_task(relaxation: Relaxation) -> FlatTask:
         users=as_lists(relaxation.users),
         achievers=as_lists(relaxation.achievers),
         actions=indices(joined([relaxation.actions, np.full(len(rules), task.action_count)])),
+        prices=indices(np.arange(operators) < relaxation.first_rule),
         unmet=needs.lengths * UNREACHED,
         free=indices((needs.lengths == 0).nonzero()[0]),
         watched=indices(relaxation.watched.nonzero()[0]),

@@ -3,6 +3,7 @@
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import chain
+from math import inf
 from typing import Literal, TypeAlias
 
 from satplan.analysis.scope import Scope
@@ -10,7 +11,7 @@ from satplan.engines.context import Engine
 from satplan.model.source import Source
 from satplan.readers import read_model
 
-SearchKind: TypeAlias = Literal["greedy", "optimal", "timed"]
+SearchKind: TypeAlias = Literal["greedy", "optimal", "neighbourhood", "timed"]
 
 MICROSECONDS_TO_LOAD = 250_000
 WAIT_SECONDS = 0.02
@@ -32,11 +33,16 @@ def compile_search(kind: SearchKind, numeric: bool) -> None:
         from satplan.statespace.gbfs import gbfs
 
         deque(chain(gbfs(scope), bfws(scope)), maxlen=0)
-    else:
+    elif kind == "timed":
         from satplan.analysis.timing import Timing
         from satplan.temporal.lns import TimedLns
 
         deque(TimedLns(Timing(scope)).first(), maxlen=0)
+    elif not numeric:
+        from satplan.anytime.variables import VariableLns
+
+        lns = VariableLns(scope, scope.task.costs)
+        deque(lns.varied(lns.rated([0, 1]), inf), maxlen=0)
 
 
 def has_cache() -> bool:
@@ -58,3 +64,8 @@ def compiling(kind: SearchKind, numeric: bool) -> Engine:
             yield 1e6 * WAIT_SECONDS
     ready.result()
     yield MICROSECONDS_TO_LOAD
+
+
+def loaded(kind: SearchKind) -> bool:
+    """Loads a search for tasks without numbers. False if it is still being compiled."""
+    return next(compiling(kind, numeric=False)) == MICROSECONDS_TO_LOAD

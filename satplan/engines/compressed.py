@@ -187,9 +187,7 @@ class Tabled(Sequences):
 
     def known(self, plan: Plan) -> list[int] | None:
         """A plan's actions by start, unless the scope has lost one of them."""
-        numbers = self.timing.scope.numbers
-        steps = [plan.instances[at] for at in plan.schedule.by_start]
-        return [numbers[step] for step in steps] if all(s in numbers for s in steps) else None
+        return self.timing.scope.known([plan.instances[at] for at in plan.schedule.by_start])
 
     @cached_property
     def pruned(self) -> Scope:

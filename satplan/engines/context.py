@@ -11,10 +11,22 @@ import numpy as np
 
 from satplan.analysis.action_elimination import trimmed
 from satplan.analysis.scope import Scope
-from satplan.engines.ledger import Bound, Claim, Draft, Found, Ledger, Notice, Phase, Score, Verdict
+from satplan.engines.ledger import (
+    Bound,
+    Claim,
+    Draft,
+    Found,
+    Incumbent,
+    Ledger,
+    News,
+    Notice,
+    Phase,
+    Score,
+    Verdict,
+)
 from satplan.grounding.rows import Ints
 from satplan.meansends.recommender import Recommender
-from satplan.model.lifted import Model
+from satplan.model.lifted import Model, Step
 from satplan.model.request import Measure, Request, lane_count
 from satplan.plans.plan import Plan, checked_plan
 
@@ -55,6 +67,8 @@ class Context:
         self._claims = frozenset(get_args(Claim))
         self._whole = self
         self._plan: Plan | None = None
+        self._best_steps: tuple[Step, ...] = ()
+        self._best_actions: tuple[tuple[Step, ...], list[int] | None] = (), None
         self._shared: Callable[[Any], Any] = cache(lambda make: make(self))
 
     def claiming(self, claims: frozenset[Claim]) -> "Context":
@@ -82,6 +96,18 @@ class Context:
     def plan(self) -> Plan | None:
         """The best that was reported here. The ledger also knows of other workers' plans."""
         return self._whole._plan
+
+    def best_actions(self) -> list[int] | None:
+        """Those of any worker's best plan. It is the same list until there is a better one."""
+        if (steps := self._whole._best_steps) is not self._best_actions[0]:
+            self._best_actions = steps, self.scope.known(steps)
+        return self._best_actions[1]
+
+    def hear(self, news: News) -> None:
+        if not isinstance(news, Incumbent):
+            self.ledger.record(news)
+        elif self.ledger.record(news.score):
+            self._best_steps = news.steps
 
     @property
     def is_whole(self) -> bool:
@@ -170,7 +196,7 @@ class Context:
     def report(self, plan: Plan) -> Score:
         """Reports the plan as it is, if it is the best so far."""
         if self.ledger.record(score := Score.of(plan)):
-            self._whole._plan = plan
+            self._whole._plan, self._whole._best_steps = plan, plan.instances
             self.announce("checking the plan")
             self.send(Found(score, plan))
         else:

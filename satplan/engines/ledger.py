@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from satplan.engines.result import Status
 from satplan.meansends.reasoning import DeadEnd, TraceLine
+from satplan.model.lifted import Step
 from satplan.model.request import Measure, Request
 from satplan.model.source import Diagnostic, InputError
 from satplan.plans.plan import Plan
@@ -36,6 +37,13 @@ class Score(NamedTuple):
 class Found(NamedTuple):
     score: Score
     plan: Plan
+
+
+class Incumbent(NamedTuple):
+    """The best plan, as one worker hears of another's."""
+
+    score: Score
+    steps: tuple[Step, ...]
 
 
 class Further(NamedTuple):
@@ -110,6 +118,8 @@ class Idle(NamedTuple):
     """The worker has nothing more to do, and can take another task."""
 
 
+News: TypeAlias = Incumbent | Bound
+"""What the supervisor passes from worker to worker."""
 Finding: TypeAlias = Score | Found | Draft | Further | Reasoning | Bound | Verdict | Answer
 Notice: TypeAlias = Finding | Read | Phase | Recruit | Idle
 

@@ -13,7 +13,7 @@ from satplan.encodings.transition import read_literals
 from satplan.engines import horizons
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import START_PRICE
-from satplan.engines.meansends import offer_first
+from satplan.engines.polishing import offer_first
 from satplan.engines.search import state_room, watched
 from satplan.meansends.recommender import Recommender
 from satplan.meansends.segments import plan_in_segments

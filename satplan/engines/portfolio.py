@@ -59,8 +59,8 @@ def portfolio(context: Context) -> Engine:
     def stage(slots: dict[int, Slot], has_lanes: bool) -> Engine:
         return interleaved(
             *(
-                (started[place], share(context) if callable(share) else share)
-                for place, (share, lane, early) in slots.items()
+                (pace(context, started[place]), share(context) if callable(share) else share)
+                for place, (share, lane, early, pace) in slots.items()
                 if lane_count(context.request) == 1
                 or context.lane == (lane if has_lanes or early else 0)
                 or lane is None

@@ -13,7 +13,7 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.horizons import cheapen
 from satplan.engines.interleaving import START_PRICE, interleaved, limited
 from satplan.engines.ledger import Verdict
-from satplan.engines.meansends import offer_first
+from satplan.engines.polishing import offer_first
 from satplan.engines.shares import SMALL_SEARCH
 from satplan.grounding.numbers import Rounded
 from satplan.grounding.rows import distinct

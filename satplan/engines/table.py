@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 from satplan.engines import shares
 from satplan.engines.context import Context
 from satplan.engines.ledger import Claim
+from satplan.engines.pacing import Pace, by_gains, by_reach, steady
 from satplan.engines.shares import SAT_IN_TIME, SMALL_SEARCH, SMALL_SHARE
 from satplan.model.lifted import Feature
 
@@ -47,6 +48,7 @@ class Slot(NamedTuple):
     """Its worker, if there are two; None for both."""
     early: bool = False
     """For a measure: whether it starts before there is a plan."""
+    pace: Pace = steady
 
 
 class EngineRow(NamedTuple):
@@ -143,6 +145,7 @@ PATHS: tuple[Claim, ...] = ("actions", "cost", "unsolvable")
 _RESTATED: dict[Stage, Slot] = {"plan": Slot(1, None), "makespan": Slot(1, early=True)}
 _BESIDE: dict[Stage, Slot] = {"plan": Slot(0.01), "horizon": Slot(0.01)}
 _BOTH = Slot(1, None, early=True)
+_GAINING = Slot(pace=by_gains)
 _WISHES: frozenset[Feature] = frozenset({"soft goals", "constraints"})
 _ALONE: dict[Stage, Slot] = {"plan": Slot(), "cost": Slot(early=True)}
 
@@ -167,22 +170,24 @@ ENGINES = (
         {
             "plan": Slot(shares.if_small(0.1)),
             "horizon": Slot(shares.if_small(0.1)),
-            "cost": Slot(2, 1, True),
+            "cost": Slot(2, 1, True, by_reach),
         },
         PATHS,
     ),
     EngineRow(
         "search.exhaust",
         ("search",),
-        {"cost": Slot(2, early=True)},
+        {"cost": Slot(2, 0, True, by_reach)},
         PATHS,
         NUMERIC,
         head_start=lambda context: 0 if context.measure else SMALL_SEARCH // 4,
     ),
     EngineRow("search.greedy", SEARCHES, {"plan": Slot(1, 1)}, PATHS, NUMERIC),
     EngineRow("search.greedy", ("auto",), {"horizon": Slot(0.03, 1)}, PATHS, NUMERIC),
-    EngineRow("meansends.lns", SAT, {"steps": Slot(0.03, 1), "cost": Slot()}, recommended=True),
-    EngineRow("horizons.cheapen", SOLVERS, {"cost": Slot()}, COUNTS),
+    EngineRow("meansends.lns", SAT, {"steps": Slot(0.03, 1), "cost": _GAINING}, recommended=True),
+    EngineRow("anytime.neighbourhoods", SEARCHES, {"cost": Slot(2, None, pace=by_gains)}),
+    EngineRow("anytime.restarts", SEARCHES, {"cost": Slot(1, None, pace=by_gains)}, PATHS, NUMERIC),
+    EngineRow("horizons.cheapen", SOLVERS, {"cost": _GAINING}, COUNTS),
     EngineRow("toolkit.search", ("toolkit",), _ALONE, PATHS, NUMERIC),
     EngineRow("toolkit.search", ("regression",), _ALONE, PATHS),
     EngineRow("recursive.recurse", ("means-ends",), {"plan": Slot()}, (), TABLED, grounds=False),

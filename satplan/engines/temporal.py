@@ -21,7 +21,7 @@ from satplan.engines.context import Context, Engine
 from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import Delay, limited
 from satplan.engines.ledger import Score
-from satplan.engines.meansends import SHORT_PLAN
+from satplan.engines.polishing import SHORT_PLAN
 from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY
 from satplan.engines.shares import SEARCH_HEAD_START

@@ -1,6 +1,6 @@
 """hadd, the additive heuristic (Bonet and Geffner): the summed relaxed costs of the goals.
 
-A literal costs one action more than the needs of its cheapest achiever together, which Dijkstra's
+A literal costs the price of its cheapest achiever and that one's needs together, which Dijkstra's
 algorithm finds. Shared work is counted many times, so it is not admissible.
 
 A comparison costs as many repeats of an achiever as close its gap (Scala, Haslum and Thiébaux).
@@ -60,7 +60,8 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
     applicable, goals, work = 0, len(task.goal), len(sums) // 8
     while True:
         for operator in ready[:top]:
-            offer = min(sums[operator] + (operator < task.first_rule), MAX_COST)
+            price = index(task.prices[operator])
+            offer = min(sums[operator] + price, MAX_COST)
             if sums[operator] == 0 and operator < task.action_count:
                 buffers.applicable[applicable] = operator
                 applicable += 1
@@ -68,7 +69,7 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
                 if offer < costs[given]:
                     costs[given], buffers.supporters[given] = offer, operator
                     push(heap, offer, index(given))
-            offer_repeats(task.numbers, buffers, index(operator), task.actions)
+            offer_repeats(task.numbers, buffers, index(operator), price, task.actions)
         work += 4 * top
         top = 0
         if heap[0, 0] == 0 or (goals == 0 and heap[1, 0] > 0):
@@ -89,7 +90,7 @@ def additive_costs(task: FlatTask, buffers: Buffers) -> bool:
 
 @inlined
 def offer_repeats(
-    numbers: FlatNumbers | None, buffers: Buffers, operator: int, actions: Array
+    numbers: FlatNumbers | None, buffers: Buffers, operator: int, price: int, actions: Array
 ) -> None:
     """Lowers the costs of the comparisons that the operator brings nearer."""
     if numbers is None:
@@ -99,7 +100,7 @@ def offer_repeats(
         moves, costs, base, tried = numbers.moves, buffers.costs, buffers.sums[operator], False
         for move in range(moves.at[operator], moves.at[operator + 1]):
             literal, rate = index(moves.values[move]), numbers.rates[move]
-            if costs[literal] <= base + 1:
+            if costs[literal] <= base + price:
                 continue
             comparison, short = (literal >> 1) - numbers.first_fact, gap(numbers, literal)
             if isnan(rate):
@@ -112,7 +113,7 @@ def offer_repeats(
             # An action that does not help now may do so once other numbers have changed.
             repeats = short / rate if rate > 0 else 2 + (short - rate) / numbers.units[comparison]
             offer = min(
-                base + (max(ceil(repeats), 1) if repeats < MAX_COST else MAX_COST), MAX_COST
+                base + (price * max(ceil(repeats), 1) if repeats < MAX_COST else MAX_COST), MAX_COST
             )
             if offer < costs[literal]:
                 costs[literal], buffers.supporters[literal] = offer, operator

@@ -1,4 +1,4 @@
-"""hff, the FF heuristic (Hoffmann and Nebel): the number of actions in a relaxed plan.
+"""hff, the FF heuristic (Hoffmann and Nebel): the summed prices of the actions in a relaxed plan.
 
 The plan follows hadd's cheapest achievers back from the goal, but counts a shared action once. Its
 actions are the preferred ones. It is not admissible. With numbers an action counts as often as any
@@ -45,13 +45,14 @@ def relaxed_plan_size(task: FlatTask, buffers: Buffers) -> int:
         if operator < 0:
             size += buffers.costs[literal]
             continue
-        if operator < task.first_rule:
-            repeats = buffers.costs[literal] - buffers.sums[operator]
-            size += further_repeats(task.numbers, buffers, index(task.actions[operator]), repeats)
+        price, action = index(task.prices[operator]), index(task.actions[operator])
+        if price:
+            spent = buffers.costs[literal] - buffers.sums[operator]
+            size += price * further_repeats(task.numbers, buffers, action, spent // price)
         if buffers.chosen[operator] != stamp:
-            if operator < task.first_rule:
-                size += buffers.chosen[task.actions[operator]] != stamp
-                buffers.chosen[task.actions[operator]] = stamp
+            if price:
+                size += price * (buffers.chosen[action] != stamp)
+                buffers.chosen[action] = stamp
             buffers.chosen[operator] = stamp
             for need in needs.values[needs.at[operator] : needs.at[operator + 1]]:
                 pending[top] = need

@@ -12,7 +12,7 @@ from satplan.analysis.relaxation import UNREACHED, Relaxation
 from satplan.analysis.scope import Scope
 from satplan.compiled.kernels import Array, Lists, as_lists, index, kernel
 from satplan.compiled.layout import Buffers, FlatTask, flat_task
-from satplan.grounding.rows import Ints, Rows
+from satplan.grounding.rows import NONE, Ints, Rows
 
 MAX_LABEL_WORK = 4e8
 MAX_LABELS = 30_000
@@ -23,8 +23,19 @@ class LandmarkCount(NamedTuple):
     literals: Array
     needed_for: Lists
     """For each landmark, the landmarks that no operator gives without it."""
+    prices: Array
     path_words: int
     """They have a bit for each landmark that has been true."""
+
+    def priced(self, scope: Scope, weights: Ints) -> "LandmarkCount":
+        """With each landmark at the weight of its lightest achiever. A rule weighs the least."""
+        relaxation, least = scope.relaxation, weights.min(initial=UNREACHED)
+        own = np.full(len(relaxation.needs), least)
+        own[: relaxation.first_rule] = weights[relaxation.actions]
+        achievers = relaxation.achievers.take(self.literals)
+        prices = np.where(achievers.lengths, UNREACHED, least)
+        np.minimum.at(prices, achievers.owners, own[achievers.values])
+        return self._replace(prices=prices)
 
     def estimate(self, task: FlatTask, buffers: Buffers, path: Array) -> int:
         """The landmarks never true on the way here, and those false now but needed again."""
@@ -36,7 +47,7 @@ class LandmarkCount(NamedTuple):
                 ahead = task.is_goal[literal] != 0 or not path[number >> 6] >> (number & 63) & 1
                 for other in later.values[later.at[number] : later.at[number + 1]]:
                     ahead |= not path[other >> 6] >> (other & 63) & 1
-                count += ahead
+                count += ahead * self.prices[number]
         return count
 
 
@@ -60,7 +71,7 @@ def landmark_count(scope: Scope, weights: Ints) -> LandmarkCount:
         found = np.unpackbits(passed, count=len(candidates), bitorder="little").view(bool)
         literals = np.union1d(candidates[found & (candidates < 2 * task.fact_count)], task.goal)
     needed_for = as_lists(_shared_needs(relaxation, literals))
-    return LandmarkCount(literals, needed_for, len(literals) // 64 + 1)
+    return LandmarkCount(literals, needed_for, NONE, len(literals) // 64 + 1).priced(scope, weights)
 
 
 def _shared_needs(relaxation: Relaxation, literals: Ints) -> Rows:

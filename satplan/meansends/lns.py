@@ -46,6 +46,11 @@ def needed_by(simulator: Simulator, state: int, rest: list[int], goal: Masks) ->
     return Masks(read & state, read & ~state)
 
 
+def as_literals(needed: Masks, fact_count: int) -> Ints:
+    true, false = (to_facts(bits, fact_count).nonzero()[0] for bits in needed)
+    return distinct(joined([2 * true, 2 * false + 1]))
+
+
 def replanned(
     evaluator: NodeEvaluator,
     distances: Distances,
@@ -56,8 +61,7 @@ def replanned(
 ) -> list[int] | None:
     """Other actions that lead from the state to what is needed, if the recommended ones do."""
     scope, recommender = evaluator.scope, evaluator.recommender
-    true, false = (to_facts(bits, scope.task.fact_count).nonzero()[0] for bits in needed)
-    targets: Ints = distinct(joined([2 * true, 2 * false + 1]))
+    targets = as_literals(needed, scope.task.fact_count)
     recommended = recommender.actions(recommender.recommend(distances, targets, width, targets))
     actions = joined([recommended, np.array(window, np.int64)])
     passes = PassFormula(evaluator, state, actions, targets)

@@ -95,7 +95,8 @@ class _Run:
         self._idle: set[Worker] = set()
         self._dead: set[Worker] = set()
         self._recruit_at = inf
-        self._news: list[events.Score | events.Bound] = []
+        self._news: dict[object, events.News] = {}
+        """The latest of each kind, for a worker that is hired later."""
         self._plan: Plan | None = None
         self._first_plan_seconds: float | None = None
         self._further: list[Plan] = []
@@ -203,7 +204,7 @@ class _Run:
 
     def _hire(self) -> None:
         self._workers.append(worker := Worker.hired(self._inbox, self._memory_limit))
-        for message in (self._order._replace(lane=len(self._workers) - 1), *self._news):
+        for message in (self._order._replace(lane=len(self._workers) - 1), *self._news.values()):
             worker.send(message)
 
     def _handle(self, worker: Worker, event: Notice | None) -> None:
@@ -214,7 +215,9 @@ class _Run:
                 self.ledger.record(_death(worker))
                 self._scope.lost_worker |= not worker.out_of_cpu_time
             case events.Found(score, plan):
-                if self._share(worker, score):
+                if self.ledger.record(score):
+                    steps = plan.instances if self._request.optimize else ()
+                    self._share(worker, None, events.Incumbent(score, steps))
                     self._plan = plan
                     self._first_plan_seconds = self._first_plan_seconds or self._clock.seconds
             case events.Score():
@@ -228,8 +231,9 @@ class _Run:
             case events.Reasoning(lines, dead_end):
                 self._trace += lines
                 self._dead_end = dead_end
-            case events.Bound():
-                self._share(worker, event)
+            case events.Bound(measure, _, within_horizon):
+                if self.ledger.record(event):
+                    self._share(worker, (measure, within_horizon), event)
             case Verdict():
                 self.ledger.record(event)
             case events.Answer(value):
@@ -247,14 +251,11 @@ class _Run:
                 if not self.ledger.answered and len(self._idle) == lane_count(self._request):
                     self.ledger.record(Verdict("gave_up", "every engine ran out of choices"))
 
-    def _share(self, source: Worker, news: events.Score | events.Bound) -> bool:
-        if not self.ledger.record(news):
-            return False
-        self._news.append(news)
+    def _share(self, source: Worker, kind: object, news: events.News) -> None:
+        self._news[kind] = news
         for worker in self._workers:
             if worker is not source:
                 worker.send(news)
-        return True
 
     def _heed_cancellation(self) -> None:
         if self._scope.cancelled():

@@ -15,7 +15,7 @@ from typing import BinaryIO
 from satplan.analysis.scope import Unsolvable
 from satplan.engines import ledger as events
 from satplan.engines.context import Context
-from satplan.engines.ledger import Bound, Contradiction, Notice, Score, Verdict
+from satplan.engines.ledger import Contradiction, News, Notice, Verdict
 from satplan.engines.portfolio import improved, run
 from satplan.engines.table import CLASSICAL
 from satplan.model.lifted import Model
@@ -28,7 +28,7 @@ PR_SET_PDEATHSIG = 1
 
 
 def carry_out(
-    order: Order, send: Callable[[Notice], None], news: Callable[[], Iterable[Score | Bound]]
+    order: Order, send: Callable[[Notice], None], news: Callable[[], Iterable[News]]
 ) -> None:
     try:
         send(events.Phase("reading", {}))
@@ -48,7 +48,7 @@ def carry_out(
         context = Context(model, wider or order.request, send, order.lane, polishes=True)
         for _ in (improved if wider else run)(context):
             for event in news():
-                context.ledger.record(event)
+                context.hear(event)
         context.announce("done")
     except InputError as error:
         send(Verdict.refusing(error))
@@ -79,7 +79,7 @@ def serve(orders: BinaryIO) -> None:
     channel = os.fdopen(os.dup(1), "wb")
     # Nothing that a library prints may reach the channel.
     os.dup2(2, 1)
-    messages: SimpleQueue[Order | Call | Score | Bound] = SimpleQueue()
+    messages: SimpleQueue[Order | Call | News] = SimpleQueue()
     threading.Thread(target=_listen, args=(orders, messages), daemon=True).start()
     # Tasks and models are large and hold few cycles.
     gc.freeze()
@@ -90,7 +90,7 @@ def serve(orders: BinaryIO) -> None:
         pickle.dump(event, channel)
         channel.flush()
 
-    def news() -> Iterator[Score | Bound]:
+    def news() -> Iterator[News]:
         while not messages.empty():
             message = messages.get()
             assert not isinstance(message, Order | Call)
@@ -118,7 +118,7 @@ def _answer(call: Call, send: Callable[[Notice], None]) -> None:
     send(Verdict("solved"))
 
 
-def _listen(orders: BinaryIO, messages: "SimpleQueue[Order | Call | Score | Bound]") -> None:
+def _listen(orders: BinaryIO, messages: "SimpleQueue[Order | Call | News]") -> None:
     try:
         while True:
             messages.put(pickle.load(orders))

@@ -12,7 +12,7 @@ from satplan.heuristics.lmcut import lmcut
 from satplan.statespace.astar import astar
 from satplan.statespace.bfws import bfws
 from satplan.statespace.gbfs import gbfs
-from tasks import LOGISTICS, action_names, cups, fact_names, whole_scope
+from tasks import LOGISTICS, action_names, cups, fact_names, finished, whole_scope
 
 SEEDS = range(150)
 
@@ -21,15 +21,6 @@ SEEDS = range(150)
 def cramped(monkeypatch):
     """So that even tiny searches pause and grow their arrays."""
     monkeypatch.setattr(states, "FIRST_CAPACITY", 4)
-
-
-def finished(search):
-    reports = []
-    while True:
-        try:
-            reports.append(next(search))
-        except StopIteration as end:
-            return end.value, reports
 
 
 def task_and_scope(seed):

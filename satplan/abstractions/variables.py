@@ -1,0 +1,75 @@
+"""Finite-domain variables: groups of facts of which at most one holds on the way to the goal.
+
+Groups may overlap, so that each is whole: a ball's says which hand holds it, and so does a hand's.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from satplan.analysis.h2 import Mutexes
+from satplan.grounding.rows import Rows, joined, marked
+from satplan.grounding.task import Task
+
+TRIES = 3
+"""A fact is often in several natural groups. The largest of so many is taken."""
+
+
+def find_variables(task: Task, mutexes: Mutexes) -> Rows:
+    """The facts of each variable. Its value is the place of the true one from 1, or 0 for none.
+
+    A fact that a conditional effect changes is in no variable.
+    """
+    unsure = marked(task.effects.values[task.conditional] >> 1, task.state_size)
+    rivals = [~int.from_bytes(row.tobytes(), "little") for row in mutexes.together]
+    sure = _as_bits((~unsure).nonzero()[0].tolist())
+    links = [_as_bits(row) & sure for row in _exchanges(task).lists()]
+    goals = task.goal[~task.is_derived(task.goal)] >> 1
+    groups, uncovered = [], sure
+
+    def grown(seed: int, second: int) -> int:
+        members, linked, candidates = 1 << seed, links[seed], rivals[seed]
+        choices = 1 << second
+        while choices:
+            fact = (choices & uncovered or choices).bit_length() - 1
+            members |= 1 << fact
+            linked |= links[fact]
+            candidates &= rivals[fact]
+            choices = linked & candidates & ~members
+        return members
+
+    for seed in joined([goals, np.arange(task.state_size)]).tolist():
+        if uncovered >> seed & 1:
+            found, seconds = [1 << seed], links[seed] & rivals[seed]
+            while seconds and len(found) <= TRIES:
+                found.append(grown(seed, seconds.bit_length() - 1))
+                seconds &= ~found[-1]
+            group = max(found, key=lambda each: ((each & uncovered).bit_count(), each.bit_count()))
+            groups.append(list(_members(group)))
+            uncovered &= ~group
+    return Rows.of(groups)
+
+
+def mentioned(task: Task, variables: Rows, literals: Rows) -> Rows:
+    """For each row of literals, the variables that they speak of."""
+    found = variables.inverse(task.fact_count).take(literals.values >> 1)
+    return Rows.grouped(literals.owners[found.owners], found.values, len(literals))
+
+
+def _exchanges(task: Task) -> Rows:
+    """For each fact, those that some action gives for it or takes for it."""
+    effects = task.sure_effects
+    adds, deletes = (effects.where(effects.values & 1 == sign) for sign in (0, 1))
+    lost = deletes.take(adds.owners)
+    ends = [adds.values[lost.owners] >> 1, lost.values >> 1]
+    return Rows.grouped(joined(ends), joined(ends[::-1]), task.state_size)
+
+
+def _as_bits(facts: list[int]) -> int:
+    return sum(1 << fact for fact in facts)
+
+
+def _members(bits: int) -> Iterator[int]:
+    while bits:
+        yield (fact := bits.bit_length() - 1)
+        bits ^= 1 << fact

@@ -1,0 +1,49 @@
+"""How an engine's share of a core changes with its results, while a measure is minimised."""
+
+from bisect import bisect_right
+from collections.abc import Callable
+from fractions import Fraction
+from typing import TypeAlias
+
+from satplan.engines.context import Context, Engine
+from satplan.engines.interleaving import Delay
+
+Pace: TypeAlias = Callable[[Context, Engine], Engine]
+
+PATIENCE, MOST_SLOWING = 200_000, 15
+"""An engine waits as long again as it works for each so many microseconds without a gain."""
+PROOF_HEAD_START, DOUBLINGS = 1_000_000, 8
+
+
+def steady(_: Context, engine: Engine) -> Engine:
+    return engine
+
+
+def by_gains(context: Context, engine: Engine) -> Engine:
+    """It slows down while it finds no better plan."""
+    idle, before = 0.0, context.plan
+    for work in engine:
+        if not isinstance(work, Delay):
+            idle = idle + work if context.plan is before else 0
+            yield Delay(work * min(idle / PATIENCE, MOST_SLOWING))
+        yield work
+        before = context.plan
+
+
+def by_reach(context: Context, engine: Engine) -> Engine:
+    """It slows down while its proof is out of reach.
+
+    A search's bound rises by about as much whenever its time doubles.
+    """
+    assert context.measure
+    times, bounds, spent = [0.0], [Fraction(0)], 0.0
+    for work in engine:
+        spent += work
+        if (lower := context.ledger.lower.get(context.measure, bounds[-1])) != bounds[-1]:
+            times.append(spent)
+            bounds.append(lower)
+        rise = (lower - bounds[bisect_right(times, spent / 4) - 1]) / 2
+        best = getattr(context.ledger.best, context.measure, lower)
+        if spent > PROOF_HEAD_START and lower + DOUBLINGS * rise < best * Fraction(9, 10):
+            yield Delay(work * 2 * MOST_SLOWING)
+        yield work
