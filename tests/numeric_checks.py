@@ -26,7 +26,7 @@ from satplan.model.source import Source
 from satplan.plans.validation import WrittenPlan
 from satplan.statespace.astar import astar
 from satplan.statespace.bfws import bfws
-from satplan.statespace.gbfs import UNBOUNDED, gbfs
+from satplan.statespace.gbfs import gbfs
 from satplan.statespace.label_correcting import label_correcting
 from tasks import action_names, finished
 
@@ -203,7 +203,7 @@ def check_compiled_searches(truth):
         plans = []
         with suppress(Rounded):
             if truth.complete and truth.shortest_plan is not None:
-                least, _ = finished(rwastar(scope, costs, lambda: UNBOUNDED, plans.append))
+                least, _ = finished(rwastar(scope, costs, lambda: None, plans.append))
                 assert least == truth.least("actions")
         assert all(truth.is_plan([names[action] for action in plan]) for plan in plans)
 

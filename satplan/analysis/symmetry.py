@@ -15,11 +15,14 @@ from satplan.model.numeric import function_terms
 class Swaps(NamedTuple):
     """Symmetries that swap two objects: the facts that each moves up, ascending, and their images.
 
-    A swap that moves goal facts lists only those.
+    Unless they are asked for whole, a swap that moves goal facts lists only those.
     """
 
     facts: Rows
     images: Rows
+
+
+NO_SWAPS = Swaps(Rows.empty(0), Rows.empty(0))
 
 
 def interchangeable(model: Model) -> list[list[str]]:
@@ -47,7 +50,7 @@ def interchangeable(model: Model) -> list[list[str]]:
     return [members for members in classes.values() if len(members) > 1]
 
 
-def find_swaps(grounding: Grounding, task: Task) -> Swaps:
+def find_swaps(grounding: Grounding, task: Task, whole: bool = False) -> Swaps:
     """Swaps of neighbours in each class. The task must have all the actions that plans can use."""
     classes = interchangeable(grounding.model)
     numbers: dict[Atom, int] = {}
@@ -58,7 +61,7 @@ def find_swaps(grounding: Grounding, task: Task) -> Swaps:
         numbers[atom] = fact
         for name in set(atom.args):
             mentions[name].append(atom)
-    swaps, goals = [], set((task.goal >> 1).tolist())
+    swaps, goals = [], set([] if whole else (task.goal >> 1).tolist())
     for members in classes:
         for first, second in pairwise(members):
             swap = {first: second, second: first}

@@ -23,7 +23,7 @@ MICROSECONDS_PER_RUN, MICROSECONDS_PER_LITERAL = 2_000, 0.05
 def rwastar(
     scope: Scope,
     costs: Ints,
-    bound: Callable[[], int],
+    bound: Callable[[], int | None],
     found: Callable[[list[int]], object],
     room: float = inf,
     seed: int = 0,
@@ -39,9 +39,13 @@ def rwastar(
     def second(scope: Scope, prices: Ints) -> Heuristic:
         return guide.priced(scope, prices) if isinstance(guide, LandmarkCount) else guide
 
+    def tighten() -> None:
+        if (known := bound()) is not None:
+            least[0] = min(int(least[0]), known)
+
     while True:
         turn += 1
-        least[0] = min(int(least[0]), bound())
+        tighten()
         emphasis = random.choice(COST_EMPHASES)
         per_action = RESOLUTION / (1 + emphasis)
         per_cost = per_action * emphasis / typical
@@ -57,7 +61,7 @@ def rwastar(
             while allowance > 0 and (progress := next(search)).states < room:
                 allowance -= progress.work
                 yield progress.work
-                least[0] = min(int(least[0]), bound())
+                tighten()
             level = int(random.integers(len(WEIGHTS)))
         except StopIteration as end:
             if not end.value:

@@ -21,9 +21,10 @@ KERNEL_OPTIONS: Any = {"_nrt": False, "no_cfunc_wrapper": True, "error_model": "
 """Counting references to the arrays of a tuple would cost more than most calls do."""
 index = cast(Callable[[Any], int], np.int64)
 """Widens a narrow integer, so that Numba compiles each kernel for one signature only."""
+_PACKAGES = "compiled", "abstractions", "heuristics", "statespace"
 _SOURCES = (
     path.read_bytes()
-    for pattern in ("analysis/timestamps.py", "compiled/*.py", "heuristics/*.py", "statespace/*.py")
+    for pattern in ("analysis/timestamps.py", *(f"{name}/*.py" for name in _PACKAGES))
     for path in sorted(Path(__file__).parents[1].glob(pattern))
 )
 _CACHE_VERSION = f"{numba.__version__}-{crc32(b''.join(_SOURCES))}"

@@ -2,13 +2,12 @@
 
 from fractions import Fraction
 from functools import partial
-from math import ceil
 
 from satplan.engines.compilation import compiling
 from satplan.engines.context import Context, Engine
 from satplan.engines.interleaving import Delay
 from satplan.engines.pacing import PROOF_HEAD_START
-from satplan.engines.search import COMPILED_ROOM, state_room
+from satplan.engines.search import COMPILED_ROOM, best_weight, state_room
 from satplan.engines.shares import SMALL_SEARCH
 from satplan.model.request import Measure
 
@@ -23,17 +22,14 @@ def restarts(context: Context) -> Engine:
     from satplan.anytime.rwastar import rwastar
 
     measure: Measure = "cost" if context.measure == "cost" else "actions"
-    base = context.model.base_cost if measure == "cost" else 0
-
-    def bound() -> int:
-        return ceil(Fraction(getattr(context.ledger.best, measure) - base) * context.scale)
-
     context.announce("weighted A* search")
     found, room = (
         partial(context.offer, engine="search"),
         COMPILED_ROOM * state_room(scope.task) / 4,
     )
-    least = yield from rwastar(scope, weights, bound, found, room, context.lane)
+    least = yield from rwastar(
+        scope, weights, partial(best_weight, context), found, room, context.lane
+    )
     context.bound_sum(measure, Fraction(least, context.scale))
 
 

@@ -11,9 +11,11 @@ from satplan.engines.context import Engine
 from satplan.model.source import Source
 from satplan.readers import read_model
 
-SearchKind: TypeAlias = Literal["greedy", "optimal", "neighbourhood", "timed"]
+SearchKind: TypeAlias = Literal["greedy", "optimal", "abstract", "neighbourhood", "timed"]
 
 MICROSECONDS_TO_LOAD = 250_000
+MICROSECONDS_TO_LOAD_MORE = 40_000
+"""For kernels that are only asked for once Numba is there."""
 WAIT_SECONDS = 0.02
 _SAMPLE = """(define (domain d) (:predicates (p) (q)) (:functions (n))
   (:action a :effect (and (p) (increase (n) 1))) (:action b :precondition (p) :effect (q)))
@@ -28,6 +30,18 @@ def compile_search(kind: SearchKind, numeric: bool) -> None:
         from satplan.statespace.astar import astar
 
         deque(astar(scope, scope.task.costs), maxlen=0)
+    elif kind == "abstract":
+        from satplan.abstractions.collection import Collection
+        from satplan.abstractions.partitions import Partitions
+        from satplan.abstractions.selection import select
+        from satplan.heuristics.scp import scp
+        from satplan.statespace.astar import astar
+
+        if not numeric:
+            scope = scope.with_mutexes(inf)
+            next(select(collection := Collection(scope, scope.task.costs)))
+            guide = scp(Partitions(collection).tables())
+            deque(astar(scope, scope.task.costs, lambda *_: guide), maxlen=0)
     elif kind == "greedy":
         from satplan.statespace.bfws import bfws
         from satplan.statespace.gbfs import gbfs
@@ -63,9 +77,9 @@ def compiling(kind: SearchKind, numeric: bool) -> Engine:
         if any(kernel.stats.cache_misses for kernel in KERNELS):
             yield 1e6 * WAIT_SECONDS
     ready.result()
-    yield MICROSECONDS_TO_LOAD
+    yield MICROSECONDS_TO_LOAD_MORE if kind == "abstract" else MICROSECONDS_TO_LOAD
 
 
 def loaded(kind: SearchKind) -> bool:
     """Loads a search for tasks without numbers. False if it is still being compiled."""
-    return next(compiling(kind, numeric=False)) == MICROSECONDS_TO_LOAD
+    return next(compiling(kind, numeric=False)) != 1e6 * WAIT_SECONDS

@@ -3,18 +3,21 @@
 from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
+from functools import partial
 from itertools import chain
-from math import inf
+from math import ceil, inf
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from satplan.analysis.symmetry import NO_SWAPS, find_swaps
 from satplan.engines.context import Context, Engine
 from satplan.engines.horizons import cheapen
 from satplan.engines.interleaving import START_PRICE, interleaved, limited
 from satplan.engines.ledger import Verdict
 from satplan.engines.polishing import offer_first
 from satplan.engines.shares import SMALL_SEARCH
+from satplan.engines.table import supports
 from satplan.grounding.numbers import Rounded
 from satplan.grounding.rows import distinct
 from satplan.grounding.task import Task
@@ -101,14 +104,29 @@ def _cheapest_plan(context: Context) -> Search:
             return plan
         worked += frontier.work
     from satplan.engines.compilation import compiling
-    from satplan.statespace.astar import astar
 
     for work in compiling("optimal", numeric=bool(scope.task.numbers)):
         yield frontier._replace(work=work)
+    from satplan.engines.optimal import OptimalSearch
+
     context.announce("A* search")
+    symmetric = supports("symmetry", context)
+    swaps = find_swaps(scope.grounding, scope.task, whole=True) if symmetric else NO_SWAPS
+    known, memory_limit = partial(best_weight, context), context.request.memory_limit
+    search = OptimalSearch(scope, weights, known, swaps, memory_limit)
     with suppress(Rounded):
-        return (yield from astar(scope, weights))
+        return (yield from search.run())
     return (yield from plain)
+
+
+def best_weight(context: Context) -> int | None:
+    """The summed weights of the best plan so far, if its score tells them."""
+    best, model = context.ledger.best, context.model
+    if best is None or model.metric is not None:
+        return None
+    if context.measure != "cost":
+        return best.actions
+    return ceil((best.cost - model.base_cost) * context.scale)
 
 
 def watched(

@@ -4,26 +4,23 @@ The heuristic must be admissible. A state is queued with its parent's bound and 
 it comes up, so the many states beyond the optimum are never estimated.
 """
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
+from typing import TypeAlias
 
 import numpy as np
 
 from satplan.analysis.scope import Scope
+from satplan.analysis.symmetry import NO_SWAPS, Swaps
 from satplan.compiled.heaps import drop_least, push
-from satplan.compiled.kernels import Array, enlarged, index, kernel
+from satplan.compiled.kernels import Array, Lists, enlarged, index, kernel
 from satplan.compiled.layout import APPLICABLE, WORK, Buffers, FlatTask
-from satplan.compiled.states import (
-    StateRegistry,
-    all_hold,
-    build_successor,
-    enter,
-    list_applicable,
-    unpack,
-)
-from satplan.grounding.rows import Ints
+from satplan.compiled.states import StateRegistry, all_hold, build_successor, enter, unpack
+from satplan.compiled.successors import file_actions, list_filed
+from satplan.grounding.rows import Bools, Ints
 from satplan.heuristics.interface import DEAD_END, Heuristic, HeuristicFactory, estimate
 from satplan.heuristics.lmcut import lmcut
 from satplan.statespace.compiled_search import EXHAUSTED, PAUSED, WORK_PER_PAUSE, CompiledSearch
+from satplan.statespace.orbits import as_pairs, canonicalise, unfolded
 from satplan.statespace.progression import SearchProgress
 
 COST, ESTIMATE, EXPANDED_AT = range(3)
@@ -32,27 +29,85 @@ STATE_BITS = 32
 """The open list's keys are bounds. Its values hold a state, and above it the rest of the bound."""
 MAX_TIE = 1 << 30
 
+Ceiling: TypeAlias = Callable[[], int]
+"""The cost from which plans are of no interest. It never rises."""
+
 
 def astar(
     scope: Scope, weights: Ints, heuristic: HeuristicFactory = lmcut
 ) -> Generator[SearchProgress, None, list[int] | None]:
     """Ends with a cheapest plan, or None if there is no plan."""
-    guide = heuristic(scope, weights)
-    search, prices = CompiledSearch(scope, guide.path_words), np.append(weights, 0)
-    heap, values = np.zeros((2, 2), np.int64), np.array([[0, -1, -1]])
-    push(heap, 0, 0)
+    return AStar(scope, weights, heuristic(scope, weights)).run()
 
-    def resume() -> int:
-        nonlocal heap, values
-        values = enlarged(values, search.reserve(search.task.action_count))
-        if (needed := heap[0, 0] + search.task.action_count + 2) >= len(heap):
-            heap = enlarged(heap, 2 * needed)
-        return advance(search.task, search.buffers, search.registry, guide, prices, heap, values)
 
-    def report(work: float) -> SearchProgress:
-        return SearchProgress(int(heap[1, 0]), search.states, work)
+class AStar:
+    """A search whose states can be sampled, and whose heuristic replaced, at each pause."""
 
-    return search.run(resume, report, optimal=True)
+    def __init__(
+        self,
+        scope: Scope,
+        weights: Ints,
+        guide: Heuristic,
+        ceiling: Ceiling = lambda: DEAD_END,
+        swaps: Swaps = NO_SWAPS,
+    ) -> None:
+        self._scope, self._ceiling, self._pairs = scope, ceiling, as_pairs(swaps)
+        self._guide, self._prices = guide, np.append(weights, 0)
+        self._search, self._filed = (
+            CompiledSearch(scope, guide.path_words),
+            file_actions(scope.task),
+        )
+        self._heap, self._values = np.zeros((2, 2), np.int64), np.array([[0, -1, -1]])
+        push(self._heap, 0, 0)
+
+    def run(self) -> Generator[SearchProgress, None, list[int] | None]:
+        """Ends with a cheapest plan, or None if there is none below the ceiling."""
+        path = yield from self._search.run(self._resume, self._report, optimal=True)
+        if path is None or not len(self._pairs.values):
+            return path
+        return unfolded(self._scope, self._prices[:-1], self._pairs, path)
+
+    def follow(self, guide: Heuristic) -> None:
+        """The queued bounds stay true, and each state is estimated anew when it comes up."""
+        self._guide = guide
+        self._values[: self._search.states, ESTIMATE] = -1
+
+    def sample(self, count: int, random: np.random.Generator) -> Bools:
+        """The facts of the initial state, and of some that were expanded."""
+        search = self._search
+        drawn = random.integers(search.states, size=50 * count)
+        drawn = np.unique(np.append(0, drawn[self._values[drawn, EXPANDED_AT] >= 0][:count]))
+        packed = search.registry.packed[np.append(0, random.permutation(drawn[1:]))].view(np.uint8)
+        return np.unpackbits(packed, 1, search.task.state_size, "little").view(bool)
+
+    @property
+    def bytes_per_state(self) -> int:
+        registry = self._search.registry
+        rows = sum(array[:1].nbytes for array in (*registry[1:], self._values, self._heap))
+        return rows + registry.slots.itemsize
+
+    def _resume(self) -> int:
+        search, actions = self._search, self._search.task.action_count
+        self._values = enlarged(self._values, search.reserve(actions))
+        if (needed := self._heap[0, 0] + actions + 2) >= len(self._heap):
+            self._heap = enlarged(self._heap, 2 * needed)
+        return advance(
+            search.task,
+            search.buffers,
+            search.registry,
+            self._guide,
+            self._filed,
+            self._pairs,
+            self._prices,
+            self._heap,
+            self._values,
+            self._ceiling(),
+        )
+
+    def _report(self, work: float) -> SearchProgress:
+        return SearchProgress(
+            min(int(self._heap[1, 0]), self._ceiling()), self._search.states, work
+        )
 
 
 @kernel
@@ -61,11 +116,14 @@ def advance(
     buffers: Buffers,
     registry: StateRegistry,
     heuristic: Heuristic,
+    filed: Lists,
+    pairs: Lists,
     prices: Array,
     heap: Array,
     values: Array,
+    ceiling: int,
 ) -> int:
-    while heap[0, 0]:
+    while heap[0, 0] and heap[1, 0] < ceiling:
         room = min(len(registry.packed) - registry.size[0], len(heap) - heap[0, 0])
         if buffers.counters[WORK] >= WORK_PER_PAUSE or room <= task.action_count + 2:
             return PAUSED
@@ -75,23 +133,27 @@ def advance(
         if values[state, EXPANDED_AT] == cost:
             continue
         unpack(task, buffers, registry.packed[state])
+        buffers.counters[WORK] += 120 + task.fact_count // 4 + 4 * len(task.rules.values)
         if all_hold(buffers.truth, task.goal):
             return int(state)
         if values[state, ESTIMATE] < 0:
             path = registry.packed[state][task.words :]
             values[state, ESTIMATE] = estimate(heuristic, task, buffers, path)
         rest = values[state, ESTIMATE]
-        if rest == DEAD_END:
+        if cost + rest >= ceiling:
             continue
         if cost + rest > bound:
             push(heap, cost + rest, min(rest, MAX_TIE) << STATE_BITS | state)
             continue
         values[state, EXPANDED_AT] = cost
-        list_applicable(task, buffers)
+        list_filed(task, buffers, filed)
         for place in range(buffers.counters[APPLICABLE]):
             action = index(buffers.applicable[place])
-            build_successor(task, buffers.truth, registry, state, action)
             new, total = registry.size[0], cost + prices[action]
+            if total >= ceiling:
+                continue
+            build_successor(task, buffers.truth, registry, state, action)
+            buffers.counters[WORK] += 2 * canonicalise(pairs, registry.packed[new], prices[:0])
             child = enter(registry, task.words)
             if child == new:
                 values[child, ESTIMATE] = values[child, EXPANDED_AT] = -1
@@ -101,5 +163,5 @@ def advance(
             registry.parents[child], registry.actions[child] = state, action
             left = max(bound - total, 0)
             push(heap, total + left, min(left, MAX_TIE) << STATE_BITS | child)
-        buffers.counters[WORK] += 100 * buffers.counters[APPLICABLE] + 2 * task.action_count
+        buffers.counters[WORK] += (45 + 2 * task.words) * buffers.counters[APPLICABLE]
     return EXHAUSTED

@@ -17,7 +17,7 @@ from satplan.engines.interleaving import limited, until
 from satplan.engines.ledger import Incumbent, Score
 from satplan.engines.portfolio import analysed
 from satplan.model.request import Request
-from satplan.statespace.gbfs import UNBOUNDED, gbfs
+from satplan.statespace.gbfs import gbfs
 from tasks import action_names, finished, whole_scope
 
 SEEDS = range(120)
@@ -56,7 +56,7 @@ def test_restarts_end_with_the_least_cost_and_a_plan_that_has_it(monkeypatch):
         if (least := truth.least_cost()) is None:
             continue
         scope = whole_scope(truth.domain, truth.problem)
-        bound, _ = finished(rwastar(scope, scope.task.costs, lambda: UNBOUNDED, plans.append))
+        bound, _ = finished(rwastar(scope, scope.task.costs, lambda: None, plans.append))
         assert Fraction(bound, scope.grounding.cost_scale) == least, seed
         named = [[action_names(scope)[action] for action in plan] for plan in plans]
         assert all(map(truth.is_plan, named)), seed

@@ -54,3 +54,21 @@ def test_the_eight_puzzle_in_pddl_takes_18_moves(method):
 def test_running_out_of_states_counts_them():
     job, _ = searched(satplan.parse(*cups(7)), "depth-first")
     assert (job.ledger.verdict.status, job.stats["states"]) == ("unsolvable", 64)
+
+
+@pytest.mark.parametrize("measure", ["cost", "actions"])
+def test_astar_under_the_best_plan_so_far_proves_the_true_optimum(measure, monkeypatch):
+    monkeypatch.setattr(exhaustion, "WORK_PER_PAUSE", 0)
+    monkeypatch.setattr("satplan.engines.search.SMALL_SEARCH", 1)
+    monkeypatch.setattr("satplan.engines.optimal.LMCUT_HEAD_START", 0)
+    monkeypatch.setattr("satplan.engines.optimal.FIRST_ROUND", 1_000)
+    for seed in range(12):
+        truth = random_task(seed, lifted=seed % 2 == 0)
+        least = truth.least_cost() if measure == "cost" else truth.fewest_actions()
+        model = satplan.parse(truth.domain, truth.problem)
+        job = Context(model, Request(optimize=measure, engine="search", jobs=1))
+        deque(run(job), maxlen=0)
+        if least is None:
+            assert job.ledger.verdict.status == "unsolvable", seed
+        else:
+            assert getattr(job.ledger.best, measure) == job.ledger.lower[measure] == least, seed
