@@ -19,8 +19,10 @@ from satplan.model.formulas import (
     TRUE,
     And,
     Atom,
+    Formula,
     Signature,
     conjunct_literals,
+    conjuncts,
     occurrences,
 )
 from satplan.model.lifted import Action, Model, Step
@@ -122,9 +124,10 @@ class Compression:
         return [each._replace(duration=ENDLESS) for each in self._runs.source_events(events)]
 
 
-def _equalities(action: Action) -> set[Atom]:
+def _equalities(action: Action) -> set[Formula]:
+    """The parts of its conditions that speak of equality."""
     needs = And((action.precondition, *(action.durative or ())[:2]))
-    return {each.atom for each in occurrences(needs) if each.atom.name == EQUALITY}
+    return {p for p in conjuncts(needs) if any(o.atom.name == EQUALITY for o in occurrences(p))}
 
 
 def _written(action: Action) -> set[Signature]:

@@ -94,13 +94,16 @@ def test_a_resource_that_another_action_frees_early_proves_nothing():
 @pytest.mark.parametrize(
     ("start", "end"), [("(lit ?a)", "(not (lit ?b))"), ("(assign (x ?a) 0)", "(increase (x ?b) 1)")]
 )
-def test_a_way_whose_parameters_are_one_is_not_proven_away(start, end):
+@pytest.mark.parametrize("need", ["(and)", "(imply (= ?a ?b) (s))"])
+def test_a_way_whose_parameters_are_one_is_not_proven_away(start, end, need):
     model = satplan.parse(
-        f"""(define (domain d) (:predicates (lit ?a) (done)) (:functions (hours ?a ?b) (x ?a))
+        f"""(define (domain d) (:predicates (lit ?a) (done) (s)) (:functions (hours ?a ?b) (x ?a))
           (:durative-action work :parameters (?a ?b) :duration (= ?duration (hours ?a ?b))
+            :condition (at start {need})
             :effect (and (at start {start}) (at end {end}) (at end (done)))))""",
         """(define (problem p) (:domain d) (:objects a b)
-          (:init (= (hours a a) 1) (= (hours a b) 5) (= (x a) 0) (= (x b) 0)) (:goal (done)))""",
+          (:init (s) (= (hours a a) 1) (= (hours a b) 5) (= (x a) 0) (= (x b) 0))
+          (:goal (done)))""",
     )
     assert solved(model, optimize="makespan").ledger.lower["makespan"] == 1
 
