@@ -6,11 +6,11 @@ from functools import cache
 from typing import get_args
 
 from satplan.engines import projects
-from satplan.engines.compressed import Tabled
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import Proof, informed, inner_context
 from satplan.engines.ledger import Score
 from satplan.engines.search import SEARCH_DELAY
+from satplan.engines.sequences import Tabled
 from satplan.model.calendars import first_window
 from satplan.model.formulas import Atom
 from satplan.model.lifted import Model

@@ -8,9 +8,9 @@ from itertools import count
 from satplan.encodings.cpsat import HorizonModel
 from satplan.encodings.makespan import FirstTimes, MakespanModel, TimedSteps
 from satplan.engines import meansends
-from satplan.engines.compressed import Tabled
 from satplan.engines.context import Context, Engine
 from satplan.engines.search import BYTES_PER_STATE, MAX_STATE_BYTES, watched
+from satplan.engines.sequences import Tabled
 from satplan.grounding.rows import Ints
 from satplan.model.request import Measure
 from satplan.plans.fitting import Misfit

@@ -11,15 +11,15 @@ import numpy as np
 
 from satplan.analysis.relaxation import UNREACHED
 from satplan.analysis.scope import Scope, Unsolvable
-from satplan.engines.compressed import (
+from satplan.engines.context import Context, Engine
+from satplan.engines.interleaving import Delay, until
+from satplan.engines.ledger import GAPS_LEFT_OUT, Verdict
+from satplan.engines.sequences import (
     Sequences,
     checked,
     greedily,
     sequences,
 )
-from satplan.engines.context import Context, Engine
-from satplan.engines.interleaving import Delay, until
-from satplan.engines.ledger import GAPS_LEFT_OUT, Verdict
 from satplan.grounding.rows import Ints
 from satplan.model.formulas import conjunct_literals, conjuncts
 from satplan.scheduling.landmarks import Landmarks, NoProject, SoftGoals

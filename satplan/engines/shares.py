@@ -33,7 +33,7 @@ def for_the_timed_search(context: Context) -> float:
 
 
 def before_the_slow(context: Context) -> float:
-    from satplan.engines.compressed import Compressed
+    from satplan.engines.sequences import Compressed
 
     return 0 if context.once(Compressed).is_small else SEARCH_HEAD_START
 

@@ -9,14 +9,6 @@ from math import inf
 from random import Random
 
 from satplan.analysis.scope import Unsolvable
-from satplan.engines.compressed import (
-    MICROSECONDS_PER_CHECKED_ACTION,
-    Compressed,
-    Sequences,
-    checked,
-    greedily,
-    sequences,
-)
 from satplan.engines.context import Context, Engine
 from satplan.engines.inner import inner_context
 from satplan.engines.interleaving import Delay, limited
@@ -24,6 +16,14 @@ from satplan.engines.ledger import Score
 from satplan.engines.polishing import SHORT_PLAN
 from satplan.engines.portfolio import run
 from satplan.engines.search import SEARCH_DELAY
+from satplan.engines.sequences import (
+    MICROSECONDS_PER_CHECKED_ACTION,
+    Compressed,
+    Sequences,
+    checked,
+    greedily,
+    sequences,
+)
 from satplan.engines.shares import SEARCH_HEAD_START
 from satplan.engines.table import SEARCHES, supports
 from satplan.engines.temporal_search import starting, untimed

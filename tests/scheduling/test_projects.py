@@ -6,12 +6,12 @@ import pytest
 
 import satplan
 from oracle.projects import ShiftPlan
-from satplan.engines.compressed import Compressed, greedily
 from satplan.engines.context import Context
 from satplan.engines.inline import solve_inline
 from satplan.engines.interleaving import limited
 from satplan.engines.portfolio import run
 from satplan.engines.projects import WholeProject
+from satplan.engines.sequences import Compressed, greedily
 from satplan.model.request import Request
 from tasks import IPC, needs_ipc
 

@@ -7,10 +7,10 @@ import pytest
 import satplan
 from oracle.schedule_generator import random_schedule
 from satplan.analysis.scope import Unsolvable
-from satplan.engines.compressed import Compressed
 from satplan.engines.context import Context
 from satplan.engines.interleaving import limited
 from satplan.engines.portfolio import run
+from satplan.engines.sequences import Compressed
 from satplan.grounding.simulator import satisfies
 from satplan.model.request import Request
 from satplan.temporal.lns import TimedLns
