@@ -80,7 +80,7 @@ def fewest_to_drop(
     return (Fix("drop", names, outcome.plan, smallest),)
 
 
-def fewest_to_forgo(oracle: Oracle, goals: list[Formula]) -> tuple[Fix, ...]:
+def fewest_to_forgo(oracle: Oracle, goals: list[Formula], allowance: float) -> tuple[Fix, ...]:
     """The goals to drop, from one solve in which each is soft.
 
     Where time runs short, very many sets of goals conflict, and a hitting set needs them all.
@@ -104,7 +104,7 @@ def fewest_to_forgo(oracle: Oracle, goals: list[Formula]) -> tuple[Fix, ...]:
         time_cost=Fraction(0),
         priced_from=None,
     )
-    outcome = solve_inline(soft, Request(optimize="cost"), oracle.allowance)
+    outcome = solve_inline(soft, Request(optimize="cost"), allowance)
     if not (outcome.plan and (dropped := {goals[place] for place, _ in outcome.plan.unmet})):
         return ()
     rest = oracle.task_for(goal for goal in goals if goal not in dropped)

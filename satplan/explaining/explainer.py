@@ -33,6 +33,8 @@ MAIN_SHARE = 0.4
 """The share of the time limit for the task as it stands."""
 TRIAL_SHARE = 0.2
 """The share of the time limit for one changed copy."""
+FORGO_SHARE = 0.5
+"""That for the goals which fit an overloaded schedule, as its proof takes a few rounds."""
 FEW_GOALS = 3
 """Up to so many have few sets that can conflict."""
 OUT_OF_REACH = "a goal cannot be reached, even if nothing is ever undone"
@@ -119,6 +121,7 @@ class _Diagnosis:
             self._found = found = replace(found, status="unsolvable")
         self._proven = found.status not in ("timeout", "gave_up")
         allowance = question.allowance(TRIAL_SHARE)
+        self._forgoing = question.allowance(FORGO_SHARE) if self._proven else allowance
         self._oracle = self._bounded = Oracle(model, question.horizon, allowance)
         if found.status == "unsolvable" and question.horizon is not None:
             self._oracle = Oracle(model, None, allowance)
@@ -144,7 +147,7 @@ class _Diagnosis:
         deadlines = temporal and any(each.modality == "within" for each in self._model.constraints)
         is_timed = self._model.timed_literals or self._model.calendars or deadlines
         if is_timed and len(self._goals) > FEW_GOALS:
-            self._fixes["drop"] = fewest_to_forgo(self._dropping, self._goals)
+            self._fixes["drop"] = fewest_to_forgo(self._dropping, self._goals, self._forgoing)
             yield self._update()
         early = iter(()) if causes.blames_a_fact() else amounts
         # Without a proof, each set of goals may take all its time, and leave none for the values.

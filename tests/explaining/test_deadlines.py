@@ -17,6 +17,8 @@ def test_a_deadline_is_dropped_rather_than_the_work():
           (:constraints (and (within 5 (done a)) (within 5 (done b)) (within 9 (done c)))))""",
     )
     oracle = ConstraintOracle(Oracle(model, None, 1e6))
-    (fix,) = fewest_to_forgo(oracle, [*conjuncts(model.goal), *oracle.constraints])
+    (fix,) = fewest_to_forgo(
+        oracle, [*conjuncts(model.goal), *oracle.constraints], oracle.allowance
+    )
     assert fix.items in [("(within 5 (done a))",), ("(within 5 (done b))",)]
     assert fix.plan.schedule.makespan == Fraction("12.02")

@@ -12,6 +12,8 @@ from satplan.engines.interleaving import limited
 from satplan.engines.portfolio import run
 from satplan.engines.projects import WholeProject
 from satplan.engines.sequences import Compressed, greedily
+from satplan.explaining.explainer import explanations
+from satplan.explaining.explanation import Question
 from satplan.model.request import Request
 from tasks import IPC, needs_ipc
 
@@ -167,6 +169,13 @@ def test_independent_windows_are_placed_without_a_search():
     )
     plan = solved(model).plan
     assert (plan.engine, plan.schedule.makespan) == ("schedule", 304)
+
+
+@needs_ipc
+def test_the_goals_to_drop_from_an_overloaded_shutdown_are_proven_fewest_by_default():
+    model = satplan.load(JOBS / "shutdown/domain.pddl", JOBS / "shutdown/overloaded.pddl")
+    fix = next(found.fixes[0] for found in explanations(Question(10), model) if found.fixes)
+    assert (fix.kind, len(fix.items), fix.smallest) == ("drop", 4, True)
 
 
 @needs_ipc
