@@ -3,13 +3,13 @@
 Groups may overlap, so that each is whole: a ball's says which hand holds it, and so does a hand's.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from satplan.analysis.h2 import Mutexes
 from satplan.grounding.rows import Rows, joined, marked
+from satplan.grounding.simulator import to_bits
 from satplan.grounding.task import Task
+from satplan.model.bits import members
 
 TRIES = 3
 """A fact is often in several natural groups. The largest of so many is taken."""
@@ -22,21 +22,21 @@ def find_variables(task: Task, mutexes: Mutexes) -> Rows:
     """
     unsure = marked(task.effects.values[task.conditional] >> 1, task.state_size)
     rivals = [~int.from_bytes(row.tobytes(), "little") for row in mutexes.together]
-    sure = _as_bits((~unsure).nonzero()[0].tolist())
-    links = [_as_bits(row) & sure for row in _exchanges(task).lists()]
+    sure = to_bits(~unsure)
+    links = [sum(1 << fact for fact in row) & sure for row in _exchanges(task).lists()]
     goals = task.goal[~task.is_derived(task.goal)] >> 1
     groups, uncovered = [], sure
 
     def grown(seed: int, second: int) -> int:
-        members, linked, candidates = 1 << seed, links[seed], rivals[seed]
+        group, linked, candidates = 1 << seed, links[seed], rivals[seed]
         choices = 1 << second
         while choices:
             fact = (choices & uncovered or choices).bit_length() - 1
-            members |= 1 << fact
+            group |= 1 << fact
             linked |= links[fact]
             candidates &= rivals[fact]
-            choices = linked & candidates & ~members
-        return members
+            choices = linked & candidates & ~group
+        return group
 
     for seed in joined([goals, np.arange(task.state_size)]).tolist():
         if uncovered >> seed & 1:
@@ -45,7 +45,7 @@ def find_variables(task: Task, mutexes: Mutexes) -> Rows:
                 found.append(grown(seed, seconds.bit_length() - 1))
                 seconds &= ~found[-1]
             group = max(found, key=lambda each: ((each & uncovered).bit_count(), each.bit_count()))
-            groups.append(list(_members(group)))
+            groups.append(sorted(members(group), reverse=True))
             uncovered &= ~group
     return Rows.of(groups)
 
@@ -63,13 +63,3 @@ def _exchanges(task: Task) -> Rows:
     lost = deletes.take(adds.owners)
     ends = [adds.values[lost.owners] >> 1, lost.values >> 1]
     return Rows.grouped(joined(ends), joined(ends[::-1]), task.state_size)
-
-
-def _as_bits(facts: list[int]) -> int:
-    return sum(1 << fact for fact in facts)
-
-
-def _members(bits: int) -> Iterator[int]:
-    while bits:
-        yield (fact := bits.bit_length() - 1)
-        bits ^= 1 << fact
